@@ -1,0 +1,134 @@
+/**
+ * Which ids are one person: union-find over id numbers, with union by hash and path compression.
+ * The root of a set is its member with the lowest hash, whatever order the edges came in. Id 0 is nobody.
+ */
+export class People {
+  #count = 1;
+  #hashes: BigUint64Array = new BigUint64Array(1);
+  #parents: Uint32Array = new Uint32Array(1);
+  /** The members of each set form a ring, so that a set can be taken apart without a search. */
+  #nextMember: Uint32Array = new Uint32Array(1);
+  /** The one link that each id follows, or 0. */
+  #follows: Uint32Array = new Uint32Array(1);
+  #merges = new Map<number, number[]>();
+
+  /** Gives the next id numbers these hashes. Each starts as a person of its own. */
+  addIds(hashes: BigUint64Array): void {
+    const first = this.#count;
+    this.#count += hashes.length;
+    if (this.#count > this.#parents.length) this.#reserve(Math.ceil(this.#count * 1.5));
+    this.#hashes.set(hashes, first);
+    for (let id = first; id < this.#count; id++) this.#isolate(id);
+  }
+
+  /** The highest id number. */
+  get idCount(): number {
+    return this.#count - 1;
+  }
+
+  /** Sets the link that each of `ids` follows, or with 0 removes it. */
+  follow(ids: Uint32Array, targets: Uint32Array): void {
+    const cut: number[] = [];
+    for (let i = 0; i < ids.length; i++) {
+      const previous = this.#follows[ids[i]];
+      if (previous !== 0 && previous !== targets[i]) cut.push(ids[i]);
+      this.#follows[ids[i]] = targets[i];
+      if (targets[i] !== 0) this.#union(ids[i], targets[i]);
+    }
+    this.#recompute(cut);
+  }
+
+  /** Replaces all merges. */
+  setMerges(pairs: Iterable<readonly [number, number]>): void {
+    const previous = this.#merges;
+    this.#merges = new Map();
+    for (const [a, b] of pairs) {
+      const partners = this.#merges.get(a) ?? [];
+      partners.push(b);
+      this.#merges.set(a, partners);
+      this.#union(a, b);
+    }
+    const lostAPartner = ([id, partners]: [number, number[]]): boolean => {
+      const standing = new Set(this.#merges.get(id));
+      return partners.some((partner) => !standing.has(partner));
+    };
+    this.#recompute([...previous].filter(lostAPartner).map(([id]) => id));
+  }
+
+  rootOf(id: number): number {
+    const parents = this.#parents;
+    let root = id;
+    while (parents[root] !== root) root = parents[root];
+    for (let member = id; member !== root; ) {
+      const parent = parents[member];
+      parents[member] = root;
+      member = parent;
+    }
+    return root;
+  }
+
+  /** The hash of the person's root, in 16 hexadecimal digits. */
+  personIdOf(id: number): string {
+    return this.#hashes[this.rootOf(id)].toString(16).padStart(16, "0");
+  }
+
+  membersOf(id: number): number[] {
+    const members = [id];
+    for (let member = this.#nextMember[id]; member !== id; member = this.#nextMember[member]) members.push(member);
+    return members;
+  }
+
+  /**
+   * For each id, the lowest id number of its person. Unlike the root, that stays put when a new device joins,
+   * so the index files people under it.
+   */
+  slots(): Uint32Array {
+    const slots = new Uint32Array(this.#count);
+    for (let id = 1; id < this.#count; id++) {
+      const root = this.rootOf(id);
+      if (slots[root] === 0) slots[root] = id;
+      slots[id] = slots[root];
+    }
+    return slots;
+  }
+
+  #union(a: number, b: number): void {
+    const rootA = this.rootOf(a);
+    const rootB = this.rootOf(b);
+    if (rootA === rootB) return;
+    if (this.#hashes[rootA] < this.#hashes[rootB]) this.#parents[rootB] = rootA;
+    else this.#parents[rootA] = rootB;
+    const afterA = this.#nextMember[rootA];
+    this.#nextMember[rootA] = this.#nextMember[rootB];
+    this.#nextMember[rootB] = afterA;
+  }
+
+  /** Union-find cannot split, so a set that lost an edge is taken apart and joined again from the edges it still has. */
+  #recompute(ids: readonly number[]): void {
+    const members = [...new Set(ids.map((id) => this.rootOf(id)))].flatMap((root) => this.membersOf(root));
+    for (const member of members) this.#isolate(member);
+    for (const member of members) {
+      if (this.#follows[member] !== 0) this.#union(member, this.#follows[member]);
+      for (const partner of this.#merges.get(member) ?? []) this.#union(member, partner);
+    }
+  }
+
+  #isolate(id: number): void {
+    this.#parents[id] = id;
+    this.#nextMember[id] = id;
+  }
+
+  #reserve(capacity: number): void {
+    const widened = (array: Uint32Array): Uint32Array => {
+      const wider = new Uint32Array(capacity);
+      wider.set(array);
+      return wider;
+    };
+    const hashes = new BigUint64Array(capacity);
+    hashes.set(this.#hashes);
+    this.#hashes = hashes;
+    this.#parents = widened(this.#parents);
+    this.#nextMember = widened(this.#nextMember);
+    this.#follows = widened(this.#follows);
+  }
+}

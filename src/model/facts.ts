@@ -1,0 +1,68 @@
+import { FootfallError } from "./errors.ts";
+import type { Id, PersonIds } from "./ids.ts";
+import { LIMITS } from "./limits.ts";
+import { quoted } from "./text.ts";
+import type { Value } from "./values.ts";
+
+/** With both ids, an event also links the anonymous id to the user. */
+export interface Event extends PersonIds {
+  readonly type: "event";
+  readonly name: string;
+  /** Milliseconds since 1970, UTC. */
+  readonly time: number;
+  readonly eventId: string | null;
+  readonly properties: ReadonlyMap<string, Value | null>;
+}
+
+/** Says that an id is this user's. An id follows only its earliest link. */
+export interface Link {
+  readonly type: "link";
+  readonly from: Id;
+  readonly userId: string;
+  readonly time: number;
+}
+
+/** Joins two user ids unconditionally. */
+export interface Merge {
+  readonly type: "merge";
+  readonly userIds: readonly [string, string];
+  readonly time: number;
+}
+
+/** Sets person properties; `null` unsets one. */
+export interface ProfileWrite {
+  readonly type: "profile";
+  readonly owner: Id;
+  readonly time: number;
+  readonly properties: ReadonlyMap<string, Value | null>;
+}
+
+/** Input that could not be read, kept with the reason so that nothing is lost. */
+export interface Reject {
+  readonly type: "reject";
+  readonly reason: string;
+  /** The row or call as it came. */
+  readonly raw: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly column?: string;
+  readonly value?: string;
+}
+
+/** What every source turns its input into. */
+export type Fact = Event | Link | Merge | ProfileWrite | Reject;
+
+export function readEventName(value: unknown): string {
+  const name = typeof value === "string" || typeof value === "number" ? String(value).trim().toWellFormed() : "";
+  if (name === "") throw new FootfallError("no_event_name", "The event has no name.");
+  if (name.length > LIMITS.nameLength) {
+    throw new FootfallError("too_long", `The event name ${quoted(name)} is over ${LIMITS.nameLength} characters.`);
+  }
+  return name;
+}
+
+/** An alias links its previous id in both name spaces, since it does not say which one it means. */
+export function aliasLinks(previousId: string, userId: string, time: number): Link[] {
+  const kinds = previousId === userId ? (["anonymous"] as const) : (["anonymous", "user"] as const);
+  return kinds.map((kind) => ({ type: "link", from: { kind, text: previousId }, userId, time }));
+}

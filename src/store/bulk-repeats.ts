@@ -1,0 +1,95 @@
+import sql, { type Sql } from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
+import { REPEAT_WINDOW_MS, StoredEventIds } from "../model/repeats.ts";
+import { quoted } from "../model/text.ts";
+import type { Cell, Connection } from "./database.ts";
+import { type EventRows, propertyEntries, rowsWhere, unionOf } from "./event-rows.ts";
+import { numberColumn } from "./number-columns.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Staging } from "./staging.ts";
+
+// The repeat rule for many events at once. SQL narrows them to the few whose id occurs twice; the rule reads those.
+
+/** The stored events that have the id of one in `incoming`, near its span of time. None if it has no ids. */
+export async function storedRivals(snapshot: Snapshot, incoming: Sql): Promise<EventRows[]> {
+  const { first, last } = await snapshot.db.row<{ first: number | null; last: number }>(sql`
+    select min(time) - ${REPEAT_WINDOW_MS} as first, max(time) + ${REPEAT_WINDOW_MS} as last
+    from ${incoming} where event_id is not null`);
+  if (first === null) return [];
+  const near = await snapshot.events((segment) => segment.lastTime >= first && segment.firstTime <= last);
+  const sharesId = sql`time between ${first} and ${last} and event_id in (select event_id from ${incoming})`;
+  return near.map((rows) => rowsWhere(rows, sharesId));
+}
+
+/**
+ * Fills the temporary table `dropped` with the `batch` and `seq` of the repeats in `incoming`.
+ * `is_covered` marks those whose original is of another batch: they must come back if that one is undone.
+ */
+export async function findRepeats(db: Connection, incoming: Sql, rivals: readonly EventRows[]): Promise<number> {
+  await db.run(sql`create or replace temp table dropped (batch integer, seq bigint, is_covered boolean)`);
+  if (rivals.length === 0) return 0;
+  await db.run(sql`
+    create or replace temp table sightings as
+    select event_id, time, batch, -1 as seq from ${unionOf(rivals, () => sql`event_id, time, batch`)}
+    union all select event_id, time, batch, seq from ${incoming} where event_id is not null`);
+  const sharedIds = db.chunks(sql`
+    select id_number::double, time::double, batch::double, seq::double
+    from sightings join (
+      select event_id, row_number() over () as id_number from (select event_id from sightings group by all having count(*) > 1)
+    ) using (event_id)
+    order by id_number, seq >= 0, batch, seq`);
+
+  // A connection cannot append while it streams, so the verdicts wait here, three numbers each.
+  const verdicts: Float64Array[] = [];
+  let stored = new StoredEventIds();
+  let currentId = 0;
+  for await (const chunk of sharedIds) {
+    const [ids, times, batches, seqs] = [0, 1, 2, 3].map((column) => numberColumn(chunk, column, Float64Array));
+    const found: number[] = [];
+    for (let i = 0; i < ids.length; i++) {
+      if (ids[i] !== currentId) [currentId, stored] = [ids[i], new StoredEventIds()];
+      const original = seqs[i] < 0 ? undefined : stored.originalOf(currentId, times[i]);
+      if (original) found.push(batches[i], seqs[i], Number(original.batch !== batches[i]));
+      else stored.add(currentId, { time: times[i], batch: batches[i] });
+    }
+    verdicts.push(Float64Array.from(found));
+  }
+  for (const found of verdicts) {
+    const rows: Cell[][] = [];
+    for (let i = 0; i < found.length; i += 3) rows.push([found[i], found[i + 1], found[i + 2] === 1]);
+    await db.append("temp.dropped", rows);
+  }
+  await db.run(sql`drop table sightings`);
+  return verdicts.reduce((count, found) => count + found.length / 3, 0);
+}
+
+/** A table's id column may be no event id at all, so rows that share an id but differ are never dropped unasked. */
+export async function refuseDifferingRows(staging: Staging, rivals: readonly EventRows[]): Promise<void> {
+  if (!staging.hasTables || rivals.length === 0) return;
+  const tableRows = sql`(from staged_events where is_table_row and event_id is not null)`;
+  const contents = (rows: EventRows): Sql => sql`
+    event_id, time, seq, hash(
+      name, coalesce(user_id, anonymous_id), list_sort(list_transform(${propertyEntries(rows)}, lambda e: [e.key, e.value.text]))
+    ) as content`;
+  const fromTables = rivals.map((rows) => rowsWhere(rows, sql`batch in (select id from imports where has_tables)`));
+  const suspects = staging.rows(sql`(from ${tableRows} where event_id in (
+    select event_id from ${tableRows} group by all having count(*) > 1 union all select event_id from earlier))`);
+
+  const [clash] = await staging.db.rows<{ eventId: string; seq: number; otherSeq: number | null }>(sql`
+    with earlier as materialized (from ${unionOf(fromTables, contents)}),
+      incoming as materialized (from ${unionOf([suspects], contents)}),
+      firsts as (select event_id, min(seq) as seq, arg_min(content, seq) as content from incoming group by all)
+    select event_id as "eventId", incoming.seq, firsts.seq as "otherSeq"
+    from incoming join firsts using (event_id) where incoming.content <> firsts.content
+    union all
+    select event_id, incoming.seq, null from incoming join earlier using (event_id)
+    where incoming.content <> earlier.content and abs(incoming.time - earlier.time) <= ${REPEAT_WINDOW_MS}
+    order by seq limit 1`);
+  if (!clash) return;
+  const other = clash.otherSeq === null ? "a row of an earlier import" : await staging.locate(clash.otherSeq);
+  throw new FootfallError(
+    "event_id_clash",
+    `${await staging.locate(clash.seq)}: the event id ${quoted(clash.eventId)} is also on ${other}, but the two differ ` +
+      "in name, person or properties. Pass --no-id to keep every row, or --drop-repeats to keep only the first.",
+  );
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import sql from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
+import { type Connection, Database } from "./database.ts";
+import { sync } from "./disk.ts";
+import { CATALOG_SCHEMA } from "./schema.ts";
+import { readState, type Segment, Snapshot, type State } from "./snapshot.ts";
+
+export interface StoreSettings {
+  readonly threads: number;
+  /** What DuckDB may use for sorts and joins before it spills to disk. */
+  readonly sqlMemoryBytes: number;
+  readonly segmentRows: number;
+}
+
+/** A write in progress. `state` starts as a copy with the next revision, and is stored with the rest. */
+export interface Commit {
+  readonly db: Connection;
+  readonly snapshot: Snapshot;
+  readonly state: { -readonly [Field in keyof State]: State[Field] };
+}
+
+/** One project's transactions: a single writer, and any number of readers that each see one snapshot. */
+export class Catalog {
+  readonly path: string;
+  readonly segmentsPath: string;
+  /** For files that do not outlive the process. */
+  readonly scratchPath: string;
+  readonly settings: StoreSettings;
+  readonly database: Database;
+  readonly #writer: Connection;
+  readonly #commits = pLimit(1);
+  readonly #reads = new Set<Promise<unknown>>();
+  #state: State;
+
+  private constructor(path: string, settings: StoreSettings, database: Database, writer: Connection, state: State) {
+    this.path = path;
+    this.segmentsPath = join(path, "segments");
+    this.scratchPath = join(path, "scratch");
+    this.settings = settings;
+    this.database = database;
+    this.#writer = writer;
+    this.#state = state;
+  }
+
+  /** The caller holds the data folder's lock. */
+  static async open(path: string, settings: StoreSettings): Promise<Catalog> {
+    await rm(join(path, "scratch"), { recursive: true, force: true });
+    for (const folder of ["segments", "scratch"]) await mkdir(join(path, folder), { recursive: true });
+    const database = await Database.open(join(path, "catalog.duckdb"), {
+      threads: String(settings.threads),
+      memory_limit: `${settings.sqlMemoryBytes}B`,
+      temp_directory: join(path, "scratch", "spill"),
+    });
+    try {
+      const writer = await database.connect();
+      await createIfNew(writer.urgent, path);
+      const catalog = new Catalog(path, settings, database, writer, await readState(writer));
+      await catalog.#removeUnlistedSegments();
+      return catalog;
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+  }
+
+  /** As of the last commit. */
+  get state(): State {
+    return this.#state;
+  }
+
+  /** Runs `write` alone, in one transaction that is on disk when this resolves. Pass a connection to use its temporary tables. */
+  commit<T>(write: (commit: Commit) => Promise<T>, connection: Connection = this.#writer): Promise<T> {
+    return this.#commits(async () => {
+      const db = connection.urgent;
+      const state = { ...this.#state, revision: this.#state.revision + 1 };
+      const result = await db.transaction(async () => {
+        const written = await write({ db, state, snapshot: new Snapshot(db, this.segmentsPath) });
+        await db.run(sql`
+          update state set epoch = ${state.epoch}, revision = ${state.revision},
+            identity_revision = ${state.identityRevision}, last_seq = ${state.lastSeq},
+            last_import = ${state.lastImport}, id_count = ${state.idCount}, row_count = ${state.rowCount}`);
+        return written;
+      });
+      this.#state = state;
+      return result;
+    });
+  }
+
+  read<T>(work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.database.using((db) => this.readOn(db, work), signal);
+  }
+
+  async readOn<T>(db: Connection, work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    const reading = db.transaction(() => work(new Snapshot(db, this.segmentsPath)));
+    this.#reads.add(reading);
+    try {
+      return await reading;
+    } finally {
+      this.#reads.delete(reading);
+    }
+  }
+
+  /** Deletes segments that the catalog does not list, once every snapshot that could see them has ended. */
+  async discard(segments: readonly Pick<Segment, "file">[]): Promise<void> {
+    if (segments.length === 0) return;
+    await Promise.allSettled(this.#reads);
+    for (const { file } of segments) await rm(join(this.segmentsPath, file), { force: true });
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#reads);
+    await this.#commits(async () => {
+      this.#writer.close();
+      this.database.close();
+    });
+  }
+
+  /** A crash can leave a file that was never swapped in, or one that was swapped out. */
+  async #removeUnlistedSegments(): Promise<void> {
+    const listed = await this.#writer.urgent.rows<{ file: string }>(sql`select file from segments`);
+    const keep = new Set(listed.map(({ file }) => file));
+    await this.discard((await readdir(this.segmentsPath)).filter((file) => !keep.has(file)).map((file) => ({ file })));
+  }
+}
+
+async function createIfNew(db: Connection, path: string): Promise<void> {
+  const tables = await db.rows(sql`select 1 from duckdb_tables() where table_name = 'state'`);
+  if (tables.length > 0) return;
+  // An empty catalog would list none of these, and they would be swept away as leftovers.
+  if ((await readdir(join(path, "segments"))).length > 0) {
+    const message = `${path} has segments but its catalog is missing or empty. Restore catalog.duckdb from a backup.`;
+    throw new FootfallError("catalog_missing", message, { kind: "fault" });
+  }
+  await db.transaction(async () => {
+    await db.run(CATALOG_SCHEMA);
+    await db.run(sql`insert into state values (${randomUUID()}, 0, 0, 0, 0, 0, 0)`);
+  });
+  await sync(path);
+  await sync(dirname(path));
+}

@@ -1,0 +1,192 @@
+import {
+  type DuckDBAppender,
+  type DuckDBConnection,
+  type DuckDBDataChunk,
+  DuckDBInstance,
+  type DuckDBValue,
+  listValue,
+} from "@duckdb/node-api";
+import pLimit from "p-limit";
+import sql, { raw, type Sql } from "sql-template-tag";
+
+export type Cell = string | number | bigint | boolean | null;
+type Gate = <T>(call: () => Promise<T>) => Promise<T>;
+
+// DuckDB calls run on libuv's four threads. Two stay free for commits, look-ups and file reads.
+const slowCalls: Gate = pLimit(2);
+const noGate: Gate = (call) => call();
+
+/** One DuckDB instance. Never open a file twice in a process: that raises no error, and loses commits. */
+export class Database {
+  readonly #instance: DuckDBInstance;
+
+  private constructor(instance: DuckDBInstance) {
+    this.#instance = instance;
+  }
+
+  static async open(path: string, settings: Record<string, string> = {}): Promise<Database> {
+    const instance = await DuckDBInstance.create(path, {
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      enable_external_file_cache: "false",
+      ...settings,
+    });
+    return new Database(instance);
+  }
+
+  /** The signal interrupts the running statement and refuses later ones. */
+  async connect(signal?: AbortSignal): Promise<Connection> {
+    return new Connection(await this.#instance.connect(), slowCalls, signal);
+  }
+
+  async using<T>(work: (db: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const db = await this.connect(signal);
+    try {
+      return await work(db);
+    } finally {
+      db.close();
+    }
+  }
+
+  close(): void {
+    this.#instance.closeSync();
+  }
+}
+
+/** Runs one statement at a time. Values in a `sql` template are bound, so users' text never becomes SQL. */
+export class Connection {
+  readonly native: DuckDBConnection;
+  readonly #gate: Gate;
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(native: DuckDBConnection, gate: Gate, signal?: AbortSignal) {
+    this.native = native;
+    this.#gate = gate;
+    this.#signal = signal;
+  }
+
+  /** The same connection without the queue for slow calls and without its signal: for commits and small look-ups. */
+  get urgent(): Connection {
+    return new Connection(this.native, noGate);
+  }
+
+  /** Resolves to the number of rows changed. */
+  async run(query: Sql): Promise<number> {
+    const result = await this.#call(() => this.native.run(query.text, parameters(query)));
+    return result.rowsChanged;
+  }
+
+  /** Rows as objects, with 64-bit integers as numbers. */
+  async rows<Row>(query: Sql): Promise<Row[]> {
+    const reader = await this.#call(() => this.native.runAndReadAll(query.text, parameters(query)));
+    return reader.getRowObjectsJS().map(withNumbers) as Row[];
+  }
+
+  /** For a query that always gives one row, such as an aggregate. */
+  async row<Row>(query: Sql): Promise<Row> {
+    return (await this.rows<Row>(query))[0];
+  }
+
+  async *chunks(query: Sql): AsyncGenerator<DuckDBDataChunk> {
+    const result = await this.#call(() => this.native.stream(query.text, parameters(query)));
+    try {
+      for (;;) {
+        const chunk = await this.#call(() => result.fetchChunk());
+        if (chunk === null || chunk.rowCount === 0) return;
+        yield chunk;
+      }
+    } finally {
+      result.closeSync();
+    }
+  }
+
+  /** `table` is a catalog table, or `temp.name`. Cells are cast to their columns' types. */
+  async append(table: string, rows: readonly (readonly Cell[])[]): Promise<void> {
+    if (rows.length === 0) return;
+    await this.appending(table, (appender) => {
+      for (const row of rows) {
+        for (const cell of row) appendCell(appender, cell);
+        appender.endRow();
+      }
+    });
+  }
+
+  async appending(table: string, fill: (appender: DuckDBAppender) => void): Promise<void> {
+    this.#signal?.throwIfAborted();
+    const appender = table.startsWith("temp.")
+      ? await this.native.createAppender(table.slice("temp.".length), "main", "temp")
+      : await this.native.createAppender(table);
+    try {
+      fill(appender);
+    } finally {
+      appender.closeSync();
+    }
+  }
+
+  async transaction<T>(work: () => Promise<T>): Promise<T> {
+    await this.urgent.run(sql`begin`);
+    let result: T;
+    try {
+      result = await work();
+    } catch (error) {
+      await this.urgent.run(sql`rollback`);
+      throw error;
+    }
+    await this.urgent.run(sql`commit`);
+    return result;
+  }
+
+  close(): void {
+    this.native.closeSync();
+  }
+
+  #call<T>(call: () => Promise<T>): Promise<T> {
+    const signal = this.#signal;
+    if (!signal) return this.#gate(call);
+    const interrupt = (): void => this.native.interrupt();
+    return this.#gate(async () => {
+      signal.throwIfAborted();
+      signal.addEventListener("abort", interrupt);
+      try {
+        return await call();
+      } catch (error) {
+        throw signal.aborted ? signal.reason : error;
+      } finally {
+        signal.removeEventListener("abort", interrupt);
+      }
+    });
+  }
+}
+
+/** A whole number written into the statement, for places where the optimiser should see a constant. */
+export function integer(value: number): Sql {
+  return raw(BigInt(value).toString());
+}
+
+/** A path for DuckDB's readers, which would take `*`, `?` and `[` for wildcards. */
+export function exactPath(path: string): string {
+  return path.replace(/[*?[]/g, "[$&]");
+}
+
+function parameters(query: Sql): DuckDBValue[] | undefined {
+  return query.values.length === 0 ? undefined : query.values.map(parameter);
+}
+
+function parameter(value: unknown): DuckDBValue {
+  return Array.isArray(value) ? listValue(value.map(parameter)) : (value as DuckDBValue);
+}
+
+function appendCell(appender: DuckDBAppender, cell: Cell): void {
+  if (cell === null) appender.appendNull();
+  else if (typeof cell === "string") appender.appendVarchar(cell);
+  else if (typeof cell === "number") appender.appendDouble(cell);
+  else if (typeof cell === "bigint") appender.appendUBigInt(cell);
+  else appender.appendBoolean(cell);
+}
+
+function withNumbers(row: Record<string, unknown>): Record<string, unknown> {
+  for (const [column, value] of Object.entries(row)) {
+    if (typeof value === "bigint") row[column] = Number(value);
+  }
+  return row;
+}

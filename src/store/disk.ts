@@ -1,0 +1,32 @@
+import { createReadStream } from "node:fs";
+import { open, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { crc32 } from "node:zlib";
+
+/** Flushes a file, or a directory's list of names. DuckDB's `COPY` does neither. */
+export async function sync(path: string): Promise<void> {
+  const handle = await open(path, "r");
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Readers see the whole file or none, through a crash too. Only the owner can read it. */
+export async function writeWhole(path: string, text: string): Promise<void> {
+  const draft = `${path}.draft`;
+  await writeFile(draft, text, { mode: 0o600, flush: true });
+  await rename(draft, path);
+  await sync(dirname(path));
+}
+
+export async function measure(path: string): Promise<{ bytes: number; checksum: number }> {
+  let bytes = 0;
+  let checksum = 0;
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) {
+    bytes += chunk.length;
+    checksum = crc32(chunk, checksum);
+  }
+  return { bytes, checksum };
+}

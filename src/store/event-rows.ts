@@ -1,0 +1,80 @@
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import { storeValue, type Value } from "../model/values.ts";
+
+/** The three parts of a `StoredValue`, as expressions. `text` is NULL when the property is unset. */
+export interface ValueSql {
+  readonly text: Sql;
+  readonly number: Sql;
+  readonly kind: Sql;
+}
+
+/**
+ * Events somewhere in SQL: in segments, in the catalog or in an import's staging table.
+ * `from` has the core columns, `<prefix>_text`, `_number` and `_kind` for each of `columns`, and, unless `overflow`
+ * is `"none"`, a map named `overflow` with the other properties. When `"any"`, it may hold those of `columns` too.
+ */
+export interface EventRows {
+  readonly from: Sql;
+  /** Column prefix by property name. */
+  readonly columns: ReadonlyMap<string, string>;
+  readonly overflow: "none" | "others" | "any";
+}
+
+export const CORE_COLUMNS = raw("batch, seq, source, name, time, actor, user_id, anonymous_id, event_id");
+export const VALUE_PARTS = ["text", "number", "kind"] as const;
+export const PART_TYPES = { text: "varchar", number: "double", kind: "tinyint" } as const;
+
+const VALUE_TYPE = "struct(text varchar, number double, kind tinyint)";
+export const OVERFLOW_TYPE = raw(`map(varchar, ${VALUE_TYPE})`);
+const NO_ENTRIES = raw(`[]::struct(key varchar, value ${VALUE_TYPE})[]`);
+
+/** The `properties` column of unsealed events: the JSON of their overflow map. */
+export function propertiesJson(properties: ReadonlyMap<string, Value | null>): string {
+  const fields: string[] = [];
+  for (const [name, value] of properties) {
+    if (value !== null) fields.push(`${JSON.stringify(name)}:${JSON.stringify(storeValue(value))}`);
+  }
+  return `{${fields.join(",")}}`;
+}
+
+/** Rows of a table that keeps its properties as `propertiesJson`. */
+export function jsonRows(table: Sql): EventRows {
+  const from = sql`(select *, from_json(properties, '"${OVERFLOW_TYPE}"') as overflow from ${table})`;
+  return { from, columns: new Map(), overflow: "others" };
+}
+
+export function rowsWhere(rows: EventRows, condition: Sql): EventRows {
+  return { ...rows, from: sql`(select * from ${rows.from} where ${condition})` };
+}
+
+/** One relation out of several, each giving the same columns. */
+export function unionOf(parts: readonly EventRows[], select: (rows: EventRows) => Sql): Sql {
+  const selects = parts.map((rows) => sql`select ${select(rows)} from ${rows.from}`);
+  return sql`(${join(selects, " union all ")})`;
+}
+
+export function propertyValue(rows: EventRows, name: string): ValueSql {
+  const prefix = rows.columns.get(name);
+  const part = (field: (typeof VALUE_PARTS)[number]): Sql => {
+    const inOverflow = sql`overflow[${name}].${raw(field)}`;
+    if (prefix === undefined) return rows.overflow === "none" ? raw(`null::${PART_TYPES[field]}`) : inOverflow;
+    const inColumn = raw(`${prefix}_${field}`);
+    return rows.overflow === "any" ? sql`coalesce(${inColumn}, ${inOverflow})` : inColumn;
+  };
+  return { text: part("text"), number: part("number"), kind: part("kind") };
+}
+
+/** Every set property but those in `except`, as a list of `{key, value}`. */
+export function propertyEntries(rows: EventRows, except: readonly string[] = []): Sql {
+  const lists: Sql[] = [];
+  const skipped = new Set(except);
+  const inColumns = [...rows.columns]
+    .filter(([name]) => !skipped.has(name))
+    .map(([name, p]) => sql`{key: ${name}, value: ${raw(`{text: ${p}_text, number: ${p}_number, kind: ${p}_kind}`)}}`);
+  if (inColumns.length > 0) lists.push(sql`list_filter([${join(inColumns)}], lambda e: e.value.text is not null)`);
+  if (rows.overflow !== "none") {
+    const wanted = except.length > 0 ? sql`.list_filter(lambda e: not list_contains(${except}, e.key))` : empty;
+    lists.push(sql`(map_entries(overflow))${wanted}`);
+  }
+  return lists.length === 0 ? NO_ENTRIES : sql`list_concat(${join([...lists, NO_ENTRIES])})`;
+}

@@ -1,0 +1,18 @@
+import type { ProfileWrite, Reject } from "../model/facts.ts";
+import { storeValue } from "../model/values.ts";
+import type { Cell } from "./database.ts";
+
+// The last columns of two tables that both imports and live traffic fill.
+
+/** A row for each property: `time, name, text, number, kind`. */
+export function profileCells({ time, properties }: ProfileWrite): Cell[][] {
+  return [...properties].map(([name, value]) => {
+    const stored = value === null ? null : storeValue(value);
+    return [time, name, stored?.text ?? null, stored?.number ?? null, stored?.kind ?? null];
+  });
+}
+
+/** `reason, raw, file, line, column_name, value`. */
+export function rejectCells({ reason, raw, file, line, column, value }: Reject): Cell[] {
+  return [reason, raw, file ?? null, line ?? null, column ?? null, value ?? null];
+}

@@ -1,0 +1,35 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Id } from "../model/ids.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Connection } from "./database.ts";
+
+// Each id gets a number when it is first seen. Identity and the index work on those numbers, never on text.
+
+/** Numbers the ids in `found` (`kind, text`) that have none yet. A number says nothing, so it needs no undoing. */
+export async function numberIds(catalog: Catalog, db: Connection, found: Sql): Promise<void> {
+  const { idCount } = catalog.state;
+  await db.run(sql`
+    create or replace temp table new_ids as
+    select kind, text, ('0x' || left(md5(kind || ':' || text), 16))::ubigint as hash
+    from (select distinct kind, text from ${found} where text is not null) anti join ids using (kind, text)`);
+  await catalog.commit(async (commit) => {
+    commit.state.idCount += await commit.db.run(sql`
+      insert into ids select ${commit.state.idCount} + row_number() over (), kind, text, hash
+      from new_ids anti join (from ids where id > ${idCount}) using (kind, text)`);
+  }, db);
+  await db.run(sql`drop table new_ids`);
+}
+
+/** `relation` with one more column, `as`: the number of the id that `kind` and `text` give, or 0. */
+export function withIdNumber(relation: Sql, kind: Sql, text: Sql, as: Sql): Sql {
+  return sql`(
+    select given.*, coalesce(id_number, 0)::uinteger as ${as}
+    from ${relation} as given
+    left join (select id as id_number, kind as id_kind, text as id_text from ids) on id_text = ${text} and id_kind = ${kind})`;
+}
+
+/** The number of an id, or `undefined` if it was never seen. */
+export async function findId(db: Connection, { kind, text }: Id): Promise<number | undefined> {
+  const [found] = await db.rows<{ id: number }>(sql`select id from ids where text = ${text} and kind = ${kind}`);
+  return found?.id;
+}

@@ -1,0 +1,205 @@
+import sql, { type Sql } from "sql-template-tag";
+import { findRepeats, refuseDifferingRows, storedRivals } from "./bulk-repeats.ts";
+import type { Catalog, Commit } from "./catalog.ts";
+import { type Connection, integer } from "./database.ts";
+import { CORE_COLUMNS, type EventRows, propertyEntries, rowsWhere, unionOf } from "./event-rows.ts";
+import { numberIds, withIdNumber } from "./ids.ts";
+import { linksOfEvents, storeLinks } from "./links.ts";
+import { chooseLayout, type Layout, swapSegments, writeSegment } from "./segments.ts";
+import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
+import type { Staging } from "./staging.ts";
+import { checkEventNames, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
+
+export interface ImportCounts {
+  readonly events: number;
+  /** Events dropped because their event id was already stored. */
+  readonly repeats: number;
+  readonly links: number;
+  /** Ids whose person properties were written. */
+  readonly profiles: number;
+  readonly rejects: number;
+}
+
+export interface ImportedFile {
+  readonly name: string;
+  /** Of its content and of how it was read. */
+  readonly fingerprint: string;
+}
+
+export interface ImportRequest {
+  readonly source: string;
+  readonly files: readonly ImportedFile[];
+  /** Lets a table's rows follow the repeat rule even where they differ. */
+  readonly dropRepeats?: boolean;
+  /** Called with the share of the events that is in segments. */
+  readonly onProgress?: (share: number) => void;
+}
+
+interface Checked {
+  readonly counts: ImportCounts;
+  /** The stored events that the repeat check is sure to have seen. */
+  readonly through: Watermark;
+}
+
+const USER = sql`'user'`;
+const OWNER_KIND = sql`if(user_id is null, 'anonymous', 'user')`;
+
+/** Turns what was staged into one batch: all of it becomes visible in one commit, or none does. One at a time. */
+export class ImportCommit {
+  readonly #catalog: Catalog;
+  readonly #staging: Staging;
+  readonly #db: Connection;
+  readonly #request: ImportRequest;
+  readonly #batch: number;
+  readonly #events: Sql;
+
+  constructor(catalog: Catalog, staging: Staging, request: ImportRequest) {
+    this.#catalog = catalog;
+    this.#staging = staging;
+    this.#db = staging.db;
+    this.#request = request;
+    this.#batch = catalog.state.lastImport + 1;
+    this.#events = sql`(select ${integer(this.#batch)} as batch, ${request.source} as source, * from staged_events)`;
+  }
+
+  /** Makes every check, and stores nothing. */
+  async preview(): Promise<ImportCounts> {
+    return (await this.#check()).counts;
+  }
+
+  async store(): Promise<ImportCounts & { id: number }> {
+    let checked = await this.#check();
+    await numberIds(this.#catalog, this.#db, STAGED_IDS);
+    const layout = await chooseLayout(this.#catalog, this.#db, [this.#staging.rows(this.#events)]);
+    // The writer is free while the files are written. If a live event takes one of their ids meanwhile, start over.
+    while (!(await this.#tryToStore(checked, layout))) checked = await this.#check();
+    return { id: this.#batch, ...checked.counts };
+  }
+
+  async #check(): Promise<Checked> {
+    const db = this.#db;
+    const through = this.#catalog.state;
+    await checkEventNames(db, sql`staged_events`);
+    const repeats = await this.#catalog.readOn(db, async (snapshot) => {
+      const rivals = await storedRivals(snapshot, this.#events);
+      if (!this.#request.dropRepeats) await refuseDifferingRows(this.#staging, rivals);
+      return findRepeats(db, this.#events, rivals);
+    });
+    await db.run(sql`
+      create or replace temp table import_links as
+      select batch, from_kind, from_text, user_id, min(time) as time from (
+        ${linksOfEvents(this.#kept(repeats))} union all select ${this.#batch}, * from staged_links
+      ) group by all`);
+    const counts = await db.row<Omit<ImportCounts, "repeats">>(sql`
+      select (select count(*) from staged_events) - ${repeats} as events,
+        (select count(*) from import_links) + (select count(*) from staged_merges) as links,
+        (select count(distinct (owner_kind, owner_text)) from staged_writes) as profiles,
+        (select count(*) from staged_rejects) as rejects`);
+    return { counts: { ...counts, repeats }, through };
+  }
+
+  #kept(repeats: number): Sql {
+    return repeats === 0 ? this.#events : sql`(from ${this.#events} where seq not in (select seq from dropped))`;
+  }
+
+  #withActors(events: Sql): EventRows {
+    return this.#staging.rows(withIdNumber(events, OWNER_KIND, sql`coalesce(user_id, anonymous_id)`, sql`actor`));
+  }
+
+  async #tryToStore({ counts, through }: Checked, layout: Layout): Promise<boolean> {
+    const kept = this.#kept(counts.repeats);
+    const segments: Segment[] = [];
+    let isListed = false;
+    try {
+      const { endSeq } = this.#staging;
+      const step = Math.ceil(endSeq / Math.ceil(endSeq / this.#catalog.settings.segmentRows));
+      for (let seq = 0; seq < endSeq; seq += step) {
+        const part = this.#withActors(sql`(from ${kept} where seq >= ${seq} and seq < ${seq + step})`);
+        segments.push(...(await writeSegment(this.#catalog, this.#db, [part], layout)));
+        this.#request.onProgress?.(Math.min(1, (seq + step) / endSeq));
+      }
+      await this.#db.run(sql`create or replace temp table import_words as ${wordsOfEvents(this.#staging.rows(kept))}`);
+      return await this.#catalog.commit(async (commit) => {
+        if (await this.#liveEventTookAnId(commit, through)) return false;
+        // From here a failure may have reached the disk, so the files stay until the next opening sorts them out.
+        isListed = true;
+        await swapSegments(commit.db, [], segments);
+        await this.#record(commit, counts);
+        return true;
+      }, this.#db);
+    } finally {
+      if (!isListed) await this.#catalog.discard(segments);
+    }
+  }
+
+  async #liveEventTookAnId({ db, snapshot, state }: Commit, through: Watermark): Promise<boolean> {
+    if (state.lastSeq === through.lastSeq) return false;
+    const since = await snapshot.events((segment) => reachesPast(segment, through));
+    const ids = unionOf(
+      since.map((rows) => rowsWhere(rows, sql`not ${within(through)}`)),
+      () => sql`event_id`,
+    );
+    return (await db.rows(sql`select 1 from staged_events where event_id in (from ${ids}) limit 1`)).length > 0;
+  }
+
+  async #record(commit: Commit, counts: ImportCounts): Promise<void> {
+    const { db, state } = commit;
+    const { source, files } = this.#request;
+    const batch = this.#batch;
+    const now = Date.now();
+    state.lastImport = batch;
+    state.rowCount += counts.events;
+
+    await db.run(sql`insert into vocabulary select * from import_words`);
+    if (counts.repeats > 0) {
+      const covered = this.#withActors(
+        sql`(from ${this.#events} where seq in (select seq from dropped where is_covered))`,
+      );
+      await db.run(sql`
+        insert into repeats select ${CORE_COLUMNS}, to_json(map_from_entries(${propertyEntries(covered)})) from ${covered.from}`);
+    }
+    if (counts.links > 0) {
+      await storeLinks(commit, sql`import_links`);
+      const merges = withIdNumber(
+        withIdNumber(sql`staged_merges`, USER, sql`first_text`, sql`a`),
+        USER,
+        sql`second_text`,
+        sql`b`,
+      );
+      await db.run(sql`insert into merges select ${batch}, least(a, b), greatest(a, b), time from ${merges}`);
+    }
+    if (counts.profiles > 0) {
+      const writes = withIdNumber(sql`staged_writes`, sql`owner_kind`, sql`owner_text`, sql`actor`);
+      state.rowCount += await db.run(sql`
+        insert into profile_writes select ${batch}, row_number() over (), actor, time, name, text, number, kind from ${writes}`);
+      await db.run(sql`insert into vocabulary ${wordsOfProfiles(sql`staged_writes`, batch)}`);
+    }
+    await db.run(sql`insert into rejects select ${batch}, ${source}, ${now}, * from staged_rejects`);
+    await db.append("imports", [
+      [
+        batch,
+        source,
+        now,
+        false,
+        this.#staging.hasTables,
+        counts.events,
+        counts.repeats,
+        counts.links,
+        counts.profiles,
+        counts.rejects,
+      ],
+    ]);
+    await db.append(
+      "import_files",
+      files.map(({ name, fingerprint }) => [batch, name, fingerprint]),
+    );
+  }
+}
+
+const STAGED_IDS = sql`(
+  select 'user' as kind, user_id as text from staged_events
+  union all select 'anonymous', anonymous_id from staged_events
+  union all select from_kind, from_text from staged_links
+  union all select 'user', user_id from staged_links
+  union all select 'user', unnest([first_text, second_text]) from staged_merges
+  union all select owner_kind, owner_text from staged_writes)`;

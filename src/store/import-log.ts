@@ -1,0 +1,58 @@
+import sql from "sql-template-tag";
+import type { Connection } from "./database.ts";
+import type { ImportCounts } from "./import-commit.ts";
+
+export interface ImportRecord extends ImportCounts {
+  readonly id: number;
+  readonly source: string;
+  readonly files: readonly string[];
+  /** ISO instant. */
+  readonly importedAt: string;
+  readonly undone: boolean;
+}
+
+export interface RejectRecord {
+  /** `null` for live traffic. */
+  readonly importId: number | null;
+  readonly source: string;
+  /** ISO instant. */
+  readonly rejectedAt: string;
+  readonly reason: string;
+  readonly raw: string;
+  readonly file: string | null;
+  readonly line: number | null;
+  readonly column: string | null;
+  readonly value: string | null;
+}
+
+export interface RejectsPage {
+  readonly total: number;
+  readonly rejects: readonly RejectRecord[];
+}
+
+const ISO_TIME = sql`strftime(epoch_ms(time), '%Y-%m-%dT%H:%M:%S.%gZ')`;
+
+export function listImports(db: Connection): Promise<ImportRecord[]> {
+  return db.urgent.rows<ImportRecord>(sql`
+    select id, source, coalesce((select list(name order by rowid) from import_files where batch = id), []) as files,
+      ${ISO_TIME} as "importedAt", undone, events, repeats, links, profiles, rejects
+    from imports order by id`);
+}
+
+/** The import, not undone, that already holds a file with this fingerprint. */
+export async function findImportOf(db: Connection, fingerprint: string): Promise<number | undefined> {
+  const [found] = await db.urgent.rows<{ id: number }>(sql`
+    select id from imports join import_files on batch = id where fingerprint = ${fingerprint} and not undone`);
+  return found?.id;
+}
+
+/** The newest first, and an import's in the order of its files. */
+export async function listRejects(db: Connection, limit: number, importId?: number): Promise<RejectsPage> {
+  const chosen = sql`rejects where ${importId === undefined ? sql`true` : sql`batch = ${importId}`}`;
+  const { total } = await db.row<{ total: number }>(sql`select count(*) as total from ${chosen}`);
+  const rejects = await db.rows<RejectRecord>(sql`
+    select nullif(batch, 0) as "importId", source, ${ISO_TIME} as "rejectedAt", reason, raw, file, line,
+      column_name as "column", value
+    from ${chosen} order by time desc, file, line, rowid limit ${limit}`);
+  return { total, rejects };
+}

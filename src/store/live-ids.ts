@@ -1,0 +1,49 @@
+import sql from "sql-template-tag";
+import { Numbering } from "../identity/numbering.ts";
+import { hashOf, type Id } from "../model/ids.ts";
+import type { Commit } from "./catalog.ts";
+import type { Cell } from "./database.ts";
+
+/** The `ids` table in memory, so that a live commit numbers its ids without a join. Discard it if a commit fails. */
+export class LiveIds {
+  readonly #numbering = new Numbering();
+  #unstored: Cell[][] = [];
+  /** For each id, the target and time of the last link stored from it. */
+  #lastLinks = new Float64Array(0);
+
+  /** Reads the ids that imports have added. */
+  async catchUp({ db, state }: Commit): Promise<void> {
+    if (this.#numbering.size === state.idCount) return;
+    const added = sql`select left(kind, 1) || text from ids where id > ${this.#numbering.size} order by id`;
+    for await (const chunk of db.chunks(added)) {
+      for (const key of chunk.getColumnValues(0)) this.#numbering.add(key as string);
+    }
+  }
+
+  numberOf(id: Id): number {
+    const known = this.#numbering.size;
+    const number = this.#numbering.add(id.kind[0] + id.text);
+    if (number > known) this.#unstored.push([number, id.kind, id.text, hashOf(id)]);
+    return number;
+  }
+
+  /** Most events of a signed-in person say the same link again, and only the earliest matters. */
+  isNewLink(fromId: number, toId: number, time: number): boolean {
+    const at = 2 * fromId;
+    if (at >= this.#lastLinks.length) {
+      const wider = new Float64Array(4 * this.#numbering.size);
+      wider.set(this.#lastLinks);
+      this.#lastLinks = wider;
+    }
+    if (this.#lastLinks[at] === toId && this.#lastLinks[at + 1] <= time) return false;
+    this.#lastLinks[at] = toId;
+    this.#lastLinks[at + 1] = time;
+    return true;
+  }
+
+  async store({ db, state }: Commit): Promise<void> {
+    await db.append("ids", this.#unstored);
+    this.#unstored = [];
+    state.idCount = this.#numbering.size;
+  }
+}

@@ -1,0 +1,94 @@
+import type { Event, Fact, Link, ProfileWrite } from "../model/facts.ts";
+import { ownerOf } from "../model/ids.ts";
+import type { Commit } from "./catalog.ts";
+import type { Cell } from "./database.ts";
+import { propertiesJson } from "./event-rows.ts";
+import { profileCells, rejectCells } from "./fact-cells.ts";
+import type { LiveIds } from "./live-ids.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
+import { wordsOfFacts } from "./vocabulary.ts";
+
+type Table = "fresh" | "repeats" | "links" | "merges" | "profile_writes" | "rejects";
+
+/** The table rows of one live commit. */
+export class LiveRows {
+  readonly #commit: Commit;
+  readonly #ids: LiveIds;
+  readonly #rows: Record<Table, Cell[][]> = {
+    fresh: [],
+    repeats: [],
+    links: [],
+    merges: [],
+    profile_writes: [],
+    rejects: [],
+  };
+  readonly #named: (Event | ProfileWrite)[] = [];
+
+  constructor(commit: Commit, ids: LiveIds) {
+    this.#commit = commit;
+    this.#ids = ids;
+  }
+
+  add(fact: Fact, source: string): void {
+    const { state } = this.#commit;
+    switch (fact.type) {
+      case "event": {
+        const { userId, anonymousId, time } = fact;
+        this.#rows.fresh.push(this.#eventCells(fact, source));
+        this.#named.push(fact);
+        if (userId !== null && anonymousId !== null)
+          this.#addLink({ from: { kind: "anonymous", text: anonymousId }, userId, time });
+        return;
+      }
+      case "link":
+        this.#addLink(fact);
+        return;
+      case "merge": {
+        const [a, b] = fact.userIds.map((text) => this.#ids.numberOf({ kind: "user", text }));
+        this.#rows.merges.push([LIVE_BATCH, Math.min(a, b), Math.max(a, b), fact.time]);
+        return;
+      }
+      case "profile": {
+        const actor = this.#ids.numberOf(fact.owner);
+        for (const cells of profileCells(fact))
+          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, ...cells]);
+        this.#named.push(fact);
+        return;
+      }
+      case "reject":
+        this.#rows.rejects.push([LIVE_BATCH, source, Date.now(), ...rejectCells(fact)]);
+    }
+  }
+
+  /** Kept aside in case the import that holds its original is undone. */
+  addRepeat(event: Event, source: string): void {
+    if (event.anonymousId !== null) this.#ids.numberOf({ kind: "anonymous", text: event.anonymousId });
+    this.#rows.repeats.push(this.#eventCells(event, source));
+  }
+
+  async store(): Promise<void> {
+    const { db, state } = this.#commit;
+    const { fresh, profile_writes, links, merges } = this.#rows;
+    state.rowCount += fresh.length + profile_writes.length;
+    if (links.length + merges.length > 0) state.identityRevision = state.revision;
+    await this.#ids.store(this.#commit);
+    for (const [table, rows] of Object.entries(this.#rows)) await db.append(table, rows);
+    await db.append("vocabulary", wordsOfFacts(this.#named));
+  }
+
+  #eventCells(event: Event, source: string): Cell[] {
+    const { name, time, userId, anonymousId, eventId, properties } = event;
+    const owner = ownerOf(event);
+    const actor = owner === null ? 0 : this.#ids.numberOf(owner);
+    const seq = ++this.#commit.state.lastSeq;
+    return [LIVE_BATCH, seq, source, name, time, actor, userId, anonymousId, eventId, propertiesJson(properties)];
+  }
+
+  #addLink({ from, userId, time }: Omit<Link, "type">): void {
+    const fromId = this.#ids.numberOf(from);
+    const toId = this.#ids.numberOf({ kind: "user", text: userId });
+    if (this.#ids.isNewLink(fromId, toId, time)) {
+      this.#rows.links.push([LIVE_BATCH, this.#commit.state.revision, fromId, toId, userId, time]);
+    }
+  }
+}

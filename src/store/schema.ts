@@ -1,0 +1,45 @@
+import sql from "sql-template-tag";
+
+// Every fact has a `batch`: the import that brought it, or 0 for live traffic. (batch, seq) names one event or
+// profile write for good, through sealing and compaction. `actor`, `from_id` and `to_id` are numbers from `ids`.
+const EVENT_COLUMNS = sql`
+  batch integer, seq bigint, source varchar, name varchar, time bigint, actor uinteger,
+  user_id varchar, anonymous_id varchar, event_id varchar, properties varchar`;
+
+/** The tables of a project's catalog. `docs/storage.md` describes them. No keys: they would slow appends threefold. */
+export const CATALOG_SCHEMA = sql`
+  create table state (
+    epoch varchar, revision bigint, identity_revision bigint, last_seq bigint, last_import integer,
+    id_count bigint, row_count bigint
+  );
+  create table ids (id uinteger, kind varchar, text varchar, hash ubigint);
+
+  create table fresh (${EVENT_COLUMNS});
+  create table repeats (${EVENT_COLUMNS});
+  create table segments (
+    file varchar, rows bigint, bytes bigint, checksum uinteger, first_time bigint, last_time bigint,
+    last_live_seq bigint, batches integer[], columns integer[]
+  );
+  create table property_columns (number integer, name varchar);
+  create table vocabulary (
+    batch integer, kind varchar, name varchar, uses bigint, has_lists boolean, first_time bigint, last_time bigint
+  );
+
+  create table links (batch integer, revision bigint, from_id uinteger, to_id uinteger, user_id varchar, time bigint);
+  create table removed_links (revision bigint, from_id uinteger, to_id uinteger);
+  create table merges (batch integer, low_id uinteger, high_id uinteger, time bigint);
+  create table removed_merges (low_id uinteger, high_id uinteger);
+  create table profile_writes (
+    batch integer, seq bigint, actor uinteger, time bigint, name varchar, text varchar, number double, kind tinyint
+  );
+
+  create table imports (
+    id integer, source varchar, time bigint, undone boolean, has_tables boolean,
+    events bigint, repeats bigint, links bigint, profiles bigint, rejects bigint
+  );
+  create table import_files (batch integer, name varchar, fingerprint varchar);
+  create table rejects (
+    batch integer, source varchar, time bigint, reason varchar, raw varchar,
+    file varchar, line bigint, column_name varchar, value varchar
+  );
+`;

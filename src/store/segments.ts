@@ -1,0 +1,104 @@
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join as joinPath } from "node:path";
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import type { Catalog } from "./catalog.ts";
+import type { Connection } from "./database.ts";
+import { measure, sync } from "./disk.ts";
+import {
+  CORE_COLUMNS,
+  type EventRows,
+  OVERFLOW_TYPE,
+  propertyEntries,
+  propertyValue,
+  unionOf,
+  VALUE_PARTS,
+} from "./event-rows.ts";
+import { LIVE_BATCH, parquetFiles, readPropertyColumns, type Segment } from "./snapshot.ts";
+import { propertyUses } from "./vocabulary.ts";
+
+/** A project gives this many properties a column, so that unbounded keys cannot widen the schema. */
+const MAX_COLUMNS = 200;
+const COMMON_SHARE = 0.01;
+const COMMON_USES = 20;
+
+/** The column number of each property that gets one. */
+export type Layout = ReadonlyMap<string, number>;
+
+/** Gives columns to the properties that are common in these events, as long as the project has columns left. */
+export async function chooseLayout(catalog: Catalog, db: Connection, parts: readonly EventRows[]): Promise<Layout> {
+  const uses = join(
+    parts.map((rows) => sql`select * from ${propertyUses(rows)}`),
+    " union all ",
+  );
+  const common = await db.rows<{ name: string }>(sql`
+    select name from (${uses}) group by name
+    having sum(uses) >= greatest(${COMMON_USES}, ${COMMON_SHARE} * (select count(*) from ${unionOf(parts, () => sql`1`)}))
+    order by sum(uses) desc, name`);
+  if (common.length === 0) return new Map();
+  return catalog.commit(async (commit) => {
+    const numbers = await readPropertyColumns(commit.db);
+    const added = common.filter(({ name }) => !numbers.has(name)).slice(0, MAX_COLUMNS - numbers.size);
+    for (const { name } of added) numbers.set(name, numbers.size + 1);
+    await commit.db.append(
+      "property_columns",
+      added.map(({ name }) => [numbers.get(name) as number, name]),
+    );
+    const names = new Set(common.map(({ name }) => name));
+    return new Map([...numbers].filter(([name]) => names.has(name)).sort((a, b) => a[1] - b[1]));
+  });
+}
+
+/** Writes the events to a new file and syncs it; nothing reads it until `swapSegments`. Gives none for no events. */
+export async function writeSegment(
+  catalog: Catalog,
+  db: Connection,
+  parts: readonly EventRows[],
+  layout: Layout,
+): Promise<Segment[]> {
+  const file = `${randomUUID()}.parquet`;
+  const path = joinPath(catalog.segmentsPath, file);
+  try {
+    const events = unionOf(parts, (rows) => segmentColumns(rows, layout));
+    await db.run(sql`copy (from ${events} order by name, time) to ${path} (format parquet, compression zstd)`);
+    const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
+      select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
+        coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"
+      from ${parquetFiles([path])}`);
+    if (contents.rows > 0) {
+      await sync(path);
+      await sync(catalog.segmentsPath);
+      return [{ file, ...contents, ...(await measure(path)), columns: [...layout.values()] }];
+    }
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  }
+  await rm(path);
+  return [];
+}
+
+function segmentColumns(rows: EventRows, layout: Layout): Sql {
+  const columns = [...layout].flatMap(([name, number]) => {
+    const value = propertyValue(rows, name);
+    return VALUE_PARTS.map((part) => sql`${value[part]} as ${raw(`p${number}_${part}`)}`);
+  });
+  const overflow = sql`map_from_entries(${propertyEntries(rows, [...layout.keys()])})::${OVERFLOW_TYPE} as overflow`;
+  return join([CORE_COLUMNS, ...columns, overflow]);
+}
+
+/** Inside a commit. Afterwards, `Catalog.discard` deletes the removed files. */
+export async function swapSegments(
+  db: Connection,
+  removed: readonly Segment[],
+  added: readonly Segment[],
+): Promise<void> {
+  if (removed.length > 0) await db.run(sql`delete from segments where file in ${removed.map(({ file }) => file)}`);
+  for (const segment of added) {
+    await db.run(sql`
+      insert into segments values (
+        ${segment.file}, ${segment.rows}, ${segment.bytes}, ${segment.checksum}, ${segment.firstTime},
+        ${segment.lastTime}, ${segment.lastLiveSeq}, ${JSON.stringify(segment.batches)}, ${JSON.stringify(segment.columns)}
+      )`);
+  }
+}

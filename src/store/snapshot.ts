@@ -1,0 +1,104 @@
+import { join as joinPath } from "node:path";
+import sql, { type Sql } from "sql-template-tag";
+import { type Connection, exactPath, integer } from "./database.ts";
+import { type EventRows, jsonRows } from "./event-rows.ts";
+
+/** How far the facts go. Imports commit in order, and so does live traffic, so two numbers say it. */
+export interface Watermark {
+  readonly lastSeq: number;
+  readonly lastImport: number;
+}
+
+/** The catalog's counters, which every commit rewrites. */
+export interface State extends Watermark {
+  /** Changes when facts are taken away. Whatever was derived in another epoch is void. */
+  readonly epoch: string;
+  readonly revision: number;
+  /** The revision that last changed a link or a merge. */
+  readonly identityRevision: number;
+  /** Ids are numbered from 1 to this; 0 is nobody. */
+  readonly idCount: number;
+  /** Events and profile writes. */
+  readonly rowCount: number;
+}
+
+export interface Segment {
+  readonly file: string;
+  readonly rows: number;
+  readonly bytes: number;
+  /** CRC-32 of the file. */
+  readonly checksum: number;
+  readonly firstTime: number;
+  readonly lastTime: number;
+  readonly lastLiveSeq: number;
+  readonly batches: readonly number[];
+  /** The properties that have columns in it, by their numbers. */
+  readonly columns: readonly number[];
+}
+
+export const LIVE_BATCH = 0;
+
+export function within({ lastSeq, lastImport }: Watermark): Sql {
+  return sql`(batch <= ${integer(lastImport)} and (batch <> ${integer(LIVE_BATCH)} or seq <= ${integer(lastSeq)}))`;
+}
+
+export function reachesPast(segment: Segment, { lastSeq, lastImport }: Watermark): boolean {
+  return segment.lastLiveSeq > lastSeq || segment.batches.some((batch) => batch > lastImport);
+}
+
+export function readState(db: Connection): Promise<State> {
+  return db.urgent.row<State>(sql`
+    select epoch, revision, identity_revision as "identityRevision", last_seq as "lastSeq",
+      last_import as "lastImport", id_count as "idCount", row_count as "rowCount"
+    from state`);
+}
+
+/** The catalog and its segment files, as one transaction sees them. */
+export class Snapshot {
+  readonly db: Connection;
+  readonly #segmentsPath: string;
+
+  constructor(db: Connection, segmentsPath: string) {
+    this.db = db;
+    this.#segmentsPath = segmentsPath;
+  }
+
+  /** In order of time. */
+  segments(): Promise<Segment[]> {
+    return this.db.urgent.rows<Segment>(sql`
+      select file, rows, bytes, checksum, first_time as "firstTime", last_time as "lastTime",
+        last_live_seq as "lastLiveSeq", batches, columns
+      from segments order by first_time, file`);
+  }
+
+  /** The fresh events, and those of the segments that are `wanted`. */
+  async events(wanted: (segment: Segment) => boolean = () => true): Promise<EventRows[]> {
+    return [jsonRows(sql`fresh`), ...(await this.rowsOf((await this.segments()).filter(wanted)))];
+  }
+
+  /** Segments with the same columns are read together. */
+  async rowsOf(segments: readonly Segment[]): Promise<EventRows[]> {
+    if (segments.length === 0) return [];
+    const names = new Map([...(await readPropertyColumns(this.db))].map(([name, number]) => [number, name]));
+    const layouts = new Map<string, Segment[]>();
+    for (const segment of segments) {
+      const key = segment.columns.join();
+      layouts.set(key, [...(layouts.get(key) ?? []), segment]);
+    }
+    return [...layouts.values()].map((alike) => ({
+      from: parquetFiles(alike.map(({ file }) => joinPath(this.#segmentsPath, file))),
+      columns: new Map(alike[0].columns.map((number) => [names.get(number) as string, `p${number}`])),
+      overflow: "others",
+    }));
+  }
+}
+
+export function parquetFiles(paths: readonly string[]): Sql {
+  return sql`read_parquet(${paths.map(exactPath)}, hive_partitioning = false)`;
+}
+
+/** The catalog numbers the columns, because SQL names ignore letter case and property names do not. */
+export async function readPropertyColumns(db: Connection): Promise<Map<string, number>> {
+  const rows = await db.urgent.rows<{ name: string; number: number }>(sql`select name, number from property_columns`);
+  return new Map(rows.map(({ name, number }) => [name, number]));
+}

@@ -1,0 +1,158 @@
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import type { Fact } from "../model/facts.ts";
+
+import type { Cell, Connection } from "./database.ts";
+import { type EventRows, jsonRows, PART_TYPES, propertiesJson, VALUE_PARTS, type ValueSql } from "./event-rows.ts";
+import { profileCells, rejectCells } from "./fact-cells.ts";
+
+/** The readable rows of a table, with every value already settled. */
+export interface TableRows {
+  /**
+   * A relation on the staging connection with `position` (from 0, rising through the file; gaps are fine),
+   * `time` (ms), `user_id` and `anonymous_id`. For events, also `name` and `event_id`.
+   */
+  readonly from: Sql;
+  /** Expressions over `from`, by property name. */
+  readonly cells: ReadonlyMap<string, ValueSql>;
+  /** An expression for further properties, as `propertiesJson` writes them. */
+  readonly propertiesJson?: Sql;
+  /** Where a row is, for a message: `orders.csv, line 12`. */
+  locate(position: number): Promise<string>;
+}
+
+const STAGING_SCHEMA = sql`
+  create temp table staged_events (
+    seq bigint, is_table_row boolean, name varchar, time bigint,
+    user_id varchar, anonymous_id varchar, event_id varchar, properties varchar
+  );
+  create temp table staged_links (from_kind varchar, from_text varchar, user_id varchar, time bigint);
+  create temp table staged_merges (first_text varchar, second_text varchar, time bigint);
+  create temp table staged_writes (
+    owner_kind varchar, owner_text varchar, time bigint, name varchar, text varchar, number double, kind tinyint
+  );
+  create temp table staged_rejects (
+    reason varchar, raw varchar, file varchar, line bigint, column_name varchar, value varchar
+  );
+`;
+
+/** Gathers one import in temporary tables, which spill to disk. Nothing in it is visible until it is committed. */
+export class Staging {
+  /** Sources may make temporary tables of their own here. */
+  readonly db: Connection;
+  readonly #columns = new Map<string, string>();
+  readonly #tables: { firstSeq: number; table: TableRows }[] = [];
+  #nextSeq = 0;
+  #hasJson = false;
+
+  private constructor(db: Connection) {
+    this.db = db;
+  }
+
+  static async create(db: Connection): Promise<Staging> {
+    await db.urgent.run(STAGING_SCHEMA);
+    return new Staging(db);
+  }
+
+  /** One past the highest `seq` of a staged event. */
+  get endSeq(): number {
+    return this.#nextSeq;
+  }
+
+  get hasTables(): boolean {
+    return this.#tables.length > 0;
+  }
+
+  /** A few thousand at a time is a good size. */
+  async addFacts(facts: Iterable<Fact>): Promise<void> {
+    const rows: Record<string, Cell[][]> = { events: [], links: [], merges: [], writes: [], rejects: [] };
+    const noCells = new Array<Cell>(this.#columns.size * VALUE_PARTS.length).fill(null);
+    for (const fact of facts) {
+      switch (fact.type) {
+        case "event": {
+          const { name, time, userId, anonymousId, eventId } = fact;
+          const properties = propertiesJson(fact.properties);
+          rows.events.push([this.#nextSeq++, false, name, time, userId, anonymousId, eventId, properties, ...noCells]);
+          this.#hasJson = true;
+          break;
+        }
+        case "link":
+          rows.links.push([fact.from.kind, fact.from.text, fact.userId, fact.time]);
+          break;
+        case "merge":
+          rows.merges.push([...fact.userIds, fact.time]);
+          break;
+        case "profile":
+          for (const cells of profileCells(fact)) rows.writes.push([fact.owner.kind, fact.owner.text, ...cells]);
+          break;
+        case "reject":
+          rows.rejects.push(rejectCells(fact));
+          break;
+      }
+    }
+    for (const [table, cells] of Object.entries(rows)) await this.db.append(`temp.staged_${table}`, cells);
+  }
+
+  /** Each row is an event. */
+  async addEvents(table: TableRows): Promise<void> {
+    const firstSeq = this.#nextSeq;
+    const cells: Sql[] = [sql`${table.propertiesJson ?? sql`null`} as properties`];
+    for (const [name, value] of table.cells) {
+      const prefix = await this.#columnFor(name);
+      cells.push(...VALUE_PARTS.map((part) => sql`${value[part]} as ${raw(`${prefix}_${part}`)}`));
+    }
+    await this.db.run(sql`
+      insert into staged_events by name
+      select ${firstSeq} + position as seq, true as is_table_row, name, time, user_id, anonymous_id, event_id, ${join(cells)}
+      from ${table.from}`);
+    const { end } = await this.db.row<{ end: number | null }>(sql`
+      select max(seq) + 1 as "end" from staged_events where seq >= ${firstSeq}`);
+    this.#nextSeq = end ?? firstSeq;
+    this.#hasJson ||= table.propertiesJson !== undefined;
+    this.#tables.push({ firstSeq, table });
+  }
+
+  /** Each row, which must have an id, sets properties of a person. An empty cell writes nothing. */
+  async addProfiles(table: TableRows): Promise<void> {
+    const entries = [...table.cells].map(
+      ([name, { text, number, kind }]) => sql`
+        {key: ${name}, value: {text: ${text}::varchar, number: ${number}::double, kind: ${kind}::tinyint}}`,
+    );
+    const people = jsonRows(sql`(
+      select user_id, anonymous_id, time, ${table.propertiesJson ?? sql`'{}'`} as properties,
+        ${entries.length > 0 ? sql`[${join(entries)}]` : sql`null`} as cells
+      from ${table.from})`);
+    await this.db.run(sql`
+      insert into staged_writes
+      select if(user_id is null, 'anonymous', 'user'), coalesce(user_id, anonymous_id), time, e.key,
+        e.value.text, e.value.number, e.value.kind
+      from (select *, unnest(list_concat(cells, map_entries(overflow))) as e from ${people.from})
+      where e.value.text is not null`);
+    await this.db.run(sql`
+      insert into staged_links select 'anonymous', anonymous_id, user_id, time
+      from ${table.from} where user_id is not null and anonymous_id is not null`);
+  }
+
+  /** `from` must select all the columns of `staged_events`. */
+  rows(from: Sql): EventRows {
+    return this.#hasJson
+      ? { ...jsonRows(from), columns: this.#columns, overflow: "any" }
+      : { from, columns: this.#columns, overflow: "none" };
+  }
+
+  /** Where a table's row with this `seq` came from. */
+  locate(seq: number): Promise<string> {
+    const { firstSeq, table } = this.#tables.findLast((added) => added.firstSeq <= seq) ?? this.#tables[0];
+    return table.locate(seq - firstSeq);
+  }
+
+  async #columnFor(name: string): Promise<string> {
+    const known = this.#columns.get(name);
+    if (known !== undefined) return known;
+    const prefix = `c${this.#columns.size}`;
+    for (const part of VALUE_PARTS) {
+      await this.db.run(raw(`alter table staged_events add column ${prefix}_${part} ${PART_TYPES[part]}`));
+    }
+    this.#columns.set(name, prefix);
+    return prefix;
+  }
+}

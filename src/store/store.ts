@@ -1,0 +1,69 @@
+import pLimit from "p-limit";
+import type { Fact } from "../model/facts.ts";
+import { Catalog, type StoreSettings } from "./catalog.ts";
+import { mergeSmallSegments, seal } from "./compaction.ts";
+import { ImportCommit, type ImportRequest } from "./import-commit.ts";
+import type { ImportRecord } from "./import-log.ts";
+import { Staging } from "./staging.ts";
+import { undoImport } from "./undo.ts";
+import { Writer, type Written } from "./writer.ts";
+
+export interface Compacted {
+  /** Fresh events moved into a segment. */
+  readonly sealedEvents: number;
+  /** How many fewer segment files there are through merging. */
+  readonly mergedSegments: number;
+}
+
+/** An import in progress: stage its facts, then `finish(...).store()` or `.preview()`. */
+export interface ImportSession {
+  readonly staging: Staging;
+  finish(request: ImportRequest): ImportCommit;
+}
+
+/** One project's stored facts, and the order in which the long changes to them take turns. */
+export class Store {
+  readonly catalog: Catalog;
+  readonly #writer: Writer;
+  readonly #imports = pLimit(1);
+  readonly #rewrites = pLimit(1);
+
+  private constructor(catalog: Catalog) {
+    this.catalog = catalog;
+    this.#writer = new Writer(catalog);
+  }
+
+  static async open(path: string, settings: StoreSettings): Promise<Store> {
+    return new Store(await Catalog.open(path, settings));
+  }
+
+  write(facts: readonly Fact[], source: string): Promise<Written> {
+    return this.#writer.write(facts, source);
+  }
+
+  importing<T>(work: (session: ImportSession) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.#imports(() =>
+      this.catalog.database.using(async (db) => {
+        const staging = await Staging.create(db);
+        return work({ staging, finish: (request) => new ImportCommit(this.catalog, staging, request) });
+      }, signal),
+    );
+  }
+
+  undo(importId: number): Promise<ImportRecord> {
+    return this.#imports(() => this.#rewrites(() => undoImport(this.catalog, importId)));
+  }
+
+  compact(signal?: AbortSignal): Promise<Compacted> {
+    return this.#rewrites(async () => ({
+      sealedEvents: await seal(this.catalog, signal),
+      mergedSegments: await mergeSmallSegments(this.catalog, signal),
+    }));
+  }
+
+  /** Waits for the work in hand. */
+  async close(): Promise<void> {
+    await this.#imports(() => this.#rewrites(() => this.#writer.idle()));
+    await this.catalog.close();
+  }
+}

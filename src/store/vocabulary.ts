@@ -1,0 +1,131 @@
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
+import type { Event, ProfileWrite } from "../model/facts.ts";
+import { LIMITS } from "../model/limits.ts";
+import { KINDS } from "../model/values.ts";
+import type { Cell, Connection } from "./database.ts";
+import type { EventRows } from "./event-rows.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
+
+// The vocabulary counts the names in use, by batch, so that an undo takes its own names away.
+
+/** `property` is of events and `trait` of people. */
+export type WordKind = "event" | "property" | "trait";
+
+export interface EventName {
+  readonly name: string;
+  readonly events: number;
+  readonly firstTime: number;
+  readonly lastTime: number;
+}
+
+export interface PropertyName {
+  readonly name: string;
+  readonly uses: number;
+  readonly hasLists: boolean;
+}
+
+const IS_LIST = raw(`= ${KINDS.list}`);
+
+/** Most frequent first. */
+export function readEventNames(db: Connection): Promise<EventName[]> {
+  return db.urgent.rows<EventName>(sql`
+    select name, sum(uses) as events, min(first_time) as "firstTime", max(last_time) as "lastTime"
+    from vocabulary where kind = 'event' group by name order by events desc, name`);
+}
+
+/** The most frequent 1,000, or just the one that is `named`. */
+export function readPropertyNames(db: Connection, kind: "property" | "trait", named?: string): Promise<PropertyName[]> {
+  return db.urgent.rows<PropertyName>(sql`
+    select name, sum(uses) as uses, bool_or(has_lists) as "hasLists"
+    from vocabulary where kind = ${kind} and ${named === undefined ? sql`true` : sql`name = ${named}`}
+    group by name order by uses desc, name limit 1000`);
+}
+
+/** `batch, name, uses, has_lists`; a name may come more than once. */
+export function propertyUses(rows: EventRows): Sql {
+  const parts = [sql`select 0 as batch, '' as name, 0 as uses, false as has_lists where false`];
+  if (rows.columns.size > 0) {
+    const counts = [...rows.columns].map(
+      ([name, p]) => sql`
+        {name: ${name}, uses: count(${raw(`${p}_text`)}), has_lists: coalesce(bool_or(${raw(`${p}_kind`)} ${IS_LIST}), false)}`,
+    );
+    parts.push(sql`
+      select batch, unnest(counts, recursive := true)
+      from (select batch, [${join(counts)}] as counts from ${rows.from} group by batch)`);
+  }
+  if (rows.overflow !== "none") {
+    parts.push(sql`
+      select batch, e.key, count(*), bool_or(e.value.kind ${IS_LIST})
+      from (select batch, unnest(map_entries(overflow)) as e from ${rows.from}) group by all`);
+  }
+  return sql`(select * from (${join(parts, " union all ")}) where uses > 0)`;
+}
+
+/** Rows for the `vocabulary` table. */
+export function wordsOfEvents(rows: EventRows): Sql {
+  return sql`
+    select batch, 'event' as kind, name, count(*) as uses, false as has_lists, min(time), max(time)
+    from ${rows.from} group by all
+    union all
+    select batch, 'property', name, uses, has_lists, null, null from ${propertyUses(rows)}`;
+}
+
+export function wordsOfProfiles(writes: Sql, batch: number): Sql {
+  return sql`
+    select ${batch}, 'trait', name, count(*), coalesce(bool_or(kind ${IS_LIST}), false), null, null
+    from ${writes} group by name`;
+}
+
+/** The same rows for a live commit, whose facts are already in memory. */
+export function wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Cell[][] {
+  type Word = { uses: number; hasLists: boolean; firstTime: number; lastTime: number };
+  const words: Record<WordKind, Map<string, Word>> = { event: new Map(), property: new Map(), trait: new Map() };
+  const count = (kind: WordKind, name: string, time: number, isList: boolean): void => {
+    const word = words[kind].get(name);
+    if (!word) return void words[kind].set(name, { uses: 1, hasLists: isList, firstTime: time, lastTime: time });
+    word.uses++;
+    word.hasLists ||= isList;
+    word.firstTime = Math.min(word.firstTime, time);
+    word.lastTime = Math.max(word.lastTime, time);
+  };
+  for (const fact of facts) {
+    if (fact.type === "event") count("event", fact.name, fact.time, false);
+    for (const [name, value] of fact.properties) {
+      if (fact.type === "profile") count("trait", name, fact.time, Array.isArray(value));
+      else if (value !== null) count("property", name, fact.time, Array.isArray(value));
+    }
+  }
+  return Object.entries(words).flatMap(([kind, byName]) =>
+    [...byName].map(([name, word]) => [
+      LIVE_BATCH,
+      kind,
+      name,
+      word.uses,
+      word.hasLists,
+      word.firstTime,
+      word.lastTime,
+    ]),
+  );
+}
+
+/** Every live commit adds rows; this leaves one for each name. */
+export async function squashVocabulary(db: Connection): Promise<void> {
+  await db.run(sql`
+    create or replace temp table squashed as
+    select batch, kind, name, sum(uses), bool_or(has_lists), min(first_time), max(last_time)
+    from vocabulary where batch = ${LIVE_BATCH} group by all`);
+  await db.run(sql`delete from vocabulary where batch = ${LIVE_BATCH}`);
+  await db.run(sql`insert into vocabulary select * from squashed`);
+}
+
+/** Refuses events whose names would take the project past its limit. */
+export async function checkEventNames(db: Connection, events: Sql): Promise<void> {
+  const { names } = await db.row<{ names: number }>(sql`
+    select count(*) as names from (select name from vocabulary where kind = 'event' union select name from ${events})`);
+  if (names <= LIMITS.eventNames) return;
+  throw new FootfallError(
+    "too_many_event_names",
+    `This would make ${names} event names, and a project holds ${LIMITS.eventNames}. Is --event the right column?`,
+  );
+}

@@ -1,0 +1,112 @@
+import type { Event, Fact } from "../model/facts.ts";
+import { LIMITS } from "../model/limits.ts";
+import { quoted } from "../model/text.ts";
+import type { Catalog, Commit } from "./catalog.ts";
+import { LiveIds } from "./live-ids.ts";
+import { LiveRepeats } from "./live-repeats.ts";
+import { LiveRows } from "./live-rows.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
+import { readEventNames } from "./vocabulary.ts";
+
+export interface Written {
+  events: number;
+  repeats: number;
+  /** Events that went to the rejects list instead, with the reason. */
+  readonly refused: Map<Fact, string>;
+}
+
+interface Request {
+  readonly facts: readonly Fact[];
+  readonly source: string;
+  resolve(written: Written): void;
+  reject(error: unknown): void;
+}
+
+/** What the writer remembers of the stored events. It holds until an import comes or goes. */
+interface Memory {
+  readonly validFor: string;
+  readonly eventNames: Set<string>;
+  readonly repeats: LiveRepeats;
+}
+
+/** Stores live traffic. Requests that arrive during one commit share the next. */
+export class Writer {
+  readonly #catalog: Catalog;
+  #waiting: Request[] = [];
+  #draining: Promise<void> | undefined;
+  #ids = new LiveIds();
+  #memory: Memory | undefined;
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
+  }
+
+  /** Resolves when the facts are on disk, and visible to the next question. */
+  write(facts: readonly Fact[], source: string): Promise<Written> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ facts, source, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      const requests = this.#waiting;
+      this.#waiting = [];
+      try {
+        const results = await this.#catalog.commit((commit) => this.#store(commit, requests));
+        for (const [i, request] of requests.entries()) request.resolve(results[i]);
+      } catch (error) {
+        this.#ids = new LiveIds();
+        this.#memory = undefined;
+        for (const request of requests) request.reject(error);
+      }
+    }
+    this.#draining = undefined;
+  }
+
+  async #store(commit: Commit, requests: readonly Request[]): Promise<Written[]> {
+    const { eventNames, repeats } = await this.#recall(commit);
+    await this.#ids.catchUp(commit);
+    const hasRoomFor = ({ name }: Event): boolean =>
+      eventNames.has(name) || (eventNames.size < LIMITS.eventNames && Boolean(eventNames.add(name)));
+    const events = requests.flatMap(({ facts }) => facts.filter((fact) => fact.type === "event")).filter(hasRoomFor);
+    const originals = await repeats.find(commit.snapshot, events);
+
+    const rows = new LiveRows(commit, this.#ids);
+    const results = requests.map(({ facts, source }) => {
+      const written: Written = { events: 0, repeats: 0, refused: new Map() };
+      for (const fact of facts) {
+        if (fact.type !== "event") rows.add(fact, source);
+        else if (!eventNames.has(fact.name)) {
+          const reason = `The project has ${LIMITS.eventNames} event names, and no room for ${quoted(fact.name)}.`;
+          const raw = JSON.stringify({ ...fact, properties: Object.fromEntries(fact.properties) });
+          rows.add({ type: "reject", reason, raw }, source);
+          written.refused.set(fact, reason);
+        } else if (originals.has(fact)) {
+          if (originals.get(fact)?.batch !== LIVE_BATCH) rows.addRepeat(fact, source);
+          written.repeats++;
+        } else {
+          rows.add(fact, source);
+          written.events++;
+        }
+      }
+      return written;
+    });
+    await rows.store();
+    return results;
+  }
+
+  async #recall({ db, state }: Commit): Promise<Memory> {
+    const validFor = `${state.epoch} ${state.lastImport}`;
+    if (this.#memory?.validFor !== validFor) {
+      const eventNames = new Set((await readEventNames(db)).map(({ name }) => name));
+      this.#memory = { validFor, eventNames, repeats: new LiveRepeats() };
+    }
+    return this.#memory;
+  }
+}
