@@ -1,0 +1,89 @@
+// Calendars by reading the wall clock every quarter of an hour, on which every modern offset and change falls.
+// A span is { start, end } in milliseconds, without its end.
+
+const QUARTER_MS = 15 * 60_000;
+const DAY_MS = 24 * 3_600_000;
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS };
+
+function remembered(compute) {
+  const known = new Map();
+  return (...args) => {
+    const key = args.join(" ");
+    if (!known.has(key)) known.set(key, compute(...args));
+    return known.get(key);
+  };
+}
+
+const offsetFormat = remembered((timeZone) => new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
+
+const offsetAt = remembered((time, zone) => offsetFormat(zone).format(time).split("GMT")[1] || "+00:00");
+
+function wallClock(time, zone) {
+  const offsetMs = -Date.parse(`1970-01-01T00:00:00${offsetAt(time, zone)}`);
+  return new Date(time + offsetMs).toISOString().slice(0, 19);
+}
+
+export const dateAt = (time, zone) => wallClock(time, zone).slice(0, 10);
+
+export const addDays = (date, days) => new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+
+export const startOfDay = remembered((date, zone) => {
+  let time = Date.parse(date) - DAY_MS;
+  while (dateAt(time, zone) < date) time += QUARTER_MS;
+  return time;
+});
+
+export const durationMs = (text) => Number(text.slice(0, -1)) * UNIT_MS[text.at(-1)];
+
+export const contains = (span, time) => span.start <= time && time < span.end;
+
+export const during = (events, span) => events.filter((event) => contains(span, event.time));
+
+export const overlap = (a, b) => ({ start: Math.max(a.start, b.start), end: Math.min(a.end, b.end) });
+
+const OPENS_PERIOD = {
+  day: () => true,
+  week: (date) => new Date(date).getUTCDay() === 1,
+  month: (date) => date.endsWith("-01"),
+};
+
+const periodAround = remembered((date, unit, zone) => {
+  let first = date;
+  while (!OPENS_PERIOD[unit](first)) first = addDays(first, -1);
+  let next = addDays(date, 1);
+  while (!OPENS_PERIOD[unit](next)) next = addDays(next, 1);
+  return { label: first, start: startOfDay(first, zone), end: startOfDay(next, zone) };
+});
+
+const hourFrom = remembered((start, zone) => {
+  let end = start + QUARTER_MS;
+  while (!wallClock(end, zone).endsWith(":00:00") && offsetAt(end, zone) === offsetAt(start, zone)) end += QUARTER_MS;
+  return { label: wallClock(start, zone) + offsetAt(start, zone), start, end };
+});
+
+/** The bucket at `time`, which is the start of a day or of a bucket. */
+export function bucketAt(time, unit, zone) {
+  return unit === "hour" ? hourFrom(time, zone) : periodAround(dateAt(time, zone), unit, zone);
+}
+
+export function bucketsOf({ range, zone }, unit) {
+  const buckets = [];
+  for (let time = range.start; time < range.end; time = buckets.at(-1).end) buckets.push(bucketAt(time, unit, zone));
+  return buckets;
+}
+
+/** A question's zone, range and `now`, with the defaults filled in. */
+export function frameOf(question, events, projectZone, clock) {
+  const zone = question.timezone ?? projectZone;
+  const times = events.length > 0 ? events.map((event) => event.time) : [clock];
+  const firstDay = dateAt(Math.min(...times), zone);
+  const lastDay = dateAt(Math.max(...times), zone);
+  const from = question.from ?? (question.to < firstDay ? question.to : firstDay);
+  const to = question.to ?? (from > lastDay ? from : lastDay);
+  const endOfDay = (date) => startOfDay(addDays(date, 1), zone);
+  return {
+    zone,
+    range: { start: startOfDay(from, zone), end: endOfDay(to) },
+    now: question.now ? Date.parse(question.now) : Math.min(clock, endOfDay(lastDay)),
+  };
+}

@@ -1,0 +1,75 @@
+// Turns Segment calls into the facts they state: events, links and profile writes.
+// An id is written with its name space: "user:7" or "anonymous:7".
+import { flatten } from "./values.ts";
+
+const REPEAT_SPAN_MS = 24 * 3_600_000;
+const WEAK_IDS = ["0", "-1"];
+const PLACEHOLDERS = [
+  ..."null undefined none nil nan na n/a anonymous anon guest unknown true false {} [] <nil>".split(" "),
+  "",
+  "[object object]",
+  "00000000-0000-0000-0000-000000000000",
+];
+
+export const user = (id) => `user:${id}`;
+export const anonymous = (id) => `anonymous:${id}`;
+
+function realId(raw) {
+  const id = String(raw ?? "").trim();
+  const unquoted = id.replace(/^(["'])(.*)\1$/, "$2");
+  return PLACEHOLDERS.includes(unquoted.toLowerCase()) ? undefined : id;
+}
+
+function strongId(raw) {
+  return WEAK_IDS.includes(realId(raw)) ? undefined : realId(raw);
+}
+
+function ownerOf(call) {
+  for (const read of [strongId, realId]) {
+    if (read(call.userId)) return user(read(call.userId));
+    if (read(call.anonymousId)) return anonymous(read(call.anonymousId));
+  }
+  return undefined;
+}
+
+function linksOf(call, time) {
+  const isAlias = call.type === "alias";
+  const from = strongId(isAlias ? call.previousId : call.anonymousId);
+  const to = strongId(call.userId);
+  if (!from || !to) return [];
+  const sources = isAlias && from !== to ? [anonymous(from), user(from)] : [anonymous(from)];
+  return sources.map((source) => ({ from: source, to: user(to), time }));
+}
+
+function isRepeat(event, stored) {
+  return (
+    event.id !== undefined &&
+    stored.some((other) => other.id === event.id && Math.abs(other.time - event.time) <= REPEAT_SPAN_MS)
+  );
+}
+
+export function factsOf(calls) {
+  const facts = { events: [], links: [], writes: [], repeats: 0 };
+  for (const call of calls) {
+    const time = Date.parse(call.timestamp);
+    const owner = ownerOf(call);
+    if (call.type === "identify") {
+      for (const [name, value] of flatten(call.traits)) facts.writes.push({ owner, time, name, value });
+    } else if (call.type !== "alias") {
+      const name = call.type === "track" ? call.event : call.type;
+      const event = { id: call.messageId, name, time, owner, properties: flatten(call.properties) };
+      if (isRepeat(event, facts.events)) {
+        facts.repeats += 1;
+        continue;
+      }
+      facts.events.push(event);
+    }
+    facts.links.push(...linksOf(call, time));
+  }
+  return facts;
+}
+
+export function idsIn({ events, links, writes }) {
+  const ids = [...[...events, ...writes].map((fact) => fact.owner), ...links.flatMap((link) => [link.from, link.to])];
+  return ids.filter((id) => id !== undefined);
+}

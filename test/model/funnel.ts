@@ -1,0 +1,116 @@
+import { lowest, median, upTo } from "./arithmetic.ts";
+import { bucketsOf, durationMs, during, overlap } from "./calendar.ts";
+import { canShareName, select } from "./filters.ts";
+import { firstKey, groupsOf, keyOf, sameKey } from "./groups.ts";
+
+const windowMs = (question) => durationMs(question.window ?? "14d");
+
+/** Whether a chain may go from the event `from`, at the step before, to `to` at `step` (counted from 0). */
+function mayAdvance(question, step, from, to) {
+  const { steps, exclude = [], order } = question;
+  const mustBeLater = steps.slice(0, step).some((earlier) => canShareName(earlier, steps[step]));
+  if (mustBeLater ? to.time <= from.time : to.time < from.time) return false;
+  const between = from.person.events.filter((event) => from.time < event.time && event.time < to.time);
+  if (order === "strict") return between.length === 0;
+  return !exclude.some((excluded) => excluded.afterStep === step && select(between, excluded, question).length > 0);
+}
+
+/** For each step that some chain from `entry` reaches by `deadline`, the least time to it. */
+function timesToSteps(question, entry, deadline) {
+  const held = keyOf(entry, question.holdConstant);
+  const usable = entry.person.events.filter(
+    (event) => event.time <= deadline && sameKey(keyOf(event, question.holdConstant), held),
+  );
+  const times = [0];
+  let reached = [entry];
+  for (let step = 1; step < question.steps.length; step++) {
+    const before = reached;
+    reached = select(usable, question.steps[step], question).filter((to) =>
+      before.some((from) => mayAdvance(question, step, from, to)),
+    );
+    if (reached.length === 0) break;
+    times.push(Math.min(...reached.map((event) => event.time)) - entry.time);
+  }
+  return times;
+}
+
+function attemptsOf(person, question, range, now) {
+  const firstSteps = select(person.events, question.steps[0], question);
+  const inRange = during(firstSteps, range);
+  const entries = question.entry === "first" ? lowest(inRange, (event) => event.time) : inRange;
+  return entries
+    .filter((entry) => !keyOf(entry, question.holdConstant).includes(null))
+    .map((entry) => {
+      const windowEnd = entry.time + windowMs(question);
+      const nextEntries = question.count === "entries" ? firstSteps.filter((event) => event.time > entry.time) : [];
+      const times = timesToSteps(question, entry, Math.min(windowEnd, ...nextEntries.map((event) => event.time)));
+      return { person, time: entry.time, key: keyOf(entry, question.breakdown), times, open: windowEnd >= now };
+    });
+}
+
+function bestOf(attempts) {
+  const deepest = lowest(attempts, (attempt) => -attempt.times.length);
+  const earliest = lowest(deepest, (attempt) => attempt.time);
+  const key = firstKey(earliest.map((attempt) => attempt.key));
+  const best = earliest.filter((attempt) => sameKey(attempt.key, key));
+  return {
+    ...best[0],
+    times: upTo(best[0].times.length).map((step) => Math.min(...best.map((attempt) => attempt.times[step]))),
+    open: deepest.some((attempt) => attempt.open),
+  };
+}
+
+function countedAttempts(question, world, range, now) {
+  return world.people.flatMap((person) => {
+    const attempts = attemptsOf(person, question, range, now);
+    return question.count === "entries" || attempts.length === 0 ? attempts : [bestOf(attempts)];
+  });
+}
+
+function outcomeAt(attempt, step) {
+  if (attempt.times.length > step) return "reached";
+  if (attempt.times.length < step) return "absent";
+  return attempt.open ? "pending" : "dropped";
+}
+
+const withOutcome = (attempts, step, outcome) => attempts.filter((attempt) => outcomeAt(attempt, step) === outcome);
+
+function stepsOf(question, attempts) {
+  return upTo(question.steps.length).map((step) => {
+    const reached = withOutcome(attempts, step, "reached");
+    return {
+      [question.count ?? "people"]: reached.length,
+      pending: withOutcome(attempts, step, "pending").length,
+      medianMs: median(reached.map((attempt) => attempt.times[step])),
+    };
+  });
+}
+
+export function funnel(question, world, frame) {
+  const attemptsIn = (span) => countedAttempts(question, world, overlap(span, frame.range), frame.now);
+  const attempts = attemptsIn(frame.range);
+  const buckets = question.interval ? bucketsOf(frame, question.interval) : [];
+  const periods = buckets.map((bucket) => ({ start: bucket.label, attempts: attemptsIn(bucket) }));
+
+  return {
+    groups: groupsOf({
+      ranked: attempts,
+      unranked: periods.flatMap((period) => period.attempts),
+      sizeOf: (has) => attempts.filter(has).length,
+      limit: question.limit,
+    }),
+    figures: (has) => ({
+      steps: stepsOf(question, attempts.filter(has)),
+      ...(question.interval && {
+        periods: periods.map((period) => ({
+          start: period.start,
+          steps: stepsOf(question, period.attempts.filter(has)),
+        })),
+      }),
+    }),
+    behind({ step = 1, outcome = "reached", bucket }, has) {
+      const counted = bucket === undefined ? attempts : periods.find((period) => period.start === bucket).attempts;
+      return withOutcome(counted.filter(has), step - 1, outcome);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// People, derived from links and merges.
+import { createHash } from "node:crypto";
+import { lowest, unique } from "./arithmetic.ts";
+import { idsIn, user } from "./facts.ts";
+import { compareText, plainText } from "./values.ts";
+
+function followedLinks(links) {
+  return unique(links.map((link) => link.from)).map((from) => {
+    const own = links.filter((link) => link.from === from);
+    const targets = lowest(own, (link) => link.time).map((link) => link.to);
+    return [from, targets.sort(compareText)[0]];
+  });
+}
+
+function connectedSets(ids, pairs) {
+  let sets = unique([...ids, ...pairs.flat()]).map((id) => [id]);
+  for (const pair of pairs) {
+    const touches = (set) => pair.some((id) => set.includes(id));
+    sets = [...sets.filter((set) => !touches(set)), sets.filter(touches).flat()];
+  }
+  return sets;
+}
+
+function profile(writes) {
+  const text = (write) => plainText(write.value) ?? "";
+  const oldestFirst = writes.toSorted((a, b) => a.time - b.time || compareText(text(a), text(b)));
+  return new Map(oldestFirst.map((write) => [write.name, write.value]));
+}
+
+const hash = (id) => createHash("md5").update(id).digest("hex").slice(0, 16);
+
+export function personIdOf(ids) {
+  return ids.map(hash).sort()[0];
+}
+
+/** The people with their events, and every event with its `person`, which is undefined for nobody's. */
+export function worldOf(facts, merges) {
+  const people = connectedSets(idsIn(facts), [...followedLinks(facts.links), ...merges]).map((ids) => ({
+    ids,
+    personId: personIdOf(ids),
+    userIds: ids
+      .filter((id) => id.startsWith(user("")))
+      .map((id) => id.slice(user("").length))
+      .sort(compareText),
+    properties: profile(facts.writes.filter((write) => ids.includes(write.owner))),
+  }));
+  const events = facts.events.map((event) => ({
+    ...event,
+    person: people.find((person) => person.ids.includes(event.owner)),
+  }));
+  for (const person of people) person.events = events.filter((event) => event.person === person);
+  return { people, events };
+}
+
+/** The different people behind events, attempts or anchors. */
+export function peopleOf(items) {
+  return unique(items.map((item) => item.person)).filter((person) => person !== undefined);
+}
