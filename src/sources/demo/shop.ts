@@ -1,0 +1,58 @@
+import { DAY_MS } from "../../model/duration.ts";
+import type { Fact } from "../../model/facts.ts";
+import { deliver, type Mailing, scheduleMailings, spendOn } from "./campaigns.ts";
+import { FIRST_VISIT_SOURCES, RETURN_SOURCES } from "./market.ts";
+import { Random } from "./random.ts";
+import { visitTimes } from "./rhythm.ts";
+import { type Device, Shopper } from "./shopper.ts";
+import { visit } from "./visit.ts";
+
+export interface ShopSettings {
+  /** A 32-bit integer. The same settings always give the same facts. */
+  readonly seed: number;
+  /** Over 90 days, each leaves about ten events. */
+  readonly people: number;
+  readonly days: number;
+  /** Milliseconds since 1970. No fact is later. */
+  readonly end: number;
+}
+
+/** About 150,000 events. Add an `end`. */
+export const DEMO_SHOP: Omit<ShopSettings, "end"> = { seed: 1, people: 15_000, days: 90 };
+
+export const DEMO_FUNNEL: readonly string[] = ["visit", "view", "cart", "checkout", "purchase"];
+
+/** An invented shop's traffic. It comes person by person, not in time order, so memory holds one person at a time. */
+export function* shopTraffic({ seed, people, days, end }: ShopSettings): Iterable<Fact> {
+  const random = new Random(seed);
+  const span = { start: end - days * DAY_MS, end };
+  const mailings = scheduleMailings(span);
+  let housemateDevice: Device | null = null;
+  for (let serial = 0; serial < people; serial++) {
+    const shopper: Shopper = new Shopper(random, span, serial, housemateDevice);
+    live(shopper, mailings);
+    if (shopper.isMember) housemateDevice = shopper.firstDevice;
+    yield* shopper.facts;
+  }
+  yield* mailings.filter((mailing) => mailing.sent > 0).map(spendOn);
+}
+
+/** Plays out one person's own visits and the shop's mailings, in time order. */
+function live(shopper: Shopper, mailings: readonly Mailing[]): void {
+  const { random } = shopper;
+  const [arrival, ...returns] = visitTimes(random, shopper.span, shopper.country);
+  let delivered = 0;
+  const deliverUntil = (time: number): void => {
+    while (delivered < mailings.length && mailings[delivered].time <= time) deliver(mailings[delivered++], shopper);
+  };
+
+  shopper.waitUntil(arrival);
+  shopper.recordCountry();
+  visit(shopper, random.pick(FIRST_VISIT_SOURCES));
+  for (const time of returns) {
+    deliverUntil(time);
+    shopper.waitUntil(time);
+    visit(shopper, random.pick(RETURN_SOURCES));
+  }
+  deliverUntil(shopper.span.end);
+}

@@ -1,0 +1,179 @@
+import { describe, expect, test } from "vitest";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../src/model/duration.ts";
+import type { Event, Fact } from "../src/model/facts.ts";
+import { DEMO_FUNNEL, DEMO_SHOP, shopTraffic } from "../src/sources/demo/shop.ts";
+
+const END = Date.parse("2026-03-31T15:20:00Z");
+const START = END - DEMO_SHOP.days * DAY_MS;
+const WEEK_MS = 7 * DAY_MS;
+
+const facts = [...shopTraffic({ ...DEMO_SHOP, end: END })];
+const events = facts.filter((fact) => fact.type === "event").sort((a, b) => a.time - b.time);
+const signIns = events.filter((event) => event.userId !== null && event.anonymousId !== null);
+const signInsByDevice = groupBy(signIns, (event) => event.anonymousId);
+const timelines = groupBy(events.filter(personOf), personOf);
+
+function personOf({ userId, anonymousId }: Event): string | null {
+  return userId ?? signInsByDevice.get(anonymousId)?.[0].userId ?? anonymousId;
+}
+
+function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return groups;
+}
+
+function share<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
+  return items.filter(holds).length / items.length;
+}
+
+function named(name: string, where: Record<string, string> = {}): Event[] {
+  const wanted = Object.entries(where);
+  return events.filter(
+    (event) => event.name === name && wanted.every(([key, value]) => event.properties.get(key) === value),
+  );
+}
+
+/** The share of these events after which the same person does `name` within the window. */
+function followedBy(causes: readonly Event[], name: string, windowMs: number): number {
+  return share(causes, (cause) =>
+    (timelines.get(personOf(cause)) ?? []).some(
+      (event) => event.name === name && event.time >= cause.time && event.time <= cause.time + windowMs,
+    ),
+  );
+}
+
+describe("the generator", () => {
+  const small = (seed: number): Fact[] => [...shopTraffic({ seed, people: 200, days: 30, end: END })];
+
+  test("gives the same facts for a seed, and others for another", () => {
+    expect(small(7)).toEqual(small(7));
+    expect(small(7)).not.toEqual(small(8));
+  });
+
+  test("streams, however many people are asked for", () => {
+    const [first] = shopTraffic({ seed: 1, people: 1e12, days: 90, end: END });
+    expect(first.type).toBe("profile");
+  });
+
+  test.each([1, 90])("keeps to whole milliseconds inside a span of %i days", (days) => {
+    const made = [...shopTraffic({ seed: 3, people: 3_000, days, end: END })];
+    const isInside = (fact: Fact): boolean =>
+      "time" in fact && Number.isInteger(fact.time) && fact.time >= END - days * DAY_MS && fact.time <= END;
+    expect(share(made, isInside)).toBe(1);
+  });
+
+  test("makes a demo of about 150,000 events, with a tail of rare names", () => {
+    expect(events.length / 150_000).toBeCloseTo(1, 1);
+    const byName = [...groupBy(events, (event) => event.name).values()];
+    expect(byName).toHaveLength(40);
+    expect(share(byName, (group) => group.length < events.length / 100)).toBeGreaterThan(0.5);
+  });
+});
+
+describe("people", () => {
+  test("mostly stay anonymous, while members use two devices and now and then share one", () => {
+    const devicesByUser = [...groupBy(signIns, (event) => event.userId).values()];
+    expect(timelines.size / DEMO_SHOP.people).toBeCloseTo(1, 2);
+    expect(devicesByUser.length / timelines.size).toBeLessThan(0.5);
+    expect(share(devicesByUser, (devices) => devices.length === 2)).toBeGreaterThan(0.25);
+    const shared = share([...signInsByDevice.values()], (users) => users.length > 1);
+    expect(shared).toBeGreaterThan(0.002);
+    expect(shared).toBeLessThan(0.03);
+  });
+
+  test("have a country, and members a plan", () => {
+    const profiles = facts.filter((fact) => fact.type === "profile");
+    expect(share(profiles, (write) => write.properties.has("country"))).toBe(1);
+    const accounts = profiles.filter((write) => write.owner.kind === "user");
+    expect(new Set(accounts.map((write) => write.properties.get("plan")))).toEqual(new Set(["free", "plus"]));
+  });
+
+  test("are skewed: the busiest tenth leave over 40% of the events", () => {
+    const sizes = [...timelines.values()].map((timeline) => timeline.length).sort((a, b) => b - a);
+    const busiest = sizes.slice(0, sizes.length / 10).reduce((sum, size) => sum + size);
+    expect(busiest / events.length).toBeGreaterThan(0.4);
+  });
+
+  test("come back less and less, down to a plateau", () => {
+    const early = [...timelines.values()].filter(([first]) => first.time < START + 4 * WEEK_MS);
+    const retained = (week: number): number =>
+      share(early, (timeline) =>
+        timeline.some(({ name, time }) => name === "visit" && Math.floor((time - timeline[0].time) / WEEK_MS) === week),
+      );
+    expect(retained(1)).toBeGreaterThan(1.4 * retained(4));
+    expect(retained(7)).toBeGreaterThan(0.7 * retained(4));
+  });
+});
+
+describe("timing", () => {
+  test("is quieter on Saturdays, and at night", () => {
+    const byWeekday = groupBy(named("visit"), (event) => new Date(event.time).getUTCDay());
+    expect(byWeekday.get(6)?.length).toBeLessThan(0.75 * (byWeekday.get(3)?.length ?? 0));
+    const byHour = groupBy(named("visit", { country: "GB" }), (event) => new Date(event.time).getUTCHours());
+    expect(byHour.get(3)?.length).toBeLessThan(0.25 * (byHour.get(20)?.length ?? 0));
+  });
+
+  test("comes in sessions", () => {
+    const gapsBefore = (name: string): number[] =>
+      [...timelines.values()].flatMap((timeline) =>
+        timeline.flatMap((event, i) => (i > 0 && event.name === name ? [event.time - timeline[i - 1].time] : [])),
+      );
+    expect(share(gapsBefore("view"), (gapMs) => gapMs < 10 * MINUTE_MS)).toBeGreaterThan(0.98);
+    expect(share(gapsBefore("visit"), (gapMs) => gapMs > HOUR_MS)).toBeGreaterThan(0.75);
+  });
+});
+
+describe("the shop", () => {
+  test("loses people at each step of its funnel", () => {
+    const people = DEMO_FUNNEL.map((step) => new Set(named(step).map(personOf)).size);
+    for (let step = 1; step < people.length; step++) expect(people[step]).toBeLessThan(0.9 * people[step - 1]);
+    expect(share(named("purchase"), ({ properties }) => Number(properties.get("revenue")) > 0)).toBe(1);
+    expect(share(named("view"), ({ properties }) => properties.has("price") && properties.has("category"))).toBe(1);
+  });
+
+  test("converts better on desktop than mobile, and from search than social", () => {
+    const conversion = (where: Record<string, string>): number =>
+      followedBy(named("visit", where), "purchase", HOUR_MS);
+    expect(conversion({ device: "desktop" })).toBeGreaterThan(1.3 * conversion({ device: "mobile" }));
+    expect(conversion({ source: "search" })).toBeGreaterThan(1.3 * conversion({ source: "social" }));
+  });
+
+  test("pays for e-mails, whose clicks lead to visits and purchases", () => {
+    const [sent, opened, clicked, spend] = ["email_sent", "email_open", "email_click", "ad_spend"].map((name) =>
+      named(name),
+    );
+    expect(opened.length).toBeLessThan(sent.length / 2);
+    expect(clicked.length).toBeLessThan(opened.length / 2);
+    expect(followedBy(clicked, "visit", MINUTE_MS)).toBeGreaterThan(0.95);
+    expect(followedBy(clicked, "purchase", HOUR_MS)).toBeGreaterThan(5 * followedBy(sent, "purchase", HOUR_MS));
+
+    const campaigns = (list: Event[]): Set<string> =>
+      new Set(list.map(({ properties }) => `${properties.get("channel")}/${properties.get("campaign")}`));
+    expect(campaigns(spend)).toEqual(campaigns(sent));
+    expect(share(spend, (event) => personOf(event) === null && Number(event.properties.get("cost")) > 0)).toBe(1);
+  });
+
+  test("runs an even A/B test with a modest effect on purchases", () => {
+    const [control, banner] = ["control", "banner"].map((variant) =>
+      named("exposure", { experiment: "free-shipping-banner", variant }),
+    );
+    expect(banner.length / (control.length + banner.length)).toBeCloseTo(0.5, 1);
+    const lift = followedBy(banner, "purchase", 2 * WEEK_MS) / followedBy(control, "purchase", 2 * WEEK_MS) - 1;
+    expect(lift).toBeGreaterThan(0.05);
+    expect(lift).toBeLessThan(0.3);
+  });
+
+  test("runs a bandit that shifts its traffic to the best arm", () => {
+    const exposures = named("exposure", { experiment: "home-page-bandit" });
+    const isBest = (event: Event): boolean => event.properties.get("variant") === "bestsellers";
+    expect(share(exposures.slice(0, 1_000), isBest)).toBeLessThan(0.4);
+    expect(share(exposures.slice(-1_000), isBest)).toBeGreaterThan(0.85);
+    const others = exposures.filter((event) => !isBest(event));
+    expect(followedBy(exposures.filter(isBest), "cart", HOUR_MS)).toBeGreaterThan(followedBy(others, "cart", HOUR_MS));
+  });
+});
