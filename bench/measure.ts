@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { open } from "footfall";
+import type { Dataset } from "./dataset.ts";
+import { numberRows, withDuckDb } from "./duckdb.ts";
+import { copyToParquet, type Extent, loadPeerTables } from "./peer-tables.ts";
+import { type Cells, CONTESTS, type Contest, firstDifference } from "./questions.ts";
+import { type Repeated, repeated, timed } from "./timing.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** One task, timed on both sides. */
+export interface Outcome {
+  readonly name: string;
+  readonly footfallMs: number;
+  /** Footfall's first run, where there were several. */
+  readonly coldMs?: number;
+  readonly peerMs: number;
+  readonly peerMethod: string;
+  /** The least that the peer's time over Footfall's may be. */
+  readonly target?: number;
+  /** How the two results differ, if they do. */
+  readonly difference: string | null;
+}
+
+export interface Measurements {
+  readonly extent: Extent;
+  readonly outcomes: readonly Outcome[];
+}
+
+interface FootfallRuns {
+  readonly importMs: number;
+  readonly storedEvents: number;
+  /** In the order of `CONTESTS`. */
+  readonly answers: readonly Repeated<Cells>[];
+}
+
+const IMPORT_TARGET = 1 / 3;
+
+/** The two sides take turns, and each is closed before the other starts, so neither has the other's memory or work. */
+export async function measure(
+  workspace: Workspace,
+  dataset: Dataset,
+  announce: (phase: string) => void,
+): Promise<Measurements> {
+  announce("Timing Footfall");
+  const ours = await runFootfall(workspace, dataset);
+
+  announce("Timing DuckDB");
+  const copy = await withDuckDb(workspace, (db) => timed(() => copyToParquet(db, workspace, dataset.csv)));
+  const isWhole = ours.storedEvents === dataset.events;
+  const outcomes: Outcome[] = [
+    {
+      name: "import",
+      footfallMs: ours.importMs,
+      peerMs: copy.ms,
+      peerMethod: "COPY to Parquet",
+      target: IMPORT_TARGET,
+      difference: isWhole ? null : `Footfall stored ${ours.storedEvents} of ${dataset.events} events`,
+    },
+  ];
+  return withDuckDb(workspace, async (db) => {
+    const extent = await loadPeerTables(db, dataset.csv);
+    for (const [i, contest] of CONTESTS.entries()) outcomes.push(await challenge(db, extent, contest, ours.answers[i]));
+    return { extent, outcomes };
+  });
+}
+
+async function runFootfall({ folder, threads }: Workspace, { csv }: Dataset): Promise<FootfallRuns> {
+  const project = await open(join(folder, "footfall"), { threads });
+  try {
+    const imported = await timed(() => project.import([csv]));
+    const answers: Repeated<Cells>[] = [];
+    for (const contest of CONTESTS) answers.push(await repeated(() => contest.ask(project)));
+    return { importMs: imported.ms, storedEvents: imported.result.events, answers };
+  } finally {
+    await project.close();
+  }
+}
+
+/** Sets the peer's fastest formulation against Footfall. Every formulation must agree with every run of Footfall's. */
+async function challenge(
+  db: DuckDBConnection,
+  extent: Extent,
+  contest: Contest,
+  ours: Repeated<Cells>,
+): Promise<Outcome> {
+  let best = { peerMs: Number.POSITIVE_INFINITY, peerMethod: "" };
+  let difference: string | null = null;
+  for (const [peerMethod, query] of Object.entries(contest.sql(extent))) {
+    const { warmMs, results } = await repeated(() => numberRows(db, query));
+    if (warmMs < best.peerMs) best = { peerMs: warmMs, peerMethod };
+    const expected = contest.readRows(results[0]);
+    for (const cells of ours.results) difference ??= firstDifference(cells, expected);
+  }
+  const { name, target } = contest;
+  return { name, target, footfallMs: ours.warmMs, coldMs: ours.firstMs, ...best, difference };
+}

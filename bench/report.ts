@@ -1,0 +1,83 @@
+import { readFileSync } from "node:fs";
+import { arch, availableParallelism, cpus, platform, totalmem } from "node:os";
+import { version as duckDbVersion } from "@duckdb/node-api";
+import { counted } from "../src/model/text.ts";
+import type { Dataset } from "./dataset.ts";
+import type { Measurements, Outcome } from "./measure.ts";
+import { WARM_RUNS } from "./timing.ts";
+
+/** Below this size fixed costs decide the ratios, so the targets do not apply. */
+export const FULL_SIZE = 10_000_000;
+
+const METHOD = [
+  `Questions: whole answers from project.query, with no cache of answers; the median of ${WARM_RUNS} warm runs.`,
+  "Cold is the first run, which builds what the question needs of the index. Import is timed once on each side.",
+  "DuckDB gets people already resolved to integers, in a sorted in-memory table, and its fastest SQL counts.",
+  "It gives only the counts: no funnel medians or pending people, and no total of uniques, which favours it.",
+];
+
+/** What makes the run fail: an answer that differs, or at full size a missed target. */
+export function failures({ events }: Dataset, outcomes: readonly Outcome[]): string[] {
+  return outcomes.flatMap((outcome) => {
+    const { name, difference, target = 0 } = outcome;
+    if (difference !== null) return [`${name}: ${difference}.`];
+    if (events < FULL_SIZE || speedUp(outcome) >= target) return [];
+    return [`${name}: ${times(speedUp(outcome))} DuckDB's speed misses the target of ${times(target)}.`];
+  });
+}
+
+export function report(dataset: Dataset, { extent, outcomes }: Measurements, threads: number): string {
+  const header = ["", "Footfall", "cold", "DuckDB", "speed", "target", "results", "DuckDB's best"];
+  const rows = outcomes.map((outcome) => [
+    outcome.name,
+    milliseconds(outcome.footfallMs),
+    outcome.coldMs === undefined ? "" : milliseconds(outcome.coldMs),
+    milliseconds(outcome.peerMs),
+    times(speedUp(outcome)),
+    outcome.target === undefined ? "" : times(outcome.target),
+    outcome.difference === null ? "equal" : "DIFFER",
+    outcome.peerMethod,
+  ]);
+  const people = `${counted(extent.people, "person", "people")} on ${counted(extent.ids, "id")}`;
+  return [
+    `Data      ${counted(dataset.events, "event")}, ${people}, ${Math.round(dataset.bytes / 1e6)} MB of CSV`,
+    `Machine   ${machine()}; ${counted(threads, "thread")} for each side`,
+    `Versions  Footfall ${footfallVersion()}, DuckDB ${duckDbVersion()}, Node ${process.version}`,
+    "",
+    ...aligned([header, ...rows]),
+    "",
+    ...METHOD,
+    ...(dataset.events < FULL_SIZE ? [`Targets apply only from ${counted(FULL_SIZE, "event")}.`] : []),
+  ].join("\n");
+}
+
+function speedUp({ footfallMs, peerMs }: Outcome): number {
+  return peerMs / footfallMs;
+}
+
+function times(ratio: number): string {
+  return `${ratio.toFixed(2)}×`;
+}
+
+function milliseconds(ms: number): string {
+  const digits = ms < 100 ? 1 : 0;
+  return `${ms.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })} ms`;
+}
+
+/** The first and last columns are text, and go left; the rest go right. */
+function aligned(rows: readonly string[][]): string[] {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const pad = (cell: string, column: number): string =>
+    column === 0 || column === widths.length - 1 ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd());
+}
+
+function machine(): string {
+  const model = cpus()[0]?.model ?? "unknown";
+  const cores = counted(availableParallelism(), "core") + (model === "unknown" ? "" : ` of ${model}`);
+  return `${cores}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${platform()} ${arch()}`;
+}
+
+function footfallVersion(): string {
+  return JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version;
+}
