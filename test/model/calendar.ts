@@ -78,8 +78,8 @@ export function frameOf(question, events, projectZone, clock) {
   const times = events.length > 0 ? events.map((event) => event.time) : [clock];
   const firstDay = dateAt(Math.min(...times), zone);
   const lastDay = dateAt(Math.max(...times), zone);
-  const from = question.from ?? (question.to < firstDay ? question.to : firstDay);
-  const to = question.to ?? (from > lastDay ? from : lastDay);
+  const from = question.from ?? [firstDay, question.to ?? firstDay].sort()[0];
+  const to = question.to ?? [from, lastDay].sort()[1];
   const endOfDay = (date) => startOfDay(addDays(date, 1), zone);
   return {
     zone,
