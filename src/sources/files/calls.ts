@@ -1,0 +1,60 @@
+import { FootfallError } from "../../model/errors.ts";
+import type { Fact } from "../../model/facts.ts";
+import { plainText, type Value } from "../../model/values.ts";
+import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
+import { rejectRow } from "./bad-rows.ts";
+import type { Job, Reading } from "./job.ts";
+import { isJsonLines, type JsonRecord, jsonRecords } from "./json-records.ts";
+import type { PlainFile } from "./plain-file.ts";
+
+const TABLE_OPTIONS = [
+  ...["user", "anonymous", "time", "event", "id", "noId", "eventName", "dateFormat"],
+  ...["people", "at", "rowIds", "nobody", "select"],
+] as const;
+const CALL_FIELDS = ["userId", "anonymousId", "messageId", "previousId", "properties", "traits"];
+
+/** Reads a JSON file as Segment calls if most of its first records are, and no option says that it is a table. */
+export async function readCalls(job: Job, file: PlainFile): Promise<Reading | undefined> {
+  if (TABLE_OPTIONS.some((option) => job.options[option as keyof Job["options"]])) return undefined;
+  for await (const records of jsonRecords(job, file)) {
+    const objects = records.filter(({ flaw }) => flaw === undefined);
+    if (objects.length === 0) continue;
+    if (objects.filter(isCall).length * 2 < objects.length) return undefined;
+    return {
+      format: `Segment calls in ${isJsonLines(file) ? "JSON Lines" : "JSON"}`,
+      choices: [],
+      recipe: ["calls", job.timezone],
+      stage: () => stageCalls(job, file),
+    };
+  }
+  return undefined;
+}
+
+/** A row of a table can have the type `page` too, but its ids would be lost if it were read as a call. */
+function isCall({ value }: JsonRecord): boolean {
+  if (!CALL_TYPES.includes(value.type as string) || "user_id" in value || "anonymous_id" in value) return false;
+  return CALL_FIELDS.some((field) => field in value) || (value.type === "track" && "event" in value);
+}
+
+async function stageCalls(job: Job, file: PlainFile): Promise<number> {
+  let rows = 0;
+  for await (const records of jsonRecords(job, file)) {
+    await job.staging.addFacts(records.flatMap((record) => factsOfRecord(job, record)));
+    rows += records.length;
+  }
+  return rows;
+}
+
+function factsOfRecord(job: Job, record: JsonRecord): Fact[] {
+  if (record.flaw !== undefined) return [rejectRow(job, record, { reason: record.flaw })];
+  try {
+    return factsOfCall(record.value, { timezone: job.timezone }).map((fact) =>
+      fact.type === "reject" ? { ...fact, raw: record.raw, file: job.name, line: record.line } : fact,
+    );
+  } catch (error) {
+    if (!(error instanceof FootfallError)) throw error;
+    const given = error.path === undefined ? undefined : (record.value[error.path] as Value | undefined);
+    const value = given === undefined ? undefined : plainText(given);
+    return [rejectRow(job, record, { reason: error.message, column: error.path, value })];
+  }
+}

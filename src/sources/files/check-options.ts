@@ -1,0 +1,51 @@
+import { isTimeZone, readInstant } from "../../model/calendar.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { readEventName } from "../../model/facts.ts";
+import { quoted, suggestion } from "../../model/text.ts";
+import { type ImportOptions, importOptionsSchema } from "./options.ts";
+
+type Option = keyof ImportOptions;
+
+const CONFLICTS: readonly (readonly [Option, readonly Option[]])[] = [
+  ["eventName", ["event"]],
+  ["at", ["time", "dateFormat"]],
+  ["noId", ["id", "dropRepeats"]],
+  ["rowIds", ["user", "anonymous"]],
+  ["nobody", ["user", "anonymous", "rowIds", "people"]],
+  ["people", ["event", "eventName", "id"]],
+];
+
+/** Refuses options that could suit no file, before any is read. */
+export function checkOptions(options: ImportOptions): void {
+  const [issue] = importOptionsSchema.safeParse(options).error?.issues ?? [];
+  if (issue?.code === "unrecognized_keys") {
+    const nearest = suggestion(issue.keys[0], Object.keys(importOptionsSchema.shape));
+    throw badOption(issue.keys[0], `is not an option of import.${nearest}`);
+  }
+  if (issue) throw badOption(String(issue.path[0] ?? "options"), `is not valid. ${issue.message}.`);
+  for (const [option, rivals] of CONFLICTS) {
+    const rival = rivals.find((other) => options[option] && options[other]);
+    if (rival) throw badOption(option, `cannot be used with ${flagOf(rival)}.`);
+  }
+  const { timezone, at, encoding, eventName } = options;
+  if (timezone !== undefined && !isTimeZone(timezone)) {
+    throw badOption("timezone", `${quoted(timezone)} is not a time zone. Give a name such as Europe/Berlin.`);
+  }
+  if (at !== undefined && Number.isNaN(readInstant(at))) {
+    throw badOption("at", `${quoted(at)} is not a date such as 2026-03-01 or a time such as 2026-03-01T09:30:00Z.`);
+  }
+  if (eventName !== undefined) readEventName(eventName);
+  try {
+    new TextDecoder(encoding);
+  } catch {
+    throw badOption("encoding", `${quoted(String(encoding))} is not known. Try utf-8, windows-1252 or utf-16le.`);
+  }
+}
+
+export function badOption(option: string, complaint: string): FootfallError {
+  return new FootfallError("bad_option", `${flagOf(option)} ${complaint}`, { path: option });
+}
+
+function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

@@ -1,0 +1,46 @@
+import { counted } from "../../model/text.ts";
+import type { Choice, FileReport, ImportReport } from "./report.ts";
+
+const MOST_SKIPPED_LINES = 5;
+
+/** What was chosen and what was stored, as lines for a terminal. Files that were read alike share their lines. */
+export function describeReport(report: ImportReport): string[] {
+  const alike = new Map<string, FileReport[]>();
+  for (const file of report.files.filter(({ skipped }) => skipped === null)) {
+    const key = JSON.stringify([file.format, file.choices]);
+    alike.set(key, [...(alike.get(key) ?? []), file]);
+  }
+  const skipped = report.files.flatMap((file) => file.skipped ?? []);
+  const unlisted = skipped.length - MOST_SKIPPED_LINES;
+  return [
+    ...[...alike.values()].flatMap(describeFiles),
+    ...skipped.slice(0, MOST_SKIPPED_LINES),
+    ...(unlisted > 0 ? [`Skipped ${counted(unlisted, "more file")}.`] : []),
+    ...report.warnings.map((warning) => `Note: ${warning}`),
+    ...(alike.size === 0 ? ["Nothing was stored."] : describeCounts(report)),
+  ];
+}
+
+function describeFiles(files: readonly FileReport[]): string[] {
+  const [{ name, format, choices }] = files;
+  const names = files.length === 1 ? name : `${name} and ${counted(files.length - 1, "more file")}`;
+  const rows = files.reduce((sum, file) => sum + file.rows, 0);
+  return [`${names}: ${format}, ${counted(rows, "row")}`, ...choices.map(describeChoice)];
+}
+
+function describeChoice({ role, column, value, note }: Choice): string {
+  return `  ${role.padEnd(11)}${column ?? value}${note === undefined ? "" : ` (${note})`}`;
+}
+
+function describeCounts({ id, dryRun, events, repeats, links, profiles, rejects }: ImportReport): string[] {
+  const stored = [
+    ...(events > 0 || links + profiles === 0 ? [counted(events, "event")] : []),
+    ...(links > 0 ? [counted(links, "link")] : []),
+    ...(profiles > 0 ? [counted(profiles, "profile")] : []),
+  ].join(", ");
+  return [
+    dryRun ? `Dry run: would store ${stored}. Nothing was stored.` : `Stored ${stored} as import ${id}.`,
+    ...(repeats > 0 ? [`${dryRun ? "Would drop" : "Dropped"} ${counted(repeats, "repeat")} of an event id.`] : []),
+    ...(rejects > 0 ? [`${dryRun ? "Would put" : "Put"} ${counted(rejects, "row")} in the rejects list.`] : []),
+  ];
+}

@@ -1,0 +1,108 @@
+import { hash, randomUUID } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { FootfallError, messageOf } from "../../model/errors.ts";
+import { counted } from "../../model/text.ts";
+import type { ImportedFile } from "../../store/import-commit.ts";
+import { findImportOf } from "../../store/import-log.ts";
+import type { ImportSession, Store } from "../../store/store.ts";
+import { checkOptions } from "./check-options.ts";
+import { findFiles, type ImportInput } from "./inputs.ts";
+import type { Job } from "./job.ts";
+import type { ImportOptions } from "./options.ts";
+import { makePlain } from "./plain-file.ts";
+import { readFile } from "./read-file.ts";
+import type { FileReport, ImportProgress, ImportReport } from "./report.ts";
+
+export type { ImportInput } from "./inputs.ts";
+export type { Choice, FileReport, ImportProgress, ImportReport } from "./report.ts";
+
+export interface ImportContext {
+  /** The project's: the default zone of times without an offset. */
+  readonly timezone: string;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: ImportProgress) => void;
+}
+
+const DEFAULT_SOURCE = "import";
+const NOTHING = { id: null, events: 0, repeats: 0, links: 0, profiles: 0, rejects: 0 };
+
+/** Stores all the files as one import, or nothing. */
+export async function importFiles(
+  store: Store,
+  inputs: readonly ImportInput[],
+  options: ImportOptions,
+  context: ImportContext,
+): Promise<ImportReport> {
+  checkOptions(options);
+  const { files, passedOver } = await findFiles(inputs);
+  const warnings = new Set(passedOver.length > 0 ? [describePassedOver(passedOver)] : []);
+  const { signal, onProgress } = context;
+  const { source = DEFAULT_SOURCE, dryRun = false, dropRepeats } = options;
+
+  const run = async ({ staging, finish }: ImportSession, scratch: string): Promise<ImportReport> => {
+    const shared = {
+      options,
+      staging,
+      signal,
+      timezone: options.timezone ?? context.timezone,
+      startedAt: Date.now(),
+      settings: store.catalog.settings,
+      scratchFile: (): string => join(scratch, randomUUID()),
+      warn: (message: string): void => void warnings.add(message),
+    };
+    const staged = new Map<string, ImportedFile>();
+    const reports: FileReport[] = [];
+    for (const { path, name } of files) {
+      const progress = (phase: string, share?: number): void => {
+        signal?.throwIfAborted();
+        onProgress?.({ phase, file: name, share });
+      };
+      reports.push(await stageFile({ ...shared, name, progress }, path, staged));
+    }
+    const report = { dryRun, files: reports, warnings: [...warnings] };
+    if (staged.size === 0) return { ...NOTHING, ...report };
+
+    const phase = dryRun ? "checking repeats" : "storing";
+    onProgress?.({ phase });
+    const onStored = (share: number): void => onProgress?.({ phase, share });
+    const commit = finish({ source, files: [...staged.values()], dropRepeats, onProgress: onStored });
+    return { ...(dryRun ? { id: null, ...(await commit.preview()) } : await commit.store()), ...report };
+  };
+
+  try {
+    return await store.importing(async (session) => {
+      const scratch = await mkdtemp(resolve(store.catalog.scratchPath, "import-"));
+      return run(session, scratch).finally(() => rm(scratch, { recursive: true, force: true }));
+    }, signal);
+  } catch (cause) {
+    if (signal?.aborted) throw signal.reason;
+    if (cause instanceof FootfallError) throw cause;
+    throw new FootfallError("import_failed", `The import failed: ${messageOf(cause)}`, { kind: "fault", cause });
+  }
+}
+
+/** `staged` holds the files of this import so far, by fingerprint. */
+async function stageFile(job: Job, path: string, staged: Map<string, ImportedFile>): Promise<FileReport> {
+  const { name, options } = job;
+  const file = await makePlain(job, path);
+  const reading = await readFile(job, file);
+  if (!reading) return { name, format: file.kind, skipped: `Skipped ${name}: it has no rows.`, rows: 0, choices: [] };
+
+  const { format, choices, recipe } = reading;
+  const skip = (why: string): FileReport => ({ name, format, skipped: `Skipped ${name}: ${why}.`, rows: 0, choices });
+  const { encoding } = new TextDecoder(options.encoding);
+  const fingerprint = hash("sha256", JSON.stringify([file.hash, options.source ?? DEFAULT_SOURCE, encoding, recipe]));
+  const twin = staged.get(fingerprint);
+  if (twin) return skip(`it is a copy of ${twin.name}`);
+  const earlier = await findImportOf(job.staging.db, fingerprint);
+  if (earlier !== undefined) return skip(`it is already imported, as import ${earlier}`);
+
+  staged.set(fingerprint, { name, fingerprint });
+  return { name, format, skipped: null, rows: await reading.stage(), choices };
+}
+
+function describePassedOver(names: readonly string[]): string {
+  const more = names.length > 3 ? ` and ${counted(names.length - 3, "more", "more")}` : "";
+  return `Passed over what is hidden or not data: ${names.slice(0, 3).join(", ")}${more}.`;
+}

@@ -1,0 +1,51 @@
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { FootfallError, messageOf } from "../../model/errors.ts";
+import { compareText } from "../../model/text.ts";
+
+/** A file or a folder. */
+export interface ImportInput {
+  readonly path: string;
+  /** What messages call it. Default: the path. */
+  readonly name?: string;
+}
+
+export interface FoundFiles {
+  readonly files: Required<ImportInput>[];
+  readonly passedOver: string[];
+}
+
+/** Hidden files, the markers of Spark and Hadoop, lock files and notes. */
+const NOT_DATA = /^[._]|^~\$|^(thumbs\.db|desktop\.ini)$|^(readme|licen[cs]e)(\.|$)|\.(crc|md)$/i;
+
+/** The files among the inputs and in their folders, at any depth, in order of name. */
+export async function findFiles(inputs: readonly ImportInput[]): Promise<FoundFiles> {
+  const found: FoundFiles = { files: [], passedOver: [] };
+  const folders = new Set<string>();
+  const visit = async (path: string, name: string): Promise<void> => {
+    const stats = await stat(path);
+    if (stats.isFile()) return void found.files.push({ path, name });
+    if (!stats.isDirectory()) throw new FootfallError("not_a_file", `${name} is neither a file nor a folder.`);
+    // A symbolic link can lead back up.
+    const folder = await realpath(path);
+    if (folders.has(folder)) return;
+    folders.add(folder);
+    for (const entry of (await readdir(path)).sort(compareText)) {
+      if (NOT_DATA.test(entry)) found.passedOver.push(join(name, entry));
+      else await visit(join(path, entry), join(name, entry));
+    }
+  };
+  for (const { path, name = path } of inputs) {
+    await visit(path, name).catch((error) => {
+      throw error instanceof FootfallError ? error : cannotOpen(error.path === path ? name : error.path, error);
+    });
+  }
+  if (found.files.length > 0) return found;
+  const where = inputs.map(({ path, name }) => ` in ${name ?? path}`).join(" or");
+  throw new FootfallError("no_files", `There are no files to import${where}.`);
+}
+
+export function cannotOpen(name: string, cause: NodeJS.ErrnoException): FootfallError {
+  const reason = { ENOENT: "there is no such file", EACCES: "permission denied" }[cause.code ?? ""] ?? messageOf(cause);
+  return new FootfallError("cannot_open", `Cannot open ${name}: ${reason}.`, { cause });
+}

@@ -1,0 +1,32 @@
+import type { StoreSettings } from "../../store/catalog.ts";
+import type { Staging } from "../../store/staging.ts";
+import type { ImportOptions } from "./options.ts";
+import type { Choice } from "./report.ts";
+
+/** What the readers of one file have to work with. */
+export interface Job {
+  /** What messages call the file. */
+  readonly name: string;
+  readonly options: ImportOptions;
+  /** Of times without an offset. */
+  readonly timezone: string;
+  readonly startedAt: number;
+  readonly staging: Staging;
+  readonly settings: StoreSettings;
+  readonly signal: AbortSignal | undefined;
+  /** A new path, which is removed when the import ends. */
+  scratchFile(): string;
+  /** Also throws once the import is cancelled. */
+  progress(phase: string, share?: number): void;
+  warn(message: string): void;
+}
+
+/** A file whose reading is decided, and of which nothing is staged yet. */
+export interface Reading {
+  readonly format: string;
+  readonly choices: readonly Choice[];
+  /** All that decides which facts the content gives, as JSON. It goes into the fingerprint, so keep it stable. */
+  readonly recipe: unknown;
+  /** Resolves to the number of rows. */
+  stage(): Promise<number>;
+}

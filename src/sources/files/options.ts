@@ -1,0 +1,32 @@
+import { z } from "zod";
+
+const text = (help: string): z.ZodOptional<z.ZodString> => z.string().min(1).optional().describe(help);
+const flag = (help: string): z.ZodOptional<z.ZodBoolean> => z.boolean().optional().describe(help);
+
+/** How to read the files. Each description is that option's line in the command's help. */
+export const importOptionsSchema = z.strictObject({
+  user: text("the column with the user id"),
+  anonymous: text("the column with the anonymous (device or visitor) id"),
+  time: text("the column with the time"),
+  event: text("the column with the event name"),
+  id: text("the column with the event id, by which repeats are dropped"),
+  noId: flag("the table has no event id: keep every row, and the column as a property"),
+  dropRepeats: flag("keep only the first of the rows that share an event id, even if they differ"),
+  eventName: text("one event name for every row"),
+  columns: z.array(z.string().min(1)).min(1).optional().describe("the column names of a file with no header: a,b,c"),
+  timezone: text("the zone of times without an offset (default: the project's)"),
+  dateFormat: text("how times are written: DD/MM/YYYY, MM/DD/YYYY, a strptime pattern, epoch-s, epoch-ms or excel"),
+  encoding: text("the text encoding, such as windows-1252 or utf-16le (default: utf-8)"),
+  delimiter: text("what separates the cells: one character, tab or space"),
+  decimal: z.enum([".", ","]).optional().describe("the decimal mark of numbers: . or ,"),
+  people: flag("each row sets properties of a person, and is no event"),
+  at: text("one date or time for every row, for a table with no time column"),
+  rowIds: flag("each row is a person of its own, for a table with no id column"),
+  nobody: flag("the rows belong to no person, as daily costs do"),
+  select: text("a SELECT that reshapes each file first; the file is the table `file`"),
+  dryRun: flag("check everything and say what would be stored, but store nothing"),
+  skipBadRows: flag("keep unreadable rows in the rejects list instead of stopping"),
+  source: text("a name for where the events came from (default: import)"),
+});
+
+export type ImportOptions = z.infer<typeof importOptionsSchema>;

@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { open, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGunzip } from "node:zlib";
+import { FootfallError } from "../../model/errors.ts";
+import { cannotOpen } from "./inputs.ts";
+import type { Job } from "./job.ts";
+
+/** A file made ready for its reader: not compressed and, if text, in UTF-8 with LF line ends and no BOM. */
+export interface PlainFile {
+  readonly kind: "parquet" | "json" | "text" | "empty";
+  readonly path: string;
+  /** Of the decompressed bytes. */
+  readonly hash: string;
+  /** The start of its text. */
+  readonly head: string;
+}
+
+const CHUNK_BYTES = 1 << 18;
+const JSON_START = /^\s*(\{\s*["}]|\[\s*[{\]])/;
+
+/** By their first bytes, read as Latin-1. */
+const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: string])[] = [
+  ["PK\x03\x04", "a zip archive or an Excel workbook", "Unpack it, or save the sheet as CSV."],
+  ["\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."],
+  ["ORC\n", "an ORC file", "Convert it to Parquet."],
+  ["Obj\x01", "an Avro file", "Convert it to Parquet or JSON Lines."],
+  ["\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it first."],
+  ["\xfd7zXZ", "compressed with xz", "Unpack it first."],
+  ["BZh91AY", "compressed with bzip2", "Unpack it first."],
+];
+
+export async function makePlain(job: Job, given: string): Promise<PlainFile> {
+  // DuckDB would take a relative path such as `~x` or `s3:/x` for something else.
+  let path = resolve(given);
+  if ((await firstBytes(job, path)).toString("latin1").startsWith("\x1f\x8b")) path = await gunzip(job, path);
+  const start = (await firstBytes(job, path)).toString("latin1");
+  const hash = createHash("sha256");
+  async function* hashed(): AsyncGenerator<Buffer> {
+    for await (const bytes of bytesOf(job, path, "checking")) {
+      hash.update(bytes);
+      yield bytes;
+    }
+  }
+  if (start.startsWith("PAR1\x15")) {
+    for await (const _ of hashed());
+    return { kind: "parquet", path, hash: hash.digest("hex"), head: "" };
+  }
+  refuseOtherFormats(job, start);
+
+  let isPlain = job.options.encoding === undefined && !start.startsWith("\xef\xbb\xbf");
+  for await (const text of decode(job, hashed())) isPlain &&= !text.includes("\r");
+  if (!isPlain) {
+    const original = path;
+    path = job.scratchFile();
+    await pipeline(withLineFeeds(decode(job, bytesOf(job, original, "converting"))), createWriteStream(path));
+  }
+  const head = (await firstBytes(job, path)).toString();
+  const isEmpty = head.trim() === "" && head.length < CHUNK_BYTES;
+  return { kind: isEmpty ? "empty" : JSON_START.test(head) ? "json" : "text", path, hash: hash.digest("hex"), head };
+}
+
+/** The text of a plain file, in pieces. */
+export async function* textOf(job: Job, path: string, phase: string): AsyncGenerator<string> {
+  const { size } = await stat(path);
+  const stream = createReadStream(path, { encoding: "utf8", highWaterMark: CHUNK_BYTES });
+  for await (const text of stream) {
+    yield text;
+    job.progress(phase, stream.bytesRead / size);
+  }
+}
+
+export function countLineFeeds(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
+async function* bytesOf(job: Job, path: string, phase: string): AsyncGenerator<Buffer> {
+  const { size } = await stat(path);
+  const stream = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  for await (const bytes of stream) {
+    yield bytes;
+    job.progress(phase, stream.bytesRead / size);
+  }
+}
+
+async function firstBytes(job: Job, path: string): Promise<Buffer> {
+  const handle = await open(path).catch((error) => Promise.reject(cannotOpen(job.name, error)));
+  try {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, 0);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
+
+async function gunzip(job: Job, path: string): Promise<string> {
+  const unpacked = job.scratchFile();
+  const unpack = createGunzip({ chunkSize: CHUNK_BYTES });
+  await pipeline(bytesOf(job, path, "unpacking"), unpack, createWriteStream(unpacked), { signal: job.signal }).catch(
+    (cause) => {
+      if (!String(cause?.code).startsWith("Z_")) throw cause;
+      throw new FootfallError("bad_file", `${job.name} is a damaged gzip file: ${cause.message}.`, { cause });
+    },
+  );
+  return unpacked;
+}
+
+function refuseOtherFormats(job: Job, start: string): void {
+  const known = OTHER_FORMATS.find(([magic]) => start.startsWith(magic));
+  if (known)
+    throw new FootfallError("unknown_format", `${job.name} is ${known[1]}, which import does not read. ${known[2]}`);
+  if (job.options.encoding !== undefined || !start.includes("\0")) return;
+  throw new FootfallError(
+    "unknown_format",
+    `${job.name} is neither UTF-8 text nor Parquet. If it is text, name its encoding, as in --encoding utf-16le.`,
+  );
+}
+
+async function* decode(job: Job, chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const decoder = new TextDecoder(job.options.encoding, { fatal: true });
+  try {
+    for await (const bytes of chunks) yield decoder.decode(bytes, { stream: true });
+    yield decoder.decode();
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException)?.code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw cause;
+    const message = `${job.name} is not valid ${decoder.encoding} text. Name its encoding, as in --encoding windows-1252.`;
+    throw new FootfallError("bad_encoding", message, { cause });
+  }
+}
+
+async function* withLineFeeds(pieces: AsyncIterable<string>): AsyncGenerator<string> {
+  let held = "";
+  for await (const piece of pieces) {
+    const text = held + piece;
+    // The LF of a CRLF may be in the next piece.
+    held = /\r*$/.exec(text.slice(-2))?.[0] ?? "";
+    yield text.slice(0, text.length - held.length).replace(/\r\r?\n|\r/g, "\n");
+  }
+  if (held !== "") yield "\n";
+}

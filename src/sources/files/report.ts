@@ -1,0 +1,34 @@
+import type { ImportCounts } from "../../store/import-commit.ts";
+
+export interface ImportProgress {
+  readonly phase: string;
+  readonly file?: string;
+  /** Of this phase, from 0 to 1. */
+  readonly share?: number;
+}
+
+/** Where one part of each row comes from: a column, or one value for all rows. */
+export interface Choice {
+  readonly role: "user" | "anonymous" | "time" | "event" | "id" | "properties" | "numbers";
+  readonly column?: string;
+  readonly value?: string;
+  readonly note?: string;
+}
+
+export interface FileReport {
+  readonly name: string;
+  readonly format: string;
+  /** Why none of it was stored. */
+  readonly skipped: string | null;
+  /** Unreadable ones too. */
+  readonly rows: number;
+  readonly choices: readonly Choice[];
+}
+
+export interface ImportReport extends ImportCounts {
+  /** `null` for a dry run, or when every file was skipped. */
+  readonly id: number | null;
+  readonly dryRun: boolean;
+  readonly files: readonly FileReport[];
+  readonly warnings: readonly string[];
+}
