@@ -5,11 +5,12 @@ import type { Cell, Connection } from "./database.ts";
 import { type EventRows, jsonRows, PART_TYPES, propertiesJson, VALUE_PARTS, type ValueSql } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
 
-/** The readable rows of a table, with every value already settled. */
+/** The rows of a table, with every value already settled. */
 export interface TableRows {
   /**
    * A relation on the staging connection with `position` (from 0, rising through the file; gaps are fine),
    * `time` (ms), `user_id` and `anonymous_id`. For events, also `name` and `event_id`.
+   * A row whose `time` is NULL is left out.
    */
   readonly from: Sql;
   /** Expressions over `from`, by property name. */
@@ -92,23 +93,26 @@ export class Staging {
     for (const [table, cells] of Object.entries(rows)) await this.db.append(`temp.staged_${table}`, cells);
   }
 
-  /** Each row is an event. */
-  async addEvents(table: TableRows): Promise<void> {
+  /** Each row is an event. Resolves to how many were staged and how many left out. */
+  async addEvents(table: TableRows): Promise<{ staged: number; leftOut: number }> {
     const firstSeq = this.#nextSeq;
     const cells: Sql[] = [sql`${table.propertiesJson ?? sql`null`} as properties`];
     for (const [name, value] of table.cells) {
       const prefix = await this.#columnFor(name);
       cells.push(...VALUE_PARTS.map((part) => sql`${value[part]} as ${raw(`${prefix}_${part}`)}`));
     }
-    await this.db.run(sql`
+    const rows = await this.db.run(sql`
       insert into staged_events by name
       select ${firstSeq} + position as seq, true as is_table_row, name, time, user_id, anonymous_id, event_id, ${join(cells)}
       from ${table.from}`);
+    // A filter above would be pushed down, and have every row settled twice.
+    const leftOut = await this.db.run(sql`delete from staged_events where seq >= ${firstSeq} and time is null`);
     const { end } = await this.db.row<{ end: number | null }>(sql`
       select max(seq) + 1 as "end" from staged_events where seq >= ${firstSeq}`);
     this.#nextSeq = end ?? firstSeq;
     this.#hasJson ||= table.propertiesJson !== undefined;
     this.#tables.push({ firstSeq, table });
+    return { staged: rows - leftOut, leftOut };
   }
 
   /** Each row, which must have an id, sets properties of a person. An empty cell writes nothing. */
@@ -120,7 +124,7 @@ export class Staging {
     const people = jsonRows(sql`(
       select user_id, anonymous_id, time, ${table.propertiesJson ?? sql`'{}'`} as properties,
         ${entries.length > 0 ? sql`[${join(entries)}]` : sql`null`} as cells
-      from ${table.from})`);
+      from ${table.from} where time is not null)`);
     await this.db.run(sql`
       insert into staged_writes
       select if(user_id is null, 'anonymous', 'user'), coalesce(user_id, anonymous_id), time, e.key,
@@ -129,7 +133,7 @@ export class Staging {
       where e.value.text is not null`);
     await this.db.run(sql`
       insert into staged_links select 'anonymous', anonymous_id, user_id, time
-      from ${table.from} where user_id is not null and anonymous_id is not null`);
+      from ${table.from} where time is not null and user_id is not null and anonymous_id is not null`);
   }
 
   /** `from` must select all the columns of `staged_events`. */

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import sql, { raw, type Sql } from "sql-template-tag";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import type { ImportedFile } from "../../store/import-commit.ts";
@@ -13,6 +14,7 @@ import type { ImportOptions } from "./options.ts";
 import { makePlain } from "./plain-file.ts";
 import { readFile } from "./read-file.ts";
 import type { FileReport, ImportProgress, ImportReport } from "./report.ts";
+import { watchProgress } from "./watch-progress.ts";
 
 export type { ImportInput } from "./inputs.ts";
 export type { Choice, FileReport, ImportProgress, ImportReport } from "./report.ts";
@@ -58,14 +60,19 @@ export async function importFiles(
         signal?.throwIfAborted();
         onProgress?.({ phase, file: name, share });
       };
-      reports.push(await stageFile({ ...shared, name, progress }, path, staged));
+      const tables: Sql[] = [];
+      const scratchTable = (): Sql => tables[tables.push(raw(`file_table_${tables.length}`)) - 1];
+      const watch: Job["watch"] = (phase, statement) =>
+        watchProgress(staging.db, statement, (share) => onProgress?.({ phase, file: name, share }));
+      reports.push(await stageFile({ ...shared, name, progress, scratchTable, watch }, path, staged));
+      for (const table of tables) await staging.db.run(sql`drop table if exists ${table}`);
     }
     const report = { dryRun, files: reports, warnings: [...warnings] };
     if (staged.size === 0) return { ...NOTHING, ...report };
 
     const phase = dryRun ? "checking repeats" : "storing";
-    onProgress?.({ phase });
-    const onStored = (share: number): void => onProgress?.({ phase, share });
+    const onStored = (share?: number): void => onProgress?.({ phase, share });
+    onStored();
     const commit = finish({ source, files: [...staged.values()], dropRepeats, onProgress: onStored });
     return { ...(dryRun ? { id: null, ...(await commit.preview()) } : await commit.store()), ...report };
   };

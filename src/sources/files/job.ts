@@ -1,3 +1,4 @@
+import type { Sql } from "sql-template-tag";
 import type { StoreSettings } from "../../store/catalog.ts";
 import type { Staging } from "../../store/staging.ts";
 import type { ImportOptions } from "./options.ts";
@@ -16,6 +17,10 @@ export interface Job {
   readonly signal: AbortSignal | undefined;
   /** A new path, which is removed when the import ends. */
   scratchFile(): string;
+  /** A new name for a temporary table, which is dropped when this file is done. */
+  scratchTable(): Sql;
+  /** Reports the progress of a long statement on the staging connection. */
+  watch<T>(phase: string, statement: () => Promise<T>): Promise<T>;
   /** Also throws once the import is cancelled. */
   progress(phase: string, share?: number): void;
   warn(message: string): void;

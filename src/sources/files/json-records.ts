@@ -12,7 +12,7 @@ export interface JsonRecord extends Origin {
   readonly flaw?: string;
 }
 
-type JsonFile = Pick<PlainFile, "path" | "head">;
+export type JsonFile = Pick<PlainFile, "path" | "head">;
 
 /** Cuts whole records off the front of the text, and says how much of it they used. */
 type Cutter = (text: string, isLast: boolean, found: (start: number, end: number) => void) => number;

@@ -16,16 +16,19 @@ export interface PlainFile {
   readonly hash: string;
   /** The start of its text. */
   readonly head: string;
+  /** Whether that is all of it. */
+  readonly isShort: boolean;
 }
 
 const CHUNK_BYTES = 1 << 18;
+const EMPTY = /^\s*(\[\s*\]\s*)?$/;
 const JSON_START = /^\s*(\{\s*["}]|\[\s*[{\]])/;
 
 /** By their first bytes, read as Latin-1. */
 const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: string])[] = [
   ["PK\x03\x04", "a zip archive or an Excel workbook", "Unpack it, or save the sheet as CSV."],
   ["\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."],
-  ["ORC\n", "an ORC file", "Convert it to Parquet."],
+  ["ORC", "an ORC file", "Convert it to Parquet."],
   ["Obj\x01", "an Avro file", "Convert it to Parquet or JSON Lines."],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it first."],
   ["\xfd7zXZ", "compressed with xz", "Unpack it first."],
@@ -44,9 +47,9 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
       yield bytes;
     }
   }
-  if (start.startsWith("PAR1\x15")) {
+  if (start.startsWith("PAR1") && start.includes("\0")) {
     for await (const _ of hashed());
-    return { kind: "parquet", path, hash: hash.digest("hex"), head: "" };
+    return { kind: "parquet", path, hash: hash.digest("hex"), head: "", isShort: false };
   }
   refuseOtherFormats(job, start);
 
@@ -57,9 +60,10 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
     path = job.scratchFile();
     await pipeline(withLineFeeds(decode(job, bytesOf(job, original, "converting"))), createWriteStream(path));
   }
-  const head = (await firstBytes(job, path)).toString();
-  const isEmpty = head.trim() === "" && head.length < CHUNK_BYTES;
-  return { kind: isEmpty ? "empty" : JSON_START.test(head) ? "json" : "text", path, hash: hash.digest("hex"), head };
+  const bytes = await firstBytes(job, path);
+  const [head, isShort] = [bytes.toString(), bytes.length < CHUNK_BYTES];
+  const kind = isShort && EMPTY.test(head) ? "empty" : JSON_START.test(head) ? "json" : "text";
+  return { kind, path, hash: hash.digest("hex"), head, isShort };
 }
 
 /** The text of a plain file, in pieces. */
@@ -110,7 +114,7 @@ async function gunzip(job: Job, path: string): Promise<string> {
 }
 
 function refuseOtherFormats(job: Job, start: string): void {
-  const known = OTHER_FORMATS.find(([magic]) => start.startsWith(magic));
+  const known = start.includes("\0") && OTHER_FORMATS.find(([magic]) => start.startsWith(magic));
   if (known)
     throw new FootfallError("unknown_format", `${job.name} is ${known[1]}, which import does not read. ${known[2]}`);
   if (job.options.encoding !== undefined || !start.includes("\0")) return;

@@ -1,11 +1,38 @@
-import { FootfallError } from "../../model/errors.ts";
 import { readCalls } from "./calls.ts";
+import { badOption } from "./check-options.ts";
 import type { Job, Reading } from "./job.ts";
+import { jsonTable } from "./json-table.ts";
+import { parquetTable } from "./parquet-table.ts";
 import type { PlainFile } from "./plain-file.ts";
+import { readTable } from "./read-table.ts";
+import { runSelect } from "./select.ts";
+import { selectInput } from "./select-input.ts";
+import type { Table } from "./table.ts";
+import { textTable } from "./text-table.ts";
 
+/** Picks the reader for a file. Gives nothing for an empty one. */
 export async function readFile(job: Job, file: PlainFile): Promise<Reading | undefined> {
+  const { select, columns } = job.options;
   if (file.kind === "empty") return undefined;
+  if (columns && file.kind !== "text") throw badOption("columns", `is for text tables, and ${job.name} names its own.`);
+  if (select !== undefined) return readSelected(job, file, select);
   const calls = file.kind === "json" ? await readCalls(job, file) : undefined;
-  if (calls) return calls;
-  throw new FootfallError("unknown_format", `${job.name} does not hold Segment calls.`);
+  return calls ?? readTable(job, await tableOf(job, file), file.hash);
+}
+
+async function tableOf(job: Job, file: PlainFile): Promise<Table> {
+  if (file.kind === "parquet") return parquetTable(job, file.path);
+  return file.kind === "json" ? jsonTable(job, file) : textTable(job, file);
+}
+
+async function readSelected(job: Job, file: PlainFile, select: string): Promise<Reading> {
+  const input = await selectInput(job, file);
+  const result = await parquetTable(job, await runSelect(job, input, select), "result row");
+  const { choices, recipe, stage } = await readTable(job, result, `${file.hash} ${select}`);
+  return {
+    format: `${input.format} through --select`,
+    choices,
+    recipe: [input.recipe, select.trim(), recipe],
+    stage: async () => (await input.rejectBadRows()) + (await stage()),
+  };
 }

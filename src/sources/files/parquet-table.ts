@@ -1,0 +1,115 @@
+import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import { FootfallError, messageOf } from "../../model/errors.ts";
+import { exactPath, integer } from "../../store/database.ts";
+import type { Origin } from "./bad-rows.ts";
+import { numberText } from "./cell-sql.ts";
+import type { Job } from "./job.ts";
+import { jsonTable } from "./json-table.ts";
+import { type Column, columnSql, type LoadedTable, SAMPLE_ROWS, sampleOf, type Table } from "./table.ts";
+
+interface Field {
+  readonly name: string;
+  readonly text: Sql;
+  /** `json` if only the JSON rules can flatten it. */
+  readonly holds: Column["holds"];
+}
+
+const ORIGINS_AT_ONCE = 10_000;
+const INTEGER_TYPE = /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/;
+
+export async function parquetTable(job: Job, path: string, unit: Origin["unit"] = "row"): Promise<Table> {
+  const { db } = job.staging;
+  const file = readParquet(path);
+  const noRows = sql`from ${file} limit 0`;
+  const schema = await db.native.run(noRows.text, noRows.values as string[]).catch((cause) => {
+    throw damaged(job, cause);
+  });
+  const [names, types] = [schema.columnNames(), schema.columnTypes()];
+  const aliases = raw(names.map((_, i) => `p${i}`).join(", "));
+  const numbered = sql`(select *, file_row_number as position from ${file}) as numbered(${aliases}, position)`;
+  const fields = names.flatMap((name, i) => fieldsOf(name, raw(`p${i}`), types[i]));
+
+  async function* origins(positions: ArrayLike<number>): AsyncGenerator<Origin[]> {
+    const row = sql`json_object(${join(names.map((name, i) => sql`${name}, ${raw(`p${i}`)}`))})`;
+    for (let start = 0; start < positions.length; start += ORIGINS_AT_ONCE) {
+      const some = Array.prototype.slice.call(positions, start, start + ORIGINS_AT_ONCE);
+      yield await db.rows<Origin>(sql`
+        select position + 1 as line, ${unit} as unit, ${row}::varchar as raw from ${numbered}
+        where position between ${some[0]} and ${some.at(-1)} and position in (select unnest(${JSON.stringify(some)}::bigint[]))
+        order by position`);
+    }
+  }
+
+  if (fields.some(({ holds }) => holds === "json")) {
+    const lines = job.scratchFile();
+    await job.watch("reading", () => db.run(sql`copy (from ${file}) to ${lines} (format json)`));
+    const table = await jsonTable(job, { path: lines, head: "{}\n" });
+    return { ...table, format: "Parquet", load: async (roles) => ({ ...(await table.load(roles)), origins }) };
+  }
+
+  const cells = join(fields.map(({ text }, index) => sql`${text} as ${columnSql({ index })}`));
+  const from = sql`(select position, null::varchar as flaw, ${cells} from ${numbered})`;
+  const first = await db.rows<Record<string, string | null>>(sql`from ${from} limit ${SAMPLE_ROWS}`).catch((cause) => {
+    throw damaged(job, cause);
+  });
+  const columns = fields.map(({ name, holds }, index): Column => {
+    return { index, name, holds, sample: sampleOf(first.map((row) => row[`c${index}`])) };
+  });
+  return { format: "Parquet", columns, load: async (): Promise<LoadedTable> => ({ from, origins }) };
+}
+
+export function readParquet(path: string): Sql {
+  return sql`read_parquet(${exactPath(path)}, hive_partitioning = false)`;
+}
+
+function damaged(job: Job, cause: unknown): FootfallError {
+  const reason = messageOf(cause).split("\n")[0];
+  return new FootfallError("bad_file", `${job.name} cannot be read as Parquet: ${reason}`, { cause });
+}
+
+function fieldsOf(name: string, value: Sql, type: DuckDBType): Field[] {
+  const field = (holds: Field["holds"], text = sql`${value}::varchar`): Field[] => [{ name, holds, text }];
+  if (type.alias === "JSON") return field("json");
+  if (INTEGER_TYPE.test(String(type))) return field("cell");
+  switch (type.typeId) {
+    case DuckDBTypeId.STRUCT:
+      return type.entryNames.flatMap((inner, i) =>
+        fieldsOf(`${name}.${inner}`, sql`struct_extract_at(${value}, ${integer(i + 1)})`, type.entryTypes[i]),
+      );
+    case DuckDBTypeId.LIST:
+      // DuckDB's JSON spells fractions and control characters in its own way, so those lists are left to the JSON rules.
+      return /^(BOOLEAN|TINYINT|SMALLINT|INTEGER)$/.test(String(type.valueType))
+        ? field("list", sql`to_json(list_filter(${value}, lambda item: item is not null))::varchar`)
+        : String(type.valueType) === "VARCHAR"
+          ? field("list", textList(value))
+          : field("json");
+    case DuckDBTypeId.MAP:
+    case DuckDBTypeId.ARRAY:
+    case DuckDBTypeId.VARIANT:
+      return field("json");
+    case DuckDBTypeId.BOOLEAN:
+      return field("boolean");
+    case DuckDBTypeId.DECIMAL:
+      return field("cell");
+    case DuckDBTypeId.FLOAT:
+      // By way of its text, or 1.1 would be 1.100000023841858.
+      return field("number", numberText(sql`${value}::varchar::double`));
+    case DuckDBTypeId.DOUBLE:
+      return field("number", numberText(value));
+    case DuckDBTypeId.TIMESTAMP_TZ:
+      return field("text", sql`strftime(make_timestamp(epoch_us(${value})), '%Y-%m-%dT%H:%M:%S.%gZ')`);
+    case DuckDBTypeId.BLOB:
+      return field("text", sql`coalesce(try(decode(${value})), hex(${value}))`);
+    default:
+      return field("text");
+  }
+}
+
+/** As `JSON.stringify` writes it: DuckDB's escapes have capitals where those have none. */
+function textList(list: Sql): Sql {
+  const json = sql`to_json(list_filter(${list}, lambda item: item <> ''))::varchar`;
+  const tokens = sql`regexp_extract_all(${json}, '\\\\u....|\\\\.|[^\\\\]+')`;
+  return sql`if(contains(${json}, '\\u'),
+    array_to_string(list_transform(${tokens}, lambda token: if(prefix(token, '\\u'), lower(token), token)), ''), ${json})`;
+}

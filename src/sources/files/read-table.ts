@@ -1,0 +1,96 @@
+import { hash } from "node:crypto";
+import sql from "sql-template-tag";
+import { readInstant } from "../../model/calendar.ts";
+import type { TableRows } from "../../store/staging.ts";
+import { placeOf, rejectRows } from "./bad-rows.ts";
+import { chooseDecimalMarks } from "./decimal-marks.ts";
+import type { Job, Reading } from "./job.ts";
+import type { Choice } from "./report.ts";
+import { chooseRoles, listed } from "./roles.ts";
+import { settle, type TablePlan, timeText } from "./settle.ts";
+import { columnSql, type LoadedTable, type Table } from "./table.ts";
+import { chooseTimeFormat, describeTimeFormat } from "./time-format.ts";
+
+/** Decides how a table is read. `identity` tells it from every other table. */
+export async function readTable(job: Job, table: Table, identity: string): Promise<Reading> {
+  const roles = chooseRoles(job, table.columns);
+  const withRoles = [...new Set(Object.values(roles))];
+  const properties = table.columns.filter((column) => !withRoles.includes(column));
+  const loaded = await table.load(withRoles);
+  job.progress("checking dates and numbers");
+  const plan: TablePlan = {
+    roles,
+    properties,
+    timeFormat: roles.time && (await chooseTimeFormat(job, loaded.from, timeText(roles, columnSql), roles.time.name)),
+    decimalMarks: await chooseDecimalMarks(job, table, loaded.from, properties),
+    rowIdPrefix: `row-${hash("sha256", identity).slice(0, 12)}-`,
+  };
+  return {
+    format: table.format,
+    choices: choicesOf(job, plan),
+    recipe: recipeOf(job, table, plan),
+    stage: () => stage(job, loaded, plan),
+  };
+}
+
+async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<number> {
+  const { staging } = job;
+  const { from, cells, flaws } = settle(job, loaded.from, plan);
+  const locate = async (position: number): Promise<string> => {
+    for await (const [origin] of loaded.origins([position])) return placeOf(job, origin);
+    return job.name;
+  };
+  const rows: TableRows = { from, cells, propertiesJson: loaded.propertiesJson, locate };
+  if (job.options.people) {
+    await rejectRows(job, loaded, flaws);
+    await job.watch("reading values", () => staging.addProfiles(rows));
+    return (await staging.db.row<{ rows: number }>(sql`select count(*) as rows from ${from} where not is_blank`)).rows;
+  }
+  const { staged, leftOut } = await job.watch("reading values", () => staging.addEvents(rows));
+  return staged + (leftOut === 0 ? 0 : await rejectRows(job, loaded, flaws));
+}
+
+/** What was decided, not how: an option that only confirms a guess changes nothing here. */
+function recipeOf({ options, timezone }: Job, table: Table, { roles, timeFormat, decimalMarks }: TablePlan): unknown {
+  const { user, anonymous, time, clock, event, id } = roles;
+  return [
+    table.delimiter?.trim(),
+    options.columns && table.columns.map(({ name }) => name),
+    [user, anonymous, time, clock, event, id].map((column) => column?.name),
+    options.eventName?.trim(),
+    options.at === undefined ? time && [timeFormat, timezone] : readInstant(options.at, timezone),
+    [...decimalMarks].map(([{ name }, mark]) => [name, mark]),
+    [options.people ?? false, options.rowIds ?? false],
+  ];
+}
+
+function choicesOf({ options, timezone }: Job, { roles, properties, timeFormat, decimalMarks }: TablePlan): Choice[] {
+  const choices: Choice[] = [];
+  const add = (role: "user" | "anonymous" | "event" | "id", value?: string, note?: string): void => {
+    if (roles[role]) choices.push({ role, column: roles[role].name });
+    else if (value !== undefined) choices.push({ role, value, note });
+  };
+  add("user", options.rowIds ? "one for each row" : options.nobody ? "nobody" : undefined);
+  add("anonymous");
+  if (roles.time && timeFormat) {
+    const notes = [
+      roles.clock && `with the time of day in ${roles.clock.name}`,
+      describeTimeFormat(timeFormat),
+      timeFormat.type === "epoch" ? undefined : `${timezone} unless it has an offset`,
+    ];
+    choices.push({ role: "time", column: roles.time.name, note: notes.filter(Boolean).join("; ") });
+  } else {
+    choices.push({ role: "time", value: options.at ?? "the time of this import", note: "for every row" });
+  }
+  add("event", options.eventName, "for every row");
+  add("id");
+  if (properties.length > 0) choices.push({ role: "properties", value: listed(properties, ", ") });
+  for (const [mark, note] of [
+    [",", "decimal comma"],
+    [".", "thousands marks"],
+  ]) {
+    const columns = properties.filter((column) => decimalMarks.get(column) === mark);
+    if (columns.length > 0) choices.push({ role: "numbers", value: listed(columns, ", "), note });
+  }
+  return choices;
+}

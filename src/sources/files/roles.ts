@@ -1,0 +1,130 @@
+import { FootfallError } from "../../model/errors.ts";
+import { counted, quoted, suggestion } from "../../model/text.ts";
+import { KNOWN_NAMES, PROFILE_TIME_NAMES, plainName } from "./column-names.ts";
+import type { Job } from "./job.ts";
+import type { Column } from "./table.ts";
+
+/** The columns that are no properties. `clock` is a time of day that goes with the dates in `time`. */
+export type Roles = Partial<Record<Role | "clock", Column>>;
+type Role = keyof typeof KNOWN_NAMES;
+
+const MEANINGS = { user: "user id", anonymous: "anonymous id", time: "time", event: "event name", id: "event id" };
+const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+const DATE = new RegExp(
+  String.raw`^(\w{3,9},? )?(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d` +
+    String.raw`|\d{8}T\d+|\d\d?\w{0,2}[-/ ]${MONTH}[-/, ]+\d+|${MONTH}\.? \d\d?\w{0,2},? \d{4})([T ,:Z]|$)`,
+  "i",
+);
+const NUMERIC_TIME = /^((19|20)\d{6}(\d{4}|\d{6})?|\d{9,19})(\.\d+)?$/;
+const TIME_WORD = /time|date|stamp|created|when|(^|[^a-z])(ts|at|dt|t)$/i;
+const CLOCK = /^\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?(Z| UTC|[+-][\d:]+)?$/i;
+
+/** Options decide first, then well-known names, and for the time also content. A doubt is never settled by a guess. */
+export function chooseRoles(job: Job, columns: readonly Column[]): Roles {
+  const { options } = job;
+  const roles: Roles = {};
+  const free = (): Column[] => columns.filter((column) => !Object.values(roles).includes(column));
+  for (const role of Object.keys(MEANINGS) as Role[]) {
+    const name = options[role];
+    if (name !== undefined) roles[role] = findColumn(job, columns, role, name);
+  }
+  const guess = (role: Role, candidates = named(free(), KNOWN_NAMES[role])): void => {
+    if (roles[role] || candidates.length === 0) return;
+    if (candidates.length > 1) {
+      const advice = `Pass --${role} with one of them${role === "id" ? ", or --no-id" : ""}.`;
+      const message = `${job.name}: the ${MEANINGS[role]} could be in ${listed(candidates, " or ")}. ${advice}`;
+      throw new FootfallError("ambiguous_column", message, { path: role });
+    }
+    roles[role] = candidates[0];
+  };
+  const missing = (role: Role, advice: string): string[] => {
+    return [`Found no column with the ${MEANINGS[role]}: pass --${role} COLUMN, ${advice}.`];
+  };
+  let gaps: string[] = [];
+
+  if (!options.rowIds && !options.nobody) {
+    guess("user");
+    guess("anonymous");
+    if (options.people && !roles.anonymous) guess("user", named(free(), [["id"]]));
+    const advice = `--row-ids if each row is a person${options.people ? "" : ", or --nobody if the rows are of no person"}`;
+    if (!roles.user && !roles.anonymous) gaps = missing("user", `${options.people ? "or " : ""}${advice}`);
+  }
+  if (options.at === undefined) {
+    guess("time", options.people ? named(free(), PROFILE_TIME_NAMES).filter(holdsTimes) : timeCandidates(free()));
+    if (roles.time) Object.assign(roles, withClock(roles.time, free()));
+    else if (!options.people) gaps = [...gaps, ...missing("time", "or --at DATE for all rows")];
+  }
+  if (!options.people) {
+    if (options.eventName === undefined) guess("event");
+    if (options.eventName === undefined && !roles.event) {
+      gaps = [...gaps, ...missing("event", "or --event-name NAME for all rows")];
+    }
+    if (!options.noId) guess("id");
+  }
+  if (gaps.length === 0) return roles;
+  throw new FootfallError("missing_column", `${job.name} has the columns ${listed(columns, ", ")}. ${gaps.join(" ")}`);
+}
+
+function findColumn(job: Job, columns: readonly Column[], role: Role, name: string): Column {
+  const alike = columns.filter((column) => plainName(column.name) === plainName(name));
+  const found = columns.find((column) => column.name === name) ?? (alike.length === 1 ? alike[0] : undefined);
+  if (found) return found;
+  const nearest =
+    suggestion(
+      name,
+      columns.map((column) => column.name),
+    ) || ` It has ${listed(columns, ", ")}.`;
+  const message = `--${role}: ${job.name} has no column ${quoted(name)}.${nearest}`;
+  throw new FootfallError("unknown_column", message, { path: role });
+}
+
+/** The columns of the best rank that has any. */
+function named(columns: readonly Column[], ranks: readonly (readonly string[])[]): Column[] {
+  const ranked = ranks.map((names) => columns.filter(({ name }) => names.includes(plainName(name))));
+  return ranked.find((found) => found.length > 0) ?? [];
+}
+
+function timeCandidates(columns: readonly Column[]): Column[] {
+  const byName = named(columns, KNOWN_NAMES.time);
+  const byBoth = byName.filter(holdsTimes);
+  // A `date` beside a `timestamp` only repeats it.
+  const finer = byBoth.filter(({ name }) => !/^(event)?(date|day)$/.test(plainName(name)));
+  const isRepeated = finer.length === 1 && byBoth.every((column) => column === finer[0] || holdsOnlyDates(column));
+  if (byBoth.length > 0) return isRepeated ? finer : byBoth;
+  // A well-known name with unreadable values is for a bad row to report, unless it is plainly something else.
+  const unread = byName.filter(
+    (column) => !mostly(column, CLOCK) && !mostly(column, /^\d{1,3}([.,]\d+)?$|^[a-z]+day$/i),
+  );
+  const byContent = columns.filter(holdsTimes);
+  return unread.length > 0 ? unread : byContent.length > 0 ? byContent : byName;
+}
+
+function withClock(time: Column, others: readonly Column[]): Roles {
+  if (mostly(time, CLOCK)) {
+    const dates = others.filter((column) => holdsTimes(column) && holdsOnlyDates(column));
+    return dates.length === 1 ? { time: dates[0], clock: time } : {};
+  }
+  const stem = (column: Column): string =>
+    plainName(column.name).replace(/timeofday|date|day|time|clock|hour|event/g, "");
+  const clock = others.find((column) => mostly(column, CLOCK) && stem(column) === stem(time));
+  return clock && holdsOnlyDates(time) ? { clock } : {};
+}
+
+function holdsTimes(column: Column): boolean {
+  return mostly(column, DATE) || (TIME_WORD.test(column.name) && mostly(column, NUMERIC_TIME));
+}
+
+function holdsOnlyDates({ sample }: Column): boolean {
+  return sample.every((value) => !/:|^\d{9}/.test(value));
+}
+
+function mostly({ sample }: Column, pattern: RegExp): boolean {
+  return sample.length > 0 && sample.filter((value) => pattern.test(value)).length * 2 >= sample.length;
+}
+
+export function listed(columns: readonly Column[], separator: string, most = 20): string {
+  const names = columns.slice(0, most).map(({ name }) => (/^[\w.$]+$/.test(name) ? name : quoted(name)));
+  return (
+    names.join(separator) + (columns.length > most ? ` and ${counted(columns.length - most, "more", "more")}` : "")
+  );
+}

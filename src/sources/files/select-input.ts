@@ -1,0 +1,104 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import { KINDS } from "../../model/values.ts";
+import { exactPath, integer } from "../../store/database.ts";
+import type { ValueSql } from "../../store/event-rows.ts";
+import { rejectRow, rejectRows } from "./bad-rows.ts";
+import { Stages } from "./cell-sql.ts";
+import { chooseDecimalMarks } from "./decimal-marks.ts";
+import type { Job } from "./job.ts";
+import { jsonRecords } from "./json-records.ts";
+import { readParquet } from "./parquet-table.ts";
+import type { PlainFile } from "./plain-file.ts";
+import { settleCells } from "./settle.ts";
+import { columnSql } from "./table.ts";
+import { textTable } from "./text-table.ts";
+
+/** A file as the table `file` of `--select`. */
+export interface SelectInput {
+  readonly format: string;
+  readonly from: Sql;
+  readonly recipe?: unknown;
+  /** Deals with the rows that `from` leaves out, and resolves to their number. */
+  rejectBadRows(): Promise<number>;
+}
+
+export async function selectInput(job: Job, file: PlainFile): Promise<SelectInput> {
+  if (file.kind === "text") return textInput(job, file);
+  if (file.kind === "json") return jsonInput(job, file);
+  return { format: "Parquet", from: readParquet(file.path), rejectBadRows: async () => 0 };
+}
+
+async function jsonInput(job: Job, file: PlainFile): Promise<SelectInput> {
+  const path = job.scratchFile();
+  let badRows = 0;
+  async function* goodLines(): AsyncGenerator<string> {
+    for await (const records of jsonRecords(job, file)) {
+      const good = records.filter(({ flaw }) => flaw === undefined);
+      badRows += records.length - good.length;
+      yield good.map(({ value }) => `${JSON.stringify(value)}\n`).join("");
+    }
+  }
+  await pipeline(goodLines(), createWriteStream(path));
+  const rejectBadRows = async (): Promise<number> => {
+    for await (const records of badRows === 0 ? [] : jsonRecords(job, file)) {
+      await job.staging.addFacts(records.flatMap((one) => (one.flaw ? rejectRow(job, one, { reason: one.flaw }) : [])));
+    }
+    return badRows;
+  };
+  // Formats that nothing matches keep DuckDB from guessing at dates, which would drop their offsets.
+  const from = sql`read_json(
+    ${exactPath(path)}, format = 'newline_delimited', records = true, sample_size = -1, map_inference_threshold = -1,
+    field_appearance_threshold = 0, dateformat = 'never %Y', timestampformat = 'never %Y', maximum_object_size = 134217728,
+    hive_partitioning = false)`;
+  return { format: "JSON", from, rejectBadRows };
+}
+
+/** A column gets a type only if every one of its cells keeps its value in it. */
+async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
+  const { db } = job.staging;
+  const table = textTable(job, file);
+  const { columns, format } = table;
+  const loaded = await table.load([]);
+  const marks = await chooseDecimalMarks(job, table, loaded.from, columns);
+  const stages = new Stages();
+  const cells = [...settleCells(stages, columns, marks).values()];
+  const texts = columns.map((column) => columnSql(column, "t"));
+  const rows = sql`${stages.over(loaded.from)} where coalesce(${join(texts)}) is not null`;
+  const { types } = await db.row<{ types: string[] }>(sql`select [${join(cells.map(typeOf))}] as types from ${rows}`);
+  const typed = cells.map(({ text }, i) => {
+    const value = types[i] === "varchar" ? texts[i] : sql`(${text})::${raw(types[i])}`;
+    return sql`${value} as ${identifier(columns[i].name)}`;
+  });
+  const path = job.scratchFile();
+  await job.watch("reading", () => db.run(sql`copy (select ${join(typed)} from ${rows}) to ${path} (format parquet)`));
+  const flaws = sql`(select position, flaw as reason, null::varchar as "column", null::varchar as value
+    from ${loaded.from} where flaw is not null)`;
+  return {
+    format,
+    from: readParquet(path),
+    recipe: [table.delimiter, columns.map((column) => [column.name, marks.get(column)])],
+    rejectBadRows: () => rejectRows(job, loaded, flaws),
+  };
+}
+
+/** Amounts become decimals, so that 6 * 2.55 is 15.3 exactly. */
+function typeOf({ text, number, kind }: ValueSql): Sql {
+  const scale = sql`max(strlen(split_part(${text}, '.', 2)))`;
+  const allMatch = (pattern: string): Sql =>
+    sql`bool_and(regexp_full_match(${text}, ${pattern}) and if(${text} is null, null, try_cast(${text} as timestamp) is not null))`;
+  const day = String.raw`\d{4}-\d\d-\d\d`;
+  return sql`case
+    when bool_and(${kind} = ${integer(KINDS.boolean)}) then 'boolean'
+    when bool_and(${kind} = ${integer(KINDS.number)}) then case when ${scale} = 0 then 'bigint'
+      when ${scale} <= 6 and max(abs(${number})) < 1e12 then 'decimal(19, ' || ${scale} || ')' else 'double' end
+    when ${allMatch(day)} then 'date'
+    when ${allMatch(String.raw`${day}([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?`)} then 'timestamp'
+    else 'varchar' end`;
+}
+
+/** A column's name cannot be bound, so it is quoted. */
+export function identifier(name: string): Sql {
+  return raw(`"${name.replaceAll('"', '""')}"`);
+}

@@ -1,0 +1,53 @@
+import { DuckDBTypeId, StatementType } from "@duckdb/node-api";
+import sql, { join } from "sql-template-tag";
+import { messageOf } from "../../model/errors.ts";
+import { type Connection, Database, integer } from "../../store/database.ts";
+import { badOption } from "./check-options.ts";
+import type { Job } from "./job.ts";
+import { identifier, type SelectInput } from "./select-input.ts";
+
+/**
+ * Runs the user's SELECT and resolves to a Parquet file of its result.
+ * It runs in an instance of its own, which has no catalog and, once the file is loaded, can open only its output.
+ */
+export async function runSelect(job: Job, input: SelectInput, select: string): Promise<string> {
+  const output = job.scratchFile();
+  const database = await Database.open(":memory:", {
+    threads: String(job.settings.threads),
+    memory_limit: `${job.settings.sqlMemoryBytes}B`,
+    temp_directory: job.scratchFile(),
+  });
+  job.progress("running --select");
+  try {
+    await database.using(async (db) => {
+      await db.run(sql`set TimeZone = ${job.timezone}`);
+      await db.run(sql`create table file as from ${input.from}`);
+      await db.run(sql`set allowed_paths = ${[output]}`);
+      await db.run(sql`set enable_external_access = false; set lock_configuration = true`);
+      await copyResult(db, select, output).catch((error) => {
+        job.signal?.throwIfAborted();
+        throw badOption("select", `failed on ${job.name}: ${messageOf(error)}`);
+      });
+    }, job.signal);
+  } finally {
+    database.close();
+  }
+  return output;
+}
+
+async function copyResult(db: Connection, select: string, output: string): Promise<void> {
+  const statements = await db.native.extractStatements(select);
+  const prepared = statements.count === 1 ? await statements.prepare(0) : undefined;
+  if (prepared?.statementType !== StatementType.SELECT) throw new Error("it must be exactly one SELECT statement.");
+  const names = Array.from({ length: prepared.columnCount }, (_, i) => prepared.columnName(i));
+  const columns = names.map((name, i) => {
+    const value = sql`#${integer(i + 1)}`;
+    // Parquet would hold a sum of integers as a double.
+    const isHuge = prepared.columnTypeId(i) === DuckDBTypeId.HUGEINT;
+    return sql`${isHuge ? sql`${value}::decimal(38, 0)` : value} as ${identifier(name)}`;
+  });
+  prepared.destroySync();
+  await db.run(
+    sql`copy (select ${join(columns)} from query(${select})) to ${output} (format parquet, use_tmp_file false)`,
+  );
+}

@@ -1,0 +1,85 @@
+import { createWriteStream } from "node:fs";
+import { rm } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import sql, { raw, type Sql } from "sql-template-tag";
+import { messageOf } from "../../model/errors.ts";
+import { counted, quoted } from "../../model/text.ts";
+import { exactPath } from "../../store/database.ts";
+import type { Job } from "./job.ts";
+import type { PlainFile } from "./plain-file.ts";
+import { type Column, type LoadedTable, pickOrigins, sampleOf, type Table } from "./table.ts";
+import { findLayout, fits, type TextLayout } from "./text-layout.ts";
+import { filledWidth, GAPS, SPACES, type TextRow, textRows } from "./text-rows.ts";
+
+const FORMATS: Readonly<Record<string, string>> = {
+  ",": "CSV",
+  ", ": "CSV",
+  "\t": "TSV",
+  [SPACES]: "space-aligned text",
+  [GAPS]: "space-aligned text",
+};
+
+/** Room for the longest row that `textRows` gives, in bytes and with its quotes doubled. */
+const TIDY_LINE_BYTES = 16 << 20;
+
+export function textTable(job: Job, file: PlainFile): Table {
+  const layout = findLayout(job, file);
+  const { delimiter, names, sample } = layout;
+  const columns = names.map((name, index): Column => {
+    return { index, name, holds: "cell", sample: sampleOf(sample.map(({ cells }) => cells[index])) };
+  });
+  const format = FORMATS[delimiter] ?? `text split at ${quoted(delimiter.trim())}`;
+  return { format, delimiter, columns, load: () => load(job, file.path, layout) };
+}
+
+/** DuckDB reads a regular file as it is, strictly. Any other is first written out again as a regular one. */
+async function load(job: Job, path: string, layout: TextLayout): Promise<LoadedTable> {
+  const { delimiter, names, header, firstLine } = layout;
+  const { db } = job.staging;
+  const table = job.scratchTable();
+  const cells = names.map((_, index) => `c${index}`);
+  const rows = (): AsyncGenerator<TextRow[]> => textRows(job, path, delimiter, firstLine);
+  const origins: LoadedTable["origins"] = (positions) => pickOrigins(rows(), positions);
+
+  const startsAtTop = firstLine === (header ? 2 : 1);
+  if (startsAtTop && names.length > 1 && delimiter !== SPACES && delimiter !== GAPS) {
+    const csv = readCsv(path, cells, sql`delim = ${delimiter}, header = ${header !== undefined}`);
+    try {
+      await job.watch("reading", () => db.run(sql`create temp table ${table} as from ${csv}`));
+      return { from: sql`(select rowid as position, null::varchar as flaw, * from ${table})`, origins };
+    } catch (error) {
+      if (!/CSV/.test(messageOf(error))) throw error;
+    }
+  }
+  const tidy = job.scratchFile();
+  await pipeline(tidyRows(rows(), names.length), createWriteStream(tidy));
+  const dialect = sql`delim = ',', header = false, parallel = false, max_line_size = ${TIDY_LINE_BYTES},
+    buffer_size = ${2 * TIDY_LINE_BYTES}`;
+  const csv = readCsv(tidy, ["flaw", ...cells], dialect);
+  await job.watch("reading", () => db.run(sql`create temp table ${table} as from ${csv}`));
+  await rm(tidy);
+  return { from: sql`(select rowid as position, * from ${table})`, origins };
+}
+
+function readCsv(path: string, columns: readonly string[], dialect: Sql): Sql {
+  return sql`read_csv(
+    ${exactPath(path)}, columns = {${raw(columns.map((column) => `${column}: 'varchar'`).join(", "))}}, ${dialect},
+    quote = '"', escape = '"', comment = '', compression = 'none', auto_detect = false, strict_mode = true,
+    hive_partitioning = false)`;
+}
+
+/** One line for each row, so that positions agree: its flaw, if any, then exactly `width` cells. */
+async function* tidyRows(batches: AsyncIterable<TextRow[]>, width: number): AsyncGenerator<string> {
+  const quote = (cell: string): string => (/[",\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  const noCells = ",".repeat(width);
+  const tidy = (row: TextRow): string => {
+    if (fits(row, width)) return `,${row.cells.slice(0, width).map(quote).join(",")}\n`;
+    if (row.cells.length > 0 && filledWidth(row) === 0) return `${noCells}\n`;
+    const flaw =
+      row.cells.length === 0
+        ? "has a quote that is not closed, or not doubled"
+        : `has ${counted(row.cells.length, "cell")}, but the table has ${counted(width, "column")}`;
+    return `${quote(`The row ${quoted(row.raw)} ${flaw}.`)}${noCells}\n`;
+  };
+  for await (const rows of batches) yield rows.map(tidy).join("");
+}
