@@ -1,3 +1,11 @@
+/** Who everyone is at one moment, by id number. */
+export interface Resolution {
+  /** The person's member with the lowest hash, which gives them their `person_id`. */
+  readonly roots: Uint32Array;
+  /** The person's lowest id number. Unlike the root it stays put when a device joins, so the index files them under it. */
+  readonly slots: Uint32Array;
+}
+
 /**
  * Which ids are one person: union-find over id numbers, with union by hash and path compression.
  * The root of a set is its member with the lowest hash, whatever order the edges came in. Id 0 is nobody.
@@ -55,7 +63,19 @@ export class People {
     this.#recompute([...previous].filter(lostAPartner).map(([id]) => id));
   }
 
-  rootOf(id: number): number {
+  resolve(): Resolution {
+    const roots = new Uint32Array(this.#count);
+    const slots = new Uint32Array(this.#count);
+    for (let id = 1; id < this.#count; id++) {
+      const root = this.#rootOf(id);
+      if (slots[root] === 0) slots[root] = id;
+      roots[id] = root;
+      slots[id] = slots[root];
+    }
+    return { roots, slots };
+  }
+
+  #rootOf(id: number): number {
     const parents = this.#parents;
     let root = id;
     while (parents[root] !== root) root = parents[root];
@@ -67,34 +87,15 @@ export class People {
     return root;
   }
 
-  /** The hash of the person's root, in 16 hexadecimal digits. */
-  personIdOf(id: number): string {
-    return this.#hashes[this.rootOf(id)].toString(16).padStart(16, "0");
-  }
-
-  membersOf(id: number): number[] {
+  #membersOf(id: number): number[] {
     const members = [id];
     for (let member = this.#nextMember[id]; member !== id; member = this.#nextMember[member]) members.push(member);
     return members;
   }
 
-  /**
-   * For each id, the lowest id number of its person. Unlike the root, that stays put when a new device joins,
-   * so the index files people under it.
-   */
-  slots(): Uint32Array {
-    const slots = new Uint32Array(this.#count);
-    for (let id = 1; id < this.#count; id++) {
-      const root = this.rootOf(id);
-      if (slots[root] === 0) slots[root] = id;
-      slots[id] = slots[root];
-    }
-    return slots;
-  }
-
   #union(a: number, b: number): void {
-    const rootA = this.rootOf(a);
-    const rootB = this.rootOf(b);
+    const rootA = this.#rootOf(a);
+    const rootB = this.#rootOf(b);
     if (rootA === rootB) return;
     if (this.#hashes[rootA] < this.#hashes[rootB]) this.#parents[rootB] = rootA;
     else this.#parents[rootA] = rootB;
@@ -105,7 +106,7 @@ export class People {
 
   /** Union-find cannot split, so a set that lost an edge is taken apart and joined again from the edges it still has. */
   #recompute(ids: readonly number[]): void {
-    const members = [...new Set(ids.map((id) => this.rootOf(id)))].flatMap((root) => this.membersOf(root));
+    const members = [...new Set(ids.map((id) => this.#rootOf(id)))].flatMap((root) => this.#membersOf(root));
     for (const member of members) this.#isolate(member);
     for (const member of members) {
       if (this.#follows[member] !== 0) this.#union(member, this.#follows[member]);

@@ -1,6 +1,6 @@
 import { FootfallError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { compareText, quoted } from "./text.ts";
+import { quoted } from "./text.ts";
 
 export type Scalar = string | number | boolean;
 export type Value = Scalar | readonly Scalar[];
@@ -108,15 +108,4 @@ function refuseDeepNesting(depth: number): void {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
-}
-
-export interface TimedText {
-  readonly time: number;
-  readonly text: string | null;
-  readonly kind: number;
-}
-
-/** Whether write `a` of a person's property wins over write `b`: the later one, then the greater text. */
-export function supersedes(a: TimedText, b: TimedText): boolean {
-  return (a.time - b.time || compareText(a.text ?? "", b.text ?? "") || a.kind - b.kind) > 0;
 }

@@ -30,7 +30,7 @@ export interface RejectsPage {
   readonly rejects: readonly RejectRecord[];
 }
 
-const ISO_TIME = sql`strftime(epoch_ms(time), '%Y-%m-%dT%H:%M:%S.%gZ')`;
+export const ISO_TIME = sql`strftime(epoch_ms(time), '%Y-%m-%dT%H:%M:%S.%gZ')`;
 
 export function listImports(db: Connection): Promise<ImportRecord[]> {
   return db.urgent.rows<ImportRecord>(sql`

@@ -1,0 +1,41 @@
+import { hash } from "node:crypto";
+import { join } from "node:path";
+
+/** Rows in order of person, then time: the events of one name, all events, or the writes of one person property. */
+export type ListId =
+  { readonly of: "event" | "trait"; readonly name: string } | { readonly of: "everything"; readonly name?: undefined };
+
+/** One file of the index: a list's times, or a property's values row for row beside them. */
+export type Part =
+  | { readonly list: ListId; readonly holds: "times"; readonly property?: undefined }
+  | { readonly list: ListId; readonly holds: "codes" | "numbers"; readonly property: string };
+
+/** A file has a section for each block, then these. Only files of codes have a dictionary. */
+export const EXTRA_SECTIONS = { part: 0, dictionaryEnds: 1, dictionaryBytes: 2 } as const;
+
+export function sectionCount(blocks: number): number {
+  return blocks + Object.keys(EXTRA_SECTIONS).length;
+}
+
+/** Names are users' text, so files are named by their hash. */
+export function partPath(layerPath: string, { list, holds, property }: Part): string {
+  return join(layerPath, `${hash("sha256", JSON.stringify([list.of, list.name, property])).slice(0, 32)}.${holds}`);
+}
+
+export function blockOf(slot: number, blocks: number): number {
+  return slot % blocks;
+}
+
+// A code is 0 for unset; otherwise twice the dictionary entry, counted from 1, plus 1 for a list.
+
+export function entryOf(code: number): number {
+  return (code >>> 1) - 1;
+}
+
+export function isListCode(code: number): boolean {
+  return (code & 1) === 1;
+}
+
+export function withEntry(code: number, entry: number): number {
+  return 2 * (entry + 1) + (code & 1);
+}

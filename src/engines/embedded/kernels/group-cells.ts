@@ -1,0 +1,74 @@
+import { widened } from "./number-list.ts";
+import { PairTable } from "./pair-table.ts";
+
+/** The key of the row for everyone, which is always the first. */
+export const ALL = -1;
+/** The key of the row for the groups that are not shown. */
+export const OTHER = -2;
+
+export interface CellsState {
+  readonly keys: Float64Array;
+  readonly cells: Float64Array;
+}
+
+/** A row of sums for each group. The sums of different blocks and threads merge by adding. */
+export class GroupCells {
+  /** Replaced when a row is added, so read it after `rowOf`. */
+  cells: Float64Array;
+  readonly #width: number;
+  readonly #keys = new PairTable();
+  readonly #foldsTheRest: boolean;
+
+  /** With `shown`, those keys get the rows after the first, and all the others share one. Without, each key gets its own. */
+  constructor(width: number, shown: readonly number[] | null) {
+    this.#width = width;
+    this.#foldsTheRest = shown !== null;
+    for (const key of [ALL, ...(shown ?? [])]) this.#keys.add(key);
+    this.cells = new Float64Array((this.#keys.size + 1) * width);
+  }
+
+  /** The first cell of the key's row. */
+  rowOf(key: number): number {
+    const known = this.#keys.indexOf(key);
+    if (known >= 0) return known * this.#width;
+    const row = this.#keys.add(this.#foldsTheRest ? OTHER : key) * this.#width;
+    if (row >= this.cells.length) this.cells = widened(this.cells, 2 * this.cells.length);
+    return row;
+  }
+
+  keyOf(row: number): number {
+    return this.#keys.firstOf(row / this.#width);
+  }
+
+  /** The keys that have a row, but for `ALL`. */
+  keys(): number[] {
+    return Array.from({ length: this.#keys.size - 1 }, (_, i) => this.#keys.firstOf(i + 1));
+  }
+
+  /** Adds to a sum that takes two cells; the second gathers what rounding drops (Neumaier's summation). */
+  addExactly(cell: number, amount: number): void {
+    const { cells } = this;
+    const before = cells[cell];
+    const after = before + amount;
+    cells[cell] = after;
+    cells[cell + 1] += Math.abs(before) >= Math.abs(amount) ? before - after + amount : amount - after + before;
+  }
+
+  exactSum(cell: number): number {
+    return this.cells[cell] + this.cells[cell + 1];
+  }
+
+  state(): CellsState {
+    return {
+      keys: Float64Array.from([ALL, ...this.keys()]),
+      cells: this.cells.slice(0, this.#keys.size * this.#width),
+    };
+  }
+
+  merge({ keys, cells }: CellsState): void {
+    for (const [i, key] of keys.entries()) {
+      const row = this.rowOf(key);
+      for (let cell = 0; cell < this.#width; cell++) this.cells[row + cell] += cells[i * this.#width + cell];
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import type { PropertyRef } from "../../../query/filter.ts";
+import type { Selector } from "../../../query/selector.ts";
+import { type CellsState, GroupCells } from "./group-cells.ts";
+import type { Timelines } from "./timelines.ts";
+
+/** One list that a kernel reads: the events of any of the selectors, and what must come beside their times. */
+export interface Selection {
+  readonly selectors: readonly Selector[];
+  /** Whether `keys` holds the plan's breakdown. */
+  readonly isKeyed?: boolean;
+  /** For `values`: a property's number. */
+  readonly amount?: PropertyRef;
+  /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
+  readonly compared?: readonly PropertyRef[];
+}
+
+/** Gathers blocks on one thread; the states of all threads then merge into a fresh one. */
+export interface Gatherer<State = unknown> {
+  /** The lists are in the order of the kernel's selections. */
+  add(lists: readonly Timelines[]): void;
+  state(): State;
+  merge(state: State): void;
+  /** The keys of the groups that it has met. */
+  keys(): number[];
+}
+
+export interface Ranking extends Gatherer {
+  sizeOf(key: number): number;
+}
+
+export interface Tally<Counts> extends Gatherer {
+  countsOf(key: number): Counts;
+}
+
+/**
+ * One kind of question, over typed arrays. A breakdown takes two passes, one to rank the groups and one to count
+ * the largest, so that a million groups never get a million full answers.
+ */
+export interface Kernel<Plan, Counts, Focus> {
+  selections(plan: Plan): Selection[];
+  ranking(plan: Plan): Ranking;
+  tally(plan: Plan, shown: readonly number[]): Tally<Counts>;
+  /** Reports the people behind one number, each as often as they count in it, in order of slot. */
+  findPeople(plan: Plan, focus: Focus, lists: readonly Timelines[], found: (slot: number, key: number) => void): void;
+}
+
+/** Ranks groups by how often `eachKey` reports them. */
+export function rankByCount(eachKey: (lists: readonly Timelines[], count: (key: number) => void) => void): Ranking {
+  const sizes = new GroupCells(1, null);
+  const count = (key: number): void => {
+    const row = sizes.rowOf(key);
+    sizes.cells[row]++;
+  };
+  return {
+    add: (lists) => eachKey(lists, count),
+    state: () => sizes.state(),
+    merge: (state: CellsState) => sizes.merge(state),
+    keys: () => sizes.keys(),
+    sizeOf: (key) => sizes.cells[sizes.rowOf(key)],
+  };
+}

@@ -1,0 +1,200 @@
+import type { Metric, Series } from "../../../query/trend.ts";
+import type { Buckets } from "./buckets.ts";
+import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
+import { PairTable } from "./pair-table.ts";
+import { firstAtOrAfter, NOBODY, type Timelines } from "./timelines.ts";
+
+export interface MeasureState extends CellsState {
+  readonly pairs?: Float64Array;
+}
+
+/** One metric of a trend, by bucket and group. The first `leadIn` buckets lie before the range. */
+export abstract class Measure {
+  readonly groups: GroupCells;
+  protected readonly buckets: Buckets;
+  protected readonly leadIn: number;
+
+  constructor(buckets: Buckets, leadIn: number, groups: GroupCells) {
+    this.buckets = buckets;
+    this.leadIn = leadIn;
+    this.groups = groups;
+  }
+
+  static of({ measure }: Metric, buckets: Buckets, leadIn: number, shown: readonly number[] | null): Measure {
+    if (measure === "people") return new People(buckets, leadIn, shown);
+    if (measure === "distinct") return new Distinct(buckets, leadIn, shown);
+    return new Amounts(measure, buckets, leadIn, shown);
+  }
+
+  /** Adds the list to the groups that `keys` gives, or without them to `ALL`. */
+  abstract add(list: Timelines, keys?: Float64Array): void;
+  abstract seriesOf(key: number): Series;
+
+  state(): MeasureState {
+    return this.groups.state();
+  }
+
+  merge(state: MeasureState): void {
+    this.groups.merge(state);
+  }
+}
+
+/** Counts, sums and means. A bucket has three cells: its number of rows, and an exact sum. */
+class Amounts extends Measure {
+  readonly #measure: "count" | "sum" | "mean";
+
+  constructor(measure: "count" | "sum" | "mean", buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
+    super(buckets, leadIn, new GroupCells(3 * buckets.count, shown));
+    this.#measure = measure;
+  }
+
+  add({ times, values }: Timelines, keys?: Float64Array): void {
+    const { buckets, groups } = this;
+    const { start, end } = buckets;
+    const amounts = this.#measure === "count" ? undefined : values;
+    for (let i = 0; i < times.length; i++) {
+      const time = times[i];
+      if (time < start || time >= end) continue;
+      const cell = (keys ? groups.rowOf(keys[i]) : 0) + 3 * buckets.indexOf(time);
+      if (amounts) {
+        if (Number.isNaN(amounts[i])) continue;
+        groups.addExactly(cell + 1, amounts[i]);
+      }
+      groups.cells[cell]++;
+    }
+  }
+
+  seriesOf(key: number): Series {
+    const row = this.groups.rowOf(key);
+    const over = (first: number, end: number): number | null => {
+      let [count, sum] = [0, 0];
+      for (let cell = row + 3 * first; cell < row + 3 * end; cell += 3) {
+        count += this.groups.cells[cell];
+        sum += this.groups.exactSum(cell + 1);
+      }
+      if (this.#measure === "mean") return count === 0 ? null : sum / count;
+      return this.#measure === "sum" ? sum : count;
+    };
+    const { leadIn, buckets } = this;
+    return {
+      values: Array.from({ length: buckets.count - leadIn }, (_, i) => over(i, i + leadIn + 1)),
+      total: over(leadIn, buckets.count),
+    };
+  }
+}
+
+/**
+ * Things that count once however often they occur. One that occurs in a bucket covers it and the next `leadIn`.
+ * A row holds the total, then for each bucket the change in how many are covered.
+ */
+abstract class Uniques extends Measure {
+  protected cover(row: number, firstBucket: number, endBucket: number): void {
+    const { cells } = this.groups;
+    cells[row + 1 + firstBucket]++;
+    if (endBucket < this.buckets.count) cells[row + 1 + endBucket]--;
+  }
+
+  seriesOf(key: number): Series {
+    const row = this.groups.rowOf(key);
+    const { cells } = this.groups;
+    const values: number[] = [];
+    for (let bucket = 0, covered = 0; bucket < this.buckets.count; bucket++) {
+      covered += cells[row + 1 + bucket];
+      if (bucket >= this.leadIn) values.push(covered);
+    }
+    return { values, total: cells[row] };
+  }
+}
+
+/** Each person is in one block, so people add up across blocks. */
+class People extends Uniques {
+  constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
+    // The last two cells of a row are notes: who was last seen in the group, and in which bucket.
+    super(buckets, leadIn, new GroupCells(1 + buckets.count + 2, shown));
+  }
+
+  add({ slots, offsets, times }: Timelines, keys?: Float64Array): void {
+    const { buckets, groups, leadIn } = this;
+    const { edges, start, end: rangeEnd, count } = buckets;
+    for (let person = 0; person < slots.length; person++) {
+      const slot = slots[person];
+      const end = offsets[person + 1];
+      for (let i = firstAtOrAfter(times, offsets[person], end, start); i < end && times[i] < rangeEnd; ) {
+        const row = keys ? groups.rowOf(keys[i]) : 0;
+        const bucket = buckets.indexOf(times[i++]);
+        if (!keys) for (const next = edges[bucket + 1]; i < end && times[i] < next; ) i++;
+        if (slot === NOBODY) continue;
+
+        const { cells } = groups;
+        const notes = row + 1 + count;
+        const previous = cells[notes] === slot ? cells[notes + 1] : -1 - leadIn;
+        if (previous === bucket) continue;
+        if (bucket >= leadIn && previous < leadIn) cells[row]++;
+        if (previous + leadIn + 1 < count)
+          this.cover(row, Math.max(bucket, previous + leadIn + 1), bucket + leadIn + 1);
+        cells[notes] = slot;
+        cells[notes + 1] = bucket;
+      }
+    }
+  }
+}
+
+/** A value can be in any block, so each sighting is kept until all are merged. */
+class Distinct extends Uniques {
+  /** A group's key, with a value and a bucket in one number. The bucket after the last stands for the whole range. */
+  readonly #sightings = new PairTable();
+  #isCounted = false;
+
+  constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
+    super(buckets, leadIn, new GroupCells(1 + buckets.count, shown));
+  }
+
+  add(list: Timelines, keys?: Float64Array): void {
+    const { buckets, groups } = this;
+    const { times, values } = list as Required<Timelines>;
+    for (let i = 0; i < times.length; i++) {
+      if (times[i] < buckets.start || times[i] >= buckets.end) continue;
+      const key = keys ? groups.keyOf(groups.rowOf(keys[i])) : ALL;
+      if (Number.isNaN(values[i])) continue;
+      const bucket = buckets.indexOf(times[i]);
+      const value = values[i] * (buckets.count + 1);
+      const known = this.#sightings.size;
+      if (this.#sightings.add(key, value + bucket) === known && bucket >= this.leadIn)
+        this.#sightings.add(key, value + buckets.count);
+    }
+  }
+
+  override state(): MeasureState {
+    return { ...super.state(), pairs: this.#sightings.pairs.slice() };
+  }
+
+  override merge(state: MeasureState): void {
+    super.merge(state);
+    const pairs = state.pairs as Float64Array;
+    for (let i = 0; i < pairs.length; i += 2) this.#sightings.add(pairs[i], pairs[i + 1]);
+  }
+
+  override seriesOf(key: number): Series {
+    if (!this.#isCounted) this.#count();
+    return super.seriesOf(key);
+  }
+
+  #count(): void {
+    const { pairs } = this.#sightings;
+    const { count } = this.buckets;
+    for (let i = 0; i < pairs.length; i += 2) {
+      const row = this.groups.rowOf(pairs[i]);
+      const bucket = pairs[i + 1] % (count + 1);
+      if (bucket === count) {
+        this.groups.cells[row]++;
+        continue;
+      }
+      // A sighting covers its buckets until the same value's next one takes over.
+      let span = 1;
+      while (span <= this.leadIn && bucket + span < count && this.#sightings.indexOf(pairs[i], pairs[i + 1] + span) < 0)
+        span++;
+      this.cover(row, bucket, bucket + span);
+    }
+    this.#isCounted = true;
+  }
+}

@@ -1,0 +1,36 @@
+/** A growing list of numbers, off the JavaScript heap. */
+export class NumberList {
+  #values = new Float64Array(8);
+  #length = 0;
+
+  get length(): number {
+    return this.#length;
+  }
+
+  /** A view, good until the list next grows. */
+  get values(): Float64Array {
+    return this.#values.subarray(0, this.#length);
+  }
+
+  at(index: number): number {
+    return this.#values[index];
+  }
+
+  push(value: number): void {
+    if (this.#length === this.#values.length) this.#values = widened(this.#values, 2 * this.#length);
+    this.#values[this.#length++] = value;
+  }
+
+  pushAll(values: Float64Array): void {
+    const length = this.#length + values.length;
+    if (length > this.#values.length) this.#values = widened(this.#values, length);
+    this.#values.set(values, this.#length);
+    this.#length = length;
+  }
+}
+
+export function widened(values: Float64Array, length: number): Float64Array<ArrayBuffer> {
+  const wider = new Float64Array(length);
+  wider.set(values);
+  return wider;
+}

@@ -1,0 +1,71 @@
+import { FootfallError } from "../../../model/errors.ts";
+import { compareText } from "../../../model/text.ts";
+import type { GroupKey } from "../../../query/groups.ts";
+import { entryOf } from "../index/parts.ts";
+import type { Texts } from "./dictionary.ts";
+
+/** A property's code for each row. `entries` turns the codes' own entries into those of the key space, if they differ. */
+export interface KeyColumn {
+  readonly codes: Uint32Array;
+  readonly entries?: Uint32Array;
+}
+
+/**
+ * Writes a combination of values as one whole number, with a digit for each property: its entry, or one past the
+ * last for unset. So numbers order as keys do, and kernels never see text.
+ */
+export class KeySpace {
+  readonly #digits: readonly Texts[];
+
+  constructor(digits: readonly Texts[]) {
+    this.#digits = digits;
+    if (digits.reduce((product, { size }) => product * (size + 1), 1) > Number.MAX_SAFE_INTEGER) {
+      throw new FootfallError("too_large", "These properties have too many values to combine. Use fewer of them.");
+    }
+  }
+
+  /** With `needsAll`, a row with any property unset gets NaN. */
+  keysOf(columns: readonly KeyColumn[], needsAll: boolean): Float64Array {
+    const keys = new Float64Array(columns[0].codes.length);
+    for (const [i, { codes, entries }] of columns.entries()) {
+      const { size } = this.#digits[i];
+      const unset = needsAll ? Number.NaN : size;
+      for (let row = 0; row < keys.length; row++) {
+        const entry = entryOf(codes[row]);
+        keys[row] = keys[row] * (size + 1) + (entry < 0 ? unset : entries ? entries[entry] : entry);
+      }
+    }
+    return keys;
+  }
+
+  textsOf(key: number): GroupKey {
+    let rest = key;
+    return this.#digits
+      .toReversed()
+      .map((texts) => {
+        const entry = rest % (texts.size + 1);
+        rest = (rest - entry) / (texts.size + 1);
+        return entry === texts.size ? null : texts.textAt(entry);
+      })
+      .reverse();
+  }
+
+  /** NaN if one of the texts never occurs. */
+  keyOf(texts: GroupKey): number {
+    return this.#digits.reduce((key, digit, i) => {
+      const text = texts[i];
+      return key * (digit.size + 1) + (text === null ? digit.size : search(digit, text));
+    }, 0);
+  }
+}
+
+function search(texts: Texts, text: string): number {
+  for (let low = 0, high = texts.size; low < high; ) {
+    const middle = (low + high) >>> 1;
+    const order = compareText(texts.textAt(middle), text);
+    if (order === 0) return middle;
+    if (order < 0) low = middle + 1;
+    else high = middle;
+  }
+  return Number.NaN;
+}

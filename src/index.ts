@@ -1,0 +1,55 @@
+import { Folder } from "./library/folder.ts";
+import type { Project } from "./library/project.ts";
+import type { FolderOptions } from "./library/settings.ts";
+
+export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
+export type { IngestResult } from "./library/ingest.ts";
+export type { CallControl, ImportControl, Vocabulary } from "./library/project.ts";
+export { FootfallError } from "./model/errors.ts";
+export type { Value } from "./model/values.ts";
+export type { Answer, FunnelAnswer, PeopleAnswer, Question, RetentionAnswer, TrendAnswer } from "./query/ask.ts";
+export type { FunnelQuestion, FunnelStep } from "./query/funnel.ts";
+export type { GroupKey } from "./query/groups.ts";
+export type { PeopleQuestion, Person } from "./query/people.ts";
+export type { Cohort, RetentionQuestion } from "./query/retention.ts";
+export type { Series, TrendQuestion } from "./query/trend.ts";
+export type { Warning } from "./query/warnings.ts";
+export type { ImportInput, ImportProgress, ImportReport } from "./sources/files/import-files.ts";
+export type { ImportOptions } from "./sources/files/options.ts";
+export type { Call } from "./sources/protocols/segment.ts";
+export type { KeyKind, Keys } from "./store/data-folder.ts";
+export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
+export type { PersonDetails, PersonLink } from "./store/profiles.ts";
+export type { FolderOptions, Project };
+export { Folder };
+
+export interface OpenOptions extends FolderOptions {
+  /** Default: `default`. */
+  readonly project?: string;
+  /** The time zone of a project that does not exist yet. Default: UTC. */
+  readonly timezone?: string;
+}
+
+/**
+ * Opens a project in a data folder, creating either if need be.
+ *
+ * @example
+ * const project = await open("./footfall-data");
+ * await project.import("events.csv");
+ * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"] });
+ * await project.close();
+ */
+export async function open(
+  path: string = process.env.FOOTFALL_DATA || "footfall-data",
+  options: OpenOptions = {},
+): Promise<Project> {
+  const { project = "default", timezone, ...folderOptions } = options;
+  const folder = await Folder.open(path, folderOptions);
+  try {
+    await folder.addProject(project, { timezone });
+    return folder.project(project, () => folder.close());
+  } catch (error) {
+    await folder.close();
+    throw error;
+  }
+}

@@ -1,0 +1,146 @@
+import { hash, timingSafeEqual } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { z } from "zod";
+import { FootfallError } from "../model/errors.ts";
+import { quoted, suggestion } from "../model/text.ts";
+import { validate } from "../model/validation.ts";
+import { timezoneSchema } from "../query/timeframe.ts";
+import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../store/data-folder.ts";
+import { HeldFolder } from "./held-folder.ts";
+import { Project } from "./project.ts";
+import { type FolderOptions, settle } from "./settings.ts";
+
+export type ProjectInfo = Omit<ProjectEntry, "keys">;
+
+export interface ProjectOptions {
+  /** The zone of its calendar. Default: UTC. */
+  readonly timezone?: string;
+  readonly isDemo?: boolean;
+}
+
+const projectSchema = z.object({
+  name: z.string().regex(/^[a-z0-9][\w-]{0,62}$/i, "use up to 63 letters, digits, dashes and underscores."),
+  timezone: timezoneSchema.default("UTC"),
+  isDemo: z.boolean().default(false),
+});
+
+const keySchema = z.string().regex(/^[!-9;-~]{8,200}$/, "use 8 to 200 ASCII characters, with no space or colon.");
+
+/** A data folder: several projects, each with its own events, people, keys and time zone. */
+export class Folder {
+  #held: HeldFolder | undefined;
+
+  private constructor(held: HeldFolder) {
+    this.#held = held;
+  }
+
+  /** Creates the folder if need be. One process at a time can have it open. */
+  static async open(path: string, options: FolderOptions = {}): Promise<Folder> {
+    return new Folder(await HeldFolder.hold(path, settle(options)));
+  }
+
+  get path(): string {
+    return this.#open.data.path;
+  }
+
+  projects(): ProjectInfo[] {
+    return this.#open.data.projects.map(({ keys: _, ...info }) => info);
+  }
+
+  /** `onClose` is what the project's `close` does; by default nothing, as the folder closes its projects. */
+  project(name: string, onClose: () => Promise<void> = async () => {}): Project {
+    this.#entry(name);
+    return new Project({
+      info: () => this.#entry(name),
+      using: async (work) => this.#open.using(this.#entry(name).name, work),
+      close: onClose,
+    });
+  }
+
+  /** Does nothing to a project that exists. Resolves to whether it is new. */
+  async addProject(name: string, options: ProjectOptions = {}): Promise<boolean> {
+    const info = validate(projectSchema, { ...options, name }, "project");
+    if (this.projects().some((project) => project.name === name)) return false;
+    await this.#open.data.change((projects) => {
+      // Some file systems would give two such names one folder.
+      const twin = projects.find((project) => project.name.toLowerCase() === name.toLowerCase());
+      if (twin?.name === name) return projects;
+      if (twin) throw new FootfallError("project_exists", `There is already a project ${quoted(twin.name)}.`);
+      const keys = { write: generateKey("write"), read: generateKey("read"), secret: generateKey("secret") };
+      return [...projects, { ...info, keys }];
+    });
+    return true;
+  }
+
+  setTimezone(name: string, timezone: string): Promise<void> {
+    validate(timezoneSchema, timezone, "time zone");
+    return this.#edit(name, (project) => ({ ...project, timezone }));
+  }
+
+  /** Deletes the project and everything in it, for good. */
+  async removeProject(name: string): Promise<void> {
+    const held = this.#open;
+    this.#entry(name);
+    await held.data.change((projects) => projects.filter((project) => project.name !== name));
+    await held.closeProject(name);
+    await rm(held.data.projectPath(name), { recursive: true, force: true });
+  }
+
+  keys(name: string): Keys {
+    return this.#entry(name).keys;
+  }
+
+  /** Replaces a key with this one, or with a new random one. The old one stops working at once. */
+  async setKey(name: string, kind: KeyKind, key: string = generateKey(kind)): Promise<void> {
+    validate(keySchema, key, `${kind} key`);
+    const holder = this.findKey(key);
+    if (holder?.project === name && holder.kind === kind) return;
+    if (holder)
+      throw new FootfallError("key_in_use", `That is already the ${holder.kind} key of the project ${holder.project}.`);
+    await this.#edit(name, (project) => ({ ...project, keys: { ...project.keys, [kind]: key } }));
+  }
+
+  findKey(key: string): { project: string; kind: KeyKind } | undefined {
+    for (const { name, keys } of this.#open.data.projects) {
+      for (const [kind, known] of Object.entries(keys)) {
+        if (isSameSecret(key, known)) return { project: name, kind: kind as KeyKind };
+      }
+    }
+    return undefined;
+  }
+
+  /** Waits for the calls in hand. */
+  async close(): Promise<void> {
+    const held = this.#held;
+    this.#held = undefined;
+    await held?.release();
+  }
+
+  get #open(): HeldFolder {
+    if (this.#held) return this.#held;
+    throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
+  }
+
+  #entry(name: string): ProjectEntry {
+    const { projects } = this.#open.data;
+    const entry = projects.find((project) => project.name === name);
+    if (entry) return entry;
+    const hint = suggestion(
+      name,
+      projects.map((project) => project.name),
+    );
+    throw new FootfallError("unknown_project", `There is no project ${quoted(name)}.${hint}`, { kind: "missing" });
+  }
+
+  #edit(name: string, edit: (project: ProjectEntry) => ProjectEntry): Promise<void> {
+    this.#entry(name);
+    return this.#open.data.change((projects) =>
+      projects.map((project) => (project.name === name ? edit(project) : project)),
+    );
+  }
+}
+
+/** Takes as long however many characters match. */
+export function isSameSecret(a: string, b: string): boolean {
+  return timingSafeEqual(hash("sha256", a, "buffer"), hash("sha256", b, "buffer"));
+}

@@ -1,0 +1,158 @@
+import { FootfallError } from "../model/errors.ts";
+import type { Fact } from "../model/facts.ts";
+import { validate } from "../model/validation.ts";
+import { type Answer, ask, type Question } from "../query/ask.ts";
+import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
+import { type ImportOptions, importOptionsSchema } from "../sources/files/options.ts";
+import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
+import type { Connection } from "../store/database.ts";
+import { type ImportRecord, listImports, listRejects, type RejectsPage } from "../store/import-log.ts";
+import { mergeUsers, type Unlinked, unlink } from "../store/links.ts";
+import type { PersonDetails } from "../store/profiles.ts";
+import type { Compacted } from "../store/store.ts";
+import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
+import type { Machinery } from "./held-folder.ts";
+import { type IngestResult, ingestCalls } from "./ingest.ts";
+
+/** How a project reaches its folder. */
+interface Access {
+  info(): { readonly name: string; readonly timezone: string };
+  using<T>(work: (machinery: Machinery) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export interface CallControl {
+  /** Stops the work, which then leaves nothing behind. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ImportControl extends CallControl {
+  readonly onProgress?: (progress: ImportProgress) => void;
+}
+
+/** The names in use, most frequent first. */
+export interface Vocabulary {
+  readonly events: readonly EventName[];
+  readonly properties: readonly PropertyName[];
+  readonly personProperties: readonly PropertyName[];
+}
+
+const FACTS_PER_STAGE = 5_000;
+
+/** One project's events, people and questions. Every method throws a `FootfallError` for bad input. */
+export class Project {
+  readonly #access: Access;
+
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  get name(): string {
+    return this.#access.info().name;
+  }
+
+  get timezone(): string {
+    return this.#access.info().timezone;
+  }
+
+  /**
+   * @example
+   * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"], window: "7d" });
+   */
+  query<const Q extends Question>(question: Q, { signal }: CallControl = {}): Promise<Answer<Q>> {
+    return this.#access.using(({ engine }) => ask(question, engine, this.timezone, signal) as Promise<Answer<Q>>);
+  }
+
+  /** Stores Segment calls. When it resolves they are on disk; a bad call goes to the rejects list and sinks no other. */
+  ingest(calls: readonly Call[]): Promise<IngestResult> {
+    if (!Array.isArray(calls)) return Promise.reject(new FootfallError("bad_call", "ingest takes a list of calls."));
+    return this.#access.using(({ store }) => {
+      const options = { defaultTime: Date.now(), timezone: this.timezone };
+      return ingestCalls(store, calls, "library", (call) => factsOfCall(call, options));
+    });
+  }
+
+  /** Stores files and folders as one import: all of it, or none. */
+  import(
+    inputs: string | readonly (string | ImportInput)[],
+    options: ImportOptions = {},
+    control: ImportControl = {},
+  ): Promise<ImportReport> {
+    return this.#access.using(async ({ store }) => {
+      // Loaded on use, so that a question does not wait for the file readers.
+      const { importFiles } = await import("../sources/files/import-files.ts");
+      const files = [inputs].flat().map((input) => (typeof input === "string" ? { path: input } : input));
+      return importFiles(store, files, validate(importOptionsSchema, options, "import options"), {
+        ...control,
+        timezone: this.timezone,
+      });
+    });
+  }
+
+  /** Stores generated facts as one import. */
+  importFacts(facts: Iterable<Fact>, source: string): Promise<void> {
+    return this.#access.using(({ store }) =>
+      store.importing(async ({ staging, finish }) => {
+        const pending: Fact[] = [];
+        for (const fact of facts) if (pending.push(fact) === FACTS_PER_STAGE) await staging.addFacts(pending.splice(0));
+        await staging.addFacts(pending);
+        await finish({ source, files: [] }).store();
+      }),
+    );
+  }
+
+  imports(): Promise<ImportRecord[]> {
+    return this.#read(listImports);
+  }
+
+  /** Afterwards, answers are as if the import had never come. */
+  undoImport(id: number): Promise<ImportRecord> {
+    return this.#access.using(({ store }) => store.undo(id));
+  }
+
+  /** The rows and calls that could not be read, newest first. */
+  rejects({ limit = 100, importId }: { limit?: number; importId?: number } = {}): Promise<RejectsPage> {
+    return this.#read((db) => listRejects(db, limit, importId));
+  }
+
+  vocabulary(): Promise<Vocabulary> {
+    return this.#read(async (db) => ({
+      events: await readEventNames(db),
+      properties: await readPropertyNames(db, "property"),
+      personProperties: await readPropertyNames(db, "trait"),
+    }));
+  }
+
+  /** By a user id, an anonymous id or a `personId`: their ids, their properties, and the links that joined them. */
+  person(id: string): Promise<PersonDetails> {
+    return this.#access.using(({ engine }) => engine.person(id));
+  }
+
+  /** Makes two user ids one person, over all history. */
+  merge(userId: string, otherUserId: string): Promise<void> {
+    return this.#access.using(({ store }) => mergeUsers(store.catalog, userId, otherUserId));
+  }
+
+  /** Removes the link from an id to a user, or their merge. It stays removed if the same link is sent again. */
+  unlink(from: string, toUserId: string): Promise<Unlinked> {
+    return this.#access.using(({ store }) => unlink(store.catalog, from, toUserId));
+  }
+
+  /** Seals fresh events, merges small segments and folds the index. No answer changes. */
+  compact({ signal }: CallControl = {}): Promise<Compacted> {
+    return this.#access.using(async ({ store, engine }) => {
+      const compacted = await store.compact(signal);
+      await engine.fold();
+      return compacted;
+    });
+  }
+
+  /** Waits for the calls in hand, then frees the data folder for other processes. */
+  close(): Promise<void> {
+    return this.#access.close();
+  }
+
+  #read<T>(read: (db: Connection) => Promise<T>): Promise<T> {
+    return this.#access.using(({ store }) => store.catalog.read(({ db }) => read(db)));
+  }
+}

@@ -1,0 +1,43 @@
+import { availableParallelism, totalmem } from "node:os";
+import { z } from "zod";
+import { validate } from "../model/validation.ts";
+
+/** How much of the machine a data folder may use. Answers never depend on these. */
+export interface FolderOptions {
+  /** Worker threads for questions, and threads for imports. Default: one for each core. */
+  readonly threads?: number;
+  /** The budget for index blocks and property columns in memory. Default: a quarter of the memory. */
+  readonly cacheBytes?: number;
+  readonly tuning?: {
+    /** How many parts people are split into. */
+    readonly blocks?: number;
+    /** The size that segments are merged up to. */
+    readonly segmentRows?: number;
+    /** The least size at which the index's delta is folded into its base. */
+    readonly foldRows?: number;
+    /** What imports and index builds may use before they spill to disk. Default: a quarter of the memory. */
+    readonly sqlMemoryBytes?: number;
+  };
+}
+
+const positive = z.int().min(1);
+const quarterOfMemory = (): number => Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4);
+
+const settingsSchema = z.strictObject({
+  threads: positive.max(1_024).default(availableParallelism),
+  cacheBytes: z.number().min(0).default(quarterOfMemory),
+  tuning: z
+    .strictObject({
+      blocks: positive.max(4_096).default(64),
+      segmentRows: positive.default(5_000_000),
+      foldRows: z.number().min(0).default(100_000),
+      sqlMemoryBytes: positive.default(quarterOfMemory),
+    })
+    .prefault({}),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+export function settle(options: FolderOptions): Settings {
+  return validate(settingsSchema, options, "options");
+}

@@ -1,0 +1,56 @@
+import type { z } from "zod";
+import { FootfallError } from "./errors.ts";
+import { quoted, suggestion } from "./text.ts";
+
+type Issue = z.core.$ZodIssue;
+
+/** Parses `input`, or throws a `FootfallError` that names the field at fault. `subject` is what the input is. */
+export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
+  const result = schema.safeParse(input, { error: messageFor });
+  if (result.success) return result.data;
+  const issue = mostTelling(result.error.issues);
+  const isUnknown = issue.code === "unrecognized_keys";
+  const path = pathText(isUnknown ? [...issue.path, issue.keys[0]] : issue.path);
+  const place = issue.path.length === 0 ? "" : ` at ${pathText(issue.path)}`;
+  const message = `Bad ${subject}${place}: ${issue.message}`;
+  throw new FootfallError(isUnknown ? "unknown_field" : "invalid_field", message, path === "" ? {} : { path });
+}
+
+function messageFor(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "unrecognized_keys") {
+    const known = Object.keys((issue.inst as z.ZodObject).shape);
+    return `unknown field ${quoted(issue.keys[0])}.${suggestion(issue.keys[0], known) || ` Expected: ${known.join(", ")}.`}`;
+  }
+  if (issue.code === "invalid_type") {
+    return issue.input === undefined ? "it is required." : `expected ${issue.expected}, not ${shown(issue.input)}.`;
+  }
+  if (issue.code === "invalid_value") {
+    return `expected one of ${issue.values.join(", ")}, not ${shown(issue.input)}.`;
+  }
+  return undefined;
+}
+
+function shown(input: unknown): string {
+  if (typeof input === "string") return quoted(input);
+  if (typeof input !== "object" || input === null) return input === undefined ? "nothing" : String(input);
+  return Array.isArray(input) ? "a list" : "an object";
+}
+
+/** A misspelt field also shows as a missing one; and of a union, only the branch of the input's own type has news. */
+function mostTelling(issues: readonly Issue[]): Issue {
+  const inner = issues.map((issue) => {
+    if (issue.code !== "invalid_union" || issue.errors.length === 0) return issue;
+    const fits = (branch: Issue[]): boolean =>
+      branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0);
+    const nested = mostTelling(issue.errors.find(fits) ?? issue.errors[0]);
+    return { ...nested, path: [...issue.path, ...nested.path] };
+  });
+  return inner.find(({ code }) => code === "unrecognized_keys") ?? inner[0];
+}
+
+function pathText(path: readonly PropertyKey[]): string {
+  return path
+    .map((part) => (typeof part === "number" ? `[${part}]` : `.${String(part)}`))
+    .join("")
+    .replace(/^\./, "");
+}

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { validate } from "../model/validation.ts";
+import type { CountsByKind, Engine, Plan, Reading } from "./engine.ts";
+import { type FunnelQuery, type FunnelResult, funnelSchema, planFunnel } from "./funnel.ts";
+import type { Grouped } from "./groups.ts";
+import { type PeopleQuery, type PeopleResult, peopleSchema, planPeople } from "./people.ts";
+import { planRetention, type RetentionQuery, type RetentionResult, retentionSchema } from "./retention.ts";
+import { type Circumstances, Timeframe, type TimeframeFields } from "./timeframe.ts";
+import { planTrend, type TrendQuery, type TrendResult, trendSchema } from "./trend.ts";
+import { type Warning, warningsFor } from "./warnings.ts";
+
+export const questionSchema = z.discriminatedUnion("kind", [trendSchema, funnelSchema, retentionSchema, peopleSchema], {
+  error: "expected an object of kind trend, funnel, retention or people.",
+});
+
+export type Question = z.input<typeof questionSchema>;
+
+interface Explained<Query> {
+  /** The question with every default filled in. Asking it again gives the same answer for the same facts. */
+  readonly query: Query & TimeframeFields;
+  readonly warnings: readonly Warning[];
+  readonly stats: { readonly elapsedMs: number; readonly engine: string };
+}
+
+export type TrendAnswer = TrendResult & Explained<TrendQuery>;
+export type FunnelAnswer = FunnelResult & Explained<FunnelQuery>;
+export type RetentionAnswer = RetentionResult & Explained<RetentionQuery>;
+export type PeopleAnswer = PeopleResult & Explained<PeopleQuery>;
+
+interface AnswersByKind {
+  readonly trend: TrendAnswer;
+  readonly funnel: FunnelAnswer;
+  readonly retention: RetentionAnswer;
+  readonly people: PeopleAnswer;
+}
+
+export type Answer<Q extends Question = Question> = AnswersByKind[Q["kind"]];
+
+/** The one way from a question to its answer: validate, plan, count, present. */
+export async function ask(question: unknown, engine: Engine, timezone: string, signal?: AbortSignal): Promise<Answer> {
+  const started = performance.now();
+  const query = validate(questionSchema, question, "question");
+  const answer = await engine.read(
+    (reading) => answerOf(query, reading, { timezone, clockMs: Date.now(), span: reading.span }),
+    signal,
+  );
+  const elapsedMs = Math.round((performance.now() - started) * 10) / 10;
+  return { ...answer, stats: { elapsedMs, engine: engine.name } } as Answer;
+}
+
+async function answerOf(
+  query: z.output<typeof questionSchema>,
+  reading: Reading,
+  circumstances: Circumstances,
+): Promise<object> {
+  if (query.kind === "people") {
+    const { from = query.of.from, to = query.of.to, timezone = query.of.timezone, now = query.of.now } = query;
+    const timeframe = new Timeframe({ from, to, timezone, now }, circumstances);
+    const plan = planPeople(query, timeframe);
+    const shown = (query.properties ?? []).map((property) => ({ property, scope: "person" as const }));
+    return {
+      ...(await reading.people(plan)),
+      query: { ...query, ...timeframe.fields, of: { ...query.of, ...timeframe.fields } },
+      warnings: await warningsFor(plan.of, reading, shown),
+    };
+  }
+  const timeframe = new Timeframe(query, circumstances);
+  const count = async <P extends Plan>({ plan, present }: Planned<P>): Promise<object> => ({
+    ...present(await reading.count(plan)),
+    query: { ...query, ...timeframe.fields },
+    warnings: await warningsFor(plan, reading),
+  });
+  switch (query.kind) {
+    case "trend":
+      return count(planTrend(query, timeframe));
+    case "funnel":
+      return count(planFunnel(query, timeframe));
+    case "retention":
+      return count(planRetention(query, timeframe));
+  }
+}
+
+interface Planned<P extends Plan> {
+  readonly plan: P;
+  present(counts: Grouped<CountsByKind[P["kind"]]>): object;
+}

@@ -1,0 +1,33 @@
+import type { PropertyRef } from "./filter.ts";
+import type { FunnelCounts, FunnelPlan } from "./funnel.ts";
+import type { Grouped } from "./groups.ts";
+import type { PeoplePlan, PeopleResult } from "./people.ts";
+import type { RetentionCounts, RetentionPlan } from "./retention.ts";
+import type { TrendCounts, TrendPlan } from "./trend.ts";
+
+export type Plan = TrendPlan | FunnelPlan | RetentionPlan;
+
+export interface CountsByKind {
+  readonly trend: TrendCounts;
+  readonly funnel: FunnelCounts;
+  readonly retention: RetentionCounts;
+}
+
+/** A project's facts at one moment, ready to count. */
+export interface Reading {
+  readonly eventNames: readonly string[];
+  /** The times of the first and last events; `null` when there are none. */
+  readonly span: readonly [first: number, last: number] | null;
+  hasProperty(property: PropertyRef): Promise<boolean>;
+  /** The most used, for suggestions. */
+  propertyNames(scope: PropertyRef["scope"]): Promise<string[]>;
+  count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>>;
+  people(plan: PeoplePlan): Promise<PeopleResult>;
+}
+
+/** Counts what plans ask for. Defaults, calendars and presentation are not its business. */
+export interface Engine {
+  readonly name: string;
+  /** May run `work` again, if the facts that it read were taken back meanwhile. */
+  read<T>(work: (reading: Reading) => Promise<T>, signal?: AbortSignal): Promise<T>;
+}

@@ -1,0 +1,140 @@
+import { z } from "zod";
+import { durationMs } from "../model/duration.ts";
+import type { PropertyRef } from "./filter.ts";
+import {
+  type Breakdown,
+  breakdownFields,
+  type Grouped,
+  planBreakdown,
+  presentGroups,
+  propertiesSchema,
+  type WithGroups,
+} from "./groups.ts";
+import { QUESTION_LIMITS } from "./limits.ts";
+import {
+  canShareAName,
+  filtersSchema,
+  planSelector,
+  type Selector,
+  selectorFields,
+  selectorSchema,
+} from "./selector.ts";
+import { durationSchema, type Range, type Timeframe, timeframeFields, unitSchema } from "./timeframe.ts";
+
+export const funnelSchema = z
+  .strictObject({
+    kind: z.literal("funnel"),
+    steps: z.array(selectorSchema).min(1).max(QUESTION_LIMITS.steps),
+    window: durationSchema.default("14d"),
+    entry: z.enum(["any", "first"]).default("any"),
+    order: z.enum(["sequential", "strict"]).default("sequential"),
+    exclude: z
+      .array(z.strictObject({ ...selectorFields, afterStep: z.int().min(1) }))
+      .max(QUESTION_LIMITS.filters)
+      .default([]),
+    holdConstant: propertiesSchema,
+    count: z.enum(["people", "entries"]).default("people"),
+    interval: unitSchema.optional(),
+    filters: filtersSchema,
+    ...timeframeFields,
+    ...breakdownFields,
+  })
+  .superRefine(({ steps, exclude }, context) => {
+    const index = exclude.findIndex(({ afterStep }) => afterStep >= steps.length);
+    const message = `no step follows it: the funnel has ${steps.length}.`;
+    if (index >= 0) context.addIssue({ code: "custom", message, path: ["exclude", index, "afterStep"] });
+  });
+
+export type FunnelQuestion = z.input<typeof funnelSchema>;
+export type FunnelQuery = z.output<typeof funnelSchema>;
+
+export interface StepPlan {
+  readonly selector: Selector;
+  /** 1 where the step must be strictly later than the one before, so that one event never fills two. */
+  readonly minGapMs: 0 | 1;
+  /** Events that bar the way to this step when they lie strictly between it and the one before. */
+  readonly barriers: readonly Selector[];
+}
+
+export interface FunnelPlan {
+  readonly kind: "funnel";
+  readonly steps: readonly StepPlan[];
+  readonly windowMs: number;
+  readonly firstEntryOnly: boolean;
+  readonly countsEntries: boolean;
+  readonly holdConstant: readonly PropertyRef[];
+  readonly range: Range;
+  /** With `interval`: the buckets' edges, cut to the range. */
+  readonly periodEdges: readonly number[] | null;
+  readonly nowMs: number;
+  readonly breakdown: Breakdown | null;
+}
+
+export interface StepCounts {
+  readonly reached: number;
+  readonly pending: number;
+  readonly medianMs: number | null;
+}
+
+/** The steps of the whole range, then those of each period. */
+export type FunnelCounts = readonly (readonly StepCounts[])[];
+
+/** Has `entries` in place of `people` when the funnel counts those. */
+export interface FunnelStep {
+  readonly people?: number;
+  readonly entries?: number;
+  /** Those who have not reached this step, and still have time to. */
+  readonly pending: number;
+  /** From the entry to this step. */
+  readonly medianMs: number | null;
+}
+
+export type FunnelResult = WithGroups<{
+  readonly steps: readonly FunnelStep[];
+  readonly periods?: readonly { readonly start: string; readonly steps: readonly FunnelStep[] }[];
+}>;
+
+export interface PlannedFunnel {
+  readonly plan: FunnelPlan;
+  readonly buckets: readonly string[];
+  present(counts: Grouped<FunnelCounts>): FunnelResult;
+}
+
+const EVERY_EVENT: Selector = { events: null, filters: [] };
+
+export function planFunnel(query: FunnelQuery, timeframe: Timeframe): PlannedFunnel {
+  const selectors = query.steps.map((step) => planSelector(step, query.filters));
+  const barriersAfter = (step: number): Selector[] =>
+    query.order === "strict" && step > 0
+      ? [EVERY_EVENT]
+      : query.exclude
+          .filter(({ afterStep }) => afterStep === step)
+          .map((barrier) => planSelector(barrier, query.filters));
+  const periods = query.interval === undefined ? null : timeframe.periods(query.interval);
+  const buckets = periods?.labels ?? [];
+
+  const plan: FunnelPlan = {
+    kind: "funnel",
+    steps: selectors.map((selector, i) => ({
+      selector,
+      minGapMs: selectors.slice(0, i).some((earlier) => canShareAName(earlier, selector)) ? 1 : 0,
+      barriers: barriersAfter(i),
+    })),
+    windowMs: durationMs(query.window),
+    firstEntryOnly: query.entry === "first",
+    countsEntries: query.count === "entries",
+    holdConstant: query.holdConstant,
+    range: timeframe.range,
+    periodEdges: periods && timeframe.clip(periods),
+    nowMs: timeframe.nowMs,
+    breakdown: planBreakdown(query, (buckets.length + 1) * selectors.length),
+  };
+  const presentSteps = (steps: readonly StepCounts[]): FunnelStep[] =>
+    steps.map(({ reached, pending, medianMs }) => ({ [query.count]: reached, pending, medianMs }));
+  const present = (counts: Grouped<FunnelCounts>): FunnelResult =>
+    presentGroups(counts, ([whole, ...parts]) => ({
+      steps: presentSteps(whole),
+      ...(periods && { periods: parts.map((steps, i) => ({ start: buckets[i], steps: presentSteps(steps) })) }),
+    }));
+  return { plan, buckets, present };
+}

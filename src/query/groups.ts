@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { type PropertyRef, propertySchema } from "./filter.ts";
+import { QUESTION_LIMITS, refuseOver } from "./limits.ts";
+
+/** The plain text of each property of a breakdown; `null` where it is unset. */
+export type GroupKey = readonly (string | null)[];
+
+export interface Breakdown {
+  readonly properties: readonly PropertyRef[];
+  readonly limit: number;
+}
+
+/** What an engine counted: for everyone, and for the largest groups in order. A `null` key, last, is the rest. */
+export interface Grouped<Counts> {
+  readonly all: Counts;
+  readonly groups?: readonly { readonly key: GroupKey | null; readonly counts: Counts }[];
+}
+
+export type Group<Fields> = Fields &
+  ({ readonly key: GroupKey; readonly other?: undefined } | { readonly key: null; readonly other: true });
+export type WithGroups<Fields> = Fields & { readonly groups?: readonly Group<Fields>[] };
+
+export const propertiesSchema = z.array(propertySchema).max(QUESTION_LIMITS.breakdownProperties).default([]);
+
+export const breakdownFields = {
+  breakdown: propertiesSchema,
+  limit: z.int().min(1).max(QUESTION_LIMITS.groups).default(20),
+};
+
+export function planBreakdown(
+  question: { breakdown: readonly PropertyRef[]; limit: number },
+  cellsPerGroup: number,
+): Breakdown | null {
+  const { breakdown: properties, limit } = question;
+  const groups = properties.length === 0 ? 1 : limit + 2;
+  refuseOver(
+    QUESTION_LIMITS.cells,
+    groups * cellsPerGroup,
+    "number",
+    "Narrow the range, or ask for fewer periods or groups.",
+  );
+  return properties.length === 0 ? null : { properties, limit };
+}
+
+export function presentGroups<Counts, Fields>(
+  { all, groups }: Grouped<Counts>,
+  present: (counts: Counts) => Fields,
+): WithGroups<Fields> {
+  const presentGroup = ({ key, counts }: { key: GroupKey | null; counts: Counts }): Group<Fields> =>
+    key === null ? { other: true, key, ...present(counts) } : { key, ...present(counts) };
+  return { ...present(all), ...(groups && { groups: groups.map(presentGroup) }) };
+}

@@ -1,0 +1,23 @@
+import { FootfallError } from "../model/errors.ts";
+import { counted } from "../model/text.ts";
+
+/** The size of a question. `docs/questions.md` lists these. */
+export const QUESTION_LIMITS = {
+  steps: 20,
+  metrics: 26,
+  filters: 100,
+  breakdownProperties: 5,
+  groups: 10_000,
+  buckets: 50_000,
+  retentionPeriods: 1_000,
+  rollingDays: 366,
+  peoplePerPage: 100_000,
+  /** Groups times the numbers in each. */
+  cells: 2_000_000,
+} as const;
+
+export function refuseOver(limit: number, size: number, what: string, advice: string): void {
+  if (size <= limit) return;
+  const message = `The answer would have ${counted(Math.round(size), what)}, and the limit is ${limit.toLocaleString("en-US")}. ${advice}`;
+  throw new FootfallError("too_large", message);
+}

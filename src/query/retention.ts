@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { DAY_MS } from "../model/duration.ts";
+import { type PropertyRef, propertySchema } from "./filter.ts";
+import {
+  type Breakdown,
+  breakdownFields,
+  type Grouped,
+  planBreakdown,
+  presentGroups,
+  type WithGroups,
+} from "./groups.ts";
+import { QUESTION_LIMITS } from "./limits.ts";
+import { filtersSchema, planSelector, type Selector, selectorSchema } from "./selector.ts";
+import { type Range, type Timeframe, timeframeFields } from "./timeframe.ts";
+
+const valueSchema = z
+  .strictObject({ measure: z.enum(["count", "sum"]).default("count"), property: propertySchema.optional() })
+  .refine(({ measure, property }) => (measure === "count") === (property === undefined), {
+    path: ["property"],
+    error: "the measure sum takes a property, and count takes none.",
+  });
+
+export const retentionSchema = z
+  .strictObject({
+    kind: z.literal("retention"),
+    start: selectorSchema,
+    return: selectorSchema.optional(),
+    period: z.enum(["day", "week", "month"]).default("week"),
+    periods: z.int().min(1).max(QUESTION_LIMITS.retentionPeriods).default(8),
+    cohort: z.enum(["first", "recurring"]).default("first"),
+    mode: z.enum(["on", "onOrAfter"]).default("on"),
+    clock: z.enum(["calendar", "rolling"]).default("calendar"),
+    value: valueSchema.optional(),
+    filters: filtersSchema,
+    ...timeframeFields,
+    ...breakdownFields,
+  })
+  .overwrite((query) => ({ ...query, return: query.return ?? query.start }));
+
+export type RetentionQuestion = z.input<typeof retentionSchema>;
+export type RetentionQuery = z.output<typeof retentionSchema>;
+
+export interface RetentionPlan {
+  readonly kind: "retention";
+  readonly start: Selector;
+  readonly return: Selector;
+  readonly range: Range;
+  /** The edges of the cohorts' whole periods, and of as many more as the last cohort's cells need. */
+  readonly edges: readonly number[];
+  readonly cohorts: number;
+  readonly periods: number;
+  readonly isRecurring: boolean;
+  readonly countsLater: boolean;
+  /** The length of a cell on a rolling clock; `null` on the calendar. */
+  readonly spanMs: number | null;
+  /** Without a property, the value is a count. */
+  readonly value: { readonly property?: PropertyRef } | null;
+  readonly breakdown: Breakdown | null;
+}
+
+export interface CohortCounts {
+  readonly people: number;
+  readonly returned: readonly number[];
+  readonly values?: readonly number[];
+}
+
+export type RetentionCounts = readonly CohortCounts[];
+
+export interface Cohort extends CohortCounts {
+  readonly start: string;
+  /** How many of the cells, from the first, are complete. */
+  readonly complete: number;
+}
+
+export type RetentionResult = WithGroups<{
+  readonly cohorts: readonly Cohort[];
+  /** For each column, the share that returned, pooled over its complete cells. */
+  readonly overall: readonly (number | null)[];
+}>;
+
+export interface PlannedRetention {
+  readonly plan: RetentionPlan;
+  readonly buckets: readonly string[];
+  present(counts: Grouped<RetentionCounts>): RetentionResult;
+}
+
+const SPAN_MS = { day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };
+
+export function planRetention(query: RetentionQuery, timeframe: Timeframe): PlannedRetention {
+  const { periods } = query;
+  const { labels, edges } = timeframe.periods(query.period, periods - 1);
+  const buckets = labels.slice(0, labels.length - (periods - 1));
+  const spanMs = query.clock === "rolling" ? SPAN_MS[query.period] : null;
+
+  const plan: RetentionPlan = {
+    kind: "retention",
+    start: planSelector(query.start, query.filters),
+    return: planSelector(query.return ?? query.start, query.filters),
+    range: timeframe.range,
+    edges,
+    cohorts: buckets.length,
+    periods,
+    isRecurring: query.cohort === "recurring",
+    countsLater: query.mode === "onOrAfter",
+    spanMs,
+    value: query.value ?? null,
+    breakdown: planBreakdown(query, buckets.length * periods),
+  };
+  const columns = Array.from({ length: periods }, (_, column) => column);
+  // The last anchor of a cohort has the last cells.
+  const complete = buckets.map(
+    (_, cohort) =>
+      columns.filter((column) => cellEnd(plan, cohort, edges[cohort + 1] - 1, column) <= timeframe.nowMs).length,
+  );
+  const present = (counts: Grouped<RetentionCounts>): RetentionResult =>
+    presentGroups(counts, (rows) => {
+      const cohorts = rows.map((row, i) => ({ start: buckets[i], ...row, complete: complete[i] }));
+      return { cohorts, overall: columns.map((column) => pooledRate(cohorts, column)) };
+    });
+  return { plan, buckets, present };
+}
+
+/** The first instant after a cell, for someone of this cohort with this anchor. */
+export function cellEnd({ edges, spanMs }: RetentionPlan, cohort: number, anchor: number, column: number): number {
+  return spanMs === null ? edges[cohort + column + 1] : anchor + (column + 1) * spanMs;
+}
+
+function pooledRate(cohorts: readonly Cohort[], column: number): number | null {
+  const finished = cohorts.filter(({ complete }) => column < complete);
+  const people = finished.reduce((sum, cohort) => sum + cohort.people, 0);
+  return people === 0 ? null : finished.reduce((sum, cohort) => sum + cohort.returned[column], 0) / people;
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { type Filter, filterSchema } from "./filter.ts";
+import { QUESTION_LIMITS } from "./limits.ts";
+
+/** Which events: those with any of the names (`null`: any name) that pass all the filters. */
+export interface Selector {
+  readonly events: readonly string[] | null;
+  readonly filters: readonly Filter[];
+}
+
+export const filtersSchema = z.array(filterSchema).max(QUESTION_LIMITS.filters).default([]);
+
+const eventName = z.string().min(1);
+
+export const selectorFields = {
+  event: z.union([eventName, z.array(eventName).min(1)]).optional(),
+  filters: filtersSchema,
+};
+
+/** Lets a bare event name stand for the object. */
+export function orEventName<Schema extends z.ZodObject>(
+  schema: Schema,
+): z.ZodType<z.output<Schema>, string | z.input<Schema>> {
+  return z.union([eventName.transform((event) => schema.parse({ event })), schema]) as never;
+}
+
+export const selectorSchema = orEventName(z.strictObject(selectorFields));
+
+export function planSelector({ event, filters }: z.output<typeof selectorSchema>, common: readonly Filter[]): Selector {
+  return { events: event === undefined ? null : [...new Set([event].flat())], filters: [...filters, ...common] };
+}
+
+export function canShareAName(a: Selector, b: Selector): boolean {
+  return a.events === null || b.events === null || a.events.some((name) => b.events?.includes(name));
+}

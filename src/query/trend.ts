@@ -1,0 +1,115 @@
+import { z } from "zod";
+import { addDays } from "../model/calendar.ts";
+import { type PropertyRef, propertySchema } from "./filter.ts";
+import { compileFormula } from "./formula.ts";
+import {
+  type Breakdown,
+  breakdownFields,
+  type Grouped,
+  planBreakdown,
+  presentGroups,
+  type WithGroups,
+} from "./groups.ts";
+import { QUESTION_LIMITS } from "./limits.ts";
+import { filtersSchema, orEventName, planSelector, type Selector, selectorFields } from "./selector.ts";
+import { type Timeframe, timeframeFields, unitSchema } from "./timeframe.ts";
+
+const metricSchema = z
+  .strictObject({
+    ...selectorFields,
+    measure: z.enum(["count", "people", "distinct", "sum", "mean"]).default("count"),
+    property: propertySchema.optional(),
+  })
+  .refine(({ measure, property }) => (measure === "count" || measure === "people") === (property === undefined), {
+    path: ["property"],
+    error: "the measures distinct, sum and mean take a property, and count and people take none.",
+  });
+
+export const trendSchema = z
+  .strictObject({
+    kind: z.literal("trend"),
+    metrics: z.array(orEventName(metricSchema)).min(1).max(QUESTION_LIMITS.metrics),
+    interval: unitSchema.default("day"),
+    rolling: z.int().min(1).max(QUESTION_LIMITS.rollingDays).optional(),
+    formulas: z.array(z.string().max(1_000)).max(QUESTION_LIMITS.metrics).default([]),
+    filters: filtersSchema,
+    ...timeframeFields,
+    ...breakdownFields,
+  })
+  .refine(({ rolling, interval }) => rolling === undefined || interval === "day", {
+    path: ["rolling"],
+    error: "only a daily trend can roll.",
+  });
+
+export type TrendQuestion = z.input<typeof trendSchema>;
+export type TrendQuery = z.output<typeof trendSchema>;
+
+export interface Metric {
+  readonly selector: Selector;
+  readonly measure: z.output<typeof metricSchema>["measure"];
+  readonly property?: PropertyRef;
+}
+
+export interface TrendPlan {
+  readonly kind: "trend";
+  readonly metrics: readonly Metric[];
+  /** The buckets' edges, cut to the range, after `leadIn` buckets that lie before it. */
+  readonly edges: readonly number[];
+  /** Each value covers its own bucket and this many before it. */
+  readonly leadIn: number;
+  readonly breakdown: Breakdown | null;
+}
+
+export interface Series {
+  readonly values: readonly (number | null)[];
+  /** Over the whole range, which for people is not the sum of the values. */
+  readonly total: number | null;
+}
+
+/** One series for each metric. */
+export type TrendCounts = readonly Series[];
+
+export type TrendResult = WithGroups<{ readonly metrics: readonly Series[]; readonly formulas: readonly Series[] }> & {
+  readonly buckets: readonly string[];
+  /** The buckets that the range or `now` cuts short. */
+  readonly partial: readonly string[];
+};
+
+export interface PlannedTrend {
+  readonly plan: TrendPlan;
+  readonly buckets: readonly string[];
+  present(counts: Grouped<TrendCounts>): TrendResult;
+}
+
+export function planTrend(query: TrendQuery, timeframe: Timeframe): PlannedTrend {
+  const { calendar, range, nowMs } = timeframe;
+  const periods = timeframe.periods(query.interval);
+  const { labels: buckets, edges } = periods;
+  const formulas = query.formulas.map((text, i) => compileFormula(text, query.metrics.length, `formulas[${i}]`));
+  const leadIn = (query.rolling ?? 1) - 1;
+  const daysBefore = Array.from({ length: leadIn }, (_, i) => calendar.startOf(addDays(buckets[0], i - leadIn)));
+
+  const plan: TrendPlan = {
+    kind: "trend",
+    metrics: query.metrics.map((metric) => ({
+      selector: planSelector(metric, query.filters),
+      measure: metric.measure,
+      property: metric.property,
+    })),
+    edges: [...daysBefore, ...timeframe.clip(periods)],
+    leadIn,
+    breakdown: planBreakdown(query, (leadIn + buckets.length) * (query.metrics.length + formulas.length)),
+  };
+  const present = (counts: Grouped<TrendCounts>): TrendResult => ({
+    buckets,
+    partial: buckets.filter((_, i) => edges[i] < range.start || edges[i + 1] > Math.min(range.end, nowMs)),
+    ...presentGroups(counts, (metrics) => ({
+      metrics,
+      formulas: formulas.map((formula) => ({
+        values: buckets.map((_, i) => formula(metrics.map(({ values }) => values[i]))),
+        total: formula(metrics.map(({ total }) => total)),
+      })),
+    })),
+  });
+  return { plan, buckets, present };
+}

@@ -1,0 +1,62 @@
+import { quoted, suggestion } from "../model/text.ts";
+import type { Plan, Reading } from "./engine.ts";
+import type { PropertyRef } from "./filter.ts";
+import type { Selector } from "./selector.ts";
+
+export interface Warning {
+  readonly code: string;
+  readonly message: string;
+}
+
+/** A misspelt name gives zeros that look like an answer, so each name that the project lacks is pointed out. */
+export async function warningsFor(
+  plan: Plan,
+  reading: Reading,
+  alsoNamed: readonly PropertyRef[] = [],
+): Promise<Warning[]> {
+  const { selectors, properties } = namedIn(plan);
+  const warnings: Warning[] = [];
+  if (reading.span === null) warnings.push({ code: "no_events", message: "The project has no events yet." });
+
+  for (const name of new Set(selectors.flatMap(({ events }) => events ?? []))) {
+    if (reading.eventNames.includes(name)) continue;
+    const message = `No event is named ${quoted(name)}.${suggestion(name, reading.eventNames)}`;
+    warnings.push({ code: "unknown_event", message });
+  }
+
+  const named = [
+    ...selectors.flatMap(({ filters }) => filters),
+    ...properties,
+    ...(plan.breakdown?.properties ?? []),
+    ...alsoNamed,
+  ];
+  for (const ref of new Map(named.map((ref) => [`${ref.scope} ${ref.property}`, ref])).values()) {
+    if (await reading.hasProperty(ref)) continue;
+    const otherScope = ref.scope === "event" ? "person" : "event";
+    const hint = (await reading.hasProperty({ ...ref, scope: otherScope }))
+      ? ` It is a property with scope "${otherScope}".`
+      : suggestion(ref.property, await reading.propertyNames(ref.scope));
+    warnings.push({
+      code: "unknown_property",
+      message: `No ${ref.scope} has the property ${quoted(ref.property)}.${hint}`,
+    });
+  }
+  return warnings;
+}
+
+function namedIn(plan: Plan): { selectors: readonly Selector[]; properties: readonly PropertyRef[] } {
+  switch (plan.kind) {
+    case "trend":
+      return {
+        selectors: plan.metrics.map(({ selector }) => selector),
+        properties: plan.metrics.flatMap(({ property }) => property ?? []),
+      };
+    case "funnel":
+      return {
+        selectors: plan.steps.flatMap(({ selector, barriers }) => [selector, ...barriers]),
+        properties: plan.holdConstant,
+      };
+    case "retention":
+      return { selectors: [plan.start, plan.return], properties: plan.value?.property ? [plan.value.property] : [] };
+  }
+}

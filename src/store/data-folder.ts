@@ -1,0 +1,117 @@
+import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { FootfallError, messageOf } from "../model/errors.ts";
+import { Database } from "./database.ts";
+import { sync, writeWhole } from "./disk.ts";
+
+/** Raise it, with a tested migration, whenever the catalog or the segments change their layout or meaning. */
+export const FORMAT_VERSION = 1;
+export const FOLDER_IN_USE = "folder_in_use";
+
+/** `write` may be public and can read nothing; `read` can change nothing; `secret` can do anything to its project. */
+export type KeyKind = "write" | "read" | "secret";
+export type Keys = Readonly<Record<KeyKind, string>>;
+
+export interface ProjectEntry {
+  readonly name: string;
+  readonly timezone: string;
+  /** Set on the project that holds generated traffic. */
+  readonly isDemo: boolean;
+  readonly keys: Keys;
+}
+
+export function generateKey(kind: KeyKind | "operator"): string {
+  return `ff_${kind}_${randomBytes(20).toString("hex")}`;
+}
+
+/** Where a running server leaves its address and token for the command line. */
+export function serverFilePath(folder: string): string {
+  return join(folder, "server.json");
+}
+
+/** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
+export class DataFolder {
+  readonly path: string;
+  readonly #lock: Database;
+  readonly #changes = pLimit(1);
+  #projects: readonly ProjectEntry[];
+
+  private constructor(path: string, lock: Database, projects: readonly ProjectEntry[]) {
+    this.path = path;
+    this.#lock = lock;
+    this.#projects = projects;
+  }
+
+  /** The folder exists, and this process does not have it open. */
+  static async open(path: string): Promise<DataFolder> {
+    // Once before the lock, so that a folder of another format is left untouched, and once under it.
+    await readManifest(path);
+    const lock = await takeLock(path);
+    try {
+      const projects = await readManifest(path);
+      const folder = new DataFolder(path, lock, projects ?? []);
+      if (!projects) await folder.change((none) => none);
+      if (await mkdir(join(path, "projects"), { recursive: true, mode: 0o700 })) await sync(path);
+      await rm(serverFilePath(path), { force: true });
+      return folder;
+    } catch (error) {
+      lock.close();
+      throw error;
+    }
+  }
+
+  get projects(): readonly ProjectEntry[] {
+    return this.#projects;
+  }
+
+  projectPath(name: string): string {
+    return join(this.path, "projects", name);
+  }
+
+  change(edit: (projects: readonly ProjectEntry[]) => readonly ProjectEntry[]): Promise<void> {
+    return this.#changes(async () => {
+      const projects = edit(this.#projects);
+      await writeWhole(manifestPath(this.path), `${JSON.stringify({ format: FORMAT_VERSION, projects }, null, 2)}\n`);
+      this.#projects = projects;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#changes(() => this.#lock.close());
+  }
+}
+
+function manifestPath(folder: string): string {
+  return join(folder, "footfall.json");
+}
+
+/** `undefined` for a new folder. */
+async function readManifest(folder: string): Promise<ProjectEntry[] | undefined> {
+  const path = manifestPath(folder);
+  if (!existsSync(path) && !existsSync(join(folder, "projects"))) return undefined;
+  let manifest: { format: unknown; projects: ProjectEntry[] };
+  try {
+    manifest = JSON.parse(await readFile(path, "utf8"));
+  } catch (cause) {
+    const message = `${folder} is not a Footfall data folder, or is damaged. Reading ${path} failed: ${messageOf(cause)}`;
+    throw new FootfallError("bad_folder", message, { kind: "fault", cause });
+  }
+  if (manifest?.format === FORMAT_VERSION) return manifest.projects;
+  const message = `${folder} has data of format ${manifest?.format}, and this Footfall reads format ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
+  throw new FootfallError("unknown_format", message, { kind: "fault" });
+}
+
+/** Node has no file locks, but DuckDB holds one on an open database, and the system frees it if the process dies. */
+async function takeLock(folder: string): Promise<Database> {
+  try {
+    return await Database.open(join(folder, "lock"), { threads: "1" });
+  } catch (cause) {
+    if (!/set lock on file|used by another process/.test(messageOf(cause))) throw cause;
+    const holder = /PID (\d+)/.exec(messageOf(cause))?.[1];
+    const message = `Another process${holder ? ` (${holder})` : ""} is using ${folder}. Wait for it to end, or run "footfall serve" and go through that.`;
+    throw new FootfallError(FOLDER_IN_USE, message, { kind: "busy", cause });
+  }
+}

@@ -1,0 +1,134 @@
+import sql, { type Sql } from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
+import type { IdKind } from "../model/ids.ts";
+import { quoted } from "../model/text.ts";
+import { restoreValue } from "../model/values.ts";
+import type { PeoplePage, PeopleResult, Person } from "../query/people.ts";
+import type { Connection } from "./database.ts";
+import { findId } from "./ids.ts";
+import { ISO_TIME } from "./import-log.ts";
+import { followedLinks } from "./links.ts";
+import { createNumberTable } from "./number-columns.ts";
+import { type Watermark, within } from "./snapshot.ts";
+
+/** Who everyone is, and which profile writes count. */
+export interface Population {
+  readonly roots: Uint32Array;
+  readonly state: Watermark;
+}
+
+export interface PersonLink {
+  readonly kind: IdKind | "merge";
+  readonly from: string;
+  /** A user id. */
+  readonly to: string;
+  /** When it was first seen, as an ISO instant. */
+  readonly time: string;
+  /** `refused`: the id follows an earlier link, to someone else. `redundant`: an earlier one, to the same person. */
+  readonly status: "followed" | "redundant" | "refused" | "removed";
+}
+
+export interface PersonDetails extends Person {
+  readonly anonymousIds: readonly string[];
+  readonly links: readonly PersonLink[];
+}
+
+const PERSON_ID = sql`printf('%016x', hash)`;
+
+/** One page of the people with these roots. */
+export async function readPeople(
+  db: Connection,
+  population: Population,
+  roots: Uint32Array,
+  page: PeoplePage,
+): Promise<PeopleResult> {
+  await createNumberTable(db, "found", { id: roots });
+  const listed = await db.rows<{ id: number; personId: string }>(sql`
+    select id, ${PERSON_ID} as "personId" from ids semi join found using (id)
+    where ${page.after === null ? sql`true` : sql`hash > ${`0x${page.after}`}::ubigint`}
+    order by hash limit ${page.limit + 1}`);
+  const shown = listed.slice(0, page.limit);
+  await createMembers(db, population.roots, shown);
+
+  const userIds = await byRoot<string>(
+    db,
+    sql`
+    select root, list(text order by text) as items from members join ids using (id) where kind = 'user' group by root`,
+  );
+  // A person's property is its latest write over all their ids, and in a tie the greatest text.
+  const properties = await byRoot<{ name: string; text: string; kind: number }>(
+    db,
+    sql`
+    select root, list({name: name, text: latest.text, kind: latest.kind} order by name) as items from (
+      select root, name, max({time: time, text: coalesce(text, ''), kind: kind}) as latest
+      from profile_writes join members on id = actor
+      where ${within(population.state)} and ${page.properties === null ? sql`true` : sql`name in ${["", ...page.properties]}`}
+      group by all)
+    where latest.text <> '' group by root`,
+  );
+  return {
+    total: roots.length,
+    people: shown.map(({ id, personId }) => ({
+      personId,
+      userIds: userIds.get(id) ?? [],
+      properties: Object.fromEntries((properties.get(id) ?? []).map((value) => [value.name, restoreValue(value)])),
+    })),
+    cursor: listed.length > shown.length ? shown[shown.length - 1].personId : null,
+  };
+}
+
+/** The person who has this user id, or else this anonymous id or `personId`. */
+export async function readPerson(db: Connection, population: Population, text: string): Promise<PersonDetails> {
+  const id =
+    (await findId(db, { kind: "user", text })) ??
+    (await findId(db, { kind: "anonymous", text })) ??
+    (await db.rows<{ id: number }>(sql`select id from ids where hash = try_cast(${`0x${text}`} as ubigint)`))[0]?.id;
+  const root: number | undefined = population.roots[id];
+  if (root === undefined)
+    throw new FootfallError("unknown_id", `Nobody has the id ${quoted(text)}.`, { kind: "missing" });
+
+  const { people } = await readPeople(db, population, Uint32Array.of(root), {
+    properties: null,
+    limit: 1,
+    after: null,
+  });
+  const anonymous = await db.rows<{ text: string }>(sql`
+    select text from members join ids using (id) where kind = 'anonymous' order by text`);
+  return { ...people[0], anonymousIds: anonymous.map((row) => row.text), links: await readLinks(db) };
+}
+
+/** Every link and merge that touches one of the `members`. */
+function readLinks(db: Connection): Promise<PersonLink[]> {
+  const isMember = (column: Sql): Sql => sql`(${column} in (select id from members))`;
+  return db.rows<PersonLink>(sql`
+    with edges as (
+      select from_id, to_id, false as is_merge, min(time) as time, case
+        when (from_id, to_id) in (select (from_id, to_id) from removed_links) then 'removed'
+        when (from_id, to_id) in (select (from_id, to_id) from (${followedLinks(0)})) then 'followed'
+        when ${isMember(sql`from_id`)} and ${isMember(sql`to_id`)} then 'redundant'
+        else 'refused' end as status
+      from links where ${isMember(sql`from_id`)} or ${isMember(sql`to_id`)} group by from_id, to_id
+      union all
+      select low_id, high_id, true, min(time),
+        if((low_id, high_id) in (select (low_id, high_id) from removed_merges), 'removed', 'followed')
+      from merges where ${isMember(sql`low_id`)} or ${isMember(sql`high_id`)} group by low_id, high_id)
+    select if(is_merge, 'merge', source.kind) as kind, source.text as "from", target.text as "to", ${ISO_TIME} as time, status
+    from edges join ids as source on source.id = from_id join ids as target on target.id = to_id
+    order by edges.time, 1, 2, 3`);
+}
+
+/** The temporary table `members (id, root)`, of every id of these people. */
+async function createMembers(db: Connection, roots: Uint32Array, people: readonly { id: number }[]): Promise<void> {
+  const isWanted = new Uint8Array(roots.length);
+  for (const { id } of people) isWanted[id] = 1;
+  const members: number[] = [];
+  for (let id = 1; id < roots.length; id++) if (isWanted[roots[id]] === 1) members.push(id);
+  await createNumberTable(db, "members", {
+    id: Uint32Array.from(members),
+    root: Uint32Array.from(members, (id) => roots[id]),
+  });
+}
+
+async function byRoot<Item>(db: Connection, query: Sql): Promise<Map<number, Item[]>> {
+  return new Map((await db.rows<{ root: number; items: Item[] }>(query)).map(({ root, items }) => [root, items]));
+}
