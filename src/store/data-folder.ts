@@ -32,6 +32,11 @@ export function serverFilePath(folder: string): string {
   return join(folder, "server.json");
 }
 
+/** Where the command line keeps what is piped to it. It is emptied whenever the folder is opened. */
+export function spoolPath(folder: string): string {
+  return join(folder, "spool");
+}
+
 /** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
 export class DataFolder {
   readonly path: string;
@@ -56,6 +61,8 @@ export class DataFolder {
       if (!projects) await folder.change((none) => none);
       if (await mkdir(join(path, "projects"), { recursive: true, mode: 0o700 })) await sync(path);
       await rm(serverFilePath(path), { force: true });
+      await rm(spoolPath(path), { recursive: true, force: true });
+      await mkdir(spoolPath(path), { mode: 0o700 });
       return folder;
     } catch (error) {
       lock.close();

@@ -1,0 +1,45 @@
+import bytes from "bytes";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Call, DEFAULT_PROJECT, type Place, withDoor } from "./door.ts";
+import { parseCount } from "./shorthand.ts";
+
+export type Common = Place & { readonly json?: boolean };
+
+/** They belong to the program, so they may stand before or after a command's name. */
+export function addCommonOptions(program: Command): void {
+  const options = [
+    new Option("--data <dir>", "the data folder").env("FOOTFALL_DATA").default("./footfall-data"),
+    new Option("--project <name>", "the project in it").env("FOOTFALL_PROJECT").default(DEFAULT_PROJECT),
+    new Option("--json", "print the result as JSON"),
+    new Option("--threads <n>", "threads for questions and imports (default: all cores)")
+      .env("FOOTFALL_THREADS")
+      .argParser(parseCount),
+    new Option("--cache <size>", "memory for the index, such as 2GB (default: a quarter of all)")
+      .env("FOOTFALL_CACHE")
+      .argParser(parseSize),
+  ];
+  for (const option of options) program.addOption(option);
+}
+
+export function commonOf(command: Command): Common {
+  const { data, project, json, threads, cache } = command.optsWithGlobals();
+  return { data, project, json, threads, cacheBytes: cache };
+}
+
+/** The action of a command that works on a project. `args` are its arguments as parsed. */
+export function action<Args extends unknown[], Options = object>(
+  work: (call: Call, args: Args, options: Options & Common) => Promise<void>,
+): (this: Command) => Promise<void> {
+  return function () {
+    const common = commonOf(this);
+    return withDoor(common, (call) =>
+      work(call, this.processedArgs as Args, { ...(this.opts() as Options), ...common }),
+    );
+  };
+}
+
+function parseSize(text: string): number {
+  const size = /^[\d.]+ *[kmgt]b$/i.test(text) ? bytes.parse(text) : null;
+  if (size === null) throw new InvalidArgumentError("Expected a size such as 512MB or 2GB.");
+  return size;
+}

@@ -1,0 +1,107 @@
+import { Argument, type Command } from "commander";
+import type { ProjectInfo } from "../../library/folder.ts";
+import type { Vocabulary } from "../../library/project.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { counted } from "../../model/text.ts";
+import type { KeyKind, Keys } from "../../store/data-folder.ts";
+import { action } from "../command.ts";
+import { printResult } from "../output.ts";
+import { number, table } from "../render/table.ts";
+
+export function addAdminCommands(program: Command): void {
+  program
+    .command("events")
+    .description("list the event names and properties in use")
+    .action(action(async (call, _, options) => printResult(options, await call("vocabulary", {}), renderVocabulary)));
+
+  program
+    .command("compact")
+    .description("seal fresh events, merge small segments and fold the index")
+    .action(
+      action(async (call, _, options) =>
+        printResult(options, await call("compact", {}), ({ sealedEvents, mergedSegments }) => [
+          `Sealed ${counted(sealedEvents, "event")}, and merged away ${counted(mergedSegments, "segment")}.`,
+        ]),
+      ),
+    );
+
+  addKeyCommands(program.command("keys").description("show the project's keys, or replace one"));
+  addProjectCommands(program.command("projects").description("list, add, change or remove projects"));
+}
+
+function addKeyCommands(keys: Command): void {
+  const render = (shown: Keys): string[] => table(Object.entries(shown));
+  keys
+    .command("list", { isDefault: true })
+    .description("show the keys")
+    .action(action(async (call, _, options) => printResult(options, await call("keys", {}), render)));
+  keys
+    .command("rotate")
+    .description("replace a key; the old one stops working at once")
+    .addArgument(new Argument("<kind>").choices(["write", "read", "secret"]))
+    .action(
+      action<[KeyKind]>(async (call, [kind], options) =>
+        printResult(options, await call("rotateKey", { kind }), render),
+      ),
+    );
+}
+
+function addProjectCommands(projects: Command): void {
+  const render = (all: readonly ProjectInfo[]): string[] =>
+    table([
+      ["project", "time zone"],
+      ...all.map(({ name, timezone, isDemo }) => [name, timezone, isDemo ? "demo: generated shop traffic" : ""]),
+    ]);
+  projects
+    .command("list", { isDefault: true })
+    .description("list the projects")
+    .action(action(async (call, _, options) => printResult(options, await call("projects", {}), render)));
+  projects
+    .command("add <name>")
+    .description("create a project with keys of its own")
+    .option("--timezone <zone>", "the zone of its calendar (default: UTC)")
+    .action(
+      action<[string], { timezone?: string }>(async (call, [name], options) =>
+        printResult(options, await call("addProject", { name, timezone: options.timezone }), render),
+      ),
+    );
+  projects
+    .command("set <name>")
+    .description("change a project's time zone")
+    .requiredOption("--timezone <zone>", "the zone of its calendar")
+    .action(
+      action<[string], { timezone: string }>(async (call, [name], options) =>
+        printResult(options, await call("setTimezone", { name, timezone: options.timezone }), render),
+      ),
+    );
+  projects
+    .command("remove <name>")
+    .description("delete a project and all its events, for good")
+    .option("--yes", "confirm it")
+    .action(
+      action<[string], { yes?: boolean }>(async (call, [name], options) => {
+        if (!options.yes)
+          throw new FootfallError("usage", `This deletes every event of "${name}" for good. Pass --yes to go on.`);
+        printResult(options, await call("removeProject", { name }), render);
+      }),
+    );
+}
+
+function renderVocabulary({ events, properties, personProperties }: Vocabulary): string[] {
+  if (events.length + personProperties.length === 0) return ["The project has no events yet."];
+  const day = (time: number): string => new Date(time).toISOString().split("T")[0];
+  const propertyRows = [
+    ...properties.map(({ name, uses }) => [name, number(uses)]),
+    ...personProperties.map(({ name, uses }) => [`person:${name}`, number(uses)]),
+  ];
+  return [
+    ...table(
+      [
+        ["event", "count", "first (UTC)", "last"],
+        ...events.map((event) => [event.name, number(event.events), day(event.firstTime), day(event.lastTime)]),
+      ],
+      "lrl",
+    ),
+    ...(propertyRows.length > 0 ? ["", ...table([["property", "uses"], ...propertyRows], "lr")] : []),
+  ];
+}

@@ -1,0 +1,77 @@
+import type { Command } from "commander";
+import { counted } from "../../model/text.ts";
+import type { ImportRecord, RejectsPage } from "../../store/import-log.ts";
+import { action } from "../command.ts";
+import { printCsv, printResult } from "../output.ts";
+import { number, table } from "../render/table.ts";
+import { parseCount } from "../shorthand.ts";
+
+export function addImportsCommands(program: Command): void {
+  const imports = program.command("imports").description("list the imports, or take one back");
+  imports
+    .command("list", { isDefault: true })
+    .description("list the imports")
+    .action(action(async (call, _, options) => printResult(options, await call("imports", {}), renderImports)));
+  imports
+    .command("undo")
+    .description("take an import back, as if it had never come")
+    .argument("<id>", "its number in the list", parseCount)
+    .action(
+      action<[number]>(async (call, [id], options) =>
+        printResult(options, await call("undoImport", { id }), (undone) => [
+          `Undid import ${id}, of ${counted(undone.events, "event")}.`,
+        ]),
+      ),
+    );
+
+  program
+    .command("rejects")
+    .description("list the rows and calls that could not be read")
+    .option("--import <id>", "only those of this import", parseCount)
+    .option("--limit <n>", "how many to show (default: 100)", parseCount)
+    .option("--csv", "print them as CSV, each with its row as it came")
+    .action(
+      action<[], { import?: number; limit?: number; csv?: boolean }>(async (call, _, options) => {
+        const page = await call("rejects", { importId: options.import, limit: options.limit });
+        if (!options.csv) return printResult(options, page, renderRejects);
+        const columns = [
+          "importId",
+          "source",
+          "rejectedAt",
+          "file",
+          "line",
+          "column",
+          "value",
+          "reason",
+          "raw",
+        ] as const;
+        printCsv([columns, ...page.rejects.map((reject) => columns.map((column) => reject[column]))]);
+      }),
+    );
+}
+
+function renderImports(imports: readonly ImportRecord[]): string[] {
+  if (imports.length === 0) return ["Nothing has been imported."];
+  const rows = imports.map(({ id, importedAt, source, events, repeats, profiles, rejects, undone, files }) => [
+    String(id),
+    importedAt.slice(0, 16).replace("T", " "),
+    source,
+    ...[events, repeats, profiles, rejects].map(number),
+    undone ? "undone" : "stored",
+    files.length > 1 ? `${files[0]} and ${files.length - 1} more` : (files[0] ?? ""),
+  ]);
+  return table(
+    [["id", "when (UTC)", "source", "events", "repeats", "profiles", "rejects", "state", "files"], ...rows],
+    "rllrrrrl",
+  );
+}
+
+function renderRejects({ total, rejects }: RejectsPage): string[] {
+  if (total === 0) return ["Nothing has been rejected."];
+  const rows = rejects.map(({ importId, source, file, line, column, value, reason }) =>
+    [importId, file ?? source, line, column, value?.slice(0, 40), reason].map((cell) => String(cell ?? "")),
+  );
+  const more =
+    total > rejects.length ? ["", `${number(rejects.length)} of ${number(total)} shown. Pass --limit for more.`] : [];
+  return [...table([["import", "from", "line", "column", "value", "reason"], ...rows], "rlrl"), ...more];
+}

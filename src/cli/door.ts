@@ -1,0 +1,71 @@
+import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Folder } from "../library/folder.ts";
+import type { FolderOptions } from "../library/settings.ts";
+import { FootfallError } from "../model/errors.ts";
+import {
+  type Context,
+  type InputOf,
+  OPERATIONS,
+  type OperationName,
+  type OutputOf,
+  perform,
+} from "../server/operations.ts";
+import type { ServerAddress } from "../server/wire.ts";
+import { FOLDER_IN_USE, serverFilePath } from "../store/data-folder.ts";
+import { callServer } from "./remote.ts";
+
+export const DEFAULT_PROJECT = "default";
+
+/** How long to wait for a folder that another command has, or a server that is still starting. */
+const PATIENCE_MS = 10_000;
+
+/** The options that every command takes. */
+export interface Place extends FolderOptions {
+  readonly data: string;
+  readonly project: string;
+}
+
+export type Call = <Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  onProgress?: Context["onProgress"],
+) => Promise<OutputOf<Name>>;
+
+/** Gives `work` the operations: on the folder itself, or through the server that holds it. */
+export async function withDoor<T>(place: Place, work: (call: Call) => Promise<T>): Promise<T> {
+  const entered = await enter(place);
+  const interrupted = new AbortController();
+  const interrupt = (): void => interrupted.abort(new FootfallError("cancelled", "Interrupted.", { kind: "busy" }));
+  process.once("SIGINT", interrupt);
+  const call = (name: OperationName, input: unknown, onProgress?: Context["onProgress"]): Promise<unknown> => {
+    const context = { projectName: place.project, signal: interrupted.signal, onProgress };
+    return entered instanceof Folder
+      ? perform(OPERATIONS[name], input, { ...context, folder: entered })
+      : callServer(entered, OPERATIONS[name], input, context);
+  };
+  try {
+    return await work(call as Call);
+  } finally {
+    process.off("SIGINT", interrupt);
+    if (entered instanceof Folder) await entered.close();
+  }
+}
+
+/** The lock comes first: only while someone holds it can the address in the folder be trusted. */
+export async function enter({ data, threads, cacheBytes }: Place): Promise<Folder | ServerAddress> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      const folder = await Folder.open(data, { threads, cacheBytes });
+      await folder.addProject(DEFAULT_PROJECT);
+      return folder;
+    } catch (error) {
+      if (!(error instanceof FootfallError) || error.code !== FOLDER_IN_USE) throw error;
+      const address = await readFile(serverFilePath(data), "utf8").catch(() => undefined);
+      if (address !== undefined) return JSON.parse(address);
+      if (Date.now() > deadline) throw error;
+      await sleep(100);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { FootfallError, messageOf } from "../model/errors.ts";
+import { addCommonOptions } from "./command.ts";
+import { addAdminCommands } from "./commands/admin.ts";
+import { addIdentityCommands } from "./commands/identity.ts";
+import { addImportCommand } from "./commands/import.ts";
+import { addImportsCommands } from "./commands/imports.ts";
+import { addQueryCommand } from "./commands/query.ts";
+import { addQuestionCommands } from "./commands/questions.ts";
+import { addServeCommand } from "./commands/serve.ts";
+import { say } from "./output.ts";
+
+const EXIT = { done: 0, failure: 1, badInput: 2 };
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("footfall")
+  .description(description)
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+addCommonOptions(program);
+addImportCommand(program);
+addQuestionCommands(program);
+addQueryCommand(program);
+addServeCommand(program);
+addImportsCommands(program);
+addIdentityCommands(program);
+addAdminCommands(program);
+
+// A reader such as `head` may leave before the end.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  // Commander has had its say already.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  say(`footfall: ${process.env.FOOTFALL_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`);
+  return error instanceof FootfallError && (error.kind === "input" || error.kind === "missing")
+    ? EXIT.badInput
+    : EXIT.failure;
+}

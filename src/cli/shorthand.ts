@@ -1,0 +1,60 @@
+import { InvalidArgumentError } from "commander";
+import { quoted } from "../model/text.ts";
+import { readCell } from "../model/values.ts";
+import type { Filter, PropertyRef } from "../query/filter.ts";
+
+// The parts of a question as they are typed on the command line.
+
+const OPS = { "!=": "neq", ">=": "gte", "<=": "lte", "=": "eq", ">": "gt", "<": "lt", "~": "contains" } as const;
+const COMPARISON = /^(.+?)\s*(!=|>=|<=|==?|>|<|~)\s*(.*)$/s;
+
+/** `country`, or `person:plan`. */
+export function parseProperty(text: string): PropertyRef {
+  const name = text.trim();
+  return name.startsWith("person:")
+    ? { property: name.slice("person:".length), scope: "person" }
+    : { property: name, scope: "event" };
+}
+
+export function parseProperties(text: string, earlier: readonly PropertyRef[] = []): PropertyRef[] {
+  return [...earlier, ...text.split(",").map(parseProperty)];
+}
+
+/** `price>=20`, `country=DE|FR`, `title~shoe`, `coupon=*` (set) or `coupon=` (not set). */
+export function parseFilter(text: string): Filter {
+  const [, name, symbol, value] = COMPARISON.exec(text) ?? [];
+  if (name === undefined)
+    throw new InvalidArgumentError(`${quoted(text)} is not a filter such as price>=20 or country=DE.`);
+  const property = parseProperty(name);
+  const op = OPS[symbol.replace("==", "=") as keyof typeof OPS];
+  if (op === "contains") return { ...property, op, value };
+  if (op !== "eq" && op !== "neq") return { ...property, op, value: readCell(value) ?? "" };
+  if (value === "" || value === "*") return { ...property, op: (value === "*") === (op === "eq") ? "set" : "notSet" };
+  // What was typed matches both as it stands and as an imported cell would read: 5.0 finds the number 5 too.
+  const values = [...new Set(value.split("|").flatMap((part) => [part, String(readCell(part) ?? "")]))];
+  return values.length === 1
+    ? { ...property, op, value }
+    : { ...property, op: op === "eq" ? "in" : "notIn", value: values };
+}
+
+/** `purchase`, `view|search`, or `*` for any event; then any filters, each in brackets: `purchase[price>=20]`. */
+export function parseSelector(text: string): { event?: string | string[]; filters: Filter[] } {
+  const [, before, filter] = /^(.+)\[([^[\]]+)\]$/s.exec(text) ?? [];
+  if (filter !== undefined && COMPARISON.test(filter)) {
+    const selector = parseSelector(before);
+    return { ...selector, filters: [...selector.filters, parseFilter(filter)] };
+  }
+  // A bar with a space beside it is part of a name, as in "Shop | Checkout".
+  const names = text.split(/(?<=\S)\|(?=\S)/);
+  return text === "*" ? { filters: [] } : { event: names.length === 1 ? text : names, filters: [] };
+}
+
+export function parseCount(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number.");
+}
+
+/** For an option that may be given several times. */
+export function each<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}

@@ -1,0 +1,43 @@
+import type { Filter, PropertyRef } from "./filter.ts";
+import type { GroupKey } from "./groups.ts";
+import type { TrendQuery } from "./trend.ts";
+
+// Short names for the parts of a question, for tables and charts.
+
+const OP_LABELS: Record<Filter["op"], string> = {
+  eq: "=",
+  neq: "≠",
+  in: "in",
+  notIn: "not in",
+  gt: ">",
+  gte: "≥",
+  lt: "<",
+  lte: "≤",
+  contains: "contains",
+  set: "is set",
+  notSet: "is not set",
+};
+
+export function propertyLabel({ property, scope }: PropertyRef): string {
+  return scope === "person" ? `person:${property}` : property;
+}
+
+export function filterLabel(filter: Filter): string {
+  const value = filter.value === undefined ? "" : ` ${[filter.value].flat().join(", ")}`;
+  return `${propertyLabel(filter)} ${OP_LABELS[filter.op]}${value}`;
+}
+
+export function selectorLabel({ event, filters }: { event?: string | string[]; filters: readonly Filter[] }): string {
+  const names = event === undefined ? "any event" : [event].flat().join(" or ");
+  return filters.length === 0 ? names : `${names} (${filters.map(filterLabel).join("; ")})`;
+}
+
+export function metricLabel(metric: TrendQuery["metrics"][number]): string {
+  const measure = metric.property ? `${metric.measure} ${propertyLabel(metric.property)}` : metric.measure;
+  return `${selectorLabel(metric)}: ${measure}`;
+}
+
+/** One label for each property of the breakdown. */
+export function keyLabels(key: GroupKey | null, properties: number): string[] {
+  return key?.map((text) => text ?? "(not set)") ?? new Array(properties).fill("(other)");
+}

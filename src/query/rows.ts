@@ -1,0 +1,79 @@
+import { plainText, type Value } from "../model/values.ts";
+import type { Answer, FunnelAnswer, PeopleAnswer, RetentionAnswer, TrendAnswer } from "./ask.ts";
+import type { WithGroups } from "./groups.ts";
+import { keyLabels, metricLabel, propertyLabel, selectorLabel } from "./labels.ts";
+
+export type RowCell = string | number | boolean | null;
+
+/** An answer as a flat table, header first. With a breakdown it has the groups' rows, and none for the whole. */
+export function rowsOf(answer: Answer): RowCell[][] {
+  switch (answer.query.kind) {
+    case "trend":
+      return trendRows(answer as TrendAnswer);
+    case "funnel":
+      return funnelRows(answer as FunnelAnswer);
+    case "retention":
+      return retentionRows(answer as RetentionAnswer);
+    case "people":
+      return peopleRows(answer as PeopleAnswer);
+  }
+}
+
+function byGroup<Fields>(
+  answer: WithGroups<Fields> & Pick<TrendAnswer | FunnelAnswer | RetentionAnswer, "query">,
+  header: readonly string[],
+  rows: (fields: Fields) => RowCell[][],
+): RowCell[][] {
+  const { breakdown } = answer.query;
+  const body = answer.groups?.flatMap((group) =>
+    rows(group).map((row) => [...keyLabels(group.key, breakdown.length), ...row]),
+  );
+  return [[...breakdown.map(propertyLabel), ...header], ...(body ?? rows(answer))];
+}
+
+function trendRows(answer: TrendAnswer): RowCell[][] {
+  const { query, buckets } = answer;
+  return byGroup<Pick<TrendAnswer, "metrics" | "formulas">>(
+    answer,
+    [query.interval, ...query.metrics.map(metricLabel), ...query.formulas],
+    ({ metrics, formulas }) =>
+      buckets.map((bucket, i) => [bucket, ...[...metrics, ...formulas].map(({ values }) => values[i])]),
+  );
+}
+
+function funnelRows(answer: FunnelAnswer): RowCell[][] {
+  const { query } = answer;
+  const stepRows = (steps: FunnelAnswer["steps"]): RowCell[][] =>
+    steps.map((step, i) => [i + 1, selectorLabel(query.steps[i]), step[query.count] ?? 0, step.pending, step.medianMs]);
+  return byGroup<Pick<FunnelAnswer, "steps" | "periods">>(
+    answer,
+    [...(query.interval ? [query.interval] : []), "step", "event", query.count, "pending", "median_ms"],
+    ({ steps, periods }) =>
+      periods?.flatMap((period) => stepRows(period.steps).map((row) => [period.start, ...row])) ?? stepRows(steps),
+  );
+}
+
+function retentionRows(answer: RetentionAnswer): RowCell[][] {
+  const { query } = answer;
+  return byGroup<Pick<RetentionAnswer, "cohorts">>(
+    answer,
+    ["cohort", "people", query.period, "returned", ...(query.value ? ["value"] : []), "complete"],
+    ({ cohorts }) =>
+      cohorts.flatMap(({ start, people, returned, values, complete }) =>
+        returned.map((count, k) => [start, people, k, count, ...(values ? [values[k]] : []), k < complete]),
+      ),
+  );
+}
+
+function peopleRows({ query, people }: PeopleAnswer): RowCell[][] {
+  const names = query.properties ?? [...new Set(people.flatMap(({ properties }) => Object.keys(properties)))].sort();
+  const cell = (value: Value): RowCell => (typeof value === "object" ? plainText(value) : value);
+  return [
+    ["person_id", "user_ids", ...names],
+    ...people.map(({ personId, userIds, properties }) => [
+      personId,
+      userIds.length > 1 ? JSON.stringify(userIds) : (userIds[0] ?? null),
+      ...names.map((name) => (Object.hasOwn(properties, name) ? cell(properties[name]) : null)),
+    ]),
+  ];
+}

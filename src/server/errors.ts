@@ -1,0 +1,35 @@
+import type { FastifyBaseLogger } from "fastify";
+import { FootfallError, messageOf } from "../model/errors.ts";
+import { type ErrorBody, statusOf } from "./wire.ts";
+
+/** A refusal whose status only HTTP knows. */
+export class HttpError extends Error {
+  readonly statusCode: number;
+  readonly code: string;
+
+  constructor(statusCode: number, code: string, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+    this.code = code;
+  }
+}
+
+/** The reply for any error. The cause of a fault goes to the log, and only to those who may see the server's paths. */
+export function describeError(
+  error: unknown,
+  log: FastifyBaseLogger,
+  isOperator: boolean,
+): { status: number; error: ErrorBody } {
+  if (error instanceof FootfallError && error.kind !== "fault") {
+    return { status: statusOf(error), error: { code: error.code, message: error.message, path: error.path } };
+  }
+  const { statusCode = 500, code } = error as Partial<HttpError>;
+  if (statusCode < 500 || error instanceof HttpError) {
+    const ownCode =
+      error instanceof HttpError ? error.code : code === "FST_ERR_CTP_BODY_TOO_LARGE" ? "too_large" : "bad_request";
+    return { status: statusCode, error: { code: ownCode, message: messageOf(error) } };
+  }
+  log.error({ err: error }, "request failed");
+  const message = isOperator ? messageOf(error) : "Footfall failed to answer. The server's log has the cause.";
+  return { status: 500, error: { code: error instanceof FootfallError ? error.code : "internal", message } };
+}

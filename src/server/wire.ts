@@ -1,0 +1,38 @@
+import { type ErrorKind, FootfallError } from "../model/errors.ts";
+import type { ImportProgress } from "../sources/files/import-files.ts";
+
+// What the server and the command line agree on.
+
+/** The content of `server.json` in the data folder. */
+export interface ServerAddress {
+  readonly url: string;
+  readonly token: string;
+}
+
+/** Names the project of a request that carries the operator's token, which is not any one project's key. */
+export const PROJECT_HEADER = "footfall-project";
+
+/** Ask for this type to get a line of JSON for each step of progress, then one with the result or the error. */
+export const PROGRESS_TYPE = "application/x-ndjson";
+
+export interface ErrorBody {
+  readonly code: string;
+  readonly message: string;
+  readonly path?: string;
+}
+
+export type ProgressLine =
+  | { readonly progress: ImportProgress }
+  | { readonly result: unknown }
+  | { readonly error: ErrorBody; readonly status: number };
+
+const STATUS: Record<ErrorKind, number> = { input: 400, missing: 404, busy: 503, fault: 500 };
+
+export function statusOf(error: FootfallError): number {
+  return STATUS[error.kind];
+}
+
+export function errorFrom({ code, message, path }: ErrorBody, status: number): FootfallError {
+  const kind = (Object.keys(STATUS) as ErrorKind[]).find((candidate) => STATUS[candidate] === status);
+  return new FootfallError(code, message, { kind: kind ?? (status === 413 ? "input" : "fault"), path });
+}
