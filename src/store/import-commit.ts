@@ -9,6 +9,7 @@ import { chooseLayout, type Layout, swapSegments, writeSegment } from "./segment
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
 import { checkEventNames, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
+import { watchProgress } from "./watch-progress.ts";
 
 export interface ImportCounts {
   readonly events: number;
@@ -115,8 +116,14 @@ export class ImportCommit {
       const step = Math.ceil(endSeq / Math.ceil(endSeq / this.#catalog.settings.segmentRows));
       for (let seq = 0; seq < endSeq; seq += step) {
         const part = this.#withActors(sql`(from ${kept} where seq >= ${seq} and seq < ${seq + step})`);
-        segments.push(...(await writeSegment(this.#catalog, this.#db, [part], layout)));
-        this.#request.onProgress?.(Math.min(1, (seq + step) / endSeq));
+        let written = 0;
+        const report = (share = 0): void => {
+          written = Math.max(written, share);
+          this.#request.onProgress?.(Math.min(1, (seq + written * step) / endSeq));
+        };
+        const write = (): Promise<Segment[]> => writeSegment(this.#catalog, this.#db, [part], layout);
+        segments.push(...(await watchProgress(this.#db, write, report)));
+        report(1);
       }
       await this.#db.run(sql`create or replace temp table import_words as ${wordsOfEvents(this.#staging.rows(kept))}`);
       return await this.#catalog.commit(async (commit) => {

@@ -60,7 +60,8 @@ export async function writeSegment(
   const path = joinPath(catalog.segmentsPath, file);
   try {
     const events = unionOf(parts, (rows) => segmentColumns(rows, layout));
-    await db.run(sql`copy (from ${events} order by name, time) to ${path} (format parquet, compression zstd)`);
+    await db.run(sql`
+      copy (from ${events} order by name, time) to ${path} (format parquet, compression zstd, compression_level 1)`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
       select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
         coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"

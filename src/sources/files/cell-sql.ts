@@ -33,11 +33,18 @@ export function constant(text: string | RegExp): Sql {
 const SPACE = String.raw`[\t-\r\p{Z}\x{feff}]`;
 const OUTER_SPACES = constant(`^${SPACE}+|${SPACE}+$`);
 const kind = (name: keyof typeof KINDS): Sql => raw(`${KINDS[name]}::tinyint`);
-const listed = (texts: ReadonlySet<string>): Sql => sql`(${join([...texts].map(constant))})`;
+// DuckDB would turn a long IN list into a join, which every row goes through, whatever guards it.
+const ANY_PLACEHOLDER = [...PLACEHOLDERS].map((text) => `\\Q${text}\\E`).join("|");
+const PLACEHOLDER = constant(`(?i)(?:${ANY_PLACEHOLDER})|["'](?:${ANY_PLACEHOLDER})["']`);
 
 /** NULL if nothing is left. */
 export function trimmed(text: Sql): Sql {
-  return sql`case when ascii(${text}) between 33 and 126 and ascii(${text}[-1]) between 33 and 126 then ${text}
+  // These tests together cost half as much as cutting out the last character to look at it.
+  const endsInSpace = join(
+    [..." \t\n\v\f\r"].map((space) => sql`suffix(${text}, ${constant(space)})`),
+    " or ",
+  );
+  return sql`case when ascii(${text}) > 32 and strlen(${text}) = length(${text}) and not (${endsInSpace}) then ${text}
     else nullif(regexp_replace(${text}, ${OUTER_SPACES}, '', 'g'), '') end`;
 }
 
@@ -112,21 +119,15 @@ export function numberText(number: Sql): Sql {
 
 /** `readId` of trimmed text. A whole number that a program wrote as a fraction, `17850.0`, loses its zeros. */
 export function idOf(text: Sql): Sql {
-  const unquoted = sql`regexp_replace(${text}, ${constant(/^["'](.*)["']$/)}, '\\1')`;
   return sql`case
-    when ascii(${text}) in (34, 39) then if(lower(${unquoted}) in ${listed(PLACEHOLDERS)}, null, ${text})
-    when ascii(${text}) between 45 and 57 then case
-      when not suffix(${text}, '0') then ${text}
-      when ${text} in ${listed(PLACEHOLDERS)} then null
-      when regexp_matches(${text}, '^[0-9]{1,3}\\.000$') then ${text}
-      else regexp_replace(${text}, '^(-?[0-9]+)(\\.0+|,00?)$', '\\1') end
-    when strlen(${text}) > 15 or ascii(${text}[-1]) between 48 and 57 then ${text}
-    when lower(${text}) not in ${listed(PLACEHOLDERS)} then ${text} end`;
+    when regexp_full_match(${text}, ${PLACEHOLDER}) then null
+    when not suffix(${text}, '0') or regexp_matches(${text}, '^[0-9]{1,3}\\.000$') then ${text}
+    else regexp_replace(${text}, '^(-?[0-9]+)(\\.0+|,00?)$', '\\1') end`;
 }
 
 /** `readPersonIds` of two results of `idOf`. */
 export function personIds(user: Sql, anonymous: Sql): { userId: Sql; anonymousId: Sql } {
-  const weak = listed(WEAK_IDS);
+  const weak = sql`(${join([...WEAK_IDS].map(constant))})`;
   return {
     userId: sql`if(${user} in ${weak} and ${anonymous} not in ${weak}, null, ${user})`,
     anonymousId: sql`if(${anonymous} in ${weak} and ${user} is not null, null, ${anonymous})`,

@@ -73,7 +73,8 @@ async function hasLocalNumbers(job: Job, from: Sql, columns: readonly Column[]):
   const local = constant(String.raw`^\s*[-+]?\d[\d.]*(,\d|[${GROUP_GAP}]\d{3}[.,]\d)`);
   const tests = columns.map((column) => {
     const cell = columnSql(column);
-    return sql`case when ascii(${cell}) <= 57 then regexp_matches(${cell}, ${local}) end`;
+    return sql`case when contains(${cell}, ',') or contains(${cell}, ' ') or contains(${cell}, '''')
+      then regexp_matches(${cell}, ${local}) end`;
   });
   return (await job.staging.db.rows(sql`select 1 from ${from} where ${join(tests, " or ")} limit 1`)).length > 0;
 }

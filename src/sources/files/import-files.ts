@@ -7,6 +7,7 @@ import { counted } from "../../model/text.ts";
 import type { ImportedFile } from "../../store/import-commit.ts";
 import { findImportOf } from "../../store/import-log.ts";
 import type { ImportSession, Store } from "../../store/store.ts";
+import { watchProgress } from "../../store/watch-progress.ts";
 import { checkOptions } from "./check-options.ts";
 import { findFiles, type ImportInput } from "./inputs.ts";
 import type { Job } from "./job.ts";
@@ -14,7 +15,6 @@ import type { ImportOptions } from "./options.ts";
 import { makePlain } from "./plain-file.ts";
 import { readFile } from "./read-file.ts";
 import type { FileReport, ImportProgress, ImportReport } from "./report.ts";
-import { watchProgress } from "./watch-progress.ts";
 
 export type { ImportInput } from "./inputs.ts";
 export type { Choice, FileReport, ImportProgress, ImportReport } from "./report.ts";

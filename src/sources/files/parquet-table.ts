@@ -6,7 +6,7 @@ import type { Origin } from "./bad-rows.ts";
 import { numberText } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
 import { jsonTable } from "./json-table.ts";
-import { type Column, columnSql, type LoadedTable, SAMPLE_ROWS, sampleOf, type Table } from "./table.ts";
+import { type Column, columnSql, identifier, type LoadedTable, SAMPLE_ROWS, sampleOf, type Table } from "./table.ts";
 
 interface Field {
   readonly name: string;
@@ -27,7 +27,7 @@ export async function parquetTable(job: Job, path: string, unit: Origin["unit"] 
   });
   const [names, types] = [schema.columnNames(), schema.columnTypes()];
   const aliases = raw(names.map((_, i) => `p${i}`).join(", "));
-  const numbered = sql`(select *, file_row_number as position from ${file}) as numbered(${aliases}, position)`;
+  const numbered = sql`(select *, file_row_number from ${file}) as numbered(${aliases}, position)`;
   const fields = names.flatMap((name, i) => fieldsOf(name, raw(`p${i}`), types[i]));
 
   async function* origins(positions: ArrayLike<number>): AsyncGenerator<Origin[]> {
@@ -43,7 +43,11 @@ export async function parquetTable(job: Job, path: string, unit: Origin["unit"] 
 
   if (fields.some(({ holds }) => holds === "json")) {
     const lines = job.scratchFile();
-    await job.watch("reading", () => db.run(sql`copy (from ${file}) to ${lines} (format json)`));
+    const values = fields.map(
+      ({ name, text, holds }) => sql`${holds === "text" ? text : sql`(${text})::json`} as ${identifier(name)}`,
+    );
+    const copy = sql`copy (select ${join(values)} from ${numbered}) to ${lines} (format json)`;
+    await job.watch("reading", () => db.run(copy));
     const table = await jsonTable(job, { path: lines, head: "{}\n" });
     return { ...table, format: "Parquet", load: async (roles) => ({ ...(await table.load(roles)), origins }) };
   }
@@ -70,7 +74,8 @@ function damaged(job: Job, cause: unknown): FootfallError {
 
 function fieldsOf(name: string, value: Sql, type: DuckDBType): Field[] {
   const field = (holds: Field["holds"], text = sql`${value}::varchar`): Field[] => [{ name, holds, text }];
-  if (type.alias === "JSON") return field("json");
+  const asJson = field("json", sql`to_json(${value})`);
+  if (type.alias === "JSON") return asJson;
   if (INTEGER_TYPE.test(String(type))) return field("cell");
   switch (type.typeId) {
     case DuckDBTypeId.STRUCT:
@@ -83,11 +88,11 @@ function fieldsOf(name: string, value: Sql, type: DuckDBType): Field[] {
         ? field("list", sql`to_json(list_filter(${value}, lambda item: item is not null))::varchar`)
         : String(type.valueType) === "VARCHAR"
           ? field("list", textList(value))
-          : field("json");
+          : asJson;
     case DuckDBTypeId.MAP:
     case DuckDBTypeId.ARRAY:
     case DuckDBTypeId.VARIANT:
-      return field("json");
+      return asJson;
     case DuckDBTypeId.BOOLEAN:
       return field("boolean");
     case DuckDBTypeId.DECIMAL:

@@ -12,7 +12,7 @@ import { jsonRecords } from "./json-records.ts";
 import { readParquet } from "./parquet-table.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { settleCells } from "./settle.ts";
-import { columnSql } from "./table.ts";
+import { columnSql, identifier } from "./table.ts";
 import { textTable } from "./text-table.ts";
 
 /** A file as the table `file` of `--select`. */
@@ -33,11 +33,14 @@ export async function selectInput(job: Job, file: PlainFile): Promise<SelectInpu
 async function jsonInput(job: Job, file: PlainFile): Promise<SelectInput> {
   const path = job.scratchFile();
   let badRows = 0;
+  let longestBytes = 16 << 20;
   async function* goodLines(): AsyncGenerator<string> {
     for await (const records of jsonRecords(job, file)) {
       const good = records.filter(({ flaw }) => flaw === undefined);
       badRows += records.length - good.length;
-      yield good.map(({ value }) => `${JSON.stringify(value)}\n`).join("");
+      const lines = good.map(({ value }) => `${JSON.stringify(value)}\n`).join("");
+      longestBytes = Math.max(longestBytes, Buffer.byteLength(lines));
+      yield lines;
     }
   }
   await pipeline(goodLines(), createWriteStream(path));
@@ -50,7 +53,7 @@ async function jsonInput(job: Job, file: PlainFile): Promise<SelectInput> {
   // Formats that nothing matches keep DuckDB from guessing at dates, which would drop their offsets.
   const from = sql`read_json(
     ${exactPath(path)}, format = 'newline_delimited', records = true, sample_size = -1, map_inference_threshold = -1,
-    field_appearance_threshold = 0, dateformat = 'never %Y', timestampformat = 'never %Y', maximum_object_size = 134217728,
+    field_appearance_threshold = 0, dateformat = 'never %Y', timestampformat = 'never %Y', maximum_object_size = ${longestBytes},
     hive_partitioning = false)`;
   return { format: "JSON", from, rejectBadRows };
 }
@@ -96,9 +99,4 @@ function typeOf({ text, number, kind }: ValueSql): Sql {
     when ${allMatch(day)} then 'date'
     when ${allMatch(String.raw`${day}([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?`)} then 'timestamp'
     else 'varchar' end`;
-}
-
-/** A column's name cannot be bound, so it is quoted. */
-export function identifier(name: string): Sql {
-  return raw(`"${name.replaceAll('"', '""')}"`);
 }

@@ -4,7 +4,8 @@ import { messageOf } from "../../model/errors.ts";
 import { type Connection, Database, integer } from "../../store/database.ts";
 import { badOption } from "./check-options.ts";
 import type { Job } from "./job.ts";
-import { identifier, type SelectInput } from "./select-input.ts";
+import type { SelectInput } from "./select-input.ts";
+import { identifier } from "./table.ts";
 
 /**
  * Runs the user's SELECT and resolves to a Parquet file of its result.

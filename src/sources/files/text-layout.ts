@@ -76,17 +76,22 @@ function bestSplit(job: Job, { head, isShort }: PlainFile): Split {
     const rows = all.filter((row) => row.cells.length === 0 || filledWidth(row) > 0);
     return { delimiter, rows, width: commonest(rows.map(({ cells }) => cells.length).filter((n) => n > 1)) ?? 1 };
   });
-  const score = ({ delimiter, rows, width }: Split): number => {
-    const isSpaced = delimiter.trim() === "" && delimiter !== "\t";
-    const alike = rows.filter((row) => row.cells.length === width);
-    const isExpected = job.options.columns
-      ? width === job.options.columns.length || alike.every((row) => filledWidth(row) === job.options.columns?.length)
-      : rows.slice(0, MOST_TITLE_ROWS).some((row) => row.cells.length > 1 && namesKnown(job, row) >= 2);
-    if (width === 1) return isExpected ? 1 : 0;
-    // Text with any other delimiter has spaces too.
-    return Number(isExpected) + alike.length / rows.length - (isSpaced ? 0.4 : 0) + Math.min(width, 100) / 1e4;
-  };
+  const score = (split: Split): number => scoreOf(job, split);
   return splits.reduce((best, split) => (score(split) > score(best) ? split : best));
+}
+
+function scoreOf(job: Job, { delimiter, rows, width }: Split): number {
+  const { columns } = job.options;
+  const alike = rows.filter((row) => row.cells.length === width);
+  const known = Math.max(0, ...rows.slice(0, MOST_TITLE_ROWS).map((row) => namesKnown(job, row)));
+  const isExpected = columns
+    ? width === columns.length || alike.every((row) => filledWidth(row) === columns.length)
+    : known >= 2;
+  if (width === 1) return Number(isExpected);
+  // Text with any other delimiter has spaces too.
+  const handicap = delimiter === SPACES || delimiter === GAPS ? 0.4 : 0;
+  const tieBreak = known >= 2 ? known + Number(delimiter === GAPS) / 2 : Math.min(width, 100) / 100;
+  return Number(isExpected) + alike.length / rows.length - handicap + tieBreak / 1000;
 }
 
 function checkDelimiter(given: string): string {

@@ -76,7 +76,8 @@ function usualReading(stages: Stages, text: Sql, order: DateOrder | null): TimeR
     sql`case when ${shape} in ('compact', 'spelled')
       then regexp_extract(lower(if(${shape} = 'compact', ${spread}, ${text})), ${SPELLED}, ${PARTS}) end`,
   );
-  const isoOffset = sql`case when ${text}[-1] in ('Z', 'C') then 0 when strlen(${text}) > 19 and ${text}[-6] in ('+', '-')
+  const isoOffset = sql`case when suffix(${text}, 'Z') or suffix(${text}, 'C') then 0
+    when strlen(${text}) > 19 and ${text}[-6] in ('+', '-')
     then if(${text}[-6] = '-', -1, 1) * (${text}[-5:-4]::integer * 60 + ${text}[-2:]::integer) end`;
   const spelledOffset = sql`case when parts.sign <> '' then if(parts.sign = '-', -1, 1)
     * (parts.zone_hours::integer * 60 + ('0' || parts.zone_minutes)::integer) when parts.utc <> '' then 0 end`;

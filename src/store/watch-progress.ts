@@ -1,5 +1,5 @@
 import sql from "sql-template-tag";
-import type { Connection } from "../../store/database.ts";
+import type { Connection } from "./database.ts";
 
 const INTERVAL_MS = 200;
 

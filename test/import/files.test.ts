@@ -1,0 +1,79 @@
+import { readdir } from "node:fs/promises";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { describeReport } from "../../src/sources/files/describe-report.ts";
+import { useProject } from "./harness.ts";
+
+const project = useProject();
+const table = (user: string): string => `user_id,event,time,n\n${user},view,13/03/2026,1\n`;
+
+test("a folder is read in order, at any depth, and the report says what happened", async () => {
+  const files = {
+    "b[1]*.csv": table("b"),
+    "day=1/a.gz": gzipSync(table("a")),
+    "z.csv": table("b"),
+    _SUCCESS: "",
+    ".x": "?",
+  };
+  for (const [name, content] of Object.entries(files)) await project.write(`all/${name}`, content);
+  const report = await project.importPath("all");
+  expect((await project.events()).map(({ user, properties }) => [user, properties])).toEqual([
+    ["b", { n: 1 }],
+    ["a", { n: 1 }],
+  ]);
+  expect(describeReport(report)).toEqual([
+    "all/b[1]*.csv and 1 more file: CSV, 2 rows",
+    "  user       user_id",
+    "  time       time (day first; UTC unless it has an offset)",
+    "  event      event",
+    "  properties n",
+    "Skipped all/z.csv: it is a copy of all/b[1]*.csv.",
+    "Note: Passed over what is hidden or not data: all/.x, all/_SUCCESS.",
+    `Stored 2 events as import ${report.id}.`,
+  ]);
+});
+
+test("a file is skipped if it was read the same way before, until that import is undone", async () => {
+  const { id } = await project.import(table("u"));
+  const again = await project.import(gzipSync(table("u")), {
+    user: "user_id",
+    dateFormat: "DD/MM/YYYY",
+    skipBadRows: true,
+  });
+  expect(again).toMatchObject({
+    id: null,
+    files: [{ skipped: `Skipped file: it is already imported, as import ${id}.` }],
+  });
+  expect((await project.import(table("u"), { eventName: "other" })).events).toBe(1);
+  expect((await project.import(table("u"), { source: "shop" })).events).toBe(1);
+  await project.store.undo(id as number);
+  expect((await project.import(table("u"))).events).toBe(1);
+});
+
+test("a dry run, a bad last file and a cancelled import each store nothing and leave nothing", async () => {
+  expect(await project.import(table("u"), { dryRun: true })).toMatchObject({ id: null, dryRun: true, events: 1 });
+  await project.write("two/a.csv", gzipSync(table("a")));
+  await project.write("two/b.csv", `${table("b")}b,view,soon,1`);
+  await expect(project.importPath("two")).rejects.toThrow("two/b.csv, line 3");
+  const cancel = new AbortController();
+  const onProgress = ({ phase }: { phase: string }): void =>
+    void (phase === "storing" && cancel.abort(new Error("stop")));
+  await expect(project.importPath("two/a.csv", {}, { signal: cancel.signal, onProgress })).rejects.toThrow("stop");
+  expect(await project.events()).toEqual([]);
+  expect((await readdir(project.store.catalog.scratchPath)).filter((name) => name !== "spill")).toEqual([]);
+});
+
+test.each([
+  ["PK\x03\x04\0\0", "Excel workbook"],
+  ["ORC\x11\0\0", "an ORC file"],
+  ["\x01\x02\0\x03", "neither UTF-8 text nor Parquet"],
+  [gzipSync(table("u")).subarray(0, 20), "damaged gzip"],
+])("a file that cannot be read says why", async (content, message) => {
+  await expect(project.import(content)).rejects.toThrow(message);
+});
+
+test("a missing file is an error, and an empty one is skipped", async () => {
+  await expect(project.importPath("nowhere.csv")).rejects.toThrow("Cannot open nowhere.csv: there is no such file.");
+  expect(await project.import("\n")).toMatchObject({ id: null, files: [{ skipped: "Skipped file: it has no rows." }] });
+  expect(await project.import("user,event,time\n")).toMatchObject({ events: 0, files: [{ rows: 0 }] });
+});
