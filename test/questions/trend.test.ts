@@ -1,0 +1,66 @@
+import { DAY, track } from "../support/calls.ts";
+import { chart, firstDay, group, january, other, series, totals, trend } from "./shapes.ts";
+import { story } from "./story.ts";
+
+const PEOPLE = { measure: "people" };
+const usd = (measure) => ({ measure, property: "usd" });
+
+story(
+  "totals are computed over the whole range; an empty sum is 0 and an empty mean null",
+  [track("ann", "pay", 0, { usd: 1 }), track("bob", "pay", 0, { usd: 1 }), track("ann", "pay", 2 * DAY, { usd: 7 })],
+  [
+    trend([PEOPLE, usd("sum"), usd("mean")]),
+    chart(january(1, 2, 3), series([2, 0, 1], 2), series([2, 0, 7], 9), series([1, null, 7], 3)),
+  ],
+);
+
+story(
+  "distinct counts set values by their text, a list as one, on nobody's events too",
+  [3, "3", ["a", "b"], null]
+    .map((sku) => track("ann", "view", 0, { sku }))
+    .concat(track("", "view", DAY, { sku: "a" })),
+  [trend([{ measure: "distinct", property: "sku" }]), chart(january(1, 2), series([2, 1], 3))],
+);
+
+story(
+  "rolling values reach back before the range, and totals do not",
+  [track("ann", "open", 0), track("bob", "open", DAY), track("bob", "open", 2 * DAY)],
+  [
+    trend([PEOPLE, {}], { rolling: 3, from: "2024-01-03", to: "2024-01-06", now: "2024-02-01T00:00:00Z" }),
+    chart(january(3, 4, 5, 6), series([2, 1, 1, 0], 1), series([3, 2, 1, 0], 1)),
+  ],
+);
+
+story(
+  "formulas follow precedence, work on totals, and give null for what has no value",
+  [track("ann", "pay", 0, { usd: 2 }), track("ann", "pay", 0, { usd: 4 }), track("ann", "pay", 2 * DAY, { usd: 9 })],
+  [
+    trend([{}, usd("mean")], { formulas: ["10 - A * 2 - 1", "6 / A", "(A + B) / 2"] }),
+    {
+      ...chart(january(1, 2, 3), series([2, 0, 1], 3), series([3, null, 9], 5)),
+      formulas: [series([5, 9, 7], 3), series([3, null, 6], 2), series([2.5, null, 5], 4)],
+    },
+  ],
+);
+
+story(
+  "groups are ranked by the first metric, a null mean last",
+  [
+    track("ann", "pay", 0, { os: "web", usd: -5 }),
+    track("ann", "view", 0, { os: "ios" }),
+    track("ann", "view", 0, { os: "ios" }),
+  ],
+  [
+    trend([{ event: "pay", ...usd("mean") }, {}], { breakdown: ["os"] }),
+    { ...firstDay(-5, 3), groups: [group(["web"], totals(-5, 1)), group(["ios"], totals(null, 2))] },
+  ],
+);
+
+story(
+  "a person in two folded groups is one person in other",
+  ["android", "ios", "web"].map((os) => track("ann", "open", 0, { os })),
+  [
+    trend([PEOPLE, {}], { breakdown: ["os"], limit: 1 }),
+    { ...firstDay(1, 3), groups: [group(["android"], totals(1, 1)), other(totals(1, 2))] },
+  ],
+);
