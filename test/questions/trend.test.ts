@@ -1,5 +1,5 @@
 import { DAY, track } from "../support/calls.ts";
-import { chart, firstDay, group, january, other, series, totals, trend } from "./shapes.ts";
+import { chart, firstDay, group, january, ofPerson, other, series, totals, trend } from "./shapes.ts";
 import { story } from "./story.ts";
 
 const PEOPLE = { measure: "people" };
@@ -63,4 +63,10 @@ story(
     trend([PEOPLE, {}], { breakdown: ["os"], limit: 1 }),
     { ...firstDay(1, 3), groups: [group(["android"], totals(1, 1)), other(totals(1, 2))] },
   ],
+);
+
+story(
+  "an unknown event has no groups, even by a person's property",
+  [track("ann", "open")],
+  [trend([{ event: "typo" }], { breakdown: [ofPerson("plan")] }), { ...firstDay(0), groups: [] }],
 );

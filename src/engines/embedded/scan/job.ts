@@ -41,7 +41,7 @@ export function traitParts(property: string): [times: Part, codes: Part] {
 
 /** The files that a job reads in each layer. */
 export function partsOf(job: Job): Part[] {
-  return job.selections.flatMap((selection) =>
+  const ofLists = job.selections.flatMap((selection) =>
     selection.selectors.flatMap((selector) =>
       listsOf(selector).flatMap((list): Part[] => {
         const column = ({ scope, property }: PropertyRef, asNumbers = false): Part[] =>
@@ -55,4 +55,7 @@ export function partsOf(job: Job): Part[] {
       }),
     ),
   );
+  // Group keys read a person property's dictionary even when no list is left, as with only unknown event names.
+  const ofGroups = (job.plan.breakdown?.properties ?? []).filter(({ scope }) => scope === "person");
+  return [...ofLists, ...ofGroups.flatMap(({ property }) => traitParts(property))];
 }
