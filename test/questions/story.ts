@@ -19,6 +19,6 @@ export function storyIn(options, title, history, ...checks) {
   }
   describe(title, () => {
     test("model", () => tell(new ModelProject(options)));
-    test("library", () => withLibraryProject({ threads: 1, ...options }, tell));
+    test("library", () => withLibraryProject({ threads: 1, tuning: { blocks: 2 }, ...options }, tell));
   });
 }

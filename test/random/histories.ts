@@ -1,0 +1,62 @@
+import fc from "fast-check";
+import { arrivingCalls } from "./calls.ts";
+import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
+import { inquiry } from "./questions.ts";
+import { SEASONS, zone } from "./seasons.ts";
+
+/** None of these may change an answer. */
+const settings = fields({
+  threads: fc.constantFrom(1, 1, 2, 3),
+  cacheBytes: sometimes(40, fc.constantFrom(1, 2_000)),
+  tuning: fields({
+    blocks: fc.constantFrom(1, 2, 2, 3, 3, 8, undefined),
+    segmentRows: sometimes(60, fc.constantFrom(8, 40)),
+    foldRows: fc.constantFrom(1, 20, 1_000_000, 1_000_000),
+  }),
+});
+
+const action = (type, rest) => fields({ type: fc.constant(type), ...rest });
+
+const ACTIONS = {
+  ingest: action("ingest"),
+  import: action("import"),
+  importAgain: action("importAgain", { which: position }),
+  undo: action("undo", { which: position }),
+  merge: action("merge", { first: position, second: position }),
+  unlink: action("unlink", { which: position }),
+  compact: action("compact"),
+  reopen: action("reopen", { settings }),
+};
+
+/** Deals the calls out to the steps that deliver some, in order of arrival. */
+function dealt(steps, arriving) {
+  const deliveries = steps.filter((step) => step.type === "ingest" || step.type === "import");
+  const inOrder = arriving.toSorted((a, b) => a.arrival - b.arrival);
+  return steps.map((step) => {
+    if (!deliveries.includes(step)) return step;
+    const own = inOrder.filter(({ arrival }) => deliveries[arrival % deliveries.length] === step);
+    return { ...step, calls: own.map(({ call }) => call) };
+  });
+}
+
+/**
+ * A project's life: a delivery of calls, then [least, most] `actions` drawn by `weights`.
+ * The census and [least, most] `questions` follow the last step and most others, because asking is what builds the
+ * index that later writes must keep right.
+ */
+export function history({ weights, actions, visits, questions }) {
+  const anyAction = weighted(...Object.entries(weights).map(([type, weight]) => [weight, ACTIONS[type]]));
+  return fc.noShrink(fc.constantFrom(...SEASONS)).chain((season) => {
+    const inquiries = listOf(inquiry(season), ...questions);
+    const step = (action, asked) => fc.tuple(action, asked).map(([action, inquiries]) => ({ ...action, inquiries }));
+    const usually = sometimes(85, inquiries);
+    const steps = fc.tuple(
+      step(fc.oneof(ACTIONS.ingest, ACTIONS.import), usually),
+      listOf(step(anyAction, usually), ...actions.map((count) => count - 1)),
+      step(anyAction, inquiries),
+    );
+    return fc
+      .tuple(zone(season), settings, steps, arrivingCalls(season, visits))
+      .map(([timezone, settings, steps, calls]) => ({ timezone, settings, steps: dealt(steps.flat(), calls) }));
+  });
+}

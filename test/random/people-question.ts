@@ -1,0 +1,44 @@
+import { pick } from "./choices.ts";
+
+const pickIfAny = (items, at) => (items?.length && at !== undefined ? pick(items, at) : undefined);
+
+const indexes = (items) => [...items.keys()];
+
+/** The rows with someone in them if there are any, since most rows of a random answer are empty. */
+function preferring(rows, isBusy) {
+  return rows?.some(isBusy) ? rows.filter(isBusy) : rows;
+}
+
+const CELLS = {
+  trend: (answer, { row, column }) => ({
+    metric: pickIfAny(indexes(answer.metrics), column),
+    bucket: pickIfAny(
+      preferring(answer.buckets, (_, index) => answer.metrics[0].values[index]),
+      row,
+    ),
+  }),
+  funnel(answer, { row, column, outcome }) {
+    const step = pickIfAny(indexes(answer.steps), column);
+    const periods = preferring(answer.periods, ({ steps }) => steps[0].medianMs !== null);
+    return {
+      step: step === undefined ? undefined : step + 1,
+      outcome: step > 0 ? outcome : undefined,
+      bucket: pickIfAny(periods, row)?.start,
+    };
+  },
+  retention: (answer, { row, column }) => ({
+    cohort: pickIfAny(
+      preferring(answer.cohorts, (cohort) => cohort.people > 0),
+      row,
+    )?.start,
+    period: pickIfAny(indexes(answer.overall), column),
+  }),
+};
+
+/** Asks for the people behind one number of `answer`, as a click on it would. */
+export function peopleQuestion(of, answer, drillDown) {
+  const group = pickIfAny(answer.groups, drillDown.group);
+  const cell = CELLS[of.kind]({ ...answer, ...group }, drillDown);
+  const { properties, limit } = drillDown;
+  return JSON.parse(JSON.stringify({ kind: "people", of, ...cell, group: group?.key, properties, limit }));
+}

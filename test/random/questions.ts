@@ -1,0 +1,107 @@
+import fc from "fast-check";
+import { DAY } from "../support/calls.ts";
+import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
+import { dayOffset, iso, time, zone } from "./seasons.ts";
+import { eventName, filters, numericProperty, property, selector, selectorWith, traitName } from "./selectors.ts";
+import { JOURNEY } from "./vocabulary.ts";
+
+const oneOf = fc.constantFrom;
+
+const FORMULAS = ["A * 2", "1 / A", "B / A", "A - B - 1", "(A + B) * 0.5", "A + B * C", "100 * C / (A - B)"];
+
+const metric = fc.oneof(
+  selectorWith({ measure: oneOf(undefined, "count", "people", "people") }),
+  selectorWith({ measure: oneOf("people") }),
+  selectorWith({ measure: oneOf("distinct"), property }),
+  selectorWith({ measure: oneOf("sum", "mean"), property: numericProperty }),
+);
+
+const trend = fields({
+  kind: oneOf("trend"),
+  metrics: listOf(metric, 1, 3),
+  interval: oneOf(undefined, undefined, "day", "hour", "week", "month"),
+  rolling: sometimes(40, oneOf(1, 2, 3, 7, 28)),
+  formulas: sometimes(30, listOf(oneOf(...FORMULAS), 1, 2)),
+}).map(({ rolling, formulas, ...question }) => {
+  const unknownLetters = [..."ABC".slice(question.metrics.length)];
+  const usable = formulas?.filter((formula) => !unknownLetters.some((letter) => formula.includes(letter)));
+  const isDaily = (question.interval ?? "day") === "day";
+  return { ...question, ...(rolling && isDaily && { rolling }), ...(usable?.length && { formulas: usable }) };
+});
+
+function funnelOf(length) {
+  const step = (index) => selector(weighted([4, oneOf(JOURNEY[index % JOURNEY.length])], [1, eventName]));
+  const exclusion = selectorWith(
+    { afterStep: fc.integer({ min: 1, max: length - 1 }) },
+    fc.oneof(oneOf("help"), eventName),
+  );
+  return fields({
+    kind: oneOf("funnel"),
+    steps: fc.tuple(...Array.from({ length }, (_, index) => step(index))),
+    window: sometimes(80, oneOf("60s", "30m", "1h", "2h", "1d", "2d", "7d", "3w")),
+    entry: sometimes(35, oneOf("first", "first", "any")),
+    order: sometimes(25, oneOf("strict", "strict", "sequential")),
+    exclude: sometimes(35, listOf(exclusion, 1, 3)),
+    holdConstant: sometimes(30, listOf(fc.oneof(oneOf("sku"), property), 1, 2)),
+    count: sometimes(40, oneOf("entries", "entries", "people")),
+    interval: sometimes(30, oneOf("day", "day", "week", "month", "hour")),
+  });
+}
+
+const retention = fields({
+  kind: oneOf("retention"),
+  start: selector(),
+  return: sometimes(60, selector()),
+  period: oneOf(undefined, "day", "day", "week", "month"),
+  periods: sometimes(80, fc.integer({ min: 1, max: 10 })),
+  cohort: sometimes(60, oneOf("recurring", "recurring", "first")),
+  mode: sometimes(50, oneOf("onOrAfter", "onOrAfter", "on")),
+  clock: sometimes(60, oneOf("rolling", "rolling", "calendar")),
+  value: sometimes(
+    50,
+    fc.oneof(oneOf({ measure: "count" }), fields({ measure: oneOf("sum"), property: numericProperty })),
+  ),
+});
+
+const funnel = fc.oneof(...[2, 3, 3, 4, 5].map(funnelOf));
+
+function range(season, day, ends) {
+  const date = (days) => iso(Date.parse(season.date) + days * DAY).slice(0, 10);
+  return fc.tuple(day, day, ends).map(([a, b, given]) => {
+    const [from, to] = [date(Math.min(a, b)), date(Math.max(a, b))];
+    return { both: { from, to }, from: { from }, to: { to }, neither: {} }[given];
+  });
+}
+
+function commonFields(season) {
+  const grouping = weighted(
+    [1, oneOf({})],
+    [1, fields({ breakdown: listOf(property, 1, 2), limit: sometimes(70, fc.integer({ min: 1, max: 4 })) })],
+  );
+  const rest = fields({
+    timezone: sometimes(50, zone(season)),
+    now: sometimes(60, time(season).map(iso)),
+    filters: sometimes(20, filters),
+  });
+  return [grouping, rest];
+}
+
+/** Which number of the answer to list the people of: see `peopleQuestion`. */
+const drillDown = fields({
+  row: sometimes(70, position),
+  column: sometimes(80, position),
+  group: sometimes(70, position),
+  outcome: oneOf(undefined, "reached", "dropped", "dropped", "pending", "pending"),
+  properties: sometimes(60, listOf(traitName, 0, 3)),
+  limit: sometimes(30, fc.integer({ min: 2, max: 6 })),
+});
+
+export function inquiry(season) {
+  const anyRange = range(season, dayOffset, oneOf("both", "both", "from", "to", "neither", "neither"));
+  // Months of hours would take most of the model's time, and be nearly all empty.
+  const shortRange = range(season, fc.integer({ min: -1, max: 1 }), oneOf("both"));
+  const question = fc
+    .tuple(weighted([3, trend], [5, funnel], [3, retention]), anyRange, shortRange, ...commonFields(season))
+    .map(([own, any, short, ...common]) => Object.assign({}, own, own.interval === "hour" ? short : any, ...common));
+  return fields({ question, drillDown: sometimes(70, drillDown) });
+}

@@ -1,0 +1,107 @@
+import { expect } from "vitest";
+import { ModelProject } from "../model/project.ts";
+import { withLibraryProject } from "../support/library-project.ts";
+import { CENSUS } from "./census.ts";
+import { pick } from "./choices.ts";
+import { peopleQuestion } from "./people-question.ts";
+import { ANSWER_SITUATIONS } from "./situations.ts";
+
+/** Zero has no sign in an answer, but `toEqual` sees one. */
+function unsigned(value) {
+  if (Array.isArray(value)) return value.map(unsigned);
+  if (value === null || typeof value !== "object") return value === 0 ? 0 : value;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, unsigned(inner)]));
+}
+
+/** Takes the library and the model through one history together, and compares all that they say. */
+class Replay {
+  #files = [];
+  #liveImports = [];
+
+  constructor(library, timezone, met) {
+    this.library = library;
+    this.model = new ModelProject({ timezone });
+    this.timezone = timezone;
+    this.met = met;
+  }
+
+  async ingest({ calls }) {
+    expect(await this.library.ingest(calls), "what ingest stored").toEqual(this.model.ingest(calls));
+  }
+
+  async import({ calls }) {
+    if (calls.length === 0) return;
+    const name = `file-${this.#files.push(calls)}`;
+    const stored = this.model.import(name, calls);
+    expect(await this.library.import(name, calls), `what ${name} stored`).toEqual(stored);
+    if (stored !== null) this.#liveImports.push(name);
+    if (stored?.repeats > 0) this.met.add("an import with repeats");
+  }
+
+  async importAgain({ which }) {
+    await this.import({ calls: pick(this.#files, which) ?? [] });
+  }
+
+  async undo({ which }) {
+    const name = pick(this.#liveImports, which);
+    if (name === undefined) return;
+    this.#liveImports = this.#liveImports.filter((live) => live !== name);
+    await this.#onBoth("undoImport", name);
+  }
+
+  async merge({ first, second }) {
+    const [a, b] = [first, second].map((at) => pick(this.model.userIds(), at));
+    if (a !== b) await this.#onBoth("merge", a, b);
+  }
+
+  async unlink({ which }) {
+    const pair = pick(this.model.joinedPairs(), which);
+    if (pair) await this.#onBoth("unlink", ...pair);
+  }
+
+  async compact() {
+    await this.library.compact();
+  }
+
+  async reopen({ settings }) {
+    await this.library.reopen({ timezone: this.timezone, ...settings });
+  }
+
+  async ask(inquiries) {
+    for (const question of CENSUS) await this.#agreeOn(question);
+    for (const { question, drillDown } of inquiries) {
+      const answer = await this.#agreeOn(question);
+      if (drillDown) await this.#agreeOn(peopleQuestion(question, answer, drillDown));
+    }
+  }
+
+  async #onBoth(method, ...args) {
+    this.model[method](...args);
+    await this.library[method](...args);
+    this.met.add(method);
+  }
+
+  async #agreeOn(question) {
+    const expected = this.model.query(question);
+    const asked = JSON.stringify(question);
+    const actual = await this.library.query(question).catch((cause) => {
+      throw new Error(`The library refused ${asked}`, { cause });
+    });
+    expect(unsigned(actual), asked).toEqual(unsigned(expected));
+    for (const [situation, holds] of Object.entries(ANSWER_SITUATIONS)) {
+      if (holds(question, expected)) this.met.add(situation);
+    }
+    return expected;
+  }
+}
+
+/** Adds to the set `met` the situations that came up: a step that finds nothing to act on tests nothing. */
+export function replay({ timezone, settings, steps }, met) {
+  return withLibraryProject({ timezone, ...settings }, async (library) => {
+    const both = new Replay(library, timezone, met);
+    for (const step of steps) {
+      await both[step.type](step);
+      if (step.inquiries) await both.ask(step.inquiries);
+    }
+  });
+}

@@ -1,0 +1,26 @@
+// What calls and questions are made of. The lists are short, so that they often meet.
+
+export const JOURNEY = ["view", "cart", "pay", "ship"];
+export const SIDE_EVENTS = ["help", "page", "screen", `it's "View"`];
+
+// Numbers are small multiples of powers of two: their sums are exact in any order, so answers can be compared exactly.
+export const EVENT_VALUES = {
+  os: ["ios", "web", "Web", "～", "😀"],
+  sku: [1, "1", 1, 2],
+  usd: [0, 2, 2.5, -3, 40, "2", "2.0", "007", "1e1", " 2", "free", true],
+  tags: [["red"], ["red", "blue"], ["blue", "red"], [2, "40"], ["red", null, ""], [], [true], "red", '["red"]'],
+  "cart.size": ["M", "L", 2],
+  OS: [true, "true", false, "ios", "null", "x'); --"],
+};
+
+// No two values of a trait have the same text, since the rules do not say which type such a tie keeps.
+export const TRAIT_VALUES = {
+  plan: ["solo", "team", "Team", "～", "😀"],
+  seats: [1, 9, 10, 2.5, "40", "many"],
+  os: ["ios", true, ["web", 2], []],
+};
+
+// "7" and "kim" are in both name spaces.
+export const USER_IDS = ["ann", "bob", "kim", "7", "007", "Zoë", "～", "😀"];
+export const ANONYMOUS_IDS = ["phone", "kiosk", "laptop", "tablet", "kim", "7"];
+export const ODD_IDS = ["0", "-1", "null", "Undefined", '"guest"', "", "N/A", " ann ", " phone"];
