@@ -77,6 +77,21 @@ test("a decimal mark that nothing settles must be named", async () => {
   expect(await project.read(prices(["1,234"]), { decimal: "." })).toMatchObject([{ properties: { price: 1234 } }]);
 });
 
+test.each([" ", "\n", "\t", "\u00a0"])("%j around a cell is no part of it", async (space) => {
+  const events = await project.read(`user,event,time,n\n"u${space}","${space}e",2026-03-01,"5${space}"`);
+  expect(events).toMatchObject([{ user: "u", name: "e", properties: { n: 5 } }]);
+});
+
+test("a typographic minus is a minus", async () => {
+  const events = await project.read("user,event,time,price\nu,e,2026-03-01,−2.5");
+  expect(events).toMatchObject([{ properties: { price: -2.5 } }]);
+});
+
+test.each(["$5", "5 €", "(5)", "5-"])("the amount %s stays text, with a warning", async (amount) => {
+  const { warnings } = await project.import(prices([...new Array<string>(300).fill("1"), amount]));
+  expect(warnings).toEqual([expect.stringContaining(`"price" has values such as "${amount}"`)]);
+});
+
 test("lists of numbers and addresses stay text", async () => {
   const events = await project.read(
     'user,event,time,tags,ip\nu,e,2026-03-01,"1,2",10.100.100.100\nu,e,2026-03-01,"1,2,3",',

@@ -102,7 +102,7 @@ test("ids and event names are read as the model reads them, but that 17850.0 is 
     const rows = await db.rows(sql`
       select ${userId} as "userId", ${anonymousId} as "anonymousId", a as "eventId", t0 as name
       from (select *, ${idOf(sql`t0`)} as a, ${idOf(sql`t1`)} as b
-        from (select ${trimmed(sql`c0`)} as t0, ${trimmed(sql`c1`)} as t1 from cells))`);
+        from (select ${trimmed({ index: 0 })} as t0, ${trimmed({ index: 1 })} as t1 from cells))`);
     expect(rows).toEqual(
       pairs.map(([a, b]) => ({
         ...readPersonIds(whole(a), whole(b)),

@@ -37,14 +37,14 @@ const kind = (name: keyof typeof KINDS): Sql => raw(`${KINDS[name]}::tinyint`);
 const ANY_PLACEHOLDER = [...PLACEHOLDERS].map((text) => `\\Q${text}\\E`).join("|");
 const PLACEHOLDER = constant(`(?i)(?:${ANY_PLACEHOLDER})|["'](?:${ANY_PLACEHOLDER})["']`);
 
-/** NULL if nothing is left. */
-export function trimmed(text: Sql): Sql {
+/** A column's text without the spaces around it, or NULL if nothing is left. */
+export function trimmed(column: Pick<Column, "index" | "hasPlainSpaces">): Sql {
+  const text = columnSql(column);
   // These tests together cost half as much as cutting out the last character to look at it.
-  const endsInSpace = join(
-    [..." \t\n\v\f\r"].map((space) => sql`suffix(${text}, ${constant(space)})`),
-    " or ",
-  );
-  return sql`case when ascii(${text}) > 32 and strlen(${text}) = length(${text}) and not (${endsInSpace}) then ${text}
+  const spaces = column.hasPlainSpaces ? " \n" : " \n\t\v\f\r";
+  const tests = [...spaces].map((space) => sql`not suffix(${text}, ${constant(space)})`);
+  if (!column.hasPlainSpaces) tests.push(sql`strlen(${text}) = length(${text})`);
+  return sql`case when ${text} >= '!' and ${join(tests, " and ")} then ${text} when ${text} is null then null
     else nullif(regexp_replace(${text}, ${OUTER_SPACES}, '', 'g'), '') end`;
 }
 
@@ -54,7 +54,7 @@ export function storedValue(stages: Stages, column: Column, text: Sql): ValueSql
   if (holds === "boolean" || holds === "list") return { text, number: sql`null::double`, kind: kindIfSet(text, holds) };
   if (holds === "number") return { text, number: sql`${text}::double`, kind: kindIfSet(text, holds) };
 
-  const startsNumber = sql`ascii(${text}) between 43 and 57`;
+  const startsNumber = mayBeNumber(text);
   const isPlain = stages.define(
     2,
     columnSql(column, "is_plain"),
@@ -94,6 +94,11 @@ export function storedValue(stages: Stages, column: Column, text: Sql): ValueSql
     number,
     kind: cellKind,
   };
+}
+
+/** Rules out words and paths by their first character. */
+export function mayBeNumber(text: Sql): Sql {
+  return sql`(${text} < '/' or (${text} >= '0' and ${text} < ':') or ${text} > '~')`;
 }
 
 function kindIfSet(text: Sql, name: keyof typeof KINDS): Sql {

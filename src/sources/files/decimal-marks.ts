@@ -1,7 +1,7 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
-import { constant } from "./cell-sql.ts";
+import { constant, mayBeNumber } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
 import { type Column, columnSql, type Table } from "./table.ts";
 
@@ -15,9 +15,8 @@ type Evidence = Record<"point" | "comma" | "eitherPoint" | "eitherComma" | "grou
 
 const GROUP_GAP = String.raw` \x{a0}\x{202f}'’`;
 const numberWith = (mark: Mark): string =>
-  String.raw`[-+]?(?:\d+|[1-9]\d{0,2}(?:[${mark === "." ? "," : "."}${GROUP_GAP}]\d{3})+)(?:[${mark}]\d+)?`;
+  String.raw`[-+−]?(?:\d+|[1-9]\d{0,2}(?:[${mark === "." ? "," : "."}${GROUP_GAP}]\d{3})+)(?:[${mark}]\d+)?`;
 const NUMBER = { ".": numberWith("."), ",": numberWith(",") };
-const AMOUNT = /^[-(]?[$€£¥] ?-?[\d.,]+\)?$|^-?[\d.,]+\s?[$€£¥%]$|^\([\d.,]+\)$/;
 
 /** Looks at every cell: `1,5` settles a column, `1,234` alone does not, and then the other columns decide. */
 export async function chooseDecimalMarks(
@@ -28,10 +27,6 @@ export async function chooseDecimalMarks(
 ): Promise<DecimalMarks> {
   const { delimiter } = table;
   if (delimiter === undefined || columns.length === 0) return new Map();
-  for (const { name, sample } of columns) {
-    const amount = sample.find((cell) => AMOUNT.test(cell));
-    if (amount) job.warn(`In the column ${quoted(name)}, values with a currency, percent sign or brackets stay text.`);
-  }
   const given = job.options.decimal;
   const isSemicolon = delimiter.trim() === ";";
   if (given !== "," && !isSemicolon && !(await hasLocalNumbers(job, from, columns))) return new Map();
@@ -64,16 +59,17 @@ export async function chooseDecimalMarks(
 
 /** Trimmed text, with a number that is written with this decimal mark made plain. */
 export function withPlainNumber(text: Sql, mark: Mark): Sql {
-  const ungrouped = sql`regexp_replace(${text}, ${constant(`[^-+0-9${mark}]`)}, '', 'g')`;
+  const ungrouped = sql`regexp_replace(replace(${text}, '−', '-'), ${constant(`[^-+0-9${mark}]`)}, '', 'g')`;
   return sql`if(regexp_full_match(${text}, ${constant(NUMBER[mark])}), replace(${ungrouped}, ',', '.'), ${text})`;
 }
 
 /** A cheap look that lets most files go without the full one. */
 async function hasLocalNumbers(job: Job, from: Sql, columns: readonly Column[]): Promise<boolean> {
-  const local = constant(String.raw`^\s*[-+]?\d[\d.]*(,\d|[${GROUP_GAP}]\d{3}[.,]\d)`);
+  const local = constant(String.raw`^\s*(−\d|[-+]?\d[\d.]*(,\d|[${GROUP_GAP}]\d{3}[.,]\d))`);
   const tests = columns.map((column) => {
     const cell = columnSql(column);
-    return sql`case when contains(${cell}, ',') or contains(${cell}, ' ') or contains(${cell}, '''')
+    return sql`case when not ${mayBeNumber(cell)} or strlen(${cell}) < 3 then false
+      when contains(${cell}, ',') or contains(${cell}, ' ') or contains(${cell}, '''') or prefix(${cell}, '−')
       then regexp_matches(${cell}, ${local}) end`;
   });
   return (await job.staging.db.rows(sql`select 1 from ${from} where ${join(tests, " or ")} limit 1`)).length > 0;
@@ -83,13 +79,13 @@ function evidenceOf(cell: Sql): Sql {
   const is = (pattern: string): Sql => sql`regexp_full_match(${cell}, ${constant(String.raw`\s*(?:${pattern})\s*`)})`;
   const [point, comma] = [is(NUMBER["."]), is(NUMBER[","])];
   const has = (mark: Mark): Sql => sql`contains(${cell}, ${constant(mark)})`;
-  const example = (test: Sql): Sql => sql`min(case when ascii(${cell}) <= 57 then if(${test}, ${cell}, null) end)`;
+  const example = (test: Sql): Sql => sql`min(case when ${mayBeNumber(cell)} then if(${test}, ${cell}, null) end)`;
   // Groups with no decimal mark are left alone: `192.168.100.200` and `555 123 456` are no numbers.
   return sql`{
     point: ${example(sql`${has(".")} and ${point} and not ${comma}`)},
     comma: ${example(sql`${has(",")} and ${comma} and not ${point}`)},
     eitherPoint: ${example(sql`${has(".")} and ${point} and ${comma}`)},
     eitherComma: ${example(sql`${has(",")} and ${point} and ${comma}`)},
-    grouped: ${example(sql`${point} and regexp_matches(${cell}, ${constant(String.raw`,|\d[${GROUP_GAP}]\d+\.`)})`)},
+    grouped: ${example(sql`${point} and regexp_matches(${cell}, ${constant(String.raw`[,−]|\d[${GROUP_GAP}]\d+\.`)})`)},
     list: ${example(sql`${has(",")} and ${is(String.raw`\d+(,\d+){2,}`)} and not ${point}`)}}`;
 }

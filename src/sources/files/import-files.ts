@@ -8,6 +8,7 @@ import type { ImportedFile } from "../../store/import-commit.ts";
 import { findImportOf } from "../../store/import-log.ts";
 import type { ImportSession, Store } from "../../store/store.ts";
 import { watchProgress } from "../../store/watch-progress.ts";
+import { warnOfAmounts } from "./amounts.ts";
 import { checkOptions } from "./check-options.ts";
 import { findFiles, type ImportInput } from "./inputs.ts";
 import type { Job } from "./job.ts";
@@ -67,7 +68,7 @@ export async function importFiles(
       reports.push(await stageFile({ ...shared, name, progress, scratchTable, watch }, path, staged));
       for (const table of tables) await staging.db.run(sql`drop table if exists ${table}`);
     }
-    const report = { dryRun, files: reports, warnings: [...warnings] };
+    const report = { dryRun, files: reports, warnings: [...warnings, ...(await warnOfAmounts(staging))] };
     if (staged.size === 0) return { ...NOTHING, ...report };
 
     const phase = dryRun ? "checking repeats" : "storing";

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
@@ -18,11 +19,14 @@ export interface PlainFile {
   readonly head: string;
   /** Whether that is all of it. */
   readonly isShort: boolean;
+  /** Known to have no white space but spaces and line feeds. */
+  readonly hasPlainSpaces: boolean;
 }
 
 const CHUNK_BYTES = 1 << 18;
 const EMPTY = /^\s*(\[\s*\]\s*)?$/;
-const JSON_START = /^\s*(\{\s*["}]|\[\s*[{\]])/;
+/** A comment above it does not make JSON a table: it is a bad row. */
+const JSON_START = /^\s*((\/\/|#|```).*\n\s*)?(\{\s*["}]|\[\s*[{\]])/;
 
 /** By their first bytes, read as Latin-1. */
 const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: string])[] = [
@@ -40,21 +44,26 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   let path = resolve(given);
   if ((await firstBytes(job, path)).toString("latin1").startsWith("\x1f\x8b")) path = await gunzip(job, path);
   const start = (await firstBytes(job, path)).toString("latin1");
+  const isParquet = start.startsWith("PAR1") && start.includes("\0");
+  if (!isParquet) refuseOtherFormats(job, start);
+
   const hash = createHash("sha256");
-  async function* hashed(): AsyncGenerator<Buffer> {
+  let isPlain = job.options.encoding === undefined && !start.startsWith("\xef\xbb\xbf");
+  let hasPlainSpaces = isPlain;
+  async function* nonAsciiText(): AsyncGenerator<Buffer> {
     for await (const bytes of bytesOf(job, path, "checking")) {
       hash.update(bytes);
-      yield bytes;
+      if (isParquet) continue;
+      const isSimple = isAscii(bytes);
+      isPlain &&= !bytes.includes("\r");
+      hasPlainSpaces &&= isSimple && ![..."\t\v\f"].some((space) => bytes.includes(space));
+      if (!isSimple && isPlain) yield bytes;
     }
   }
-  if (start.startsWith("PAR1") && start.includes("\0")) {
-    for await (const _ of hashed());
-    return { kind: "parquet", path, hash: hash.digest("hex"), head: "", isShort: false };
-  }
-  refuseOtherFormats(job, start);
-
-  let isPlain = job.options.encoding === undefined && !start.startsWith("\xef\xbb\xbf");
-  for await (const text of decode(job, hashed())) isPlain &&= !text.includes("\r");
+  // A file that will be read in place is decoded only to refuse bad bytes, and ASCII has none.
+  for await (const _ of decode(job, nonAsciiText()));
+  if (isParquet)
+    return { kind: "parquet", path, hash: hash.digest("hex"), head: "", isShort: false, hasPlainSpaces: false };
   if (!isPlain) {
     const original = path;
     path = job.scratchFile();
@@ -63,7 +72,7 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   const bytes = await firstBytes(job, path);
   const [head, isShort] = [bytes.toString(), bytes.length < CHUNK_BYTES];
   const kind = isShort && EMPTY.test(head) ? "empty" : JSON_START.test(head) ? "json" : "text";
-  return { kind, path, hash: hash.digest("hex"), head, isShort };
+  return { kind, path, hash: hash.digest("hex"), head, isShort, hasPlainSpaces };
 }
 
 /** The text of a plain file, in pieces. */
@@ -120,7 +129,7 @@ function refuseOtherFormats(job: Job, start: string): void {
   if (job.options.encoding !== undefined || !start.includes("\0")) return;
   throw new FootfallError(
     "unknown_format",
-    `${job.name} is neither UTF-8 text nor Parquet. If it is text, name its encoding, as in --encoding utf-16le.`,
+    `${job.name} has NUL bytes, so it is neither UTF-8 text nor Parquet. If it is text, name its encoding, as in --encoding utf-16le.`,
   );
 }
 

@@ -87,7 +87,7 @@ function choicesOf({ options, timezone }: Job, { roles, properties, timeFormat, 
   if (properties.length > 0) choices.push({ role: "properties", value: listed(properties, ", ") });
   for (const [mark, note] of [
     [",", "decimal comma"],
-    [".", "thousands marks"],
+    [".", "decimal point"],
   ]) {
     const columns = properties.filter((column) => decimalMarks.get(column) === mark);
     if (columns.length > 0) choices.push({ role: "numbers", value: listed(columns, ", "), note });

@@ -51,7 +51,7 @@ export function settleCells(stages: Stages, columns: readonly Column[], marks: D
     let text = stages.define(
       0,
       columnSql(column, "t"),
-      column.holds === "cell" ? trimmed(cell) : sql`nullif(${cell}, '')`,
+      column.holds === "cell" ? trimmed(column) : sql`nullif(${cell}, '')`,
     );
     const mark = marks.get(column);
     if (mark) text = stages.define(1, columnSql(column, "plain"), withPlainNumber(text, mark));
@@ -68,7 +68,7 @@ export function settle(job: Job, from: Sql, plan: TablePlan): Settled {
   const checks: Check[] = [];
   const withRoles = [...new Set(Object.values(roles))];
   const textOf = (column: Column): Sql => columnSql(column, "t");
-  for (const column of withRoles) stages.define(0, textOf(column), trimmed(columnSql(column)));
+  for (const column of withRoles) stages.define(0, textOf(column), trimmed(column));
   const cells = settleCells(stages, properties, plan.decimalMarks);
   const check = (column: Column, fails: Sql, reason: string, value = textOf(column)): void => {
     checks.push({ fails, reason, column: column.name, value: sql`coalesce(${value}, '')` });

@@ -11,6 +11,8 @@ export interface Column {
    * A `json` column's properties come in `LoadedTable.propertiesJson`, and it is loaded only if it has a role.
    */
   readonly holds: "cell" | "text" | "number" | "boolean" | "list" | "json";
+  /** Known to have no white space but spaces and line feeds, which is quicker to trim. */
+  readonly hasPlainSpaces?: boolean;
 }
 
 /** Any file of rows and columns. */

@@ -25,8 +25,9 @@ const TIDY_LINE_BYTES = 16 << 20;
 export function textTable(job: Job, file: PlainFile): Table {
   const layout = findLayout(job, file);
   const { delimiter, names, sample } = layout;
+  const { hasPlainSpaces } = file;
   const columns = names.map((name, index): Column => {
-    return { index, name, holds: "cell", sample: sampleOf(sample.map(({ cells }) => cells[index])) };
+    return { index, name, holds: "cell", hasPlainSpaces, sample: sampleOf(sample.map(({ cells }) => cells[index])) };
   });
   const format = FORMATS[delimiter] ?? `text split at ${quoted(delimiter.trim())}`;
   return { format, delimiter, columns, load: () => load(job, file.path, layout) };
