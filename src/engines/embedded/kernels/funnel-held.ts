@@ -1,11 +1,14 @@
 import { createWalker, type Step, type Walker } from "./funnel-walkers.ts";
 import { NumberList } from "./number-list.ts";
 import { PairTable } from "./pair-table.ts";
-import type { Track } from "./timelines.ts";
+import type { Timelines } from "./timelines.ts";
+
+const NO_STRAND = -1;
 
 /**
- * For `holdConstant`. Each person's events are split into strands of equal held values, and each strand is walked
- * as if it were a person. That happens up front, so that entries can still be asked for in order of time.
+ * For `holdConstant`, whose values are the lists' `values`. Each person's events are split into strands of equal
+ * values, and each strand is walked as if it were a person. That happens up front, so that entries can still be
+ * asked for in order of time.
  */
 export class HeldWalker implements Walker {
   readonly ceiling: number;
@@ -16,21 +19,26 @@ export class HeldWalker implements Walker {
   readonly #firstArrivals: Uint32Array;
   readonly #arrivals = new NumberList();
 
-  /** `held` has each step's held values, row for row. */
-  constructor(steps: readonly Step[], held: readonly Float64Array[], windowMs: number) {
+  constructor(steps: readonly Step[], windowMs: number) {
     this.ceiling = steps.length;
     this.reached = new Float64Array(steps.length);
-    this.#depths = new Uint8Array(steps[0].times.length);
-    this.#firstArrivals = new Uint32Array(steps[0].times.length);
+    this.#depths = new Uint8Array(steps[0].list.times.length);
+    this.#firstArrivals = new Uint32Array(steps[0].list.times.length);
 
+    // Only entries start a strand.
     const strands = new PairTable();
-    eachRow(steps[0], held[0], (person, value) => strands.add(person, value));
-    const split = steps.map((step, i) => splitIntoStrands(step, held[i], strands));
-    const walker = createWalker(split.map(({ step }) => step));
-    const { step: entries, rows } = split[0];
+    const split = steps.map(({ list }, step) => {
+      const strandOfRow = strandsOf(list, (slot, value) =>
+        step === 0 ? strands.add(slot, value) : strands.indexOf(slot, value),
+      );
+      return sortByStrand(list.times, strandOfRow, strands.size);
+    });
+    const walker = createWalker(steps.map((step, i) => ({ ...step, list: split[i].list })));
+    const { list: entries, rows } = split[0];
     for (let strand = 0; strand < strands.size; strand++) {
-      walker.begin(strand);
-      for (let entry = entries.starts[strand]; entry < entries.ends[strand]; entry++) {
+      // Barriers ignore held values: a strand meets all of its person's.
+      walker.begin(strand, strands.firstOf(strand));
+      for (let entry = entries.offsets[strand]; entry < entries.offsets[strand + 1]; entry++) {
         const depth = walker.walk(entry, entries.times[entry] + windowMs);
         this.#depths[rows[entry]] = depth;
         this.#firstArrivals[rows[entry]] = this.#arrivals.length;
@@ -51,39 +59,37 @@ export class HeldWalker implements Walker {
   }
 }
 
-function eachRow(track: Track, held: Float64Array, visit: (person: number, value: number, row: number) => void): void {
-  for (let person = 0; person < track.starts.length; person++) {
-    for (let row = track.starts[person]; row < track.ends[person]; row++) {
-      if (!Number.isNaN(held[row])) visit(person, held[row], row);
-    }
+function strandsOf(list: Timelines, strandOf: (slot: number, value: number) => number): Int32Array {
+  const { slots, offsets, values } = list as Required<Timelines>;
+  const strands = new Int32Array(values.length);
+  for (let person = 0, row = 0; person < slots.length; person++) {
+    for (; row < offsets[person + 1]; row++)
+      strands[row] = Number.isNaN(values[row]) ? NO_STRAND : strandOf(slots[person], values[row]);
   }
+  return strands;
 }
 
-/** A counting sort by strand, which keeps the order of time. `rows` says where each row was before. */
-function splitIntoStrands(step: Step, held: Float64Array, strands: PairTable): { step: Step; rows: Uint32Array } {
-  const strandOfRow = new Int32Array(step.times.length).fill(-1);
-  const starts = new Uint32Array(strands.size + 1);
-  eachRow(step, held, (person, value, row) => {
-    strandOfRow[row] = strands.indexOf(person, value);
-    if (strandOfRow[row] >= 0) starts[strandOfRow[row] + 1]++;
-  });
-  for (let strand = 0; strand < strands.size; strand++) starts[strand + 1] += starts[strand];
-
-  const ends = starts.slice(0, -1);
-  const rows = new Uint32Array(starts[strands.size]);
-  const times = new Float64Array(rows.length);
-  for (let row = 0; row < strandOfRow.length; row++) {
-    if (strandOfRow[row] < 0) continue;
-    const place = ends[strandOfRow[row]]++;
-    rows[place] = row;
-    times[place] = step.times[row];
+/** A counting sort, which keeps the order of time. The new list's slots are the strands; `rows` says where each row was. */
+function sortByStrand(
+  times: Float64Array,
+  strandOfRow: Int32Array,
+  strands: number,
+): { list: Timelines; rows: Uint32Array } {
+  const offsets = new Uint32Array(strands + 1);
+  for (const strand of strandOfRow) if (strand !== NO_STRAND) offsets[strand + 1]++;
+  const slots = new Uint32Array(strands);
+  for (let strand = 0; strand < strands; strand++) {
+    slots[strand] = strand;
+    offsets[strand + 1] += offsets[strand];
   }
-  // Barriers ignore held values: a strand meets all of its person's.
-  const byStrand = (byPerson: Uint32Array): Uint32Array => ends.map((_, strand) => byPerson[strands.firstOf(strand)]);
-  const barriers = step.barriers && {
-    times: step.barriers.times,
-    starts: byStrand(step.barriers.starts),
-    ends: byStrand(step.barriers.ends),
-  };
-  return { step: { times, starts, ends, minGapMs: step.minGapMs, barriers }, rows };
+  const places = offsets.slice();
+  const rows = new Uint32Array(offsets[strands]);
+  const sorted = new Float64Array(rows.length);
+  for (let row = 0; row < times.length; row++) {
+    if (strandOfRow[row] === NO_STRAND) continue;
+    const place = places[strandOfRow[row]]++;
+    rows[place] = row;
+    sorted[place] = times[row];
+  }
+  return { list: { slots, offsets, times: sorted }, rows };
 }

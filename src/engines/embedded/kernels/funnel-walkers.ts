@@ -1,20 +1,22 @@
-import { firstAtOrAfter, type Track } from "./timelines.ts";
+import { firstAtOrAfter, Seeker, type Timelines } from "./timelines.ts";
 
-/** Follows one person's entries, in order of time, as far down the funnel as each goes. */
+/** Follows entries as far down the funnel as each goes. People come in order of slot, and their entries in order of time. */
 export interface Walker {
   /** No later entry of this person gets deeper than this. */
   readonly ceiling: number;
   /** After `walk`, the earliest time at which each step after the first is reached, up to the depth. */
   readonly reached: Float64Array;
-  begin(person: number): void;
+  /** `barrierSlot` is the slot to look for among the barriers. */
+  begin(slot: number, barrierSlot: number): void;
   /** The number of steps in the deepest chain from this entry that ends by `limit`. */
   walk(entry: number, limit: number): number;
 }
 
-export interface Step extends Track {
+export interface Step {
+  readonly list: Timelines;
   readonly minGapMs: number;
   /** Events that bar the way from the step before. */
-  readonly barriers: Track | null;
+  readonly barriers: Timelines | null;
 }
 
 export function createWalker(steps: readonly Step[]): Walker {
@@ -25,44 +27,43 @@ export function createWalker(steps: readonly Step[]): Walker {
 class GreedyWalker implements Walker {
   ceiling = 0;
   readonly reached: Float64Array;
-  readonly #steps: readonly Step[];
-  readonly #cursors: Uint32Array;
-  #person = 0;
+  readonly #entryTimes: Float64Array;
+  /** A seeker's `start` is that step's cursor. */
+  readonly #seekers: readonly Seeker[];
+  readonly #minGapsMs: Uint8Array;
 
   constructor(steps: readonly Step[]) {
-    this.#steps = steps;
-    this.#cursors = new Uint32Array(steps.length);
     this.reached = new Float64Array(steps.length);
+    this.#entryTimes = steps[0].list.times;
+    this.#seekers = steps.map(({ list }) => new Seeker(list));
+    this.#minGapsMs = Uint8Array.from(steps, ({ minGapMs }) => minGapMs);
   }
 
-  begin(person: number): void {
-    const steps = this.#steps;
+  begin(slot: number): void {
+    const seekers = this.#seekers;
     let depth = 1;
-    for (; depth < steps.length; depth++) {
-      const { starts, ends } = steps[depth];
-      if (starts[person] === ends[person]) break;
-      this.#cursors[depth] = starts[person];
-    }
+    while (depth < seekers.length && seekers[depth].seek(slot)) depth++;
     this.ceiling = depth;
-    this.#person = person;
   }
 
   walk(entry: number, limit: number): number {
-    const steps = this.#steps;
-    let time = steps[0].times[entry];
-    let depth = 1;
-    for (; depth < this.ceiling; depth++) {
-      const { times, ends, minGapMs } = steps[depth];
-      const end = ends[this.#person];
-      let cursor = this.#cursors[depth];
-      for (const earliest = time + minGapMs; cursor < end && times[cursor] < earliest; ) cursor++;
-      this.#cursors[depth] = cursor;
-      if (cursor === end) this.ceiling = depth;
-      if (cursor === end || times[cursor] > limit) break;
+    const { ceiling, reached } = this;
+    let time = this.#entryTimes[entry];
+    for (let step = 1; step < ceiling; step++) {
+      const seeker = this.#seekers[step];
+      const { times, end } = seeker;
+      let cursor = seeker.start;
+      for (const earliest = time + this.#minGapsMs[step]; cursor < end && times[cursor] < earliest; ) cursor++;
+      seeker.start = cursor;
+      if (cursor === end) {
+        this.ceiling = step;
+        return step;
+      }
       time = times[cursor];
-      this.reached[depth] = time;
+      if (time > limit) return step;
+      reached[step] = time;
     }
-    return depth;
+    return ceiling;
   }
 }
 
@@ -72,32 +73,34 @@ class GreedyWalker implements Walker {
  * a forward-only cursor for each pair of step and target, and the work stays near-linear.
  */
 class BarredWalker implements Walker {
-  readonly ceiling: number;
+  ceiling = 0;
   readonly reached: Float64Array;
-  readonly #steps: readonly Step[];
-  readonly #cursors: Uint32Array;
-  #person = 0;
+  readonly #steps: readonly { own: Seeker; barriers: Seeker | null; minGapMs: number; cursors: Uint32Array }[];
 
   constructor(steps: readonly Step[]) {
-    this.#steps = steps;
-    this.#cursors = new Uint32Array(steps.length ** 2);
-    this.ceiling = steps.length;
     this.reached = new Float64Array(steps.length);
+    this.#steps = steps.map(({ list, barriers, minGapMs }) => ({
+      own: new Seeker(list),
+      barriers: barriers && new Seeker(barriers),
+      minGapMs,
+      cursors: new Uint32Array(steps.length),
+    }));
   }
 
-  begin(person: number): void {
-    const { length } = this.#steps;
-    for (let step = 1; step < length; step++) {
-      for (let target = step; target < length; target++)
-        this.#cursors[step * length + target] = this.#steps[step].starts[person];
+  begin(slot: number, barrierSlot: number): void {
+    let depth = 1;
+    for (; depth < this.#steps.length && this.#steps[depth].own.seek(slot); depth++) {
+      const { own, barriers, cursors } = this.#steps[depth];
+      barriers?.seek(barrierSlot);
+      for (let target = depth; target < cursors.length; target++) cursors[target] = own.start;
     }
-    this.#person = person;
+    this.ceiling = depth;
   }
 
   walk(entry: number, limit: number): number {
     let depth = 1;
     for (; depth < this.ceiling; depth++) {
-      this.reached[depth] = this.#arrival(depth, 1, this.#steps[0].times[entry]);
+      this.reached[depth] = this.#arrival(depth, 1, this.#steps[0].own.times[entry]);
       if (this.reached[depth] > limit) break;
     }
     return depth;
@@ -105,24 +108,22 @@ class BarredWalker implements Walker {
 
   /** The earliest time at which a chain reaches `target`, having reached the step before `step` at `time`. */
   #arrival(target: number, step: number, time: number): number {
-    if (step > target) return time;
-    const { times, ends, minGapMs, barriers } = this.#steps[step];
-    const end = ends[this.#person];
-    const barred = barriers === null ? Number.POSITIVE_INFINITY : this.#firstAfter(barriers, time);
-    const at = step * this.#steps.length + target;
+    const { own, barriers, minGapMs, cursors } = this.#steps[step];
+    const { times, end } = own;
+    const barred = barriers === null ? Number.POSITIVE_INFINITY : firstTimeAfter(barriers, time);
     let arrival = Number.POSITIVE_INFINITY;
-    let cursor = this.#cursors[at];
+    let cursor = cursors[target];
     while (cursor < end && times[cursor] < time + minGapMs) cursor++;
     for (; cursor < end && times[cursor] <= barred; cursor++) {
-      arrival = this.#arrival(target, step + 1, times[cursor]);
+      arrival = step === target ? times[cursor] : this.#arrival(target, step + 1, times[cursor]);
       if (arrival < Number.POSITIVE_INFINITY) break;
     }
-    this.#cursors[at] = cursor;
+    cursors[target] = cursor;
     return arrival;
   }
+}
 
-  #firstAfter({ times, starts, ends }: Track, time: number): number {
-    const row = firstAtOrAfter(times, starts[this.#person], ends[this.#person], time + 1);
-    return row < ends[this.#person] ? times[row] : Number.POSITIVE_INFINITY;
-  }
+function firstTimeAfter({ times, start, end }: Seeker, time: number): number {
+  const row = firstAtOrAfter(times, start, end, time + 1);
+  return row < end ? times[row] : Number.POSITIVE_INFINITY;
 }

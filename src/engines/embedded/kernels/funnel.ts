@@ -1,10 +1,10 @@
-import quickselect from "quickselect";
-import type { FunnelCounts, FunnelPlan } from "../../../query/funnel.ts";
+import type { FunnelCounts, FunnelPlan, StepCounts } from "../../../query/funnel.ts";
 import type { FunnelFocus } from "../../../query/people.ts";
 import { Buckets } from "./buckets.ts";
-import { type Attempt, Attempts } from "./funnel-attempts.ts";
+import { Attempts } from "./funnel-attempts.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "./kernel.ts";
+import { median } from "./median.ts";
 import { NumberList } from "./number-list.ts";
 import type { Timelines } from "./timelines.ts";
 
@@ -18,17 +18,24 @@ export const funnelKernel: Kernel<FunnelPlan, FunnelCounts, FunnelFocus> = {
     ...steps.map(({ barriers }) => ({ selectors: barriers })),
   ],
 
-  ranking: (plan) =>
-    rankByCount((lists, count) => new Attempts(plan, lists).each(wholeRange(plan), ({ key }) => count(key))),
+  ranking(plan) {
+    const attempts = new Attempts();
+    return rankByCount((lists, count) => {
+      const { length, depths, keys } = attempts.find(plan, lists, wholeRange(plan));
+      for (let i = 0; i < length; i++) if (depths[i] > 0) count(keys[i]);
+    });
+  },
 
   tally: (plan, shown) => new FunnelTally(plan, shown),
 
   findPeople(plan, { step, outcome, bucket }, lists, found) {
     const range = bucket === null ? wholeRange(plan) : new Buckets(plan.periodEdges?.slice(bucket, bucket + 2) ?? []);
-    new Attempts(plan, lists).each(range, ({ slot, key, depth, isPending }) => {
-      if (outcome === "reached" ? depth >= step : depth === step - 1 && isPending === (outcome === "pending"))
-        found(slot, key);
-    });
+    const { length, slots, keys, depths, isOpen } = new Attempts().find(plan, lists, range);
+    for (let i = 0; i < length; i++) {
+      const stoppedHere = depths[i] > 0 && depths[i] === step - 1;
+      const isFound = outcome === "reached" ? depths[i] >= step : stoppedHere && isOpen[i] === +(outcome === "pending");
+      if (isFound) found(slots[i], lists[0].keys ? keys[i] : ALL);
+    }
   },
 };
 
@@ -40,20 +47,19 @@ interface FunnelState extends CellsState {
   readonly elapsed: Map<number, Float64Array>;
 }
 
-/** A row has the whole range, then each period; each of those has two cells a step: reached, and pending. */
+/** A row has the whole range, then each period. Each of those counts its attempts by depth: closed, then still open. */
 class FunnelTally implements Tally<FunnelCounts> {
   readonly #plan: FunnelPlan;
-  readonly #whole: Buckets;
+  readonly #attempts = new Attempts();
   readonly #periods: Buckets | null;
   readonly #funnels: number;
   readonly #funnelWidth: number;
   readonly #groups: GroupCells;
-  /** Every time taken to a step, by the step's cell. The shown groups have the same rows on every thread. */
+  /** Every time taken to a step, under the cell of that depth. The shown groups have the same rows on every thread. */
   readonly #elapsed: (NumberList | undefined)[];
 
   constructor(plan: FunnelPlan, shown: readonly number[]) {
     this.#plan = plan;
-    this.#whole = wholeRange(plan);
     this.#periods = plan.periodEdges && new Buckets(plan.periodEdges);
     this.#funnels = 1 + (this.#periods?.count ?? 0);
     this.#funnelWidth = 2 * plan.steps.length;
@@ -62,25 +68,24 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   add(lists: readonly Timelines[]): void {
-    const attempts = new Attempts(this.#plan, lists);
-    attempts.each(this.#whole, (attempt) => this.#count(0, attempt));
-    if (this.#periods) attempts.each(this.#periods, (attempt) => this.#count(1 + attempt.bucket, attempt));
-  }
-
-  #count(funnel: number, attempt: Attempt): void {
-    const offset = funnel * this.#funnelWidth;
-    this.#countFrom(offset, attempt);
-    if (attempt.key !== ALL) this.#countFrom(this.#groups.rowOf(attempt.key) + offset, attempt);
-  }
-
-  #countFrom(first: number, { depth, isPending, elapsedMs }: Attempt): void {
-    const { cells } = this.#groups;
-    cells[first]++;
-    for (let step = 1; step < depth; step++) {
-      cells[first + 2 * step]++;
-      this.#elapsedAt(first + 2 * step).push(elapsedMs[step]);
+    for (const [firstFunnel, buckets] of [wholeRange(this.#plan), this.#periods].entries()) {
+      if (buckets === null) continue;
+      const attempts = this.#attempts.find(this.#plan, lists, buckets);
+      this.#count(attempts, firstFunnel, false);
+      if (lists[0].keys) this.#count(attempts, firstFunnel, true);
     }
-    if (isPending) cells[first + 2 * depth + 1]++;
+  }
+
+  #count({ length, buckets, keys, depths, isOpen, elapsedMs }: Attempts, firstFunnel: number, byGroup: boolean): void {
+    const groups = this.#groups;
+    const width = this.#funnelWidth;
+    for (let i = 0, read = 0; i < length; i++) {
+      const depth = depths[i];
+      if (depth === 0) continue;
+      const first = (byGroup ? groups.rowOf(keys[i]) : 0) + (firstFunnel + buckets[i]) * width;
+      groups.cells[first + 2 * (depth - 1) + isOpen[i]]++;
+      for (let step = 1; step < depth; step++) this.#elapsedAt(first + 2 * step).push(elapsedMs[read++]);
+    }
   }
 
   #elapsedAt(cell: number): NumberList {
@@ -90,14 +95,21 @@ class FunnelTally implements Tally<FunnelCounts> {
 
   countsOf(key: number): FunnelCounts {
     const row = this.#groups.rowOf(key);
+    return Array.from({ length: this.#funnels }, (_, funnel) => this.#stepsAt(row + funnel * this.#funnelWidth));
+  }
+
+  #stepsAt(first: number): StepCounts[] {
     const { cells } = this.#groups;
-    return Array.from({ length: this.#funnels }, (_, funnel) =>
-      this.#plan.steps.map((_step, step) => {
-        const cell = row + funnel * this.#funnelWidth + 2 * step;
-        const medianMs = cells[cell] === 0 ? null : step === 0 ? 0 : median(this.#elapsedAt(cell).values);
-        return { reached: cells[cell], pending: cells[cell + 1], medianMs };
-      }),
-    );
+    return this.#plan.steps.map((_, step) => {
+      const cell = first + 2 * step;
+      const reached = cells.subarray(cell, first + this.#funnelWidth).reduce((sum, count) => sum + count, 0);
+      if (step === 0) return { reached, pending: 0, medianMs: reached === 0 ? null : 0 };
+      return {
+        reached,
+        pending: cells[cell - 1],
+        medianMs: reached === 0 ? null : median(this.#elapsedAt(cell).values),
+      };
+    });
   }
 
   keys(): number[] {
@@ -114,14 +126,4 @@ class FunnelTally implements Tally<FunnelCounts> {
     this.#groups.merge(state);
     for (const [cell, values] of state.elapsed) this.#elapsedAt(cell).pushAll(values);
   }
-}
-
-/** By selection, in place: sorting would cost as much as the funnel. */
-function median(values: Float64Array): number {
-  const middle = values.length >>> 1;
-  quickselect(values as unknown as number[], middle);
-  if (values.length % 2 === 1) return values[middle];
-  let below = values[0];
-  for (let i = 1; i < middle; i++) if (values[i] > below) below = values[i];
-  return (below + values[middle]) / 2;
 }

@@ -3,7 +3,7 @@ import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../quer
 import { Buckets } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "./kernel.ts";
-import { firstAtOrAfter, NOBODY, type Timelines, trackOf } from "./timelines.ts";
+import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "./timelines.ts";
 
 /** One person's place in one cohort. The object is reused from call to call. */
 interface Anchor {
@@ -40,26 +40,25 @@ function eachAnchor(
   visit: (anchor: Anchor) => void,
 ): void {
   const { slots, offsets, times, keys } = starts;
-  const { range, periods, isRecurring } = plan;
+  const { periods, isRecurring } = plan;
+  const { start: rangeStart, end: rangeEnd } = plan.range;
   const cohorts = new Buckets(plan.edges);
-  const { times: returnTimes, starts: firstReturns, ends: returnEnds } = trackOf(returnList, slots);
+  const returns = new Seeker(returnList);
+  const returnTimes = returnList.times;
   const bounds = new Uint32Array(periods + 1);
   const anchor: Anchor = { slot: 0, key: ALL, cohort: 0, columns: 0, bounds };
 
   for (let person = 0; person < slots.length; person++) {
-    if (slots[person] === NOBODY || (!isRecurring && times[offsets[person]] < range.start)) continue;
+    if (slots[person] === NOBODY || (!isRecurring && times[offsets[person]] < rangeStart)) continue;
     const end = offsets[person + 1];
-    const returnEnd = returnEnds[person];
-    let i = firstAtOrAfter(times, offsets[person], end, range.start);
-    while (i < end && times[i] < range.end) {
+    returns.seek(slots[person]);
+    const returnEnd = returns.end;
+    let i = firstAtOrAfter(times, offsets[person], end, rangeStart);
+    while (i < end && times[i] < rangeEnd) {
       const time = times[i];
       const cohort = cohorts.indexOf(time);
-      if (keys) {
-        anchor.key = keys[i];
-        for (let tied = i + 1; tied < end && times[tied] === time; tied++)
-          anchor.key = Math.min(anchor.key, keys[tied]);
-      }
-      let row = firstAtOrAfter(returnTimes, firstReturns[person], returnEnd, time);
+      if (keys) anchor.key = firstKeyAt(times, keys, i, end);
+      let row = firstAtOrAfter(returnTimes, returns.start, returnEnd, time);
       let column = 0;
       for (bounds[0] = row; column < periods && row < returnEnd; bounds[++column] = row) {
         const until = cellEnd(plan, cohort, time, column);

@@ -25,26 +25,41 @@ export function firstAtOrAfter(times: Float64Array, start: number, end: number, 
   return start;
 }
 
-/** Rows of one list, found by another list's numbering of people. */
-export interface Track {
-  readonly times: Float64Array;
-  readonly starts: Uint32Array;
-  readonly ends: Uint32Array;
+/** The first key among the rows that share this row's time. */
+export function firstKeyAt(times: Float64Array, keys: Float64Array, row: number, end: number): number {
+  let key = keys[row];
+  for (let tied = row + 1; tied < end && times[tied] === times[row]; tied++) key = Math.min(key, keys[tied]);
+  return key;
 }
 
-/** Where each of `slots` has rows in `list`. */
-export function trackOf(list: Timelines, slots: Uint32Array): Track {
-  const { times, offsets, slots: own } = list;
-  if (own === slots) return { times, starts: offsets.subarray(0, -1), ends: offsets.subarray(1) };
-  const starts = new Uint32Array(slots.length);
-  const ends = new Uint32Array(slots.length);
-  for (let person = 0, i = 0; person < slots.length && i < own.length; ) {
-    if (own[i] < slots[person]) i++;
-    else if (own[i] > slots[person]) person++;
-    else {
-      starts[person] = offsets[i];
-      ends[person++] = offsets[++i];
-    }
+/** Finds people's rows in a list, for slots that come in ascending order. */
+export class Seeker {
+  /** The rows of the person last sought are those from `start` up to `end`. */
+  start = 0;
+  end = 0;
+  readonly times: Float64Array;
+  readonly #slots: Uint32Array;
+  readonly #offsets: Uint32Array;
+  #person = 0;
+
+  constructor({ slots, offsets, times }: Timelines) {
+    this.times = times;
+    this.#slots = slots;
+    this.#offsets = offsets;
   }
-  return { times, starts, ends };
+
+  /** Whether the person has any rows. */
+  seek(slot: number): boolean {
+    const slots = this.#slots;
+    let person = this.#person;
+    while (person < slots.length && slots[person] < slot) person++;
+    this.#person = person;
+    if (person === slots.length || slots[person] !== slot) {
+      this.start = this.end;
+      return false;
+    }
+    this.start = this.#offsets[person];
+    this.end = this.#offsets[person + 1];
+    return true;
+  }
 }

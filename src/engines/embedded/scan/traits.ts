@@ -1,5 +1,5 @@
 import { entryOf, withEntry } from "../index/parts.ts";
-import { type Timelines, trackOf } from "../kernels/timelines.ts";
+import { Seeker, type Timelines } from "../kernels/timelines.ts";
 
 /** One layer's codes as `values`, in the numbering that all layers share. */
 export function withJointCodes(writes: Timelines, codes: Uint32Array, entries: Uint32Array): Timelines {
@@ -12,13 +12,15 @@ export function withJointCodes(writes: Timelines, codes: Uint32Array, entries: U
 
 /** For each row of `list`, the code of its person's property: the latest write, and in a tie the greatest text. */
 export function traitCodes(list: Timelines, writes: Timelines): Uint32Array {
-  const { times, starts, ends } = trackOf(writes, list.slots);
+  const { times } = writes;
+  const own = new Seeker(writes);
   const written = writes.values as Float64Array;
   const codes = new Uint32Array(list.times.length);
   for (let person = 0; person < list.slots.length; person++) {
-    const last = ends[person] - 1;
+    if (!own.seek(list.slots[person])) continue;
+    const last = own.end - 1;
     let code = 0;
-    for (let i = last; i >= starts[person] && times[i] === times[last]; i--) code = Math.max(code, written[i]);
+    for (let i = last; i >= own.start && times[i] === times[last]; i--) code = Math.max(code, written[i]);
     for (let row = list.offsets[person]; row < list.offsets[person + 1]; row++) codes[row] = code;
   }
   return codes;
