@@ -21,6 +21,8 @@ import { propertyUses } from "./vocabulary.ts";
 const MAX_COLUMNS = 200;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
+/** Against DuckDB's defaults, these write about a tenth faster for a few percent more bytes. */
+const PARQUET_OPTIONS = raw("format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192");
 
 /** The column number of each property that gets one. */
 export type Layout = ReadonlyMap<string, number>;
@@ -61,7 +63,7 @@ export async function writeSegment(
   try {
     const events = unionOf(parts, (rows) => segmentColumns(rows, layout));
     await db.run(sql`
-      copy (from ${events} order by name, time) to ${path} (format parquet, compression zstd, compression_level 1)`);
+      copy (from ${events} order by name, time) to ${path} (${PARQUET_OPTIONS})`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
       select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
         coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"

@@ -74,6 +74,9 @@ test.each([
 
 test("a missing file is an error, and an empty one is skipped", async () => {
   await expect(project.importPath("nowhere.csv")).rejects.toThrow("Cannot open nowhere.csv: there is no such file.");
-  expect(await project.import("\n")).toMatchObject({ id: null, files: [{ skipped: "Skipped file: it has no rows." }] });
+  expect(await project.import(",,\n\n")).toMatchObject({
+    id: null,
+    files: [{ skipped: "Skipped file: it has no rows." }],
+  });
   expect(await project.import("user,event,time\n")).toMatchObject({ events: 0, files: [{ rows: 0 }] });
 });

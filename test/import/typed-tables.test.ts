@@ -28,6 +28,10 @@ test("a JSON field that first appears far into the file still gets its role", as
   await expect(project.import(`${content}\n\n{"event":"e"}`)).rejects.toThrow('line 6003, column "time"');
 });
 
+test("a JSON row with no fields is still a row", async () => {
+  expect(await project.import("[{},{}]", { rowIds: true, at: time, eventName: "e" })).toMatchObject({ events: 2 });
+});
+
 const TYPED = `select 17850.0::double as user_id, 'e' as event, timestamptz '2026-03-01 11:00:00+01' as time,
   '007' as code, 1.1::float as f, 1e-7 as tiny, 2.50::decimal(9, 2) as d, 2103807459595387724 as big, true as b,
   {size: {w: 3}} as box, ['a', null, '', chr(31)] as tags, [1, 2] as position`;

@@ -24,7 +24,7 @@ export interface PlainFile {
 }
 
 const CHUNK_BYTES = 1 << 18;
-const EMPTY = /^\s*(\[\s*\]\s*)?$/;
+const EMPTY = /^[\s,;]*(\[\s*\]\s*)?$/;
 /** A comment above it does not make JSON a table: it is a bad row. */
 const JSON_START = /^\s*((\/\/|#|```).*\n\s*)?(\{\s*["}]|\[\s*[{\]])/;
 

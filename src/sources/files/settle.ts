@@ -101,7 +101,7 @@ export function settle(job: Job, from: Sql, plan: TablePlan): Settled {
   if (options.people && owner) check(owner, sql`coalesce(${user}, ${anonymous}) is null`, "The row has no id.");
 
   const all = [...withRoles, ...properties];
-  const isBlank = all.some(({ holds }) => holds === "json")
+  const isBlank = all.every(({ holds }) => holds === "json")
     ? sql`false`
     : sql`flaw is null and ${join(
         all.map((column) => sql`${textOf(column)} is null`),
