@@ -11,11 +11,6 @@ export class Numbering {
     return this.#size;
   }
 
-  /** 0 if the text was never added. */
-  numberOf(text: string): number {
-    return this.#table[this.#find(this.#ends[this.#size], this.#writeAtEnd(text))];
-  }
-
   /** Gives the text's number, a new one if need be. */
   add(text: string): number {
     const end = this.#writeAtEnd(text);

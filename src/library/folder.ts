@@ -52,7 +52,10 @@ export class Folder {
     this.#entry(name);
     return new Project({
       info: () => this.#entry(name),
-      using: async (work) => this.#open.using(this.#entry(name).name, work),
+      using: async (work) => {
+        const { timezone } = this.#entry(name);
+        return this.#open.using(name, (machinery) => work({ ...machinery, timezone }));
+      },
       close: onClose,
     });
   }

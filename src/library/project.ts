@@ -17,7 +17,7 @@ import { type IngestResult, ingestCalls } from "./ingest.ts";
 /** How a project reaches its folder. */
 interface Access {
   info(): { readonly name: string; readonly timezone: string };
-  using<T>(work: (machinery: Machinery) => Promise<T>): Promise<T>;
+  using<T>(work: (parts: Machinery & { readonly timezone: string }) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -60,14 +60,14 @@ export class Project {
    * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"], window: "7d" });
    */
   query<const Q extends Question>(question: Q, { signal }: CallControl = {}): Promise<Answer<Q>> {
-    return this.#access.using(({ engine }) => ask(question, engine, this.timezone, signal) as Promise<Answer<Q>>);
+    return this.#access.using(({ engine, timezone }) => ask(question, engine, timezone, signal) as Promise<Answer<Q>>);
   }
 
   /** Stores Segment calls. When it resolves they are on disk; a bad call goes to the rejects list and sinks no other. */
   ingest(calls: readonly Call[]): Promise<IngestResult> {
     if (!Array.isArray(calls)) return Promise.reject(new FootfallError("bad_call", "ingest takes a list of calls."));
-    return this.#access.using(({ store }) => {
-      const options = { defaultTime: Date.now(), timezone: this.timezone };
+    return this.#access.using(({ store, timezone }) => {
+      const options = { defaultTime: Date.now(), timezone };
       return ingestCalls(store, calls, "library", (call) => factsOfCall(call, options));
     });
   }
@@ -78,13 +78,13 @@ export class Project {
     options: ImportOptions = {},
     control: ImportControl = {},
   ): Promise<ImportReport> {
-    return this.#access.using(async ({ store }) => {
+    return this.#access.using(async ({ store, timezone }) => {
       // Loaded on use, so that a question does not wait for the file readers.
       const { importFiles } = await import("../sources/files/import-files.ts");
       const files = [inputs].flat().map((input) => (typeof input === "string" ? { path: input } : input));
       return importFiles(store, files, validate(importOptionsSchema, options, "import options"), {
         ...control,
-        timezone: this.timezone,
+        timezone,
       });
     });
   }

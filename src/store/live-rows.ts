@@ -23,6 +23,7 @@ export class LiveRows {
     rejects: [],
   };
   readonly #named: (Event | ProfileWrite)[] = [];
+  readonly #now = Date.now();
 
   constructor(commit: Commit, ids: LiveIds) {
     this.#commit = commit;
@@ -56,7 +57,7 @@ export class LiveRows {
         return;
       }
       case "reject":
-        this.#rows.rejects.push([LIVE_BATCH, source, Date.now(), ...rejectCells(fact)]);
+        this.#rows.rejects.push([LIVE_BATCH, source, this.#now, ...rejectCells(fact)]);
     }
   }
 

@@ -1,3 +1,4 @@
+import type { DuckDBBlobValue } from "@duckdb/node-api";
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Connection } from "../../../store/database.ts";
 import { numberColumn } from "../../../store/number-columns.ts";
@@ -28,7 +29,7 @@ export async function buildParts(
       await file.write(blocks + EXTRA_SECTIONS.part, Buffer.from(JSON.stringify(part)));
       if (part.holds !== "codes") continue;
       await db.run(sql`create temp table ${raw(`dictionary_${i}`)} as ${list.dictionary(part.property)}`);
-      const { ends, bytes } = await readTexts(db, sql`select text from ${raw(`dictionary_${i}`)} order by entry`);
+      const { ends, bytes } = await readTexts(db, sql`select encode(text) from ${raw(`dictionary_${i}`)} order by entry`);
       await file.write(blocks + EXTRA_SECTIONS.dictionaryEnds, ends);
       await file.write(blocks + EXTRA_SECTIONS.dictionaryBytes, bytes);
     }
@@ -81,14 +82,17 @@ async function* readBlocks(
   if (pieces.length > 0) yield joined();
 }
 
-/** Texts as UTF-8, end to end. Text `i` lies between `ends[i]` and `ends[i + 1]`. */
+/**
+ * Texts end to end: text `i` lies between `ends[i]` and `ends[i + 1]`.
+ * They are read as blobs, because the driver drops a leading byte-order mark from a string.
+ */
 async function readTexts(db: Connection, query: Sql): Promise<{ ends: Uint32Array; bytes: Buffer }> {
   const ends = [0];
   const pieces: Buffer[] = [];
   for await (const chunk of db.chunks(query)) {
-    const texts = chunk.getColumnValues(0) as string[];
-    for (const text of texts) ends.push(ends[ends.length - 1] + Buffer.byteLength(text));
-    pieces.push(Buffer.from(texts.join("")));
+    const texts = (chunk.getColumnValues(0) as DuckDBBlobValue[]).map(({ bytes }) => bytes);
+    for (const text of texts) ends.push(ends[ends.length - 1] + text.length);
+    pieces.push(Buffer.concat(texts));
   }
   return { ends: Uint32Array.from(ends), bytes: Buffer.concat(pieces) };
 }

@@ -19,10 +19,6 @@ export class IndexFiles {
     this.#cache = new LRUCache({ maxSize: Math.max(1, Math.floor(budgetBytes)) });
   }
 
-  get cachedBytes(): number {
-    return this.#cache.calculatedSize;
-  }
-
   times(path: string, block: number): Timelines {
     const load = (): Timelines => decodeTimes(this.#read(path, block));
     return this.#cached(`${path} ${block}`, load, ({ slots, times }) => 2 * slots.byteLength + times.byteLength);
