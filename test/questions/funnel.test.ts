@@ -195,3 +195,15 @@ story(
   ],
   [funnel(SHOP, { ...NO_HELP, window: "1h", now: "2024-01-02T00:30:00Z" }), people(2, [2, MINUTE], [0, null, 1])],
 );
+
+story(
+  "of tied entries with one key, the time to each step is the smallest",
+  [
+    ...[7, 8].map((sku) => track("ann", "view", 0, { sku })),
+    track("ann", "cart", 1, { sku: 7 }),
+    track("ann", "cart", 2, { sku: 8 }),
+    track("ann", "pay", 3, { sku: 8 }),
+    track("ann", "pay", 4, { sku: 7 }),
+  ],
+  [funnel(SHOP, { holdConstant: ["sku"] }), people(1, [1, 1], [1, 3])],
+);

@@ -41,6 +41,8 @@ const gap = fc.constantFrom(0, 0, 0, 1, 1, MINUTE, MINUTE, 30 * MINUTE, HOUR, HO
 
 const move = fields({
   gap,
+  /** The previous event's name again at the same time: tied entries and anchors have rules of their own. */
+  isTwin: sometimes(20, fc.constant(true)),
   detour: sometimes(30, fc.constantFrom(...JOURNEY, ...SIDE_EVENTS, "help")),
   properties,
   arrival: position,
@@ -54,9 +56,12 @@ const move = fields({
 function visitCalls({ who, start, moves }, visitNumber) {
   let at = start;
   let progress = 0;
-  return moves.flatMap(({ gap, detour, properties, arrival, resent, reused }, moveNumber) => {
-    at += gap;
-    const name = detour ?? JOURNEY[progress++ % JOURNEY.length];
+  let name = JOURNEY[0];
+  return moves.flatMap(({ gap, isTwin, detour, properties, arrival, resent, reused }, moveNumber) => {
+    if (!isTwin) {
+      at += gap;
+      name = detour ?? JOURNEY[progress++ % JOURNEY.length];
+    }
     const kind = ["page", "screen"].includes(name) ? { type: name } : { type: "track", event: name };
     const call = { ...kind, ...who, timestamp: iso(at), properties };
     if (resent === undefined) return [{ arrival, call }];
@@ -71,7 +76,7 @@ function visitCalls({ who, start, moves }, visitNumber) {
 /** Calls, each with an `arrival` that has nothing to do with its time. */
 export function arrivingCalls(season, [minVisits, maxVisits]) {
   const who = weighted([10, someone], [3, passerBy], [1, perhapsNobody]);
-  const visit = fields({ who, start: time(season), moves: listOf(move, 1, 9) });
+  const visit = fields({ who, start: time(season), moves: listOf(move, 1, 11) });
 
   // Links and writes often tie, since a tie has rules of its own.
   const timestamp = fc.oneof(time(season), fc.constant(Date.parse(season.date))).map(iso);
