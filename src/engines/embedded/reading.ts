@@ -6,6 +6,7 @@ import { readPeople } from "../../store/profiles.ts";
 import { type PropertyName, readPropertyNames } from "../../store/vocabulary.ts";
 import type { PersonIndex, View } from "./index/person-index.ts";
 import { kernelFor } from "./kernels/by-kind.ts";
+import { MEDIAN_MISSED } from "./kernels/median.ts";
 import type { Lanes } from "./lanes.ts";
 import { type Job, partsOf } from "./scan/job.ts";
 
@@ -50,8 +51,14 @@ export class IndexReading implements Reading {
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>> {
     const job = await this.#prepare(plan);
     const shown = await this.#largestGroups(job);
-    const states = await this.#lanes.runOnAll("tally", { job, shown, stop: this.#stop });
-    return (await this.#lanes.runOnAny("finish", { job, shown, states })) as Grouped<CountsByKind[P["kind"]]>;
+    const tally = async (keepsAll: boolean): Promise<Grouped<unknown>> => {
+      const states = await this.#lanes.runOnAll("tally", { job, shown, keepsAll, stop: this.#stop });
+      return this.#lanes.runOnAny("finish", { job, shown, states });
+    };
+    const counts = await tally(false).catch((error) =>
+      error.code === MEDIAN_MISSED ? tally(true) : Promise.reject(error),
+    );
+    return counts as Grouped<CountsByKind[P["kind"]]>;
   }
 
   async people({ of, focus, group, page }: PeoplePlan): Promise<PeopleResult> {

@@ -49,12 +49,12 @@ export class Tasks {
   }
 
   /** A state for `finish`. */
-  tally(pass: Pass & { shown: readonly number[] }): unknown {
-    return this.#gather(pass, kernelFor(pass.job.plan).tally(pass.job.plan, pass.shown));
+  tally(pass: Pass & { shown: readonly number[]; keepsAll: boolean }): unknown {
+    return this.#gather(pass, kernelFor(pass.job.plan).tally(pass.job.plan, pass.shown, pass.keepsAll));
   }
 
   finish({ job, shown, states }: { job: Job; shown: readonly number[]; states: readonly unknown[] }): Grouped<unknown> {
-    const tally = kernelFor(job.plan).tally(job.plan, shown);
+    const tally = kernelFor(job.plan).tally(job.plan, shown, true);
     for (const state of states) tally.merge(state);
     const all = tally.countsOf(ALL);
     if (job.plan.breakdown === null) return { all };

@@ -29,7 +29,10 @@ export async function buildParts(
       await file.write(blocks + EXTRA_SECTIONS.part, Buffer.from(JSON.stringify(part)));
       if (part.holds !== "codes") continue;
       await db.run(sql`create temp table ${raw(`dictionary_${i}`)} as ${list.dictionary(part.property)}`);
-      const { ends, bytes } = await readTexts(db, sql`select encode(text) from ${raw(`dictionary_${i}`)} order by entry`);
+      const { ends, bytes } = await readTexts(
+        db,
+        sql`select encode(text) from ${raw(`dictionary_${i}`)} order by entry`,
+      );
       await file.write(blocks + EXTRA_SECTIONS.dictionaryEnds, ends);
       await file.write(blocks + EXTRA_SECTIONS.dictionaryBytes, bytes);
     }

@@ -1,33 +1,39 @@
 import type { FunnelPlan } from "../../../query/funnel.ts";
 import type { Buckets } from "./buckets.ts";
+import { Candidates } from "./funnel-candidates.ts";
 import { HeldWalker } from "./funnel-held.ts";
 import { createWalker, type Step, type Walker } from "./funnel-walkers.ts";
 import { ALL } from "./group-cells.ts";
-import { firstAtOrAfter, firstKeyAt, NOBODY, type Timelines } from "./timelines.ts";
+import { firstKeyAt, type Timelines } from "./timelines.ts";
 
-// A block goes through three short loops, each over arrays that the one before has filled: that is faster
-// than taking each person through all three. The arrays are kept from block to block, and only ever grow.
-
-/** What counts once in a funnel: a person's best attempt in a bucket, or an entry. Columns, `length` long. */
-export class Attempts {
-  length = 0;
-  slots = new Uint32Array(0);
-  buckets = new Uint32Array(0);
-  /** The entries to choose among are the rows from `firsts[i]` up to `ends[i]`. */
-  firsts = new Uint32Array(0);
-  ends = new Uint32Array(0);
-  /** The latest that a chain may end, besides the window. Only for counting entries. */
-  deadlines = new Float64Array(0);
-  keys = new Float64Array(0);
+/**
+ * What counts once in a funnel, as columns beside those of the candidates. A block goes through a few short loops,
+ * each over arrays that the one before has filled, which is far faster than taking each person through all of them.
+ */
+export class Attempts extends Candidates {
   /** The number of steps reached; 0 where no entry starts a chain. */
   depths = new Uint8Array(0);
   /** 1 where an attempt of this depth still has time to go on. */
   isOpen = new Uint8Array(0);
-  /** For each attempt in turn, the time from its entry to each later step that it reached. */
-  elapsedMs = new Float64Array(0);
+  /** Filled only if the entries have keys. */
+  keys = new Float64Array(0);
+  /** For the tally to note where it counts each attempt. */
+  firstCells = new Uint32Array(0);
+  /** For each step after the first: how many attempts reached it, which ones, and their times from the entry. */
+  readonly arrivalCounts: Uint32Array;
+  arrivers: Uint32Array[] = [];
+  elapsedMs: Float64Array[] = [];
+  readonly #plan: FunnelPlan;
+
+  constructor(plan: FunnelPlan) {
+    super();
+    this.#plan = plan;
+    this.arrivalCounts = new Uint32Array(plan.steps.length);
+  }
 
   /** Runs the funnel on one block, once for each bucket. The lists are those of the steps, then of their barriers. */
-  find(plan: FunnelPlan, lists: readonly Timelines[], buckets: Buckets): this {
+  find(lists: readonly Timelines[], buckets: Buckets): this {
+    const plan = this.#plan;
     const steps = plan.steps.map(
       ({ minGapMs, barriers }, i): Step => ({
         list: lists[i],
@@ -36,119 +42,87 @@ export class Attempts {
       }),
     );
     const [entries] = lists;
-    this.#reserve(
-      Math.min(entries.times.length, plan.countsEntries ? Infinity : entries.slots.length * buckets.count),
-      steps.length,
-    );
-    this.length = listCandidates(this, plan, entries, buckets);
-    chooseBest(
-      this,
-      plan,
-      entries,
-      plan.holdConstant.length > 0 ? new HeldWalker(steps, plan.windowMs) : createWalker(steps),
-    );
+    this.list(plan, entries, buckets);
+    this.#reset();
+    if (plan.holdConstant.length > 0) this.#chooseBest(entries, entries.slots, new HeldWalker(steps, plan.windowMs));
+    else {
+      // Most people have no event of the second step, and need no walk.
+      this.#stopAtEntry(entries);
+      if (steps.length > 1) this.#chooseBest(entries, lists[1].slots, createWalker(steps));
+    }
     return this;
   }
 
-  #reserve(needed: number, steps: number): void {
-    if (needed <= this.slots.length) return;
-    const room = Math.ceil(needed * 1.25);
-    [this.slots, this.buckets, this.firsts, this.ends] = Array.from({ length: 4 }, () => new Uint32Array(room));
-    [this.deadlines, this.keys] = [new Float64Array(room), new Float64Array(room)];
-    [this.depths, this.isOpen] = [new Uint8Array(room), new Uint8Array(room)];
-    this.elapsedMs = new Float64Array(room * steps);
+  #reset(): void {
+    this.arrivalCounts.fill(0);
+    const room = this.slots.length;
+    if (room === this.depths.length && room > 0) return;
+    [this.depths, this.isOpen, this.keys] = [new Uint8Array(room), new Uint8Array(room), new Float64Array(room)];
+    this.firstCells = new Uint32Array(room);
+    this.arrivers = this.#plan.steps.map(() => new Uint32Array(room));
+    this.elapsedMs = this.#plan.steps.map(() => new Float64Array(room));
   }
-}
 
-/** Fills in which entries compete for each attempt, and gives the number of attempts. */
-function listCandidates(
-  attempts: Attempts,
-  plan: FunnelPlan,
-  { slots, offsets, times }: Timelines,
-  buckets: Buckets,
-): number {
-  const { firstEntryOnly, countsEntries } = plan;
-  const { edges, count } = buckets;
-  const [rangeStart, rangeEnd] = [edges[0], edges[count]];
-  const { slots: owners, buckets: places, firsts, ends, deadlines } = attempts;
-  let length = 0;
-  for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
-    const end = offsets[person + 1];
-    for (
-      let first = firstAtOrAfter(times, offsets[person], end, rangeStart);
-      first < end && times[first] < rangeEnd;
-    ) {
-      const bucket = count === 1 ? 0 : buckets.indexOf(times[first]);
-      const next = firstAtOrAfter(times, first, end, edges[bucket + 1]);
-      const last = firstEntryOnly ? firstAtOrAfter(times, first, next, times[first] + 1) : next;
-      do {
-        owners[length] = slots[person];
-        places[length] = bucket;
-        firsts[length] = first;
-        if (countsEntries) {
-          // An entry's chain must end by the person's next entry, in the range or not.
-          const later = firstAtOrAfter(times, first, end, times[first] + 1);
-          deadlines[length] = later < end ? times[later] : Number.POSITIVE_INFINITY;
-        }
-        first = countsEntries ? first + 1 : last;
-        ends[length++] = first;
-      } while (first < last);
-      first = next;
-    }
+  /** Where no entry leads anywhere, the first is the best, and the last stays open longest. */
+  #stopAtEntry({ times, keys }: Timelines): void {
+    const { length, firsts, ends, isOpen } = this;
+    const openFrom = this.#plan.nowMs - this.#plan.windowMs;
+    this.depths.fill(1, 0, length);
+    for (let i = 0; i < length; i++) isOpen[i] = times[ends[i] - 1] >= openFrom ? 1 : 0;
+    if (keys) for (let i = 0; i < length; i++) this.keys[i] = firstKeyAt(times, keys, firsts[i], ends[i]);
   }
-  return length;
-}
 
-/** Of each attempt's entries, the deepest wins, then the earliest, then the one with the first key. */
-function chooseBest(attempts: Attempts, plan: FunnelPlan, { times, keys }: Timelines, walker: Walker): void {
-  const { length, slots, firsts, ends, deadlines, depths, isOpen, elapsedMs, keys: bestKeys } = attempts;
-  const { countsEntries } = plan;
-  const { reached } = walker;
-  const steps = plan.steps.length;
-  const [windowMs, openFrom] = Float64Array.of(plan.windowMs, plan.nowMs - plan.windowMs);
-  const isHeld = plan.holdConstant.length > 0;
-  for (let i = 0, written = 0, slot = NOBODY; i < length; i++) {
-    if (slots[i] !== slot) {
-      slot = slots[i];
+  /** For these people: the deepest entry wins, then the earliest, then the one with the first key. */
+  #chooseBest({ times, keys }: Timelines, people: Uint32Array, walker: Walker): void {
+    const { length, slots, firsts, ends, deadlines, depths, isOpen, arrivalCounts, arrivers, elapsedMs } = this;
+    const { countsEntries, windowMs } = this.#plan;
+    const openFrom = this.#plan.nowMs - windowMs;
+    const steps = arrivalCounts.length;
+    const { reached } = walker;
+    const bestReached = new Float64Array(steps);
+
+    for (let person = 0, i = 0; person < people.length; person++) {
+      const slot = people[person];
+      while (i < length && slots[i] < slot) i++;
       walker.begin(slot, slot);
-    }
-    const end = ends[i];
-    const lastTime = times[end - 1];
-    if (walker.ceiling === 1 && !isHeld) {
-      // Most people never take a second step, and then every entry is as deep as the first.
-      depths[i] = 1;
-      isOpen[i] = +(lastTime >= openFrom);
-      if (keys) bestKeys[i] = firstKeyAt(times, keys, firsts[i], end);
-      continue;
-    }
-    let bestDepth = 0;
-    let bestTime = lastTime;
-    let bestKey = ALL;
-    let open = false;
-    for (let entry = firsts[i]; entry < end; entry++) {
-      const time = times[entry];
-      if (bestDepth >= walker.ceiling && time > bestTime) {
-        // Nothing better is left. A later entry matters only if it leaves the person pending.
-        if (open || bestDepth === steps || lastTime < openFrom) break;
-        if (time < openFrom) continue;
+      for (; i < length && slots[i] === slot; i++) {
+        const end = ends[i];
+        const lastTime = times[end - 1];
+        let bestDepth = 0;
+        let bestTime = lastTime;
+        let bestKey = ALL;
+        let open = false;
+        for (let entry = firsts[i]; entry < end; ) {
+          const time = times[entry];
+          const depth = walker.walk(entry, countsEntries ? Math.min(time + windowMs, deadlines[i]) : time + windowMs);
+          const key = keys ? keys[entry] : ALL;
+          const isTied = depth === bestDepth && time === bestTime;
+          if (depth > bestDepth || (isTied && key <= bestKey)) {
+            for (let step = 1; step < depth; step++) {
+              if (!isTied || key < bestKey || reached[step] < bestReached[step]) bestReached[step] = reached[step];
+            }
+            bestDepth = depth;
+            bestTime = time;
+            bestKey = key;
+          }
+          if (depth === bestDepth) open = time >= openFrom;
+          if (++entry === end || times[entry] === time) continue;
+
+          // A later entry matters only if it can get deeper, or leave the person pending.
+          let worthFrom = reached[depth] - windowMs;
+          if (openFrom < worthFrom && !open && bestDepth < steps) worthFrom = openFrom;
+          if (lastTime < worthFrom) break;
+          while (times[entry] < worthFrom) entry++;
+        }
+        depths[i] = bestDepth;
+        isOpen[i] = open ? 1 : 0;
+        if (keys) this.keys[i] = bestKey;
+        for (let step = 1; step < bestDepth; step++) {
+          const arrival = arrivalCounts[step]++;
+          arrivers[step][arrival] = i;
+          elapsedMs[step][arrival] = bestReached[step] - bestTime;
+        }
       }
-      const depth = walker.walk(entry, countsEntries ? Math.min(time + windowMs, deadlines[i]) : time + windowMs);
-      if (depth === 0 || depth < bestDepth) continue;
-      open = time >= openFrom;
-      if (depth === bestDepth && time > bestTime) continue;
-      const key = keys ? keys[entry] : ALL;
-      const isBetter = depth > bestDepth || key < bestKey;
-      if (!isBetter && key > bestKey) continue;
-      for (let step = 1, at = written; step < depth; step++, at++) {
-        if (isBetter || reached[step] - time < elapsedMs[at]) elapsedMs[at] = reached[step] - time;
-      }
-      bestDepth = depth;
-      bestTime = time;
-      bestKey = key;
     }
-    depths[i] = bestDepth;
-    isOpen[i] = +open;
-    bestKeys[i] = bestKey;
-    if (bestDepth > 0) written += bestDepth - 1;
   }
 }

@@ -11,7 +11,6 @@ const NO_STRAND = -1;
  * asked for in order of time.
  */
 export class HeldWalker implements Walker {
-  readonly ceiling: number;
   readonly reached: Float64Array;
   /** 0 for an entry with a held value unset. */
   readonly #depths: Uint8Array;
@@ -20,8 +19,7 @@ export class HeldWalker implements Walker {
   readonly #arrivals = new NumberList();
 
   constructor(steps: readonly Step[], windowMs: number) {
-    this.ceiling = steps.length;
-    this.reached = new Float64Array(steps.length);
+    this.reached = new Float64Array(steps.length + 1);
     this.#depths = new Uint8Array(steps[0].list.times.length);
     this.#firstArrivals = new Uint32Array(steps[0].list.times.length);
 
@@ -50,11 +48,13 @@ export class HeldWalker implements Walker {
   begin(): void {}
 
   walk(entry: number, limit: number): number {
-    const depth = this.#depths[entry];
-    for (let step = 1; step < depth; step++) {
-      this.reached[step] = this.#arrivals.at(this.#firstArrivals[entry] + step - 1);
-      if (this.reached[step] > limit) return step;
+    let depth = Math.min(1, this.#depths[entry]);
+    for (; depth < this.#depths[entry]; depth++) {
+      this.reached[depth] = this.#arrivals.at(this.#firstArrivals[entry] + depth - 1);
+      if (this.reached[depth] > limit) break;
     }
+    // The next entry may be of another strand.
+    this.reached[depth] = Number.NEGATIVE_INFINITY;
     return depth;
   }
 }

@@ -2,9 +2,10 @@ import { firstAtOrAfter, Seeker, type Timelines } from "./timelines.ts";
 
 /** Follows entries as far down the funnel as each goes. People come in order of slot, and their entries in order of time. */
 export interface Walker {
-  /** No later entry of this person gets deeper than this. */
-  readonly ceiling: number;
-  /** After `walk`, the earliest time at which each step after the first is reached, up to the depth. */
+  /**
+   * After `walk`: the earliest time at which each step after the first is reached. One place further, at the depth,
+   * stands a time before which no later entry of this person can get any deeper.
+   */
   readonly reached: Float64Array;
   /** `barrierSlot` is the slot to look for among the barriers. */
   begin(slot: number, barrierSlot: number): void;
@@ -25,15 +26,16 @@ export function createWalker(steps: readonly Step[]): Walker {
 
 /** With nothing in the way the earliest next event is always the best, so each step's cursor only moves forward. */
 class GreedyWalker implements Walker {
-  ceiling = 0;
   readonly reached: Float64Array;
+  /** How many leading steps the person has any event of. */
+  #ceiling = 0;
   readonly #entryTimes: Float64Array;
   /** A seeker's `start` is that step's cursor. */
   readonly #seekers: readonly Seeker[];
   readonly #minGapsMs: Uint8Array;
 
   constructor(steps: readonly Step[]) {
-    this.reached = new Float64Array(steps.length);
+    this.reached = new Float64Array(steps.length + 1);
     this.#entryTimes = steps[0].list.times;
     this.#seekers = steps.map(({ list }) => new Seeker(list));
     this.#minGapsMs = Uint8Array.from(steps, ({ minGapMs }) => minGapMs);
@@ -43,11 +45,12 @@ class GreedyWalker implements Walker {
     const seekers = this.#seekers;
     let depth = 1;
     while (depth < seekers.length && seekers[depth].seek(slot)) depth++;
-    this.ceiling = depth;
+    this.#ceiling = depth;
   }
 
   walk(entry: number, limit: number): number {
-    const { ceiling, reached } = this;
+    const { reached } = this;
+    const ceiling = this.#ceiling;
     let time = this.#entryTimes[entry];
     for (let step = 1; step < ceiling; step++) {
       const seeker = this.#seekers[step];
@@ -55,14 +58,11 @@ class GreedyWalker implements Walker {
       let cursor = seeker.start;
       for (const earliest = time + this.#minGapsMs[step]; cursor < end && times[cursor] < earliest; ) cursor++;
       seeker.start = cursor;
-      if (cursor === end) {
-        this.ceiling = step;
-        return step;
-      }
-      time = times[cursor];
-      if (time > limit) return step;
+      time = cursor < end ? times[cursor] : Number.POSITIVE_INFINITY;
       reached[step] = time;
+      if (time > limit) return step;
     }
+    reached[ceiling] = Number.POSITIVE_INFINITY;
     return ceiling;
   }
 }
@@ -73,12 +73,13 @@ class GreedyWalker implements Walker {
  * a forward-only cursor for each pair of step and target, and the work stays near-linear.
  */
 class BarredWalker implements Walker {
-  ceiling = 0;
   readonly reached: Float64Array;
+  /** How many leading steps the person has any event of. */
+  #ceiling = 0;
   readonly #steps: readonly { own: Seeker; barriers: Seeker | null; minGapMs: number; cursors: Uint32Array }[];
 
   constructor(steps: readonly Step[]) {
-    this.reached = new Float64Array(steps.length);
+    this.reached = new Float64Array(steps.length + 1);
     this.#steps = steps.map(({ list, barriers, minGapMs }) => ({
       own: new Seeker(list),
       barriers: barriers && new Seeker(barriers),
@@ -94,15 +95,17 @@ class BarredWalker implements Walker {
       barriers?.seek(barrierSlot);
       for (let target = depth; target < cursors.length; target++) cursors[target] = own.start;
     }
-    this.ceiling = depth;
+    this.#ceiling = depth;
   }
 
   walk(entry: number, limit: number): number {
     let depth = 1;
-    for (; depth < this.ceiling; depth++) {
+    for (; depth < this.#ceiling; depth++) {
       this.reached[depth] = this.#arrival(depth, 1, this.#steps[0].own.times[entry]);
       if (this.reached[depth] > limit) break;
     }
+    // A later entry may get round what barred this one.
+    this.reached[depth] = depth === this.#ceiling ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY;
     return depth;
   }
 

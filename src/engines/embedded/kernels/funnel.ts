@@ -4,8 +4,7 @@ import { Buckets } from "./buckets.ts";
 import { Attempts } from "./funnel-attempts.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "./kernel.ts";
-import { median } from "./median.ts";
-import { NumberList } from "./number-list.ts";
+import { type Middle, MiddleValues } from "./median.ts";
 import type { Timelines } from "./timelines.ts";
 
 export const funnelKernel: Kernel<FunnelPlan, FunnelCounts, FunnelFocus> = {
@@ -19,18 +18,18 @@ export const funnelKernel: Kernel<FunnelPlan, FunnelCounts, FunnelFocus> = {
   ],
 
   ranking(plan) {
-    const attempts = new Attempts();
+    const attempts = new Attempts(plan);
     return rankByCount((lists, count) => {
-      const { length, depths, keys } = attempts.find(plan, lists, wholeRange(plan));
+      const { length, depths, keys } = attempts.find(lists, wholeRange(plan));
       for (let i = 0; i < length; i++) if (depths[i] > 0) count(keys[i]);
     });
   },
 
-  tally: (plan, shown) => new FunnelTally(plan, shown),
+  tally: (plan, shown, keepsAll) => new FunnelTally(plan, shown, keepsAll),
 
   findPeople(plan, { step, outcome, bucket }, lists, found) {
     const range = bucket === null ? wholeRange(plan) : new Buckets(plan.periodEdges?.slice(bucket, bucket + 2) ?? []);
-    const { length, slots, keys, depths, isOpen } = new Attempts().find(plan, lists, range);
+    const { length, slots, keys, depths, isOpen } = new Attempts(plan).find(lists, range);
     for (let i = 0; i < length; i++) {
       const stoppedHere = depths[i] > 0 && depths[i] === step - 1;
       const isFound = outcome === "reached" ? depths[i] >= step : stoppedHere && isOpen[i] === +(outcome === "pending");
@@ -44,53 +43,66 @@ function wholeRange({ range }: FunnelPlan): Buckets {
 }
 
 interface FunnelState extends CellsState {
-  readonly elapsed: Map<number, Float64Array>;
+  readonly elapsed: Map<number, Middle>;
 }
 
 /** A row has the whole range, then each period. Each of those counts its attempts by depth: closed, then still open. */
 class FunnelTally implements Tally<FunnelCounts> {
   readonly #plan: FunnelPlan;
-  readonly #attempts = new Attempts();
+  readonly #keepsAll: boolean;
+  readonly #attempts: Attempts;
   readonly #periods: Buckets | null;
   readonly #funnels: number;
   readonly #funnelWidth: number;
   readonly #groups: GroupCells;
-  /** Every time taken to a step, under the cell of that depth. The shown groups have the same rows on every thread. */
-  readonly #elapsed: (NumberList | undefined)[];
+  /** The times taken to a step, under the cell of that depth. The shown groups have the same rows on every thread. */
+  readonly #elapsed = new Map<number, MiddleValues>();
 
-  constructor(plan: FunnelPlan, shown: readonly number[]) {
+  constructor(plan: FunnelPlan, shown: readonly number[], keepsAll: boolean) {
     this.#plan = plan;
+    this.#keepsAll = keepsAll;
+    this.#attempts = new Attempts(plan);
     this.#periods = plan.periodEdges && new Buckets(plan.periodEdges);
     this.#funnels = 1 + (this.#periods?.count ?? 0);
     this.#funnelWidth = 2 * plan.steps.length;
     this.#groups = new GroupCells(this.#funnels * this.#funnelWidth, shown);
-    this.#elapsed = new Array(this.#groups.cells.length);
   }
 
   add(lists: readonly Timelines[]): void {
     for (const [firstFunnel, buckets] of [wholeRange(this.#plan), this.#periods].entries()) {
       if (buckets === null) continue;
-      const attempts = this.#attempts.find(this.#plan, lists, buckets);
+      const attempts = this.#attempts.find(lists, buckets);
       this.#count(attempts, firstFunnel, false);
       if (lists[0].keys) this.#count(attempts, firstFunnel, true);
     }
+    if (!this.#keepsAll) for (const times of this.#elapsed.values()) times.narrow();
   }
 
-  #count({ length, buckets, keys, depths, isOpen, elapsedMs }: Attempts, firstFunnel: number, byGroup: boolean): void {
+  #count(attempts: Attempts, firstFunnel: number, byGroup: boolean): void {
+    const { length, buckets, keys, depths, isOpen, firstCells, arrivalCounts, arrivers, elapsedMs } = attempts;
     const groups = this.#groups;
     const width = this.#funnelWidth;
-    for (let i = 0, read = 0; i < length; i++) {
-      const depth = depths[i];
-      if (depth === 0) continue;
-      const first = (byGroup ? groups.rowOf(keys[i]) : 0) + (firstFunnel + buckets[i]) * width;
-      groups.cells[first + 2 * (depth - 1) + isOpen[i]]++;
-      for (let step = 1; step < depth; step++) this.#elapsedAt(first + 2 * step).push(elapsedMs[read++]);
+    // The row for the other groups is there from the start, so the cells stay where they are.
+    const { cells } = groups;
+    for (let i = 0; i < length; i++) {
+      if (depths[i] === 0) continue;
+      firstCells[i] = (byGroup ? groups.rowOf(keys[i]) : 0) + (firstFunnel + buckets[i]) * width;
+      cells[firstCells[i] + 2 * (depths[i] - 1) + isOpen[i]]++;
+    }
+    for (let step = 1; step < arrivalCounts.length; step++) {
+      const [which, times, count] = [arrivers[step], elapsedMs[step], arrivalCounts[step]];
+      for (let i = 0; i < count; ) {
+        const first = firstCells[which[i]];
+        const middle = this.#elapsedAt(first + 2 * step);
+        do middle.add(times[i++]);
+        while (i < count && firstCells[which[i]] === first);
+      }
     }
   }
 
-  #elapsedAt(cell: number): NumberList {
-    this.#elapsed[cell] ??= new NumberList();
-    return this.#elapsed[cell];
+  #elapsedAt(cell: number): MiddleValues {
+    if (!this.#elapsed.has(cell)) this.#elapsed.set(cell, new MiddleValues());
+    return this.#elapsed.get(cell) as MiddleValues;
   }
 
   countsOf(key: number): FunnelCounts {
@@ -107,7 +119,7 @@ class FunnelTally implements Tally<FunnelCounts> {
       return {
         reached,
         pending: cells[cell - 1],
-        medianMs: reached === 0 ? null : median(this.#elapsedAt(cell).values),
+        medianMs: reached === 0 ? null : this.#elapsedAt(cell).median(reached),
       };
     });
   }
@@ -117,13 +129,14 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   state(): FunnelState {
-    const elapsed = new Map<number, Float64Array>();
-    for (const [cell, list] of this.#elapsed.entries()) if (list) elapsed.set(cell, list.values.slice());
-    return { ...this.#groups.state(), elapsed };
+    return {
+      ...this.#groups.state(),
+      elapsed: new Map([...this.#elapsed].map(([cell, times]) => [cell, times.state()])),
+    };
   }
 
   merge(state: FunnelState): void {
     this.#groups.merge(state);
-    for (const [cell, values] of state.elapsed) this.#elapsedAt(cell).pushAll(values);
+    for (const [cell, middle] of state.elapsed) this.#elapsedAt(cell).merge(middle);
   }
 }

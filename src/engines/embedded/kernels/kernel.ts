@@ -39,7 +39,8 @@ export interface Tally<Counts> extends Gatherer {
 export interface Kernel<Plan, Counts, Focus> {
   selections(plan: Plan): Selection[];
   ranking(plan: Plan): Ranking;
-  tally(plan: Plan, shown: readonly number[]): Tally<Counts>;
+  /** `keepsAll` turns off the shortcut for medians, after it has missed. */
+  tally(plan: Plan, shown: readonly number[], keepsAll: boolean): Tally<Counts>;
   /** Reports the people behind one number, each as often as they count in it, in order of slot. */
   findPeople(plan: Plan, focus: Focus, lists: readonly Timelines[], found: (slot: number, key: number) => void): void;
 }

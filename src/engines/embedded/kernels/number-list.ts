@@ -20,13 +20,6 @@ export class NumberList {
     if (this.#length === this.#values.length) this.#values = widened(this.#values, 2 * this.#length);
     this.#values[this.#length++] = value;
   }
-
-  pushAll(values: Float64Array): void {
-    const length = this.#length + values.length;
-    if (length > this.#values.length) this.#values = widened(this.#values, length);
-    this.#values.set(values, this.#length);
-    this.#length = length;
-  }
 }
 
 export function widened(values: Float64Array, length: number): Float64Array<ArrayBuffer> {
