@@ -10,6 +10,7 @@ export async function withDuckDb<T>(
   const instance = await DuckDBInstance.create(":memory:", {
     threads: String(threads),
     temp_directory: join(folder, "spill"),
+    allocator_background_threads: "true",
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
   });

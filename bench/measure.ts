@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { open } from "footfall";
@@ -5,7 +6,7 @@ import type { Dataset } from "./dataset.ts";
 import { numberRows, withDuckDb } from "./duckdb.ts";
 import { copyToParquet, type Extent, loadPeerTables } from "./peer-tables.ts";
 import { type Cells, CONTESTS, type Contest, firstDifference } from "./questions.ts";
-import { type Repeated, repeated, timed } from "./timing.ts";
+import { IMPORT_RUNS, median, type Repeated, repeated, timed } from "./timing.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** One task, timed on both sides. */
@@ -46,13 +47,16 @@ export async function measure(
   const ours = await runFootfall(workspace, dataset);
 
   announce("Timing DuckDB");
-  const copy = await withDuckDb(workspace, (db) => timed(() => copyToParquet(db, workspace, dataset.csv)));
+  const copyMs: number[] = [];
+  for (let run = 0; run < IMPORT_RUNS; run++) {
+    copyMs.push((await withDuckDb(workspace, (db) => timed(() => copyToParquet(db, workspace, dataset.csv)))).ms);
+  }
   const isWhole = ours.storedEvents === dataset.events;
   const outcomes: Outcome[] = [
     {
       name: "import",
       footfallMs: ours.importMs,
-      peerMs: copy.ms,
+      peerMs: median(copyMs),
       peerMethod: "COPY to Parquet",
       target: IMPORT_TARGET,
       difference: isWhole ? null : `Footfall stored ${ours.storedEvents} of ${dataset.events} events`,
@@ -66,14 +70,20 @@ export async function measure(
 }
 
 async function runFootfall({ folder, threads }: Workspace, { csv }: Dataset): Promise<FootfallRuns> {
-  const project = await open(join(folder, "footfall"), { threads });
-  try {
-    const imported = await timed(() => project.import([csv]));
-    const answers: Repeated<Cells>[] = [];
-    for (const contest of CONTESTS) answers.push(await repeated(() => contest.ask(project)));
-    return { importMs: imported.ms, storedEvents: imported.result.events, answers };
-  } finally {
-    await project.close();
+  const data = join(folder, "footfall");
+  const importMs: number[] = [];
+  for (;;) {
+    await rm(data, { recursive: true, force: true });
+    const project = await open(data, { threads });
+    try {
+      const imported = await timed(() => project.import([csv]));
+      if (importMs.push(imported.ms) < IMPORT_RUNS) continue;
+      const answers: Repeated<Cells>[] = [];
+      for (const contest of CONTESTS) answers.push(await repeated(() => contest.ask(project)));
+      return { importMs: median(importMs), storedEvents: imported.result.events, answers };
+    } finally {
+      await project.close();
+    }
   }
 }
 

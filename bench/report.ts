@@ -4,14 +4,14 @@ import { version as duckDbVersion } from "@duckdb/node-api";
 import { counted } from "../src/model/text.ts";
 import type { Dataset } from "./dataset.ts";
 import type { Measurements, Outcome } from "./measure.ts";
-import { WARM_RUNS } from "./timing.ts";
+import { IMPORT_RUNS, WARM_RUNS } from "./timing.ts";
 
 /** Below this size fixed costs decide the ratios, so the targets do not apply. */
 export const FULL_SIZE = 10_000_000;
 
 const METHOD = [
   `Questions: whole answers from project.query, with no cache of answers; the median of ${WARM_RUNS} warm runs.`,
-  "Cold is the first run, which builds what the question needs of the index. Import is timed once on each side.",
+  `Cold is the first run, which builds what the question needs of the index. Import: the median of ${IMPORT_RUNS} runs.`,
   "DuckDB gets people already resolved to integers, in a sorted in-memory table, and its fastest SQL counts.",
   "It gives only the counts: no funnel medians or pending people, and no total of uniques, which favours it.",
 ];

@@ -12,7 +12,8 @@ export interface Repeated<Result> {
 }
 
 /** Odd, so that the median is one of the runs. */
-export const WARM_RUNS = 9;
+export const WARM_RUNS = 21;
+export const IMPORT_RUNS = 3;
 
 export async function timed<Result>(work: () => Promise<Result>): Promise<Timed<Result>> {
   const start = performance.now();
@@ -24,5 +25,9 @@ export async function repeated<Result>(work: () => Promise<Result>): Promise<Rep
   const runs: Timed<Result>[] = [];
   for (let run = 0; run <= WARM_RUNS; run++) runs.push(await timed(work));
   const [firstMs, ...warm] = runs.map((run) => run.ms);
-  return { firstMs, warmMs: warm.sort((a, b) => a - b)[WARM_RUNS >> 1], results: runs.map((run) => run.result) };
+  return { firstMs, warmMs: median(warm), results: runs.map((run) => run.result) };
+}
+
+export function median(times: readonly number[]): number {
+  return times.toSorted((a, b) => a - b)[times.length >> 1];
 }

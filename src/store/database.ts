@@ -29,6 +29,8 @@ export class Database {
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       enable_external_file_cache: "false",
+      // Freed memory is then reused instead of being handed back and faulted in again.
+      allocator_background_threads: "true",
       ...settings,
     });
     return new Database(instance);

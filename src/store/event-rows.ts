@@ -1,22 +1,24 @@
 import sql, { empty, join, raw, type Sql } from "sql-template-tag";
-import { storeValue, type Value } from "../model/values.ts";
+import { KINDS, storeValue, type Value } from "../model/values.ts";
 
 /** The three parts of a `StoredValue`, as expressions. `text` is NULL when the property is unset. */
 export interface ValueSql {
   readonly text: Sql;
   readonly number: Sql;
   readonly kind: Sql;
+  /** Known to be text that spells no number, so that `text` says it all. */
+  readonly isWords?: true;
 }
 
 /**
  * Events somewhere in SQL: in segments, in the catalog or in an import's staging table.
- * `from` has the core columns, `<prefix>_text`, `_number` and `_kind` for each of `columns`, and, unless `overflow`
- * is `"none"`, a map named `overflow` with the other properties. When `"any"`, it may hold those of `columns` too.
+ * `from` has the core columns, those of `columns`, and, unless `overflow` is `"none"`, a map named `overflow` with
+ * the other properties. When `"any"`, it may hold those of `columns` too.
  */
 export interface EventRows {
   readonly from: Sql;
-  /** Column prefix by property name. */
-  readonly columns: ReadonlyMap<string, string>;
+  /** By property name. */
+  readonly columns: ReadonlyMap<string, ValueSql>;
   readonly overflow: "none" | "others" | "any";
 }
 
@@ -26,7 +28,20 @@ export const PART_TYPES = { text: "varchar", number: "double", kind: "tinyint" }
 
 const VALUE_TYPE = "struct(text varchar, number double, kind tinyint)";
 export const OVERFLOW_TYPE = raw(`map(varchar, ${VALUE_TYPE})`);
-const NO_ENTRIES = raw(`[]::struct(key varchar, value ${VALUE_TYPE})[]`);
+export const NO_ENTRIES = raw(`[]::struct(key varchar, value ${VALUE_TYPE})[]`);
+
+export function wordsValue(text: Sql): ValueSql {
+  return {
+    text,
+    number: sql`null::double`,
+    kind: sql`if(${text} is null, null, ${raw(String(KINDS.text))})::tinyint`,
+    isWords: true,
+  };
+}
+
+export function valueColumns(prefix: string): ValueSql {
+  return { text: raw(`${prefix}_text`), number: raw(`${prefix}_number`), kind: raw(`${prefix}_kind`) };
+}
 
 /** The `properties` column of unsealed events: the JSON of their overflow map. */
 export function propertiesJson(properties: ReadonlyMap<string, Value | null>): string {
@@ -54,12 +69,12 @@ export function unionOf(parts: readonly EventRows[], select: (rows: EventRows) =
 }
 
 export function propertyValue(rows: EventRows, name: string): ValueSql {
-  const prefix = rows.columns.get(name);
+  const inColumns = rows.columns.get(name);
+  if (rows.overflow === "none" || (inColumns && rows.overflow === "others"))
+    return inColumns ?? wordsValue(sql`null::varchar`);
   const part = (field: (typeof VALUE_PARTS)[number]): Sql => {
     const inOverflow = sql`overflow[${name}].${raw(field)}`;
-    if (prefix === undefined) return rows.overflow === "none" ? raw(`null::${PART_TYPES[field]}`) : inOverflow;
-    const inColumn = raw(`${prefix}_${field}`);
-    return rows.overflow === "any" ? sql`coalesce(${inColumn}, ${inOverflow})` : inColumn;
+    return inColumns ? sql`coalesce(${inColumns[field]}, ${inOverflow})` : inOverflow;
   };
   return { text: part("text"), number: part("number"), kind: part("kind") };
 }
@@ -70,7 +85,9 @@ export function propertyEntries(rows: EventRows, except: readonly string[] = [])
   const skipped = new Set(except);
   const inColumns = [...rows.columns]
     .filter(([name]) => !skipped.has(name))
-    .map(([name, p]) => sql`{key: ${name}, value: ${raw(`{text: ${p}_text, number: ${p}_number, kind: ${p}_kind}`)}}`);
+    .map(
+      ([name, { text, number, kind }]) => sql`{key: ${name}, value: {text: ${text}, number: ${number}, kind: ${kind}}}`,
+    );
   if (inColumns.length > 0) lists.push(sql`list_filter([${join(inColumns)}], lambda e: e.value.text is not null)`);
   if (rows.overflow !== "none") {
     const wanted = except.length > 0 ? sql`.list_filter(lambda e: not list_contains(${except}, e.key))` : empty;

@@ -13,9 +13,13 @@ export async function numberIds(catalog: Catalog, db: Connection, found: Sql): P
     select kind, text, ('0x' || left(md5(kind || ':' || text), 16))::ubigint as hash
     from (select distinct kind, text from ${found} where text is not null) anti join ids using (kind, text)`);
   await catalog.commit(async (commit) => {
+    if (commit.state.idCount > idCount) {
+      await commit.db.run(sql`
+        create or replace temp table new_ids as from new_ids anti join (from ids where id > ${idCount}) using (kind, text)`);
+    }
+    // The rows of a table that was just made are numbered from 0, without gaps.
     commit.state.idCount += await commit.db.run(sql`
-      insert into ids select ${commit.state.idCount} + row_number() over (), kind, text, hash
-      from new_ids anti join (from ids where id > ${idCount}) using (kind, text)`);
+      insert into ids select ${commit.state.idCount + 1} + rowid, kind, text, hash from new_ids`);
   }, db);
   await db.run(sql`drop table new_ids`);
 }

@@ -71,7 +71,8 @@ export class ImportCommit {
   async store(): Promise<ImportCounts & { id: number }> {
     let checked = await this.#check();
     await numberIds(this.#catalog, this.#db, STAGED_IDS);
-    const layout = await chooseLayout(this.#catalog, this.#db, [this.#staging.rows(this.#events)]);
+    const uses = sql`from import_words where kind = 'property'`;
+    const layout = await chooseLayout(this.#catalog, this.#db, [this.#staging.rows(this.#events)], uses);
     // The writer is free while the files are written. If a live event takes one of their ids meanwhile, start over.
     while (!(await this.#tryToStore(checked, layout))) checked = await this.#check();
     return { id: this.#batch, ...checked.counts };
@@ -91,6 +92,8 @@ export class ImportCommit {
       select batch, from_kind, from_text, user_id, min(time) as time from (
         ${linksOfEvents(this.#kept(repeats))} union all select ${this.#batch}, * from staged_links
       ) group by all`);
+    const words = wordsOfEvents(this.#staging.rows(this.#kept(repeats)));
+    await db.run(sql`create or replace temp table import_words as ${words}`);
     const counts = await db.row<Omit<ImportCounts, "repeats">>(sql`
       select (select count(*) from staged_events) - ${repeats} as events,
         (select count(*) from import_links) + (select count(*) from staged_merges) as links,
@@ -125,7 +128,6 @@ export class ImportCommit {
         segments.push(...(await watchProgress(this.#db, write, report)));
         report(1);
       }
-      await this.#db.run(sql`create or replace temp table import_words as ${wordsOfEvents(this.#staging.rows(kept))}`);
       return await this.#catalog.commit(async (commit) => {
         if (await this.#liveEventTookAnId(commit, through)) return false;
         // From here a failure may have reached the disk, so the files stay until the next opening sorts them out.

@@ -8,11 +8,15 @@ import { measure, sync } from "./disk.ts";
 import {
   CORE_COLUMNS,
   type EventRows,
+  NO_ENTRIES,
   OVERFLOW_TYPE,
   propertyEntries,
   propertyValue,
   unionOf,
   VALUE_PARTS,
+  type ValueSql,
+  valueColumns,
+  wordsValue,
 } from "./event-rows.ts";
 import { LIVE_BATCH, parquetFiles, readPropertyColumns, type Segment } from "./snapshot.ts";
 import { propertyUses } from "./vocabulary.ts";
@@ -22,17 +26,26 @@ const MAX_COLUMNS = 200;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
 /** Against DuckDB's defaults, these write about a tenth faster for a few percent more bytes. */
-const PARQUET_OPTIONS = raw("format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192");
+const PARQUET_OPTIONS = raw(
+  "format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192, write_bloom_filter false",
+);
+
+/** Five-minute steps prune as well as exact times, and make a sort key of half the width. */
+const TIME_ORDER = raw("(time // 300000)::integer");
 
 /** The column number of each property that gets one. */
 export type Layout = ReadonlyMap<string, number>;
 
-/** Gives columns to the properties that are common in these events, as long as the project has columns left. */
-export async function chooseLayout(catalog: Catalog, db: Connection, parts: readonly EventRows[]): Promise<Layout> {
-  const uses = join(
-    parts.map((rows) => sql`select * from ${propertyUses(rows)}`),
-    " union all ",
-  );
+/**
+ * Gives columns to the properties that are common in these events, as long as the project has columns left.
+ * Pass their `name, uses` if those are counted already.
+ */
+export async function chooseLayout(
+  catalog: Catalog,
+  db: Connection,
+  parts: readonly EventRows[],
+  uses: Sql = join(parts.map(propertyUses), " union all "),
+): Promise<Layout> {
   const common = await db.rows<{ name: string }>(sql`
     select name from (${uses}) group by name
     having sum(uses) >= greatest(${COMMON_USES}, ${COMMON_SHARE} * (select count(*) from ${unionOf(parts, () => sql`1`)}))
@@ -61,9 +74,7 @@ export async function writeSegment(
   const file = `${randomUUID()}.parquet`;
   const path = joinPath(catalog.segmentsPath, file);
   try {
-    const events = unionOf(parts, (rows) => segmentColumns(rows, layout));
-    await db.run(sql`
-      copy (from ${events} order by name, time) to ${path} (${PARQUET_OPTIONS})`);
+    await db.run(sql`copy (${sortedEvents(parts, layout)}) to ${path} (${PARQUET_OPTIONS})`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
       select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
         coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"
@@ -81,13 +92,26 @@ export async function writeSegment(
   return [];
 }
 
-function segmentColumns(rows: EventRows, layout: Layout): Sql {
-  const columns = [...layout].flatMap(([name, number]) => {
-    const value = propertyValue(rows, name);
-    return VALUE_PARTS.map((part) => sql`${value[part]} as ${raw(`p${number}_${part}`)}`);
-  });
-  const overflow = sql`map_from_entries(${propertyEntries(rows, [...layout.keys()])})::${OVERFLOW_TYPE} as overflow`;
-  return join([CORE_COLUMNS, ...columns, overflow]);
+/** What can be worked out after the sort is, because the sort copies every column of every row. */
+function sortedEvents(parts: readonly EventRows[], layout: Layout): Sql {
+  const others = (rows: EventRows): Sql => propertyEntries(rows, [...layout.keys()]);
+  const properties = [...layout].map(([name, number]) => ({ name, columns: valueColumns(`p${number}`) }));
+  const named = (value: ValueSql, columns: ValueSql): Sql[] =>
+    VALUE_PARTS.map((part) => sql`${value[part]} as ${columns[part]}`);
+  const events = unionOf(parts, (rows) =>
+    join([
+      CORE_COLUMNS,
+      ...properties.flatMap(({ name, columns }) => named(propertyValue(rows, name), columns)),
+      sql`map_from_entries(${others(rows)})::${OVERFLOW_TYPE} as overflow`,
+    ]),
+  );
+  const afterSort = properties.flatMap(({ name, columns }) =>
+    named(parts.every((rows) => propertyValue(rows, name).isWords) ? wordsValue(columns.text) : columns, columns),
+  );
+  const overflow = parts.every((rows) => others(rows) === NO_ENTRIES)
+    ? sql`null::${OVERFLOW_TYPE} as overflow`
+    : sql`overflow`;
+  return sql`select ${join([CORE_COLUMNS, ...afterSort, overflow])} from (from ${events} order by name, ${TIME_ORDER})`;
 }
 
 /** Inside a commit. Afterwards, `Catalog.discard` deletes the removed files. */

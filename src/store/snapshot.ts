@@ -1,7 +1,7 @@
 import { join as joinPath } from "node:path";
 import sql, { type Sql } from "sql-template-tag";
 import { type Connection, exactPath, integer } from "./database.ts";
-import { type EventRows, jsonRows } from "./event-rows.ts";
+import { type EventRows, jsonRows, valueColumns } from "./event-rows.ts";
 
 /** How far the facts go. Imports commit in order, and so does live traffic, so two numbers say it. */
 export interface Watermark {
@@ -87,7 +87,7 @@ export class Snapshot {
     }
     return [...layouts.values()].map((alike) => ({
       from: parquetFiles(alike.map(({ file }) => joinPath(this.#segmentsPath, file))),
-      columns: new Map(alike[0].columns.map((number) => [names.get(number) as string, `p${number}`])),
+      columns: new Map(alike[0].columns.map((number) => [names.get(number) as string, valueColumns(`p${number}`)])),
       overflow: "others",
     }));
   }

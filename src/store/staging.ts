@@ -1,8 +1,15 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Fact } from "../model/facts.ts";
-
 import type { Cell, Connection } from "./database.ts";
-import { type EventRows, jsonRows, PART_TYPES, propertiesJson, VALUE_PARTS, type ValueSql } from "./event-rows.ts";
+import {
+  type EventRows,
+  jsonRows,
+  PART_TYPES,
+  propertiesJson,
+  VALUE_PARTS,
+  type ValueSql,
+  wordsValue,
+} from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
 
 /** The rows of a table, with every value already settled. */
@@ -40,7 +47,8 @@ const STAGING_SCHEMA = sql`
 export class Staging {
   /** Sources may make temporary tables of their own here. */
   readonly db: Connection;
-  readonly #columns = new Map<string, string>();
+  readonly #columns = new Map<string, ValueSql>();
+  #valueColumnCount = 0;
   readonly #tables: { firstSeq: number; table: TableRows }[] = [];
   #nextSeq = 0;
   #hasJson = false;
@@ -66,7 +74,7 @@ export class Staging {
   /** A few thousand at a time is a good size. */
   async addFacts(facts: Iterable<Fact>): Promise<void> {
     const rows: Record<string, Cell[][]> = { events: [], links: [], merges: [], writes: [], rejects: [] };
-    const noCells = new Array<Cell>(this.#columns.size * VALUE_PARTS.length).fill(null);
+    const noCells = new Array<Cell>(this.#valueColumnCount).fill(null);
     for (const fact of facts) {
       switch (fact.type) {
         case "event": {
@@ -98,8 +106,9 @@ export class Staging {
     const firstSeq = this.#nextSeq;
     const cells: Sql[] = [sql`${table.propertiesJson ?? sql`null`} as properties`];
     for (const [name, value] of table.cells) {
-      const prefix = await this.#columnFor(name);
-      cells.push(...VALUE_PARTS.map((part) => sql`${value[part]} as ${raw(`${prefix}_${part}`)}`));
+      const columns = await this.#columnsFor(name, value);
+      for (const part of columns.isWords ? (["text"] as const) : VALUE_PARTS)
+        cells.push(sql`${value[part]} as ${columns[part]}`);
     }
     const rows = await this.db.run(sql`
       insert into staged_events by name
@@ -149,14 +158,20 @@ export class Staging {
     return table.locate(seq - firstSeq);
   }
 
-  async #columnFor(name: string): Promise<string> {
-    const known = this.#columns.get(name);
-    if (known !== undefined) return known;
-    const prefix = `c${this.#columns.size}`;
-    for (const part of VALUE_PARTS) {
-      await this.db.run(raw(`alter table staged_events add column ${prefix}_${part} ${PART_TYPES[part]}`));
+  /** Every column slows the sort, so a property has just one while it has held nothing but words. */
+  async #columnsFor(name: string, value: ValueSql): Promise<ValueSql> {
+    const add = async (part: keyof typeof PART_TYPES): Promise<Sql> => {
+      const column = raw(`c${this.#valueColumnCount++}`);
+      await this.db.run(sql`alter table staged_events add column ${column} ${raw(PART_TYPES[part])}`);
+      return column;
+    };
+    const known = this.#columns.get(name) ?? wordsValue(await add("text"));
+    let columns = known;
+    if (known.isWords && !value.isWords) {
+      columns = { text: known.text, number: await add("number"), kind: await add("kind") };
+      await this.db.run(sql`update staged_events set ${columns.kind} = ${known.kind} where ${known.text} is not null`);
     }
-    this.#columns.set(name, prefix);
-    return prefix;
+    this.#columns.set(name, columns);
+    return columns;
   }
 }

@@ -47,8 +47,8 @@ export function propertyUses(rows: EventRows): Sql {
   const parts = [sql`select 0 as batch, '' as name, 0 as uses, false as has_lists where false`];
   if (rows.columns.size > 0) {
     const counts = [...rows.columns].map(
-      ([name, p]) => sql`
-        {name: ${name}, uses: count(${raw(`${p}_text`)}), has_lists: coalesce(bool_or(${raw(`${p}_kind`)} ${IS_LIST}), false)}`,
+      ([name, { text, kind, isWords }]) =>
+        sql`{name: ${name}, uses: count(${text}), has_lists: ${isWords ? sql`false` : sql`coalesce(bool_or(${kind} ${IS_LIST}), false)`}}`,
     );
     parts.push(sql`
       select batch, unnest(counts, recursive := true)

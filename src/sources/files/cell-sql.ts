@@ -2,7 +2,7 @@ import sql, { join, raw, type Sql } from "sql-template-tag";
 import { PLACEHOLDERS, WEAK_IDS } from "../../model/ids.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { KINDS, NUMERIC_TEXT, PLAIN_DECIMAL } from "../../model/values.ts";
-import type { ValueSql } from "../../store/event-rows.ts";
+import { type ValueSql, wordsValue } from "../../store/event-rows.ts";
 import { type Column, columnSql } from "./table.ts";
 
 // The rules of src/model for values and ids, in SQL. A property test holds the two together.
@@ -40,17 +40,23 @@ const PLACEHOLDER = constant(`(?i)(?:${ANY_PLACEHOLDER})|["'](?:${ANY_PLACEHOLDE
 /** A column's text without the spaces around it, or NULL if nothing is left. */
 export function trimmed(column: Pick<Column, "index" | "hasPlainSpaces">): Sql {
   const text = columnSql(column);
-  // These tests together cost half as much as cutting out the last character to look at it.
+  return sql`case when ${text} >= '!' and ${endsWithoutSpace(column)} then ${text} when ${text} is null then null
+    else nullif(regexp_replace(${text}, ${OUTER_SPACES}, '', 'g'), '') end`;
+}
+
+/** These tests together cost half as much as cutting out the last character to look at it. False for a doubt. */
+function endsWithoutSpace(column: Pick<Column, "index" | "hasPlainSpaces">): Sql {
+  const text = columnSql(column);
   const spaces = column.hasPlainSpaces ? " \n" : " \n\t\v\f\r";
   const tests = [...spaces].map((space) => sql`not suffix(${text}, ${constant(space)})`);
   if (!column.hasPlainSpaces) tests.push(sql`strlen(${text}) = length(${text})`);
-  return sql`case when ${text} >= '!' and ${join(tests, " and ")} then ${text} when ${text} is null then null
-    else nullif(regexp_replace(${text}, ${OUTER_SPACES}, '', 'g'), '') end`;
+  return join(tests, " and ");
 }
 
 /** `storeValue` of a column, whose `text` is of stage 1 at the latest, trimmed if it is a cell, and not empty. */
 export function storedValue(stages: Stages, column: Column, text: Sql): ValueSql {
   const { holds } = column;
+  if (holds === "words") return wordsValue(text);
   if (holds === "boolean" || holds === "list") return { text, number: sql`null::double`, kind: kindIfSet(text, holds) };
   if (holds === "number") return { text, number: sql`${text}::double`, kind: kindIfSet(text, holds) };
 
@@ -101,6 +107,13 @@ export function mayBeNumber(text: Sql): Sql {
   return sql`(${text} < '/' or (${text} >= '0' and ${text} < ':') or ${text} > '~')`;
 }
 
+/** Whether a cell might be anything but text that is stored as it stands. Most columns have no such cell. */
+export function mayNeedSettling(column: Column): Sql {
+  const cell = columnSql(column);
+  const isBoolean = sql`strlen(${cell}) <= 5 and lower(${cell}) in ('true', 'false')`;
+  return sql`(${mayBeNumber(cell)} or not (${endsWithoutSpace(column)}) or (${isBoolean}))`;
+}
+
 function kindIfSet(text: Sql, name: keyof typeof KINDS): Sql {
   return sql`if(${text} is null, null, ${kind(name)})`;
 }
@@ -124,9 +137,13 @@ export function numberText(number: Sql): Sql {
 
 /** `readId` of trimmed text. A whole number that a program wrote as a fraction, `17850.0`, loses its zeros. */
 export function idOf(text: Sql): Sql {
+  const hasMark = sql`(suffix(${text}, '0') and (contains(${text}, '.') or contains(${text}, ',')))`;
+  // Most ids end in a digit, and no placeholder does but for the zeros.
+  const mayBePlaceholder = sql`if(strlen(${text}) = 36, prefix(${text}, '00'), right(${text}, 1) not between '1' and '9')`;
   return sql`case
-    when regexp_full_match(${text}, ${PLACEHOLDER}) then null
-    when not suffix(${text}, '0') or regexp_matches(${text}, '^[0-9]{1,3}\\.000$') then ${text}
+    when if(${mayBePlaceholder}, regexp_full_match(${text}, ${PLACEHOLDER}), false) then null
+    when ${text} is null or not ${hasMark} then ${text}
+    when regexp_matches(${text}, '^[0-9]{1,3}\\.000$') then ${text}
     else regexp_replace(${text}, '^(-?[0-9]+)(\\.0+|,00?)$', '\\1') end`;
 }
 

@@ -93,7 +93,7 @@ export function countLineFeeds(text: string): number {
 
 async function* bytesOf(job: Job, path: string, phase: string): AsyncGenerator<Buffer> {
   const { size } = await stat(path);
-  const stream = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const stream = createReadStream(path, { highWaterMark: 4 * CHUNK_BYTES });
   for await (const bytes of stream) {
     yield bytes;
     job.progress(phase, stream.bytesRead / size);

@@ -1,28 +1,38 @@
 import { hash } from "node:crypto";
-import sql from "sql-template-tag";
+import sql, { join, type Sql } from "sql-template-tag";
 import { readInstant } from "../../model/calendar.ts";
 import type { TableRows } from "../../store/staging.ts";
 import { placeOf, rejectRows } from "./bad-rows.ts";
+import { mayNeedSettling } from "./cell-sql.ts";
 import { chooseDecimalMarks } from "./decimal-marks.ts";
 import type { Job, Reading } from "./job.ts";
 import type { Choice } from "./report.ts";
 import { chooseRoles, listed } from "./roles.ts";
 import { settle, type TablePlan, timeText } from "./settle.ts";
-import { columnSql, type LoadedTable, type Table } from "./table.ts";
+import { type Column, columnSql, type LoadedTable, type Table } from "./table.ts";
 import { chooseTimeFormat, describeTimeFormat } from "./time-format.ts";
 
 /** Decides how a table is read. `identity` tells it from every other table. */
 export async function readTable(job: Job, table: Table, identity: string): Promise<Reading> {
   const roles = chooseRoles(job, table.columns);
   const withRoles = [...new Set(Object.values(roles))];
-  const properties = table.columns.filter((column) => !withRoles.includes(column));
   const loaded = await table.load(withRoles);
   job.progress("checking dates and numbers");
+  const properties = await markWords(
+    job,
+    loaded.from,
+    table.columns.filter((column) => !withRoles.includes(column)),
+  );
   const plan: TablePlan = {
     roles,
     properties,
     timeFormat: roles.time && (await chooseTimeFormat(job, loaded.from, timeText(roles, columnSql), roles.time.name)),
-    decimalMarks: await chooseDecimalMarks(job, table, loaded.from, properties),
+    decimalMarks: await chooseDecimalMarks(
+      job,
+      table,
+      loaded.from,
+      properties.filter(({ holds }) => holds !== "words"),
+    ),
     rowIdPrefix: `row-${hash("sha256", identity).slice(0, 12)}-`,
   };
   return {
@@ -31,6 +41,18 @@ export async function readTable(job: Job, table: Table, identity: string): Promi
     recipe: recipeOf(job, table, plan),
     stage: () => stage(job, loaded, plan),
   };
+}
+
+/** Looking for one cell that needs settling is far cheaper than settling them all. */
+async function markWords(job: Job, from: Sql, columns: readonly Column[]): Promise<Column[]> {
+  const cells = columns.filter(
+    ({ holds, sample }) => holds === "cell" && !sample.some((cell) => /^[-+.\d]/.test(cell)),
+  );
+  if (cells.length === 0) return [...columns];
+  const tests = cells.map((column) => sql`exists (from ${from} where ${mayNeedSettling(column)})`);
+  const { found } = await job.staging.db.row<{ found: boolean[] }>(sql`select [${join(tests)}] as found`);
+  const words = new Set(cells.filter((_, i) => !found[i]));
+  return columns.map((column) => (words.has(column) ? { ...column, holds: "words" } : column));
 }
 
 async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<number> {

@@ -48,11 +48,8 @@ export function settleCells(stages: Stages, columns: readonly Column[], marks: D
   const cells = new Map<string, ValueSql>();
   for (const column of columns.filter(({ holds }) => holds !== "json")) {
     const cell = columnSql(column);
-    let text = stages.define(
-      0,
-      columnSql(column, "t"),
-      column.holds === "cell" ? trimmed(column) : sql`nullif(${cell}, '')`,
-    );
+    const bare = column.holds === "words" ? cell : sql`nullif(${cell}, '')`;
+    let text = stages.define(0, columnSql(column, "t"), column.holds === "cell" ? trimmed(column) : bare);
     const mark = marks.get(column);
     if (mark) text = stages.define(1, columnSql(column, "plain"), withPlainNumber(text, mark));
     cells.set(column.name, storedValue(stages, column, text));

@@ -7,10 +7,11 @@ export interface Column {
   /** Some of its first values, trimmed, none empty. */
   readonly sample: readonly string[];
   /**
-   * What its text stands for. A `cell` is of a text table and has no type until `readCell` gives it one.
+   * What its text stands for. A `cell` is of a text table and has no type until `readCell` gives it one;
+   * `words` are cells known to be text that is stored as it stands.
    * A `json` column's properties come in `LoadedTable.propertiesJson`, and it is loaded only if it has a role.
    */
-  readonly holds: "cell" | "text" | "number" | "boolean" | "list" | "json";
+  readonly holds: "cell" | "words" | "text" | "number" | "boolean" | "list" | "json";
   /** Known to have no white space but spaces and line feeds, which is quicker to trim. */
   readonly hasPlainSpaces?: boolean;
 }

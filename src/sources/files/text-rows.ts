@@ -13,7 +13,7 @@ export interface TextRow extends Origin {
 export const SPACES = " ";
 export const GAPS = "  ";
 
-const MAX_ROW_LENGTH = 2 << 20;
+export const MAX_ROW_LENGTH = 2 << 20;
 const SPACED_CELL = /"[^"]*"|[\d/.-]{8,10} \d\d?:\d\S*(?: (?:UTC|[AP]M)\b)?|\S+/g;
 const RULER = /^[-=+\s]+$/;
 

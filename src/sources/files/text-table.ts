@@ -1,5 +1,5 @@
 import { createWriteStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import sql, { raw, type Sql } from "sql-template-tag";
 import { messageOf } from "../../model/errors.ts";
@@ -9,7 +9,7 @@ import type { Job } from "./job.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { type Column, type LoadedTable, pickOrigins, sampleOf, type Table } from "./table.ts";
 import { findLayout, fits, type TextLayout } from "./text-layout.ts";
-import { filledWidth, GAPS, SPACES, type TextRow, textRows } from "./text-rows.ts";
+import { filledWidth, GAPS, MAX_ROW_LENGTH, SPACES, type TextRow, textRows } from "./text-rows.ts";
 
 const FORMATS: Readonly<Record<string, string>> = {
   ",": "CSV",
@@ -44,7 +44,9 @@ async function load(job: Job, path: string, layout: TextLayout): Promise<LoadedT
 
   const startsAtTop = firstLine === (header ? 2 : 1);
   if (startsAtTop && names.length > 1 && delimiter !== SPACES && delimiter !== GAPS) {
-    const csv = readCsv(path, cells, sql`delim = ${delimiter}, header = ${header !== undefined}`);
+    const dialect = sql`delim = ${delimiter}, header = ${header !== undefined}, buffer_size = ${await bufferBytes(job, path)},
+      max_line_size = ${MAX_ROW_LENGTH}`;
+    const csv = readCsv(path, cells, dialect);
     try {
       await job.watch("reading", () => db.run(sql`create temp table ${table} as from ${csv}`));
       return { from: sql`(select rowid as position, null::varchar as flaw, * from ${table})`, origins };
@@ -60,6 +62,12 @@ async function load(job: Job, path: string, layout: TextLayout): Promise<LoadedT
   await job.watch("reading", () => db.run(sql`create temp table ${table} as from ${csv}`));
   await rm(tidy);
   return { from: sql`(select rowid as position, * from ${table})`, origins };
+}
+
+/** Rows from a small buffer are copied again to fill DuckDB's row groups, which makes loading a third slower. */
+async function bufferBytes({ settings: { threads, sqlMemoryBytes } }: Job, path: string): Promise<number> {
+  const { size } = await stat(path);
+  return Math.round(Math.max(4 * MAX_ROW_LENGTH, Math.min(128 << 20, size / threads, sqlMemoryBytes / threads / 8)));
 }
 
 function readCsv(path: string, columns: readonly string[], dialect: Sql): Sql {

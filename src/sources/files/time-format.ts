@@ -4,13 +4,15 @@ import { quoted } from "../../model/text.ts";
 import { constant } from "./cell-sql.ts";
 import { badOption } from "./check-options.ts";
 import type { Job } from "./job.ts";
-import { WEEKDAY } from "./time-sql.ts";
+import { isIso, WEEKDAY } from "./time-sql.ts";
 
 export type DateOrder = "DMY" | "MDY" | "YMD";
 
 export type TimeFormat =
   /** Any well-known spelling. `order` is for dates such as 01/02/2026, and `null` if the file has none. */
   | { readonly type: "usual"; readonly order: DateOrder | null }
+  /** The same, for a file known to have nothing but ISO 8601. */
+  | { readonly type: "iso" }
   | { readonly type: "epoch"; readonly unit: "s" | "ms" | "us" | "ns" }
   | { readonly type: "excel" }
   | { readonly type: "pattern"; readonly pattern: string };
@@ -29,6 +31,9 @@ const ORDER_PATTERN = /^%-?([dmy])[-/.]%-?([dmy])[-/.]%-?([dmy])(?:[ T]%-?[HI]:%
 export async function chooseTimeFormat(job: Job, from: Sql, text: Sql, column: string): Promise<TimeFormat> {
   const given = job.options.dateFormat === undefined ? undefined : await parseFormat(job, job.options.dateFormat);
   if (given && given.type !== "usual") return given;
+  const others = await job.staging.db.rows(sql`select 1 from ${from} where not ${isIso(text)} limit 1`);
+  if (others.length === 0) return { type: "iso" };
+
   type Example = "any" | "dayFirst" | "monthFirst" | "unclear" | "shortYear";
   const found = await job.staging.db.row<Record<Example, string | null> & { hasLateYear: boolean }>(sql`
     select arg_min(text, position) as "any",
@@ -58,6 +63,7 @@ export async function chooseTimeFormat(job: Job, from: Sql, text: Sql, column: s
 }
 
 export function describeTimeFormat(format: TimeFormat): string | undefined {
+  if (format.type === "iso") return undefined;
   if (format.type === "usual") return format.order === null ? undefined : ORDER_NAMES[format.order];
   if (format.type === "epoch") return `${format.unit} since 1970`;
   return format.type === "excel" ? "Excel day numbers" : format.pattern;

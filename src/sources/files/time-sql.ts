@@ -47,6 +47,8 @@ interface TimeReading {
 function readingOf(stages: Stages, text: Sql, format: TimeFormat): TimeReading {
   const number = sql`if(regexp_full_match(${text}, '-?\\d+([.,]\\d+)?'), try_cast(replace(${text}, ',', '.') as decimal(38, 12)), null)`;
   switch (format.type) {
+    case "iso":
+      return isoReading(text);
     case "epoch":
       return { instant: sql`try(${epochMs(number, UNITS_PER_SECOND[format.unit])})` };
     case "excel":
@@ -61,12 +63,27 @@ function readingOf(stages: Stages, text: Sql, format: TimeFormat): TimeReading {
   }
 }
 
+/** The two commonest shapes need no regular expression: the cast checks their digits. */
+export function isIso(text: Sql): Sql {
+  return sql`case when ${text} like '____-__-__T__:__:__.___Z' or ${text} like '____-__-__ __:__:__' then true
+    else regexp_full_match(${text}, ${ISO}) end`;
+}
+
+function isoReading(text: Sql): TimeReading {
+  return {
+    wall: sql`try_cast(${text} as timestamp)`,
+    offsetMinutes: sql`case when suffix(${text}, 'Z') or suffix(${text}, 'C') then 0
+      when strlen(${text}) > 19 and ${text}[-6] in ('+', '-')
+      then if(${text}[-6] = '-', -1, 1) * (${text}[-5:-4]::integer * 60 + ${text}[-2:]::integer) end`,
+  };
+}
+
 /** ISO 8601 and epoch times take a short way. Every other spelling is taken apart by one regular expression. */
 function usualReading(stages: Stages, text: Sql, order: DateOrder | null): TimeReading {
   const shape = stages.define(
     2,
     sql`time_shape`,
-    sql`case when regexp_full_match(${text}, ${ISO}) then 'iso' when regexp_matches(${text}, ${COMPACT}) then 'compact'
+    sql`case when ${isIso(text)} then 'iso' when regexp_matches(${text}, ${COMPACT}) then 'compact'
       when regexp_full_match(${text}, ${EPOCH}) then 'epoch' else 'spelled' end`,
   );
   const spread = sql`regexp_replace(regexp_replace(${text}, ${COMPACT}, '\\1-\\2-\\3 \\4:\\5:\\6\\7\\8'), ' ::$|:$|:([Z+-])', '\\1')`;
@@ -76,16 +93,14 @@ function usualReading(stages: Stages, text: Sql, order: DateOrder | null): TimeR
     sql`case when ${shape} in ('compact', 'spelled')
       then regexp_extract(lower(if(${shape} = 'compact', ${spread}, ${text})), ${SPELLED}, ${PARTS}) end`,
   );
-  const isoOffset = sql`case when suffix(${text}, 'Z') or suffix(${text}, 'C') then 0
-    when strlen(${text}) > 19 and ${text}[-6] in ('+', '-')
-    then if(${text}[-6] = '-', -1, 1) * (${text}[-5:-4]::integer * 60 + ${text}[-2:]::integer) end`;
+  const iso = isoReading(text);
   const spelledOffset = sql`case when parts.sign <> '' then if(parts.sign = '-', -1, 1)
     * (parts.zone_hours::integer * 60 + ('0' || parts.zone_minutes)::integer) when parts.utc <> '' then 0 end`;
   const whole = sql`split_part(${text}, '.', 1)`;
   const inSeconds = sql`${whole} || rpad(split_part(${text}, '.', 2), 3, '0')`;
   return {
-    wall: sql`case ${shape} when 'iso' then try_cast(${text} as timestamp) when 'epoch' then null else ${spelledWall(order)} end`,
-    offsetMinutes: sql`case ${shape} when 'iso' then ${isoOffset} else ${spelledOffset} end`,
+    wall: sql`case ${shape} when 'iso' then ${iso.wall} when 'epoch' then null else ${spelledWall(order)} end`,
+    offsetMinutes: sql`case ${shape} when 'iso' then ${iso.offsetMinutes} else ${spelledOffset} end`,
     // The number of digits tells the unit, for any time from 1973 to 2286.
     instant: sql`case when ${shape} <> 'epoch' then null when strlen(${whole}) <= 10 then ${inSeconds}
       else ${whole}[:strlen(${whole}) - (strlen(${whole}) - 12) // 3 * 3] end`,
