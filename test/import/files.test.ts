@@ -80,3 +80,21 @@ test("a missing file is an error, and an empty one is skipped", async () => {
   });
   expect(await project.import("user,event,time\n")).toMatchObject({ events: 0, files: [{ rows: 0 }] });
 });
+
+test("a column keeps each cell's type where it has only words in one file, and numbers in another", async () => {
+  const cells = [
+    ["large", "small"],
+    ["5.0", "TRUE"],
+    ["medium", ""],
+    ["tiny ", "False"],
+  ];
+  for (const [i, sizes] of cells.entries()) {
+    await project.write(
+      `sizes/${i}.csv`,
+      `user,event,time,size\n${sizes.map((size) => `u,e,2026-03-01,${size}\n`).join("")}`,
+    );
+  }
+  const { id } = await project.importPath("sizes");
+  const sizes = (await project.events(id)).map(({ properties }) => properties.size);
+  expect(sizes).toEqual(["large", "small", 5, true, "medium", undefined, "tiny", false]);
+});

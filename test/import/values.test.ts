@@ -4,7 +4,15 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { readEventName } from "../../src/model/facts.ts";
 import { PLACEHOLDERS, readId, readPersonIds } from "../../src/model/ids.ts";
 import { readCell, storeValue, type Value } from "../../src/model/values.ts";
-import { idOf, isTooLong, numberText, personIds, Stages, trimmed } from "../../src/sources/files/cell-sql.ts";
+import {
+  idOf,
+  isTooLong,
+  mayNeedSettling,
+  numberText,
+  personIds,
+  Stages,
+  trimmed,
+} from "../../src/sources/files/cell-sql.ts";
 import { settleCells } from "../../src/sources/files/settle.ts";
 import { type Cell, type Connection, Database } from "../../src/store/database.ts";
 
@@ -120,4 +128,18 @@ test("a name's length is counted as JavaScript counts it", async () => {
   );
   const rows = await db.rows<{ isLong: boolean }>(sql`select ${isTooLong(sql`c0`)} as "isLong" from cells`);
   expect(rows.map(({ isLong }) => isLong)).toEqual([false, true, false, true]);
+});
+
+test("a cell that is taken to need no settling is text, as it stands", async () => {
+  const property = fc.asyncProperty(many(fc.oneof(anyCell, padded(fc.string()))), async (cells) => {
+    await fill(cells.map((cell) => [cell || null, null]));
+    const words = await db.rows(
+      sql`select c0 from cells where not ${mayNeedSettling({ index: 0, name: "x", sample: [], holds: "cell" })}`,
+    );
+    expect(words).not.toEqual([]);
+    expect(words.map(({ c0 }) => storeValue(readCell(c0)))).toEqual(
+      words.map(({ c0 }) => ({ text: c0, number: null, kind: 0 })),
+    );
+  });
+  await fc.assert(property, RUNS);
 });

@@ -17,8 +17,6 @@ export class Attempts extends Candidates {
   isOpen = new Uint8Array(0);
   /** Filled only if the entries have keys. */
   keys = new Float64Array(0);
-  /** For the tally to note where it counts each attempt. */
-  firstCells = new Uint32Array(0);
   /** For each step after the first: how many attempts reached it, which ones, and their times from the entry. */
   readonly arrivalCounts: Uint32Array;
   arrivers: Uint32Array[] = [];
@@ -58,7 +56,6 @@ export class Attempts extends Candidates {
     const room = this.slots.length;
     if (room === this.depths.length && room > 0) return;
     [this.depths, this.isOpen, this.keys] = [new Uint8Array(room), new Uint8Array(room), new Float64Array(room)];
-    this.firstCells = new Uint32Array(room);
     this.arrivers = this.#plan.steps.map(() => new Uint32Array(room));
     this.elapsedMs = this.#plan.steps.map(() => new Float64Array(room));
   }
@@ -68,7 +65,7 @@ export class Attempts extends Candidates {
     const { length, firsts, ends, isOpen } = this;
     const openFrom = this.#plan.nowMs - this.#plan.windowMs;
     this.depths.fill(1, 0, length);
-    for (let i = 0; i < length; i++) isOpen[i] = times[ends[i] - 1] >= openFrom ? 1 : 0;
+    for (let i = 0; i < length; i++) isOpen[i] = +(times[ends[i] - 1] >= openFrom);
     if (keys) for (let i = 0; i < length; i++) this.keys[i] = firstKeyAt(times, keys, firsts[i], ends[i]);
   }
 
@@ -115,7 +112,7 @@ export class Attempts extends Candidates {
           while (times[entry] < worthFrom) entry++;
         }
         depths[i] = bestDepth;
-        isOpen[i] = open ? 1 : 0;
+        isOpen[i] = +open;
         if (keys) this.keys[i] = bestKey;
         for (let step = 1; step < bestDepth; step++) {
           const arrival = arrivalCounts[step]++;

@@ -69,40 +69,49 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   add(lists: readonly Timelines[]): void {
-    for (const [firstFunnel, buckets] of [wholeRange(this.#plan), this.#periods].entries()) {
-      if (buckets === null) continue;
-      const attempts = this.#attempts.find(lists, buckets);
-      this.#count(attempts, firstFunnel, false);
-      if (lists[0].keys) this.#count(attempts, firstFunnel, true);
+    const isKeyed = lists[0].keys !== undefined;
+    const attempts = this.#attempts.find(lists, wholeRange(this.#plan));
+    this.#countWhole(attempts);
+    if (isKeyed) this.#countApart(attempts, 0, true);
+    if (this.#periods) {
+      attempts.find(lists, this.#periods);
+      this.#countApart(attempts, 1, false);
+      if (isKeyed) this.#countApart(attempts, 1, true);
     }
     if (!this.#keepsAll) for (const times of this.#elapsed.values()) times.narrow();
   }
 
-  #count(attempts: Attempts, firstFunnel: number, byGroup: boolean): void {
-    const { length, buckets, keys, depths, isOpen, firstCells, arrivalCounts, arrivers, elapsedMs } = attempts;
+  /** Everyone over the whole range. All go to one funnel, so nothing is looked up for each. */
+  #countWhole({ length, depths, isOpen, arrivalCounts, elapsedMs }: Attempts): void {
+    const byDepth = new Int32Array(2 + this.#funnelWidth);
+    for (let i = 0; i < length; i++) byDepth[2 * depths[i] + isOpen[i]]++;
+    for (let cell = 0; cell < this.#funnelWidth; cell++) this.#groups.cells[cell] += byDepth[2 + cell];
+    for (let step = 1; step < arrivalCounts.length; step++) {
+      this.#elapsedAt(2 * step).addAll(elapsedMs[step].subarray(0, arrivalCounts[step]));
+    }
+  }
+
+  /** By period, by group, or both. */
+  #countApart(attempts: Attempts, firstFunnel: number, byGroup: boolean): void {
+    const { length, buckets, keys, depths, isOpen, arrivalCounts, arrivers, elapsedMs } = attempts;
     const groups = this.#groups;
     const width = this.#funnelWidth;
-    // The row for the other groups is there from the start, so the cells stay where they are.
+    // The row for the other groups has room from the start, so the cells stay where they are.
     const { cells } = groups;
+    const firstCells = new Uint32Array(length);
     for (let i = 0; i < length; i++) {
       if (depths[i] === 0) continue;
       firstCells[i] = (byGroup ? groups.rowOf(keys[i]) : 0) + (firstFunnel + buckets[i]) * width;
       cells[firstCells[i] + 2 * (depths[i] - 1) + isOpen[i]]++;
     }
     for (let step = 1; step < arrivalCounts.length; step++) {
-      const [which, times, count] = [arrivers[step], elapsedMs[step], arrivalCounts[step]];
-      for (let i = 0; i < count; ) {
-        const first = firstCells[which[i]];
-        const middle = this.#elapsedAt(first + 2 * step);
-        do middle.add(times[i++]);
-        while (i < count && firstCells[which[i]] === first);
-      }
+      const [which, times] = [arrivers[step], elapsedMs[step]];
+      for (let i = 0; i < arrivalCounts[step]; i++) this.#elapsedAt(firstCells[which[i]] + 2 * step).add(times[i]);
     }
   }
 
   #elapsedAt(cell: number): MiddleValues {
-    if (!this.#elapsed.has(cell)) this.#elapsed.set(cell, new MiddleValues());
-    return this.#elapsed.get(cell) as MiddleValues;
+    return this.#elapsed.get(cell) ?? (this.#elapsed.set(cell, new MiddleValues()).get(cell) as MiddleValues);
   }
 
   countsOf(key: number): FunnelCounts {

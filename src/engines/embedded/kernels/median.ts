@@ -33,6 +33,10 @@ export class MiddleValues {
     if ((isLow | +(value > this.#high)) === 0) this.#kept.push(value);
   }
 
+  addAll(values: Float64Array): void {
+    for (let i = 0; i < values.length; i++) this.add(values[i]);
+  }
+
   /** Call it between blocks. It takes effect once, when there are enough values. */
   narrow(): void {
     if (this.#kept.length < SAMPLE_SIZE || Number.isFinite(this.#low)) return;
@@ -40,7 +44,7 @@ export class MiddleValues {
     this.#low = select(sample, Math.floor(sample.length * (0.5 - MARGIN)));
     this.#high = select(sample, Math.ceil(sample.length * (0.5 + MARGIN)));
     this.#kept = new NumberList();
-    for (const value of sample) this.add(value);
+    this.addAll(sample);
   }
 
   /** Takes in what another thread kept. Only the span that both have kept stays known. */
@@ -50,7 +54,8 @@ export class MiddleValues {
     this.#high = Math.min(this.#high, high);
     this.#below += below;
     this.#kept = new NumberList();
-    for (const part of [own, values]) for (let i = 0; i < part.length; i++) this.add(part[i]);
+    this.addAll(own);
+    this.addAll(values);
   }
 
   state(): Middle {
