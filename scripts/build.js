@@ -1,6 +1,6 @@
 // Installs the tools if they are missing, then always builds, so that stale code never runs.
 import { execSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 
 process.chdir(`${import.meta.dirname}/..`);
 const run = (command) => execSync(command, { stdio: ["ignore", 2, 2] });
@@ -11,6 +11,10 @@ if (!packages.every((name) => existsSync(`node_modules/${name}`))) {
   run("npm ci --include=dev --ignore-scripts --global=false");
 }
 
-rmSync("dist", { recursive: true, force: true });
+// In place, because a server may be running from it.
 run("npx tsc");
+for (const file of readdirSync("dist", { recursive: true })) {
+  if (!existsSync(`src/${file.replace(/(\.d\.ts|\.js)$/, ".ts")}`))
+    rmSync(`dist/${file}`, { recursive: true, force: true });
+}
 chmodSync(bin.footfall, 0o755);

@@ -13,6 +13,7 @@ import {
 } from "../server/operations.ts";
 import type { ServerAddress } from "../server/wire.ts";
 import { FOLDER_IN_USE, serverFilePath } from "../store/data-folder.ts";
+import { say } from "./output.ts";
 import { callServer } from "./remote.ts";
 
 export const DEFAULT_PROJECT = "default";
@@ -33,7 +34,10 @@ export type Call = <Name extends OperationName>(
 ) => Promise<OutputOf<Name>>;
 
 /** Gives `work` the operations: on the folder itself, or through the server that holds it. */
-export async function withDoor<T>(place: Place, work: (call: Call) => Promise<T>): Promise<T> {
+export async function withDoor<T>(
+  place: Place,
+  work: (call: Call, interrupted: AbortSignal) => Promise<T>,
+): Promise<T> {
   const entered = await enter(place);
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort(new FootfallError("cancelled", "Interrupted.", { kind: "busy" }));
@@ -45,7 +49,7 @@ export async function withDoor<T>(place: Place, work: (call: Call) => Promise<T>
       : callServer(entered, OPERATIONS[name], input, context);
   };
   try {
-    return await work(call as Call);
+    return await work(call as Call, interrupted.signal);
   } finally {
     process.off("SIGINT", interrupt);
     if (entered instanceof Folder) await entered.close();
@@ -58,6 +62,7 @@ export async function enter({ data, threads, cacheBytes }: Place): Promise<Folde
   for (;;) {
     try {
       const folder = await Folder.open(data, { threads, cacheBytes });
+      if (folder.projects().length === 0) say(`Starting a new data folder in ${folder.path}.`);
       await folder.addProject(DEFAULT_PROJECT);
       return folder;
     } catch (error) {

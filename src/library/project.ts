@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
 import { validate } from "../model/validation.ts";
@@ -38,6 +39,11 @@ export interface Vocabulary {
 }
 
 const FACTS_PER_STAGE = 5_000;
+
+const positive = z.int().min(1);
+const inputsSchema = z.array(z.union([z.string(), z.strictObject({ path: z.string(), name: z.string().optional() })]));
+const rejectsSchema = z.strictObject({ limit: positive.default(100), importId: positive.optional() });
+const idIn = (id: string): string => validate(z.string().trim().min(1), id, "id");
 
 /** One project's events, people and questions. Every method throws a `FootfallError` for bad input. */
 export class Project {
@@ -81,7 +87,9 @@ export class Project {
     return this.#access.using(async ({ store, timezone }) => {
       // Loaded on use, so that a question does not wait for the file readers.
       const { importFiles } = await import("../sources/files/import-files.ts");
-      const files = [inputs].flat().map((input) => (typeof input === "string" ? { path: input } : input));
+      const files = validate(inputsSchema, [inputs].flat(), "files").map((input) =>
+        typeof input === "string" ? { path: input } : input,
+      );
       return importFiles(store, files, validate(importOptionsSchema, options, "import options"), {
         ...control,
         timezone,
@@ -89,7 +97,7 @@ export class Project {
     });
   }
 
-  /** Stores generated facts as one import. */
+  /** @internal Stores generated facts as one import. */
   importFacts(facts: Iterable<Fact>, source: string): Promise<void> {
     return this.#access.using(({ store }) =>
       store.importing(async ({ staging, finish }) => {
@@ -107,12 +115,15 @@ export class Project {
 
   /** Afterwards, answers are as if the import had never come. */
   undoImport(id: number): Promise<ImportRecord> {
-    return this.#access.using(({ store }) => store.undo(id));
+    return this.#access.using(({ store }) => store.undo(validate(positive, id, "import id")));
   }
 
   /** The rows and calls that could not be read, newest first. */
-  rejects({ limit = 100, importId }: { limit?: number; importId?: number } = {}): Promise<RejectsPage> {
-    return this.#read((db) => listRejects(db, limit, importId));
+  rejects(options: { limit?: number; importId?: number } = {}): Promise<RejectsPage> {
+    return this.#read((db) => {
+      const { limit, importId } = validate(rejectsSchema, options, "options");
+      return listRejects(db, limit, importId);
+    });
   }
 
   vocabulary(): Promise<Vocabulary> {
@@ -125,17 +136,17 @@ export class Project {
 
   /** By a user id, an anonymous id or a `personId`: their ids, their properties, and the links that joined them. */
   person(id: string): Promise<PersonDetails> {
-    return this.#access.using(({ engine }) => engine.person(id));
+    return this.#access.using(({ engine }) => engine.person(idIn(id)));
   }
 
   /** Makes two user ids one person, over all history. */
   merge(userId: string, otherUserId: string): Promise<void> {
-    return this.#access.using(({ store }) => mergeUsers(store.catalog, userId, otherUserId));
+    return this.#access.using(({ store }) => mergeUsers(store.catalog, idIn(userId), idIn(otherUserId)));
   }
 
   /** Removes the link from an id to a user, or their merge. It stays removed if the same link is sent again. */
   unlink(from: string, toUserId: string): Promise<Unlinked> {
-    return this.#access.using(({ store }) => unlink(store.catalog, from, toUserId));
+    return this.#access.using(({ store }) => unlink(store.catalog, idIn(from), idIn(toUserId)));
   }
 
   /** Seals fresh events, merges small segments and folds the index. No answer changes. */

@@ -13,6 +13,11 @@ export function isTimeZone(name: string): boolean {
   return IANAZone.isValidZone(name);
 }
 
+/** One name for `utc`, `UTC` and `Etc/UTC`. */
+export function canonicalZone(name: string): string {
+  return new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+}
+
 /** Dates are `YYYY-MM-DD`. Their arithmetic needs no zone. */
 export function addDays(date: string, days: number): string {
   return dateText(Date.parse(date) + days * DAY_MS);

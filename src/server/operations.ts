@@ -92,7 +92,7 @@ export const OPERATIONS = {
       options: importOptionsSchema,
     }),
     run: async ({ inputs, options }, context) => {
-      await context.folder.addProject(context.projectName);
+      if (!options.dryRun) await context.folder.addProject(context.projectName);
       return project(context).import(inputs, options, context);
     },
   }),

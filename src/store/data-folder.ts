@@ -8,7 +8,7 @@ import { Database } from "./database.ts";
 import { sync, writeWhole } from "./disk.ts";
 
 /** Raise it, with a tested migration, whenever the catalog or the segments change their layout or meaning. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const FOLDER_IN_USE = "folder_in_use";
 
 /** `write` may be public and can read nothing; `read` can change nothing; `secret` can do anything to its project. */
@@ -98,7 +98,9 @@ function manifestPath(folder: string): string {
 /** `undefined` for a new folder. */
 async function readManifest(folder: string): Promise<ProjectEntry[] | undefined> {
   const path = manifestPath(folder);
-  if (!existsSync(path) && !existsSync(join(folder, "projects"))) return undefined;
+  // Opening clears two of these, so in a folder that is not yet Footfall's they must not be somebody's own.
+  const ownPaths = [join(folder, "projects"), spoolPath(folder), serverFilePath(folder), path];
+  if (!ownPaths.some((own) => existsSync(own))) return undefined;
   let manifest: { format: unknown; projects: ProjectEntry[] };
   try {
     manifest = JSON.parse(await readFile(path, "utf8"));

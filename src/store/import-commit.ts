@@ -25,6 +25,8 @@ export interface ImportedFile {
   readonly name: string;
   /** Of its content and of how it was read. */
   readonly fingerprint: string;
+  /** Of its content and of the options as given, which still match after the project's time zone has changed. */
+  readonly typedFingerprint: string;
 }
 
 export interface ImportRequest {
@@ -200,7 +202,7 @@ export class ImportCommit {
     ]);
     await db.append(
       "import_files",
-      files.map(({ name, fingerprint }) => [batch, name, fingerprint]),
+      files.map(({ name, fingerprint, typedFingerprint }) => [batch, name, fingerprint, typedFingerprint]),
     );
   }
 }

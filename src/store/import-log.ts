@@ -1,6 +1,6 @@
 import sql from "sql-template-tag";
 import type { Connection } from "./database.ts";
-import type { ImportCounts } from "./import-commit.ts";
+import type { ImportCounts, ImportedFile } from "./import-commit.ts";
 
 export interface ImportRecord extends ImportCounts {
   readonly id: number;
@@ -39,10 +39,11 @@ export function listImports(db: Connection): Promise<ImportRecord[]> {
     from imports order by id`);
 }
 
-/** The import, not undone, that already holds a file with this fingerprint. */
-export async function findImportOf(db: Connection, fingerprint: string): Promise<number | undefined> {
+/** The import, not undone, that already holds this file. */
+export async function findImportOf(db: Connection, file: ImportedFile): Promise<number | undefined> {
   const [found] = await db.urgent.rows<{ id: number }>(sql`
-    select id from imports join import_files on batch = id where fingerprint = ${fingerprint} and not undone`);
+    select id from imports join import_files on batch = id
+    where (fingerprint = ${file.fingerprint} or typed_fingerprint = ${file.typedFingerprint}) and not undone`);
   return found?.id;
 }
 

@@ -37,7 +37,7 @@ export const CATALOG_SCHEMA = sql`
     id integer, source varchar, time bigint, undone boolean, has_tables boolean,
     events bigint, repeats bigint, links bigint, profiles bigint, rejects bigint
   );
-  create table import_files (batch integer, name varchar, fingerprint varchar);
+  create table import_files (batch integer, name varchar, fingerprint varchar, typed_fingerprint varchar);
   create table rejects (
     batch integer, source varchar, time bigint, reason varchar, raw varchar,
     file varchar, line bigint, column_name varchar, value varchar

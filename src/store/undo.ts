@@ -45,6 +45,9 @@ async function admitUncoveredRepeats(commit: Commit): Promise<void> {
   await findRepeats(db, sql`repeats`, await storedRivals(snapshot, sql`repeats`));
   await db.run(sql`create temp table admitted as from repeats anti join dropped using (batch, seq)`);
   await db.run(sql`insert into fresh select * from admitted`);
+  await db.run(sql`
+    update imports set events = events + count, repeats = repeats - count
+    from (select batch, count(*) as count from admitted group by batch) where id = batch`);
   await db.run(sql`insert into vocabulary ${wordsOfEvents(jsonRows(sql`admitted`))}`);
   await storeLinks(commit, sql`(${linksOfEvents(sql`admitted`)})`);
   await db.run(

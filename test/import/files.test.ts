@@ -98,3 +98,9 @@ test("a column keeps each cell's type where it has only words in one file, and n
   const sizes = (await project.events(id)).map(({ properties }) => properties.size);
   expect(sizes).toEqual(["large", "small", 5, true, "medium", undefined, "tiny", false]);
 });
+
+test("a file is still known after the project's zone has changed, or under another name for the zone", async () => {
+  expect((await project.import("user,event,time\nu,e,2026-03-01 10:00:00\n")).events).toBe(1);
+  expect((await project.importPath("file", {}, { timezone: "Europe/Berlin" })).id).toBeNull();
+  expect((await project.importPath("file", { timezone: "Etc/UTC" })).id).toBeNull();
+});

@@ -130,3 +130,27 @@ test("each kind of bad row is kept as it came, and costs no other row", async ()
   expect(report).toMatchObject({ events: 5, rejects: 5, files: [{ rows: 10 }] });
   expect(rejects.map(({ line, raw }) => [line, raw])).toEqual(bad.map((raw, i) => [2 + 2 * i, raw]));
 });
+
+test.each([",", "\t"])("stray quotes never swallow rows unnoticed", async (delimiter) => {
+  const notes = ['"red shoes', "b", 'tv 32"', "c"];
+  const file = ["user,event,time,note", ...notes.map((note) => `u,e,2026-03-01,${note}`)]
+    .join("\n")
+    .replaceAll(",", delimiter);
+  await expect(project.import(file)).rejects.toThrow(/line 2: a quote opens a cell.*--quotes off/);
+  expect((await project.read(file, { quotes: "off" })).map(({ properties }) => properties.note)).toEqual(notes);
+  expect(await project.read(file, { quotes: "on" })).toHaveLength(2);
+});
+
+test("a list in one column does not turn another's decimal points into thousands marks", async () => {
+  const file = 'user,event,time,v,ids\nu,e,2026-03-01,1.234,"1,2"\nu,e,2026-03-01,2.500,"3,10"\n';
+  await expect(project.import(file)).rejects.toThrow("--decimal");
+  expect((await project.read(file, { decimal: "." })).map(({ properties }) => properties)).toEqual([
+    { v: 1.234, ids: "1,2" },
+    { v: 2.5, ids: "3,10" },
+  ]);
+});
+
+test("a database's null is no id and no value", async () => {
+  const events = await project.read("user_id\tanonymous_id\tevent\ttime\tv\n\\N\ta1\te\t2026-03-01\t\\N\n");
+  expect(events).toEqual([{ name: "e", time: "2026-03-01T00:00:00.000Z", anonymous: "a1", properties: {} }]);
+});

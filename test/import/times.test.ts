@@ -86,3 +86,9 @@ test("a date and a time of day in two columns are one time", async () => {
   const events = await project.read("User,Date,Time,Event\nu,2026-03-01,14:05:00,e");
   expect(events).toEqual([{ name: "e", user: "u", time: "2026-03-01T14:05:00.000Z", properties: {} }]);
 });
+
+test("a date with an hour is not taken for seconds since 1970", async () => {
+  const times = ["2026030114", "2026030215"];
+  await expect(read(times)).rejects.toThrow("--date-format YYYYMMDDHH or --date-format epoch-s");
+  expect(await read(times, { dateFormat: "YYYYMMDDHH" })).toEqual(["2026-03-01T14:00:00", "2026-03-02T15:00:00"]);
+});

@@ -19,6 +19,13 @@ test("a folder of another format is refused untouched", () =>
     expect(await readFile(join(folder, "footfall.json"), "utf8")).toBe('{"format": 2}');
   }));
 
+test("a folder that holds somebody's own files under Footfall's names is refused untouched", () =>
+  withTempFolder(async (folder) => {
+    await writeFile(join(folder, "spool"), "mine");
+    await expect(open(folder)).rejects.toMatchObject({ code: "bad_folder" });
+    expect(await readdir(folder)).toEqual(["spool"]);
+  }));
+
 test("only the owner can read the keys and the events", () =>
   withTempFolder(async (folder) => {
     await (await open(folder)).close();

@@ -31,13 +31,13 @@ export function addImportCommand(program: Command): void {
       fields.map(({ field, option }) => [field, given[option.attributeName()]]),
     ) as ImportOptions;
     const common = commonOf(command);
-    await withDoor(common, async (call) => {
+    await withDoor(common, async (call, signal) => {
       const spool = await mkdtemp(spoolPath(resolve(common.data)) + sep);
       const progress = new ProgressLine();
       try {
         const inputs: ImportInput[] = [];
         for (const file of files.length > 0 ? files : ["-"])
-          inputs.push(await inputFor(file, join(spool, String(inputs.length))));
+          inputs.push(await inputFor(file, join(spool, String(inputs.length)), signal));
         const report = await call("importFiles", { inputs, options }, progress.show).finally(() => progress.clear());
         printResult(common, report, describeReport);
       } finally {
@@ -58,7 +58,7 @@ function optionFor(field: string, schema: z.ZodOptional): Option {
 }
 
 /** A pipe can be read only once, and only by this process, so it is saved to a file first. */
-async function inputFor(file: string, spoolFile: string): Promise<ImportInput> {
+async function inputFor(file: string, spoolFile: string, signal: AbortSignal): Promise<ImportInput> {
   const isStdin = file === "-" || file === "/dev/stdin";
   const isPipe =
     !isStdin &&
@@ -67,6 +67,8 @@ async function inputFor(file: string, spoolFile: string): Promise<ImportInput> {
       () => false,
     ));
   if (!isStdin && !isPipe) return { path: resolve(file), name: file };
-  await pipeline(isStdin ? process.stdin : createReadStream(file), createWriteStream(spoolFile));
+  await pipeline(isStdin ? process.stdin : createReadStream(file), createWriteStream(spoolFile), { signal }).finally(
+    () => signal.throwIfAborted(),
+  );
   return { path: spoolFile, name: isStdin ? "stdin" : file };
 }

@@ -1,5 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
+import { quoted } from "../../model/text.ts";
 import { plainText, type Value } from "../../model/values.ts";
 import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
 import { rejectRow } from "./bad-rows.ts";
@@ -12,6 +13,23 @@ const TABLE_OPTIONS = [
   ...["people", "at", "rowIds", "nobody", "select"],
 ] as const;
 const CALL_FIELDS = ["userId", "anonymousId", "messageId", "previousId", "properties", "traits"];
+const SPEC_FIELDS = new Set([
+  ...CALL_FIELDS,
+  ...[
+    "type",
+    "event",
+    "name",
+    "category",
+    "groupId",
+    "context",
+    "integrations",
+    "channel",
+    "version",
+    "projectId",
+    "writeKey",
+  ],
+  ...["timestamp", "originalTimestamp", "sentAt", "receivedAt", "_metadata", "rudderId", "request_ip"],
+]);
 
 /** Reads a JSON file as Segment calls if most of its first records are, and no option says that it is a table. */
 export async function readCalls(job: Job, file: PlainFile): Promise<Reading | undefined> {
@@ -47,6 +65,13 @@ async function stageCalls(job: Job, file: PlainFile): Promise<number> {
 
 function factsOfRecord(job: Job, record: JsonRecord): Fact[] {
   if (record.flaw !== undefined) return [rejectRow(job, record, { reason: record.flaw })];
+  for (const field in record.value) {
+    if (SPEC_FIELDS.has(field)) continue;
+    job.warn(
+      `${job.name}: the field ${quoted(field)} is no part of a Segment call, and was left out. Pass --event to read the file as a table.`,
+    );
+    break;
+  }
   try {
     return factsOfCall(record.value, { timezone: job.timezone }).map((fact) =>
       fact.type === "reject" ? { ...fact, raw: record.raw, file: job.name, line: record.line } : fact,

@@ -35,7 +35,9 @@ export async function chooseDecimalMarks(
     sql`select [${join(columns.map((column) => evidenceOf(columnSql(column))))}] as "all" from ${from}`,
   );
   const shown = (mark: "point" | "comma"): boolean => all.some((found) => found[mark] !== null && found.list === null);
-  const ofFile = shown("point") === shown("comma") ? undefined : shown("point") ? "." : ",";
+  // Between commas, a quoted `1,2` is as likely a list, so it says nothing about other columns.
+  const byComma = delimiter.trim() === "," ? undefined : ",";
+  const ofFile = shown("point") === shown("comma") ? undefined : shown("point") ? "." : byComma;
   const marks = new Map<Column, Mark>();
   for (const [i, column] of columns.entries()) {
     const { point, comma, eitherPoint, eitherComma, grouped, list } = all[i];

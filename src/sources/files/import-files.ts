@@ -2,6 +2,7 @@ import { hash, randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import sql, { raw, type Sql } from "sql-template-tag";
+import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import type { ImportedFile } from "../../store/import-commit.ts";
@@ -28,6 +29,7 @@ export interface ImportContext {
 }
 
 const DEFAULT_SOURCE = "import";
+const NOT_OF_READING = ["dryRun", "skipBadRows", "dropRepeats"];
 const NOTHING = { id: null, events: 0, repeats: 0, links: 0, profiles: 0, rejects: 0 };
 
 /** Stores all the files as one import, or nothing. */
@@ -48,7 +50,7 @@ export async function importFiles(
       options,
       staging,
       signal,
-      timezone: options.timezone ?? context.timezone,
+      timezone: canonicalZone(options.timezone ?? context.timezone),
       startedAt: Date.now(),
       settings: store.catalog.settings,
       scratchFile: (): string => join(scratch, randomUUID()),
@@ -100,13 +102,20 @@ async function stageFile(job: Job, path: string, staged: Map<string, ImportedFil
   const { format, choices, recipe } = reading;
   const skip = (why: string): FileReport => ({ name, format, skipped: `Skipped ${name}: ${why}.`, rows: 0, choices });
   const { encoding } = new TextDecoder(options.encoding);
-  const fingerprint = hash("sha256", JSON.stringify([file.hash, options.source ?? DEFAULT_SOURCE, encoding, recipe]));
-  const twin = staged.get(fingerprint);
+  const fingerprintOf = (how: unknown): string =>
+    hash("sha256", JSON.stringify([file.hash, options.source ?? DEFAULT_SOURCE, encoding, how]));
+  const asTyped = Object.entries(options).filter(([option, value]) => value && !NOT_OF_READING.includes(option));
+  const imported = {
+    name,
+    fingerprint: fingerprintOf(recipe),
+    typedFingerprint: fingerprintOf({ typed: asTyped.sort() }),
+  };
+  const twin = staged.get(imported.fingerprint);
   if (twin) return skip(`it is a copy of ${twin.name}`);
-  const earlier = await findImportOf(job.staging.db, fingerprint);
+  const earlier = await findImportOf(job.staging.db, imported);
   if (earlier !== undefined) return skip(`it is already imported, as import ${earlier}`);
 
-  staged.set(fingerprint, { name, fingerprint });
+  staged.set(imported.fingerprint, imported);
   return { name, format, skipped: null, rows: await reading.stage(), choices };
 }
 

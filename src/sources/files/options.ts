@@ -18,6 +18,7 @@ export const importOptionsSchema = z.strictObject({
   dateFormat: text("how times are written: DD/MM/YYYY, MM/DD/YYYY, a strptime pattern, epoch-s, epoch-ms or excel"),
   encoding: text("the text encoding, such as windows-1252 or utf-16le (default: utf-8)"),
   delimiter: text("what separates the cells: one character, tab or space"),
+  quotes: z.enum(["on", "off"]).optional().describe("whether double quotes enclose cells (on) or are plain text (off)"),
   decimal: z.enum([".", ","]).optional().describe("the decimal mark of numbers: . or ,"),
   people: flag("each row sets properties of a person, and is no event"),
   at: text("one date or time for every row, for a table with no time column"),

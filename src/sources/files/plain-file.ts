@@ -21,6 +21,7 @@ export interface PlainFile {
   readonly isShort: boolean;
   /** Known to have no white space but spaces and line feeds. */
   readonly hasPlainSpaces: boolean;
+  readonly mayHaveQuotes: boolean;
 }
 
 const CHUNK_BYTES = 1 << 18;
@@ -50,11 +51,13 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   const hash = createHash("sha256");
   let isPlain = job.options.encoding === undefined && !start.startsWith("\xef\xbb\xbf");
   let hasPlainSpaces = isPlain;
+  let mayHaveQuotes = false;
   async function* nonAsciiText(): AsyncGenerator<Buffer> {
     for await (const bytes of bytesOf(job, path, "checking")) {
       hash.update(bytes);
       if (isParquet) continue;
       const isSimple = isAscii(bytes);
+      mayHaveQuotes ||= bytes.includes('"');
       isPlain &&= !bytes.includes("\r");
       hasPlainSpaces &&= isSimple && ![..."\t\v\f"].some((space) => bytes.includes(space));
       if (!isSimple && isPlain) yield bytes;
@@ -63,7 +66,15 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   // A file that will be read in place is decoded only to refuse bad bytes, and ASCII has none.
   for await (const _ of decode(job, nonAsciiText()));
   if (isParquet)
-    return { kind: "parquet", path, hash: hash.digest("hex"), head: "", isShort: false, hasPlainSpaces: false };
+    return {
+      kind: "parquet",
+      path,
+      hash: hash.digest("hex"),
+      head: "",
+      isShort: false,
+      hasPlainSpaces: false,
+      mayHaveQuotes,
+    };
   if (!isPlain) {
     const original = path;
     path = job.scratchFile();
@@ -72,7 +83,7 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   const bytes = await firstBytes(job, path);
   const [head, isShort] = [bytes.toString(), bytes.length < CHUNK_BYTES];
   const kind = isShort && EMPTY.test(head) ? "empty" : JSON_START.test(head) ? "json" : "text";
-  return { kind, path, hash: hash.digest("hex"), head, isShort, hasPlainSpaces };
+  return { kind, path, hash: hash.digest("hex"), head, isShort, hasPlainSpaces, mayHaveQuotes };
 }
 
 /** The text of a plain file, in pieces. */

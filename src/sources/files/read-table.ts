@@ -82,7 +82,7 @@ function recipeOf({ options, timezone }: Job, table: Table, { roles, timeFormat,
     options.eventName?.trim(),
     options.at === undefined ? time && [timeFormat, timezone] : readInstant(options.at, timezone),
     [...decimalMarks].map(([{ name }, mark]) => [name, mark]),
-    [options.people ?? false, options.rowIds ?? false],
+    [options.people ?? false, options.rowIds ?? false, options.quotes === "off"],
   ];
 }
 

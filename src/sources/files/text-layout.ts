@@ -72,7 +72,7 @@ function bestSplit(job: Job, { head, isShort }: PlainFile): Split {
   const padded = [", ", "; "].filter((delimiter) => text.includes(`${delimiter}"`));
   const delimiters = given === undefined ? [...padded, "\t", ";", ",", "|", SPACES, GAPS] : [checkDelimiter(given)];
   const splits = delimiters.map((delimiter): Split => {
-    const all = splitRows(text, delimiter, sepLine ? 2 : 1, isShort).rows.slice(0, MOST_TITLE_ROWS + SAMPLE_ROWS);
+    const all = splitRows(job, text, delimiter, sepLine ? 2 : 1, isShort).rows.slice(0, MOST_TITLE_ROWS + SAMPLE_ROWS);
     const rows = all.filter((row) => row.cells.length === 0 || filledWidth(row) > 0);
     return { delimiter, rows, width: commonest(rows.map(({ cells }) => cells.length).filter((n) => n > 1)) ?? 1 };
   });

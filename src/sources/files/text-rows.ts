@@ -26,7 +26,7 @@ export async function* textRows(
 ): AsyncGenerator<TextRow[]> {
   let rest = { text: "", line: 1 };
   const take = (isLast: boolean): TextRow[] => {
-    const split = splitRows(rest.text, delimiter, rest.line, isLast);
+    const split = splitRows(job, rest.text, delimiter, rest.line, isLast);
     rest = split.rest;
     return split.rows.filter(({ line }) => line >= firstLine);
   };
@@ -42,6 +42,7 @@ export async function* textRows(
 
 /** The whole rows in a text that starts at `line`, and what is left for when more has come. */
 export function splitRows(
+  { options }: Job,
   text: string,
   delimiter: string,
   line: number,
@@ -64,6 +65,10 @@ export function splitRows(
   while (at < end) {
     if (delimiter === SPACES || delimiter === GAPS) {
       addLine((one) => splitAtSpaces(one, delimiter));
+      continue;
+    }
+    if (options.quotes === "off") {
+      addLine((one) => one.split(delimiter));
       continue;
     }
     const trouble = parseUntilTrouble(text.slice(at, end), delimiter, at, add);

@@ -7,6 +7,7 @@ import { counted, quoted } from "../../model/text.ts";
 import { exactPath } from "../../store/database.ts";
 import type { Job } from "./job.ts";
 import type { PlainFile } from "./plain-file.ts";
+import { refuseSwallowedRows } from "./stray-quotes.ts";
 import { type Column, type LoadedTable, pickOrigins, sampleOf, type Table } from "./table.ts";
 import { findLayout, fits, type TextLayout } from "./text-layout.ts";
 import { filledWidth, GAPS, MAX_ROW_LENGTH, SPACES, type TextRow, textRows } from "./text-rows.ts";
@@ -30,7 +31,13 @@ export function textTable(job: Job, file: PlainFile): Table {
     return { index, name, holds: "cell", hasPlainSpaces, sample: sampleOf(sample.map(({ cells }) => cells[index])) };
   });
   const format = FORMATS[delimiter] ?? `text split at ${quoted(delimiter.trim())}`;
-  return { format, delimiter, columns, load: () => load(job, file.path, layout) };
+  const loadChecked = async (): Promise<LoadedTable> => {
+    const loaded = await load(job, file.path, layout);
+    if (file.mayHaveQuotes && job.options.quotes === undefined)
+      await refuseSwallowedRows(job, loaded, columns, delimiter);
+    return loaded;
+  };
+  return { format, delimiter, columns, load: loadChecked };
 }
 
 /** DuckDB reads a regular file as it is, strictly. Any other is first written out again as a regular one. */
@@ -43,7 +50,7 @@ async function load(job: Job, path: string, layout: TextLayout): Promise<LoadedT
   const origins: LoadedTable["origins"] = (positions) => pickOrigins(rows(), positions);
 
   const startsAtTop = firstLine === (header ? 2 : 1);
-  if (startsAtTop && names.length > 1 && delimiter !== SPACES && delimiter !== GAPS) {
+  if (startsAtTop && job.options.quotes !== "off" && names.length > 1 && delimiter !== SPACES && delimiter !== GAPS) {
     const dialect = sql`delim = ${delimiter}, header = ${header !== undefined}, buffer_size = ${await bufferBytes(job, path)},
       max_line_size = ${MAX_ROW_LENGTH}`;
     const csv = readCsv(path, cells, dialect);
@@ -70,11 +77,12 @@ async function bufferBytes({ settings: { threads, sqlMemoryBytes } }: Job, path:
   return Math.round(Math.max(4 * MAX_ROW_LENGTH, Math.min(128 << 20, size / threads, sqlMemoryBytes / threads / 8)));
 }
 
+/** Databases write `\N` for null in their dumps. */
 function readCsv(path: string, columns: readonly string[], dialect: Sql): Sql {
   return sql`read_csv(
     ${exactPath(path)}, columns = {${raw(columns.map((column) => `${column}: 'varchar'`).join(", "))}}, ${dialect},
     quote = '"', escape = '"', comment = '', compression = 'none', auto_detect = false, strict_mode = true,
-    hive_partitioning = false)`;
+    nullstr = ['', '\\N'], hive_partitioning = false)`;
 }
 
 /** One line for each row, so that positions agree: its flaw, if any, then exactly `width` cells. */

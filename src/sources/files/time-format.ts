@@ -18,6 +18,7 @@ export type TimeFormat =
   | { readonly type: "pattern"; readonly pattern: string };
 
 const NUMERIC_DATE = constant(String.raw`(?i)^\s*${WEEKDAY}(\d\d?)([-/. ]+)(\d\d?)[-/. ]+(\d{4}|\d\d)(?:\D|$)`);
+const DATE_AND_HOUR = constant(/\s*(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d\s*/);
 const ORDER_NAMES = { DMY: "day first", MDY: "month first", YMD: "year first" } as const;
 const TOKENS: Readonly<Record<string, string>> = {
   ...{ YYYY: "%Y", yyyy: "%Y", YY: "%y", yy: "%y", MMMM: "%B", MMM: "%b", MM: "%m", M: "%m" },
@@ -33,6 +34,8 @@ export async function chooseTimeFormat(job: Job, from: Sql, text: Sql, column: s
   if (given && given.type !== "usual") return given;
   const others = await job.staging.db.rows(sql`select 1 from ${from} where not ${isIso(text)} limit 1`);
   if (others.length === 0) return { type: "iso" };
+
+  await refuseDatesWithHours(job, from, text, column);
 
   type Example = "any" | "dayFirst" | "monthFirst" | "unclear" | "shortYear";
   const found = await job.staging.db.row<Record<Example, string | null> & { hasLateYear: boolean }>(sql`
@@ -60,6 +63,16 @@ export async function chooseTimeFormat(job: Job, from: Sql, text: Sql, column: s
   if (shortYear && !hasLateYear) stop(`${quoted(shortYear)} could have the day or the year first`, "YY/MM/DD");
   // With dots the day comes first everywhere.
   return { type: "usual", order: "DMY" };
+}
+
+/** 2026030114 is also a number of seconds, in 2034. */
+async function refuseDatesWithHours(job: Job, from: Sql, text: Sql, column: string): Promise<void> {
+  const others = await job.staging.db.rows(
+    sql`select 1 from ${from} where not regexp_full_match(${text}, ${DATE_AND_HOUR}) limit 1`,
+  );
+  if (others.length > 0) return;
+  const message = `${job.name}, column ${quoted(column)}: the times could be dates with an hour, or seconds since 1970. Pass --date-format YYYYMMDDHH or --date-format epoch-s.`;
+  throw new FootfallError("ambiguous_date", message, { path: "dateFormat" });
 }
 
 export function describeTimeFormat(format: TimeFormat): string | undefined {

@@ -1,6 +1,6 @@
 import type { Timelines } from "../kernels/timelines.ts";
 
-export const NO_EVENTS: Required<Timelines> = {
+const NO_EVENTS: Required<Timelines> = {
   slots: new Uint32Array(0),
   offsets: new Uint32Array(1),
   times: new Float64Array(0),
