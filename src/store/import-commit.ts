@@ -44,6 +44,8 @@ interface Checked {
   readonly through: Watermark;
 }
 
+/** Sorting saves the readers of so common a name little, and makes the import slower and its files larger. */
+const COMMON_NAME_SHARE = 0.08;
 const USER = sql`'user'`;
 const OWNER_KIND = sql`if(user_id is null, 'anonymous', 'user')`;
 
@@ -118,6 +120,9 @@ export class ImportCommit {
     let isListed = false;
     try {
       const { endSeq } = this.#staging;
+      const common = await this.#db.rows<{ name: string }>(sql`
+        select name from import_words where kind = 'event' and uses >= ${COMMON_NAME_SHARE * counts.events}`);
+      const commonNames = common.map(({ name }) => name);
       const step = Math.ceil(endSeq / Math.ceil(endSeq / this.#catalog.settings.segmentRows));
       for (let seq = 0; seq < endSeq; seq += step) {
         const part = this.#withActors(sql`(from ${kept} where seq >= ${seq} and seq < ${seq + step})`);
@@ -126,7 +131,7 @@ export class ImportCommit {
           written = Math.max(written, share);
           this.#request.onProgress?.(Math.min(1, (seq + written * step) / endSeq));
         };
-        const write = (): Promise<Segment[]> => writeSegment(this.#catalog, this.#db, [part], layout);
+        const write = (): Promise<Segment[]> => writeSegment(this.#catalog, this.#db, [part], layout, commonNames);
         segments.push(...(await watchProgress(this.#db, write, report)));
         report(1);
       }

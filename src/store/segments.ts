@@ -64,17 +64,21 @@ export async function chooseLayout(
   });
 }
 
-/** Writes the events to a new file and syncs it; nothing reads it until `swapSegments`. Gives none for no events. */
+/**
+ * Writes the events to a new file and syncs it; nothing reads it until `swapSegments`. Gives none for no events.
+ * Rows are sorted so that a reader of one name can skip the rest, but those of `unsortedNames` stay as they come.
+ */
 export async function writeSegment(
   catalog: Catalog,
   db: Connection,
   parts: readonly EventRows[],
   layout: Layout,
+  unsortedNames: readonly string[] = [],
 ): Promise<Segment[]> {
   const file = `${randomUUID()}.parquet`;
   const path = joinPath(catalog.segmentsPath, file);
   try {
-    await db.run(sql`copy (${sortedEvents(parts, layout)}) to ${path} (${PARQUET_OPTIONS})`);
+    await db.run(sql`copy (${segmentRows(parts, layout, unsortedNames)}) to ${path} (${PARQUET_OPTIONS})`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
       select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
         coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"
@@ -93,7 +97,7 @@ export async function writeSegment(
 }
 
 /** What can be worked out after the sort is, because the sort copies every column of every row. */
-function sortedEvents(parts: readonly EventRows[], layout: Layout): Sql {
+function segmentRows(parts: readonly EventRows[], layout: Layout, unsortedNames: readonly string[]): Sql {
   const others = (rows: EventRows): Sql => propertyEntries(rows, [...layout.keys()]);
   const properties = [...layout].map(([name, number]) => ({ name, columns: valueColumns(`p${number}`) }));
   const named = (value: ValueSql, columns: ValueSql): Sql[] =>
@@ -111,7 +115,11 @@ function sortedEvents(parts: readonly EventRows[], layout: Layout): Sql {
   const overflow = parts.every((rows) => others(rows) === NO_ENTRIES)
     ? sql`null::${OVERFLOW_TYPE} as overflow`
     : sql`overflow`;
-  return sql`select ${join([CORE_COLUMNS, ...afterSort, overflow])} from (from ${events} order by name, ${TIME_ORDER})`;
+  const columns = join([CORE_COLUMNS, ...afterSort, overflow]);
+  const isUnsorted = join([sql`false`, ...unsortedNames.map((name) => sql`name = ${name}`)], " or ");
+  return sql`
+    select ${columns} from ${events} where ${isUnsorted}
+    union all select ${columns} from (from ${events} where not (${isUnsorted}) order by name, ${TIME_ORDER})`;
 }
 
 /** Inside a commit. Afterwards, `Catalog.discard` deletes the removed files. */

@@ -12,6 +12,8 @@ import { settle, type TablePlan, timeText } from "./settle.ts";
 import { type Column, columnSql, type LoadedTable, type Table } from "./table.ts";
 import { chooseTimeFormat, describeTimeFormat } from "./time-format.ts";
 
+const ALL_ROWS = sql`9007199254740991`;
+
 /** Decides how a table is read. `identity` tells it from every other table. */
 export async function readTable(job: Job, table: Table, identity: string): Promise<Reading> {
   const roles = chooseRoles(job, table.columns);
@@ -49,7 +51,12 @@ async function markWords(job: Job, from: Sql, columns: readonly Column[]): Promi
     ({ holds, sample }) => holds === "cell" && !sample.some((cell) => /^[-+.\d]/.test(cell)),
   );
   if (cells.length === 0) return [...columns];
-  const tests = cells.map((column) => sql`exists (from ${from} where ${mayNeedSettling(column)})`);
+  const tests = cells.map((column) => {
+    const isRepetitive = new Set(column.sample).size <= column.sample.length / 2;
+    // The limit keeps the test from being pushed down to every row.
+    const values = isRepetitive ? sql`(select distinct ${columnSql(column)} from ${from} limit ${ALL_ROWS})` : from;
+    return sql`exists (from ${values} where ${mayNeedSettling(column)})`;
+  });
   const { found } = await job.staging.db.row<{ found: boolean[] }>(sql`select [${join(tests)}] as found`);
   const words = new Set(cells.filter((_, i) => !found[i]));
   return columns.map((column) => (words.has(column) ? { ...column, holds: "words" } : column));
