@@ -3,7 +3,6 @@ import type { Project } from "./library/project.ts";
 import type { FolderOptions } from "./library/settings.ts";
 
 export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
-export type { IngestResult } from "./library/ingest.ts";
 export type { CallControl, ImportControl, Vocabulary } from "./library/project.ts";
 export { FootfallError } from "./model/errors.ts";
 export type { Value } from "./model/values.ts";
@@ -16,10 +15,12 @@ export type { Series, TrendQuestion } from "./query/trend.ts";
 export type { Warning } from "./query/warnings.ts";
 export type { ImportInput, ImportProgress, ImportReport } from "./sources/files/import-files.ts";
 export type { ImportOptions } from "./sources/files/options.ts";
+export type { IngestResult } from "./sources/ingest.ts";
 export type { Call } from "./sources/protocols/segment.ts";
 export type { KeyKind, Keys } from "./store/data-folder.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
 export type { PersonDetails, PersonLink } from "./store/profiles.ts";
+export type { SourceTraffic } from "./store/traffic.ts";
 export type { FolderOptions, Project };
 export { Folder };
 

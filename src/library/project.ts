@@ -5,15 +5,17 @@ import { validate } from "../model/validation.ts";
 import { type Answer, ask, type Question } from "../query/ask.ts";
 import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
 import { type ImportOptions, importOptionsSchema } from "../sources/files/options.ts";
+import { type IngestResult, ingestCalls } from "../sources/ingest.ts";
 import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
 import type { Connection } from "../store/database.ts";
 import { type ImportRecord, listImports, listRejects, type RejectsPage } from "../store/import-log.ts";
 import { mergeUsers, type Unlinked, unlink } from "../store/links.ts";
 import type { PersonDetails } from "../store/profiles.ts";
 import type { Compacted } from "../store/store.ts";
+import { readOffsets, readTraffic, type SourceTraffic } from "../store/traffic.ts";
 import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
+import type { Written } from "../store/writer.ts";
 import type { Machinery } from "./held-folder.ts";
-import { type IngestResult, ingestCalls } from "./ingest.ts";
 
 /** How a project reaches its folder. */
 interface Access {
@@ -76,6 +78,21 @@ export class Project {
       const options = { defaultTime: Date.now(), timezone };
       return ingestCalls(store, calls, "library", (call) => factsOfCall(call, options));
     });
+  }
+
+  /** @internal Stores facts in one commit. It rejects with the kind `busy` when they should be sent again later. */
+  write(facts: readonly Fact[], source: string): Promise<Written> {
+    return this.#access.using(({ store }) => store.write(facts, source));
+  }
+
+  /** @internal The next offset to read of each partition, as stored by `write`. */
+  offsets(topic: string): Promise<Map<number, string>> {
+    return this.#read((db) => readOffsets(db, topic));
+  }
+
+  /** What each source of live traffic has sent, with what could not be honoured. */
+  sources(): Promise<SourceTraffic[]> {
+    return this.#read(readTraffic);
   }
 
   /** Stores files and folders as one import: all of it, or none. */

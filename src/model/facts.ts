@@ -49,8 +49,24 @@ export interface Reject {
   readonly value?: string;
 }
 
+/** Something that a source understood but Footfall does not store. It is counted, so that it is never silently lost. */
+export interface Ignored {
+  readonly type: "ignored";
+  /** One of a few fixed phrases, such as `group calls`; never a user's text. */
+  readonly what: string;
+}
+
+/** How far a log has been read. It commits with the facts that were read, which is what stores them exactly once. */
+export interface Offset {
+  readonly type: "offset";
+  readonly topic: string;
+  readonly partition: number;
+  /** The first offset that is not yet stored, in decimal. */
+  readonly next: string;
+}
+
 /** What every source turns its input into. */
-export type Fact = Event | Link | Merge | ProfileWrite | Reject;
+export type Fact = Event | Link | Merge | ProfileWrite | Reject | Ignored | Offset;
 
 export function readEventName(value: unknown): string {
   const name = typeof value === "string" || typeof value === "number" ? String(value).trim().toWellFormed() : "";

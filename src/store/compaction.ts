@@ -3,6 +3,7 @@ import type { Catalog } from "./catalog.ts";
 import { jsonRows, rowsWhere } from "./event-rows.ts";
 import { chooseLayout, swapSegments, writeSegment } from "./segments.ts";
 import { type Segment, type Snapshot, within } from "./snapshot.ts";
+import { squashTraffic } from "./traffic.ts";
 import { squashVocabulary } from "./vocabulary.ts";
 
 // These write their file beside the writer, and hold it only for the swap. Callers run one of them at a time.
@@ -20,6 +21,7 @@ export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<numb
     await swapSegments(db, [], added);
     await db.run(sql`delete from fresh where ${sealed}`);
     await squashVocabulary(db);
+    await squashTraffic(db);
   });
   return added[0].rows;
 }

@@ -1,4 +1,4 @@
-import type { Event, Fact, Link, ProfileWrite } from "../model/facts.ts";
+import type { Event, Fact, Link, Offset, ProfileWrite } from "../model/facts.ts";
 import { ownerOf } from "../model/ids.ts";
 import type { Commit } from "./catalog.ts";
 import type { Cell } from "./database.ts";
@@ -6,12 +6,14 @@ import { propertiesJson } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
 import type { LiveIds } from "./live-ids.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
+import { storeOffsets, TrafficCounts } from "./traffic.ts";
 import { wordsOfFacts } from "./vocabulary.ts";
 
 type Table = "fresh" | "repeats" | "links" | "merges" | "profile_writes" | "rejects";
 
 /** The table rows of one live commit. */
 export class LiveRows {
+  readonly traffic = new TrafficCounts();
   readonly #commit: Commit;
   readonly #ids: LiveIds;
   readonly #rows: Record<Table, Cell[][]> = {
@@ -23,6 +25,7 @@ export class LiveRows {
     rejects: [],
   };
   readonly #named: (Event | ProfileWrite)[] = [];
+  readonly #offsets: Offset[] = [];
   readonly #now = Date.now();
 
   constructor(commit: Commit, ids: LiveIds) {
@@ -32,6 +35,8 @@ export class LiveRows {
 
   add(fact: Fact, source: string): void {
     const { state } = this.#commit;
+    if (fact.type === "link" || fact.type === "merge" || fact.type === "profile")
+      this.traffic.add(source, "identity", 1);
     switch (fact.type) {
       case "event": {
         const { userId, anonymousId, time } = fact;
@@ -58,6 +63,13 @@ export class LiveRows {
       }
       case "reject":
         this.#rows.rejects.push([LIVE_BATCH, source, this.#now, ...rejectCells(fact)]);
+        this.traffic.add(source, "rejects", 1);
+        return;
+      case "ignored":
+        this.traffic.add(source, "ignored", 1, fact.what);
+        return;
+      case "offset":
+        this.#offsets.push(fact);
     }
   }
 
@@ -75,6 +87,8 @@ export class LiveRows {
     await this.#ids.store(this.#commit);
     for (const [table, rows] of Object.entries(this.#rows)) await db.append(table, rows);
     await db.append("vocabulary", wordsOfFacts(this.#named));
+    await db.append("traffic", this.traffic.rows(this.#now));
+    await storeOffsets(db, this.#offsets);
   }
 
   #eventCells(event: Event, source: string): Cell[] {

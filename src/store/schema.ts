@@ -33,6 +33,9 @@ export const CATALOG_SCHEMA = sql`
     batch integer, seq bigint, actor uinteger, time bigint, name varchar, text varchar, number double, kind tinyint
   );
 
+  create table traffic (source varchar, outcome varchar, what varchar, count bigint, last_time bigint);
+  create table offsets (topic varchar, partition integer, next varchar);
+
   create table imports (
     id integer, source varchar, time bigint, undone boolean, has_tables boolean,
     events bigint, repeats bigint, links bigint, profiles bigint, rejects bigint

@@ -95,6 +95,8 @@ export class Writer {
           written.events++;
         }
       }
+      rows.traffic.add(source, "events", written.events);
+      rows.traffic.add(source, "repeats", written.repeats);
       return written;
     });
     await rows.store();

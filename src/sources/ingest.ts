@@ -13,7 +13,7 @@ export interface IngestResult {
 
 /** Stores a batch in one commit. A call that `adapt` refuses becomes a reject, and the others go on. */
 export async function ingestCalls<Call>(
-  store: Store,
+  store: Pick<Store, "write">,
   calls: readonly Call[],
   source: string,
   adapt: (call: Call) => Fact[],

@@ -1,0 +1,65 @@
+import sql from "sql-template-tag";
+import type { Offset } from "../model/facts.ts";
+import type { Cell, Connection } from "./database.ts";
+import { ISO_TIME } from "./import-log.ts";
+
+/** `identity` is a link, a merge or a write of person properties. */
+export type Outcome = "events" | "repeats" | "identity" | "rejects" | "ignored";
+
+/** What one source of live traffic has sent, over all time. */
+export interface SourceTraffic extends Readonly<Record<Exclude<Outcome, "ignored">, number>> {
+  readonly source: string;
+  /** What it sent that Footfall does not store, such as group calls. */
+  readonly ignored: readonly { readonly what: string; readonly count: number }[];
+  /** ISO instant. */
+  readonly lastSeenAt: string;
+}
+
+/** One commit's rows for the `traffic` table. */
+export class TrafficCounts {
+  readonly #rows = new Map<string, [source: string, outcome: Outcome, what: string, count: number]>();
+
+  add(source: string, outcome: Outcome, count: number, what = ""): void {
+    if (count === 0) return;
+    const key = `${source} ${outcome} ${what}`;
+    this.#rows.set(key, [source, outcome, what, count + (this.#rows.get(key)?.[3] ?? 0)]);
+  }
+
+  rows(now: number): Cell[][] {
+    return [...this.#rows.values()].map((row) => [...row, now]);
+  }
+}
+
+export function readTraffic(db: Connection): Promise<SourceTraffic[]> {
+  const total = (outcome: Outcome): unknown => sql`coalesce(sum(count) filter (outcome = ${outcome}), 0)`;
+  return db.urgent.rows<SourceTraffic>(sql`
+    select * exclude (time), ${ISO_TIME} as "lastSeenAt" from (
+      select source, ${total("events")} as events, ${total("repeats")} as repeats, ${total("identity")} as identity,
+        ${total("rejects")} as rejects, max(last_time) as time,
+        coalesce(list({what: what, count: count::double} order by what) filter (outcome = 'ignored'), []) as ignored
+      from (${SQUASHED}) group by source)
+    order by source`);
+}
+
+const SQUASHED = sql`select source, outcome, what, sum(count) as count, max(last_time) as last_time from traffic group by all`;
+
+/** Every live commit adds rows; this leaves one for each thing counted. */
+export async function squashTraffic(db: Connection): Promise<void> {
+  await db.run(sql`create or replace temp table squashed as ${SQUASHED}`);
+  await db.run(sql`delete from traffic; insert into traffic from squashed`);
+}
+
+export async function storeOffsets(db: Connection, offsets: readonly Offset[]): Promise<void> {
+  for (const { topic, partition, next } of offsets) {
+    const changed = await db.run(
+      sql`update offsets set next = ${next} where topic = ${topic} and partition = ${partition}`,
+    );
+    if (changed === 0) await db.append("offsets", [[topic, partition, next]]);
+  }
+}
+
+/** The next offset to read, by partition. */
+export async function readOffsets(db: Connection, topic: string): Promise<Map<number, string>> {
+  const rows = await db.urgent.rows<Offset>(sql`select partition, next from offsets where topic = ${topic}`);
+  return new Map(rows.map(({ partition, next }) => [partition, next]));
+}
