@@ -1,0 +1,37 @@
+// Storage may be blocked, when every use throws, or full, when only writes do. Nothing here throws.
+
+/** `localStorage`, or with `cookieDomain` a cookie that all hosts under that domain share. */
+export function load(key: string, cookieDomain?: string): string | undefined {
+  return attempt(() => {
+    if (!cookieDomain) return localStorage.getItem(key) ?? undefined;
+    const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${key}=`));
+    return cookie && decodeURIComponent(cookie.slice(key.length + 1));
+  });
+}
+
+export function save(key: string, value: string, cookieDomain?: string): void {
+  attempt(() => {
+    if (cookieDomain) {
+      // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is asynchronous, and needs https.
+      document.cookie = `${key}=${encodeURIComponent(value)};domain=${cookieDomain};path=/;max-age=31536000;samesite=lax`;
+    } else {
+      localStorage.setItem(key, value);
+    }
+  });
+}
+
+export function remove(key: string): void {
+  attempt(() => localStorage.removeItem(key));
+}
+
+export function keysUnder(prefix: string): string[] {
+  return attempt(() => Object.keys(localStorage).filter((key) => key.startsWith(prefix))) ?? [];
+}
+
+export function attempt<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

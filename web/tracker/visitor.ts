@@ -1,0 +1,48 @@
+import { randomId } from "./random-id.ts";
+import { attempt, load, remove, save } from "./storage.ts";
+
+export interface Ids {
+  readonly anonymousId: string;
+  readonly userId?: string;
+}
+
+export interface Visitor {
+  ids(): Ids;
+  signIn(userId: string): void;
+  forget(): void;
+}
+
+export function openVisitor(key: string, cookieDomain?: string): Visitor {
+  let known: Ids | undefined;
+  let isStored = true;
+
+  function keep(next: Ids): Ids {
+    const text = JSON.stringify(next);
+    save(key, text, cookieDomain);
+    isStored = load(key, cookieDomain) === text;
+    // Full storage would otherwise hand the last user's ids to the next page.
+    if (!isStored) remove(key);
+    known = next;
+    return next;
+  }
+
+  function forget(): Ids {
+    return keep({ anonymousId: randomId() });
+  }
+
+  /** Read afresh each time, because another tab may have signed in or out. */
+  function ids(): Ids {
+    if (isStored) known = attempt(() => JSON.parse(load(key, cookieDomain) ?? ""));
+    return known?.anonymousId ? known : forget();
+  }
+
+  function signIn(userId: string): void {
+    const { anonymousId, userId: lastUserId = userId } = ids();
+    // An anonymous id belongs for ever to the first user it was seen with.
+    keep({ anonymousId: lastUserId === userId ? anonymousId : randomId(), userId });
+  }
+
+  // Renews the cookie's year.
+  keep(ids());
+  return { ids, signIn, forget };
+}
