@@ -1,0 +1,39 @@
+import { DAY_MS, SECOND_MS } from "../../model/duration.ts";
+import type { Fact, Reject } from "../../model/facts.ts";
+import { counted } from "../../model/text.ts";
+import { factsOfMessage } from "../protocols/message.ts";
+import type { Message } from "./batches.ts";
+
+export interface MessageContext {
+  readonly topic: string;
+  readonly partition: number;
+  readonly timezone: string;
+  readonly maxLatenessMs?: number;
+}
+
+/** Where a reject came from, in the terms of a file: `topic/partition`, and the offset as the line. */
+export function placeOf(topic: string, partition: number, offset: bigint): Pick<Reject, "file" | "line"> {
+  return { file: `${topic}/${partition}`, line: Number(offset) };
+}
+
+/** Time is told by the message, not by the clock, so that a backlog gives the same facts whenever it is read. */
+export function factsOfKafkaMessage({ offset, time, value }: Message, context: MessageContext): Fact[] {
+  const { topic, partition, timezone, maxLatenessMs } = context;
+  const now = Date.now();
+  // A producer sets the time, and one with a wrong clock or unit must not lift the limit on future events.
+  const receivedAt = time === undefined || time > now + DAY_MS ? now : time;
+  let facts = factsOfMessage(value, { receivedAt, timezone });
+  if (maxLatenessMs !== undefined) facts = rejectLate(facts, value, receivedAt, maxLatenessMs);
+  return facts.map((fact) => (fact.type === "reject" ? { ...fact, ...placeOf(topic, partition, offset) } : fact));
+}
+
+/** One reject for the whole message, since it carries the message's text. */
+function rejectLate(facts: Fact[], value: Buffer, receivedAt: number, maxLatenessMs: number): Fact[] {
+  const earliest = receivedAt - maxLatenessMs;
+  const kept = facts.filter((fact) => fact.type !== "event" || fact.time >= earliest);
+  if (kept.length === facts.length) return facts;
+  const late = counted(facts.length - kept.length, "event is", "events are");
+  const limit = counted(maxLatenessMs / SECOND_MS, "second");
+  const reason = `${late} from before ${new Date(earliest).toISOString()}, past the lateness limit of ${limit}.`;
+  return [...kept, { type: "reject", reason, raw: value.toString() }];
+}

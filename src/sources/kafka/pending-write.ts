@@ -1,0 +1,29 @@
+import type { Fact, Offset } from "../../model/facts.ts";
+
+const MAX_FACTS = 5_000;
+const MAX_BYTES = 8 << 20;
+
+/** Facts that wait for one commit, with the offsets that cover them. */
+export class PendingWrite {
+  readonly offsets = new Map<number, bigint>();
+  readonly #facts: Fact[] = [];
+  #bytes = 0;
+
+  /** `facts` are all that the partition holds before `next` and after what was added or stored so far. */
+  add(partition: number, next: bigint, facts: readonly Fact[] = [], bytes = 0): void {
+    for (const fact of facts) this.#facts.push(fact);
+    this.#bytes += bytes;
+    this.offsets.set(partition, next);
+  }
+
+  get isFull(): boolean {
+    return this.#facts.length >= MAX_FACTS || this.#bytes >= MAX_BYTES;
+  }
+
+  facts(topic: string): Fact[] {
+    const offsets = [...this.offsets].map(
+      ([partition, next]): Offset => ({ type: "offset", topic, partition, next: String(next) }),
+    );
+    return [...this.#facts, ...offsets];
+  }
+}
