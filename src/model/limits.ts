@@ -1,8 +1,19 @@
-/** What one event or project may hold. Input past a limit is refused, with the limit in the message. */
+import { DAY_MS } from "./duration.ts";
+
+/** What one event, body or project may hold. Input past a limit is refused, with the limit in the message. */
 export const LIMITS = {
   nesting: 32,
   propertiesPerEvent: 2_000,
   /** Of an id, an event name or a property name. */
   nameLength: 1_000,
   eventNames: 10_000,
+  /** Of one call's JSON. */
+  eventBytes: 1 << 20,
+  /** How far ahead of the clock a live call's time may be. */
+  aheadMs: DAY_MS,
+  /** Of a request or a message, after decompression. */
+  bodyBytes: 20 << 20,
+  /** Tiny values and calls cost far more memory than their text, so a body's bytes alone do not bound it. */
+  valuesPerBody: 1_000_000,
+  callsPerBody: 100_000,
 } as const;

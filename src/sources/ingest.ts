@@ -1,7 +1,10 @@
-import { inspect } from "node:util";
 import { FootfallError } from "../model/errors.ts";
-import type { Fact } from "../model/facts.ts";
+import type { Fact, ProfileWrite } from "../model/facts.ts";
+import { LIMITS } from "../model/limits.ts";
 import type { Store } from "../store/store.ts";
+import type { Written } from "../store/writer.ts";
+import { IGNORED } from "./protocols/ignored.ts";
+import { rejectOf } from "./protocols/rejects.ts";
 
 export interface IngestResult {
   readonly events: number;
@@ -11,6 +14,9 @@ export interface IngestResult {
   readonly rejected: readonly { readonly index: number; readonly reason: string }[];
 }
 
+/** Of a batch from the network. Without a bound, a few compressed bytes could fill the rejects list. */
+const KEPT_REJECTS = 1_000;
+
 /** Stores a batch in one commit. A call that `adapt` refuses becomes a reject, and the others go on. */
 export async function ingestCalls<Call>(
   store: Pick<Store, "write">,
@@ -18,27 +24,90 @@ export async function ingestCalls<Call>(
   source: string,
   adapt: (call: Call) => Fact[],
 ): Promise<IngestResult> {
-  const factsByCall = calls.map((call): Fact[] => {
-    try {
-      return adapt(call);
-    } catch (error) {
-      if (!(error instanceof FootfallError)) throw error;
-      return [{ type: "reject", reason: error.message, raw: rawText(call) }];
-    }
-  });
-  const { events, repeats, refused } = await store.write(factsByCall.flat(), source);
-  const rejected = factsByCall.flatMap((facts, index) => {
-    const reason = facts.map((fact) => (fact.type === "reject" ? fact.reason : refused.get(fact))).find(Boolean);
-    return reason === undefined ? [] : [{ index, reason }];
-  });
-  return { events, repeats, rejected };
+  const intake = new Intake(adapt);
+  for (const call of calls) intake.add(call);
+  return intake.resultOf(await store.write(intake.facts, source));
 }
 
-function rawText(call: unknown): string {
+/** A batch that came as JSON over the network, and so is held to the limits on size. */
+export interface Delivery {
+  readonly bytes: number;
+  readonly receivedAt: number;
+}
+
+/** Gathers the facts of a batch, call by call. */
+export class Intake<Call = unknown> {
+  readonly facts: Fact[] = [];
+  /** The total length of the property names, which flattening can make far longer than the JSON. */
+  namesLength = 0;
+  readonly #adapt: (call: Call) => Fact[];
+  readonly #delivery: Delivery | undefined;
+  /** For each fact, the place of its call. */
+  readonly #places: number[] = [];
+  readonly #untimedWrites = new Map<string, number>();
+  #calls = 0;
+  #rejects = 0;
+
+  constructor(adapt: (call: Call) => Fact[], delivery?: Delivery) {
+    this.#adapt = adapt;
+    this.#delivery = delivery;
+  }
+
+  /** Throws only if the batch as a whole has become too large. */
+  add(call: Call): void {
+    for (const fact of this.#factsOf(call)) {
+      if (fact.type === "event" || fact.type === "profile")
+        for (const name of fact.properties.keys()) this.namesLength += name.length;
+      if (fact.type === "reject" && this.#isPastKeptRejects()) this.facts.push(IGNORED.furtherRejects);
+      else this.facts.push(fact.type === "profile" ? this.#inOrder(fact) : fact);
+      this.#places.push(this.#calls);
+      if (fact.type === "reject") this.#rejects++;
+    }
+    this.#calls++;
+    if (this.#delivery && this.namesLength > LIMITS.bodyBytes)
+      throw new FootfallError("too_large", `With dotted names, the properties are over ${LIMITS.bodyBytes >> 20} MB.`);
+  }
+
+  resultOf({ events, repeats, refused }: Written): IngestResult {
+    const rejected: { index: number; reason: string }[] = [];
+    if (this.#rejects + refused.size === 0) return { events, repeats, rejected };
+    for (const [i, fact] of this.facts.entries()) {
+      const reason = fact.type === "reject" ? fact.reason : refused.get(fact);
+      const index = this.#places[i];
+      if (reason !== undefined && rejected.at(-1)?.index !== index) rejected.push({ index, reason });
+    }
+    return { events, repeats, rejected };
+  }
+
+  #factsOf(call: Call): Fact[] {
+    try {
+      const facts = this.#adapt(call);
+      if (this.#delivery && this.#delivery.bytes > LIMITS.eventBytes && jsonBytes(call) > LIMITS.eventBytes)
+        throw new FootfallError("too_large", `The call is over ${LIMITS.eventBytes >> 20} MB.`);
+      return facts;
+    } catch (error) {
+      if (!(error instanceof FootfallError)) throw error;
+      return [rejectOf(error.message, this.#isPastKeptRejects() ? null : call)];
+    }
+  }
+
+  #isPastKeptRejects(): boolean {
+    return this.#delivery !== undefined && this.#rejects >= KEPT_REJECTS;
+  }
+
+  /** Writes with no time of their own would tie, so each one to the same id comes a millisecond after the last. */
+  #inOrder(write: ProfileWrite): ProfileWrite {
+    if (write.time !== this.#delivery?.receivedAt) return write;
+    const earlier = this.#untimedWrites.get(write.owner.text) ?? 0;
+    this.#untimedWrites.set(write.owner.text, earlier + 1);
+    return { ...write, time: write.time + earlier };
+  }
+}
+
+function jsonBytes(call: unknown): number {
   try {
-    return JSON.stringify(call) ?? String(call);
+    return Buffer.byteLength(JSON.stringify(call));
   } catch {
-    // A cycle or a bigint, which only a caller in this process can pass.
-    return inspect(call);
+    throw new FootfallError("too_deep", `The call nests over ${LIMITS.nesting} deep.`);
   }
 }

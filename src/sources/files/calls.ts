@@ -1,9 +1,10 @@
 import { FootfallError } from "../../model/errors.ts";
-import type { Fact } from "../../model/facts.ts";
+import type { Fact, Reject } from "../../model/facts.ts";
 import { quoted } from "../../model/text.ts";
 import { plainText, type Value } from "../../model/values.ts";
+import { redact } from "../protocols/rejects.ts";
 import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
-import { rejectRow } from "./bad-rows.ts";
+import { type Flaw, rejectRow } from "./bad-rows.ts";
 import type { Job, Reading } from "./job.ts";
 import { isJsonLines, type JsonRecord, jsonRecords } from "./json-records.ts";
 import type { PlainFile } from "./plain-file.ts";
@@ -64,7 +65,7 @@ async function stageCalls(job: Job, file: PlainFile): Promise<number> {
 }
 
 function factsOfRecord(job: Job, record: JsonRecord): Fact[] {
-  if (record.flaw !== undefined) return [rejectRow(job, record, { reason: record.flaw })];
+  if (record.flaw !== undefined) return [rejectRecord(job, record, { reason: record.flaw })];
   for (const field in record.value) {
     if (SPEC_FIELDS.has(field)) continue;
     job.warn(
@@ -73,13 +74,20 @@ function factsOfRecord(job: Job, record: JsonRecord): Fact[] {
     break;
   }
   try {
-    return factsOfCall(record.value, { timezone: job.timezone }).map((fact) =>
-      fact.type === "reject" ? { ...fact, raw: record.raw, file: job.name, line: record.line } : fact,
-    );
+    return factsOfCall(record.value, { timezone: job.timezone }).flatMap((fact): Fact[] => {
+      if (fact.type === "reject") return [{ ...fact, raw: redact(record.raw), file: job.name, line: record.line }];
+      if (fact.type !== "ignored") return [fact];
+      job.warn(`${job.name}: Footfall does not store ${fact.what}, so they were left out.`);
+      return [];
+    });
   } catch (error) {
     if (!(error instanceof FootfallError)) throw error;
     const given = error.path === undefined ? undefined : (record.value[error.path] as Value | undefined);
-    const value = given === undefined ? undefined : plainText(given);
-    return [rejectRow(job, record, { reason: error.message, column: error.path, value })];
+    const value = given === undefined ? undefined : redact(plainText(given));
+    return [rejectRecord(job, record, { reason: error.message, column: error.path, value })];
   }
+}
+
+function rejectRecord(job: Job, record: JsonRecord, flaw: Flaw): Reject {
+  return rejectRow(job, { ...record, raw: redact(record.raw) }, flaw);
 }

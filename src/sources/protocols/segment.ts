@@ -1,9 +1,13 @@
-import { readInstant } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
-import { aliasLinks, type Event, type Fact, readEventName } from "../../model/facts.ts";
-import { ownerOf, type PersonIds, readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
-import { quoted } from "../../model/text.ts";
-import { flatten, isRecord, type Value } from "../../model/values.ts";
+import { type Event, type Fact, readEventName } from "../../model/facts.ts";
+import { readId, readPersonIds } from "../../model/ids.ts";
+import { flatten, isRecord } from "../../model/values.ts";
+import { callObject, type Fields, objectIn, type Properties, propertiesOf } from "./fields.ts";
+import { IGNORED } from "./ignored.ts";
+import { addPage } from "./page.ts";
+import { alias, deviceLink, profileWrites } from "./person.ts";
+import { rawText } from "./rejects.ts";
+import { type CallOptions, isoTime, settleTime } from "./time.ts";
 
 interface CallBase {
   readonly userId?: string | number | null;
@@ -23,86 +27,54 @@ export type Call = CallBase &
     | { readonly type: "alias"; readonly previousId: string | number }
   );
 
-export interface CallOptions {
-  /** The time of a call that has none. Without it, such a call is an error. */
-  readonly defaultTime?: number;
-  /** The zone of a timestamp without an offset. */
-  readonly timezone?: string;
-}
-
 export const CALL_TYPES: readonly string[] = ["track", "page", "screen", "identify", "alias", "group"];
 
-/** The facts in one Segment call. Throws a `FootfallError` that says what is wrong with a bad one. */
-export function factsOfCall(call: unknown, options: CallOptions = {}): Fact[] {
-  if (!isRecord(call)) throw new FootfallError("bad_call", "A call must be a JSON object.");
+/** The facts in one Segment or RudderStack call. Throws a `FootfallError` that says what is wrong with a bad one. */
+export function factsOfCall(input: unknown, options: CallOptions = {}): Fact[] {
+  const call = callObject(input);
   const ids = readPersonIds(call.userId, call.anonymousId);
-  const time = timeOf(call, options);
-  const event = (name: string, properties: Map<string, Value | null>): Event => {
-    return { type: "event", name, time, ...ids, eventId: readId(call.messageId), properties };
+  const eventId = readId(call.messageId);
+  const given = isoTime(call.timestamp ?? call.originalTimestamp, options);
+  // A call that Segment itself has received, and passes on, is corrected already.
+  const time = settleTime(given, options, { eventId, isExact: call.receivedAt !== undefined });
+  const context = isRecord(call.context) ? call.context : undefined;
+  const event = (name: string, properties: Properties): Event => {
+    addContext(properties, context, call.type === "page");
+    return { type: "event", name, time, userId: ids.userId, anonymousId: ids.anonymousId, eventId, properties };
   };
   switch (call.type) {
     case "track":
-      return [event(readEventName(call.event), objectField(call, "properties"))];
+      return [event(readEventName(call.event), propertiesOf(objectIn(call, "properties")))];
     case "page":
-    case "screen":
-      return [
-        event(
-          call.type,
-          new Map([...flatten({ name: call.name, category: call.category }), ...objectField(call, "properties")]),
-        ),
-      ];
-    case "identify":
-      return identify(ids, time, objectField(call, "traits"));
-    case "alias": {
-      const [previousId, userId] = [readLinkableId(call.previousId), readLinkableId(call.userId)];
-      return previousId === null || userId === null ? [] : aliasLinks(previousId, userId, time);
+    case "screen": {
+      const named = flatten({ name: call.name, category: call.category });
+      return [event(call.type, new Map([...named, ...propertiesOf(objectIn(call, "properties"))]))];
     }
+    case "identify": {
+      // RudderStack keeps the traits in the context.
+      const set = { ...(context && objectIn(context, "traits")), ...objectIn(call, "traits") };
+      return [...profileWrites(ids, time, { set }), ...deviceLink(ids, time)];
+    }
+    case "alias":
+      return alias(call.previousId, call.userId, time);
     case "group":
-      return [{ type: "reject", reason: "Footfall does not store group calls.", raw: JSON.stringify(call) }];
+      return [IGNORED.groups];
     default: {
-      const message = `The call's type is ${JSON.stringify(call.type) ?? "missing"}: expected one of ${CALL_TYPES.join(", ")}.`;
+      const type = call.type === undefined ? "missing" : rawText(call.type).slice(0, 100);
+      const message = `The call's type is ${type}: expected one of ${CALL_TYPES.join(", ")}.`;
       throw new FootfallError("bad_call", message, { path: "type" });
     }
   }
 }
 
-function identify(ids: PersonIds, time: number, properties: Map<string, Value | null>): Fact[] {
-  const owner = ownerOf(ids);
-  if (owner === null) {
-    return properties.size === 0
-      ? []
-      : [
-          {
-            type: "reject",
-            reason: "These traits have no id to belong to.",
-            raw: JSON.stringify(Object.fromEntries(properties)),
-          },
-        ];
-  }
-  const facts: Fact[] = properties.size === 0 ? [] : [{ type: "profile", owner, time, properties }];
-  if (ids.userId !== null && ids.anonymousId !== null) {
-    facts.push({ type: "link", from: { kind: "anonymous", text: ids.anonymousId }, userId: ids.userId, time });
-  }
-  return facts;
-}
-
-function objectField(call: Record<string, unknown>, field: string): Map<string, Value | null> {
-  const value = call[field] ?? {};
-  if (isRecord(value)) return flatten(value);
-  // PHP writes an empty object as [].
-  if (Array.isArray(value) && value.length === 0) return new Map();
-  throw new FootfallError("bad_call", `The call's ${field} must be an object.`, { path: field });
-}
-
-function timeOf(call: Record<string, unknown>, { defaultTime, timezone }: CallOptions): number {
-  const given = call.timestamp ?? call.originalTimestamp;
-  if (given === undefined || given === null) {
-    if (defaultTime !== undefined) return defaultTime;
-    throw new FootfallError("bad_time", "The call has no timestamp.", { path: "timestamp" });
-  }
-  const time = given instanceof Date ? given.getTime() : readInstant(String(given), timezone);
-  if (!Number.isNaN(time)) return time;
-  throw new FootfallError("bad_time", `The timestamp ${quoted(String(given))} is not an ISO 8601 time.`, {
-    path: "timestamp",
+/** A page call's own `url` is its page. Another event's may be a link that was clicked, so the context comes first. */
+function addContext(properties: Properties, context: Fields | undefined, isPageCall: boolean): void {
+  const page = isRecord(context?.page) ? context.page : undefined;
+  const own = properties.get("url");
+  addPage(properties, {
+    url: isPageCall ? (own ?? page?.url) : (page?.url ?? own),
+    path: page?.path,
+    referrer: page?.referrer,
+    campaign: isRecord(context?.campaign) ? context.campaign : undefined,
   });
 }

@@ -1,0 +1,89 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { Folder } from "../../library/folder.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { isRecord } from "../../model/values.ts";
+import { type IngestResult, Intake } from "../../sources/ingest.ts";
+import { countValues, parseBody } from "../../sources/json.ts";
+import { callsIn } from "../../sources/protocols/batch.ts";
+import type { Fields } from "../../sources/protocols/fields.ts";
+import { skewOf } from "../../sources/protocols/time.ts";
+import { describeError } from "../errors.ts";
+import { readBody } from "./body.ts";
+import type { Budget, Share } from "./budget.ts";
+import type { Endpoint } from "./endpoints.ts";
+import { destinationOf } from "./keys.ts";
+import { payloadOf } from "./payload.ts";
+import type { Refusal, Sent, Vendor } from "./vendors.ts";
+
+/** About what a parsed value costs in memory beyond its text. */
+const VALUE_BYTES = 32;
+/** A long batch lets other requests run after so many calls. */
+const CALLS_AT_ONCE = 1_000;
+
+/** Takes one request from its bytes to the disk, and answers in its vendor's words. */
+export async function collect(
+  endpoint: Endpoint,
+  { folder, budget }: { readonly folder: Folder; readonly budget: Budget },
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<object | string> {
+  // Before the body, whose time on its way is no skew.
+  const receivedAt = Date.now();
+  const { headers } = request;
+  const share = budget.share();
+  let { vendor } = endpoint;
+  let parameters = request.query as Fields;
+  try {
+    const payload = payloadOf(await readBody(request.raw, share), parameters, headers["content-type"]);
+    parameters = payload.parameters;
+    share.take(countValues(payload.json) * VALUE_BYTES);
+    const body = parseBody(payload.json);
+    const sent = { headers, parameters, envelope: isRecord(body) ? body : {}, calls: callsIn(body) };
+    vendor = endpoint.rival?.(sent) ?? vendor;
+    return vendor.accept(await store(folder, vendor, sent, { bytes: payload.json.length, receivedAt, share }), sent);
+  } catch (error) {
+    const { status, body } = vendor.refuse(refusalOf(error, request), parameters);
+    if (status === 503) reply.header("retry-after", "1");
+    reply.code(status);
+    return body;
+  } finally {
+    share.release();
+  }
+}
+
+async function store(
+  folder: Folder,
+  vendor: Vendor,
+  sent: Sent,
+  { bytes, receivedAt, share }: { readonly bytes: number; readonly receivedAt: number; readonly share: Share },
+): Promise<IngestResult> {
+  const { project, check } = destinationOf(folder, vendor, sent);
+  const skewMs = skewOf(vendor.sentAt(sent), receivedAt);
+  const options = { defaultTime: receivedAt, now: receivedAt, timezone: project.timezone, skewMs };
+  const intake = new Intake(
+    (call) => {
+      check(call);
+      return vendor.adapt(call, options);
+    },
+    { bytes, receivedAt },
+  );
+  for (let start = 0; start < sent.calls.length; start += CALLS_AT_ONCE) {
+    if (start > 0) await breathe();
+    const namesBefore = intake.namesLength;
+    for (const call of sent.calls.slice(start, start + CALLS_AT_ONCE)) intake.add(call);
+    share.take(intake.namesLength - namesBefore);
+  }
+  try {
+    return intake.resultOf(await project.write(intake.facts, vendor.source));
+  } catch (cause) {
+    if (cause instanceof FootfallError && cause.kind === "busy") throw cause;
+    // Whatever went wrong, it was not the sender's doing, and every SDK that retries at all retries a 503.
+    throw new FootfallError("not_stored", "The events could not be stored. Try again.", { kind: "busy", cause });
+  }
+}
+
+function refusalOf(thrown: unknown, { log }: FastifyRequest): Refusal {
+  const { status, error } = describeError(thrown, log, false);
+  return { status: error.code === "too_large" ? 413 : status, error };
+}

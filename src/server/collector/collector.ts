@@ -1,0 +1,57 @@
+import cors, { type FastifyCorsOptions } from "@fastify/cors";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Folder } from "../../library/folder.ts";
+import { Budget } from "./budget.ts";
+import { collect } from "./collect.ts";
+import { ENDPOINTS, type Route } from "./endpoints.ts";
+import { START_UP_CALLS } from "./start-up.ts";
+
+export const COLLECTOR_ROUTES: readonly Route[] = [...ENDPOINTS, ...START_UP_CALLS].map(({ method, url, summary }) => ({
+  method,
+  url,
+  summary,
+}));
+
+/** Room for the largest request that the limits allow: as sent, decompressed, and parsed. */
+const BUDGET_BYTES = 96 << 20;
+
+/** Any site may write, and Mixpanel sends credentials. That is safe because no cookie signs a request in. */
+const OPEN_TO_ALL: FastifyCorsOptions = {
+  origin: true,
+  credentials: true,
+  methods: ["GET", "POST"],
+  exposedHeaders: ["retry-after"],
+  maxAge: 86_400,
+};
+
+/** The routes that the vendors' SDKs send to. A write key selects its project. */
+export async function collector(app: FastifyInstance, { folder }: { folder: Folder }): Promise<void> {
+  const budget = new Budget(BUDGET_BYTES);
+
+  // The plugin takes the preflight of every path in the server, but only these are open to other sites.
+  await app.register(cors, {
+    delegator: async ({ routeOptions }: FastifyRequest) => (routeOptions.url === "*" ? { origin: false } : OPEN_TO_ALL),
+  });
+  for (const url of new Set(COLLECTOR_ROUTES.map((route) => route.url)))
+    app.options(url, (_, reply) => reply.code(204).send());
+
+  // `collect` reads the body itself, against the budget.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
+  app.addHook("onRequest", (_, reply, done) => {
+    // Mixpanel writes with GET, which no cache may answer.
+    reply.header("cache-control", "no-store");
+    done();
+  });
+
+  for (const endpoint of ENDPOINTS) {
+    app.route({
+      method: endpoint.method,
+      url: endpoint.url,
+      exposeHeadRoute: false,
+      handler: (request, reply) => collect(endpoint, { folder, budget }, request, reply),
+    });
+  }
+  for (const { method, url, type = "application/json", answer } of START_UP_CALLS)
+    app.route({ method, url, handler: (request, reply) => reply.type(type).send(answer(request)) });
+}

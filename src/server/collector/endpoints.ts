@@ -1,0 +1,62 @@
+import { isRecord } from "../../model/values.ts";
+import { IGNORED } from "../../sources/protocols/ignored.ts";
+import { factsOfCall } from "../../sources/protocols/segment.ts";
+import { AMPLITUDE, MIXPANEL, POSTHOG, POSTHOG_V1, SEGMENT, type Sent, type Vendor } from "./vendors.ts";
+
+export interface Route {
+  readonly method: "GET" | "POST";
+  readonly url: string;
+  readonly summary: string;
+}
+
+export interface Endpoint extends Route {
+  readonly vendor: Vendor;
+  /** For a path that two vendors use: the other one, if the request is theirs. */
+  readonly rival?: (sent: Sent) => Vendor | undefined;
+}
+
+const SEGMENT_TYPES = ["track", "identify", "page", "screen", "alias", "group"];
+
+/** SDKs differ on the slash at the end. */
+export const withAndWithoutSlash = (...urls: string[]): string[] => urls.flatMap((url) => [url, `${url}/`]);
+
+function post(urls: readonly string[], vendor: Vendor, summary: string): Endpoint[] {
+  return urls.map((url) => ({ method: "POST", url, summary, vendor }));
+}
+
+function getOrPost(urls: readonly string[], vendor: Vendor, summary: string): Endpoint[] {
+  return post(urls, vendor, summary).flatMap((endpoint) => [endpoint, { ...endpoint, method: "GET" }]);
+}
+
+/** At its own path, a call need not say its type. */
+function segmentOfType(type: string): Vendor {
+  return { ...SEGMENT, adapt: (call, options) => factsOfCall(isRecord(call) ? { type, ...call } : call, options) };
+}
+
+/** Every route that takes calls. */
+export const ENDPOINTS: readonly Endpoint[] = [
+  ...post(["/v1/batch", "/v1/b", "/v1/import"], SEGMENT, "Segment and RudderStack: a batch of calls"),
+  ...SEGMENT_TYPES.flatMap((type) =>
+    post([`/v1/${type}`, `/v1/${type[0]}`], segmentOfType(type), `Segment and RudderStack: one ${type} call`),
+  ),
+  ...post(["/batch/", ...withAndWithoutSlash("/e", "/i/v0/e", "/capture")], POSTHOG, "PostHog: events"),
+  ...post(["/i/v1/analytics/events"], POSTHOG_V1, "PostHog: events, as posthog-node 6 sends them"),
+  ...post(withAndWithoutSlash("/s"), POSTHOG, "PostHog: session recordings, which are counted and not stored"),
+  ...getOrPost(withAndWithoutSlash("/track"), MIXPANEL, "Mixpanel: events"),
+  ...getOrPost(withAndWithoutSlash("/import"), MIXPANEL, "Mixpanel: old events"),
+  ...getOrPost(withAndWithoutSlash("/engage"), MIXPANEL, "Mixpanel: person properties"),
+  ...getOrPost(withAndWithoutSlash("/groups"), MIXPANEL, "Mixpanel: groups, which are counted and not stored"),
+  ...post(
+    withAndWithoutSlash("/record"),
+    { ...MIXPANEL, adapt: () => [IGNORED.recordings] },
+    "Mixpanel: session recordings, which are counted and not stored",
+  ),
+  ...post(["/2/httpapi"], AMPLITUDE, "Amplitude: events"),
+  {
+    method: "POST",
+    url: "/batch",
+    summary: "Amplitude or PostHog: events",
+    vendor: AMPLITUDE,
+    rival: ({ envelope }) => ("events" in envelope ? undefined : POSTHOG),
+  },
+];

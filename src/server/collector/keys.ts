@@ -1,0 +1,46 @@
+import type { Folder } from "../../library/folder.ts";
+import type { Project } from "../../library/project.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { isRecord } from "../../model/values.ts";
+import { HttpError } from "../errors.ts";
+import { keyInHeader, type Sent, type Vendor } from "./vendors.ts";
+
+export interface Destination {
+  readonly project: Project;
+  /** Throws for a call whose own key is not that project's. */
+  check(call: unknown): void;
+}
+
+/** Each look-up hashes, so a batch with a new key in every call gets no more than these. */
+const MAX_KEYS = 16;
+
+/** A request writes to one project: that of its key or, where calls carry their own, of the first that has a good one. */
+export function destinationOf(folder: Folder, vendor: Vendor, sent: Sent): Destination {
+  const known = new Map<string, string | undefined>();
+  function projectOf(key: unknown): string | undefined {
+    if (typeof key !== "string") return undefined;
+    if (!known.has(key) && known.size < MAX_KEYS) {
+      const found = folder.findKey(key);
+      known.set(key, found?.kind === "read" ? undefined : found?.project);
+    }
+    return known.get(key);
+  }
+  const keyOf = (call: unknown): unknown => (isRecord(call) ? vendor.keyOfCall(call) : undefined);
+
+  const requestKey = vendor.keyOf(sent);
+  const ofCalls = requestKey ? undefined : projectOf(keyOf(sent.calls.find((call) => projectOf(keyOf(call)))));
+  // Mixpanel's imports are signed in a header or the query.
+  const name = ofCalls ?? projectOf(requestKey || keyInHeader(sent.headers) || sent.parameters.api_key);
+  if (name === undefined) {
+    const problem = known.size === 0 ? "The request has no write key." : "No project has this write key.";
+    throw new HttpError(401, "unauthorized", `${problem} "footfall keys" shows it.`);
+  }
+  return {
+    project: folder.project(name),
+    check(call) {
+      const key = ofCalls && keyOf(call);
+      if (key && projectOf(key) !== name)
+        throw new FootfallError("bad_key", "The call's key is not that of the rest of its batch.");
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { FastifyRequest } from "fastify";
+import { type Route, withAndWithoutSlash } from "./endpoints.ts";
+
+export interface StartUpCall extends Route {
+  /** Default: JSON. */
+  readonly type?: string;
+  answer(request: FastifyRequest): object | string;
+}
+
+const POSTHOG_CONFIG = { hasFeatureFlags: false, supportedCompression: ["gzip-js"], sessionRecording: false };
+
+/** What SDKs ask besides sending calls. Each gets the least that keeps it quiet, whatever its key. */
+export const START_UP_CALLS: readonly StartUpCall[] = [
+  { method: "GET", url: "/v1/projects/:key/settings", summary: "Segment: settings", answer: segmentSettings },
+  { method: "POST", url: "/v1/m", summary: "Segment: the SDK's own metrics, which are dropped", answer: () => ({}) },
+  { method: "GET", url: "/array/:key/config", summary: "PostHog: settings", answer: () => POSTHOG_CONFIG },
+  {
+    method: "GET",
+    url: "/array/:key/config.js",
+    summary: "PostHog: an empty script, after which the SDK asks for its settings as JSON",
+    type: "text/javascript",
+    answer: () => "",
+  },
+  ...withAndWithoutSlash("/flags", "/decide").map(
+    (url): StartUpCall => ({
+      method: "POST",
+      url,
+      summary: "PostHog: feature flags, of which there are none",
+      answer: () => ({ ...POSTHOG_CONFIG, flags: {}, featureFlags: {} }),
+    }),
+  ),
+  ...withAndWithoutSlash("/flags").map(
+    (url): StartUpCall => ({
+      method: "GET",
+      url,
+      summary: "Mixpanel: feature flags, of which there are none",
+      answer: () => ({ flags: {} }),
+    }),
+  ),
+  { method: "GET", url: "/config/:key", summary: "Amplitude: settings", answer: () => ({ configs: {} }) },
+];
+
+/** Sends the SDK's calls back to the host that it asked, and turns off the metrics that it would send to Segment. */
+function segmentSettings({ params, headers, host }: FastifyRequest): object {
+  const firstOf = (name: string): string | undefined => headers[name]?.toString().split(",")[0].trim();
+  // The server speaks plain HTTP, so only a proxy in front, or a page that is itself secure, tells of TLS.
+  const protocol = firstOf("x-forwarded-proto") ?? (headers.origin?.startsWith("https:") ? "https" : "http");
+  const apiHost = `${firstOf("x-forwarded-host") ?? host}/v1`;
+  const apiKey = (params as { key: string }).key;
+  return { integrations: { "Segment.io": { apiKey, apiHost, protocol } }, metrics: { sampleRate: 0 } };
+}

@@ -1,0 +1,39 @@
+import { FootfallError } from "../../model/errors.ts";
+import { flatten, isRecord, type Value } from "../../model/values.ts";
+
+/** A JSON object of which nothing is known yet. */
+export type Fields = Readonly<Record<string, unknown>>;
+export type Properties = Map<string, Value | null>;
+
+/** Where SDKs put the sender's IP address, which is never stored. */
+export const ADDRESS_FIELDS: readonly string[] = ["$ip", "ip", "context.ip", "request_ip"];
+
+const NO_FIELDS: Fields = Object.freeze({});
+
+export function callObject(call: unknown): Fields {
+  if (isRecord(call)) return call;
+  throw new FootfallError("bad_call", "A call must be a JSON object.");
+}
+
+/** The object in a field that may be left out. */
+export function objectIn(call: Fields, field: string): Fields {
+  const value = call[field] ?? NO_FIELDS;
+  if (isRecord(value)) return value;
+  // PHP writes an empty object as [].
+  if (Array.isArray(value) && value.length === 0) return NO_FIELDS;
+  throw new FootfallError("bad_call", `The call's ${field} must be an object.`, { path: field });
+}
+
+/** Event or person properties as they are stored. */
+export function propertiesOf(fields: Fields): Properties {
+  const properties = flatten(fields);
+  for (const name of ADDRESS_FIELDS) properties.delete(name);
+  return properties;
+}
+
+/** The fields that are not the protocol's own. */
+export function without(fields: Fields, names: ReadonlySet<string>): Fields {
+  const rest: Record<string, unknown> = Object.create(null);
+  for (const name in fields) if (!names.has(name)) rest[name] = fields[name];
+  return rest;
+}

@@ -1,0 +1,16 @@
+import type { Ignored } from "../../model/facts.ts";
+
+const ignored = (what: string): Ignored => ({ type: "ignored", what });
+
+/** All that the protocols can say and Footfall does not store. */
+export const IGNORED = {
+  groups: ignored("group calls"),
+  increments: ignored("increments of person properties"),
+  listOperations: ignored("list operations on person properties"),
+  deletions: ignored("deletions of profiles"),
+  recordings: ignored("session recordings"),
+  heatmaps: ignored("heatmaps"),
+  placeholderLinks: ignored("aliases and merges of placeholder ids"),
+  userSwitches: ignored("links between two signed-in users"),
+  furtherRejects: ignored("bad calls past the first 1,000 of a batch"),
+} as const;

@@ -1,0 +1,53 @@
+import { FootfallError } from "../../model/errors.ts";
+import type { Fact } from "../../model/facts.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { isRecord } from "../../model/values.ts";
+import { Intake } from "../ingest.ts";
+import { countValues, parseBody } from "../json.ts";
+import { factsOfAmplitude } from "./amplitude.ts";
+import { callsIn } from "./batch.ts";
+import { callObject, type Fields } from "./fields.ts";
+import { factsOfMixpanel, isProfileUpdate } from "./mixpanel.ts";
+import { factsOfPostHog } from "./posthog.ts";
+import { redact } from "./rejects.ts";
+import { factsOfCall } from "./segment.ts";
+import type { CallOptions } from "./time.ts";
+
+export type Adapter = (call: unknown, options: CallOptions) => Fact[];
+
+/** More than a reject keeps, so that it shows the cut. */
+const SHOWN_BYTES = 20_000;
+
+/**
+ * The facts in a message that holds a call or a batch in any vendor's JSON. Bad input comes back as rejects.
+ * No skew is corrected, since a message may have waited in its log for any time.
+ */
+export function factsOfMessage(bytes: Buffer, arrival: { receivedAt: number; timezone: string }): Fact[] {
+  const { receivedAt, timezone } = arrival;
+  const options = { defaultTime: receivedAt, timezone, now: Date.now() };
+  try {
+    if (bytes.length > LIMITS.bodyBytes)
+      throw new FootfallError("too_large", `The message is over ${LIMITS.bodyBytes >> 20} MB.`);
+    if (bytes.length > LIMITS.valuesPerBody) countValues(bytes);
+    const adapt = (call: unknown): Fact[] => adapterOf(callObject(call))(call, options);
+    const intake = new Intake(adapt, { bytes: bytes.length, receivedAt });
+    for (const call of callsIn(parseBody(bytes))) intake.add(call);
+    return intake.facts;
+  } catch (error) {
+    if (!(error instanceof FootfallError)) throw error;
+    return [{ type: "reject", reason: error.message, raw: redact(bytes.toString("utf8", 0, SHOWN_BYTES)) }];
+  }
+}
+
+/** The order matters: PostHog's Node SDK writes a `type` too, and its browser SDK keeps the id where Mixpanel does. */
+function adapterOf(call: Fields): Adapter {
+  if ("event_type" in call) return factsOfAmplitude;
+  if ("distinct_id" in call) return factsOfPostHog;
+  if ("type" in call || "userId" in call || "anonymousId" in call) return factsOfCall;
+  if (isProfileUpdate(call) || "$group_key" in call) return factsOfMixpanel;
+  if ("event" in call && isRecord(call.properties)) {
+    const isPostHog = ["uuid", "timestamp", "offset", "api_key"].some((field) => field in call);
+    return isPostHog || "$lib" in call.properties ? factsOfPostHog : factsOfMixpanel;
+  }
+  throw new FootfallError("bad_call", "This is not a Segment, PostHog, Mixpanel or Amplitude call.");
+}

@@ -1,0 +1,87 @@
+import { FootfallError } from "../../model/errors.ts";
+import { type Fact, readEventName } from "../../model/facts.ts";
+import { type PersonIds, readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
+import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
+import { IGNORED } from "./ignored.ts";
+import { addPage } from "./page.ts";
+import { alias, deviceLink, merge, profileWrites } from "./person.ts";
+import { type CallOptions, epochTime, settleTime } from "./time.ts";
+
+const OWN_FIELDS = new Set(["token", "distinct_id", "time", "$insert_id", "$user_id", "$device_id"]);
+const DEVICE_PREFIX = "$device:";
+const UNSUPPORTED = Object.entries({
+  $add: IGNORED.increments,
+  $append: IGNORED.listOperations,
+  $union: IGNORED.listOperations,
+  $remove: IGNORED.listOperations,
+  $delete: IGNORED.deletions,
+});
+
+/** The facts in one Mixpanel event, profile update or group update. Throws a `FootfallError` for a bad one. */
+export function factsOfMixpanel(input: unknown, options: CallOptions = {}): Fact[] {
+  const call = callObject(input);
+  if ("$group_key" in call) return [IGNORED.groups];
+  if (isProfileUpdate(call)) return factsOfUpdate(call, options);
+
+  const name = readEventName(call.event);
+  const fields = objectIn(call, "properties");
+  const ids = idsOf(fields.distinct_id, fields);
+  const eventId = readId(fields.$insert_id);
+  const time = settleTime(epochTime(fields.time, options), options, { eventId });
+  switch (name) {
+    case "$identify":
+      return identify(fields, ids, time);
+    case "$create_alias":
+      // An alias names one person and a person may have many, so the alias follows the link, unless it names a device.
+      return ids.userId === null ? alias(ids.anonymousId, fields.alias, time) : alias(fields.alias, ids.userId, time);
+    case "$merge":
+      return mergePair(fields.$distinct_ids, time);
+  }
+  const properties = propertiesOf(without(fields, OWN_FIELDS));
+  addPage(properties, { url: fields.$current_url ?? fields.url, referrer: fields.$referrer });
+  return [{ type: "event", name, time, ...ids, eventId, properties }];
+}
+
+export function isProfileUpdate(call: Fields): boolean {
+  return !("event" in call) && ("$distinct_id" in call || "$token" in call);
+}
+
+/** A distinct id is a user's, unless the SDK says that it is the device's. */
+function idsOf(distinct: unknown, { $user_id, $device_id }: Fields): PersonIds {
+  const distinctId = readId(distinct);
+  const deviceId = readId($device_id) ?? deviceIn(distinctId);
+  const isDevice = distinctId === deviceId || deviceIn(distinctId) !== null;
+  return readPersonIds(readId($user_id) ?? (isDevice ? null : distinctId), deviceId);
+}
+
+function deviceIn(id: string | null): string | null {
+  return id?.startsWith(DEVICE_PREFIX) ? id.slice(DEVICE_PREFIX.length) : null;
+}
+
+function identify(fields: Fields, ids: PersonIds, time: number): Fact[] {
+  const user = fields.$identified_id ?? ids.userId;
+  const previous = readId(fields.$anon_id ?? fields.$anon_distinct_id);
+  const device = deviceIn(previous);
+  if (device !== null || previous === null) return deviceLink(readPersonIds(user, device ?? ids.anonymousId), time);
+  if (ids.anonymousId === null || ids.anonymousId === previous) return alias(previous, user, time);
+  // Without a reset, the browser calls whoever signed in before "anonymous". Linking them would fuse two accounts.
+  return [...deviceLink(ids, time), IGNORED.userSwitches];
+}
+
+function mergePair(pair: unknown, time: number): Fact[] {
+  if (!Array.isArray(pair) || pair.length !== 2)
+    throw new FootfallError("bad_call", "A $merge needs two ids in $distinct_ids.");
+  const [a, b] = pair.map(readLinkableId);
+  // A merge joins user ids, so a device takes part by a link to its own name as a user id.
+  const links = [a, b].flatMap((id) => deviceLink(readPersonIds(id, deviceIn(id)), time));
+  return [...merge(a, b, time), ...(a === null || b === null || a === b ? [] : links)];
+}
+
+function factsOfUpdate(call: Fields, options: CallOptions): Fact[] {
+  const time = settleTime(epochTime(call.$time, options), options, { eventId: null });
+  const change = { set: objectIn(call, "$set"), setOnce: objectIn(call, "$set_once"), unset: call.$unset };
+  return [
+    ...profileWrites(idsOf(call.$distinct_id, call), time, change),
+    ...UNSUPPORTED.flatMap(([operation, ignored]) => (operation in call ? ignored : [])),
+  ];
+}

@@ -1,0 +1,56 @@
+import { aliasLinks, type Fact } from "../../model/facts.ts";
+import { ownerOf, type PersonIds, readLinkableId } from "../../model/ids.ts";
+import { isRecord } from "../../model/values.ts";
+import { type Fields, propertiesOf } from "./fields.ts";
+import { IGNORED } from "./ignored.ts";
+import { rejectOf } from "./rejects.ts";
+
+export interface ProfileChange {
+  readonly set?: Fields;
+  readonly setOnce?: Fields;
+  /** A name, a list of names, or an object whose keys are the names. */
+  readonly unset?: unknown;
+}
+
+/**
+ * A set-once write is stored at this time minus its own. That is before every real time, and falls as the real time
+ * rises. So, as the latest write wins, the earliest set-once beats the others, and any plain write beats them all.
+ */
+const SET_ONCE_MIRROR = -2e14;
+
+export function profileWrites(ids: PersonIds, time: number, { set, setOnce, unset }: ProfileChange): Fact[] {
+  const latest = propertiesOf({ ...set, ...Object.fromEntries(namesIn(unset).map((name) => [name, null])) });
+  const first = propertiesOf(setOnce ?? {});
+  // To set nothing once must not use up the one chance.
+  for (const [name, value] of first) if (value === null) first.delete(name);
+  if (latest.size + first.size === 0) return [];
+  const owner = ownerOf(ids);
+  if (owner === null)
+    return [rejectOf("These traits have no id to belong to.", Object.fromEntries([...first, ...latest]))];
+  const facts: Fact[] = [];
+  if (latest.size > 0) facts.push({ type: "profile", owner, time, properties: latest });
+  if (first.size > 0) facts.push({ type: "profile", owner, time: SET_ONCE_MIRROR - time, properties: first });
+  return facts;
+}
+
+function namesIn(unset: unknown): string[] {
+  const names = isRecord(unset) ? Object.keys(unset) : Array.isArray(unset) ? unset : [unset];
+  return names.filter((name) => typeof name === "string");
+}
+
+/** What a call with both ids says, where it is no event that would say so itself. */
+export function deviceLink({ userId, anonymousId }: PersonIds, time: number): Fact[] {
+  if (userId === null || anonymousId === null) return [];
+  return [{ type: "link", from: { kind: "anonymous", text: anonymousId }, userId, time }];
+}
+
+export function alias(previous: unknown, user: unknown, time: number): Fact[] {
+  const [previousId, userId] = [readLinkableId(previous), readLinkableId(user)];
+  return previousId === null || userId === null ? [IGNORED.placeholderLinks] : aliasLinks(previousId, userId, time);
+}
+
+export function merge(one: unknown, other: unknown, time: number): Fact[] {
+  const [a, b] = [readLinkableId(one), readLinkableId(other)];
+  if (a === null || b === null) return [IGNORED.placeholderLinks];
+  return a === b ? [] : [{ type: "merge", userIds: [a, b], time }];
+}

@@ -1,0 +1,67 @@
+import { type Fact, readEventName } from "../../model/facts.ts";
+import { readId, readPersonIds } from "../../model/ids.ts";
+import { isRecord } from "../../model/values.ts";
+import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
+import { IGNORED } from "./ignored.ts";
+import { addPage } from "./page.ts";
+import { alias, merge, type ProfileChange, profileWrites } from "./person.ts";
+import { type CallOptions, isoTime, settleTime } from "./time.ts";
+
+const OWN_FIELDS = new Set([
+  ...["token", "distinct_id", "$insert_id", "$ignore_sent_at"],
+  ...["$set", "$set_once", "$unset", "$heatmap_data"],
+]);
+/** Stands for an id that PostHog's server would make from the IP address. Kept, it would make everyone one person. */
+const COOKIELESS_ID = "$posthog_cookieless";
+
+/** The facts in one PostHog event, of either protocol. Throws a `FootfallError` for a bad one. */
+export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[] {
+  const call = callObject(input);
+  const name = readEventName(call.event);
+  if (name === "$snapshot" || name === "$snapshot_items") return [IGNORED.recordings];
+  if (name === "$$heatmap") return [IGNORED.heatmaps];
+  if (name === "$groupidentify") return [IGNORED.groups];
+
+  const fields = objectIn(call, "properties");
+  const distinctId = call.distinct_id ?? call.$distinct_id ?? fields.distinct_id;
+  const ids = readPersonIds(distinctId === COOKIELESS_ID ? null : distinctId, null);
+  const eventId = readId(call.uuid) ?? readId(fields.$insert_id);
+  const time = timeOf(call, fields, eventId, options);
+  const writes = profileWrites(ids, time, changeOf(call, fields));
+  switch (name) {
+    case "$set":
+      return writes;
+    case "$identify": {
+      const previous = fields.$anon_distinct_id ?? COOKIELESS_ID;
+      return previous === COOKIELESS_ID ? writes : [...writes, ...alias(previous, ids.userId, time)];
+    }
+    case "$create_alias":
+      // A person may have many aliases and an alias one person, so it is the alias that follows a link.
+      return [...writes, ...alias(fields.alias, ids.userId, time)];
+    case "$merge_dangerously":
+      return [...writes, ...merge(ids.userId, fields.alias, time)];
+  }
+  const lifted = call.session_id === undefined ? fields : { $session_id: call.session_id, ...fields };
+  const properties = propertiesOf(without(lifted, OWN_FIELDS));
+  addPage(properties, { url: fields.$current_url ?? fields.url, path: fields.$pathname, referrer: fields.$referrer });
+  if (fields.$heatmap_data !== undefined) writes.push(IGNORED.heatmaps);
+  return [{ type: "event", name, time, ...ids, eventId, properties }, ...writes];
+}
+
+function timeOf(call: Fields, fields: Fields, eventId: string | null, options: CallOptions): number {
+  const given = isoTime(call.timestamp, options);
+  // Older browser releases say how long ago it was.
+  if (given === undefined && typeof call.offset === "number" && options.defaultTime !== undefined)
+    return settleTime(options.defaultTime - Math.round(call.offset), options, { eventId, isExact: true });
+  const isExact = Boolean(fields.$ignore_sent_at || (isRecord(call.options) && call.options.disable_skew_correction));
+  return settleTime(given, options, { eventId, isExact });
+}
+
+/** Browsers put these beside the properties, and servers among them. */
+function changeOf(call: Fields, fields: Fields): ProfileChange {
+  return {
+    set: { ...objectIn(fields, "$set"), ...objectIn(call, "$set") },
+    setOnce: { ...objectIn(fields, "$set_once"), ...objectIn(call, "$set_once") },
+    unset: call.$unset ?? fields.$unset,
+  };
+}

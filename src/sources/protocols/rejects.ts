@@ -1,0 +1,46 @@
+import type { Reject } from "../../model/facts.ts";
+import { ADDRESS_FIELDS } from "./fields.ts";
+
+const RAW_LENGTH = 4_000;
+const RAW_VALUES = 400;
+const RAW_DEPTH = 12;
+const CUT = "…";
+
+const KEY_FIELDS = ["writeKey", "api_key", "token", "$token"];
+const PRIVATE_NAMES = [...ADDRESS_FIELDS, ...KEY_FIELDS].map((name) => name.replace(/[$.]/g, "\\$&")).join("|");
+/** Such a field and its value, also in a form, in JSON that is cut short, and in JSON within a JSON string. */
+const PRIVATE_FIELD = new RegExp(
+  String.raw`((?<![\w$])(?:${PRIVATE_NAMES})\\*["']?\s*[:=]\s*)(?:(\\*["'])[^"']*?(?=\\*["']|$)|\[[^\]]*]?|[^\s,&}"']+)`,
+  "g",
+);
+
+export function rejectOf(reason: string, call: unknown): Reject {
+  return { type: "reject", reason, raw: rawText(call) };
+}
+
+/** A call as the rejects list shows it: JSON of bounded size, however large, deep or circular the call is. */
+export function rawText(call: unknown): string {
+  let valuesLeft = RAW_VALUES;
+  function excerpt(value: unknown, depth: number): unknown {
+    valuesLeft--;
+    if (typeof value === "string") return value.slice(0, RAW_LENGTH);
+    if (typeof value === "bigint") return String(value);
+    if (typeof value !== "object" || value === null || value instanceof Date) return value;
+    if (depth === RAW_DEPTH) return CUT;
+    const entries: [string | number, unknown][] = [];
+    for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      const isLast = valuesLeft <= 0;
+      entries.push([name, isLast ? CUT : excerpt((value as Record<string, unknown>)[name], depth + 1)]);
+      if (isLast) break;
+    }
+    return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  }
+  return redact(JSON.stringify(excerpt(call, 0)) ?? "undefined");
+}
+
+/** Text cut to a bounded size, without the IP addresses and keys that SDKs put in it. */
+export function redact(text: string): string {
+  const kept = text.slice(0, RAW_LENGTH).replace(PRIVATE_FIELD, (_, name, quote) => `${name}${quote ?? ""}[removed]`);
+  // A slice would keep the whole of a long text in memory.
+  return Buffer.from(text.length > RAW_LENGTH ? kept.slice(0, RAW_LENGTH) + CUT : kept).toString();
+}

@@ -1,0 +1,80 @@
+import { readInstant } from "../../model/calendar.ts";
+import { DAY_MS, MINUTE_MS } from "../../model/duration.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { REPEAT_WINDOW_MS } from "../../model/repeats.ts";
+import { numberIn } from "../../model/values.ts";
+import { rawText } from "./rejects.ts";
+
+export interface CallOptions {
+  /** The time of a call that has none. Without it, such a call is an error. */
+  readonly defaultTime?: number;
+  /** The zone of a timestamp without an offset. */
+  readonly timezone?: string;
+  /** What to add to the sender's clock to get the server's. */
+  readonly skewMs?: number;
+  /** The server's clock. With it, a time too far ahead is an error. */
+  readonly now?: number;
+}
+
+/** Less is the request's time on its way, and adding that would shuffle the events of a clock that is right. */
+const LEAST_SKEW_MS = MINUTE_MS;
+/** No request waits this long to be sent again, so a clock further behind was reset. */
+const LONGEST_DELAY_MS = 365 * DAY_MS;
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const LEAST_MILLISECONDS = 1e11;
+/** The years 0 to 9999, which ISO 8601 can write. */
+const [EARLIEST, LATEST] = [Date.parse("0000-01-01"), Date.parse("9999-12-31T23:59:59.999Z")];
+
+const ZONED_ISO = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
+
+/** The skew of a sender who says that it sent the request at `sentAt`. One who says nothing readable has none. */
+export function skewOf(sentAt: unknown, receivedAt: number): number {
+  const text = typeof sentAt === "string" || typeof sentAt === "number" ? String(sentAt) : "";
+  const skewMs = receivedAt - (/^\d{13}$/.test(text) ? Number(text) : instantOf(text));
+  return Math.abs(skewMs) >= LEAST_SKEW_MS ? skewMs : 0;
+}
+
+/** The time to store for a call that gives this one, or none. `isExact` turns skew correction off. */
+export function settleTime(
+  given: number | undefined,
+  { defaultTime, skewMs = 0, now }: CallOptions,
+  { eventId, isExact = false }: { readonly eventId: string | null; readonly isExact?: boolean },
+): number {
+  // A request sent again with its first send time looks like a slow clock. Moved so far, it would be no repeat.
+  const mayBeRepeat = eventId !== null && skewMs > REPEAT_WINDOW_MS && skewMs < LONGEST_DELAY_MS;
+  const time = given === undefined ? defaultTime : given + (isExact || mayBeRepeat ? 0 : skewMs);
+  if (time === undefined) throw badTime("The call has no timestamp.");
+  if (now !== undefined && time > now + LIMITS.aheadMs) throw badTime("The call's time is more than a day ahead.");
+  if (time < EARLIEST || time > LATEST) throw badTime("The call's time is not in the years 0 to 9999.");
+  return time;
+}
+
+export function isoTime(value: unknown, { timezone }: CallOptions): number | undefined {
+  if (value === undefined || value === null) return undefined;
+  const time = typeof value === "string" ? instantOf(value, timezone) : value instanceof Date ? +value : Number.NaN;
+  if (!Number.isNaN(time)) return time;
+  throw badTime(`The timestamp ${rawText(value).slice(0, 100)} is not an ISO 8601 time.`);
+}
+
+/** Seconds or milliseconds since 1970, told apart by size. Text may also be ISO 8601. */
+export function epochTime(value: unknown, options: CallOptions): number | undefined {
+  if (value === undefined || value === null) return undefined;
+  const number = typeof value === "string" ? numberIn(value) : value;
+  if (Number.isNaN(number)) return isoTime(value, options);
+  if (typeof number === "number" && number >= 0) return Math.round(number < LEAST_MILLISECONDS ? number * 1e3 : number);
+  throw badTime(`The time ${rawText(value).slice(0, 100)} is not seconds or milliseconds since 1970.`);
+}
+
+/** `readInstant`, with a short cut for every form that SDKs write. */
+function instantOf(text: string, timezone?: string): number {
+  if (!ZONED_ISO.test(text)) return text.length > 100 ? Number.NaN : readInstant(text, timezone);
+  const day = Number(text.slice(8, 10));
+  // Date.parse lets through the 30th of February.
+  const [year, month] = day > 28 ? [Number(text.slice(0, 4)), Number(text.slice(5, 7))] : [0, 0];
+  return day > 28 && Date.UTC(year, month - 1, day) >= Date.UTC(year, month, 1) ? Number.NaN : Date.parse(text);
+}
+
+function badTime(message: string): FootfallError {
+  return new FootfallError("bad_time", message, { path: "timestamp" });
+}
