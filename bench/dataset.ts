@@ -13,7 +13,7 @@ export interface Dataset {
   readonly bytes: number;
 }
 
-const SHOP = { seed: 1, days: 90, end: Date.parse("2026-03-31T23:59:59.999Z") };
+export const SHOP = { seed: 1, days: 90, end: Date.parse("2026-03-31T23:59:59.999Z") };
 const PROPERTIES = ["device", "source", "country", "product", "price", "revenue", "campaign"];
 const CHUNK_CHARACTERS = 1 << 16;
 

@@ -4,6 +4,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { open } from "footfall";
 import type { Dataset } from "./dataset.ts";
 import { numberRows, withDuckDb } from "./duckdb.ts";
+import { measureIngest } from "./ingest.ts";
 import { copyToParquet, type Extent, loadPeerTables } from "./peer-tables.ts";
 import { type Cells, CONTESTS, type Contest, firstDifference } from "./questions.ts";
 import { IMPORT_RUNS, median, type Repeated, repeated, timed } from "./timing.ts";
@@ -44,7 +45,11 @@ export async function measure(
   announce: (phase: string) => void,
 ): Promise<Measurements> {
   announce("Timing Footfall");
-  const ours = await runFootfall(workspace, dataset);
+  const data = join(workspace.folder, "footfall");
+  const ours = await runFootfall(workspace, data, dataset);
+
+  announce("Timing live ingest");
+  const ingest = await measureIngest(workspace, data, dataset.events);
 
   announce("Timing DuckDB");
   const copyMs: number[] = [];
@@ -65,12 +70,11 @@ export async function measure(
   return withDuckDb(workspace, async (db) => {
     const extent = await loadPeerTables(db, dataset.csv);
     for (const [i, contest] of CONTESTS.entries()) outcomes.push(await challenge(db, extent, contest, ours.answers[i]));
-    return { extent, outcomes };
+    return { extent, outcomes: [...outcomes, ingest] };
   });
 }
 
-async function runFootfall({ folder, threads }: Workspace, { csv }: Dataset): Promise<FootfallRuns> {
-  const data = join(folder, "footfall");
+async function runFootfall({ threads }: Workspace, data: string, { csv }: Dataset): Promise<FootfallRuns> {
   const importMs: number[] = [];
   for (;;) {
     await rm(data, { recursive: true, force: true });

@@ -3,6 +3,7 @@ import { arch, availableParallelism, cpus, platform, totalmem } from "node:os";
 import { version as duckDbVersion } from "@duckdb/node-api";
 import { counted } from "../src/model/text.ts";
 import type { Dataset } from "./dataset.ts";
+import { BATCH_SIZE, SENDERS } from "./ingest.ts";
 import type { Measurements, Outcome } from "./measure.ts";
 import { IMPORT_RUNS, WARM_RUNS } from "./timing.ts";
 
@@ -14,6 +15,7 @@ const METHOD = [
   `Cold is the first run, which builds what the question needs of the index. Import: the median of ${IMPORT_RUNS} runs.`,
   "DuckDB gets people already resolved to integers, in a sorted in-memory table, and its fastest SQL counts.",
   "It gives only the counts: no funnel medians or pending people, and no total of uniques, which favours it.",
+  `Ingest: ${SENDERS} senders post batches of ${BATCH_SIZE} with event ids, each synced, on top of the imported events.`,
 ];
 
 /** What makes the run fail: an answer that differs, or at full size a missed target. */

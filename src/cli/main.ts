@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { VERSION } from "../library/version.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { addCommonOptions } from "./command.ts";
 import { addAdminCommands } from "./commands/admin.ts";
@@ -10,14 +10,14 @@ import { addImportsCommands } from "./commands/imports.ts";
 import { addQueryCommand } from "./commands/query.ts";
 import { addQuestionCommands } from "./commands/questions.ts";
 import { addServeCommand } from "./commands/serve.ts";
+import { addSourcesCommand } from "./commands/sources.ts";
 import { say } from "./output.ts";
 
 const EXIT = { done: 0, failure: 1, badInput: 2 };
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("footfall")
-  .description(description)
-  .version(version)
+  .description("Self-hosted product analytics: exact funnels, retention and trends")
+  .version(VERSION)
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 addCommonOptions(program);
@@ -26,6 +26,7 @@ addQuestionCommands(program);
 addQueryCommand(program);
 addServeCommand(program);
 addImportsCommands(program);
+addSourcesCommand(program);
 addIdentityCommands(program);
 addAdminCommands(program);
 

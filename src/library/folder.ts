@@ -47,6 +47,12 @@ export class Folder {
     return this.#open.data.projects.map(({ keys: _, ...info }) => info);
   }
 
+  /** @internal The projects that have been used since the folder was opened. */
+  projectsInUse(): Project[] {
+    const inUse = this.#open.openProjects;
+    return this.projects().flatMap(({ name }) => (inUse.includes(name) ? this.project(name) : []));
+  }
+
   /** `onClose` is what the project's `close` does; by default nothing, as the folder closes its projects. */
   project(name: string, onClose: () => Promise<void> = async () => {}): Project {
     this.#entry(name);

@@ -5,6 +5,7 @@ import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { Lanes } from "../engines/embedded/lanes.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { DataFolder } from "../store/data-folder.ts";
+import { explainFullDisk, needsReopening } from "../store/faults.ts";
 import { Store } from "../store/store.ts";
 import type { Settings } from "./settings.ts";
 
@@ -17,6 +18,7 @@ export interface Machinery {
 interface OpenProject {
   readonly machinery: Promise<Machinery>;
   readonly calls: Set<Promise<unknown>>;
+  closing?: Promise<void>;
 }
 
 // The lock cannot tell one opener in a process from another, and two would lose commits. So they share one, by real
@@ -64,36 +66,49 @@ export class HeldFolder {
 
   /** Opens the project if need be. It is not closed while `work` runs. */
   async using<T>(name: string, work: (machinery: Machinery) => Promise<T>): Promise<T> {
-    const project = this.#projects.get(name) ?? { machinery: this.#open(name), calls: new Set() };
+    while (this.#projects.get(name)?.closing) await this.#projects.get(name)?.closing;
+    if (this.#holders === 0) throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
+    const project: OpenProject = this.#projects.get(name) ?? { machinery: this.#open(name), calls: new Set() };
     this.#projects.set(name, project);
     const call = project.machinery.then(work, (error) => {
-      this.#projects.delete(name);
+      if (!project.closing) this.#projects.delete(name);
       throw error;
     });
     project.calls.add(call);
     try {
       return await call;
+    } catch (error) {
+      // The next call opens it again, and finds every commit that was acknowledged.
+      if (needsReopening(error)) void this.closeProject(name);
+      throw explainFullDisk(error);
     } finally {
       project.calls.delete(call);
     }
   }
 
-  /** Waits for the calls in hand. The caller sees to it that no new ones come. */
+  get openProjects(): string[] {
+    return [...this.#projects.keys()];
+  }
+
+  /** Waits for the calls in hand. Later calls wait in turn, then open the project again. */
   async closeProject(name: string): Promise<void> {
     const project = this.#projects.get(name);
     if (!project) return;
-    await Promise.allSettled(project.calls);
-    if (!this.#projects.delete(name)) return;
-    const { engine, store } = await project.machinery;
-    await engine.close();
-    await store.close();
+    project.closing ??= (async () => {
+      await Promise.allSettled(project.calls);
+      const machinery = await project.machinery.catch(() => undefined);
+      await machinery?.engine.close();
+      await machinery?.store.close();
+      this.#projects.delete(name);
+    })();
+    await project.closing;
   }
 
   release(): Promise<void> {
     return turns(async () => {
       if (--this.#holders > 0) return;
       held.delete(this.data.path);
-      for (const name of [...this.#projects.keys()]) await this.closeProject(name);
+      for (const name of this.openProjects) await this.closeProject(name);
       await this.#lanes.close();
       await this.data.close();
     });

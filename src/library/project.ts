@@ -11,7 +11,7 @@ import type { Connection } from "../store/database.ts";
 import { type ImportRecord, listImports, listRejects, type RejectsPage } from "../store/import-log.ts";
 import { mergeUsers, type Unlinked, unlink } from "../store/links.ts";
 import type { PersonDetails } from "../store/profiles.ts";
-import type { Compacted } from "../store/store.ts";
+import type { Compacted, StoreSize } from "../store/store.ts";
 import { readOffsets, readTraffic, type SourceTraffic } from "../store/traffic.ts";
 import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
 import type { Written } from "../store/writer.ts";
@@ -169,10 +169,19 @@ export class Project {
   /** Seals fresh events, merges small segments and folds the index. No answer changes. */
   compact({ signal }: CallControl = {}): Promise<Compacted> {
     return this.#access.using(async ({ store, engine }) => {
-      const compacted = await store.compact(signal);
+      const compacted = await store.compact(false, signal);
       await engine.fold();
       return compacted;
     });
+  }
+
+  /** @internal The cheap part of `compact`, for a schedule. The index folds itself as questions come. */
+  tidy(signal: AbortSignal): Promise<Compacted> {
+    return this.#access.using(({ store }) => store.compact(true, signal));
+  }
+
+  size(): Promise<StoreSize> {
+    return this.#access.using(({ store }) => store.size());
   }
 
   /** Waits for the calls in hand, then frees the data folder for other processes. */

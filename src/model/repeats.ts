@@ -11,16 +11,17 @@ export interface Sighting {
 /** The repeat rule: an event is dropped if a stored one has its event id and a time within 24 hours of its own. */
 export class StoredEventIds {
   // Stored events of one id are over a day apart, so each day holds one at most.
-  readonly #byDayAndId = new Map<string, Sighting>();
+  readonly #byDay = new Map<number, Map<string | number, Sighting>>();
 
   add(eventId: string | number, sighting: Sighting): void {
-    this.#byDayAndId.set(`${dayOf(sighting.time)} ${eventId}`, sighting);
+    const day = dayOf(sighting.time);
+    this.#byDay.set(day, (this.#byDay.get(day) ?? new Map()).set(eventId, sighting));
   }
 
   /** The stored event that this one repeats, if any. */
   originalOf(eventId: string | number, time: number): Sighting | undefined {
     for (const day of daysAround(time)) {
-      const stored = this.#byDayAndId.get(`${day} ${eventId}`);
+      const stored = this.#byDay.get(day)?.get(eventId);
       if (stored && Math.abs(stored.time - time) <= REPEAT_WINDOW_MS) return stored;
     }
     return undefined;

@@ -1,22 +1,23 @@
 import { PassThrough } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { type Folder, isSameSecret } from "../library/folder.ts";
+import type { Folder } from "../library/folder.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { parseJson } from "../sources/json.ts";
-import { describeError, HttpError } from "./errors.ts";
+import { type Caller, identify } from "./caller.ts";
+import { describeError, HttpError, sendError } from "./errors.ts";
 import { type Access, type Context, OPERATIONS, type Operation, perform } from "./operations.ts";
-import { PROGRESS_TYPE, PROJECT_HEADER, type ProgressLine } from "./wire.ts";
+import { PROGRESS_TYPE, type ProgressLine } from "./wire.ts";
 
-interface Caller {
-  readonly access: Access;
-  readonly projectName: string;
+export interface ApiOptions extends Pick<Context, "kafka"> {
+  readonly folder: Folder;
+  readonly token: string;
 }
 
 const RANK: Record<Access, number> = { read: 1, secret: 2, operator: 3 };
 const BODY_LIMIT_BYTES = 4 << 20;
 
 /** The routes under `/api`. A key selects its project, and reaches no other. */
-export async function api(app: FastifyInstance, { folder, token }: { folder: Folder; token: string }): Promise<void> {
+export async function api(app: FastifyInstance, { folder, token, kafka }: ApiOptions): Promise<void> {
   const callers = new WeakMap<FastifyRequest, Caller>();
 
   // Whatever type curl gives the body, it is JSON. That is safe because no cookie signs a request in.
@@ -32,11 +33,7 @@ export async function api(app: FastifyInstance, { folder, token }: { folder: Fol
       }
     },
   );
-  app.setErrorHandler((thrown, request, reply) => {
-    const { status, error } = describeError(thrown, request.log, callers.get(request)?.access === "operator");
-    if (status === 401) reply.header("www-authenticate", "Bearer");
-    return reply.code(status).send({ error });
-  });
+  app.setErrorHandler((error, request, reply) => sendError(error, reply, callers.get(request)?.access === "operator"));
 
   for (const operation of Object.values<Operation>(OPERATIONS)) {
     const [method, url] = operation.route.split(" ");
@@ -55,7 +52,7 @@ export async function api(app: FastifyInstance, { folder, token }: { folder: Fol
       handler: (request, reply) => {
         const { access, projectName } = callers.get(request) as Caller;
         const input = method === "GET" ? { ...(request.query as object) } : (request.body ?? {});
-        const context: Context = { folder, projectName, signal: whenAbandoned(reply) };
+        const context: Context = { folder, kafka, projectName, signal: whenAbandoned(reply) };
         reply.header("cache-control", "no-store");
         if (request.headers.accept !== PROGRESS_TYPE) return perform(operation, input, context);
 
@@ -71,19 +68,6 @@ export async function api(app: FastifyInstance, { folder, token }: { folder: Fol
       },
     });
   }
-}
-
-function identify({ headers }: FastifyRequest, folder: Folder, token: string): Caller {
-  const key = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
-  if (key === undefined)
-    throw new HttpError(401, "unauthorized", "Send a read or secret key as: Authorization: Bearer KEY");
-  if (isSameSecret(key, token))
-    return { access: "operator", projectName: decodeURIComponent(String(headers[PROJECT_HEADER] ?? "default")) };
-  const found = folder.findKey(key);
-  if (!found) throw new HttpError(401, "unauthorized", 'No project has this key. "footfall keys" shows them.');
-  if (found.kind === "write")
-    throw new HttpError(403, "forbidden", "A write key can read nothing. Use the read or secret key.");
-  return { access: found.kind, projectName: found.project };
 }
 
 /** Work that nobody waits for any more is stopped. */

@@ -1,4 +1,4 @@
-import type { FastifyBaseLogger } from "fastify";
+import type { FastifyBaseLogger, FastifyReply } from "fastify";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { type ErrorBody, statusOf } from "./wire.ts";
 
@@ -21,6 +21,7 @@ export function describeError(
   isOperator: boolean,
 ): { status: number; error: ErrorBody } {
   if (error instanceof FootfallError && error.kind !== "fault") {
+    if (error.kind === "busy" && error.cause !== undefined) log.error({ err: error }, "request failed");
     return { status: statusOf(error), error: { code: error.code, message: error.message, path: error.path } };
   }
   const { statusCode = 500, code } = error as Partial<HttpError>;
@@ -32,4 +33,11 @@ export function describeError(
   log.error({ err: error }, "request failed");
   const message = isOperator ? messageOf(error) : "Footfall failed to answer. The server's log has the cause.";
   return { status: 500, error: { code: error instanceof FootfallError ? error.code : "internal", message } };
+}
+
+export function sendError(thrown: unknown, reply: FastifyReply, isOperator = false): FastifyReply {
+  const { status, error } = describeError(thrown, reply.log, isOperator);
+  if (status === 401) reply.header("www-authenticate", "Bearer");
+  if (status === 503) reply.header("retry-after", "1");
+  return reply.code(status).send({ error });
 }

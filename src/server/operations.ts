@@ -6,6 +6,7 @@ import { validate } from "../model/validation.ts";
 import type { Answer, Question } from "../query/ask.ts";
 import type { ImportProgress } from "../sources/files/import-files.ts";
 import { importOptionsSchema } from "../sources/files/options.ts";
+import type { KafkaStatus } from "../sources/kafka/reader.ts";
 
 /** `operator` is whoever can read the data folder: the command line, with the token that the server leaves there. */
 export type Access = "read" | "secret" | "operator";
@@ -14,6 +15,8 @@ export interface Context {
   readonly folder: Folder;
   readonly projectName: string;
   readonly signal: AbortSignal;
+  /** Set where a server reads Kafka. */
+  readonly kafka?: { readonly projectName: string; status(): KafkaStatus };
   readonly onProgress?: (progress: ImportProgress) => void;
 }
 
@@ -51,6 +54,16 @@ export const OPERATIONS = {
     access: "read",
     input: nothing,
     run: (_, context) => project(context).vocabulary(),
+  }),
+  sources: operation({
+    route: "GET /api/sources",
+    summary: "Show what each live source has sent, and how far Kafka is read",
+    access: "read",
+    input: nothing,
+    run: async (_, context) => ({
+      sources: await project(context).sources(),
+      kafka: context.kafka?.projectName === context.projectName ? context.kafka.status() : null,
+    }),
   }),
   person: operation({
     route: "GET /api/person",

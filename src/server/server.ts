@@ -1,30 +1,47 @@
 import { rm } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
-import { fastify } from "fastify";
+import { type FastifyBaseLogger, type FastifyInstance, fastify } from "fastify";
+import type { Logger } from "pino";
 import type { Folder } from "../library/folder.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { generateKey, serverFilePath } from "../store/data-folder.ts";
 import { writeWhole } from "../store/disk.ts";
-import { api } from "./api.ts";
+import { type ApiOptions, api } from "./api.ts";
+import { browserScript } from "./browser-script.ts";
+import { collector } from "./collector/collector.ts";
+import { sendError } from "./errors.ts";
+import { createLog } from "./log.ts";
+import { addMetrics } from "./metrics.ts";
+import { describeApi } from "./openapi.ts";
 import type { ServerAddress } from "./wire.ts";
 
-export interface ServerOptions {
+export interface ServerOptions extends Pick<ApiOptions, "kafka"> {
   readonly host: string;
   /** 0 takes any free port. */
   readonly port: number;
+  /** Default: warnings and errors, on stderr. */
+  readonly log?: Logger;
 }
 
 export interface Server {
   readonly url: string;
-  /** Finishes the requests in hand. The folder stays open. */
+  /** Refuses new requests, and finishes those in hand. The folder stays open. */
   close(): Promise<void>;
 }
 
 const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
-export async function startServer(folder: Folder, { host, port }: ServerOptions): Promise<Server> {
+/** Under the 30 seconds after which most service managers kill a process. */
+const DRAIN_MS = 25_000;
+
+export async function startServer(
+  folder: Folder,
+  { host, port, kafka, log = createLog("warn") }: ServerOptions,
+): Promise<Server> {
   const token = generateKey("operator");
-  const app = fastify({ logger: { level: "warn", stream: process.stderr } });
+  const app = fastify({ loggerInstance: log as FastifyBaseLogger, disableRequestLogging: true });
+  app.setErrorHandler((error, _request, reply) => sendError(error, reply));
+  addMetrics(app, { folder, token, kafka });
   app.setNotFoundHandler((request, reply) =>
     reply
       .code(404)
@@ -32,7 +49,10 @@ export async function startServer(folder: Folder, { host, port }: ServerOptions)
   );
   app.get("/health", async () => ({ status: "ok" }));
   app.get("/", async () => welcome(url));
-  await app.register(api, { folder, token });
+  app.get("/api/openapi.json", async () => describeApi());
+  await app.register(api, { folder, token, kafka });
+  await app.register(collector, { folder });
+  await app.register(browserScript);
 
   try {
     await app.listen({ host, port });
@@ -47,9 +67,21 @@ export async function startServer(folder: Folder, { host, port }: ServerOptions)
     url,
     async close() {
       await rm(addressFile, { force: true });
-      await app.close();
+      await drain(app);
     },
   };
+}
+
+async function drain(app: FastifyInstance): Promise<void> {
+  // A kept-alive connection that was busy when closing began would otherwise hold it up until it timed out.
+  const sweep = setInterval(() => app.server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+  try {
+    await app.close();
+  } finally {
+    clearInterval(sweep);
+    clearTimeout(deadline);
+  }
 }
 
 function urlOf({ address, port }: AddressInfo): string {

@@ -6,8 +6,9 @@ import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import { type Connection, Database } from "./database.ts";
 import { sync } from "./disk.ts";
+import { needsReopening } from "./faults.ts";
 import { CATALOG_SCHEMA } from "./schema.ts";
-import { readState, type Segment, Snapshot, type State } from "./snapshot.ts";
+import { appendState, readState, type Segment, Snapshot, type State } from "./snapshot.ts";
 
 export interface StoreSettings {
   readonly threads: number;
@@ -53,6 +54,10 @@ export class Catalog {
     const database = await Database.open(join(path, "catalog.duckdb"), {
       threads: String(settings.threads),
       memory_limit: `${settings.sqlMemoryBytes}B`,
+      // Sealing makes a checkpoint sooner, at the moment when there is least to write.
+      checkpoint_threshold: "256MB",
+      // The catalog is small beside the segments, and commits wait while a checkpoint compresses it.
+      force_compression: "uncompressed",
       temp_directory: join(path, "scratch", "spill"),
     });
     try {
@@ -79,10 +84,7 @@ export class Catalog {
       const state = { ...this.#state, revision: this.#state.revision + 1 };
       const result = await db.transaction(async () => {
         const written = await write({ db, state, snapshot: new Snapshot(db, this.segmentsPath) });
-        await db.run(sql`
-          update state set epoch = ${state.epoch}, revision = ${state.revision},
-            identity_revision = ${state.identityRevision}, last_seq = ${state.lastSeq},
-            last_import = ${state.lastImport}, id_count = ${state.idCount}, row_count = ${state.rowCount}`);
+        await appendState(db, state);
         return written;
       });
       this.#state = state;
@@ -94,6 +96,10 @@ export class Catalog {
     return this.database.using((db) => this.readOn(db, work), signal);
   }
 
+  readInBackground<T>(work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.database.using((db) => this.readOn(db.background, work), signal);
+  }
+
   async readOn<T>(db: Connection, work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
     const reading = db.transaction(() => work(new Snapshot(db, this.segmentsPath)));
     this.#reads.add(reading);
@@ -102,6 +108,15 @@ export class Catalog {
     } finally {
       this.#reads.delete(reading);
     }
+  }
+
+  /** Empties DuckDB's log into the catalog file. It changes no fact, so it may as well fail. */
+  async checkpoint(): Promise<void> {
+    await this.database
+      .using((db) => db.background.run(sql`checkpoint`))
+      .catch((error) => {
+        if (needsReopening(error)) throw error;
+      });
   }
 
   /** Deletes segments that the catalog does not list, once every snapshot that could see them has ended. */
@@ -137,7 +152,8 @@ async function createIfNew(db: Connection, path: string): Promise<void> {
   }
   await db.transaction(async () => {
     await db.run(CATALOG_SCHEMA);
-    await db.run(sql`insert into state values (${randomUUID()}, 0, 0, 0, 0, 0, 0)`);
+    const zeros = { revision: 0, identityRevision: 0, lastSeq: 0, lastImport: 0, idCount: 0, rowCount: 0 };
+    await appendState(db, { epoch: randomUUID(), ...zeros });
   });
   await sync(path);
   await sync(dirname(path));

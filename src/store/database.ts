@@ -14,6 +14,9 @@ type Gate = <T>(call: () => Promise<T>) => Promise<T>;
 
 // DuckDB calls run on libuv's four threads. Two stay free for commits, look-ups and file reads.
 const slowCalls: Gate = pLimit(2);
+// Imports, sealing, merging and folding share one of the two, so that a question never waits for them.
+const backgroundTurns: Gate = pLimit(1);
+const backgroundCalls: Gate = (call) => backgroundTurns(() => slowCalls(call));
 const noGate: Gate = (call) => call();
 
 /** One DuckDB instance. Never open a file twice in a process: that raises no error, and loses commits. */
@@ -70,6 +73,11 @@ export class Connection {
   /** The same connection without the queue for slow calls and without its signal: for commits and small look-ups. */
   get urgent(): Connection {
     return new Connection(this.native, noGate);
+  }
+
+  /** The same connection, for work that no question is waiting for. */
+  get background(): Connection {
+    return new Connection(this.native, backgroundCalls, this.#signal);
   }
 
   /** Resolves to the number of rows changed. */

@@ -45,11 +45,19 @@ export function valueColumns(prefix: string): ValueSql {
 
 /** The `properties` column of unsealed events: the JSON of their overflow map. */
 export function propertiesJson(properties: ReadonlyMap<string, Value | null>): string {
-  const fields: string[] = [];
+  // Put together by hand, because `JSON.stringify` of each value would be the dearest step of storing an event.
+  let fields = "";
   for (const [name, value] of properties) {
-    if (value !== null) fields.push(`${JSON.stringify(name)}:${JSON.stringify(storeValue(value))}`);
+    if (value === null) continue;
+    const { text, number, kind } = storeValue(value);
+    const numberField = number === null ? "" : `,"number":${kind === KINDS.number ? text : number}`;
+    fields += `${fields === "" ? "" : ","}${jsonText(name)}:{"text":${jsonText(text)},"kind":${kind}${numberField}}`;
   }
-  return `{${fields.join(",")}}`;
+  return `{${fields}}`;
+}
+
+function jsonText(text: string): string {
+  return /["\\]|[^ -\uffff]/.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
 /** Rows of a table that keeps its properties as `propertiesJson`. */

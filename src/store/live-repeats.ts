@@ -75,8 +75,14 @@ export class LiveRepeats {
 
 /** The two halves of DuckDB's `md5_number_upper`. */
 function keyOf(eventId: string): [number, number] {
-  const digest = hash("md5", eventId, "buffer");
-  return [digest.readUInt32LE(0), digest.readUInt32LE(4)];
+  // As a string, because making a Buffer costs more than the hash.
+  const digest = hash("md5", eventId, "binary");
+  const word = (at: number): number =>
+    digest.charCodeAt(at) |
+    (digest.charCodeAt(at + 1) << 8) |
+    (digest.charCodeAt(at + 2) << 16) |
+    (digest.charCodeAt(at + 3) << 24);
+  return [word(0), word(4)];
 }
 
 async function lookUp(snapshot: Snapshot, events: readonly IdentifiedEvent[]): Promise<StoredEventIds> {

@@ -88,7 +88,7 @@ export class LiveRows {
     for (const [table, rows] of Object.entries(this.#rows)) await db.append(table, rows);
     await db.append("vocabulary", wordsOfFacts(this.#named));
     await db.append("traffic", this.traffic.rows(this.#now));
-    await storeOffsets(db, this.#offsets);
+    await storeOffsets(db, state.revision, this.#offsets);
   }
 
   #eventCells(event: Event, source: string): Cell[] {

@@ -34,7 +34,7 @@ export const CATALOG_SCHEMA = sql`
   );
 
   create table traffic (source varchar, outcome varchar, what varchar, count bigint, last_time bigint);
-  create table offsets (topic varchar, partition integer, next varchar);
+  create table offsets (revision bigint, topic varchar, partition integer, next varchar);
 
   create table imports (
     id integer, source varchar, time bigint, undone boolean, has_tables boolean,

@@ -9,7 +9,7 @@ export interface Watermark {
   readonly lastImport: number;
 }
 
-/** The catalog's counters, which every commit rewrites. */
+/** The catalog's counters, as of one commit. */
 export interface State extends Watermark {
   /** Changes when facts are taken away. Whatever was derived in another epoch is void. */
   readonly epoch: string;
@@ -50,7 +50,13 @@ export function readState(db: Connection): Promise<State> {
   return db.urgent.row<State>(sql`
     select epoch, revision, identity_revision as "identityRevision", last_seq as "lastSeq",
       last_import as "lastImport", id_count as "idCount", row_count as "rowCount"
-    from state`);
+    from state order by revision desc limit 1`);
+}
+
+/** A new row is far quicker than an update, and need not wait for a checkpoint. Sealing deletes the old ones. */
+export function appendState(db: Connection, state: State): Promise<void> {
+  const { epoch, revision, identityRevision, lastSeq, lastImport, idCount, rowCount } = state;
+  return db.append("state", [[epoch, revision, identityRevision, lastSeq, lastImport, idCount, rowCount]]);
 }
 
 /** The catalog and its segment files, as one transaction sees them. */
@@ -61,6 +67,10 @@ export class Snapshot {
   constructor(db: Connection, segmentsPath: string) {
     this.db = db;
     this.#segmentsPath = segmentsPath;
+  }
+
+  get background(): Snapshot {
+    return new Snapshot(this.db.background, this.#segmentsPath);
   }
 
   /** In order of time. */

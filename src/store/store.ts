@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import sql from "sql-template-tag";
 import type { Fact } from "../model/facts.ts";
 import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
@@ -13,6 +14,13 @@ export interface Compacted {
   readonly sealedEvents: number;
   /** How many fewer segment files there are through merging. */
   readonly mergedSegments: number;
+}
+
+export interface StoreSize {
+  readonly freshEvents: number;
+  readonly sealedEvents: number;
+  readonly segments: number;
+  readonly segmentBytes: number;
 }
 
 /** An import in progress: stage its facts, then `finish(...).store()` or `.preview()`. */
@@ -44,7 +52,7 @@ export class Store {
   importing<T>(work: (session: ImportSession) => Promise<T>, signal?: AbortSignal): Promise<T> {
     return this.#imports(() =>
       this.catalog.database.using(async (db) => {
-        const staging = await Staging.create(db);
+        const staging = await Staging.create(db.background);
         return work({ staging, finish: (request) => new ImportCommit(this.catalog, staging, request) });
       }, signal),
     );
@@ -54,11 +62,21 @@ export class Store {
     return this.#imports(() => this.#rewrites(() => undoImport(this.catalog, importId)));
   }
 
-  compact(signal?: AbortSignal): Promise<Compacted> {
+  /** `sparingly` is for a schedule: see `mergeSmallSegments`. */
+  compact(sparingly: boolean, signal?: AbortSignal): Promise<Compacted> {
     return this.#rewrites(async () => ({
       sealedEvents: await seal(this.catalog, signal),
-      mergedSegments: await mergeSmallSegments(this.catalog, signal),
+      mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
     }));
+  }
+
+  size(): Promise<StoreSize> {
+    return this.catalog.read(({ db }) =>
+      db.urgent.row<StoreSize>(sql`
+        select (select count(*) from fresh) as "freshEvents", coalesce(sum(rows), 0) as "sealedEvents",
+          count(*) as segments, coalesce(sum(bytes), 0) as "segmentBytes"
+        from segments`),
+    );
   }
 
   /** Waits for the work in hand. */

@@ -43,23 +43,24 @@ export function readTraffic(db: Connection): Promise<SourceTraffic[]> {
 
 const SQUASHED = sql`select source, outcome, what, sum(count) as count, max(last_time) as last_time from traffic group by all`;
 
-/** Every live commit adds rows; this leaves one for each thing counted. */
+/** Every live commit adds rows; this leaves one for each thing counted, and for each partition. */
 export async function squashTraffic(db: Connection): Promise<void> {
   await db.run(sql`create or replace temp table squashed as ${SQUASHED}`);
   await db.run(sql`delete from traffic; insert into traffic from squashed`);
+  await db.run(sql`
+    delete from offsets where (topic, partition, revision) not in (select (topic, partition, max(revision)) from offsets group by topic, partition)`);
 }
 
-export async function storeOffsets(db: Connection, offsets: readonly Offset[]): Promise<void> {
-  for (const { topic, partition, next } of offsets) {
-    const changed = await db.run(
-      sql`update offsets set next = ${next} where topic = ${topic} and partition = ${partition}`,
-    );
-    if (changed === 0) await db.append("offsets", [[topic, partition, next]]);
-  }
+export function storeOffsets(db: Connection, revision: number, offsets: readonly Offset[]): Promise<void> {
+  const latest = new Map(
+    offsets.map(({ topic, partition, next }) => [`${partition} ${topic}`, [revision, topic, partition, next]]),
+  );
+  return db.append("offsets", [...latest.values()]);
 }
 
 /** The next offset to read, by partition. */
 export async function readOffsets(db: Connection, topic: string): Promise<Map<number, string>> {
-  const rows = await db.urgent.rows<Offset>(sql`select partition, next from offsets where topic = ${topic}`);
+  const rows = await db.urgent.rows<Offset>(sql`
+    select partition, arg_max(next, revision) as next from offsets where topic = ${topic} group by partition`);
   return new Map(rows.map(({ partition, next }) => [partition, next]));
 }

@@ -1,3 +1,4 @@
+import { FootfallError } from "../model/errors.ts";
 import type { Event, Fact } from "../model/facts.ts";
 import { LIMITS } from "../model/limits.ts";
 import { quoted } from "../model/text.ts";
@@ -29,10 +30,20 @@ interface Memory {
   readonly repeats: LiveRepeats;
 }
 
+/** Past this many facts in the queue, senders are told to come back later. */
+const MAX_WAITING_FACTS = 200_000;
+/** A commit takes no further request once it has this many, so that no sender waits long for another's. */
+const COMMIT_FACTS = 20_000;
+/** Starting over after a failure is dear, so a failing disk is not tried for every request. */
+const REST_AFTER_FAILURE_MS = 1_000;
+
 /** Stores live traffic. Requests that arrive during one commit share the next. */
 export class Writer {
   readonly #catalog: Catalog;
-  #waiting: Request[] = [];
+  readonly #waiting: Request[] = [];
+  /** Those of the running commit too. */
+  #waitingFacts = 0;
+  #failure: { readonly error: FootfallError; readonly until: number } | undefined;
   #draining: Promise<void> | undefined;
   #ids = new LiveIds();
   #memory: Memory | undefined;
@@ -41,10 +52,17 @@ export class Writer {
     this.#catalog = catalog;
   }
 
-  /** Resolves when the facts are on disk, and visible to the next question. */
+  /** Resolves when the facts are on disk, and visible to the next question. A refusal has the kind `busy`. */
   write(facts: readonly Fact[], source: string): Promise<Written> {
     return new Promise((resolve, reject) => {
+      if (this.#failure && performance.now() < this.#failure.until) throw this.#failure.error;
+      if (this.#waitingFacts > 0 && this.#waitingFacts + facts.length > MAX_WAITING_FACTS) {
+        throw new FootfallError("overloaded", "Events are arriving faster than they can be stored. Try again.", {
+          kind: "busy",
+        });
+      }
       this.#waiting.push({ facts, source, resolve, reject });
+      this.#waitingFacts += facts.length;
       this.#draining ??= this.#drain();
     });
   }
@@ -55,15 +73,24 @@ export class Writer {
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
-      const requests = this.#waiting;
-      this.#waiting = [];
+      let facts = 0;
+      let taken = 0;
+      while (taken < this.#waiting.length && facts < COMMIT_FACTS) facts += this.#waiting[taken++].facts.length;
+      const requests = this.#waiting.splice(0, taken);
       try {
         const results = await this.#catalog.commit((commit) => this.#store(commit, requests));
         for (const [i, request] of requests.entries()) request.resolve(results[i]);
-      } catch (error) {
+        this.#waitingFacts -= facts;
+      } catch (cause) {
+        const error = new FootfallError("not_stored", "The events could not be stored. Try again.", {
+          kind: "busy",
+          cause,
+        });
+        this.#failure = { error, until: performance.now() + REST_AFTER_FAILURE_MS };
         this.#ids = new LiveIds();
         this.#memory = undefined;
-        for (const request of requests) request.reject(error);
+        this.#waitingFacts = 0;
+        for (const request of [...requests, ...this.#waiting.splice(0)]) request.reject(error);
       }
     }
     this.#draining = undefined;

@@ -1,9 +1,10 @@
-import { once } from "node:events";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { Folder } from "../../library/folder.ts";
+import { DURATION, durationMs, MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { commonOf } from "../command.ts";
 import { DEFAULT_PROJECT, enter } from "../door.ts";
+import { addKafkaOptions, kafkaSettingsOf } from "../kafka-options.ts";
 import { print, say } from "../output.ts";
 import { renderFunnel } from "../render/funnel.ts";
 import { parseCount } from "../shorthand.ts";
@@ -11,6 +12,8 @@ import { parseCount } from "../shorthand.ts";
 interface ServeOptions {
   readonly host: string;
   readonly port: number;
+  readonly logLevel: string;
+  readonly compactEvery: number;
   readonly demo?: boolean;
 }
 
@@ -21,43 +24,68 @@ const KEY_VARIABLES = {
 } as const;
 
 export function addServeCommand(program: Command): void {
-  program
+  const command = program
     .command("serve")
-    .description("serve the HTTP API; other commands then go through it")
+    .description("collect events and serve the HTTP API; other commands then go through it")
     .addOption(new Option("--port <port>", "the port").env("FOOTFALL_PORT").default(4400).argParser(parseCount))
     .addOption(new Option("--host <host>", "the address to listen on").env("FOOTFALL_HOST").default("127.0.0.1"))
     .option("--demo", "add a separate project of generated shop traffic")
-    .action(async (options: ServeOptions, command: Command) => {
-      const common = commonOf(command);
-      const folder = await enter(common);
-      if (!(folder instanceof Folder)) {
-        throw new FootfallError("already_serving", `A server at ${folder.url} already holds ${common.data}.`, {
-          kind: "busy",
-        });
-      }
-      try {
-        await folder.addProject(common.project);
-        await serve(folder, options);
-      } finally {
-        await folder.close();
-      }
-    });
+    .addOption(
+      new Option("--compact-every <duration>", "how often to seal fresh events and merge segments")
+        .default(5 * MINUTE_MS, "5m")
+        .argParser(parseInterval),
+    )
+    .addOption(
+      new Option("--log-level <level>", "the least that is logged")
+        .env("FOOTFALL_LOG_LEVEL")
+        .choices(["debug", "info", "warn", "error"])
+        .default("info"),
+    );
+  addKafkaOptions(command);
+  command.action(() => serve(command));
 }
 
-async function serve(folder: Folder, options: ServeOptions): Promise<void> {
-  for (const kind of ["write", "read", "secret"] as const) {
-    const key = process.env[KEY_VARIABLES[kind]];
-    if (key) await folder.setKey(DEFAULT_PROJECT, kind, key);
+async function serve(command: Command): Promise<void> {
+  const common = commonOf(command);
+  const { host, port, logLevel, compactEvery: compactEveryMs, demo } = command.opts<ServeOptions>();
+  const settings = {
+    host,
+    port,
+    logLevel,
+    compactEveryMs,
+    kafka: kafkaSettingsOf(command.opts()),
+    projectName: common.project,
+  };
+  const folder = await enter(common);
+  if (!(folder instanceof Folder)) {
+    throw new FootfallError("already_serving", `A server at ${folder.url} already holds ${common.data}.`, {
+      kind: "busy",
+    });
   }
-  if (options.demo) await showDemo(folder);
+  try {
+    await folder.addProject(common.project);
+    for (const kind of ["write", "read", "secret"] as const) {
+      const key = process.env[KEY_VARIABLES[kind]];
+      if (key) await folder.setKey(DEFAULT_PROJECT, kind, key);
+    }
+    if (demo) await showDemo(folder);
 
-  // Loaded on use, like the demo, so that other commands start sooner.
-  const { startServer } = await import("../../server/server.ts");
-  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-  const server = await startServer(folder, options);
-  print([`Footfall is at ${server.url}, with its data in ${folder.path}. "footfall keys" shows the keys.`]);
-  await stopped;
-  await server.close();
+    const stop = new AbortController();
+    // Not `once`: npm passes on a Ctrl-C that the terminal has also sent, and the second must not cut the drain short.
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
+    // Loaded on use, like the demo, so that other commands start sooner.
+    const { runService } = await import("../../server/service.ts");
+    await runService(folder, settings, stop.signal, (url) =>
+      print([`Footfall is at ${url}, with its data in ${folder.path}. "footfall keys" shows the keys.`]),
+    );
+  } finally {
+    await folder.close();
+  }
+}
+
+function parseInterval(text: string): number {
+  if (DURATION.test(text) && durationMs(text) > 0) return durationMs(text);
+  throw new InvalidArgumentError("Expected a duration such as 30s or 5m.");
 }
 
 async function showDemo(folder: Folder): Promise<void> {

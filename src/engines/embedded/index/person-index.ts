@@ -93,7 +93,7 @@ export class PersonIndex {
       const base = this.#newBase(state, slots);
       this.#countReaders([base], 1);
       try {
-        await this.#build(base, await old.builtParts(this.#lanes.blocks));
+        await this.#build(base, await old.builtParts(this.#lanes.blocks), true);
         await saveBase(base, this.#lanes.blocks);
         await this.#replaceBase(old, base);
       } finally {
@@ -162,9 +162,11 @@ export class PersonIndex {
       });
   }
 
-  #build(layer: Layer, parts: readonly Part[]): Promise<void> {
+  #build(layer: Layer, parts: readonly Part[], inBackground = false): Promise<void> {
     return layer.require(parts, (missing) =>
-      this.readFor(layer.state, (snapshot) => buildParts(snapshot, layer, missing, this.#lanes)),
+      this.readFor(layer.state, (snapshot) =>
+        buildParts(inBackground ? snapshot.background : snapshot, layer, missing, this.#lanes),
+      ),
     );
   }
 

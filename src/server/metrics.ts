@@ -1,0 +1,95 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Project } from "../library/project.ts";
+import type { KafkaStatus } from "../sources/kafka/reader.ts";
+import type { ApiOptions } from "./api.ts";
+import { identify } from "./caller.ts";
+
+const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
+
+/** Times every route added after it, and serves `/metrics`. A key sees its own project; a local scraper, the sum of all. */
+export function addMetrics(app: FastifyInstance, { folder, token, kafka }: ApiOptions): void {
+  const ofProcess = new Registry();
+  collectDefaultMetrics({ register: ofProcess });
+  const requests = new Histogram({
+    name: "footfall_request_seconds",
+    help: "Time to reply, by route and status",
+    labelNames: ["route", "status"],
+    buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    registers: [ofProcess],
+  });
+  app.addHook("onResponse", (request, reply, done) => {
+    requests.observe(
+      { route: request.routeOptions.url ?? "unknown", status: reply.statusCode },
+      reply.elapsedTime / 1_000,
+    );
+    done();
+  });
+
+  app.get("/metrics", async (request, reply) => {
+    const names = isLocalScraper(request)
+      ? folder.projects().map(({ name }) => name)
+      : [identify(request, folder, token).projectName];
+    const registry = Registry.merge([ofProcess]);
+    await addProjects(
+      registry,
+      names.map((name) => folder.project(name)),
+    );
+    if (kafka && names.includes(kafka.projectName)) addKafka(registry, kafka.status());
+    return reply.type(registry.contentType).send(await registry.metrics());
+  });
+}
+
+/** A proxy on this machine also connects from loopback, but says so, or passes on a public host name. */
+function isLocalScraper({ headers, ip, hostname }: FastifyRequest): boolean {
+  const isLoopback = (host: string): boolean => /^((::ffff:)?127(\.\d+){3}|\[?::1]?|localhost)$/.test(host);
+  return (
+    !headers.authorization && isLoopback(ip) && isLoopback(hostname) && !PROXY_HEADERS.some((name) => name in headers)
+  );
+}
+
+async function addProjects(registry: Registry, projects: readonly Project[]): Promise<void> {
+  const counter = (name: string, help: string, labelNames: string[]): Counter =>
+    new Counter({ name, help, labelNames, registers: [registry] });
+  const received = counter("footfall_received_total", "Live facts, by source and by what became of them", [
+    "source",
+    "outcome",
+  ]);
+  const ignored = counter("footfall_ignored_total", "What sources sent that Footfall does not store", [
+    "source",
+    "what",
+  ]);
+  const events = gauge(registry, "footfall_events", "Stored events, fresh or sealed", ["state"]);
+  const segments = gauge(registry, "footfall_segments", "Segment files");
+  const bytes = gauge(registry, "footfall_segment_bytes", "Size of the segment files");
+  for (const project of projects) {
+    for (const traffic of await project.sources()) {
+      const { source } = traffic;
+      for (const outcome of ["events", "repeats", "identity", "rejects"] as const)
+        received.inc({ source, outcome }, traffic[outcome]);
+      for (const { what, count } of traffic.ignored) ignored.inc({ source, what }, count);
+    }
+    const size = await project.size();
+    events.inc({ state: "fresh" }, size.freshEvents);
+    events.inc({ state: "sealed" }, size.sealedEvents);
+    segments.inc(size.segments);
+    bytes.inc(size.segmentBytes);
+  }
+}
+
+function addKafka(registry: Registry, { topic, connected, expiredOffsets, partitions }: KafkaStatus): void {
+  gauge(registry, "footfall_kafka_connected", "1 while Kafka is being read", ["topic"]).set(
+    { topic },
+    Number(connected),
+  );
+  gauge(registry, "footfall_kafka_expired_offsets", "Offsets that expired before they were read", ["topic"]).set(
+    { topic },
+    expiredOffsets,
+  );
+  const lags = gauge(registry, "footfall_kafka_lag", "Offsets not yet stored", ["topic", "partition"]);
+  for (const { partition, lag } of partitions) lags.set({ topic, partition }, Number(lag));
+}
+
+function gauge(registry: Registry, name: string, help: string, labelNames: string[] = []): Gauge {
+  return new Gauge({ name, help, labelNames, registers: [registry] });
+}

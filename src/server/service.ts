@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import type { Folder } from "../library/folder.ts";
+import { startKafkaReader } from "../sources/kafka/reader.ts";
+import type { KafkaSettings } from "../sources/kafka/settings.ts";
+import { createLog } from "./log.ts";
+import { startServer } from "./server.ts";
+import { keepTidy } from "./upkeep.ts";
+
+export interface ServiceSettings {
+  readonly host: string;
+  readonly port: number;
+  readonly logLevel: string;
+  readonly compactEveryMs: number;
+  readonly kafka: KafkaSettings | undefined;
+  /** The project that Kafka is read into. */
+  readonly projectName: string;
+}
+
+/** Runs all that `serve` stands for (HTTP, Kafka and upkeep) until the signal, then lets each finish what it has in hand. */
+export async function runService(
+  folder: Folder,
+  settings: ServiceSettings,
+  stop: AbortSignal,
+  onReady: (url: string) => void,
+): Promise<void> {
+  const { host, port, projectName } = settings;
+  const log = createLog(settings.logLevel);
+  const project = folder.project(projectName);
+  // A catalog that cannot be opened should stop the start, not the first request.
+  await project.size();
+  const reader = settings.kafka && startKafkaReader(settings.kafka, project, log);
+  try {
+    const kafka = reader && { projectName, status: () => reader.status() };
+    const server = await startServer(folder, { host, port, log, kafka });
+    const upkeep = keepTidy(folder, settings.compactEveryMs, log, stop);
+    log.info({ url: server.url }, "listening");
+    onReady(server.url);
+    if (!stop.aborted) await once(stop, "abort");
+    log.info("stopping");
+    await Promise.all([server.close(), upkeep]);
+  } finally {
+    await reader?.stop();
+  }
+}

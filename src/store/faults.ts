@@ -1,0 +1,22 @@
+import { FootfallError, messageOf } from "../model/errors.ts";
+
+/** After some failed writes DuckDB refuses all further work, until the catalog is opened again. */
+export function needsReopening(error: unknown): boolean {
+  return causesOf(error).some((cause) => /FATAL Error|database has been invalidated/.test(messageOf(cause)));
+}
+
+/** A disk with no room, as Node or DuckDB reports it, as an error that tells the caller to try again. Others stay as they are. */
+export function explainFullDisk(error: unknown): unknown {
+  const isFull = causesOf(error).some((cause) =>
+    /No space left on device|quota exceeded|File too large/i.test(messageOf(cause)),
+  );
+  if (!isFull || (error instanceof FootfallError && error.code === "disk_full")) return error;
+  return new FootfallError("disk_full", "The disk is full. Free some space, and try again.", {
+    kind: "busy",
+    cause: error,
+  });
+}
+
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause !== undefined ? [error, ...causesOf(error.cause)] : [error];
+}

@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { mkdir, rm, statfs, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { withShell } from "../support/cli.ts";
+import { KEYS, numberedBatch, sendBatch, storedBatches } from "../support/load.ts";
+
+// These fill a real, small file system, so they need Linux and the right to mount one.
+
+const BATCH_SIZE = 200;
+const PADDING = "x".repeat(1_000);
+
+function withSmallDisk(use) {
+  return withShell(async (shell) => {
+    await mkdir(shell.data);
+    execFileSync("mount", ["-t", "tmpfs", "-o", "size=200m", "tmpfs", shell.data]);
+    try {
+      const filler = join(shell.data, "filler");
+      const leaveOnly = async (bytes) => {
+        const { bavail, bsize } = await statfs(shell.data);
+        await writeFile(filler, Buffer.alloc(bavail * bsize - bytes));
+      };
+      await use(shell, leaveOnly, () => rm(filler));
+    } finally {
+      await shell.stopServers();
+      execFileSync("umount", [shell.data]);
+    }
+  });
+}
+
+test.each([
+  ["at once", 0, "5m"],
+  ["while events are sealed", 1 << 20, "20ms"],
+  ["during a checkpoint of the catalog", 70 << 20, "5m"],
+])("a disk that fills up %s gets 503, and the server recovers by itself", (_, roomBytes, compactEvery) =>
+  withSmallDisk(async (shell, leaveOnly, makeRoom) => {
+    const server = await shell.serve(["--compact-every", compactEvery], KEYS);
+    const send = (number) =>
+      sendBatch(server.url, numberedBatch(number, BATCH_SIZE, { withIds: true, padding: PADDING }));
+    expect((await send(0)).status).toBe(200);
+    await leaveOnly(roomBytes);
+
+    let number = 1;
+    let reply = await send(number);
+    while (reply.status === 200 && number < 5_000) reply = await send(++number);
+    expect([reply.status, reply.headers.has("retry-after")]).toEqual([503, true]);
+    expect((await fetch(`${server.url}/health`)).status).toBe(200);
+    expect(server.stderr).toContain("No space left on device");
+
+    await makeRoom();
+    await expect.poll(async () => (await send(number)).status, { timeout: 30_000, interval: 200 }).toBe(200);
+    const everyBatchOnce = new Map(Array.from({ length: number + 1 }, (_, i) => [i, BATCH_SIZE]));
+    expect(await storedBatches(server.url)).toEqual(everyBatchOnce);
+    await server.stop("SIGKILL");
+    expect(await storedBatches((await shell.serve([], KEYS)).url)).toEqual(everyBatchOnce);
+  }),
+);
