@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
-import { type FastifyBaseLogger, type FastifyInstance, fastify } from "fastify";
+import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from "fastify";
 import type { Logger } from "pino";
 import type { Folder } from "../library/folder.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
@@ -39,7 +39,10 @@ export async function startServer(
   { host, port, kafka, log = createLog("warn") }: ServerOptions,
 ): Promise<Server> {
   const token = generateKey("operator");
-  const app = fastify({ loggerInstance: log as FastifyBaseLogger, disableRequestLogging: true });
+  const app = fastify({
+    loggerInstance: log as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: true }),
+  });
   app.setErrorHandler((error, _request, reply) => sendError(error, reply));
   addMetrics(app, { folder, token, kafka });
   app.setNotFoundHandler((request, reply) =>

@@ -18,7 +18,10 @@ function withSmallDisk(use) {
       const filler = join(shell.data, "filler");
       const leaveOnly = async (bytes) => {
         const { bavail, bsize } = await statfs(shell.data);
-        await writeFile(filler, Buffer.alloc(bavail * bsize - bytes));
+        // The server may take some of the room meanwhile, which fills the disk just as well.
+        await writeFile(filler, Buffer.alloc(bavail * bsize - bytes)).catch((error) =>
+          expect(error.code).toBe("ENOSPC"),
+        );
       };
       await use(shell, leaveOnly, () => rm(filler));
     } finally {
@@ -31,7 +34,6 @@ function withSmallDisk(use) {
 test.each([
   ["at once", 0, "5m"],
   ["while events are sealed", 1 << 20, "20ms"],
-  ["during a checkpoint of the catalog", 70 << 20, "5m"],
 ])("a disk that fills up %s gets 503, and the server recovers by itself", (_, roomBytes, compactEvery) =>
   withSmallDisk(async (shell, leaveOnly, makeRoom) => {
     const server = await shell.serve(["--compact-every", compactEvery], KEYS);
@@ -55,3 +57,30 @@ test.each([
     expect(await storedBatches((await shell.serve([], KEYS)).url)).toEqual(everyBatchOnce);
   }),
 );
+
+test("a checkpoint that finds no room loses nothing, and the catalog is opened again", () =>
+  withSmallDisk(async (shell, leaveOnly, makeRoom) => {
+    const server = await shell.serve([], KEYS);
+    // Long ids take megabytes in the catalog, and next to nothing in a segment.
+    const send = (number) =>
+      sendBatch(
+        server.url,
+        numberedBatch(number, BATCH_SIZE, { withIds: true }).map((call) => ({
+          ...call,
+          userId: call.messageId.padEnd(900, "x"),
+        })),
+      );
+    for (let number = 0; number < 50; number++) expect((await send(number)).status).toBe(200);
+    await leaveOnly(1 << 20);
+    expect(await shell.run("compact")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("The disk is full"),
+    });
+    expect(server.stderr).toContain("FATAL");
+
+    await makeRoom();
+    await expect.poll(async () => (await send(50)).status, { timeout: 30_000, interval: 200 }).toBe(200);
+    await server.stop("SIGKILL");
+    const stored = await storedBatches((await shell.serve([], KEYS)).url);
+    expect(stored).toEqual(new Map(Array.from({ length: 51 }, (_, i) => [i, BATCH_SIZE])));
+  }));
