@@ -17,7 +17,7 @@ export interface Batch {
   readonly next: bigint;
   /** Without tombstones, transaction markers and aborted messages. */
   readonly messages: readonly Message[];
-  readonly unreadable?: { readonly offset: bigint; readonly reason: string; readonly bytes: Buffer };
+  readonly unreadable?: { readonly offset: bigint; readonly reason: string };
 }
 
 /** Byte positions in a record batch's header. The older formats share `length` and `magic`. */
@@ -54,7 +54,7 @@ export async function* batchesOf(fetched: Pick<Fetched, "bytes" | "aborted">, fr
     try {
       batch = { next, messages: isControl || isAborted ? [] : messagesOf(await recordsOf(bytes, attributes), wanted) };
     } catch (error) {
-      batch = { next, messages: [], unreadable: { offset: firstOffset, reason: messageOf(error), bytes } };
+      batch = { next, messages: [], unreadable: { offset: firstOffset, reason: messageOf(error) } };
     }
     yield batch;
     wanted = next;

@@ -2,10 +2,11 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import kafkajs, { type Cluster, type ISocketFactory, type SASLOptions } from "kafkajs";
 import { SECOND_MS } from "../../model/duration.ts";
+import { messageOf } from "../../model/errors.ts";
 import { type Fetched, fetchFrom } from "./fetch.ts";
 import type { RawBroker } from "./internals.ts";
 import type { Extent } from "./progress.ts";
-import type { KafkaSettings } from "./settings.ts";
+import type { KafkaSettings, SaslSettings } from "./settings.ts";
 
 /** One topic on its brokers. It joins no consumer group, so no other reader can take a partition from it. */
 export class TopicClient {
@@ -73,17 +74,17 @@ export async function withTopicClient(
     isClosed = true;
     for (const socket of sockets) socket.destroy(new Error("The client was closed."));
   };
-  const cluster = createCluster(settings, ({ host, port, onConnect }) => {
+  const socketFactory: ISocketFactory = ({ host, port, onConnect }) => {
     if (isClosed) throw new Error("The client was closed.");
     const socket = settings.tls
       ? connectTls({ host, port, servername: isIP(host) ? undefined : host, ...settings.tls }, onConnect)
       : connect({ host, port }, onConnect);
     sockets.add(socket);
     return socket.setNoDelay().once("close", () => sockets.delete(socket));
-  });
+  };
   signal.addEventListener("abort", close);
   try {
-    await cluster.connect();
+    const cluster = await connectToAny(settings, socketFactory);
     await cluster.addTargetTopic(settings.topic).catch((error) => {
       const isMissing = error.type === "UNKNOWN_TOPIC_OR_PARTITION";
       throw isMissing ? new Error(`The topic ${settings.topic} does not exist.`) : error;
@@ -95,15 +96,30 @@ export async function withTopicClient(
   }
 }
 
-function createCluster({ brokers, sasl }: KafkaSettings, socketFactory: ISocketFactory): Cluster {
+/** kafkajs would stay with a broker that accepts the connection and then hangs up or says nothing. */
+async function connectToAny({ brokers, sasl }: KafkaSettings, socketFactory: ISocketFactory): Promise<Cluster> {
+  const failures: string[] = [];
+  for (const broker of brokers) {
+    const cluster = createCluster(broker, sasl, socketFactory);
+    try {
+      await cluster.connect();
+      return cluster;
+    } catch (error) {
+      failures.push(`${broker}: ${messageOf(error)}`);
+    }
+  }
+  throw new Error(failures.join("; "));
+}
+
+function createCluster(broker: string, sasl: SaslSettings | undefined, socketFactory: ISocketFactory): Cluster {
   const kafka = new kafkajs.Kafka({
     clientId: "footfall",
-    brokers: [...brokers],
+    brokers: [broker],
     sasl: sasl as SASLOptions | undefined,
     socketFactory,
     connectionTimeout: 10 * SECOND_MS,
-    // Just enough to try each broker of the list; the reader does the backing off.
-    retry: { retries: brokers.length - 1, initialRetryTime: 10, maxRetryTime: 10 },
+    // The reader does the retrying, with pauses that a stop can cut short.
+    retry: { retries: 0 },
     // Every failure is also thrown, and its debug lines could hold secrets.
     logLevel: kafkajs.logLevel.NOTHING,
     logCreator: () => () => {},

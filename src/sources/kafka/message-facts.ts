@@ -2,6 +2,7 @@ import { DAY_MS, SECOND_MS } from "../../model/duration.ts";
 import type { Fact, Reject } from "../../model/facts.ts";
 import { counted } from "../../model/text.ts";
 import { factsOfMessage } from "../protocols/message.ts";
+import { redact } from "../protocols/rejects.ts";
 import type { Message } from "./batches.ts";
 
 export interface MessageContext {
@@ -20,7 +21,7 @@ export function placeOf(topic: string, partition: number, offset: bigint): Pick<
 export function factsOfKafkaMessage({ offset, time, value }: Message, context: MessageContext): Fact[] {
   const { topic, partition, timezone, maxLatenessMs } = context;
   const now = Date.now();
-  // A producer sets the time, and one with a wrong clock or unit must not lift the limit on future events.
+  // A producer sets the time, and one with a wrong clock or unit must not make every event late.
   const receivedAt = time === undefined || time > now + DAY_MS ? now : time;
   let facts = factsOfMessage(value, { receivedAt, timezone });
   if (maxLatenessMs !== undefined) facts = rejectLate(facts, value, receivedAt, maxLatenessMs);
@@ -35,5 +36,5 @@ function rejectLate(facts: Fact[], value: Buffer, receivedAt: number, maxLatenes
   const late = counted(facts.length - kept.length, "event is", "events are");
   const limit = counted(maxLatenessMs / SECOND_MS, "second");
   const reason = `${late} from before ${new Date(earliest).toISOString()}, past the lateness limit of ${limit}.`;
-  return [...kept, { type: "reject", reason, raw: value.toString() }];
+  return [...kept, { type: "reject", reason, raw: redact(value.toString()) }];
 }

@@ -95,9 +95,9 @@ export class TopicReading {
     };
     for await (const { next, messages, unreadable } of batchesOf(fetched, this.#next(partition))) {
       if (unreadable) {
-        const { offset, reason, bytes } = unreadable;
+        const { offset, reason } = unreadable;
         const report = `The record batch of offsets ${offset} to ${next - 1n} cannot be read: ${reason}`;
-        await this.#storeLoss(partition, offset, next, report, bytes.toString("base64"));
+        await this.#storeLoss(partition, offset, next, report);
       }
       for (const message of messages) {
         this.#pending.add(partition, message.offset + 1n, factsOfKafkaMessage(message, context), message.value.length);
@@ -125,12 +125,12 @@ export class TopicReading {
   }
 
   /** Moves a partition to `next`, in one commit with the reject that says why. */
-  async #storeLoss(partition: number, offset: bigint, next: bigint, reason: string, raw = ""): Promise<void> {
+  async #storeLoss(partition: number, offset: bigint, next: bigint, reason: string): Promise<void> {
     const { settings, progress, log } = this.#parts;
     log.error({ partition, reason }, "Kafka messages could not be read");
     progress.lastLoss = `Partition ${partition}: ${reason}`;
     this.#pending.add(partition, next, [
-      { type: "reject", reason, raw, ...placeOf(settings.topic, partition, offset) },
+      { type: "reject", reason, raw: "", ...placeOf(settings.topic, partition, offset) },
     ]);
     await this.#flush();
   }

@@ -1,0 +1,82 @@
+import { pino } from "pino";
+import { expect, test } from "vitest";
+import { Progress } from "../../src/sources/kafka/progress.ts";
+import { TopicReading } from "../../src/sources/kafka/reading.ts";
+import { BATCH_TIME, recordBatch } from "../kafka/record-batch.ts";
+
+const call = (event, time = BATCH_TIME) => ({ type: "track", event, userId: "ann", timestamp: new Date(time) });
+const message = (event, time = BATCH_TIME) => JSON.stringify(call(event, time));
+
+/** One step on partitions that hold these batches, or answer with this error code. */
+async function step(partitions, settings = {}) {
+  const facts = [];
+  const replies = partitions.map((held, partition) =>
+    Array.isArray(held)
+      ? { partition, errorCode: 0, aborted: [], bytes: Buffer.concat(held) }
+      : { partition, errorCode: held, aborted: [], bytes: Buffer.alloc(0) },
+  );
+  const progress = new Progress();
+  const reading = await TopicReading.resume({
+    client: {
+      partitions: async () => [...partitions.keys()],
+      extents: async (wanted) => new Map(wanted.map((partition) => [partition, { start: 0n, end: 9n }])),
+      fetch: () => [Promise.resolve(replies)],
+    },
+    settings: { brokers: [], topic: "calls", ...settings },
+    sink: { timezone: "UTC", offsets: async () => new Map(), write: async (written) => facts.push(...written) },
+    progress,
+    log: pino({ enabled: false }),
+    signal: new AbortController().signal,
+  });
+  const error = await reading.step(() => {}).catch(({ message }) => message);
+  const all = (wanted) => facts.filter(({ type }) => type === wanted);
+  return {
+    error,
+    events: all("event").map(({ name }) => name),
+    rejects: all("reject"),
+    offsets: Object.fromEntries(all("offset").map(({ partition, next }) => [partition, next])),
+    lastLoss: progress.lastLoss,
+  };
+}
+
+test.each([1, 2, 3, 4, 5])("a batch that codec %i cannot open is reported, and reading goes on", async (codec) => {
+  const damaged = recordBatch(1, [message("lost"), message("lost")], { codec });
+  const reason = expect.stringContaining("The record batch of offsets 1 to 2 cannot be read");
+  expect(await step([[recordBatch(0, [message("before")]), damaged, recordBatch(3, [message("after")])]])).toEqual({
+    events: ["before", "after"],
+    rejects: [{ type: "reject", reason, raw: "", file: "calls/0", line: 1 }],
+    offsets: { 0: "4" },
+    lastLoss: reason,
+  });
+});
+
+test("a wrong checksum holds up its own partition, and no other", async () => {
+  const flipped = recordBatch(1, [message("flipped")]);
+  flipped[flipped.length - 5] ^= 1;
+  expect(await step([[recordBatch(0, [message("a")]), flipped], [recordBatch(0, [message("b")])]])).toMatchObject({
+    error: "Partition 0: The record batch at offset 1 fails its checksum.",
+    events: ["a", "b"],
+    offsets: { 0: "1", 1: "1" },
+  });
+});
+
+test.each([
+  ["a leader that has moved", 6, "not the leader"],
+  ["a claim of a wrong offset that the partition's ends do not bear out", 1, "not within the range"],
+])("%s moves no offset", async (_, errorCode, text) => {
+  expect(await step([errorCode, [recordBatch(0, [message("b")])]])).toMatchObject({
+    error: expect.stringContaining(text),
+    rejects: [],
+    offsets: { 0: "0", 1: "1" },
+  });
+});
+
+test("late events are accepted, unless they are older than their message by more than the limit", async () => {
+  const late = message("late", BATCH_TIME - 60_001);
+  const partitions = [[recordBatch(0, [message("just in time", BATCH_TIME - 60_000), late])]];
+  expect(await step(partitions)).toMatchObject({ events: ["just in time", "late"], rejects: [] });
+  expect(await step(partitions, { maxLatenessMs: 60_000 })).toMatchObject({
+    events: ["just in time"],
+    rejects: [{ reason: expect.stringContaining("lateness limit of 60 seconds"), raw: late, file: "calls/0", line: 1 }],
+  });
+});
