@@ -29,7 +29,7 @@ export function openTracker({ url, writeKey, cookieDomain }: Settings): Tracker 
   const visitor = openVisitor(`${prefix}ids`, cookieDomain);
   const queue = openQueue(`${prefix}call.`);
   const sender = openSender(url, writeKey, queue);
-  const pages = watchPages(() => record({ type: "page" }));
+  const pages = watchPages(() => recordEvent({ type: "page" }, { title: pages.current().title }));
   let lastTime = 0;
   let hasLeft = false;
 
@@ -51,6 +51,11 @@ export function openTracker({ url, writeKey, cookieDomain }: Settings): Tracker 
     if (hasLeft) sender.sendBeacon();
   }
 
+  function recordEvent(fields: object, properties?: object): void {
+    // The path that the server derives from the URL would lack a hash router's part.
+    record({ ...fields, properties: { path: pages.current().path, ...properties } });
+  }
+
   const sendBeforeLeaving = guarded((): void => {
     pages.settle();
     sender.sendBeacon();
@@ -70,7 +75,7 @@ export function openTracker({ url, writeKey, cookieDomain }: Settings): Tracker 
   const commands: Commands = {
     track: guarded((event, properties): void => {
       pages.settle();
-      record({ type: "track", event, properties });
+      recordEvent({ type: "track", event }, properties);
     }),
     identify: guarded((userId, traits): void => {
       if (typeof userId === "object" && userId !== null) throw new TypeError("A user id is text or a number.");

@@ -1,0 +1,45 @@
+/** Each SDK's words for the same few calls. The functions run in the page, where the SDK is `sdk`. */
+export const VENDORS = [
+  {
+    name: "Segment",
+    variable: "analytics",
+    eventsPath: "/v1/t",
+    pageView: "page",
+    track: (event) => void sdk.track(event, { shelf: "tea" }),
+    signIn: async ([user, plan]) => void (await sdk.identify(user, { plan })),
+    reset: async () => void (await sdk.reset()),
+  },
+  {
+    name: "PostHog",
+    variable: "posthog",
+    eventsPath: "/e/",
+    pageView: "$pageview",
+    track: (event) => void sdk.capture(event, { shelf: "tea" }),
+    signIn: ([user, plan]) => sdk.identify(user, { plan }),
+    reset: () => sdk.reset(),
+  },
+  {
+    name: "Mixpanel",
+    variable: "mixpanel",
+    eventsPath: "/track/",
+    pageView: "$mp_web_page_view",
+    track: (event) => void sdk.track(event, { shelf: "tea" }),
+    signIn: ([user, plan]) => {
+      sdk.identify(user);
+      sdk.people.set({ plan });
+    },
+    reset: () => sdk.reset(),
+  },
+  {
+    name: "Amplitude",
+    variable: "amplitude",
+    eventsPath: "/2/httpapi",
+    pageView: "[Amplitude] Page Viewed",
+    track: (event) => void sdk.track(event, { shelf: "tea" }),
+    signIn: ([user, plan]) => {
+      sdk.setUserId(user);
+      sdk.identify(new sdk.Identify().set("plan", plan));
+    },
+    reset: () => sdk.reset(),
+  },
+];
