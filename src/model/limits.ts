@@ -16,4 +16,5 @@ export const LIMITS = {
   /** Tiny values and calls cost far more memory than their text, so a body's bytes alone do not bound it. */
   valuesPerBody: 1_000_000,
   callsPerBody: 100_000,
+  fieldsPerObject: 100_000,
 } as const;

@@ -79,6 +79,11 @@ export class Intake<Call = unknown> {
     return { events, repeats, rejected };
   }
 
+  /** How many calls were not rejected. The result may not list all that were. */
+  takenCalls({ refused }: Written): number {
+    return this.#calls - this.#rejects - refused.size;
+  }
+
   #factsOf(call: Call): Fact[] {
     try {
       const facts = this.#adapt(call);

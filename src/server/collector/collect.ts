@@ -3,7 +3,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Folder } from "../../library/folder.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { isRecord } from "../../model/values.ts";
-import { type IngestResult, Intake } from "../../sources/ingest.ts";
+import { Intake } from "../../sources/ingest.ts";
 import { countValues, parseBody } from "../../sources/json.ts";
 import { callsIn } from "../../sources/protocols/batch.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
@@ -14,12 +14,12 @@ import type { Budget, Share } from "./budget.ts";
 import type { Endpoint } from "./endpoints.ts";
 import { destinationOf } from "./keys.ts";
 import { payloadOf } from "./payload.ts";
-import type { Refusal, Sent, Vendor } from "./vendors.ts";
+import type { Refusal, Sent, Stored, Vendor } from "./vendors.ts";
 
 /** About what a parsed value costs in memory beyond its text. */
 const VALUE_BYTES = 32;
-/** A long batch lets other requests run after so many calls. */
-const CALLS_AT_ONCE = 1_000;
+/** A long batch lets other requests run after each turn. */
+const TURN_MS = 20;
 
 /** Takes one request from its bytes to the disk, and answers in its vendor's words. */
 export async function collect(
@@ -57,7 +57,7 @@ async function store(
   vendor: Vendor,
   sent: Sent,
   { bytes, receivedAt, share }: { readonly bytes: number; readonly receivedAt: number; readonly share: Share },
-): Promise<IngestResult> {
+): Promise<Stored> {
   const { project, check } = destinationOf(folder, vendor, sent);
   const skewMs = skewOf(vendor.sentAt(sent), receivedAt);
   const options = { defaultTime: receivedAt, now: receivedAt, timezone: project.timezone, skewMs };
@@ -68,14 +68,18 @@ async function store(
     },
     { bytes, receivedAt },
   );
-  for (let start = 0; start < sent.calls.length; start += CALLS_AT_ONCE) {
-    if (start > 0) await breathe();
+  let turnEnd = performance.now() + TURN_MS;
+  for (const call of sent.calls) {
     const namesBefore = intake.namesLength;
-    for (const call of sent.calls.slice(start, start + CALLS_AT_ONCE)) intake.add(call);
+    intake.add(call);
     share.take(intake.namesLength - namesBefore);
+    if (performance.now() < turnEnd) continue;
+    await breathe();
+    turnEnd = performance.now() + TURN_MS;
   }
   try {
-    return intake.resultOf(await project.write(intake.facts, vendor.source));
+    const written = await project.write(intake.facts, vendor.source);
+    return { ...intake.resultOf(written), taken: intake.takenCalls(written) };
   } catch (cause) {
     if (cause instanceof FootfallError && cause.kind === "busy") throw cause;
     // Whatever went wrong, it was not the sender's doing, and every SDK that retries at all retries a 503.

@@ -18,6 +18,11 @@ export interface Sent {
   readonly calls: readonly unknown[];
 }
 
+export interface Stored extends IngestResult {
+  /** How many calls were not rejected. */
+  readonly taken: number;
+}
+
 export interface Refusal {
   readonly status: number;
   readonly error: ErrorBody;
@@ -32,7 +37,7 @@ export interface Vendor {
   /** Read only if the request has no key. */
   keyOfCall(call: Fields): unknown;
   sentAt(sent: Sent): unknown;
-  accept(result: IngestResult, sent: Sent): object | string;
+  accept(stored: Stored, sent: Sent): object | string;
   refuse(refusal: Refusal, parameters: Fields): { readonly status: number; readonly body: object | string };
 }
 
@@ -50,7 +55,7 @@ export const SEGMENT: Vendor = {
   keyOf: ({ envelope, headers, parameters }) => envelope.writeKey || keyInHeader(headers) || parameters.writeKey,
   keyOfCall: (call) => call.writeKey,
   sentAt: ({ envelope }) => envelope.sentAt,
-  accept: (result) => ({ success: true, ...result }),
+  accept: ({ events, repeats, rejected }) => ({ success: true, events, repeats, rejected }),
   refuse: ({ status, error }) => ({ status, body: { success: false, error } }),
 };
 
@@ -60,7 +65,7 @@ export const POSTHOG: Vendor = {
   keyOf: ({ envelope, headers }) => envelope.api_key || envelope.token || keyInHeader(headers),
   keyOfCall: (call) => call.api_key || call.token || fieldsOf(call.properties).token,
   sentAt: ({ envelope, parameters }) => envelope.sent_at ?? parameters.sent_at ?? parameters._,
-  accept: (result) => ({ status: 1, ...result }),
+  accept: ({ events, repeats, rejected }) => ({ status: 1, events, repeats, rejected }),
   refuse: ({ status, error }) => {
     const type = status === 401 ? "authentication_error" : status < 500 ? "validation_error" : "server_error";
     return { status, body: { type, code: error.code, detail: error.message } };
@@ -89,8 +94,7 @@ export const MIXPANEL: Vendor = {
   keyOf: () => undefined,
   keyOfCall: (call) => call.$token || fieldsOf(call.properties).token,
   sentAt: () => undefined,
-  accept: ({ rejected }, { calls, parameters }) => {
-    const taken = calls.length - rejected.length;
+  accept: ({ taken, rejected }, { parameters }) => {
     if (parameters.strict !== undefined) {
       const failures = rejected.map(({ index, reason }) => ({ index, message: reason }));
       return { code: 200, status: "OK", num_records_imported: taken, failed_records: failures };
@@ -112,9 +116,7 @@ export const AMPLITUDE: Vendor = {
   keyOf: ({ envelope }) => envelope.api_key,
   keyOfCall: () => undefined,
   sentAt: ({ envelope }) => envelope.client_upload_time,
-  accept: ({ rejected }, { calls }) => {
-    return { code: 200, events_ingested: calls.length - rejected.length, server_upload_time: Date.now(), rejected };
-  },
+  accept: ({ taken, rejected }) => ({ code: 200, events_ingested: taken, server_upload_time: Date.now(), rejected }),
   refuse: ({ status, error }) =>
     // Only these words stop the SDKs from trying again.
     status === 401

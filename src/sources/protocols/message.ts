@@ -28,7 +28,7 @@ export function factsOfMessage(bytes: Buffer, arrival: { receivedAt: number; tim
   try {
     if (bytes.length > LIMITS.bodyBytes)
       throw new FootfallError("too_large", `The message is over ${LIMITS.bodyBytes >> 20} MB.`);
-    if (bytes.length > LIMITS.valuesPerBody) countValues(bytes);
+    countValues(bytes);
     const adapt = (call: unknown): Fact[] => adapterOf(callObject(call))(call, options);
     const intake = new Intake(adapt, { bytes: bytes.length, receivedAt });
     for (const call of callsIn(parseBody(bytes))) intake.add(call);
