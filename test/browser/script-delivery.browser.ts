@@ -53,6 +53,17 @@ test.for([
   ),
 );
 
+test("a wrong key is reported on the console, and not tried again", () =>
+  withScript(async ({ page, network, writeKey }) => {
+    const warnings = [];
+    page.on("console", (message) => warnings.push(message.text()));
+    network.files["/"] = network.files["/"].replace(writeKey, "mistyped");
+    await page.goto(SHOP);
+    await drained(page);
+    expect(network.posts.map(({ status }) => status)).toEqual([401]);
+    expect(warnings).toContain("Footfall: Calls were refused with status 401.");
+  }));
+
 test("while the server is away the queue keeps the newest calls, also through a reload", () =>
   withScript(
     async ({ page, network, ask }) => {

@@ -36,7 +36,7 @@ describe.for(VENDORS)("the browser SDK of $name", (vendor) => {
   }
 
   test("follows a visitor from a campaign through sign-in, and keeps the next user apart", () =>
-    withSdk(async ({ page, ask, count, countBy, whoDid }) => {
+    withSdk(async ({ page, project, ask, count, countBy, whoDid }) => {
       await page.goto(`${SHOP}/tea?utm_source=news&utm_campaign=spring`, { referer: "http://search.test/" });
       await page.evaluate(vendor.track, "browse");
       await eventually(() => Promise.all([count(vendor.pageView), count("browse")]), [1, 1]);
@@ -59,6 +59,7 @@ describe.for(VENDORS)("the browser SDK of $name", (vendor) => {
       const { steps } = await ask({ kind: "funnel", steps: ["browse", "buy"] });
       expect(steps.map(({ people }) => people)).toEqual([1, 1]);
       expect([await count(undefined, "people"), await count("$identify")]).toEqual([2, 0]);
+      expect(await project.sources()).toMatchObject([{ rejects: 0, ignored: [] }]);
     }));
 
   test("delivers an event made just before leaving, once", () =>

@@ -15,18 +15,18 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /**
- * Runs `use({ page, context, network, writeKey, ask, count, countBy, whoDid })` with a new browser profile and an empty
+ * Runs `use({ page, context, network, project, writeKey, ask, count, countBy, whoDid })` with a new browser profile and an empty
  * project. Fails if a page threw, or tried to reach any other host.
  */
 export function withVisit(use) {
-  return withServer(async ({ url, keys }) => {
+  return withServer(async ({ url, project, keys }) => {
     const network = new Network(url);
     const context = await browser.newContext({ proxy: { server: await network.listen() }, userAgent: USER_AGENT });
     const errors = [];
     context.on("weberror", (thrown) => errors.push(thrown.error().message));
     try {
       const page = await context.newPage();
-      await use({ page, context, network, writeKey: keys.write, ...questionsTo(url, keys.secret) });
+      await use({ page, context, network, project, writeKey: keys.write, ...questionsTo(url, keys.secret) });
       expect({ errors, strays: network.strays }).toEqual({ errors: [], strays: [] });
     } finally {
       await context.close();
