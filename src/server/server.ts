@@ -41,6 +41,8 @@ export async function startServer(
   const token = generateKey("operator");
   const app = fastify({
     loggerInstance: log as FastifyBaseLogger,
+    // Mixpanel's Node SDK sends each event in the URL.
+    http: { maxHeaderSize: 128 << 10 },
     logController: new LogController({ disableRequestLogging: true }),
   });
   app.setErrorHandler((error, _request, reply) => sendError(error, reply));

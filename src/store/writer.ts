@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { FootfallError } from "../model/errors.ts";
 import type { Event, Fact } from "../model/facts.ts";
 import { LIMITS } from "../model/limits.ts";
@@ -73,6 +74,8 @@ export class Writer {
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
+      // Requests that have already reached this process join in.
+      await nextTurn();
       let facts = 0;
       let taken = 0;
       while (taken < this.#waiting.length && facts < COMMIT_FACTS) facts += this.#waiting[taken++].facts.length;

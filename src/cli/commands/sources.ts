@@ -30,11 +30,12 @@ function renderSources({ sources, kafka }: OutputOf<"sources">): string[] {
   ];
 }
 
-function renderKafka({ topic, connected, error, expiredOffsets, partitions }: KafkaStatus): string[] {
+function renderKafka({ topic, connected, error, expiredOffsets, lastLoss, partitions }: KafkaStatus): string[] {
   const rows = partitions.map(({ partition, next, lag }) => [String(partition), String(next), number(Number(lag))]);
   return [
     `Kafka topic ${topic}: ${connected ? "connected" : "not connected"}${error ? `. ${error}` : ""}`,
     ...(expiredOffsets > 0 ? [`${number(expiredOffsets)} offsets expired before they were read.`] : []),
+    ...(lastLoss ? [lastLoss] : []),
     ...table([["partition", "next offset", "lag"], ...rows], "r"),
   ];
 }
