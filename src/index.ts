@@ -20,6 +20,7 @@ export type { Call } from "./sources/protocols/segment.ts";
 export type { KeyKind, Keys } from "./store/data-folder.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
 export type { PersonDetails, PersonLink } from "./store/profiles.ts";
+export type { Compacted, StoreSize } from "./store/store.ts";
 export type { SourceTraffic } from "./store/traffic.ts";
 export type { FolderOptions, Project };
 export { Folder };
