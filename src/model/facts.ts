@@ -10,6 +10,8 @@ export interface Event extends PersonIds {
   readonly name: string;
   /** Milliseconds since 1970, UTC. */
   readonly time: number;
+  /** The time by the sender's clock, where that was wrong. Only the repeat check reads it. */
+  readonly uncorrectedTime?: number;
   readonly eventId: string | null;
   readonly properties: ReadonlyMap<string, Value | null>;
 }

@@ -23,21 +23,25 @@ export class LiveRepeats {
   /** The repeats among `events`, each with its original. The others are taken to be stored by this commit. */
   async find(snapshot: Snapshot, events: readonly Event[]): Promise<Map<Event, Sighting>> {
     const identified = events.filter((event): event is IdentifiedEvent => event.eventId !== null);
+    const uncorrected = identified.flatMap((event) =>
+      event.uncorrectedTime === undefined ? [] : { ...event, time: event.uncorrectedTime },
+    );
+    const sought = [...identified, ...uncorrected];
     const days = new Set(
-      [...new Set(identified.map(({ time }) => dayOf(time)))].flatMap((day) => daysAround(day * DAY_MS)),
+      [...new Set(sought.map(({ time }) => dayOf(time)))].flatMap((day) => daysAround(day * DAY_MS)),
     );
     const filters = await this.#filtersOf(snapshot, [...days]);
     const filterOf = (day: number): BloomFilter => filters.get(day) as BloomFilter;
 
-    const keys = identified.map(({ eventId }) => keyOf(eventId));
-    const suspects = identified.filter(({ time }, i) =>
-      daysAround(time).some((day) => filterOf(day).mayHave(...keys[i])),
-    );
+    const keys = sought.map(({ eventId }) => keyOf(eventId));
+    const suspects = sought.filter(({ time }, i) => daysAround(time).some((day) => filterOf(day).mayHave(...keys[i])));
     const stored = await lookUp(snapshot, suspects);
 
     const repeats = new Map<Event, Sighting>();
     for (const [i, event] of identified.entries()) {
-      const original = stored.originalOf(event.eventId, event.time);
+      const original =
+        stored.originalOf(event.eventId, event.time) ??
+        (event.uncorrectedTime === undefined ? undefined : stored.originalOf(event.eventId, event.uncorrectedTime));
       if (original) repeats.set(event, original);
       else {
         stored.add(event.eventId, { time: event.time, batch: LIVE_BATCH });

@@ -128,7 +128,7 @@ test("a wrong clock is corrected, and a right one is left alone", () =>
       timeStored("/batch/", { api_key: keys.write, sent_at: iso(now + HOUR), batch: [{ event: "e", ...call }] });
 
     for (const clock of [3 * DAY, HOUR, -HOUR, -3 * DAY, -3_000 * DAY])
-      expect(await segment(clock, { timestamp: iso(then + clock) })).toBe(then);
+      expect(await segment(clock, { timestamp: iso(then + clock), messageId: `m${clock}` })).toBe(then);
     expect(await segment(-900, { timestamp: iso(then) })).toBe(then);
     expect(await segment(HOUR, {})).toBe(now);
     expect(await posthog({ timestamp: iso(then + HOUR) })).toBe(then);

@@ -7,7 +7,7 @@ import { Intake } from "../../sources/ingest.ts";
 import { countValues, parseBody } from "../../sources/json.ts";
 import { callsIn } from "../../sources/protocols/batch.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
-import { skewOf } from "../../sources/protocols/time.ts";
+import { skewOf, withUncorrectedTimes } from "../../sources/protocols/time.ts";
 import { describeError } from "../errors.ts";
 import { readBody } from "./body.ts";
 import type { Budget, Share } from "./budget.ts";
@@ -64,7 +64,7 @@ async function store(
   const intake = new Intake(
     (call) => {
       check(call);
-      return vendor.adapt(call, options);
+      return withUncorrectedTimes(vendor.adapt(call, options), skewMs);
     },
     { bytes, receivedAt },
   );

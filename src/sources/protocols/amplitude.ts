@@ -34,7 +34,7 @@ export function factsOfAmplitude(input: unknown, options: CallOptions = {}): Fac
 
   const ids = readPersonIds(call.user_id, call.device_id);
   const eventId = readId(call.insert_id ?? call.$insert_id);
-  const time = settleTime(epochTime(call.time, options), options, { eventId });
+  const time = settleTime(epochTime(call.time, options), options);
   const writes = userWrites(ids, time, objectIn(call, "user_properties"));
   if (name === "$identify") {
     const hasGroups = Object.keys(objectIn(call, "groups")).length > 0;

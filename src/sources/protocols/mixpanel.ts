@@ -27,7 +27,7 @@ export function factsOfMixpanel(input: unknown, options: CallOptions = {}): Fact
   const fields = objectIn(call, "properties");
   const ids = idsOf(fields.distinct_id, fields);
   const eventId = readId(fields.$insert_id);
-  const time = settleTime(epochTime(fields.time, options), options, { eventId });
+  const time = settleTime(epochTime(fields.time, options), options);
   switch (name) {
     case "$identify":
       return identify(fields, ids, time);
@@ -78,7 +78,7 @@ function mergePair(pair: unknown, time: number): Fact[] {
 }
 
 function factsOfUpdate(call: Fields, options: CallOptions): Fact[] {
-  const time = settleTime(epochTime(call.$time, options), options, { eventId: null });
+  const time = settleTime(epochTime(call.$time, options), options);
   const change = { set: objectIn(call, "$set"), setOnce: objectIn(call, "$set_once"), unset: call.$unset };
   return [
     ...profileWrites(idsOf(call.$distinct_id, call), time, change),

@@ -26,7 +26,7 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
   const distinctId = call.distinct_id ?? call.$distinct_id ?? fields.distinct_id;
   const ids = readPersonIds(distinctId === COOKIELESS_ID ? null : distinctId, null);
   const eventId = readId(call.uuid) ?? readId(fields.$insert_id);
-  const time = timeOf(call, fields, eventId, options);
+  const time = timeOf(call, fields, options);
   const writes = profileWrites(ids, time, changeOf(call, fields));
   switch (name) {
     case "$set":
@@ -48,13 +48,13 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
   return [{ type: "event", name, time, ...ids, eventId, properties }, ...writes];
 }
 
-function timeOf(call: Fields, fields: Fields, eventId: string | null, options: CallOptions): number {
+function timeOf(call: Fields, fields: Fields, options: CallOptions): number {
   const given = isoTime(call.timestamp, options);
   // Older browser releases say how long ago it was.
   if (given === undefined && typeof call.offset === "number" && options.defaultTime !== undefined)
-    return settleTime(options.defaultTime - Math.round(call.offset), options, { eventId, isExact: true });
+    return settleTime(options.defaultTime - Math.round(call.offset), options, { isExact: true });
   const isExact = Boolean(fields.$ignore_sent_at || (isRecord(call.options) && call.options.disable_skew_correction));
-  return settleTime(given, options, { eventId, isExact });
+  return settleTime(given, options, { isExact });
 }
 
 /** Browsers put these beside the properties, and servers among them. */

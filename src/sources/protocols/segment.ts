@@ -36,7 +36,7 @@ export function factsOfCall(input: unknown, options: CallOptions = {}): Fact[] {
   const eventId = readId(call.messageId);
   const given = isoTime(call.timestamp ?? call.originalTimestamp, options);
   // A call that Segment itself has received, and passes on, is corrected already.
-  const time = settleTime(given, options, { eventId, isExact: call.receivedAt !== undefined });
+  const time = settleTime(given, options, { isExact: call.receivedAt !== undefined });
   const context = isRecord(call.context) ? call.context : undefined;
   const event = (name: string, properties: Properties): Event => {
     addContext(properties, context, call.type === "page");

@@ -1,8 +1,8 @@
 import { readInstant } from "../../model/calendar.ts";
-import { DAY_MS, MINUTE_MS } from "../../model/duration.ts";
+import { MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
+import type { Fact } from "../../model/facts.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { REPEAT_WINDOW_MS } from "../../model/repeats.ts";
 import { numberIn } from "../../model/values.ts";
 import { rawText } from "./rejects.ts";
 
@@ -19,8 +19,6 @@ export interface CallOptions {
 
 /** Less is the request's time on its way, and adding that would shuffle the events of a clock that is right. */
 const LEAST_SKEW_MS = MINUTE_MS;
-/** No request waits this long to be sent again, so a clock further behind was reset. */
-const LONGEST_DELAY_MS = 365 * DAY_MS;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LEAST_MILLISECONDS = 1e11;
 /** The years 0 to 9999, which ISO 8601 can write. */
@@ -39,15 +37,19 @@ export function skewOf(sentAt: unknown, receivedAt: number): number {
 export function settleTime(
   given: number | undefined,
   { defaultTime, skewMs = 0, now }: CallOptions,
-  { eventId, isExact = false }: { readonly eventId: string | null; readonly isExact?: boolean },
+  { isExact = false }: { readonly isExact?: boolean } = {},
 ): number {
-  // A request sent again with its first send time looks like a slow clock. Moved so far, it would be no repeat.
-  const mayBeRepeat = eventId !== null && skewMs > REPEAT_WINDOW_MS && skewMs < LONGEST_DELAY_MS;
-  const time = given === undefined ? defaultTime : given + (isExact || mayBeRepeat ? 0 : skewMs);
+  const time = given === undefined ? defaultTime : given + (isExact ? 0 : skewMs);
   if (time === undefined) throw badTime("The call has no timestamp.");
   if (now !== undefined && time > now + LIMITS.aheadMs) throw badTime("The call's time is more than a day ahead.");
   if (time < EARLIEST || time > LATEST) throw badTime("The call's time is not in the years 0 to 9999.");
   return time;
+}
+
+/** A request sent again with its first send time looks like a slow clock, so the repeat check gets both times. */
+export function withUncorrectedTimes(facts: Fact[], skewMs: number): Fact[] {
+  if (skewMs === 0) return facts;
+  return facts.map((fact) => (fact.type === "event" ? { ...fact, uncorrectedTime: fact.time - skewMs } : fact));
 }
 
 export function isoTime(value: unknown, { timezone }: CallOptions): number | undefined {
