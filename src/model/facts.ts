@@ -36,6 +36,9 @@ export interface ProfileWrite {
   readonly type: "profile";
   readonly owner: Id;
   readonly time: number;
+  /** With one, it follows the repeat rule as an event does, so that a retry cannot undo a newer write. */
+  readonly eventId?: string;
+  readonly uncorrectedTime?: number;
   readonly properties: ReadonlyMap<string, Value | null>;
 }
 

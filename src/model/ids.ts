@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { FootfallError } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
+import { isPlaceholder, WEAK_IDS } from "./placeholders.ts";
 import { quoted } from "./text.ts";
 
 export type IdKind = "user" | "anonymous";
@@ -16,15 +17,6 @@ export interface PersonIds {
   readonly anonymousId: string | null;
 }
 
-/** What programs send when they have no id, in lower case and without quotes. */
-export const PLACEHOLDERS: ReadonlySet<string> = new Set([
-  ...["", "null", "undefined", "none", "nil", "nan", "na", "n/a", "anonymous", "anon", "guest", "unknown"],
-  ...["true", "false", "[object object]", "{}", "[]", "<nil>", "00000000-0000-0000-0000-000000000000"],
-]);
-
-/** Sometimes real and often a default, so these count only alone, and never link. */
-export const WEAK_IDS: ReadonlySet<string> = new Set(["0", "-1"]);
-
 /** An id as text, or `null` for a placeholder. */
 export function readId(value: unknown): string | null {
   if (value === null || value === undefined) return null;
@@ -36,7 +28,7 @@ export function readId(value: unknown): string | null {
   if (text.length > LIMITS.nameLength) {
     throw new FootfallError("too_long", `The id ${quoted(text)} is over ${LIMITS.nameLength} characters.`);
   }
-  return PLACEHOLDERS.has(text.replace(/^["'](.*)["']$/, "$1").toLowerCase()) ? null : text;
+  return isPlaceholder(text) ? null : text;
 }
 
 /** An id that may take part in a link or a merge. */

@@ -1,10 +1,14 @@
 import { FootfallError } from "../model/errors.ts";
 import type { Fact, ProfileWrite } from "../model/facts.ts";
+import { readId } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Store } from "../store/store.ts";
 import type { Written } from "../store/writer.ts";
+import type { Fields } from "./protocols/fields.ts";
 import { IGNORED } from "./protocols/ignored.ts";
+import { isSetOnce } from "./protocols/person.ts";
 import { rejectOf } from "./protocols/rejects.ts";
+import type { WriteOrder } from "./protocols/write-order.ts";
 
 export interface IngestResult {
   readonly events: number;
@@ -33,6 +37,8 @@ export async function ingestCalls<Call>(
 export interface Delivery {
   readonly bytes: number;
   readonly receivedAt: number;
+  /** Shared by all the batches of a source. */
+  readonly order: WriteOrder;
 }
 
 /** Gathers the facts of a batch, call by call. */
@@ -44,7 +50,6 @@ export class Intake<Call = unknown> {
   readonly #delivery: Delivery | undefined;
   /** For each fact, the place of its call. */
   readonly #places: number[] = [];
-  readonly #untimedWrites = new Map<string, number>();
   #calls = 0;
   #rejects = 0;
 
@@ -59,7 +64,7 @@ export class Intake<Call = unknown> {
       if (fact.type === "event" || fact.type === "profile")
         for (const name of fact.properties.keys()) this.namesLength += name.length;
       if (fact.type === "reject" && this.#isPastKeptRejects()) this.facts.push(IGNORED.furtherRejects);
-      else this.facts.push(fact.type === "profile" ? this.#inOrder(fact) : fact);
+      else this.facts.push(fact.type === "profile" ? this.#placed(fact, call) : fact);
       this.#places.push(this.#calls);
       if (fact.type === "reject") this.#rejects++;
     }
@@ -100,12 +105,15 @@ export class Intake<Call = unknown> {
     return this.#delivery !== undefined && this.#rejects >= KEPT_REJECTS;
   }
 
-  /** Writes with no time of their own would tie, so each one to the same id comes a millisecond after the last. */
-  #inOrder(write: ProfileWrite): ProfileWrite {
-    if (write.time !== this.#delivery?.receivedAt) return write;
-    const earlier = this.#untimedWrites.get(write.owner.text) ?? 0;
-    this.#untimedWrites.set(write.owner.text, earlier + 1);
-    return { ...write, time: write.time + earlier };
+  /** A write from the network may take its time from its arrival, so it needs an order, and an id to know a retry by. */
+  #placed(write: ProfileWrite, call: Call): ProfileWrite {
+    if (!this.#delivery || isSetOnce(write)) return write;
+    const placed = write.time === this.#delivery.receivedAt ? this.#delivery.order.place(write) : write;
+    const { messageId, uuid, insert_id } = call as Fields;
+    const given = messageId ?? uuid ?? insert_id;
+    const callId = typeof given === "string" && given.length <= LIMITS.nameLength ? readId(given) : null;
+    // The call may be an event too, and its write must not be taken for a repeat of that.
+    return callId === null ? placed : { ...placed, eventId: `\0profile ${callId}` };
   }
 }
 

@@ -22,6 +22,9 @@ export interface EventRows {
   readonly overflow: "none" | "others" | "any";
 }
 
+/** Not events, but they have the same `batch`, `seq`, `actor`, `event_id`, `time` and `name`. */
+export const PROFILE_WRITES: EventRows = { from: sql`profile_writes`, columns: new Map(), overflow: "none" };
+
 export const CORE_COLUMNS = raw("batch, seq, source, name, time, actor, user_id, anonymous_id, event_id");
 export const VALUE_PARTS = ["text", "number", "kind"] as const;
 export const PART_TYPES = { text: "varchar", number: "double", kind: "tinyint" } as const;

@@ -187,7 +187,7 @@ export class ImportCommit {
     if (counts.profiles > 0) {
       const writes = withIdNumber(sql`staged_writes`, sql`owner_kind`, sql`owner_text`, sql`actor`);
       state.rowCount += await db.run(sql`
-        insert into profile_writes select ${batch}, row_number() over (), actor, time, name, text, number, kind from ${writes}`);
+        insert into profile_writes select ${batch}, row_number() over (), actor, null, time, name, text, number, kind from ${writes}`);
       await db.run(sql`insert into vocabulary ${wordsOfProfiles(sql`staged_writes`, batch)}`);
     }
     await db.run(sql`insert into rejects select ${batch}, ${source}, ${now}, * from staged_rejects`);

@@ -1,17 +1,18 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import { DAY_MS } from "../model/duration.ts";
-import type { Event } from "../model/facts.ts";
+import type { Event, ProfileWrite } from "../model/facts.ts";
 import { dayOf, daysAround, REPEAT_WINDOW_MS, type Sighting, StoredEventIds } from "../model/repeats.ts";
 import { BloomFilter } from "../sketch/bloom.ts";
-import { unionOf } from "./event-rows.ts";
+import { type EventRows, PROFILE_WRITES, unionOf } from "./event-rows.ts";
 import { numberColumn } from "./number-columns.ts";
 import { LIVE_BATCH, type Snapshot } from "./snapshot.ts";
 
 const FILTER_BUDGET_BYTES = 1 << 30;
 
-type IdentifiedEvent = Event & { readonly eventId: string };
+type Repeatable = Event | ProfileWrite;
+type IdentifiedEvent = Repeatable & { readonly eventId: string };
 
 /** The repeat rule for live traffic. It asks a Bloom filter of each day's event ids, and storage only on a hit. */
 export class LiveRepeats {
@@ -21,8 +22,8 @@ export class LiveRepeats {
   });
 
   /** The repeats among `events`, each with its original. The others are taken to be stored by this commit. */
-  async find(snapshot: Snapshot, events: readonly Event[]): Promise<Map<Event, Sighting>> {
-    const identified = events.filter((event): event is IdentifiedEvent => event.eventId !== null);
+  async find(snapshot: Snapshot, events: readonly Repeatable[]): Promise<Map<Repeatable, Sighting>> {
+    const identified = events.filter((event): event is IdentifiedEvent => typeof event.eventId === "string");
     const uncorrected = identified.flatMap((event) =>
       event.uncorrectedTime === undefined ? [] : { ...event, time: event.uncorrectedTime },
     );
@@ -37,7 +38,7 @@ export class LiveRepeats {
     const suspects = sought.filter(({ time }, i) => daysAround(time).some((day) => filterOf(day).mayHave(...keys[i])));
     const stored = await lookUp(snapshot, suspects);
 
-    const repeats = new Map<Event, Sighting>();
+    const repeats = new Map<Repeatable, Sighting>();
     for (const [i, event] of identified.entries()) {
       const original =
         stored.originalOf(event.eventId, event.time) ??
@@ -65,7 +66,7 @@ export class LiveRepeats {
     );
     const stored = snapshot.db.chunks(sql`
       select floor(time / ${DAY_MS}) as day, md5_number_upper(event_id)
-      from ${unionOf(near, () => sql`time, event_id`)} where event_id is not null and day::integer in (select unnest(${missing}))`);
+      from ${sightings(near)} where event_id is not null and day::integer in (select unnest(${missing}))`);
     for await (const chunk of stored) {
       const dayOfRow = numberColumn(chunk, 0, Float64Array);
       const hashes = numberColumn(chunk, 1, BigUint64Array);
@@ -75,6 +76,10 @@ export class LiveRepeats {
     }
     return filters;
   }
+}
+
+function sightings(events: readonly EventRows[]): Sql {
+  return unionOf([...events, PROFILE_WRITES], () => sql`event_id, time, batch`);
 }
 
 /** The two halves of DuckDB's `md5_number_upper`. */
@@ -96,7 +101,7 @@ async function lookUp(snapshot: Snapshot, events: readonly IdentifiedEvent[]): P
   const last = events.reduce((most, { time }) => Math.max(most, time), -Infinity) + REPEAT_WINDOW_MS;
   const near = await snapshot.events((segment) => segment.lastTime >= first && segment.firstTime <= last);
   const rows = await snapshot.db.rows<Sighting & { eventId: string }>(sql`
-    select event_id as "eventId", time, batch from ${unionOf(near, () => sql`event_id, time, batch`)}
+    select event_id as "eventId", time, batch from ${sightings(near)}
     where time between ${first} and ${last} and event_id in (select unnest(${events.map(({ eventId }) => eventId)}))`);
   for (const row of rows) stored.add(row.eventId, row);
   return stored;

@@ -57,7 +57,7 @@ export class LiveRows {
       case "profile": {
         const actor = this.#ids.numberOf(fact.owner);
         for (const cells of profileCells(fact))
-          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, ...cells]);
+          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, fact.eventId ?? null, ...cells]);
         this.#named.push(fact);
         return;
       }

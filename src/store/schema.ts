@@ -30,7 +30,8 @@ export const CATALOG_SCHEMA = sql`
   create table merges (batch integer, low_id uinteger, high_id uinteger, time bigint);
   create table removed_merges (low_id uinteger, high_id uinteger);
   create table profile_writes (
-    batch integer, seq bigint, actor uinteger, time bigint, name varchar, text varchar, number double, kind tinyint
+    batch integer, seq bigint, actor uinteger, event_id varchar, time bigint,
+    name varchar, text varchar, number double, kind tinyint
   );
 
   create table traffic (source varchar, outcome varchar, what varchar, count bigint, last_time bigint);

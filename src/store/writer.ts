@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { FootfallError } from "../model/errors.ts";
-import type { Event, Fact } from "../model/facts.ts";
+import type { Event, Fact, ProfileWrite } from "../model/facts.ts";
 import { LIMITS } from "../model/limits.ts";
 import { quoted } from "../model/text.ts";
 import type { Catalog, Commit } from "./catalog.ts";
@@ -20,6 +20,7 @@ export interface Written {
 interface Request {
   readonly facts: readonly Fact[];
   readonly source: string;
+  readonly weight: number;
   resolve(written: Written): void;
   reject(error: unknown): void;
 }
@@ -31,10 +32,12 @@ interface Memory {
   readonly repeats: LiveRepeats;
 }
 
-/** Past this many facts in the queue, senders are told to come back later. */
-const MAX_WAITING_FACTS = 200_000;
-/** A commit takes no further request once it has this many, so that no sender waits long for another's. */
-const COMMIT_FACTS = 20_000;
+// A fact weighs 1, and more with many properties.
+const PROPERTIES_PER_WEIGHT = 10;
+/** Past this much in the queue, senders are told to come back later. */
+const MAX_WAITING_WEIGHT = 200_000;
+/** A commit takes no further request once it has this much, so that no sender waits long for another's. */
+const COMMIT_WEIGHT = 20_000;
 /** Starting over after a failure is dear, so a failing disk is not tried for every request. */
 const REST_AFTER_FAILURE_MS = 1_000;
 
@@ -42,8 +45,8 @@ const REST_AFTER_FAILURE_MS = 1_000;
 export class Writer {
   readonly #catalog: Catalog;
   readonly #waiting: Request[] = [];
-  /** Those of the running commit too. */
-  #waitingFacts = 0;
+  /** With that of the running commit. */
+  #waitingWeight = 0;
   #failure: { readonly error: FootfallError; readonly until: number } | undefined;
   #draining: Promise<void> | undefined;
   #ids = new LiveIds();
@@ -57,13 +60,14 @@ export class Writer {
   write(facts: readonly Fact[], source: string): Promise<Written> {
     return new Promise((resolve, reject) => {
       if (this.#failure && performance.now() < this.#failure.until) throw this.#failure.error;
-      if (this.#waitingFacts > 0 && this.#waitingFacts + facts.length > MAX_WAITING_FACTS) {
+      const weight = facts.reduce((sum, fact) => sum + weightOf(fact), 0);
+      if (this.#waitingWeight > 0 && this.#waitingWeight + weight > MAX_WAITING_WEIGHT) {
         throw new FootfallError("overloaded", "Events are arriving faster than they can be stored. Try again.", {
           kind: "busy",
         });
       }
-      this.#waiting.push({ facts, source, resolve, reject });
-      this.#waitingFacts += facts.length;
+      this.#waiting.push({ facts, source, weight, resolve, reject });
+      this.#waitingWeight += weight;
       this.#draining ??= this.#drain();
     });
   }
@@ -76,14 +80,14 @@ export class Writer {
     while (this.#waiting.length > 0) {
       // Requests that have already reached this process join in.
       await nextTurn();
-      let facts = 0;
+      let weight = 0;
       let taken = 0;
-      while (taken < this.#waiting.length && facts < COMMIT_FACTS) facts += this.#waiting[taken++].facts.length;
+      while (taken < this.#waiting.length && weight < COMMIT_WEIGHT) weight += this.#waiting[taken++].weight;
       const requests = this.#waiting.splice(0, taken);
       try {
         const results = await this.#catalog.commit((commit) => this.#store(commit, requests));
         for (const [i, request] of requests.entries()) request.resolve(results[i]);
-        this.#waitingFacts -= facts;
+        this.#waitingWeight -= weight;
       } catch (cause) {
         const error = new FootfallError("not_stored", "The events could not be stored. Try again.", {
           kind: "busy",
@@ -92,7 +96,7 @@ export class Writer {
         this.#failure = { error, until: performance.now() + REST_AFTER_FAILURE_MS };
         this.#ids = new LiveIds();
         this.#memory = undefined;
-        this.#waitingFacts = 0;
+        this.#waitingWeight = 0;
         for (const request of [...requests, ...this.#waiting.splice(0)]) request.reject(error);
       }
     }
@@ -104,13 +108,18 @@ export class Writer {
     await this.#ids.catchUp(commit);
     const hasRoomFor = ({ name }: Event): boolean =>
       eventNames.has(name) || (eventNames.size < LIMITS.eventNames && Boolean(eventNames.add(name)));
-    const events = requests.flatMap(({ facts }) => facts.filter((fact) => fact.type === "event")).filter(hasRoomFor);
-    const originals = await repeats.find(commit.snapshot, events);
+    const canRepeat = (fact: Fact): fact is Event | ProfileWrite =>
+      fact.type === "profile" || (fact.type === "event" && hasRoomFor(fact));
+    const originals = await repeats.find(
+      commit.snapshot,
+      requests.flatMap(({ facts }) => facts.filter(canRepeat)),
+    );
 
     const rows = new LiveRows(commit, this.#ids);
     const results = requests.map(({ facts, source }) => {
       const written: Written = { events: 0, repeats: 0, refused: new Map() };
       for (const fact of facts) {
+        if (fact.type === "profile" && originals.has(fact)) continue;
         if (fact.type !== "event") rows.add(fact, source);
         else if (!eventNames.has(fact.name)) {
           const reason = `The project has ${LIMITS.eventNames} event names, and no room for ${quoted(fact.name)}.`;
@@ -141,4 +150,8 @@ export class Writer {
     }
     return this.#memory;
   }
+}
+
+function weightOf(fact: Fact): number {
+  return "properties" in fact ? Math.max(1, Math.ceil(fact.properties.size / PROPERTIES_PER_WEIGHT)) : 1;
 }

@@ -50,6 +50,18 @@ test("a second user gets a new anonymous id even without a reset", () =>
     expect(await whoDid("buy")).toEqual([["ada"], ["bob"]]);
   }));
 
+test("a placeholder signs nobody in, so the visitor is still one person", () =>
+  withScript(async ({ page, whoDid }) => {
+    await page.goto(SHOP);
+    await page.evaluate(() => {
+      for (const placeholder of ["Guest", 0, "undefined"]) footfall.identify(placeholder);
+      footfall.track("view");
+      footfall.identify("ada");
+    });
+    await drained(page);
+    expect(await whoDid("view")).toEqual([["ada"]]);
+  }));
+
 test("calls made before the script loads are kept, and name the first view's user", () =>
   withScript(
     async ({ page, ask, whoDid }) => {

@@ -95,7 +95,7 @@ test("a body that is too large or unreadable is refused whole", () =>
 test("bodies in hand are bounded, and stalled uploads lose their room", () =>
   withServer(async ({ url, keys }) => {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    const stalled = Array.from({ length: 5 }, () => upload(url, 20 * MB));
+    const stalled = Array.from({ length: 12 }, () => upload(url, 20 * MB));
     const closed = stalled.map((sending) => new Promise((resolve) => sending.on("close", resolve)));
     const large = JSON.stringify({ writeKey: keys.write, batch: [] }).padEnd(19 * MB);
     // A promise of bytes holds no room.

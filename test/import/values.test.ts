@@ -2,7 +2,8 @@ import fc from "fast-check";
 import sql from "sql-template-tag";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readEventName } from "../../src/model/facts.ts";
-import { PLACEHOLDERS, readId, readPersonIds } from "../../src/model/ids.ts";
+import { readId, readPersonIds } from "../../src/model/ids.ts";
+import { PLACEHOLDERS } from "../../src/model/placeholders.ts";
 import { readCell, storeValue, type Value } from "../../src/model/values.ts";
 import {
   idOf,

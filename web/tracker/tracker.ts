@@ -1,3 +1,4 @@
+import { isPlaceholder, WEAK_IDS } from "../../src/model/placeholders.ts";
 import { guarded } from "./guard.ts";
 import { watchPages } from "./pages.ts";
 import { openQueue } from "./queue.ts";
@@ -80,7 +81,7 @@ export function openTracker({ url, writeKey, cookieDomain }: Settings): Tracker 
     identify: guarded((userId, traits): void => {
       if (typeof userId === "object" && userId !== null) throw new TypeError("A user id is text or a number.");
       const id = String(userId ?? "").trim();
-      if (id) visitor.signIn(id);
+      if (!isPlaceholder(id) && !WEAK_IDS.has(id)) visitor.signIn(id);
       record({ type: "identify", traits });
     }),
     reset: guarded(visitor.forget),

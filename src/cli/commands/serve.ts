@@ -66,7 +66,10 @@ async function serve(command: Command): Promise<void> {
     await folder.addProject(common.project);
     for (const kind of ["write", "read", "secret"] as const) {
       const key = process.env[KEY_VARIABLES[kind]];
-      if (key) await folder.setKey(DEFAULT_PROJECT, kind, key);
+      if (!key) continue;
+      await folder.setKey(DEFAULT_PROJECT, kind, key);
+      if (common.project !== DEFAULT_PROJECT)
+        say(`Note: ${KEY_VARIABLES[kind]} is a key of the project "${DEFAULT_PROJECT}", not of "${common.project}".`);
     }
     if (demo) await showDemo(folder);
 

@@ -8,6 +8,7 @@ import { countValues, parseBody } from "../../sources/json.ts";
 import { callsIn } from "../../sources/protocols/batch.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
 import { skewOf, withUncorrectedTimes } from "../../sources/protocols/time.ts";
+import { WriteOrder } from "../../sources/protocols/write-order.ts";
 import { describeError } from "../errors.ts";
 import { readBody } from "./body.ts";
 import type { Budget, Share } from "./budget.ts";
@@ -16,10 +17,12 @@ import { destinationOf } from "./keys.ts";
 import { payloadOf } from "./payload.ts";
 import type { Refusal, Sent, Stored, Vendor } from "./vendors.ts";
 
-/** About what a parsed value costs in memory beyond its text. */
-const VALUE_BYTES = 32;
+/** About what a value costs in memory beyond its text, from parsing to its commit. */
+const VALUE_BYTES = 160;
 /** A long batch lets other requests run after each turn. */
 const TURN_MS = 20;
+
+const order = new WriteOrder();
 
 /** Takes one request from its bytes to the disk, and answers in its vendor's words. */
 export async function collect(
@@ -66,7 +69,7 @@ async function store(
       check(call);
       return withUncorrectedTimes(vendor.adapt(call, options), skewMs);
     },
-    { bytes, receivedAt },
+    { bytes, receivedAt, order },
   );
   let turnEnd = performance.now() + TURN_MS;
   for (const call of sent.calls) {

@@ -13,7 +13,7 @@ export const COLLECTOR_ROUTES: readonly Route[] = [...ENDPOINTS, ...START_UP_CAL
 }));
 
 /** Room for the largest request that the limits allow: as sent, decompressed, and parsed. */
-const BUDGET_BYTES = 96 << 20;
+const BUDGET_BYTES = 224 << 20;
 
 /** Any site may write, and Mixpanel sends credentials. That is safe because no cookie signs a request in. */
 const OPEN_TO_ALL: FastifyCorsOptions = {

@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { PLACEHOLDERS, WEAK_IDS } from "../../model/ids.ts";
 import { LIMITS } from "../../model/limits.ts";
+import { PLACEHOLDERS, WEAK_IDS } from "../../model/placeholders.ts";
 import { KINDS, NUMERIC_TEXT, PLAIN_DECIMAL } from "../../model/values.ts";
 import { type ValueSql, wordsValue } from "../../store/event-rows.ts";
 import { type Column, columnSql } from "./table.ts";

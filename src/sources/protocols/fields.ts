@@ -27,7 +27,9 @@ export function objectIn(call: Fields, field: string): Fields {
 /** Event or person properties as they are stored. */
 export function propertiesOf(fields: Fields): Properties {
   const properties = flatten(fields);
-  for (const name of ADDRESS_FIELDS) properties.delete(name);
+  for (const name of properties.keys()) {
+    if (name.endsWith("ip") && (ADDRESS_FIELDS.includes(name) || name.endsWith(".$ip"))) properties.delete(name);
+  }
   return properties;
 }
 

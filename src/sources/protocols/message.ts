@@ -10,13 +10,16 @@ import { callObject, type Fields } from "./fields.ts";
 import { factsOfMixpanel, isProfileUpdate } from "./mixpanel.ts";
 import { factsOfPostHog } from "./posthog.ts";
 import { redact } from "./rejects.ts";
-import { factsOfCall } from "./segment.ts";
+import { CALL_TYPES, factsOfCall } from "./segment.ts";
 import type { CallOptions } from "./time.ts";
+import { WriteOrder } from "./write-order.ts";
 
 export type Adapter = (call: unknown, options: CallOptions) => Fact[];
 
 /** More than a reject keeps, so that it shows the cut. */
 const SHOWN_BYTES = 20_000;
+
+const order = new WriteOrder();
 
 /**
  * The facts in a message that holds a call or a batch in any vendor's JSON. Bad input comes back as rejects.
@@ -30,7 +33,7 @@ export function factsOfMessage(bytes: Buffer, arrival: { receivedAt: number; tim
       throw new FootfallError("too_large", `The message is over ${LIMITS.bodyBytes >> 20} MB.`);
     countValues(bytes);
     const adapt = (call: unknown): Fact[] => adapterOf(callObject(call))(call, options);
-    const intake = new Intake(adapt, { bytes: bytes.length, receivedAt });
+    const intake = new Intake(adapt, { bytes: bytes.length, receivedAt, order });
     for (const call of callsIn(parseBody(bytes))) intake.add(call);
     return intake.facts;
   } catch (error) {
@@ -41,11 +44,13 @@ export function factsOfMessage(bytes: Buffer, arrival: { receivedAt: number; tim
 
 /** The order matters: PostHog's Node SDK writes a `type` too, and its browser SDK keeps the id where Mixpanel does. */
 function adapterOf(call: Fields): Adapter {
+  if (CALL_TYPES.includes(call.type as string) && ("userId" in call || "anonymousId" in call)) return factsOfCall;
   if ("event_type" in call) return factsOfAmplitude;
   if ("distinct_id" in call) return factsOfPostHog;
   if ("type" in call || "userId" in call || "anonymousId" in call) return factsOfCall;
   if (isProfileUpdate(call) || "$group_key" in call) return factsOfMixpanel;
-  if ("event" in call && isRecord(call.properties)) {
+  // An event with a user id that neither would read is of no format at all.
+  if ("event" in call && isRecord(call.properties) && !("user_id" in call || "anonymous_id" in call)) {
     const isPostHog = ["uuid", "timestamp", "offset", "api_key"].some((field) => field in call);
     return isPostHog || "$lib" in call.properties ? factsOfPostHog : factsOfMixpanel;
   }

@@ -33,7 +33,8 @@ export function factsOfMixpanel(input: unknown, options: CallOptions = {}): Fact
       return identify(fields, ids, time);
     case "$create_alias":
       // An alias names one person and a person may have many, so the alias follows the link, unless it names a device.
-      return ids.userId === null ? alias(ids.anonymousId, fields.alias, time) : alias(fields.alias, ids.userId, time);
+      if (ids.userId === null) return alias(ids.anonymousId, fields.alias, time);
+      return [...alias(fields.alias, ids.userId, time), ...deviceAsUser(ids.userId, time)];
     case "$merge":
       return mergePair(fields.$distinct_ids, time);
   }
@@ -72,9 +73,13 @@ function mergePair(pair: unknown, time: number): Fact[] {
   if (!Array.isArray(pair) || pair.length !== 2)
     throw new FootfallError("bad_call", "A $merge needs two ids in $distinct_ids.");
   const [a, b] = pair.map(readLinkableId);
-  // A merge joins user ids, so a device takes part by a link to its own name as a user id.
-  const links = [a, b].flatMap((id) => deviceLink(readPersonIds(id, deviceIn(id)), time));
+  const links = [a, b].flatMap((id) => deviceAsUser(id, time));
   return [...merge(a, b, time), ...(a === null || b === null || a === b ? [] : links)];
+}
+
+/** Aliases and merges join user ids, so a device takes part by a link to its own name. Older SDKs give it no prefix. */
+function deviceAsUser(id: string | null, time: number): Fact[] {
+  return deviceLink(readPersonIds(id, deviceIn(id) ?? id), time);
 }
 
 function factsOfUpdate(call: Fields, options: CallOptions): Fact[] {

@@ -1,4 +1,4 @@
-import { aliasLinks, type Fact } from "../../model/facts.ts";
+import { aliasLinks, type Fact, type ProfileWrite } from "../../model/facts.ts";
 import { ownerOf, type PersonIds, readLinkableId } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { type Fields, propertiesOf } from "./fields.ts";
@@ -17,6 +17,10 @@ export interface ProfileChange {
  * rises. So, as the latest write wins, the earliest set-once beats the others, and any plain write beats them all.
  */
 const SET_ONCE_MIRROR = -2e14;
+
+export function isSetOnce({ time }: ProfileWrite): boolean {
+  return time < SET_ONCE_MIRROR / 2;
+}
 
 export function profileWrites(ids: PersonIds, time: number, { set, setOnce, unset }: ProfileChange): Fact[] {
   const latest = propertiesOf({ ...set, ...Object.fromEntries(namesIn(unset).map((name) => [name, null])) });

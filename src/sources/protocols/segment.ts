@@ -58,7 +58,7 @@ export function factsOfCall(input: unknown, options: CallOptions = {}): Fact[] {
     case "alias":
       return alias(call.previousId, call.userId, time);
     case "group":
-      return [IGNORED.groups];
+      return [IGNORED.groups, ...deviceLink(ids, time)];
     default: {
       const type = call.type === undefined ? "missing" : rawText(call.type).slice(0, 100);
       const message = `The call's type is ${type}: expected one of ${CALL_TYPES.join(", ")}.`;

@@ -13,7 +13,7 @@ export interface CallOptions {
   readonly timezone?: string;
   /** What to add to the sender's clock to get the server's. */
   readonly skewMs?: number;
-  /** The server's clock. With it, a time too far ahead is an error. */
+  /** The server's clock. With it, a time too far ahead, or before 1970, is an error. */
   readonly now?: number;
 }
 
@@ -23,14 +23,16 @@ const LEAST_SKEW_MS = MINUTE_MS;
 const LEAST_MILLISECONDS = 1e11;
 /** The years 0 to 9999, which ISO 8601 can write. */
 const [EARLIEST, LATEST] = [Date.parse("0000-01-01"), Date.parse("9999-12-31T23:59:59.999Z")];
+/** What a program writes when its time was never set: Unix's zero, and that of Go and .NET. */
+const ZERO_TIMES = [0, Date.parse("0001-01-01")];
 
 const ZONED_ISO = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
 
 /** The skew of a sender who says that it sent the request at `sentAt`. One who says nothing readable has none. */
 export function skewOf(sentAt: unknown, receivedAt: number): number {
   const text = typeof sentAt === "string" || typeof sentAt === "number" ? String(sentAt) : "";
-  const skewMs = receivedAt - (/^\d{13}$/.test(text) ? Number(text) : instantOf(text));
-  return Math.abs(skewMs) >= LEAST_SKEW_MS ? skewMs : 0;
+  const sent = /^\d{13}$/.test(text) ? Number(text) : instantOf(text);
+  return sent > 0 && Math.abs(receivedAt - sent) >= LEAST_SKEW_MS ? receivedAt - sent : 0;
 }
 
 /** The time to store for a call that gives this one, or none. `isExact` turns skew correction off. */
@@ -39,9 +41,10 @@ export function settleTime(
   { defaultTime, skewMs = 0, now }: CallOptions,
   { isExact = false }: { readonly isExact?: boolean } = {},
 ): number {
-  const time = given === undefined ? defaultTime : given + (isExact ? 0 : skewMs);
+  const time = given === undefined || ZERO_TIMES.includes(given) ? defaultTime : given + (isExact ? 0 : skewMs);
   if (time === undefined) throw badTime("The call has no timestamp.");
   if (now !== undefined && time > now + LIMITS.aheadMs) throw badTime("The call's time is more than a day ahead.");
+  if (now !== undefined && time < 0) throw badTime("The call's time is before 1970.");
   if (time < EARLIEST || time > LATEST) throw badTime("The call's time is not in the years 0 to 9999.");
   return time;
 }
@@ -49,7 +52,9 @@ export function settleTime(
 /** A request sent again with its first send time looks like a slow clock, so the repeat check gets both times. */
 export function withUncorrectedTimes(facts: Fact[], skewMs: number): Fact[] {
   if (skewMs === 0) return facts;
-  return facts.map((fact) => (fact.type === "event" ? { ...fact, uncorrectedTime: fact.time - skewMs } : fact));
+  return facts.map((fact) =>
+    fact.type === "event" || fact.type === "profile" ? { ...fact, uncorrectedTime: fact.time - skewMs } : fact,
+  );
 }
 
 export function isoTime(value: unknown, { timezone }: CallOptions): number | undefined {

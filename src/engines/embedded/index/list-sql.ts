@@ -1,13 +1,19 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { KINDS } from "../../../model/values.ts";
 import { integer } from "../../../store/database.ts";
-import { type EventRows, propertyValue, rowsWhere, unionOf, type ValueSql } from "../../../store/event-rows.ts";
+import {
+  type EventRows,
+  PROFILE_WRITES,
+  propertyValue,
+  rowsWhere,
+  unionOf,
+  type ValueSql,
+} from "../../../store/event-rows.ts";
 import { createNumberTable } from "../../../store/number-columns.ts";
 import { reachesPast, type Snapshot, within } from "../../../store/snapshot.ts";
 import type { Layer } from "./layer.ts";
 import type { ListId, Part } from "./parts.ts";
 
-const PROFILE_WRITES: EventRows = { from: sql`profile_writes`, columns: new Map(), overflow: "none" };
 const WRITTEN_VALUE: ValueSql = { text: sql`text`, number: sql`number`, kind: sql`kind` };
 
 /** Reads one list of one layer out of the store. Any snapshot of the layer's epoch gives the same rows in the same order. */

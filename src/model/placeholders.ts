@@ -1,0 +1,14 @@
+// The browser script uses these too, so this file imports nothing.
+
+/** What programs send when they have no id, in lower case and without quotes. */
+export const PLACEHOLDERS: ReadonlySet<string> = new Set([
+  ...["", "null", "undefined", "none", "nil", "nan", "na", "n/a", "anonymous", "anon", "guest", "unknown"],
+  ...["true", "false", "[object object]", "{}", "[]", "<nil>", "00000000-0000-0000-0000-000000000000"],
+]);
+
+/** Sometimes real and often a default, so these count only alone, and never link. */
+export const WEAK_IDS: ReadonlySet<string> = new Set(["0", "-1"]);
+
+export function isPlaceholder(id: string): boolean {
+  return PLACEHOLDERS.has(id.replace(/^["'](.*)["']$/, "$1").toLowerCase());
+}
