@@ -10,5 +10,7 @@ export const PLACEHOLDERS: ReadonlySet<string> = new Set([
 export const WEAK_IDS: ReadonlySet<string> = new Set(["0", "-1"]);
 
 export function isPlaceholder(id: string): boolean {
+  // No placeholder has a digit but 0, and most ids do.
+  if (/[1-9]/.test(id)) return false;
   return PLACEHOLDERS.has(id.replace(/^["'](.*)["']$/, "$1").toLowerCase());
 }

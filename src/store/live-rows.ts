@@ -40,10 +40,11 @@ export class LiveRows {
     switch (fact.type) {
       case "event": {
         const { userId, anonymousId, time } = fact;
-        this.#rows.fresh.push(this.#eventCells(fact, source));
+        const actor = this.#actorOf(fact);
+        this.#rows.fresh.push(this.#eventCells(fact, actor, source));
         this.#named.push(fact);
         if (userId !== null && anonymousId !== null)
-          this.#addLink({ from: { kind: "anonymous", text: anonymousId }, userId, time });
+          this.#addLink({ from: { kind: "anonymous", text: anonymousId }, userId, time }, actor);
         return;
       }
       case "link":
@@ -76,7 +77,7 @@ export class LiveRows {
   /** Kept aside in case the import that holds its original is undone. */
   addRepeat(event: Event, source: string): void {
     if (event.anonymousId !== null) this.#ids.numberOf({ kind: "anonymous", text: event.anonymousId });
-    this.#rows.repeats.push(this.#eventCells(event, source));
+    this.#rows.repeats.push(this.#eventCells(event, this.#actorOf(event), source));
   }
 
   async store(): Promise<void> {
@@ -91,17 +92,22 @@ export class LiveRows {
     await storeOffsets(db, state.revision, this.#offsets);
   }
 
-  #eventCells(event: Event, source: string): Cell[] {
-    const { name, time, userId, anonymousId, eventId, properties } = event;
+  #actorOf(event: Event): number {
     const owner = ownerOf(event);
-    const actor = owner === null ? 0 : this.#ids.numberOf(owner);
+    return owner === null ? 0 : this.#ids.numberOf(owner);
+  }
+
+  #eventCells(event: Event, actor: number, source: string): Cell[] {
+    const { name, time, userId, anonymousId, eventId, properties } = event;
     const seq = ++this.#commit.state.lastSeq;
     return [LIVE_BATCH, seq, source, name, time, actor, userId, anonymousId, eventId, propertiesJson(properties)];
   }
 
-  #addLink({ from, userId, time }: Omit<Link, "type">): void {
+  #addLink(
+    { from, userId, time }: Omit<Link, "type">,
+    toId = this.#ids.numberOf({ kind: "user", text: userId }),
+  ): void {
     const fromId = this.#ids.numberOf(from);
-    const toId = this.#ids.numberOf({ kind: "user", text: userId });
     if (this.#ids.isNewLink(fromId, toId, time)) {
       this.#rows.links.push([LIVE_BATCH, this.#commit.state.revision, fromId, toId, userId, time]);
     }
