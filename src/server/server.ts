@@ -106,6 +106,10 @@ Or over HTTP, with a key from "footfall keys --project NAME":
   curl ${url}/api/query -H "Authorization: Bearer KEY" \\
     -d '{"kind": "funnel", "steps": ["view", "cart", "purchase"]}'
 
+To send events, point an SDK at ${url} with the write key, or add to a page:
+
+  <script defer src="${url}/footfall.js" data-key="WRITE_KEY"></script>
+
 "footfall projects" lists the projects; "serve --demo" adds one named demo.
 `;
 }
