@@ -13,7 +13,7 @@ export interface CallOptions {
   readonly timezone?: string;
   /** What to add to the sender's clock to get the server's. */
   readonly skewMs?: number;
-  /** The server's clock. With it, a time too far ahead, or before 1970, is an error. */
+  /** The server's clock, for traffic from the network: a zero time is then none, and one out of bounds an error. */
   readonly now?: number;
 }
 
@@ -41,7 +41,8 @@ export function settleTime(
   { defaultTime, skewMs = 0, now }: CallOptions,
   { isExact = false }: { readonly isExact?: boolean } = {},
 ): number {
-  const time = given === undefined || ZERO_TIMES.includes(given) ? defaultTime : given + (isExact ? 0 : skewMs);
+  const isUnset = given === undefined || (now !== undefined && ZERO_TIMES.includes(given));
+  const time = isUnset ? defaultTime : given + (isExact ? 0 : skewMs);
   if (time === undefined) throw badTime("The call has no timestamp.");
   if (now !== undefined && time > now + LIMITS.aheadMs) throw badTime("The call's time is more than a day ahead.");
   if (now !== undefined && time < 0) throw badTime("The call's time is before 1970.");
