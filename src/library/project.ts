@@ -4,7 +4,7 @@ import type { Fact } from "../model/facts.ts";
 import { validate } from "../model/validation.ts";
 import { type Answer, ask, type Question } from "../query/ask.ts";
 import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
-import { type ImportOptions, importOptionsSchema } from "../sources/files/options.ts";
+import { type ImportOptions, importInputSchema } from "../sources/files/options.ts";
 import { type IngestResult, ingestCalls } from "../sources/ingest.ts";
 import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
 import type { Connection } from "../store/database.ts";
@@ -43,7 +43,7 @@ export interface Vocabulary {
 const FACTS_PER_STAGE = 5_000;
 
 const positive = z.int().min(1);
-const inputsSchema = z.array(z.union([z.string(), z.strictObject({ path: z.string(), name: z.string().optional() })]));
+const inputsSchema = z.array(z.union([z.string(), importInputSchema]));
 const rejectsSchema = z.strictObject({ limit: positive.default(100), importId: positive.optional() });
 const idIn = (id: string): string => validate(z.string().trim().min(1), id, "id");
 
@@ -107,10 +107,7 @@ export class Project {
       const files = validate(inputsSchema, [inputs].flat(), "files").map((input) =>
         typeof input === "string" ? { path: input } : input,
       );
-      return importFiles(store, files, validate(importOptionsSchema, options, "import options"), {
-        ...control,
-        timezone,
-      });
+      return importFiles(store, files, options, { ...control, timezone });
     });
   }
 

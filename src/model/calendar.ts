@@ -100,17 +100,24 @@ function hourLabel(time: number, offsetMs: number): string {
   return `${dateText(local)}T${clock(local)}:00${offsetMs < 0 ? "-" : "+"}${clock(Math.abs(offsetMs))}`;
 }
 
-const PLAIN_ISO = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):\d\d:\d\d(\.\d{3})?Z$/;
+const ZONED_ISO = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
 
 /** An ISO 8601 time in milliseconds, or NaN. Without an offset it is read in `zone`. */
 export function readInstant(text: string, zone = "UTC"): number {
-  // Date.parse is far quicker, but lets through the 30th of February.
-  if (PLAIN_ISO.test(text)) return Date.parse(text);
-  if (!/^\d{4}-\d\d-\d\d/.test(text)) return Number.NaN;
+  // For the forms that SDKs write, Date.parse is far quicker, but it lets through the 30th of February.
+  if (ZONED_ISO.test(text)) return isPastMonthEnd(text) ? Number.NaN : Date.parse(text);
+  if (text.length > 100 || !/^\d{4}-\d\d-\d\d/.test(text)) return Number.NaN;
   return DateTime.fromISO(
     text.replace(/^(.{10}) /, "$1T").replace(/ (UTC$|(?=[+-]))/, (gap) => (gap === " " ? "" : "Z")),
     {
       zone,
     },
   ).toMillis();
+}
+
+function isPastMonthEnd(iso: string): boolean {
+  const day = Number(iso.slice(8, 10));
+  if (day <= 28) return false;
+  const [year, month] = [Number(iso.slice(0, 4)), Number(iso.slice(5, 7))];
+  return Date.UTC(year, month - 1, day) >= Date.UTC(year, month, 1);
 }

@@ -5,7 +5,7 @@ import { FootfallError } from "../model/errors.ts";
 import { validate } from "../model/validation.ts";
 import type { Answer, Question } from "../query/ask.ts";
 import type { ImportProgress } from "../sources/files/import-files.ts";
-import { importOptionsSchema } from "../sources/files/options.ts";
+import { importInputSchema, importOptionsSchema } from "../sources/files/options.ts";
 import type { KafkaStatus } from "../sources/kafka/reader.ts";
 
 /** `operator` is whoever can read the data folder: the command line, with the token that the server leaves there. */
@@ -101,7 +101,7 @@ export const OPERATIONS = {
     summary: "Import files from the server's own disk",
     access: "operator",
     input: z.strictObject({
-      inputs: z.array(z.strictObject({ path: z.string(), name: z.string().optional() })),
+      inputs: z.array(importInputSchema),
       options: importOptionsSchema,
     }),
     run: async ({ inputs, options }, context) => {

@@ -17,6 +17,10 @@ export function explainFullDisk(error: unknown): unknown {
   });
 }
 
+export function notStored(cause: unknown): FootfallError {
+  return new FootfallError("not_stored", "The events could not be stored. Try again.", { kind: "busy", cause });
+}
+
 function causesOf(error: unknown): unknown[] {
   return error instanceof Error && error.cause !== undefined ? [error, ...causesOf(error.cause)] : [error];
 }

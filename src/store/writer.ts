@@ -4,6 +4,7 @@ import type { Event, Fact, ProfileWrite } from "../model/facts.ts";
 import { LIMITS } from "../model/limits.ts";
 import { quoted } from "../model/text.ts";
 import type { Catalog, Commit } from "./catalog.ts";
+import { notStored } from "./faults.ts";
 import { LiveIds } from "./live-ids.ts";
 import { LiveRepeats } from "./live-repeats.ts";
 import { LiveRows } from "./live-rows.ts";
@@ -89,10 +90,7 @@ export class Writer {
         for (const [i, request] of requests.entries()) request.resolve(results[i]);
         this.#waitingWeight -= weight;
       } catch (cause) {
-        const error = new FootfallError("not_stored", "The events could not be stored. Try again.", {
-          kind: "busy",
-          cause,
-        });
+        const error = notStored(cause);
         this.#failure = { error, until: performance.now() + REST_AFTER_FAILURE_MS };
         this.#ids = new LiveIds();
         this.#memory = undefined;

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { FootfallError } from "../../model/errors.ts";
 import { describeReport } from "../../sources/files/describe-report.ts";
 import type { ImportInput } from "../../sources/files/import-files.ts";
-import { type ImportOptions, importOptionsSchema } from "../../sources/files/options.ts";
+import { flagOf, type ImportOptions, importOptionsSchema } from "../../sources/files/options.ts";
 import { spoolPath } from "../../store/data-folder.ts";
 import { commonOf } from "../command.ts";
 import { withDoor } from "../door.ts";
@@ -49,7 +49,7 @@ export function addImportCommand(program: Command): void {
 
 /** The flags follow the library's options, so that the two cannot drift apart. */
 function optionFor(field: string, schema: z.ZodOptional): Option {
-  const flag = `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const flag = flagOf(field);
   const type = schema.unwrap();
   const option = new Option(type instanceof z.ZodBoolean ? flag : `${flag} <value>`, schema.description);
   // Commander would take --no-id for the opposite of --id.

@@ -9,6 +9,7 @@ import { callsIn } from "../../sources/protocols/batch.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
 import { skewOf, withUncorrectedTimes } from "../../sources/protocols/time.ts";
 import { WriteOrder } from "../../sources/protocols/write-order.ts";
+import { notStored } from "../../store/faults.ts";
 import { describeError } from "../errors.ts";
 import { readBody } from "./body.ts";
 import type { Budget, Share } from "./budget.ts";
@@ -86,7 +87,7 @@ async function store(
   } catch (cause) {
     if (cause instanceof FootfallError && cause.kind === "busy") throw cause;
     // Whatever went wrong, it was not the sender's doing, and every SDK that retries at all retries a 503.
-    throw new FootfallError("not_stored", "The events could not be stored. Try again.", { kind: "busy", cause });
+    throw notStored(cause);
   }
 }
 

@@ -1,8 +1,9 @@
 import { isTimeZone, readInstant } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { readEventName } from "../../model/facts.ts";
-import { quoted, suggestion } from "../../model/text.ts";
-import { type ImportOptions, importOptionsSchema } from "./options.ts";
+import { quoted } from "../../model/text.ts";
+import { validate } from "../../model/validation.ts";
+import { flagOf, type ImportOptions, importOptionsSchema } from "./options.ts";
 
 type Option = keyof ImportOptions;
 
@@ -16,13 +17,8 @@ const CONFLICTS: readonly (readonly [Option, readonly Option[]])[] = [
 ];
 
 /** Refuses options that could suit no file, before any is read. */
-export function checkOptions(options: ImportOptions): void {
-  const [issue] = importOptionsSchema.safeParse(options).error?.issues ?? [];
-  if (issue?.code === "unrecognized_keys") {
-    const nearest = suggestion(issue.keys[0], Object.keys(importOptionsSchema.shape));
-    throw badOption(issue.keys[0], `is not an option of import.${nearest}`);
-  }
-  if (issue) throw badOption(String(issue.path[0] ?? "options"), `is not valid. ${issue.message}.`);
+export function checkOptions(given: ImportOptions): void {
+  const options = validate(importOptionsSchema, given, "import options");
   for (const [option, rivals] of CONFLICTS) {
     const rival = rivals.find((other) => options[option] && options[other]);
     if (rival) throw badOption(option, `cannot be used with ${flagOf(rival)}.`);
@@ -44,8 +40,4 @@ export function checkOptions(options: ImportOptions): void {
 
 export function badOption(option: string, complaint: string): FootfallError {
   return new FootfallError("bad_option", `${flagOf(option)} ${complaint}`, { path: option });
-}
-
-function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

@@ -31,3 +31,11 @@ export const importOptionsSchema = z.strictObject({
 });
 
 export type ImportOptions = z.infer<typeof importOptionsSchema>;
+
+/** A file or a folder, and what messages call it. */
+export const importInputSchema = z.strictObject({ path: z.string(), name: z.string().optional() });
+
+/** `eventName` is `--event-name`. */
+export function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

@@ -26,12 +26,10 @@ const [EARLIEST, LATEST] = [Date.parse("0000-01-01"), Date.parse("9999-12-31T23:
 /** What a program writes when its time was never set: Unix's zero, and that of Go and .NET. */
 const ZERO_TIMES = [0, Date.parse("0001-01-01")];
 
-const ZONED_ISO = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
-
 /** The skew of a sender who says that it sent the request at `sentAt`. One who says nothing readable has none. */
 export function skewOf(sentAt: unknown, receivedAt: number): number {
   const text = typeof sentAt === "string" || typeof sentAt === "number" ? String(sentAt) : "";
-  const sent = /^\d{13}$/.test(text) ? Number(text) : instantOf(text);
+  const sent = /^\d{13}$/.test(text) ? Number(text) : readInstant(text);
   return sent > 0 && Math.abs(receivedAt - sent) >= LEAST_SKEW_MS ? receivedAt - sent : 0;
 }
 
@@ -60,7 +58,7 @@ export function withUncorrectedTimes(facts: Fact[], skewMs: number): Fact[] {
 
 export function isoTime(value: unknown, { timezone }: CallOptions): number | undefined {
   if (value === undefined || value === null) return undefined;
-  const time = typeof value === "string" ? instantOf(value, timezone) : value instanceof Date ? +value : Number.NaN;
+  const time = typeof value === "string" ? readInstant(value, timezone) : value instanceof Date ? +value : Number.NaN;
   if (!Number.isNaN(time)) return time;
   throw badTime(`The timestamp ${rawText(value).slice(0, 100)} is not an ISO 8601 time.`);
 }
@@ -72,15 +70,6 @@ export function epochTime(value: unknown, options: CallOptions): number | undefi
   if (Number.isNaN(number)) return isoTime(value, options);
   if (typeof number === "number" && number >= 0) return Math.round(number < LEAST_MILLISECONDS ? number * 1e3 : number);
   throw badTime(`The time ${rawText(value).slice(0, 100)} is not seconds or milliseconds since 1970.`);
-}
-
-/** `readInstant`, with a short cut for every form that SDKs write. */
-function instantOf(text: string, timezone?: string): number {
-  if (!ZONED_ISO.test(text)) return text.length > 100 ? Number.NaN : readInstant(text, timezone);
-  const day = Number(text.slice(8, 10));
-  // Date.parse lets through the 30th of February.
-  const [year, month] = day > 28 ? [Number(text.slice(0, 4)), Number(text.slice(5, 7))] : [0, 0];
-  return day > 28 && Date.UTC(year, month - 1, day) >= Date.UTC(year, month, 1) ? Number.NaN : Date.parse(text);
 }
 
 function badTime(message: string): FootfallError {
