@@ -31,14 +31,14 @@ export interface LaneSettings {
  */
 export class Lanes {
   readonly blocks: number;
-  readonly #count: number;
+  readonly count: number;
   readonly #cacheBytes: number;
   #pools: Piscina[] = [];
   #turn = 0;
 
   constructor({ threads, blocks, cacheBytes }: LaneSettings) {
     this.blocks = blocks;
-    this.#count = Math.min(threads, blocks);
+    this.count = Math.min(threads, blocks);
     this.#cacheBytes = cacheBytes;
   }
 
@@ -51,7 +51,7 @@ export class Lanes {
   }
 
   async runFor<Name extends TaskName>(block: number, task: Name, input: Input<Name>): Promise<Output<Name>> {
-    const reply: Reply = await this.#started()[block % this.#count].run({ task, input });
+    const reply: Reply = await this.#started()[block % this.count].run({ task, input });
     if ("error" in reply) throw new FootfallError(reply.error.code, reply.error.message, { kind: reply.error.kind });
     return reply.output as Output<Name>;
   }
@@ -68,11 +68,11 @@ export class Lanes {
   #started(): Piscina[] {
     if (this.#pools.length > 0) return this.#pools;
     const blocks = Array.from({ length: this.blocks }, (_, block) => block);
-    this.#pools = Array.from({ length: this.#count }, (_, lane) => {
+    this.#pools = Array.from({ length: this.count }, (_, lane) => {
       const workerData: WorkerSettings = {
         blocks: this.blocks,
-        ownBlocks: blocks.filter((block) => block % this.#count === lane),
-        cacheBytes: this.#cacheBytes / this.#count,
+        ownBlocks: blocks.filter((block) => block % this.count === lane),
+        cacheBytes: this.#cacheBytes / this.count,
       };
       // "#worker" is always the built file, so that tests can import the sources.
       const filename = createRequire(import.meta.url).resolve("#worker");

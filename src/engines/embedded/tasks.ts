@@ -1,7 +1,7 @@
 import { FootfallError } from "../../model/errors.ts";
 import type { Breakdown, Grouped, GroupKey } from "../../query/groups.ts";
-import { encodeCodes, encodeTimes } from "./index/block-codec.ts";
-import type { Part } from "./index/parts.ts";
+import type { Column } from "./index/parts.ts";
+import { encodeBlock, type Piece, type Spill, spillBatch } from "./index/spill.ts";
 import { kernelFor } from "./kernels/by-kind.ts";
 import { ALL, OTHER } from "./kernels/group-cells.ts";
 import type { Gatherer } from "./kernels/kernel.ts";
@@ -97,16 +97,12 @@ export class Tasks {
     return found.state();
   }
 
-  /** One block's bytes for each part. */
-  encode(block: {
-    slots: Uint32Array;
-    columns: readonly ArrayBufferView[];
-    parts: readonly Part[];
-  }): ArrayBufferView[] {
-    return block.parts.map(({ holds }, i) => {
-      if (holds === "times") return encodeTimes(block.slots, block.columns[i] as Float64Array);
-      return holds === "codes" ? encodeCodes(block.columns[i] as Uint32Array) : block.columns[i];
-    });
+  spillBatch({ spill, offset, columns }: { spill: Spill; offset: number; columns: readonly Column[] }): Piece[] {
+    return spillBatch(spill, offset, columns, this.#workshop.blocks);
+  }
+
+  encodeBlock({ spill, pieces }: { spill: Spill; pieces: readonly Piece[] }): ArrayBufferView[] {
+    return encodeBlock(spill, pieces);
   }
 
   forget(basePath: string): void {

@@ -1,15 +1,29 @@
+import { randomUUID } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { PackedTexts } from "../../../identity/numbering.ts";
 import type { Snapshot } from "../../../store/snapshot.ts";
 import type { Lanes } from "../lanes.ts";
 import type { Base } from "./base.ts";
 import { ListSql } from "./list-sql.ts";
-import { blockOf, type Column, columnType, EXTRA_SECTIONS, type Part, partPath, sectionCount } from "./parts.ts";
+import { type Column, columnTypes, EXTRA_SECTIONS, type Part, partPath, sectionCount } from "./parts.ts";
 import { SectionWriter } from "./section-file.ts";
+import type { Piece, Spill } from "./spill.ts";
 
-/** Writes the files for parts of one list. DuckDB sorts, on disk if it must, and only one block is in memory here. */
-export async function buildParts(snapshot: Snapshot, base: Base, parts: readonly Part[], lanes: Lanes): Promise<void> {
+const BATCH_ROWS = 1 << 18;
+
+/** Where a build does its work. */
+export interface Yard {
+  readonly lanes: Lanes;
+  readonly scratchPath: string;
+}
+
+/** Writes the files for parts of one list. DuckDB reads the rows, and the workers sort them. */
+export async function buildParts(snapshot: Snapshot, base: Base, parts: readonly Part[], yard: Yard): Promise<void> {
+  const { lanes } = yard;
   const { blocks } = lanes;
   const list = await ListSql.prepare(snapshot, base, parts);
+  const spill = { path: join(yard.scratchPath, `${randomUUID()}.rows`), parts };
   const files: SectionWriter[] = [];
   try {
     for (const [i, part] of parts.entries()) {
@@ -21,51 +35,61 @@ export async function buildParts(snapshot: Snapshot, base: Base, parts: readonly
       await file.write(blocks + EXTRA_SECTIONS.dictionaryEnds, ends);
       await file.write(blocks + EXTRA_SECTIONS.dictionaryBytes, bytes);
     }
-    for await (const [slots, ...columns] of wholeBlocks(list.rowsByPerson(blocks), parts, blocks)) {
-      const block = blockOf(slots[0], blocks);
-      const encoded = await lanes.runFor(block, "encode", { slots: slots as Uint32Array, columns, parts });
-      for (const [i, file] of files.entries()) await file.write(block, encoded[i]);
+    const batches = await spillRows(list.rowsInAnyOrder(), spill, lanes);
+    const filled = Array.from({ length: blocks }, (_, block) => ({
+      block,
+      pieces: batches.map((pieces) => pieces[block]).filter(({ rows }) => rows > 0),
+    })).filter(({ pieces }) => pieces.length > 0);
+    while (filled.length > 0) {
+      const round = filled.splice(0, lanes.count);
+      const encoded = await Promise.all(
+        round.map(({ block, pieces }) => lanes.runFor(block, "encodeBlock", { spill, pieces })),
+      );
+      for (const [i, { block }] of round.entries())
+        for (const [part, file] of files.entries()) await file.write(block, encoded[i][part]);
     }
     for (const file of files) await file.finish();
   } finally {
     for (const file of files) await file.abandon();
+    await rm(spill.path, { force: true });
   }
 }
 
-/** The columns of each block that has rows. */
-async function* wholeBlocks(
-  chunks: AsyncIterable<Column[]>,
-  parts: readonly Part[],
-  blocks: number,
-): AsyncGenerator<Column[]> {
-  const types = [Uint32Array, ...parts.map(columnType)];
-  let pieces: Column[][] = [];
-  const joined = (): Column[] =>
-    types.map((Type, i) => {
-      const whole = new Type(pieces.reduce((rows, piece) => rows + piece[i].length, 0));
-      let row = 0;
-      for (const piece of pieces) {
-        whole.set(piece[i], row);
-        row += piece[i].length;
-      }
-      return whole;
-    });
-
-  for await (let columns of chunks) {
-    while (columns[0].length > 0) {
-      const [slots] = columns;
-      const block = blockOf(slots[0], blocks);
-      if (pieces.length > 0 && blockOf(pieces[0][0][0], blocks) !== block) {
-        yield joined();
-        pieces = [];
-      }
-      const isAllOneBlock = blockOf(slots[slots.length - 1], blocks) === block;
-      const end = isAllOneBlock ? slots.length : slots.findIndex((slot) => blockOf(slot, blocks) !== block);
-      pieces.push(columns.map((column) => column.subarray(0, end)));
-      columns = columns.map((column) => column.subarray(end));
-    }
+/** Resolves to each batch's pieces. A worker deals one batch while the next is read. */
+async function spillRows(chunks: AsyncIterable<Column[]>, spill: Spill, lanes: Lanes): Promise<Piece[][]> {
+  await writeFile(spill.path, "");
+  const batches: Promise<Piece[]>[] = [];
+  let offset = 0;
+  for await (const columns of inBatches(chunks, spill.parts)) {
+    await batches.at(-2);
+    const batch = lanes.runOnAny("spillBatch", { spill, offset, columns });
+    // A failure is thrown where the batch is awaited.
+    batch.catch(() => {});
+    batches.push(batch);
+    offset += columns.reduce((bytes, column) => bytes + column.byteLength, 0);
   }
-  if (pieces.length > 0) yield joined();
+  return Promise.all(batches);
+}
+
+async function* inBatches(chunks: AsyncIterable<Column[]>, parts: readonly Part[]): AsyncGenerator<Column[]> {
+  const waiting: Column[][] = [];
+  let rows = 0;
+  const take = (): Column[] => {
+    const batch = columnTypes(parts).map((Type) => new Type(rows));
+    rows = 0;
+    for (let row = 0; waiting.length > 0; ) {
+      const columns = waiting.shift() as Column[];
+      for (const [i, column] of columns.entries()) batch[i].set(column, row);
+      row += columns[0].length;
+    }
+    return batch;
+  };
+  for await (const columns of chunks) {
+    waiting.push(columns);
+    rows += columns[0].length;
+    if (rows >= BATCH_ROWS) yield take();
+  }
+  if (rows > 0) yield take();
 }
 
 async function packTexts(chunks: AsyncIterable<Uint8Array[]>): Promise<PackedTexts> {

@@ -12,14 +12,14 @@ import {
 } from "../../../store/event-rows.ts";
 import { createNumberTable, numberColumn } from "../../../store/number-columns.ts";
 import { LIVE_BATCH, reachesPast, type Snapshot, type Watermark, within } from "../../../store/snapshot.ts";
-import { type Column, columnType, type Part } from "./parts.ts";
+import { type Column, columnType, columnTypes, type Part } from "./parts.ts";
 
 const WRITTEN_VALUE: ValueSql = { text: sql`text`, number: sql`number`, kind: sql`kind` };
 
 /** Which rows of a list to read, and whose they are. */
 export interface Coverage {
   readonly state: Watermark;
-  /** The slot of each id. */
+  /** The slot of each id. A newer id is its own. */
   readonly slots: Uint32Array;
   /** Leaves out the rows that a base has, but for those of its stale ids. */
   readonly beyond?: { readonly base: Watermark; readonly staleIds: Uint32Array };
@@ -28,11 +28,13 @@ export interface Coverage {
 /** Reads one list out of the store. Any snapshot of one epoch gives the same rows. */
 export class ListSql {
   readonly #db: Connection;
+  readonly #slots: Uint32Array;
   readonly #parts: readonly Part[];
   readonly #sources: readonly EventRows[];
 
-  private constructor(db: Connection, parts: readonly Part[], sources: readonly EventRows[]) {
+  private constructor(db: Connection, slots: Uint32Array, parts: readonly Part[], sources: readonly EventRows[]) {
     this.#db = db;
+    this.#slots = slots;
     this.#parts = parts;
     this.#sources = sources;
   }
@@ -45,22 +47,19 @@ export class ListSql {
   ): Promise<ListSql> {
     const { db } = snapshot;
     const [{ list }] = parts;
-    const moved = idsInOtherSlots(slots);
-    await createNumberTable(db, "moved", { id: moved, slot: moved.map((id) => slots[id]) });
-
     const named = sql`${within(state)} and ${list.name === undefined ? sql`true` : sql`name = ${list.name}`}`;
     const rowsOf = async (condition: Sql, wanted?: Parameters<Snapshot["events"]>[0]): Promise<EventRows[]> => {
       const sources = list.of === "trait" ? [PROFILE_WRITES] : await snapshot.events(wanted);
       return sources.map((rows) => rowsWhere(rows, sql`${named} and ${condition}`));
     };
-    if (!beyond) return new ListSql(db, parts, await rowsOf(sql`true`));
+    if (!beyond) return new ListSql(db, slots, parts, await rowsOf(sql`true`));
 
     const sources = await rowsOf(sql`not ${within(beyond.base)}`, (segment) => reachesPast(segment, beyond.base));
     if (beyond.staleIds.length > 0) {
       await createNumberTable(db, "stale", { id: beyond.staleIds });
       sources.push(...(await rowsOf(sql`${within(beyond.base)} and actor in (from stale)`)));
     }
-    return new ListSql(db, parts, sources);
+    return new ListSql(db, slots, parts, sources);
   }
 
   /**
@@ -78,23 +77,43 @@ export class ListSql {
       yield (chunk.getColumnValues(0) as DuckDBBlobValue[]).map(({ bytes }) => bytes);
   }
 
-  /** For a base: slots, then a column for each part, a few rows at a time. */
-  rowsByPerson(blocks: number): AsyncGenerator<Column[]> {
-    return this.#rows(sql`person % ${integer(blocks)}, person, time, batch, seq`);
+  /** For a base: the columns of `columnTypes`, a few rows at a time. */
+  async *rowsInAnyOrder(): AsyncGenerator<Column[]> {
+    const properties = this.#columns().filter((_, i) => this.#parts[i].holds !== "times");
+    const columns = [
+      "time::double",
+      ...(properties.length > 0 ? [...properties, "batch::uinteger", "seq::double"] : []),
+    ];
+    // With the default, DuckDB's threads spend half their time waiting for each chunk to be fetched.
+    await this.#db.urgent.run(sql`set streaming_buffer_size = '16MB'`);
+    yield* this.#rows(this.#select(columns), columnTypes(this.#parts));
   }
 
-  /** For a log: the same, with the live rows last and in the order of their commits. */
+  /** For a log: slots, then a column for each part, with the live rows last and in the order of their commits. */
   rowsByArrival(): AsyncGenerator<Column[]> {
-    return this.#rows(sql`if(batch = ${integer(LIVE_BATCH)}, seq, 0)`);
+    const query = sql`${this.#select(this.#columns())} order by if(batch = ${integer(LIVE_BATCH)}, seq, 0)`;
+    return this.#rows(query, [Uint32Array, ...this.#parts.map(columnType)]);
   }
 
-  async *#rows(order: Sql): AsyncGenerator<Column[]> {
-    const types = [Uint32Array, ...this.#parts.map(columnType)];
-    for await (const chunk of this.#db.chunks(sql`${this.#select()} order by ${order}`))
-      yield types.map((Type, i) => numberColumn<Column>(chunk, i, Type));
+  async *#rows(query: Sql, types: ReturnType<typeof columnTypes>): AsyncGenerator<Column[]> {
+    const slots = this.#slots;
+    for await (const chunk of this.#db.chunks(query)) {
+      const columns = types.map((Type, i) => numberColumn<Column>(chunk, i, Type));
+      const actors = columns[0] as Uint32Array;
+      for (let row = 0; row < actors.length; row++) if (actors[row] < slots.length) actors[row] = slots[actors[row]];
+      yield columns;
+    }
   }
 
-  #select(): Sql {
+  #columns(): string[] {
+    return this.#parts.map(({ holds }, i) => {
+      if (holds === "times") return "time::double";
+      if (holds === "numbers") return `coalesce(number_${i}, 'nan'::double)`;
+      return `coalesce(2 * dictionary_${i}.entry + (kind_${i} = ${KINDS.list})::integer, 0)::uinteger`;
+    });
+  }
+
+  #select(columns: readonly string[]): Sql {
     const parts = this.#parts;
     const given = unionOf(this.#sources, (rows) =>
       join([
@@ -108,27 +127,13 @@ export class ListSql {
         }),
       ]),
     );
-    const columns = parts.map(({ holds }, i) => {
-      if (holds === "times") return "time::double";
-      if (holds === "numbers") return `coalesce(number_${i}, 'nan'::double)`;
-      return `coalesce(2 * dictionary_${i}.entry + (kind_${i} = ${KINDS.list})::integer, 0)::uinteger`;
-    });
     const joins = parts.map(({ holds }, i) =>
       holds === "codes" ? `left join dictionary_${i} on dictionary_${i}.text = text_${i}` : "",
     );
-    return sql`
-      select coalesce(moved.slot, actor) as person, ${raw(columns.join(", "))}
-      from ${given} left join moved on moved.id = actor ${raw(joins.join(" "))}`;
+    return sql`select actor, ${raw(columns.join(", "))} from ${given} ${raw(joins.join(" "))}`;
   }
 
   #valueIn(rows: EventRows, property: string): ValueSql {
     return this.#parts[0].list.of === "trait" ? WRITTEN_VALUE : propertyValue(rows, property);
   }
-}
-
-function idsInOtherSlots(slots: Uint32Array): Uint32Array {
-  const ids = new Uint32Array(slots.length);
-  let count = 0;
-  for (let id = 1; id < slots.length; id++) if (slots[id] !== id) ids[count++] = id;
-  return ids.subarray(0, count);
 }

@@ -16,6 +16,16 @@ export function columnType({ holds }: Part): Uint32ArrayConstructor | Float64Arr
   return holds === "codes" ? Uint32Array : Float64Array;
 }
 
+export function hasProperties(parts: readonly Part[]): boolean {
+  return parts.some(({ holds }) => holds !== "times");
+}
+
+/** What a build reads: slots and times; and for properties, a column for each, then each row's `batch` and `seq`. */
+export function columnTypes(parts: readonly Part[]): ReturnType<typeof columnType>[] {
+  const properties = parts.filter(({ holds }) => holds !== "times").map(columnType);
+  return [Uint32Array, Float64Array, ...(hasProperties(parts) ? [...properties, Uint32Array, Float64Array] : [])];
+}
+
 /** A file has a section for each block, then these. Only files of codes have a dictionary. */
 export const EXTRA_SECTIONS = { part: 0, dictionaryEnds: 1, dictionaryBytes: 2 } as const;
 

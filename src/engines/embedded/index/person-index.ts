@@ -203,7 +203,10 @@ export class PersonIndex {
     return base.require(parts, async (missing) => {
       how.signal?.throwIfAborted();
       await this.readFor(base.state, (snapshot) =>
-        buildParts(how.inBackground ? snapshot.background : snapshot, base, missing, this.#lanes),
+        buildParts(how.inBackground ? snapshot.background : snapshot, base, missing, {
+          lanes: this.#lanes,
+          scratchPath: this.#catalog.scratchPath,
+        }),
       );
     });
   }

@@ -11,9 +11,10 @@ import {
 import { QUESTION_LIMITS } from "../../../query/limits.ts";
 import type { CampaignFocus } from "../../../query/people.ts";
 import { Buckets } from "./buckets.ts";
-import { eachFact, UNATTRIBUTED, type Visit } from "./campaign-facts.ts";
+import { type Facts, factsOf, UNATTRIBUTED } from "./campaign-facts.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import type { Codec, Kernel, Ranking, Tally } from "./kernel.ts";
+import { scratchWords } from "./scratch.ts";
 import { NOBODY, type Timelines } from "./timelines.ts";
 
 export const campaignKernel: Kernel<CampaignPlan, CampaignCounts, CampaignFocus> = {
@@ -31,10 +32,15 @@ export const campaignKernel: Kernel<CampaignPlan, CampaignCounts, CampaignFocus>
   findPeople(plan, { role, bucket }, lists, found, codec) {
     const edges = bucket === null ? plan.edges : plan.edges.slice(bucket, bucket + 2);
     const [low, high] = codec.keysStarting(plan.within);
-    eachFact({ ...plan, edges }, lists, role === "unattributed" ? "conversion" : role, (slot, key) => {
-      if (slot !== NOBODY && (role === "unattributed" ? key === UNATTRIBUTED : key >= low && key < high))
-        found(slot, key);
-    });
+    const { slots, starts, ends, keys } = factsOf(
+      { ...plan, edges },
+      lists,
+      role === "unattributed" ? "conversion" : role,
+    );
+    for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
+      for (const key of keys.subarray(starts[person], ends[person]))
+        if (role === "unattributed" ? key === UNATTRIBUTED : key >= low && key < high) found(slots[person], key);
+    }
   },
 };
 
@@ -61,6 +67,48 @@ const ROLES_BEHIND: Record<CampaignColumn, readonly CampaignRole[]> = {
 const [EVENTS, PEOPLE, LAST_SLOT, AMOUNT, VIEW_AMOUNT] = [0, 1, 2, 3, 5];
 const WIDTHS: Record<CampaignRole, number> = { impression: 3, open: 3, click: 3, conversion: 7, cost: 5 };
 
+/** The total's row, which is never a fact's own. */
+const NO_ROW = 0;
+
+/** Adds each fact to the role's cells, at `offset` in its row. */
+function countFacts(groups: GroupCells, facts: Facts, rows: Uint32Array, offset: number): void {
+  const { slots, starts, ends, amounts } = facts;
+  const { cells } = groups;
+  for (let person = 0; person < slots.length; person++) {
+    const slot = slots[person];
+    for (let fact = starts[person], end = ends[person]; fact < end; fact++) {
+      if (rows[fact] === NO_ROW) continue;
+      const cell = (rows[fact] + offset) | 0;
+      cells[cell + EVENTS]++;
+      cells[cell + PEOPLE] += +(cells[cell + LAST_SLOT] !== slot) & +(slot !== NOBODY);
+      cells[cell + LAST_SLOT] = slot;
+      if (amounts) addAmount(groups, cell, facts, fact);
+    }
+  }
+}
+
+function countTotal(groups: GroupCells, facts: Facts, rows: Uint32Array, offset: number, unattributed: number): void {
+  const { slots, starts, ends, amounts } = facts;
+  let [events, people] = [0, 0];
+  for (let person = 0; person < slots.length; person++) {
+    const before = events;
+    for (let fact = starts[person], end = ends[person]; fact < end; fact++) {
+      if (rows[fact] === NO_ROW || rows[fact] === unattributed) continue;
+      events++;
+      if (amounts) addAmount(groups, offset, facts, fact);
+    }
+    people += +(events > before) & +(slots[person] !== NOBODY);
+  }
+  groups.cells[offset + EVENTS] += events;
+  groups.cells[offset + PEOPLE] += people;
+}
+
+function addAmount(groups: GroupCells, cell: number, { amounts, isByView }: Facts, fact: number): void {
+  if (!amounts?.[fact]) return;
+  groups.addExactly(cell + AMOUNT, amounts[fact]);
+  if (isByView?.[fact]) groups.addExactly(cell + VIEW_AMOUNT, amounts[fact]);
+}
+
 /** A row has the cells of some roles for the whole range, then for each period. Without `shown`, every key gets one. */
 class CampaignSheet implements Tally<CampaignCounts>, Ranking {
   readonly #plan: CampaignPlan;
@@ -86,45 +134,57 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
     const [low, high] = codec.keysStarting(this.#plan.within);
     for (const role of CAMPAIGN_ROLES) {
       const offset = this.#offsets.get(role);
-      // A role that is not counted still shows which rows exist. A conversion may be all that a row has in the range.
-      const visit: Visit =
-        offset === undefined
-          ? (_slot, key) => void (key >= low && key < high && this.#groups.rowOf(key))
-          : this.#counter(offset, low, high);
-      eachFact(this.#plan, lists, role, visit);
+      if (offset === undefined) this.#meetKeys(lists, role, low, high);
+      else this.#countRole(factsOf(this.#plan, lists, role), offset, low, high);
     }
     this.#refuseTooMany();
   }
 
-  #counter(offset: number, low: number, high: number): Visit {
+  /** A role that is not counted still shows which rows exist. */
+  #meetKeys(lists: readonly Timelines[], role: CampaignRole, low: number, high: number): void {
+    const { edges, windowMs, viewWindowMs } = this.#plan;
+    // A conversion adds a row only if its touch lies before the range, so the later ones need no credit.
+    const lastUseful = role === "conversion" ? edges[0] + Math.max(windowMs, viewWindowMs) : Number.POSITIVE_INFINITY;
+    const range = [edges[0], Math.min(lastUseful, edges[edges.length - 1])];
+    this.#rowsOf(factsOf({ ...this.#plan, edges: range }, lists, role), low, high);
+  }
+
+  /** Finding every fact's row first, and counting after, is twice as fast as taking each fact through both. */
+  #countRole(facts: Facts, offset: number, low: number, high: number): void {
+    const [groups, periods, width] = [this.#groups, this.#periods, this.#width];
+    const rows = this.#rowsOf(facts, low, high);
+    countFacts(groups, facts, rows, offset);
+    if (this.#isRanking) return;
+    const { keys, times } = facts;
+    const unattributed = groups.rowOf(UNATTRIBUTED);
+    const countIn = (rowOf: (fact: number) => number): void => {
+      const others = scratchWords(keys.length);
+      for (let person = 0; person < facts.starts.length; person++)
+        for (let fact = facts.starts[person]; fact < facts.ends[person]; fact++)
+          others[fact] = rows[fact] === NO_ROW || rows[fact] === unattributed ? NO_ROW : rowOf(fact);
+      countFacts(groups, facts, others, offset);
+    };
+    countTotal(groups, facts, rows, offset, unattributed);
+    if (!periods) return;
+    countIn((fact) => rows[fact] + (1 + periods.indexOf(times[fact])) * width);
+    countIn((fact) => (1 + periods.indexOf(times[fact])) * width);
+  }
+
+  /** The first cell of each fact's row. It makes the rows that are missing. */
+  #rowsOf({ starts, ends, keys }: Facts, low: number, high: number): Uint32Array {
     const groups = this.#groups;
-    const [periods, width, isRanking] = [this.#periods, this.#width, this.#isRanking];
-    const count = (cell: number, slot: number, amount: number, isByView: boolean): void => {
-      const { cells } = groups;
-      cells[cell + EVENTS]++;
-      if (cells[cell + LAST_SLOT] !== slot && slot !== NOBODY) {
-        cells[cell + LAST_SLOT] = slot;
-        cells[cell + PEOPLE]++;
+    const rows = scratchWords(keys.length);
+    const unattributed = this.#isRanking ? NO_ROW : groups.rowOf(UNATTRIBUTED);
+    for (let person = 0; person < starts.length; ) {
+      // People who lie back to back make one loop.
+      let fact = starts[person++];
+      while (person < starts.length && starts[person] === ends[person - 1]) person++;
+      for (const end = ends[person - 1]; fact < end; fact++) {
+        const key = keys[fact];
+        rows[fact] = key >= low && key < high ? groups.rowOf(key) : key === UNATTRIBUTED ? unattributed : NO_ROW;
       }
-      if (amount === 0) return;
-      groups.addExactly(cell + AMOUNT, amount);
-      if (isByView) groups.addExactly(cell + VIEW_AMOUNT, amount);
-    };
-    return (slot, key, time, amount, isByView) => {
-      if (key === UNATTRIBUTED) {
-        if (!isRanking) count(groups.rowOf(key) + offset, slot, amount, false);
-        return;
-      }
-      if (!(key >= low && key < high)) return;
-      const own = groups.rowOf(key) + offset;
-      count(own, slot, amount, isByView);
-      if (isRanking) return;
-      count(offset, slot, amount, isByView);
-      if (!periods) return;
-      const later = (1 + periods.indexOf(time)) * width;
-      count(own + later, slot, amount, isByView);
-      count(offset + later, slot, amount, isByView);
-    };
+    }
+    return rows;
   }
 
   sizeOf(key: number): number {

@@ -1,27 +1,17 @@
 import {
   type ArmCounts,
+  checkedValue,
   type ExperimentCounts,
   type ExperimentPlan,
   refuseTooManyArms,
 } from "../../../query/experiment/plan.ts";
 import type { ExperimentFocus } from "../../../query/people.ts";
 import { addPerson, mergeMoments, noMoments } from "../../../stats/moments.ts";
+import { type Subjects, subjectsOf } from "./experiment-subjects.ts";
 import { ALL, OTHER } from "./group-cells.ts";
 import { type Codec, type Kernel, rankByCount, type Selection, type Tally } from "./kernel.ts";
 import { MetricReader } from "./person-metric.ts";
-import { firstAtOrAfter, firstKeyAt, NOBODY, type Timelines } from "./timelines.ts";
-
-/** Someone exposed in the range. The object is reused from call to call. */
-interface Subject {
-  slot: number;
-  key: number;
-  arm: number;
-  isMixed: boolean;
-  start: number;
-  /** Their exposures in the range are the rows from `first` up to `end`. */
-  first: number;
-  end: number;
-}
+import { firstAtOrAfter, type Timelines } from "./timelines.ts";
 
 export const experimentKernel: Kernel<ExperimentPlan, ExperimentCounts, ExperimentFocus> = {
   selections({ exposure, variant, metrics }) {
@@ -29,55 +19,28 @@ export const experimentKernel: Kernel<ExperimentPlan, ExperimentCounts, Experime
     return [exposures, ...metrics.flatMap((metric) => MetricReader.selections(metric, exposures))];
   },
 
-  ranking: (plan) => rankByCount(([exposures], count) => eachSubject(plan, exposures, ({ key }) => count(key))),
+  ranking: (plan) =>
+    rankByCount(([exposures], count) => {
+      const { length, keys } = subjectsOf(plan, exposures);
+      for (const key of (keys as Float64Array).subarray(0, length)) count(key);
+    }),
 
   tally: (plan, shown) => new ExperimentTally(plan, shown),
 
   findPeople(plan, { arm, metric, outcome }, lists, found, codec) {
-    const reader = metric === null ? undefined : readersOf(plan, lists)[metric];
+    const subjects = subjectsOf(plan, lists[0]);
+    const { length, slots, lasts, arms, isMixed, keys } = subjects;
+    const values = metric === null ? undefined : readersOf(plan, lists)[metric].values(subjects);
     const isWanted: boolean[] = [];
-    eachSubject(plan, lists[0], (subject) => {
-      const { slot, start, isMixed } = subject;
-      const isListed = outcome === "mixed" ? isMixed : plan.keepsMixed || !isMixed;
-      if (!isListed || (outcome === "pending" && !isPending(plan, start))) return;
-      isWanted[subject.arm] ??= arm === null || codec.comparedTexts(subject.arm)[0] === arm;
-      if (!isWanted[subject.arm]) return;
-      if (reader && (reader.valueIn(slot, start, windowEnd(plan, start)) === 0) !== (outcome === "dropped")) return;
-      found(slot, subject.key);
-    });
+    for (let i = 0; i < length; i++) {
+      const isListed = outcome === "mixed" ? isMixed[i] : plan.keepsMixed || !isMixed[i];
+      if (!isListed || (outcome === "pending" && lasts[i] < plan.nowMs)) continue;
+      isWanted[arms[i]] ??= arm === null || codec.comparedTexts(arms[i])[0] === arm;
+      if (!isWanted[arms[i]] || (values && (values[i] === 0) !== (outcome === "dropped"))) continue;
+      found(slots[i], keys ? keys[i] : ALL);
+    }
   },
 };
-
-function eachSubject({ edges }: ExperimentPlan, exposures: Timelines, visit: (subject: Subject) => void): void {
-  const { slots, starts, ends, times, keys, values: arms } = exposures;
-  const subject: Subject = { slot: 0, key: ALL, arm: 0, isMixed: false, start: 0, first: 0, end: 0 };
-  const [rangeStart, rangeEnd] = [edges[0], edges[edges.length - 1]];
-  for (let person = 0; person < slots.length; person++) {
-    const first = firstAtOrAfter(times, starts[person], ends[person], rangeStart);
-    const end = firstAtOrAfter(times, first, ends[person], rangeEnd);
-    if (first === end || slots[person] === NOBODY) continue;
-    subject.slot = slots[person];
-    subject.start = times[first];
-    subject.first = first;
-    subject.end = end;
-    if (keys) subject.key = firstKeyAt(times, keys, first, end);
-    if (arms) {
-      let row = first + 1;
-      while (row < end && arms[row] === arms[first]) row++;
-      subject.arm = firstKeyAt(times, arms, first, end);
-      subject.isMixed = row < end;
-    }
-    visit(subject);
-  }
-}
-
-function windowEnd({ windowMs, lastMs }: ExperimentPlan, start: number): number {
-  return Math.min(start + windowMs, lastMs);
-}
-
-function isPending(plan: ExperimentPlan, start: number): boolean {
-  return windowEnd(plan, start) >= plan.nowMs;
-}
 
 function readersOf({ metrics }: ExperimentPlan, lists: readonly Timelines[]): MetricReader[] {
   const rest = lists.slice(1);
@@ -108,29 +71,45 @@ class ExperimentTally implements Tally<ExperimentCounts> {
   }
 
   add(lists: readonly Timelines[]): void {
-    const plan = this.#plan;
-    const edges = Float64Array.from(plan.edges);
-    const readers = readersOf(plan, lists);
-    const { times, values: arms } = lists[0];
-    eachSubject(plan, lists[0], ({ slot, key, arm, isMixed, start, first, end }) => {
-      const group = this.#groupOf(key === ALL || this.#shown.has(key) ? key : OTHER);
-      if (isMixed) {
+    const subjects = subjectsOf(this.#plan, lists[0]);
+    const cells = this.#place(subjects, lists[0].values as Float64Array);
+    for (const [metric, reader] of readersOf(this.#plan, lists).entries()) {
+      const { property, priorProperty = property } = this.#plan.metrics[metric];
+      const [values, priors] = [reader.values(subjects), reader.priors(subjects)];
+      for (let i = 0; i < cells.length; i++) {
+        const cell = cells[i];
+        if (!cell) continue;
+        const value = property ? checkedValue(values[i], property) : values[i];
+        const prior = !priors ? 0 : priorProperty ? checkedValue(priors[i], priorProperty) : priors[i];
+        addPerson(cell.metrics[metric], value, prior);
+      }
+    }
+  }
+
+  /** Counts each subject, and gives their cell, or `null` for someone who is left out. */
+  #place(
+    { length, firsts, ends, starts, lasts, arms, isMixed, keys }: Subjects,
+    variants: Float64Array,
+  ): (ArmCounts | null)[] {
+    const { keepsMixed, nowMs } = this.#plan;
+    const edges = Float64Array.from(this.#plan.edges);
+    const everyone = keys ? undefined : this.#groupOf(ALL);
+    const cells = new Array<ArmCounts | null>(length).fill(null);
+    for (let i = 0; i < length; i++) {
+      const group =
+        everyone ?? this.#groupOf(this.#shown.has((keys as Float64Array)[i]) ? (keys as Float64Array)[i] : OTHER);
+      if (isMixed[i] === 1) {
         group.mixed++;
-        for (let row = first; row < end; row++) this.#meet((arms as Float64Array)[row]);
-        if (!plan.keepsMixed) return;
+        for (let row = firsts[i]; row < ends[i]; row++) this.#meet(variants[row]);
+        if (!keepsMixed) continue;
       }
-      const slice = firstAtOrAfter(edges, 0, edges.length, start + 1) - 1;
-      const cell = this.#cellOf(group, arm * edges.length + slice);
+      const slice = firstAtOrAfter(edges, 0, edges.length, starts[i] + 1) - 1;
+      const cell = this.#cellOf(group, arms[i] * edges.length + slice);
       cell.people++;
-      cell.pending += Number(isPending(plan, start));
-      for (let i = 0; i < readers.length; i++) {
-        addPerson(
-          cell.metrics[i],
-          readers[i].valueIn(slot, start, windowEnd(plan, start)),
-          readers[i].priorOf(slot, times, first, end),
-        );
-      }
-    });
+      cell.pending += +(lasts[i] >= nowMs);
+      cells[i] = cell;
+    }
+    return cells;
   }
 
   countsOf(key: number, codec: Codec): ExperimentCounts {

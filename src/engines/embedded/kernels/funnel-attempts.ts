@@ -78,9 +78,12 @@ export class Attempts extends Candidates {
     const { reached } = walker;
     const bestReached = new Float64Array(steps);
 
-    for (let person = 0, i = 0; person < people.length; person++) {
+    for (let person = 0, i = 0; i < length; ) {
+      while (person < people.length && people[person] < slots[i]) person++;
+      if (person === people.length) break;
       const slot = people[person];
       while (i < length && slots[i] < slot) i++;
+      if (i === length || slots[i] !== slot) continue;
       walker.begin(slot, slot);
       for (; i < length && slots[i] === slot; i++) {
         const end = ends[i];

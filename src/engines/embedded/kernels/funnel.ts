@@ -56,8 +56,8 @@ class FunnelTally implements Tally<FunnelCounts> {
   readonly #funnels: number;
   readonly #funnelWidth: number;
   readonly #groups: GroupCells;
-  /** The times taken to a step, under the cell of that depth. The shown groups have the same rows on every thread. */
-  readonly #elapsed = new Map<number, MiddleValues>();
+  /** The times taken to a step, under half the cell of that depth. The shown groups have the same rows on every thread. */
+  readonly #elapsed: (MiddleValues | undefined)[];
 
   constructor(plan: FunnelPlan, shown: readonly number[], keepsAll: boolean) {
     this.#plan = plan;
@@ -67,6 +67,7 @@ class FunnelTally implements Tally<FunnelCounts> {
     this.#funnels = 1 + (this.#periods?.count ?? 0);
     this.#funnelWidth = 2 * plan.steps.length;
     this.#groups = new GroupCells(this.#funnels * this.#funnelWidth, shown);
+    this.#elapsed = new Array(this.#groups.cells.length / 2).fill(undefined);
   }
 
   add(lists: readonly Timelines[]): void {
@@ -82,7 +83,7 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   endBlock(): void {
-    if (!this.#keepsAll) for (const times of this.#elapsed.values()) times.narrow();
+    if (!this.#keepsAll) for (const times of this.#elapsed) times?.narrow();
   }
 
   /** Everyone over the whole range. All go to one funnel, so nothing is looked up for each. */
@@ -115,7 +116,8 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   #elapsedAt(cell: number): MiddleValues {
-    return this.#elapsed.get(cell) ?? (this.#elapsed.set(cell, new MiddleValues()).get(cell) as MiddleValues);
+    this.#elapsed[cell >> 1] ??= new MiddleValues();
+    return this.#elapsed[cell >> 1] as MiddleValues;
   }
 
   countsOf(key: number): FunnelCounts {
@@ -144,7 +146,7 @@ class FunnelTally implements Tally<FunnelCounts> {
   state(): FunnelState {
     return {
       ...this.#groups.state(),
-      elapsed: new Map([...this.#elapsed].map(([cell, times]) => [cell, times.state()])),
+      elapsed: new Map(this.#elapsed.flatMap((times, half) => (times ? [[2 * half, times.state()]] : []))),
     };
   }
 

@@ -6,6 +6,8 @@ export const ALL = -1;
 /** The key of the row for the groups that are not shown. */
 export const OTHER = -2;
 
+const SMALL_KEYS = 4_096;
+
 export interface CellsState {
   readonly keys: Float64Array;
   readonly cells: Float64Array;
@@ -18,6 +20,8 @@ export class GroupCells {
   readonly #width: number;
   readonly #keys = new PairTable();
   readonly #foldsTheRest: boolean;
+  /** Most properties have few values, and their keys are found here without hashing. 0 is not yet known. */
+  readonly #smallRows = new Int32Array(SMALL_KEYS);
 
   /** With `shown`, those keys get the rows after the first, and all the others share one. Without, each key gets its own. */
   constructor(width: number, shown: readonly number[] | null) {
@@ -33,10 +37,15 @@ export class GroupCells {
 
   /** The first cell of the key's row. */
   rowOf(key: number): number {
+    const small = key & (SMALL_KEYS - 1);
+    return (small === key && this.#smallRows[small]) || this.#findRow(key);
+  }
+
+  #findRow(key: number): number {
     const known = this.#keys.indexOf(key);
-    if (known >= 0) return known * this.#width;
-    const row = this.#keys.add(this.#foldsTheRest ? OTHER : key) * this.#width;
+    const row = (known >= 0 ? known : this.#keys.add(this.#foldsTheRest ? OTHER : key)) * this.#width;
     if (row >= this.cells.length) this.cells = widened(this.cells, 2 * this.cells.length);
+    if (key >= 0 && key < SMALL_KEYS) this.#smallRows[key] = row;
     return row;
   }
 

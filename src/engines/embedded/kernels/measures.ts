@@ -122,18 +122,44 @@ class People extends Uniques {
     super(buckets, leadIn, new GroupCells(1 + buckets.count + 2, shown));
   }
 
-  add({ slots, starts, ends, times }: Timelines, keys?: Float64Array): void {
+  add(list: Timelines, keys?: Float64Array): void {
+    if (keys || this.leadIn > 0) this.#addByGroup(list, keys);
+    else this.#addPlainly(list);
+  }
+
+  /** The commonest question of all. It needs no notes, and a second row in a bucket just adds 0. */
+  #addPlainly({ slots, starts, ends, times }: Timelines): void {
+    const { buckets } = this;
+    const { start: rangeStart, end: rangeEnd, count } = buckets;
+    const people = new Int32Array(count);
+    let total = 0;
+    for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
+      let previous = -1;
+      for (let row = starts[person], end = ends[person]; row < end; row++) {
+        const time = times[row];
+        if (time < rangeStart || time >= rangeEnd) continue;
+        const bucket = buckets.indexOf(time);
+        people[bucket] += +(bucket !== previous);
+        previous = bucket;
+      }
+      total += +(previous >= 0);
+    }
+    const { cells } = this.groups;
+    cells[0] += total;
+    for (let bucket = 0; bucket < count; bucket++) cells[1 + bucket] += people[bucket] - (people[bucket - 1] ?? 0);
+  }
+
+  #addByGroup({ slots, starts, ends, times }: Timelines, keys: Float64Array | undefined): void {
     const { buckets, groups, leadIn } = this;
-    const { edges, start, end: rangeEnd, count } = buckets;
+    const { start, end: rangeEnd, count } = buckets;
     for (let person = 0; person < slots.length; person++) {
       const slot = slots[person];
       const end = ends[person];
-      for (let i = firstAtOrAfter(times, starts[person], end, start); i < end && times[i] < rangeEnd; ) {
+      for (let i = firstAtOrAfter(times, starts[person], end, start); i < end && times[i] < rangeEnd; i++) {
         const row = keys ? groups.rowOf(keys[i]) : 0;
-        const bucket = buckets.indexOf(times[i++]);
-        if (!keys) for (const next = edges[bucket + 1]; i < end && times[i] < next; ) i++;
         if (slot === NOBODY) continue;
 
+        const bucket = buckets.indexOf(times[i]);
         const { cells } = groups;
         const notes = row + 1 + count;
         const previous = cells[notes] === slot ? cells[notes + 1] : -1 - leadIn;

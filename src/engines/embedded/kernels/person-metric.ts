@@ -1,15 +1,15 @@
-import { checkedValue, type PersonMetric } from "../../../query/experiment/plan.ts";
-import type { PropertyRef } from "../../../query/filter.ts";
+import type { PersonMetric } from "../../../query/experiment/plan.ts";
+import type { Subjects } from "./experiment-subjects.ts";
 import type { Selection } from "./kernel.ts";
+import { scratchDoubles } from "./scratch.ts";
 import { firstAtOrAfter, Seeker, type Timelines } from "./timelines.ts";
 
-/** Reads one metric of an experiment out of one block, for people in order of slot. */
+/** Reads one metric of an experiment out of one block, for all its subjects at once. */
 export class MetricReader {
   readonly #metric: PersonMetric;
-  readonly #steps: readonly Seeker[];
-  readonly #amounts: Float64Array | undefined;
-  /** Row for row beside the exposures. */
-  readonly #priors: Float64Array | undefined;
+  readonly #steps: readonly Timelines[];
+  /** The exposures again, with a property as their values. */
+  readonly #priors: Timelines | undefined;
 
   static selections({ steps, property, priorProperty }: PersonMetric, exposure: Selection): Selection[] {
     return [
@@ -20,52 +20,82 @@ export class MetricReader {
 
   /** Takes its own lists off the front of `lists`. */
   constructor(metric: PersonMetric, lists: Timelines[]) {
-    const steps = lists.splice(0, metric.steps.length);
     this.#metric = metric;
-    this.#steps = steps.map((list) => new Seeker(list));
-    this.#amounts = steps[0].values;
-    this.#priors = metric.priorProperty && lists.shift()?.values;
+    this.#steps = lists.splice(0, metric.steps.length);
+    this.#priors = metric.priorProperty && lists.shift();
   }
 
-  /** Of the person's events from `start` to `last`, both included. */
-  valueIn(slot: number, start: number, last: number): number {
-    const { measure, cap, property } = this.#metric;
-    if (measure === "conversion") return this.#converts(slot, start, last);
-    const own = this.#steps[0];
-    if (!own.seek(slot)) return 0;
-    const first = firstAtOrAfter(own.times, own.start, own.end, start);
-    const end = firstAtOrAfter(own.times, first, own.end, last + 1);
-    if (measure === "count") return Math.min(cap, end - first);
-    const amounts = this.#amounts as Float64Array;
-    let sum = 0;
-    for (let row = first; row < end; row++) sum += amounts[row] || 0;
-    return checkedValue(Math.min(cap, sum), property as PropertyRef);
+  /** Of each one's events from their start to their last instant, both included. */
+  values(spans: Spans): Float64Array {
+    const { measure, cap, minGapsMs } = this.#metric;
+    return measure === "conversion"
+      ? conversions(spans, this.#steps, minGapsMs)
+      : totals(spans, this.#steps[0], measure === "sum", cap);
   }
 
-  /** For CUPED. `row` is the person's first exposure, and `end` is past their last. */
-  priorOf(slot: number, exposureTimes: Float64Array, row: number, end: number): number {
-    const start = exposureTimes[row];
-    const { lookbackMs, priorProperty } = this.#metric;
-    if (lookbackMs !== undefined) return this.valueIn(slot, start - lookbackMs, start - 1);
-    const priors = this.#priors;
-    if (!priors) return 0;
-    let greatest = Number.NEGATIVE_INFINITY;
-    for (let tied = row; tied < end && exposureTimes[tied] === start; tied++)
-      if (priors[tied] > greatest) greatest = priors[tied];
-    return Number.isFinite(greatest) ? checkedValue(greatest, priorProperty as PropertyRef) : 0;
-  }
-
-  /** The window is fixed, so the earliest event of each step is always the best. */
-  #converts(slot: number, start: number, last: number): number {
-    const { minGapsMs } = this.#metric;
-    let time = start;
-    for (let step = 0; step < this.#steps.length; step++) {
-      const own = this.#steps[step];
-      if (!own.seek(slot)) return 0;
-      const row = firstAtOrAfter(own.times, own.start, own.end, time + minGapsMs[step]);
-      if (row === own.end || own.times[row] > last) return 0;
-      time = own.times[row];
+  /** For CUPED; `undefined` without it. */
+  priors({ length, slots, starts }: Subjects): Float64Array | undefined {
+    const { lookbackMs } = this.#metric;
+    if (lookbackMs !== undefined)
+      return this.values({
+        length,
+        slots,
+        starts: starts.map((start) => start - lookbackMs),
+        lasts: starts.map((start) => start - 1),
+      });
+    if (!this.#priors) return undefined;
+    const { times, values } = this.#priors as Timelines & { values: Float64Array };
+    const [priors, own] = [scratchDoubles(length), new Seeker(this.#priors)];
+    for (let i = 0; i < length; i++) {
+      own.seek(slots[i]);
+      let greatest = Number.NEGATIVE_INFINITY;
+      for (
+        let row = firstAtOrAfter(times, own.start, own.end, starts[i]);
+        row < own.end && times[row] === starts[i];
+        row++
+      )
+        if (values[row] > greatest) greatest = values[row];
+      priors[i] = Number.isFinite(greatest) ? greatest : 0;
     }
-    return 1;
+    return priors;
   }
+}
+
+type Spans = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
+
+function totals({ length, slots, starts, lasts }: Spans, list: Timelines, isSum: boolean, cap: number): Float64Array {
+  const totals = scratchDoubles(length);
+  const own = new Seeker(list);
+  const { times } = list;
+  const amounts = isSum ? list.values : undefined;
+  for (let i = 0; i < length; i++) {
+    own.seek(slots[i]);
+    const { end } = own;
+    let total = 0;
+    for (let row = firstAtOrAfter(times, own.start, end, starts[i]); row < end && times[row] <= lasts[i]; row++)
+      total += amounts ? amounts[row] || 0 : 1;
+    totals[i] = Math.min(cap, total);
+  }
+  return totals;
+}
+
+/** The window is fixed, so the earliest event of each step is always the best. */
+function conversions(
+  { length, slots, starts, lasts }: Spans,
+  steps: readonly Timelines[],
+  minGapsMs: readonly number[],
+): Float64Array {
+  const reached = scratchDoubles(length);
+  reached.set(starts.subarray(0, length));
+  for (const [step, list] of steps.entries()) {
+    const own = new Seeker(list);
+    const [{ times }, minGapMs] = [list, minGapsMs[step]];
+    for (let i = 0; i < length; i++) {
+      own.seek(slots[i]);
+      const row = firstAtOrAfter(times, own.start, own.end, reached[i] + minGapMs);
+      reached[i] = row < own.end ? times[row] : Number.POSITIVE_INFINITY;
+    }
+  }
+  for (let i = 0; i < length; i++) reached[i] = +(reached[i] <= lasts[i]);
+  return reached;
 }

@@ -3,17 +3,20 @@ import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../quer
 import { Buckets } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally, thinningFor } from "./kernel.ts";
+import { scratchDoubles, scratchWords } from "./scratch.ts";
 import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "./timelines.ts";
 
-/** One person's place in one cohort. The object is reused from call to call. */
-interface Anchor {
-  slot: number;
-  key: number;
-  cohort: number;
-  /** The number of leading columns with a return in them or later. */
-  columns: number;
-  /** The returns of column `k` are the rows from `bounds[k]` up to `bounds[k + 1]`. */
-  readonly bounds: Uint32Array;
+/** People's places in cohorts, as columns in order of slot. */
+interface Anchors {
+  readonly length: number;
+  readonly slots: Uint32Array;
+  readonly cohorts: Int32Array;
+  /** The anchor's row among the starts. */
+  readonly rows: Uint32Array;
+  /** The returns at or after it are the rows from `firsts[i]` up to `ends[i]`, whether or not a column has them. */
+  readonly firsts: Uint32Array;
+  readonly ends: Uint32Array;
+  readonly keys: Float64Array | undefined;
 }
 
 export const retentionKernel: Kernel<RetentionPlan, RetentionCounts, RetentionFocus> = {
@@ -27,105 +30,125 @@ export const retentionKernel: Kernel<RetentionPlan, RetentionCounts, RetentionFo
     ];
   },
 
-  ranking: (plan) => rankByCount((lists, count) => eachAnchor({ ...plan, periods: 0 }, lists, ({ key }) => count(key))),
+  ranking: (plan) =>
+    rankByCount((lists, count) => {
+      const { length, keys } = anchorsOf(plan, lists);
+      for (const key of (keys as Float64Array).subarray(0, length)) count(key);
+    }),
 
   tally: (plan, shown) => new RetentionTally(plan, shown),
 
   findPeople(plan, { cohort, column }, lists, found) {
-    eachAnchor(plan, lists, (anchor) => {
-      if (cohort !== null && anchor.cohort !== cohort) return;
-      if (column === null || hasReturned(plan, anchor, column)) found(anchor.slot, anchor.key);
-    });
+    const { length, slots, cohorts, rows, firsts, ends, keys } = anchorsOf(plan, lists);
+    const { times } = lists[1];
+    const hasReturned = (i: number, column: number): boolean => {
+      const endOf = (column: number): number => cellEnd(plan, cohorts[i], lists[0].times[rows[i]], column);
+      const row = column === 0 ? firsts[i] : firstAtOrAfter(times, firsts[i], ends[i], endOf(column - 1));
+      return row < ends[i] && (plan.countsLater || times[row] < endOf(column));
+    };
+    for (let i = 0; i < length; i++)
+      if ((cohort === null || cohorts[i] === cohort) && (column === null || hasReturned(i, column)))
+        found(slots[i], keys ? keys[i] : ALL);
   },
 };
 
-function eachAnchor(
-  plan: RetentionPlan,
-  [startList, returnList]: readonly Timelines[],
-  visit: (anchor: Anchor) => void,
-): void {
-  const { slots, starts, ends, times, keys } = startList;
-  const { periods, isRecurring } = plan;
+function anchorsOf(plan: RetentionPlan, [list, returnList]: readonly Timelines[]): Anchors {
+  const { starts, times } = list;
+  const { isRecurring } = plan;
   const { start: rangeStart, end: rangeEnd } = plan.range;
-  const cohorts = new Buckets(plan.edges);
+  const periods = new Buckets(plan.edges);
   const returns = new Seeker(returnList);
-  const returnTimes = returnList.times;
-  const bounds = new Uint32Array(periods + 1);
-  const anchor: Anchor = { slot: 0, key: ALL, cohort: 0, columns: 0, bounds };
-
-  for (let person = 0; person < slots.length; person++) {
-    if (slots[person] === NOBODY || (!isRecurring && times[starts[person]] < rangeStart)) continue;
-    const end = ends[person];
-    returns.seek(slots[person]);
-    const returnEnd = returns.end;
-    let i = firstAtOrAfter(times, starts[person], end, rangeStart);
-    while (i < end && times[i] < rangeEnd) {
-      const time = times[i];
-      const cohort = cohorts.indexOf(time);
-      if (keys) anchor.key = firstKeyAt(times, keys, i, end);
-      let row = firstAtOrAfter(returnTimes, returns.start, returnEnd, time);
-      let column = 0;
-      for (bounds[0] = row; column < periods && row < returnEnd; bounds[++column] = row) {
-        const until = cellEnd(plan, cohort, time, column);
-        while (row < returnEnd && returnTimes[row] < until) row++;
-      }
-      anchor.slot = slots[person];
-      anchor.cohort = cohort;
-      anchor.columns = column;
-      visit(anchor);
-      i = isRecurring ? firstAtOrAfter(times, i, end, cohorts.edges[cohort + 1]) : end;
+  const most = Math.min(times.length, starts.length * (isRecurring ? plan.cohorts : 1));
+  const [slots, rows, firsts, ends] = Array.from({ length: 4 }, () => scratchWords(most));
+  const [cohorts, keys] = [new Int32Array(most), list.keys && scratchDoubles(most)];
+  let length = 0;
+  for (let person = list.slots[0] === NOBODY ? 1 : 0; person < starts.length; person++) {
+    if (!isRecurring && times[starts[person]] < rangeStart) continue;
+    const end = list.ends[person];
+    returns.seek(list.slots[person]);
+    for (let row = firstAtOrAfter(times, starts[person], end, rangeStart); row < end && times[row] < rangeEnd; ) {
+      const cohort = periods.indexOf(times[row]);
+      if (keys) keys[length] = firstKeyAt(times, list.keys as Float64Array, row, end);
+      slots[length] = list.slots[person];
+      cohorts[length] = cohort;
+      rows[length] = row;
+      firsts[length] = firstAtOrAfter(returns.times, returns.start, returns.end, times[row]);
+      ends[length++] = returns.end;
+      row = isRecurring ? firstAtOrAfter(times, row, end, periods.edges[cohort + 1]) : end;
     }
   }
+  return { length, slots, cohorts, rows, firsts, ends, keys };
 }
 
-function hasReturned({ countsLater }: RetentionPlan, { columns, bounds }: Anchor, column: number): boolean {
-  return column < columns && (countsLater || bounds[column + 1] > bounds[column]);
-}
+/**
+ * A cohort's cells are its people, then for each column those who returned in it, those who returned last in it or
+ * after the last column, and the exact sum of their value.
+ */
+const [RETURNED, LAST, VALUE, COLUMN_WIDTH] = [0, 1, 2, 4];
 
-/** A cohort's cells are its people, then for each column those who returned and the exact sum of their value. */
 class RetentionTally implements Tally<RetentionCounts> {
   readonly #plan: RetentionPlan;
+  readonly #periods: Buckets;
   readonly #cohortWidth: number;
   readonly #groups: GroupCells;
 
   constructor(plan: RetentionPlan, shown: readonly number[]) {
     this.#plan = plan;
-    this.#cohortWidth = 1 + 3 * plan.periods;
+    this.#periods = new Buckets(plan.edges);
+    this.#cohortWidth = 1 + COLUMN_WIDTH * plan.periods;
     this.#groups = new GroupCells(plan.cohorts * this.#cohortWidth, shown);
   }
 
   add(lists: readonly Timelines[]): void {
-    const amounts = lists[1].values;
-    eachAnchor(this.#plan, lists, (anchor) => {
-      this.#count(0, anchor, amounts);
-      if (anchor.key !== ALL) this.#count(this.#groups.rowOf(anchor.key), anchor, amounts);
-    });
+    const anchors = anchorsOf(this.#plan, lists);
+    this.#count(anchors, lists, undefined);
+    if (anchors.keys) this.#count(anchors, lists, anchors.keys);
   }
 
-  #count(row: number, anchor: Anchor, amounts: Float64Array | undefined): void {
-    const groups = this.#groups;
+  #count(
+    anchors: Anchors,
+    [{ times: anchorTimes }, { times, values }]: readonly Timelines[],
+    keys: Float64Array | undefined,
+  ): void {
+    const { length, cohorts, rows, firsts, ends } = anchors;
+    const [plan, periods, groups, cohortWidth] = [this.#plan, this.#periods, this.#groups, this.#cohortWidth];
+    const { spanMs, countsLater } = plan;
+    const hasValue = plan.value !== null;
+    // The row for the other groups has room from the start, so the cells stay where they are.
     const { cells } = groups;
-    const { bounds } = anchor;
-    const first = row + anchor.cohort * this.#cohortWidth;
-    cells[first]++;
-    for (let column = 0, cell = first + 1; column < anchor.columns; column++, cell += 3) {
-      if (hasReturned(this.#plan, anchor, column)) cells[cell]++;
-      if (!amounts) cells[cell + 1] += bounds[column + 1] - bounds[column];
-      else for (let i = bounds[column]; i < bounds[column + 1]; i++) groups.addExactly(cell + 1, amounts[i] || 0);
+    for (let i = 0; i < length; i++) {
+      const cohort = cohorts[i];
+      const time = anchorTimes[rows[i]];
+      const until = cellEnd(plan, cohort, time, plan.periods - 1);
+      const people = ((keys ? groups.rowOf(keys[i]) : 0) + cohort * cohortWidth) | 0;
+      const end = ends[i];
+      let row = firsts[i];
+      let cell = 0;
+      cells[people]++;
+      for (; row < end && times[row] < until; row++) {
+        const column = spanMs === null ? periods.indexOf(times[row]) - cohort : ((times[row] - time) / spanMs) | 0;
+        const previous = cell;
+        cell = people + 1 + COLUMN_WIDTH * column;
+        cells[cell + RETURNED] += +(cell !== previous);
+        if (hasValue) groups.addExactly(cell + VALUE, values ? values[row] || 0 : 1);
+      }
+      if (countsLater && firsts[i] < end) cells[(row < end ? people + cohortWidth - COLUMN_WIDTH : cell) + LAST]++;
     }
   }
 
   countsOf(key: number): RetentionCounts {
     const groups = this.#groups;
-    const { cohorts, periods, value } = this.#plan;
+    const { cohorts, periods, value, countsLater } = this.#plan;
     const row = groups.rowOf(key);
     return Array.from({ length: cohorts }, (_, cohort) => {
       const first = row + cohort * this.#cohortWidth;
-      const columns = Array.from({ length: periods }, (_, column) => first + 1 + 3 * column);
+      const columns = Array.from({ length: periods }, (_, column) => first + 1 + COLUMN_WIDTH * column);
+      const returned = columns.map((cell) => groups.cells[cell + (countsLater ? LAST : RETURNED)]);
+      if (countsLater) for (let column = periods - 2; column >= 0; column--) returned[column] += returned[column + 1];
       return {
         people: groups.cells[first],
-        returned: columns.map((cell) => groups.cells[cell]),
-        ...(value && { values: columns.map((cell) => groups.exactSum(cell + 1)) }),
+        returned,
+        ...(value && { values: columns.map((cell) => groups.exactSum(cell + VALUE)) }),
       };
     });
   }

@@ -39,12 +39,13 @@ export const NOBODY = 0;
 export function firstAtOrAfter(times: Float64Array, start: number, end: number, time: number): number {
   if (start === end || times[start] >= time) return start;
   if (times[end - 1] < time) return end;
-  while (start < end) {
-    const middle = (start + end) >>> 1;
-    if (times[middle] < time) start = middle + 1;
-    else end = middle;
+  // The answer is in (start, start + length]. Arithmetic picks the half, since a branch would be wrong half the time.
+  for (let length = end - 1 - start; length > 1; ) {
+    const half = length >>> 1;
+    start += half & (0 - +(times[start + half] < time));
+    length -= half;
   }
-  return start;
+  return start + 1;
 }
 
 /** The first key among the rows that share this row's time. */

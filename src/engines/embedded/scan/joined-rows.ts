@@ -1,7 +1,7 @@
 import type { Joins } from "../index/joins.ts";
+import { picked, sortByKey } from "../index/row-order.ts";
 import { NumberList } from "../kernels/number-list.ts";
 import type { Timelines } from "../kernels/timelines.ts";
-import { sortBySlot } from "./by-slot.ts";
 import { mergeLists } from "./merge.ts";
 import type { JoinedHere } from "./sources.ts";
 
@@ -48,22 +48,19 @@ export class JoinedRows {
 
 /** Gives a function that makes one list, by person, of what all threads set aside for it. */
 export function reuniter({ owners }: Joins): (ofThreads: readonly SetAside[]) => Timelines {
-  const pairs = sortBySlot(
-    owners.map((_, place) => place),
-    owners,
-  );
+  const order = sortByKey(owners);
   /** A list can have a person only once, so their first stretch of rows goes in one list, their second in another. */
   const layersOf = ({ starts, ends, times, keys, values }: SetAside): Timelines[] => {
     const layers: number[][] = [];
-    for (let i = 0, depth = 0; i < pairs.length; i += 2) {
-      if (i > 0 && pairs[i + 1] !== pairs[i - 1]) depth = 0;
-      if (starts[pairs[i]] === ends[pairs[i]]) continue;
+    for (let i = 0, depth = 0; i < order.length; i++) {
+      if (i > 0 && owners[order[i]] !== owners[order[i - 1]]) depth = 0;
+      if (starts[order[i]] === ends[order[i]]) continue;
       layers[depth] ??= [];
-      layers[depth++].push(pairs[i]);
+      layers[depth++].push(order[i]);
     }
     return layers.map((layer) => {
-      const places = Uint32Array.from(layer);
-      const at = (column: Uint32Array): Uint32Array => places.map((place) => column[place]);
+      const places = new Uint32Array(layer);
+      const at = (column: Uint32Array): Uint32Array => picked(column, places);
       return { slots: at(owners), starts: at(starts), ends: at(ends), times, keys, values };
     });
   };

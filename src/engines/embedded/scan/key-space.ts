@@ -3,13 +3,33 @@ import { compareText } from "../../../model/text.ts";
 import type { GroupKey } from "../../../query/groups.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import { entryOf } from "../index/parts.ts";
+import { scratchDoubles } from "../kernels/scratch.ts";
 import type { Texts } from "./dictionary.ts";
-import { scratchDoubles } from "./scratch.ts";
 
-/** A property's codes. `entries` turns the codes' own entries into those of the key space, if they differ. */
+/** A property's codes, and what each code adds to a key. */
 export interface KeyColumn {
   readonly runs: CodeRuns;
-  readonly entries?: Uint32Array;
+  readonly terms: Float64Array;
+}
+
+export function keysOf([first, ...others]: readonly KeyColumn[]): Float64Array {
+  const keys = termsOfRows(first);
+  for (const more of others.map(termsOfRows)) for (let row = 0; row < keys.length; row++) keys[row] += more[row];
+  return keys;
+}
+
+function termsOfRows({ runs: { ends, codes }, terms }: KeyColumn): Float64Array {
+  const rows = ends.at(-1) ?? 0;
+  const column = scratchDoubles(rows + 2);
+  for (let run = 0, row = 0; run < codes.length; run++) {
+    const term = terms[codes[run]];
+    const end = ends[run] | 0;
+    // Two at once, as the next run writes over any excess. Most short runs then end without a mispredicted branch.
+    column[row] = column[row + 1] = term;
+    for (row += 2; row < end; row += 2) column[row] = column[row + 1] = term;
+    row = end;
+  }
+  return column.subarray(0, rows);
 }
 
 /**
@@ -26,22 +46,18 @@ export class KeySpace {
     }
   }
 
-  /** With `needsAll`, a row with any property unset gets NaN. */
-  keysOf(columns: readonly KeyColumn[], needsAll: boolean): Float64Array {
-    const keys = scratchDoubles(columns[0].runs.ends.at(-1) ?? 0);
-    for (const [i, { runs, entries }] of columns.entries()) {
-      const { ends, codes } = runs;
-      const { size } = this.#digits[i];
-      const unset = needsAll ? Number.NaN : size;
-      for (let run = 0, row = 0; run < codes.length; run++) {
-        const entry = entryOf(codes[run]);
-        const digit = entry < 0 ? unset : entries ? entries[entry] : entry;
-        const end = ends[run];
-        if (i === 0) while (row < end) keys[row++] = digit;
-        else for (; row < end; row++) keys[row] = keys[row] * (size + 1) + digit;
-      }
-    }
-    return keys;
+  /**
+   * What each code of the property at this position adds to a key. `entries` turns the codes' own entries into those of
+   * the key space, if they differ. With `needsAll`, a row with any property unset gets NaN.
+   */
+  termsOf(position: number, entries: Uint32Array | undefined, needsAll: boolean): Float64Array {
+    const { size } = this.#digits[position];
+    const weight = this.#digits.slice(position + 1).reduce((product, later) => product * (later.size + 1), 1);
+    const terms = new Float64Array(2 * ((entries?.length ?? size) + 1));
+    terms[0] = needsAll ? Number.NaN : weight * size;
+    for (let code = 2; code < terms.length; code++)
+      terms[code] = weight * (entries ? entries[entryOf(code)] : entryOf(code));
+    return terms;
   }
 
   textsOf(key: number): GroupKey {

@@ -2,8 +2,8 @@ import type { PackedTexts } from "../../../identity/numbering.ts";
 import { type CodeRuns, runsOf } from "../index/block-codec.ts";
 import type { LogRows } from "../index/list-log.ts";
 import { type Column, columnKey } from "../index/parts.ts";
+import { dealRows, picked, sortByPerson } from "../index/row-order.ts";
 import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
-import { dealRows, sortBySlot } from "./by-slot.ts";
 import type { Cache } from "./cache.ts";
 import { Dictionary, type OrderedDictionary } from "./dictionary.ts";
 import type { ByBlock, Source } from "./source.ts";
@@ -59,7 +59,7 @@ class LogRun implements Source {
       this.#cached(
         key,
         block,
-        () => runsOf(this.#pick(key, block, Uint32Array)),
+        () => runsOf(this.#pick<Uint32Array>(key, block)),
         ({ ends }) => 2 * ends.byteLength,
       );
   }
@@ -70,7 +70,7 @@ class LogRun implements Source {
       this.#cached(
         key,
         block,
-        () => this.#pick(key, block, Float64Array),
+        () => this.#pick<Float64Array>(key, block),
         ({ byteLength }) => byteLength,
       );
   }
@@ -105,11 +105,8 @@ class LogRun implements Source {
     return this.#cached("sorted", block, sort, ({ rows }) => 5 * rows.byteLength);
   }
 
-  #pick<T extends Column>(key: string, block: number, Type: new (length: number) => T): T {
-    const [{ rows }, column] = [this.#sorted(block), this.#log.columns.get(key) as Column];
-    const picked = new Type(rows.length);
-    for (let i = 0; i < rows.length; i++) picked[i] = column[rows[i]];
-    return picked;
+  #pick<T extends Column>(key: string, block: number): T {
+    return picked(this.#log.columns.get(key) as T, this.#sorted(block).rows);
   }
 
   #cached<T>(what: string, block: number, load: () => T, sizeOf: (value: T) => number): T {
@@ -119,22 +116,13 @@ class LogRun implements Source {
 }
 
 function sortRows(unsorted: Uint32Array, logSlots: Uint32Array, logTimes: Float64Array): Sorted {
-  const pairs = sortBySlot(unsorted, logSlots);
-  const [rows, slots] = [new Uint32Array(unsorted.length), new Uint32Array(unsorted.length)];
+  const rows = picked(unsorted, sortByPerson(picked(logSlots, unsorted), picked(logTimes, unsorted)));
+  const slots = picked(logSlots, rows);
   const offsets = new Uint32Array(rows.length + 1);
   let people = 0;
-  for (let i = 0; i < rows.length; ) {
-    const [first, slot] = [i, pairs[2 * i + 1]];
-    let isInOrder = true;
-    for (; i < rows.length && pairs[2 * i + 1] === slot; i++) {
-      rows[i] = pairs[2 * i];
-      if (i > first && logTimes[rows[i]] < logTimes[rows[i - 1]]) isInOrder = false;
-    }
-    if (!isInOrder) rows.subarray(first, i).sort((a, b) => logTimes[a] - logTimes[b]);
-    slots[people] = slot;
-    offsets[++people] = i;
+  for (let row = 0; row < rows.length; row++) {
+    if (people === 0 || slots[row] !== slots[people - 1]) slots[people++] = slots[row];
+    offsets[people] = row + 1;
   }
-  const times = new Float64Array(rows.length);
-  for (let i = 0; i < rows.length; i++) times[i] = logTimes[rows[i]];
-  return { list: packedTimelines(slots.subarray(0, people), offsets, times), rows };
+  return { list: packedTimelines(slots.subarray(0, people), offsets, picked(logTimes, rows)), rows };
 }

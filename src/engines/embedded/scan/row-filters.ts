@@ -2,33 +2,36 @@ import { numberIn } from "../../../model/values.ts";
 import { type Filter, numberTest, valueTest } from "../../../query/filter.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import { entryOf, isListCode } from "../index/parts.ts";
+import { scratchDoubles, scratchWords } from "../kernels/scratch.ts";
 import type { Texts } from "./dictionary.ts";
-import { scratchDoubles, scratchWords } from "./scratch.ts";
 import type { Spans } from "./spans.ts";
 
 const UNTESTED = 2;
 
+export function codeTest(filter: Filter, texts: Texts): (code: number) => boolean {
+  const test = valueTest(filter);
+  return (code) => test(code === 0 ? null : texts.textAt(entryOf(code)), isListCode(code));
+}
+
 /** Tests each different value once, when it is first met. */
 export function codeFilter(filter: Filter, texts: Texts): (runs: CodeRuns) => Spans {
-  const test = valueTest(filter);
+  const test = codeTest(filter, texts);
   const verdicts = new Uint8Array(2 * (texts.size + 1)).fill(UNTESTED);
-  const judge = (code: number): number =>
-    Number(test(code === 0 ? null : texts.textAt(entryOf(code)), isListCode(code)));
-  return ({ ends, codes }) => {
-    const edges = scratchWords(codes.length + 1);
-    let [count, start, passing] = [0, 0, 0];
-    for (let run = 0; run < codes.length; run++) {
-      const code = codes[run];
-      if (verdicts[code] === UNTESTED) verdicts[code] = judge(code);
-      // Writing always, and stepping only where the verdict changes, avoids a branch that no processor could predict.
-      edges[count] = start;
-      count += passing ^ verdicts[code];
-      passing = verdicts[code];
-      start = ends[run];
-    }
-    edges[count] = start;
-    return edges.subarray(0, count + passing);
-  };
+  return (runs) => passingSpans(runs, verdicts, test);
+}
+
+function passingSpans({ ends, codes }: CodeRuns, verdicts: Uint8Array, test: (code: number) => boolean): Spans {
+  const edges = scratchWords(codes.length + 1);
+  let count = 0;
+  edges[0] = 0;
+  for (let run = 0; run < codes.length; run++) {
+    let verdict = verdicts[codes[run]];
+    if (verdict === UNTESTED) verdict = verdicts[codes[run]] = +test(codes[run]);
+    // The count is odd inside a span. Writing always, and stepping only at a change, avoids an unpredictable branch.
+    count += (count & 1) ^ verdict;
+    edges[count] = ends[run];
+  }
+  return edges.subarray(0, count + (count & 1));
 }
 
 export function numberFilter(filter: Filter): (numbers: Float64Array) => Spans {

@@ -1,11 +1,11 @@
 import type { GroupKey } from "../../../query/groups.ts";
 import type { Codec } from "../kernels/kernel.ts";
+import { clearScratch } from "../kernels/scratch.ts";
 import type { Timelines } from "../kernels/timelines.ts";
 import { type Job, type JoinedTraits, keyProperties, traitsOf } from "./job.ts";
 import { JoinedRows, reuniter, type SetAside } from "./joined-rows.ts";
 import type { KeySpace } from "./key-space.ts";
 import { mergeLists } from "./merge.ts";
-import { clearScratch } from "./scratch.ts";
 import { type SelectionReader, SelectionReaders } from "./selection-readers.ts";
 import { only, union, without } from "./slot-sets.ts";
 import { Sources, type Workshop } from "./sources.ts";

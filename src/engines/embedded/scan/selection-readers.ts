@@ -3,9 +3,10 @@ import type { Selector } from "../../../query/selector.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import type { Selection } from "../kernels/kernel.ts";
 import type { Timelines } from "../kernels/timelines.ts";
+import { valueReader } from "./by-value.ts";
 import type { JointDictionary } from "./dictionary.ts";
 import { filtersNumbers, type Job, keyProperties, listsOf } from "./job.ts";
-import { type KeyColumn, KeySpace } from "./key-space.ts";
+import { type KeyColumn, KeySpace, keysOf } from "./key-space.ts";
 import { codeFilter, numberFilter, numbersOfCodes } from "./row-filters.ts";
 import type { ByBlock, Source } from "./source.ts";
 import type { Sources } from "./sources.ts";
@@ -60,9 +61,10 @@ export class SelectionReaders {
   #sourceReader(selection: Selection, { filters }: Selector, source: Source): ByBlock<Timelines> {
     const { amount, compared = [], thinning } = selection;
     const keyed = keyProperties(this.#job, selection);
-    const needsEveryRow = [...filters, ...keyed, ...compared, ...(amount ? [amount] : [])].some(
-      ({ scope }) => scope === "event",
-    );
+    const read = [...filters, ...keyed, ...compared, ...(amount ? [amount] : [])];
+    const byValue = read.length === 1 && filters.length === 1 && valueReader(source, filters[0]);
+    if (byValue) return byValue;
+    const needsEveryRow = read.some(({ scope }) => scope === "event");
     const readRows = source.times(needsEveryRow ? undefined : thinning);
     const tests = filters.map((filter) => this.#filterReader(source, filter));
     const readKeys = this.#keysReader(source, keyed, false);
@@ -94,17 +96,14 @@ export class SelectionReaders {
   #keysReader(source: Source, properties: readonly PropertyRef[], needsAll: boolean): Read<Float64Array> | undefined {
     if (properties.length === 0) return undefined;
     const space = this.keySpace(properties);
-    const columns = properties.map((ref): Read<KeyColumn> => {
+    const columns = properties.map((ref, position): Read<KeyColumn> => {
       const read = this.#codesReader(source, ref);
       const entries =
         ref.scope === "person" ? undefined : this.#joint(ref.property).entriesOf(source.dictionary(ref.property));
-      return (block, rows) => ({ runs: read(block, rows), entries });
+      const terms = space.termsOf(position, entries, needsAll);
+      return (block, rows) => ({ runs: read(block, rows), terms });
     });
-    return (block, rows) =>
-      space.keysOf(
-        columns.map((read) => read(block, rows)),
-        needsAll,
-      );
+    return (block, rows) => keysOf(columns.map((read) => read(block, rows)));
   }
 
   /** An event property's codes are of its source's dictionary, and a person property's of the joint one. */

@@ -11,6 +11,8 @@ export interface Source {
   readonly name: string;
   /** With no rows between people. Given a thinning, it may leave rows out, and then fits no column. */
   times(thinning?: Thinning): ByBlock<Timelines>;
+  /** Only the base has it: a log is short, and soon changes. */
+  timesByCode?(property: string): ByBlock<ReadonlyMap<number, Timelines>>;
   codes(property: string): ByBlock<CodeRuns>;
   numbers(property: string): ByBlock<Float64Array>;
   dictionary(property: string): Dictionary;

@@ -1,5 +1,5 @@
 import { type ListId, listKey } from "../index/parts.ts";
-import { dealRows } from "./by-slot.ts";
+import { dealRows, picked } from "../index/row-order.ts";
 import { byteLength, type Cache } from "./cache.ts";
 import { JointDictionary } from "./dictionary.ts";
 import type { Job } from "./job.ts";
@@ -67,13 +67,13 @@ export class Sources {
   staleIn(block: number): Uint32Array {
     const { staleSlots } = this.#job;
     this.#stalePlaces ??= dealRows(staleSlots, 0, staleSlots.length, this.#workshop.blocks);
-    return this.#stalePlaces[block].map((place) => staleSlots[place]);
+    return picked(staleSlots, this.#stalePlaces[block]);
   }
 
   joinedIn(block: number): JoinedHere {
     const { slots } = this.#job.joins;
     this.#joinedPlaces ??= dealRows(slots, 0, slots.length, this.#workshop.blocks);
     const places = this.#joinedPlaces[block];
-    return { slots: places.map((place) => slots[place]), places };
+    return { slots: picked(slots, places), places };
   }
 }

@@ -1,6 +1,5 @@
+import { scratchDoubles, scratchWords } from "../kernels/scratch.ts";
 import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
-import { scratchDoubles, scratchWords } from "./scratch.ts";
-import { placeOf } from "./slot-sets.ts";
 
 /** The rows that pass a filter: stretches in ascending order, each as its first row and the one after its last. */
 export type Spans = Uint32Array;
@@ -22,14 +21,16 @@ export function overlap(a: Spans, b: Spans): Spans {
 
 /** Copies out these rows, of a list with no rows between its people. */
 export function keepSpans(list: Timelines, spans: Spans): Timelines {
-  const slots = scratchWords(list.slots.length);
-  const offsets = scratchWords(slots.length + 1);
-  const { ends } = list;
+  const { ends, times, keys, values } = list;
+  if (spans.length === 2 && spans[1] - spans[0] === times.length) return list;
+  const slots = scratchWords(ends.length);
+  const offsets = scratchWords(ends.length + 1);
   let [people, kept] = [0, 0];
   for (let span = 0, person = -1, personEnd = 0; span < spans.length; span += 2) {
     for (let row = spans[span], end = spans[span + 1]; row < end; ) {
       if (row >= personEnd) {
-        person = placeOf(ends, person + 1, row + 1);
+        do person++;
+        while (ends[person] <= row);
         personEnd = ends[person];
         slots[people] = list.slots[person];
         offsets[people++] = kept;
@@ -40,12 +41,13 @@ export function keepSpans(list: Timelines, spans: Spans): Timelines {
     }
   }
   offsets[people] = kept;
-  const pick = (column: Float64Array): Float64Array => {
-    const picked = scratchDoubles(kept);
-    for (let span = 0, place = 0; span < spans.length; span += 2)
-      for (let row = spans[span], end = spans[span + 1]; row < end; row++) picked[place++] = column[row];
-    return picked;
-  };
-  const { times, keys, values } = list;
+  const pick = (column: Float64Array): Float64Array => copySpans(column, spans, kept);
   return packedTimelines(slots.subarray(0, people), offsets, pick(times), keys && pick(keys), values && pick(values));
+}
+
+function copySpans(column: Float64Array, spans: Spans, rows: number): Float64Array {
+  const copy = scratchDoubles(rows);
+  for (let span = 0, place = 0; span < spans.length; span += 2)
+    for (let row = spans[span], end = spans[span + 1]; row < end; row++) copy[place++] = column[row];
+  return copy;
 }

@@ -3,6 +3,7 @@ import { EXTRA_SECTIONS, type ListId, type Part, partPath, sectionCount } from "
 import { readSection } from "../index/section-file.ts";
 import type { Thinning } from "../kernels/kernel.ts";
 import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
+import { type ListsByCode, sizeOfLists, splitByCode } from "./by-value.ts";
 import { byteLength, type Cache } from "./cache.ts";
 import { Dictionary, type OrderedDictionary } from "./dictionary.ts";
 import type { ByBlock, Source } from "./source.ts";
@@ -28,6 +29,15 @@ export class StoredList implements Source {
     if (!thinning) return this.#reader(this.name, decodeTimes, sizeOf);
     const variant = `${thinning.keeps} ${thinning.grainMs}`;
     return this.#reader(this.name, (bytes) => thinned(decodeTimes(bytes), thinning), sizeOf, variant);
+  }
+
+  timesByCode(property: string): ByBlock<ListsByCode> {
+    const path = this.#path("codes", property);
+    return (block) => {
+      const split = (): ListsByCode =>
+        splitByCode(decodeTimes(this.#read(this.name, block)), decodeCodes(this.#read(path, block)));
+      return this.#cache.get(`${path} ${block} split`, split, sizeOfLists);
+    };
   }
 
   codes(property: string): ByBlock<CodeRuns> {
