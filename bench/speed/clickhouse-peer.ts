@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Workspace } from "../workspace.ts";
 import type { RunSql } from "./clickhouse.ts";
-import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, NONE, STEPS, WANTED, WEEKS } from "./contests.ts";
+import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, NONE, STEPS, WEEKS } from "./contests.ts";
 import type { Formulations, Peer } from "./peer.ts";
 
 const DAY = 86_400;
@@ -11,17 +11,25 @@ const DAY = 86_400;
 const from = (table: string, columns: string): string =>
   `SELECT person, time // 1000 AS second, ${columns} FROM ${table}`;
 
+const steps = (tables: readonly string[], firstStep = 0) => ({
+  columns: "person UInt32, tick UInt32, step UInt8",
+  rows: `SELECT person, second * 4 + step, step FROM (${tables
+    .map((table, i) => from(table, `${firstStep + i} AS step`))
+    .join(" UNION ALL ")})`,
+});
+
 /**
  * Each question gets the table that suits it, in memory and sorted by person and time. `windowFunnel` takes 32 bits,
  * so times are whole seconds; a tick is a quarter of one, which puts the steps of one second in order.
  */
 const TABLES = {
-  steps: {
-    columns: "person UInt32, tick UInt32, step UInt8, country UInt8, coupon UInt8",
-    rows: `SELECT person, second * 4 + step, step, country, coupon FROM (${STEPS.map((name, i) =>
-      from(`${name}s`, `${i} AS step, country, ${i === 0 ? "coalesce(coupon, 0)" : 0} AS coupon`),
-    ).join(" UNION ALL ")})`,
-  },
+  steps: steps(STEPS.map((name) => `${name}s`)),
+  steps_in_country: steps(STEPS.map((name) => `${name}s_in_country`)),
+  entries_with_coupon: steps(["views_with_coupon"]),
+  later_steps: steps(
+    STEPS.slice(1).map((name) => `${name}s`),
+    1,
+  ),
   views: { columns: "person UInt32, second UInt32", rows: "SELECT person, time // 1000 FROM views" },
   carts: { columns: "person UInt32, second UInt32", rows: "SELECT person, time // 1000 FROM carts" },
   purchases: { columns: "person UInt32, second UInt32, revenue UInt16", rows: from("purchases", "revenue") },
@@ -50,15 +58,17 @@ export async function loadClickHouse({ folder }: Workspace, db: DuckDBConnection
   };
 }
 
-function funnel(condition: string): string {
-  const steps = STEPS.map((_, step) => `step = ${step}`).join(", ");
+function funnel(rows: string): string {
+  const conditions = STEPS.map((_, step) => `step = ${step}`).join(", ");
   return `
     SELECT ${NONE}, depth, count() FROM (
-      SELECT windowFunnel(${4 * FUNNEL_DAYS * DAY + 3})(tick, ${steps}) AS depth FROM steps WHERE ${condition} GROUP BY person
+      SELECT windowFunnel(${4 * FUNNEL_DAYS * DAY + 3})(tick, ${conditions}) AS depth FROM ${rows} GROUP BY person
     ) GROUP BY depth`;
 }
 
-const HAS_COUPON = `coupon = ${WANTED.coupon}`;
+const FROM_COUPON = `(
+  SELECT * FROM entries_with_coupon
+  UNION ALL SELECT * FROM later_steps WHERE person IN (SELECT person FROM entries_with_coupon))`;
 
 const RETENTION = `
   SELECT cohort, later, sum(people) FROM (
@@ -128,11 +138,9 @@ function campaign(): string {
 
 /** `windowFunnel` does not say which entry was best, so there is no breakdown. It would take at least the plain funnel's time. */
 const FORMULATIONS: Formulations = {
-  funnel: { windowFunnel: funnel("1") },
-  commonFilter: { windowFunnel: funnel(`country = ${WANTED.country}`) },
-  rareFilter: {
-    windowFunnel: funnel(`(step > 0 OR ${HAS_COUPON}) AND person IN (SELECT person FROM steps WHERE ${HAS_COUPON})`),
-  },
+  funnel: { windowFunnel: funnel("steps") },
+  commonFilter: { windowFunnel: funnel("steps_in_country") },
+  rareFilter: { windowFunnel: funnel(FROM_COUPON) },
   retention: { "week masks": RETENTION },
   uniques: {
     uniqExact: `SELECT toUInt8(intDiv(second, ${DAY})) AS day, uniqExact(person) FROM views GROUP BY day`,

@@ -135,6 +135,8 @@ export const CONTESTS = {
       const { rows, unattributed } = await server.ask({
         kind: "campaign",
         by: ["campaign"],
+        // Every campaign, as the peers give.
+        limit: 1_000,
         impression: "impression",
         click: "click",
         conversion: "purchase",

@@ -59,7 +59,7 @@ export class IndexReading implements Reading {
     const rolledUp = plan.kind === "trend" && (await this.#fromRollup(plan, this.#view));
     if (rolledUp) return rolledUp as Grouped<CountsByKind[P["kind"]]>;
     const job = await this.#prepare(plan);
-    const shown = await this.#largestGroups(job);
+    const shown = (await this.#showsEveryGroup(job)) ? "all" : await this.#largestGroups(job);
     const tally = async (keepsAll: boolean): Promise<Grouped<unknown>> => {
       const shares = await this.#lanes.runOnAll("tally", { job, shown, keepsAll, stop: this.#stop });
       return this.#lanes.runOnAny("finish", { job, shown, shares });
@@ -81,6 +81,12 @@ export class IndexReading implements Reading {
     const rootOf = this.#view.roots;
     const roots = new Uint32Array(slots).map((slot) => rootOf[slot]);
     return this.#index.readFor(this.#view.state, ({ db }) => readPeople(db, this.#view, roots, page));
+  }
+
+  async #showsEveryGroup(job: Job): Promise<boolean> {
+    const { breakdown } = job.plan;
+    if (breakdown === null || !kernelFor(job.plan).rankedTally) return false;
+    return (await this.#lanes.runOnAny("countPossibleGroups", job)) <= breakdown.limit;
   }
 
   async #largestGroups(job: Job): Promise<number[]> {

@@ -4,7 +4,7 @@ import type { Column } from "./index/parts.ts";
 import { encodeBlock, type Piece, type Spill, spillBatch } from "./index/spill.ts";
 import { kernelFor } from "./kernels/by-kind.ts";
 import { ALL, OTHER } from "./kernels/group-cells.ts";
-import type { Gatherer } from "./kernels/kernel.ts";
+import type { Gatherer, Ranking, Tally } from "./kernels/kernel.ts";
 import { largestKeys } from "./kernels/largest.ts";
 import { NumberList } from "./kernels/number-list.ts";
 import type { Job, JoinedTraits } from "./scan/job.ts";
@@ -20,6 +20,9 @@ export interface Share {
   readonly state: unknown;
   readonly setAside: readonly SetAside[];
 }
+
+/** The keys of the groups that get an answer, in order; or every group, in an order yet to be found. */
+export type Shown = readonly number[] | "all";
 
 interface Pass {
   readonly job: Job;
@@ -66,14 +69,19 @@ export class Tasks {
     return largestKeys(ranking, (job.plan.breakdown as Breakdown).limit);
   }
 
-  tally(pass: Pass & { shown: readonly number[]; keepsAll: boolean }): Steps<Share> {
-    return this.#gather(pass, () => kernelFor(pass.job.plan).tally(pass.job.plan, pass.shown, pass.keepsAll));
+  countPossibleGroups(job: Job): number {
+    return new Scan(job, this.#workshop).groupKeys.size;
   }
 
-  finish({ job, shown, shares }: Shares & { shown: readonly number[] }): Grouped<unknown> {
-    const tally = kernelFor(job.plan).tally(job.plan, shown, true);
+  tally(pass: Pass & { shown: Shown; keepsAll: boolean }): Steps<Share> {
+    return this.#gather(pass, () => tallyFor(pass.job, pass.shown, pass.keepsAll));
+  }
+
+  finish({ job, shown: chosen, shares }: Shares & { shown: Shown }): Grouped<unknown> {
+    const tally = tallyFor(job, chosen, true);
     const scan = new Scan(job, this.#workshop);
     combine(tally, job, shares, scan);
+    const shown = chosen === "all" ? largestKeys(tally as Tally<unknown> & Ranking, scan.groupKeys.size) : chosen;
     const countsOf = (key: number): unknown => tally.countsOf(key, scan);
     const all = countsOf(ALL);
     if (job.plan.breakdown === null) return { all };
@@ -121,6 +129,11 @@ export class Tasks {
     }
     return { state: gatherer.state(), setAside: scan.setAside() };
   }
+}
+
+function tallyFor({ plan }: Job, shown: Shown, keepsAll: boolean): Tally<unknown> {
+  const kernel = kernelFor(plan);
+  return shown === "all" ? (kernel.rankedTally?.(plan) as Tally<unknown>) : kernel.tally(plan, shown, keepsAll);
 }
 
 function combine(gatherer: Gatherer, { joins }: Job, shares: readonly Share[], scan: Scan): void {

@@ -25,9 +25,11 @@ export const campaignKernel: Kernel<CampaignPlan, CampaignCounts, CampaignFocus>
       amount: role === "conversion" ? revenue : role === "cost" ? cost : undefined,
     })),
 
-  ranking: (plan) => new CampaignSheet(plan, ROLES_BEHIND[plan.sort], null),
+  ranking: (plan) => new CampaignSheet(plan, null, true),
 
-  tally: (plan, shown) => new CampaignSheet(plan, CAMPAIGN_ROLES, shown),
+  tally: (plan, shown) => new CampaignSheet(plan, shown, false),
+
+  rankedTally: (plan) => new CampaignSheet(plan, null, false),
 
   findPeople(plan, { role, bucket }, lists, found, codec) {
     const edges = bucket === null ? plan.edges : plan.edges.slice(bucket, bucket + 2);
@@ -87,20 +89,15 @@ function countFacts(groups: GroupCells, facts: Facts, rows: Uint32Array, offset:
   }
 }
 
-function countTotal(groups: GroupCells, facts: Facts, rows: Uint32Array, offset: number, unattributed: number): void {
-  const { slots, starts, ends, amounts } = facts;
-  let [events, people] = [0, 0];
-  for (let person = 0; person < slots.length; person++) {
-    const before = events;
-    for (let fact = starts[person], end = ends[person]; fact < end; fact++) {
-      if (rows[fact] === NO_ROW || rows[fact] === unattributed) continue;
-      events++;
-      if (amounts) addAmount(groups, offset, facts, fact);
-    }
-    people += +(events > before) & +(slots[person] !== NOBODY);
+/** How many of the people have a fact in some row, other than that of the unattributed. */
+function countPeople({ slots, starts, ends }: Facts, rows: Uint32Array, unattributed: number): number {
+  let people = 0;
+  for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
+    let fact = starts[person];
+    while (fact < ends[person] && (rows[fact] === NO_ROW || rows[fact] === unattributed)) fact++;
+    people += +(fact < ends[person]);
   }
-  groups.cells[offset + EVENTS] += events;
-  groups.cells[offset + PEOPLE] += people;
+  return people;
 }
 
 function addAmount(groups: GroupCells, cell: number, { amounts, isByView }: Facts, fact: number): void {
@@ -118,15 +115,15 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
   readonly #groups: GroupCells;
   readonly #isRanking: boolean;
 
-  constructor(plan: CampaignPlan, roles: readonly CampaignRole[], shown: readonly number[] | null) {
+  constructor(plan: CampaignPlan, shown: readonly number[] | null, isRanking: boolean) {
     this.#plan = plan;
-    this.#isRanking = shown === null;
+    this.#isRanking = isRanking;
     this.#width = 0;
-    for (const role of roles) {
+    for (const role of isRanking ? ROLES_BEHIND[plan.sort] : CAMPAIGN_ROLES) {
       this.#offsets.set(role, this.#width);
       this.#width += WIDTHS[role];
     }
-    this.#periods = shown && plan.hasPeriods ? new Buckets(plan.edges) : null;
+    this.#periods = !isRanking && plan.hasPeriods ? new Buckets(plan.edges) : null;
     this.#groups = new GroupCells(this.#width * (1 + (this.#periods?.count ?? 0)), shown && [UNATTRIBUTED, ...shown]);
   }
 
@@ -164,7 +161,7 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
           others[fact] = rows[fact] === NO_ROW || rows[fact] === unattributed ? NO_ROW : rowOf(fact);
       countFacts(groups, facts, others, offset);
     };
-    countTotal(groups, facts, rows, offset, unattributed);
+    groups.cells[offset + PEOPLE] += countPeople(facts, rows, unattributed);
     if (!periods) return;
     countIn((fact) => rows[fact] + (1 + periods.indexOf(times[fact])) * width);
     countIn((fact) => (1 + periods.indexOf(times[fact])) * width);
@@ -194,6 +191,7 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
 
   countsOf(key: number): CampaignCounts {
     const row = this.#groups.rowOf(key);
+    if (key === ALL) this.#addUpRows();
     const { conversions, converters, revenue } = this.#sumsAt(this.#groups.rowOf(UNATTRIBUTED));
     return {
       sums: Array.from({ length: 1 + (this.#periods?.count ?? 0) }, (_, period) =>
@@ -201,6 +199,19 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
       ),
       unattributed: key === ALL ? { conversions, converters, revenue } : { conversions: 0, converters: 0, revenue: 0 },
     };
+  }
+
+  /** Over the whole range, the total's events and amounts are those of its rows together. Only its people are not. */
+  #addUpRows(): void {
+    const groups = this.#groups;
+    const rows = this.keys().map((key) => groups.rowOf(key));
+    for (const [role, offset] of this.#offsets) {
+      groups.cells[offset + EVENTS] = rows.reduce((sum, row) => sum + groups.cells[row + offset + EVENTS], 0);
+      for (let cell = offset + AMOUNT; cell < offset + WIDTHS[role]; cell += 2) {
+        groups.cells.fill(0, cell, cell + 2);
+        for (const row of rows) groups.addExactly(cell, groups.exactSum(row + cell));
+      }
+    }
   }
 
   #sumsAt(first: number): CampaignSums {

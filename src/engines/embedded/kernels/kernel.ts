@@ -26,14 +26,16 @@ export interface Selection {
 export interface Thinning {
   readonly keeps: "first" | "last";
   readonly grainMs: number;
+  /** Where some grain starts. */
+  readonly originMs: number;
 }
 
-const GRAINS_MS = [DAY_MS, HOUR_MS, HOUR_MS / 4];
+const GRAINS_MS = [7 * DAY_MS, DAY_MS, HOUR_MS, HOUR_MS / 4];
 
 /** By the longest grain that no edge cuts. Every time zone in use today has one. */
 export function thinningFor(keeps: Thinning["keeps"], edges: readonly number[]): Thinning | undefined {
-  const grainMs = GRAINS_MS.find((grain) => edges.every((edge) => edge % grain === 0));
-  return grainMs === undefined ? undefined : { keeps, grainMs };
+  const grainMs = GRAINS_MS.find((grain) => edges.every((edge) => (edge - edges[0]) % grain === 0));
+  return grainMs === undefined ? undefined : { keeps, grainMs, originMs: edges[0] % grainMs };
 }
 
 /** For the few places where a kernel's numbers meet text. */
@@ -76,6 +78,8 @@ export interface Kernel<Plan, Counts, Focus> {
   ranking(plan: Plan): Ranking;
   /** `keepsAll` turns off the shortcut for medians, after it has missed. */
   tally(plan: Plan, shown: readonly number[], keepsAll: boolean): Tally<Counts>;
+  /** Does both in one pass, with a full answer for every group. For where there are no more groups than are shown. */
+  rankedTally?(plan: Plan): Tally<Counts> & Ranking;
   /** Reports the people behind one number, each as often as they count in it, in order of slot. */
   findPeople(
     plan: Plan,

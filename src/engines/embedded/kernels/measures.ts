@@ -1,5 +1,5 @@
 import type { Metric, Series } from "../../../query/trend.ts";
-import type { Buckets } from "./buckets.ts";
+import { type Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { PairTable } from "./pair-table.ts";
 import { firstAtOrAfter, NOBODY, type Timelines } from "./timelines.ts";
@@ -49,14 +49,14 @@ export class Amounts extends Measure {
   }
 
   add({ starts, ends, times, values }: Timelines, keys?: Float64Array): void {
-    const { buckets, groups } = this;
-    const { start, end } = buckets;
+    const { groups } = this;
+    const { start, end, origin, perMs, unevenEdges } = this.buckets;
     const amounts = this.#measure === "count" ? undefined : values;
     for (let person = 0; person < starts.length; person++) {
       for (let i = starts[person], last = ends[person]; i < last; i++) {
         const time = times[i];
         if (time < start || time >= end) continue;
-        const cell = (keys ? groups.rowOf(keys[i]) : 0) + 3 * buckets.indexOf(time);
+        const cell = (keys ? groups.rowOf(keys[i]) : 0) + 3 * bucketOf(time, origin, perMs, unevenEdges);
         if (amounts) {
           if (Number.isNaN(amounts[i])) continue;
           groups.addExactly(cell + 1, amounts[i]);
@@ -129,8 +129,7 @@ class People extends Uniques {
 
   /** The commonest question of all. It needs no notes, and a second row in a bucket just adds 0. */
   #addPlainly({ slots, starts, ends, times }: Timelines): void {
-    const { buckets } = this;
-    const { start: rangeStart, end: rangeEnd, count } = buckets;
+    const { start: rangeStart, end: rangeEnd, count, origin, perMs, unevenEdges } = this.buckets;
     const people = new Int32Array(count);
     let total = 0;
     for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
@@ -138,7 +137,7 @@ class People extends Uniques {
       for (let row = starts[person], end = ends[person]; row < end; row++) {
         const time = times[row];
         if (time < rangeStart || time >= rangeEnd) continue;
-        const bucket = buckets.indexOf(time);
+        const bucket = bucketOf(time, origin, perMs, unevenEdges);
         people[bucket] += +(bucket !== previous);
         previous = bucket;
       }

@@ -1,6 +1,6 @@
 import type { RetentionFocus } from "../../../query/people.ts";
 import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../query/retention.ts";
-import { Buckets } from "./buckets.ts";
+import { Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally, thinningFor } from "./kernel.ts";
 import { scratchDoubles, scratchWords } from "./scratch.ts";
@@ -21,11 +21,10 @@ interface Anchors {
 
 export const retentionKernel: Kernel<RetentionPlan, RetentionCounts, RetentionFocus> = {
   selections({ start, return: returning, value, range, edges, spanMs }) {
-    const cuts = [range.start, range.end, ...edges];
     // On the calendar, a cell asks only whether the last return in it is at or after the anchor.
-    const thinning = spanMs === null && value === null ? thinningFor("last", cuts) : undefined;
+    const thinning = spanMs === null && value === null ? thinningFor("last", edges) : undefined;
     return [
-      { selectors: [start], isKeyed: true, thinning: thinningFor("first", cuts) },
+      { selectors: [start], isKeyed: true, thinning: thinningFor("first", [range.start, range.end, ...edges]) },
       { selectors: [returning], amount: value?.property, isFollower: true, thinning },
     ];
   },
@@ -111,7 +110,8 @@ class RetentionTally implements Tally<RetentionCounts> {
     keys: Float64Array | undefined,
   ): void {
     const { length, cohorts, rows, firsts, ends } = anchors;
-    const [plan, periods, groups, cohortWidth] = [this.#plan, this.#periods, this.#groups, this.#cohortWidth];
+    const [plan, groups, cohortWidth] = [this.#plan, this.#groups, this.#cohortWidth | 0];
+    const { origin, perMs, unevenEdges } = this.#periods;
     const { spanMs, countsLater } = plan;
     const hasValue = plan.value !== null;
     // The row for the other groups has room from the start, so the cells stay where they are.
@@ -126,7 +126,10 @@ class RetentionTally implements Tally<RetentionCounts> {
       let cell = 0;
       cells[people]++;
       for (; row < end && times[row] < until; row++) {
-        const column = spanMs === null ? periods.indexOf(times[row]) - cohort : ((times[row] - time) / spanMs) | 0;
+        const column =
+          spanMs === null
+            ? bucketOf(times[row], origin, perMs, unevenEdges) - cohort
+            : ((times[row] - time) / spanMs) | 0;
         const previous = cell;
         cell = people + 1 + COLUMN_WIDTH * column;
         cells[cell + RETURNED] += +(cell !== previous);

@@ -2,7 +2,7 @@ import type { TrendFocus } from "../../../query/people.ts";
 import type { Metric, TrendCounts, TrendPlan } from "../../../query/trend.ts";
 import { Buckets } from "./buckets.ts";
 import { ALL } from "./group-cells.ts";
-import { type Grouping, type Kernel, thinningFor } from "./kernel.ts";
+import { type Kernel, type Ranking, type Tally, thinningFor } from "./kernel.ts";
 import { Measure, type MeasureState } from "./measures.ts";
 import { firstAtOrAfter, NOBODY, type Timelines } from "./timelines.ts";
 
@@ -20,23 +20,12 @@ export const trendKernel: Kernel<TrendPlan, TrendCounts, TrendFocus> = {
     const buckets = new Buckets([...(leadIn > 0 ? [edges[0]] : []), edges[leadIn], edges[edges.length - 1]]);
     const cheapest = (metric: Metric, i: number): Metric => (i === 0 ? metric : { ...metric, measure: "count" });
     const measures = metrics.map((metric, i) => Measure.of(cheapest(metric, i), buckets, buckets.count - 1, null));
-    return {
-      ...gatherer(measures, (measure, list) => measure.add(list, list.keys)),
-      sizeOf: (key) => measures[0].seriesOf(key).total ?? Number.NEGATIVE_INFINITY,
-    };
+    return gatherer(measures, (measure, list) => measure.add(list, list.keys));
   },
 
-  tally({ metrics, edges, leadIn }, shown) {
-    const buckets = new Buckets(edges);
-    const measures = metrics.map((metric) => Measure.of(metric, buckets, leadIn, shown));
-    return {
-      ...gatherer(measures, (measure, list) => {
-        measure.add(list);
-        if (list.keys) measure.add(list, list.keys);
-      }),
-      countsOf: (key) => measures.map((measure) => measure.seriesOf(key)),
-    };
-  },
+  tally: (plan, shown) => tallyOf(plan, shown),
+
+  rankedTally: (plan) => tallyOf(plan, null),
 
   findPeople({ edges, leadIn }, { metric, bucket }, lists, found) {
     const { slots, starts, ends, times, keys } = lists[metric];
@@ -52,18 +41,28 @@ export const trendKernel: Kernel<TrendPlan, TrendCounts, TrendFocus> = {
   },
 };
 
-function gatherer(
-  measures: readonly Measure[],
-  add: (measure: Measure, list: Timelines) => void,
-): Grouping<MeasureState[]> {
+function tallyOf({ metrics, edges, leadIn }: TrendPlan, shown: readonly number[] | null): Tally<TrendCounts> & Ranking {
+  const buckets = new Buckets(edges);
+  const measures = metrics.map((metric) => Measure.of(metric, buckets, leadIn, shown));
+  return {
+    ...gatherer(measures, (measure, list) => {
+      measure.add(list);
+      if (list.keys) measure.add(list, list.keys);
+    }),
+    countsOf: (key) => measures.map((measure) => measure.seriesOf(key)),
+  };
+}
+
+function gatherer(measures: readonly Measure[], add: (measure: Measure, list: Timelines) => void): Ranking {
   return {
     add(lists) {
       for (const [i, measure] of measures.entries()) add(measure, lists[i]);
     },
     state: () => measures.map((measure) => measure.state()),
-    merge(states) {
+    merge(states: MeasureState[]) {
       for (const [i, measure] of measures.entries()) measure.merge(states[i]);
     },
     keys: () => [...new Set(measures.flatMap(({ groups }) => groups.keys()))],
+    sizeOf: (key) => measures[0].seriesOf(key).total ?? Number.NEGATIVE_INFINITY,
   };
 }

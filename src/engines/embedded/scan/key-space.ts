@@ -37,11 +37,14 @@ function termsOfRows({ runs: { ends, codes }, terms }: KeyColumn): Float64Array 
  * last for unset. So numbers order as keys do, and kernels never see text.
  */
 export class KeySpace {
+  /** How many keys there can be. */
+  readonly size: number;
   readonly #digits: readonly Texts[];
 
   constructor(digits: readonly Texts[]) {
     this.#digits = digits;
-    if (digits.reduce((product, { size }) => product * (size + 1), 1) > Number.MAX_SAFE_INTEGER) {
+    this.size = digits.reduce((product, { size }) => product * (size + 1), 1);
+    if (this.size > Number.MAX_SAFE_INTEGER) {
       throw new FootfallError("too_large", "These properties have too many values to combine. Use fewer of them.");
     }
   }

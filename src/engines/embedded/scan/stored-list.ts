@@ -27,7 +27,7 @@ export class StoredList implements Source {
   times(thinning?: Thinning): ByBlock<Timelines> {
     const sizeOf = ({ slots, times }: Timelines): number => 2 * slots.byteLength + times.byteLength;
     if (!thinning) return this.#reader(this.name, decodeTimes, sizeOf);
-    const variant = `${thinning.keeps} ${thinning.grainMs}`;
+    const variant = Object.values(thinning).join();
     return this.#reader(this.name, (bytes) => thinned(decodeTimes(bytes), thinning), sizeOf, variant);
   }
 
@@ -80,13 +80,13 @@ export class StoredList implements Source {
 }
 
 /** It works in place. */
-function thinned({ slots, ends, times }: Timelines, { keeps, grainMs }: Thinning): Timelines {
+function thinned({ slots, ends, times }: Timelines, { keeps, grainMs, originMs }: Thinning): Timelines {
   const offsets = new Uint32Array(slots.length + 1);
   for (let person = 0, row = 0, kept = 0; person < slots.length; person++) {
     for (let grainEnd = Number.NEGATIVE_INFINITY; row < ends[person]; row++) {
       const time = times[row];
       if (time >= grainEnd) {
-        grainEnd = (Math.floor(time / grainMs) + 1) * grainMs;
+        grainEnd = originMs + (Math.floor((time - originMs) / grainMs) + 1) * grainMs;
         times[kept++] = time;
       } else if (keeps === "last") times[kept - 1] = time;
     }
