@@ -41,12 +41,14 @@ export async function measureCrowd(server: Server, quiet: Answers, findings: Fin
 
 /** Compares the processor time that the server spends after the users have left with what their answers would take. */
 export async function measureAbandoned(server: Server, quiet: Answers, findings: Findings): Promise<void> {
-  const askAll = (signal?: AbortSignal): Promise<unknown> =>
-    Promise.allSettled(Array.from({ length: USERS }, () => server.ask({ ...FUNNEL, breakdown: ["country"] }, signal)));
+  const ask = (patienceMs?: number): Promise<unknown> =>
+    server.ask({ ...FUNNEL, breakdown: ["country"] }, patienceMs ? AbortSignal.timeout(patienceMs) : undefined);
+  const askAll = (patienceMs?: number): Promise<unknown> =>
+    Promise.allSettled(Array.from({ length: USERS }, () => ask(patienceMs)));
   const before = await server.processorMs();
   await askAll();
   const wholeMs = (await server.processorMs()) - before;
-  await askAll(AbortSignal.timeout(Math.ceil(quiet.breakdown.warmMs)));
+  await askAll(Math.ceil(quiet.breakdown.warmMs));
   const left = await server.processorMs();
   await sleep(2 * quiet.breakdown.warmMs + 2_000);
   findings.add({

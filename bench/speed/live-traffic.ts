@@ -29,6 +29,11 @@ export class LiveTraffic {
     this.#deck = nameDeck(names);
   }
 
+  /** Made beforehand, so that making them takes no time from the server. */
+  batches(count: number, events: number, links: number): Buffer[] {
+    return Array.from({ length: count }, () => Buffer.from(this.batch(events, links)));
+  }
+
   /** Half of the links are of a new device. The others join two people who both have a history. */
   batch(events: number, links: number): string {
     const calls: object[] = [];

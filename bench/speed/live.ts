@@ -54,9 +54,8 @@ async function measureQuestions(
   const quiet = await askAll(server);
   announce(`Asking for ${counted(seconds, "second")} of live traffic`);
   const waits = CONTEST_NAMES.map((): number[] => []);
-  const sending = sendOnTime(server, (1_000 * seconds) / BATCH.everyMs, BATCH.everyMs, () =>
-    traffic.batch(BATCH.events, BATCH.links),
-  );
+  const batches = traffic.batches((1_000 * seconds) / BATCH.everyMs, BATCH.events, BATCH.links);
+  const sending = sendOnTime(server, batches, BATCH.everyMs);
   await repeatUntil(sending, async () => {
     for (const [i, name] of CONTEST_NAMES.entries()) waits[i].push((await timed(() => CONTESTS[name].ask(server))).ms);
   });
@@ -77,7 +76,7 @@ async function measureQuestions(
 async function measureWrites(server: Server, traffic: LiveTraffic, findings: Findings): Promise<void> {
   announce("Timing writes");
   const { count, events, everyMs } = SMALL_WRITES;
-  const write = (): Promise<number[]> => sendOnTime(server, count, everyMs, () => traffic.batch(events, 0));
+  const write = (): Promise<number[]> => sendOnTime(server, traffic.batches(count, events, 0), everyMs);
   const quiet = await write();
   const writing = write();
   await Promise.all(
@@ -92,11 +91,10 @@ async function measureWrites(server: Server, traffic: LiveTraffic, findings: Fin
 }
 
 /** Keeps to the clock however slow the replies are. Resolves to how long each took. */
-async function sendOnTime(server: Server, count: number, everyMs: number, next: () => string): Promise<number[]> {
+async function sendOnTime(server: Server, batches: readonly Buffer[], everyMs: number): Promise<number[]> {
   const began = performance.now();
   const replies: Promise<number>[] = [];
-  for (let sent = 0; sent < count; sent++) {
-    const batch = next();
+  for (const [sent, batch] of batches.entries()) {
     await sleep(began + sent * everyMs - performance.now());
     const reply = timed(() => server.send(batch)).then(({ ms }) => ms);
     // A refusal is thrown below, when all are awaited.

@@ -33,13 +33,14 @@ export async function storeLinks({ db, state }: Commit, links: Sql): Promise<voi
  * An id follows only its earliest link, and in a tie the one to the smallest user id.
  */
 export function followedLinks(afterRevision: number): Sql {
+  const changedIds = sql`
+    select from_id from links where revision > ${afterRevision}
+    union all select from_id from removed_links where revision > ${afterRevision}`;
   return sql`
     select from_id, coalesce(arg_min(to_id, (time, user_id)) filter (removed.revision is null), 0)::uinteger as to_id,
       coalesce(min(time) filter (removed.revision is null), 0)::double as time
     from links left join removed_links as removed using (from_id, to_id)
-    where from_id in (
-      select from_id from links where revision > ${afterRevision}
-      union all select from_id from removed_links where revision > ${afterRevision})
+    where ${afterRevision === 0 ? sql`true` : sql`from_id in (${changedIds})`}
     group by from_id`;
 }
 

@@ -46,6 +46,7 @@ export class EmbeddedEngine implements Engine {
     const raiseStop = (): void => void Atomics.store(stop, 0, 1);
     signal?.throwIfAborted();
     signal?.addEventListener("abort", raiseStop);
+    this.#lanes.start();
     try {
       return await this.#withView((view) =>
         work(new IndexReading(this.#index, view, this.#lanes, { signal, stop }, fromRollup)),

@@ -42,6 +42,11 @@ export class Lanes {
     this.#cacheBytes = cacheBytes;
   }
 
+  /** A thread takes a fifth of a second to start, which can pass while the catalog is read. */
+  start(): void {
+    this.#started();
+  }
+
   runOnAll<Name extends TaskName>(task: Name, input: Input<Name>): Promise<Output<Name>[]> {
     return Promise.all(this.#started().map((_, lane) => this.runFor(lane, task, input)));
   }

@@ -19,15 +19,14 @@ export function rowCount({ starts, ends }: Timelines): number {
 }
 
 function mergeTwo(a: Timelines, b: Timelines): Timelines {
-  const times = scratchDoubles(rowCount(a) + rowCount(b));
-  /** For each row, where it was: in `a`, or counted on from the end of `a` into `b`. */
-  const origins = scratchWords(times.length);
   const slots = scratchWords(a.slots.length + b.slots.length);
   const offsets = scratchWords(slots.length + 1);
+  /** What to copy, in fours: a stretch of `a`, then one of `b`. New rows mostly follow the old, so there are few. */
+  const stretches = scratchWords(4 * (slots.length + Math.min(rowCount(a), rowCount(b))));
   const [timesA, timesB] = [a.times, b.times];
-  let people = 0;
+  let [people, rows, count] = [0, 0, 0];
   offsets[0] = 0;
-  for (let personA = 0, personB = 0, row = 0; row < times.length; ) {
+  for (let personA = 0, personB = 0; personA < a.slots.length || personB < b.slots.length; ) {
     const isInA = personB === b.slots.length || (personA < a.slots.length && a.slots[personA] <= b.slots[personB]);
     const isInB = personA === a.slots.length || (personB < b.slots.length && b.slots[personB] <= a.slots[personA]);
     slots[people] = isInA ? a.slots[personA] : b.slots[personB];
@@ -35,35 +34,28 @@ function mergeTwo(a: Timelines, b: Timelines): Timelines {
     let j = isInB ? b.starts[personB] : 0;
     const endA = isInA ? a.ends[personA++] : 0;
     const endB = isInB ? b.ends[personB++] : 0;
-    for (; j < endB; j++) {
-      const time = timesB[j];
-      for (; i < endA && timesA[i] <= time; i++) {
-        times[row] = timesA[i];
-        origins[row++] = i;
-      }
-      times[row] = time;
-      origins[row++] = timesA.length + j;
+    offsets[++people] = rows += endA - i + endB - j;
+    while (i < endA || j < endB) {
+      stretches[count++] = i;
+      if (j === endB || (i < endA && timesA[endA - 1] <= timesB[j])) i = endA;
+      else while (i < endA && timesA[i] <= timesB[j]) i++;
+      stretches[count++] = i;
+      stretches[count++] = j;
+      if (i === endA) j = endB;
+      else while (j < endB && timesB[j] < timesA[i]) j++;
+      stretches[count++] = j;
     }
-    for (; i < endA; i++) {
-      times[row] = timesA[i];
-      origins[row++] = i;
-    }
-    offsets[++people] = row;
   }
-  const pick = (fromA: Float64Array, fromB: Float64Array): Float64Array => {
-    const picked = scratchDoubles(origins.length);
-    for (let row = 0; row < origins.length; row++) {
-      const origin = origins[row];
-      picked[row] = origin < timesA.length ? fromA[origin] : fromB[origin - timesA.length];
-    }
-    return picked;
-  };
-  const keys = a.keys && b.keys && pick(a.keys, b.keys);
-  return packedTimelines(
-    slots.subarray(0, people),
-    offsets,
-    times,
-    keys,
-    a.values && b.values && pick(a.values, b.values),
-  );
+  const copy = (fromA: Float64Array, fromB: Float64Array): Float64Array =>
+    copyStretches(fromA, fromB, stretches.subarray(0, count), scratchDoubles(rows));
+  const [keys, values] = [a.keys && b.keys && copy(a.keys, b.keys), a.values && b.values && copy(a.values, b.values)];
+  return packedTimelines(slots.subarray(0, people), offsets, copy(timesA, timesB), keys, values);
+}
+
+function copyStretches(a: Float64Array, b: Float64Array, stretches: Uint32Array, copy: Float64Array): Float64Array {
+  for (let i = 0, place = 0; i < stretches.length; i += 4) {
+    for (let row = stretches[i] | 0, end = stretches[i + 1] | 0; row < end; row++) copy[place++] = a[row];
+    for (let row = stretches[i + 2] | 0, end = stretches[i + 3] | 0; row < end; row++) copy[place++] = b[row];
+  }
+  return copy;
 }

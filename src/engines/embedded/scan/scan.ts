@@ -7,11 +7,19 @@ import { JoinedRows, reuniter, type SetAside } from "./joined-rows.ts";
 import type { KeySpace } from "./key-space.ts";
 import { mergeLists } from "./merge.ts";
 import { type SelectionReader, SelectionReaders } from "./selection-readers.ts";
-import { only, union, without } from "./slot-sets.ts";
+import { difference, only, union, without } from "./slot-sets.ts";
 import { Sources, type Workshop } from "./sources.ts";
 
 /** Some people's lists, in the order of the job's selections. They last until the next block is read. */
 export type Batch = readonly Timelines[];
+
+/** What selections that read the same rows share. */
+interface Distinct {
+  readonly reader: SelectionReader;
+  readonly joined: JoinedRows;
+  /** Whether any of them is no follower. */
+  readonly isLeading: boolean;
+}
 
 /** One selection's rows in a block. */
 interface Rows {
@@ -27,8 +35,7 @@ export class Scan implements Codec {
   readonly #job: Job;
   readonly #sources: Sources;
   readonly #readers: SelectionReaders;
-  /** Selections that read the same rows share one. */
-  readonly #distinct: readonly { readonly reader: SelectionReader; readonly joined: JoinedRows }[];
+  readonly #distinct: readonly Distinct[];
   readonly #distinctOf: readonly number[];
 
   constructor(job: Job, workshop: Workshop) {
@@ -44,6 +51,7 @@ export class Scan implements Codec {
     this.#distinct = distinct.map((description) => ({
       reader: this.#readers.readerOf(job.selections[descriptions.indexOf(description)]),
       joined: new JoinedRows(job.joins),
+      isLeading: job.selections.some(({ isFollower }, i) => !isFollower && descriptions[i] === description),
     }));
   }
 
@@ -62,7 +70,6 @@ export class Scan implements Codec {
   /** Everyone of the block is in one batch, but for joined people, whose rows are set aside. */
   batchesIn(block: number): Batch[] {
     clearScratch();
-    const { selections } = this.#job;
     const stale = this.#sources.staleIn(block);
     const rows = this.#distinct.map(
       ({ reader }): Rows => ({
@@ -71,24 +78,20 @@ export class Scan implements Codec {
       }),
     );
     const joined = this.#sources.joinedIn(block);
-    const mergedFor = (people: Uint32Array): Timelines[] =>
-      rows.map(({ stored, logged }) =>
-        mergeLists([only(stored, people), mergeLists(logged.map((list) => only(list, people)))]),
-      );
+    const mergedFor = ({ stored, logged }: Rows, people: Uint32Array): Timelines =>
+      mergeLists([only(stored, people), mergeLists(logged.map((list) => only(list, people)))]);
     if (joined.slots.length > 0)
-      for (const [i, list] of mergedFor(joined.slots).entries()) this.#distinct[i].joined.add(list, joined);
+      for (const [i, own] of rows.entries()) this.#distinct[i].joined.add(mergedFor(own, joined.slots), joined);
 
     const changed = union([joined.slots, ...rows.flatMap(({ logged }) => logged.map(({ slots }) => slots))]);
-    const unchanged = this.#batch(rows.map(({ stored }) => stored)).map((list, i) =>
-      selections[i].isFollower ? list : without(list, changed),
-    );
+    const leads = (i: number): boolean => this.#distinct[i].isLeading;
+    const unchanged = this.#batch(rows.map(({ stored }, i) => (leads(i) ? without(stored, changed) : stored)));
     if (changed.length === joined.slots.length) return [unchanged];
     // Only people who are in a leading list count for anything.
-    const leaders = this.#distinctOf.flatMap((place, i) =>
-      selections[i].isFollower ? [] : [rows[place].stored, ...rows[place].logged],
-    );
-    const counted = union(leaders.map((list) => without(only(list, changed), joined.slots).slots));
-    return [unchanged, this.#batch(mergedFor(counted))];
+    const others = difference(changed, joined.slots);
+    const leading = rows.map((own, i) => (leads(i) ? mergedFor(own, others) : undefined));
+    const counted = union(leading.flatMap((list) => (list ? [list.slots] : [])));
+    return [unchanged, this.#batch(rows.map((own, i) => leading[i] ?? mergedFor(own, counted)))];
   }
 
   setAside(): SetAside[] {
