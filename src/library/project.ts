@@ -210,18 +210,20 @@ export class Project {
 
   /** By a user id, an anonymous id or a `personId`: their ids, their properties, and the links that joined them. */
   person(id: string): Promise<PersonDetails> {
-    return this.#access.using(({ engine }) => engine.person(idIn(id)));
+    return this.#access.using(({ engine }) => engine.browser.person(idIn(id)));
   }
 
   /** The newest events, of everyone or of one person. */
   events(request: EventsRequest = {}, { signal }: CallControl = {}): Promise<EventsPage> {
-    return this.#access.using(({ engine }) => engine.events(validate(eventsRequestSchema, request, "request"), signal));
+    return this.#access.using(({ engine }) =>
+      engine.browser.events(validate(eventsRequestSchema, request, "request"), signal),
+    );
   }
 
   /** The people with the text in an id or in a current property, in any letter case. Without text, everyone. */
   searchPeople(search: PeopleSearch = {}, { signal }: CallControl = {}): Promise<PeopleFound> {
     return this.#access.using(({ engine }) =>
-      engine.searchPeople(validate(peopleSearchSchema, search, "search"), signal),
+      engine.browser.searchPeople(validate(peopleSearchSchema, search, "search"), signal),
     );
   }
 

@@ -18,7 +18,7 @@ import * as recipes from "../sketch/recipes.ts";
 import { type Connection, exactPath, textLiteral } from "../store/database.ts";
 import { registerRows } from "../store/register-rows.ts";
 import { tableFormatOf, writeTableFile } from "../store/table-file.ts";
-import { type EventName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
+import { type EventName, readEventNames, readPropertyNames, spanOfEvents } from "../store/vocabulary.ts";
 import type { Access } from "./access.ts";
 
 export interface RegistersExport {
@@ -70,7 +70,11 @@ export function exportRegisters(
     return store.catalog.readInBackground(async (snapshot) => {
       const events = await readEventNames(snapshot.db);
       await refuseUnknownNames(snapshot.db, query, events);
-      const timeframe = new Timeframe(query, { timezone: projectZone, clockMs: Date.now(), span: spanOf(events) });
+      const timeframe = new Timeframe(query, {
+        timezone: projectZone,
+        clockMs: Date.now(),
+        span: spanOfEvents(events),
+      });
       const { from, to, timezone } = timeframe.fields;
       return {
         path,
@@ -94,11 +98,6 @@ function viewOf(path: string): string {
   const csvOptions = `header = true, delim = ',', quote = '"', escape = '"', all_varchar = true, types = {'register': 'integer', 'rank': 'tinyint'}`;
   const reader = tableFormatOf(path) === "csv" ? `read_csv(${file}, ${csvOptions}` : `read_parquet(${file}`;
   return `create view ${recipes.DEFAULT_TABLE} as from ${reader}, hive_partitioning = false)`;
-}
-
-function spanOf(events: readonly EventName[]): [number, number] | null {
-  if (events.length === 0) return null;
-  return [Math.min(...events.map(({ firstTime }) => firstTime)), Math.max(...events.map(({ lastTime }) => lastTime))];
 }
 
 /** A question only warns of these. Here a slip would put an empty file in the place of a good one. */

@@ -1,4 +1,5 @@
 import type { RollupStatus } from "../engines/embedded/rollups/rollups.ts";
+import { storedNames } from "../engines/stored-names.ts";
 import { validate } from "../model/validation.ts";
 import { type RollupInput, rollupSchema } from "../query/rollup.ts";
 import { type Warning, warningsForNames } from "../query/warnings.ts";
@@ -46,21 +47,13 @@ export class ProjectRollups {
   }
 }
 
-async function listed({ engine, timezone }: Machinery & { readonly timezone: string }): Promise<ListedRollup[]> {
-  const rollups = await engine.rollups.list(timezone);
-  return engine.read(
-    async (reading) => {
-      const all: ListedRollup[] = [];
-      for (const rollup of rollups) {
-        const { events = [], dimensions, sums, distinct } = rollup;
-        const properties = [...dimensions, ...sums, ...distinct].map((property) => ({
-          property,
-          scope: "event" as const,
-        }));
-        all.push({ ...rollup, warnings: await warningsForNames(events, properties, reading) });
-      }
-      return all;
-    },
-    { timezone, usesRollups: false },
-  );
+async function listed({ store, engine, timezone }: Machinery & { readonly timezone: string }): Promise<ListedRollup[]> {
+  const known = await storedNames(store.catalog);
+  const all: ListedRollup[] = [];
+  for (const rollup of await engine.rollups.list(timezone)) {
+    const { events = [], dimensions, sums, distinct } = rollup;
+    const properties = [...dimensions, ...sums, ...distinct].map((property) => ({ property, scope: "event" as const }));
+    all.push({ ...rollup, warnings: await warningsForNames(events, properties, known) });
+  }
+  return all;
 }

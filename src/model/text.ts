@@ -27,3 +27,8 @@ export function suggestion(typed: string, names: readonly string[]): string {
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
 }
+
+/** For comparing in any letter case. A sigma at the end of a word is the same letter as any other. */
+export function foldCase(text: string): string {
+  return text.toLowerCase().replaceAll("ς", "σ");
+}

@@ -52,6 +52,8 @@ export type Question = z.input<typeof questionSchema>;
 interface Explained<Query> {
   /** The question with every default filled in. Asking it again gives the same answer for the same facts. */
   readonly query: Query & TimeframeFields;
+  /** With a lake: the answer has everything that was stored before this ISO instant. */
+  readonly asOf?: string;
   readonly warnings: readonly Warning[];
   readonly stats: { readonly elapsedMs: number; readonly engine: string; readonly rollup?: RollupUse };
 }
@@ -82,8 +84,11 @@ export type Answer<Q extends Question = Question> = AnswersByKind[Q["kind"]];
 export async function ask(question: unknown, engine: Engine, settings: ReadSettings): Promise<Answer> {
   const started = performance.now();
   const query = validate(questionSchema, question, "question");
-  const { rollup, ...answer }: { rollup?: RollupUse } = await engine.read(
-    (reading) => answerOf(query, reading, { timezone: settings.timezone, clockMs: Date.now(), span: reading.span }),
+  const { rollup, ...answer }: { rollup?: RollupUse; asOf?: string } = await engine.read(
+    async (reading) => ({
+      ...(await answerOf(query, reading, { timezone: settings.timezone, clockMs: Date.now(), span: reading.span })),
+      ...(reading.asOf && { asOf: reading.asOf }),
+    }),
     settings,
   );
   const elapsedMs = Math.round((performance.now() - started) * 10) / 10;

@@ -17,14 +17,19 @@ export interface CountsByKind {
   readonly experiment: ExperimentCounts;
 }
 
-/** A project's facts at one moment, ready to count. */
-export interface Reading {
+export interface KnownNames {
   readonly eventNames: readonly string[];
   /** The times of the first and last events; `null` when there are none. */
   readonly span: readonly [first: number, last: number] | null;
   hasProperty(property: PropertyRef): Promise<boolean>;
   /** The most used, for suggestions. */
   propertyNames(scope: PropertyRef["scope"]): Promise<string[]>;
+}
+
+/** A project's facts at one moment, ready to count. */
+export interface Reading extends KnownNames {
+  /** Where that moment is not the present: an ISO instant. */
+  readonly asOf?: string;
   count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>>;
   people(plan: PeoplePlan): Promise<PeopleResult>;
 }

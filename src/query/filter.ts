@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { foldCase } from "../model/text.ts";
 import { numberIn, plainText, type Scalar } from "../model/values.ts";
 
 export interface PropertyRef {
@@ -69,8 +70,8 @@ function elementTest(filter: Filter): (text: string) => boolean {
   }
   const texts = [filter.value as Scalar | Scalar[]].flat().map(plainText);
   if (filter.op === "contains") {
-    const part = texts[0].toLowerCase();
-    return (text) => text.toLowerCase().includes(part);
+    const part = foldCase(texts[0]);
+    return (text) => foldCase(text).includes(part);
   }
   const wanted = new Set(texts);
   return (text) => wanted.has(text);

@@ -1,5 +1,5 @@
 import { quoted, suggestion } from "../model/text.ts";
-import type { Plan, Reading } from "./engine.ts";
+import type { KnownNames, Plan } from "./engine.ts";
 import type { PropertyRef } from "./filter.ts";
 import type { Selector } from "./selector.ts";
 
@@ -9,7 +9,7 @@ export interface Warning {
 }
 
 /** A misspelt name gives zeros that look like an answer, so each name that the project lacks is pointed out. */
-export function warningsFor(plan: Plan, reading: Reading, alsoNamed: readonly PropertyRef[] = []): Promise<Warning[]> {
+export function warningsFor(plan: Plan, known: KnownNames, alsoNamed: readonly PropertyRef[] = []): Promise<Warning[]> {
   const { selectors, properties } = namedIn(plan);
   const named = [
     ...selectors.flatMap(({ filters }) => filters),
@@ -20,30 +20,30 @@ export function warningsFor(plan: Plan, reading: Reading, alsoNamed: readonly Pr
   return warningsForNames(
     selectors.flatMap(({ events }) => events ?? []),
     named,
-    reading,
+    known,
   );
 }
 
 export async function warningsForNames(
   events: readonly string[],
   named: readonly PropertyRef[],
-  reading: Reading,
+  known: KnownNames,
 ): Promise<Warning[]> {
   const warnings: Warning[] = [];
-  if (reading.span === null) warnings.push({ code: "no_events", message: "The project has no events yet." });
+  if (known.span === null) warnings.push({ code: "no_events", message: "The project has no events yet." });
 
   for (const name of new Set(events)) {
-    if (reading.eventNames.includes(name)) continue;
-    const message = `No event is named ${quoted(name)}.${suggestion(name, reading.eventNames)}`;
+    if (known.eventNames.includes(name)) continue;
+    const message = `No event is named ${quoted(name)}.${suggestion(name, known.eventNames)}`;
     warnings.push({ code: "unknown_event", message });
   }
 
   for (const ref of new Map(named.map((ref) => [`${ref.scope} ${ref.property}`, ref])).values()) {
-    if (await reading.hasProperty(ref)) continue;
+    if (await known.hasProperty(ref)) continue;
     const otherScope = ref.scope === "event" ? "person" : "event";
-    const hint = (await reading.hasProperty({ ...ref, scope: otherScope }))
+    const hint = (await known.hasProperty({ ...ref, scope: otherScope }))
       ? ` It is a property with scope "${otherScope}".`
-      : suggestion(ref.property, await reading.propertyNames(ref.scope));
+      : suggestion(ref.property, await known.propertyNames(ref.scope));
     warnings.push({
       code: "unknown_property",
       message: `No ${ref.scope} has the property ${quoted(ref.property)}.${hint}`,

@@ -14,6 +14,8 @@ export interface IngestResult {
   readonly events: number;
   /** Events dropped because their event id was already stored. */
   readonly repeats: number;
+  /** With a lake, and if there are any: events that are on disk, but not yet checked for being repeats. */
+  readonly held?: number;
   /** The calls that went to the rejects list, by their place in the batch. */
   readonly rejected: readonly { readonly index: number; readonly reason: string }[];
 }
@@ -73,15 +75,16 @@ export class Intake<Call = unknown> {
       throw new FootfallError("too_large", `With dotted names, the properties are over ${LIMITS.bodyBytes >> 20} MB.`);
   }
 
-  resultOf({ events, repeats, refused }: Written): IngestResult {
+  resultOf({ events, repeats, held, refused }: Written): IngestResult {
+    const counts = { events, repeats, ...(held > 0 && { held }) };
     const rejected: { index: number; reason: string }[] = [];
-    if (this.#rejects + refused.size === 0) return { events, repeats, rejected };
+    if (this.#rejects + refused.size === 0) return { ...counts, rejected };
     for (const [i, fact] of this.facts.entries()) {
       const reason = fact.type === "reject" ? fact.reason : refused.get(fact);
       const index = this.#places[i];
       if (reason !== undefined && rejected.at(-1)?.index !== index) rejected.push({ index, reason });
     }
-    return { events, repeats, rejected };
+    return { ...counts, rejected };
   }
 
   /** How many calls were not rejected. The result may not list all that were. */

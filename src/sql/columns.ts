@@ -60,7 +60,7 @@ function columnNames(properties: readonly string[], core: readonly ViewColumn[])
   return names;
 }
 
-function mergedKinds(ranges: readonly KindRange[]): Map<string, KindRange> {
+export function mergedKinds(ranges: readonly KindRange[]): Map<string, KindRange> {
   const merged = new Map<string, KindRange>();
   for (const range of ranges) {
     const { name, least, greatest } = merged.get(range.name) ?? range;

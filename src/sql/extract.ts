@@ -1,13 +1,13 @@
-import { copyFile, link, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import sql, { type Sql } from "sql-template-tag";
 import type { ViewName } from "../query/sql.ts";
 import type { Catalog } from "../store/catalog.ts";
-import { Census } from "../store/census.ts";
+import { linkOrCopy } from "../store/disk.ts";
 import { type EventRows, jsonRows } from "../store/event-rows.ts";
 import { IdentityFollower } from "../store/identity.ts";
 import { createMembers, currentValues, PERSON_ID } from "../store/profiles.ts";
-import { parquetFiles, readState, Snapshot } from "../store/snapshot.ts";
+import { parquetFiles, readState, rowsInFolder, type Snapshot } from "../store/snapshot.ts";
 import { eventProperties, NO_PROPERTIES, type Properties, personProperties } from "./property-kinds.ts";
 
 /** What a query reads, so that it pays for no more. */
@@ -38,11 +38,6 @@ export interface ExtractOrder {
   readonly alias: string;
 }
 
-/** Errors of a file system that has no hard links, or none to there. */
-const CANNOT_LINK = ["EPERM", "ENOTSUP", "ENOSYS", "EXDEV"];
-
-const censuses = new WeakMap<Catalog, Census>();
-
 export async function withScratchFolder<T>(catalog: Catalog, work: (path: string) => Promise<T>): Promise<T> {
   const path = await mkdtemp(join(catalog.scratchPath, "sql-"));
   try {
@@ -68,11 +63,13 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
   const events: EventRows[] = [];
   if (hasEvents) {
     const segments = await snapshot.segments();
+    catalog.files.refuseBeyondCache(segments);
+    await catalog.files.fetch(snapshot.holdOrMiss(segments));
     for (const { file } of segments) {
-      await keep(join(catalog.segmentsPath, file), join(path, file));
+      await linkOrCopy(join(catalog.files.path, file), join(path, file));
       files.push(join(alias, file));
     }
-    events.push(...(await new Snapshot(db, alias).rowsOf(segments)));
+    events.push(...(await rowsInFolder(db, alias, segments)));
     events.push(jsonRows(await write("fresh.parquet", sql`from fresh`)));
   }
 
@@ -81,7 +78,7 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
   if (listsIds || (hasEvents && needs.personIds)) {
     const state = await readState(db);
     const { roots } = await new IdentityFollower().resolve(db, state);
-    const inUse = listsIds ? await censusOf(catalog).take(snapshot) : undefined;
+    const inUse = listsIds ? await catalog.census.take(snapshot) : undefined;
     await createMembers(db, roots, inUse ? roots.filter((_, id) => inUse[id] === 1) : roots);
     const personIds = sql`(select id as root, ${PERSON_ID} as person_id from ids)`;
     const idColumns = listsIds ? sql`kind, text from members join ids using (id)` : sql`from members`;
@@ -100,17 +97,4 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
     identities: NO_PROPERTIES,
   };
   return { project, files, events, ids, personValues, properties };
-}
-
-/** A hard link copies nothing, and keeps a segment readable after compaction or an undo has deleted it. */
-function keep(segment: string, path: string): Promise<void> {
-  return link(segment, path).catch((error) =>
-    CANNOT_LINK.includes(error.code) ? copyFile(segment, path) : Promise.reject(error),
-  );
-}
-
-function censusOf(catalog: Catalog): Census {
-  const census = censuses.get(catalog) ?? new Census();
-  censuses.set(catalog, census);
-  return census;
 }

@@ -31,8 +31,11 @@ const segmentKinds = new LRUCache<string, KindRange[]>({
 export async function eventProperties(catalog: Catalog, snapshot: Snapshot): Promise<Properties> {
   const { db } = snapshot;
   const kinds = [await overflowKinds(db, jsonRows(sql`fresh`).from)];
-  for (const { file } of await snapshot.segments()) {
-    const path = join(catalog.segmentsPath, file);
+  const segments = await snapshot.segments();
+  catalog.files.refuseBeyondCache(segments);
+  for (const segment of segments) {
+    const path = join(catalog.files.path, segment.file);
+    if (!segmentKinds.has(path)) await catalog.files.fetch(snapshot.holdOrMiss([segment]));
     const found = segmentKinds.get(path) ?? (await kindsInSegment(db, path));
     segmentKinds.set(path, found);
     kinds.push(found);
@@ -46,12 +49,12 @@ export async function personProperties({ db }: Snapshot): Promise<Properties> {
   return { names: await namesOf(db, "trait"), kinds };
 }
 
-async function namesOf(db: Connection, kind: "property" | "trait"): Promise<string[]> {
+export async function namesOf(db: Connection, kind: "property" | "trait"): Promise<string[]> {
   return (await readPropertyNames(db, kind)).map(({ name }) => name);
 }
 
 /** The file's footer answers for the properties that have columns in it, so only rare ones are read. */
-async function kindsInSegment(db: Connection, path: string): Promise<KindRange[]> {
+export async function kindsInSegment(db: Connection, path: string): Promise<KindRange[]> {
   const footer = sql`parquet_metadata(${exactPath(path)})`;
   const inColumns = await db.rows<KindRange>(sql`
     select name, min(stats_min_value::integer) as least, max(stats_max_value::integer) as greatest

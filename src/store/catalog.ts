@@ -4,11 +4,13 @@ import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
+import { Census } from "./census.ts";
 import { type Connection, Database } from "./database.ts";
 import { sync } from "./disk.ts";
 import { needsReopening } from "./faults.ts";
 import type { LiveFacts } from "./live-facts.ts";
 import { CATALOG_SCHEMA } from "./schema.ts";
+import { SegmentFiles } from "./segment-files.ts";
 import { appendState, readState, type Segment, Snapshot, type State } from "./snapshot.ts";
 
 export interface StoreSettings {
@@ -33,7 +35,8 @@ export type CommitListener = (state: State, live: LiveFacts | undefined) => void
 /** One project's transactions: a single writer, and any number of readers that each see one snapshot. */
 export class Catalog {
   readonly path: string;
-  readonly segmentsPath: string;
+  readonly files: SegmentFiles;
+  readonly census = new Census();
   /** For files that do not outlive the process. */
   readonly scratchPath: string;
   readonly settings: StoreSettings;
@@ -46,8 +49,8 @@ export class Catalog {
 
   private constructor(path: string, settings: StoreSettings, database: Database, writer: Connection, state: State) {
     this.path = path;
-    this.segmentsPath = join(path, "segments");
     this.scratchPath = join(path, "scratch");
+    this.files = new SegmentFiles(join(path, "segments"), this.scratchPath);
     this.settings = settings;
     this.database = database;
     this.#writer = writer;
@@ -89,9 +92,9 @@ export class Catalog {
     return this.#commits(async () => {
       const db = connection.urgent;
       const state = { ...this.#state, revision: this.#state.revision + 1 };
-      const commit: Commit = { db, state, snapshot: new Snapshot(db, this.segmentsPath) };
+      const commit: Commit = { db, state, snapshot: new Snapshot(db, this.files) };
       const result = await db.transaction(async () => {
-        const written = await write(commit);
+        const written = await commit.snapshot.using(() => write(commit));
         await appendState(db, state);
         return written;
       });
@@ -114,7 +117,7 @@ export class Catalog {
   }
 
   async readOn<T>(db: Connection, work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
-    const reading = db.transaction(() => work(new Snapshot(db, this.segmentsPath)));
+    const reading = db.transaction(() => new Snapshot(db, this.files).using(work));
     this.#reads.add(reading);
     try {
       return await reading;
@@ -136,7 +139,7 @@ export class Catalog {
   async discard(segments: readonly Pick<Segment, "file">[]): Promise<void> {
     if (segments.length === 0) return;
     await Promise.allSettled(this.#reads);
-    for (const { file } of segments) await rm(join(this.segmentsPath, file), { force: true });
+    for (const { file } of segments) await rm(join(this.files.path, file), { force: true });
   }
 
   async close(): Promise<void> {
@@ -151,7 +154,7 @@ export class Catalog {
   async #removeUnlistedSegments(): Promise<void> {
     const listed = await this.#writer.urgent.rows<{ file: string }>(sql`select file from segments`);
     const keep = new Set(listed.map(({ file }) => file));
-    await this.discard((await readdir(this.segmentsPath)).filter((file) => !keep.has(file)).map((file) => ({ file })));
+    await this.discard((await readdir(this.files.path)).filter((file) => !keep.has(file)).map((file) => ({ file })));
   }
 }
 

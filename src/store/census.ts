@@ -1,6 +1,7 @@
 import sql, { type Sql } from "sql-template-tag";
 import type { Connection } from "./database.ts";
 import { numberColumn } from "./number-columns.ts";
+import type { Depot } from "./segment-files.ts";
 import { readState, type Snapshot } from "./snapshot.ts";
 
 const IDS_IN_CATALOG = sql`
@@ -32,8 +33,11 @@ export class Census {
       wider.set(tally.inUse);
       tally.inUse = wider;
     }
-    for (const segment of await snapshot.segments()) {
-      if (tally.files.has(segment.file)) continue;
+    const unread = (await snapshot.segments()).filter(({ file }) => !tally.files.has(file));
+    const absent = snapshot.holdOrMiss(unread);
+    if (absent.length > 0) for (const id of await (snapshot.files.depot as Depot).idsIn(absent)) tally.inUse[id] = 1;
+    for (const { file } of absent) tally.files.add(file);
+    for (const segment of unread.filter(({ file }) => !tally.files.has(file))) {
       const [{ from }] = await snapshot.rowsOf([segment]);
       await mark(db, tally, sql`select distinct actor from ${from}`);
       tally.files.add(segment.file);

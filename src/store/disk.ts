@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { open, rename, writeFile } from "node:fs/promises";
+import { copyFile, link, open, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { crc32 } from "node:zlib";
 
@@ -29,4 +29,14 @@ export async function measure(path: string): Promise<{ bytes: number; checksum: 
     checksum = crc32(chunk, checksum);
   }
   return { bytes, checksum };
+}
+
+/** Errors of a file system that has no hard links, or none to there. */
+const CANNOT_LINK = ["EPERM", "ENOTSUP", "ENOSYS", "EXDEV"];
+
+/** A hard link copies nothing, and keeps a segment readable after compaction or an undo has deleted it. */
+export function linkOrCopy(source: string, path: string): Promise<void> {
+  return link(source, path).catch((error) =>
+    CANNOT_LINK.includes(error.code) ? copyFile(source, path) : Promise.reject(error),
+  );
 }

@@ -4,7 +4,7 @@ import type { Catalog } from "./catalog.ts";
 import { FirstExposures } from "./exposures.ts";
 import { IdentityFollower } from "./identity.ts";
 import { LiveIds } from "./live-ids.ts";
-import { readState, Snapshot, type State } from "./snapshot.ts";
+import { readState, type State } from "./snapshot.ts";
 
 interface Trial {
   readonly startedAt: string | null;
@@ -33,7 +33,8 @@ export class Enrolments {
       trials.every(({ name }) => this.#exposures.get(name)?.hasRead(latest))
     )
       return;
-    await this.#catalog.read(async ({ db: { urgent: db } }) => {
+    await this.#catalog.read(async ({ urgent: snapshot }) => {
+      const { db } = snapshot;
       const state = await readState(db);
       if (state.epoch !== this.#state?.epoch) this.#exposures.clear();
       await this.#ids.catchUp({ db, state });
@@ -43,7 +44,7 @@ export class Enrolments {
         const exposures =
           this.#exposures.get(name) ?? new FirstExposures(name, armNames, Date.parse(startedAt as string));
         this.#exposures.set(name, exposures);
-        await exposures.catchUp(new Snapshot(db, this.#catalog.segmentsPath), state);
+        await exposures.catchUp(snapshot, state);
       }
       this.#state = state;
     });

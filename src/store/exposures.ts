@@ -2,7 +2,7 @@ import sql, { type Sql } from "sql-template-tag";
 import { EXPOSURE } from "../model/exposure.ts";
 import { type EventRows, propertyValue, rowsWhere, unionOf } from "./event-rows.ts";
 import { numberColumn } from "./number-columns.ts";
-import { reachesPast, type Snapshot, type Watermark, within } from "./snapshot.ts";
+import { reachesPast, type Segment, type Snapshot, type Watermark, within } from "./snapshot.ts";
 
 /** `actor, time, variant` for each of an experiment's exposures among these events. */
 function exposuresIn(events: readonly EventRows[], experiment: string): Sql {
@@ -17,9 +17,13 @@ function exposuresIn(events: readonly EventRows[], experiment: string): Sql {
 
 /** How many ids have been exposed to an experiment, from a time on. */
 export async function countExposed(snapshot: Snapshot, experiment: string, since: number): Promise<number> {
-  const exposures = exposuresIn(await snapshot.events(({ lastTime }) => lastTime >= since), experiment);
-  const query = sql`select count(distinct actor) as ids from ${exposures} where time >= ${since} and actor <> 0`;
-  return (await snapshot.db.row<{ ids: number }>(query)).ids;
+  const ids = new Set<number>();
+  for await (const events of snapshot.eventBatches(({ lastTime }) => lastTime >= since)) {
+    const query = sql`select distinct actor from ${exposuresIn(events, experiment)} where time >= ${since} and actor <> 0`;
+    for await (const chunk of snapshot.db.chunks(query))
+      for (const id of numberColumn(chunk, 0, Uint32Array)) ids.add(id);
+  }
+  return ids.size;
 }
 
 /** Each id's earliest exposure to one experiment since its start, by id number. It follows the stored events, whoever sent them. */
@@ -46,7 +50,12 @@ export class FirstExposures {
   async catchUp(snapshot: Snapshot, state: Watermark & { readonly idCount: number }): Promise<void> {
     if (this.hasRead(state)) return;
     if (state.idCount >= this.#arms.length) this.#reserve(Math.ceil(state.idCount * 1.25) + 1);
-    const events = await snapshot.events((segment) => reachesPast(segment, this.#read));
+    const isNew = (segment: Segment): boolean => segment.lastTime >= this.#since && reachesPast(segment, this.#read);
+    for await (const events of snapshot.eventBatches(isNew)) await this.#take(snapshot, events);
+    this.#read = state;
+  }
+
+  async #take(snapshot: Snapshot, events: readonly EventRows[]): Promise<void> {
     const added = sql`
       select actor, time::double, list_position(${this.#armNames}, variant)::uinteger as arm
       from ${exposuresIn(events, this.#experiment)} where not ${within(this.#read)} and time >= ${this.#since} and arm is not null`;
@@ -59,7 +68,6 @@ export class FirstExposures {
         this.#times[id] = times[row];
       });
     }
-    this.#read = state;
   }
 
   /** The arm of the earliest exposure of any of these ids. */

@@ -7,12 +7,26 @@ import { dayOf, daysAround, REPEAT_WINDOW_MS, type Sighting, StoredEventIds } fr
 import { BloomFilter } from "../sketch/bloom.ts";
 import { type EventRows, PROFILE_WRITES, unionOf } from "./event-rows.ts";
 import { numberColumn } from "./number-columns.ts";
-import { LIVE_BATCH, type Snapshot } from "./snapshot.ts";
+import { LIVE_BATCH, type Segment, type Snapshot } from "./snapshot.ts";
 
 const FILTER_BUDGET_BYTES = 1 << 30;
 
-type Repeatable = Event | ProfileWrite;
+export type Repeatable = Event | ProfileWrite;
 type IdentifiedEvent = Repeatable & { readonly eventId: string };
+
+export interface Verdicts {
+  /** The repeats, each with its original. */
+  readonly originals: ReadonlyMap<Repeatable, Sighting>;
+  /** Those that only a segment from the lake could decide. */
+  readonly undecided: ReadonlySet<Repeatable>;
+}
+
+/** One time at which a fact's original may lie. */
+interface Probe {
+  readonly fact: IdentifiedEvent;
+  readonly time: number;
+  readonly key: [number, number];
+}
 
 /** The repeat rule for live traffic. It asks a Bloom filter of each day's event ids, and storage only on a hit. */
 export class LiveRepeats {
@@ -21,32 +35,27 @@ export class LiveRepeats {
     sizeCalculation: (filter) => filter.bytes + 100,
   });
 
-  /** The repeats among `events`, each with its original. The others are taken to be stored by this commit. */
-  async find(snapshot: Snapshot, events: readonly Repeatable[]): Promise<Map<Repeatable, Sighting>> {
-    const identified = events.filter((event): event is IdentifiedEvent => typeof event.eventId === "string");
-    const uncorrected = identified.flatMap((event) =>
-      event.uncorrectedTime === undefined ? [] : { ...event, time: event.uncorrectedTime },
+  /** The facts that are neither repeats nor undecided are taken to be stored by this commit. It fetches no segment. */
+  async find(snapshot: Snapshot, facts: readonly Repeatable[]): Promise<Verdicts> {
+    const identified = facts.filter((fact): fact is IdentifiedEvent => typeof fact.eventId === "string");
+    const keys = identified.map(({ eventId }) => keyOf(eventId));
+    const probes = identified.flatMap((fact, i) => timesOf(fact).map((time): Probe => ({ fact, time, key: keys[i] })));
+    const filters = await this.#filtersOf(snapshot, daysNear(probes.map(({ time }) => time)));
+    const suspects = probes.filter(({ time, key }) =>
+      daysAround(time).some((day) => filters.get(day)?.mayHave(...key) ?? true),
     );
-    const sought = [...identified, ...uncorrected];
-    const days = new Set(
-      [...new Set(sought.map(({ time }) => dayOf(time)))].flatMap((day) => daysAround(day * DAY_MS)),
-    );
-    const filters = await this.#filtersOf(snapshot, [...days]);
-    const filterOf = (day: number): BloomFilter => filters.get(day) as BloomFilter;
+    const { stored, undecided } = await lookUp(snapshot, suspects);
 
-    const keys = sought.map(({ eventId }) => keyOf(eventId));
-    const suspects = sought.filter(({ time }, i) => daysAround(time).some((day) => filterOf(day).mayHave(...keys[i])));
-    const stored = await lookUp(snapshot, suspects);
-
-    const repeats = new Map<Repeatable, Sighting>();
-    for (const [i, event] of identified.entries()) {
+    const originals = new Map<Repeatable, Sighting>();
+    for (const [i, fact] of identified.entries()) {
+      if (undecided.has(fact)) continue;
       const original =
-        stored.originalOf(event.eventId, event.time) ??
-        (event.uncorrectedTime === undefined ? undefined : stored.originalOf(event.eventId, event.uncorrectedTime));
-      if (original) repeats.set(event, original);
+        stored.originalOf(fact.eventId, fact.time) ??
+        (fact.uncorrectedTime === undefined ? undefined : stored.originalOf(fact.eventId, fact.uncorrectedTime));
+      if (original) originals.set(fact, original);
       else {
-        stored.add(event.eventId, { time: event.time, batch: LIVE_BATCH });
-        filterOf(dayOf(event.time)).add(...keys[i]);
+        stored.add(fact.eventId, { time: fact.time, batch: LIVE_BATCH });
+        filters.get(dayOf(fact.time))?.add(...keys[i]);
       }
     }
     for (const [day, filter] of filters) {
@@ -54,16 +63,19 @@ export class LiveRepeats {
       this.#filters.delete(day);
       this.#filters.set(day, filter);
     }
-    return repeats;
+    return { originals, undecided };
   }
 
+  /** A day has none if its filter would have to be read from the lake. */
   async #filtersOf(snapshot: Snapshot, days: readonly number[]): Promise<Map<number, BloomFilter>> {
-    const missing = days.filter((day) => !this.#filters.has(day));
     const filters = new Map(days.map((day) => [day, this.#filters.get(day) ?? new BloomFilter()]));
+    const unread = days.filter((day) => !this.#filters.has(day));
+    if (unread.length === 0) return filters;
+    const absent = snapshot.holdOrMiss((await snapshot.segments()).filter(touchesAny(unread)));
+    for (const day of unread) if (absent.some(touchesAny([day]))) filters.delete(day);
+    const missing = unread.filter((day) => filters.has(day));
     if (missing.length === 0) return filters;
-    const near = await snapshot.events(({ firstTime, lastTime }) =>
-      missing.some((day) => day >= dayOf(firstTime) && day <= dayOf(lastTime)),
-    );
+    const near = await snapshot.events(touchesAny(missing));
     const stored = snapshot.db.chunks(sql`
       select floor(time / ${DAY_MS}) as day, md5_number_upper(event_id)
       from ${sightings(near)} where event_id is not null and day::integer in (select unnest(${missing}))`);
@@ -94,15 +106,47 @@ function keyOf(eventId: string): [number, number] {
   return [word(0), word(4)];
 }
 
-async function lookUp(snapshot: Snapshot, events: readonly IdentifiedEvent[]): Promise<StoredEventIds> {
+async function lookUp(
+  snapshot: Snapshot,
+  suspects: readonly Probe[],
+): Promise<{ stored: StoredEventIds; undecided: Set<Repeatable> }> {
   const stored = new StoredEventIds();
-  if (events.length === 0) return stored;
-  const first = events.reduce((least, { time }) => Math.min(least, time), Infinity) - REPEAT_WINDOW_MS;
-  const last = events.reduce((most, { time }) => Math.max(most, time), -Infinity) + REPEAT_WINDOW_MS;
-  const near = await snapshot.events((segment) => segment.lastTime >= first && segment.firstTime <= last);
+  if (suspects.length === 0) return { stored, undecided: new Set() };
+  const absent = snapshot.holdOrMiss(
+    await segmentsNear(
+      snapshot,
+      suspects.map(({ fact }) => fact),
+    ),
+  );
+  const isUndecided = ({ time }: Probe): boolean => absent.some(touchesAny(daysAround(time)));
+  const undecided = new Set<Repeatable>(suspects.filter(isUndecided).map(({ fact }) => fact));
+  const sought = suspects.filter(({ fact }) => !undecided.has(fact));
+  if (sought.length === 0) return { stored, undecided };
+
+  const times = sought.map(({ time }) => time);
+  const first = times.reduce((least, time) => Math.min(least, time)) - REPEAT_WINDOW_MS;
+  const last = times.reduce((most, time) => Math.max(most, time)) + REPEAT_WINDOW_MS;
+  const near = await snapshot.events(touchesAny(daysNear(times)));
   const rows = await snapshot.db.rows<Sighting & { eventId: string }>(sql`
     select event_id as "eventId", time, batch, source from ${sightings(near)}
-    where time between ${first} and ${last} and event_id in (select unnest(${events.map(({ eventId }) => eventId)}))`);
+    where time between ${first} and ${last} and event_id in (select unnest(${sought.map(({ fact }) => fact.eventId)}))`);
   for (const row of rows) stored.add(row.eventId, row);
-  return stored;
+  return { stored, undecided };
+}
+
+/** With these at hand, none of the facts is undecided. */
+export async function segmentsNear(snapshot: Snapshot, facts: readonly Repeatable[]): Promise<Segment[]> {
+  return (await snapshot.segments()).filter(touchesAny(daysNear(facts.flatMap(timesOf))));
+}
+
+function timesOf({ time, uncorrectedTime }: Repeatable): number[] {
+  return uncorrectedTime === undefined ? [time] : [time, uncorrectedTime];
+}
+
+function daysNear(times: readonly number[]): number[] {
+  return [...new Set([...new Set(times.map(dayOf))].flatMap((day) => daysAround(day * DAY_MS)))];
+}
+
+function touchesAny(days: readonly number[]): (segment: Segment) => boolean {
+  return ({ firstTime, lastTime }) => days.some((day) => day >= dayOf(firstTime) && day <= dayOf(lastTime));
 }

@@ -4,13 +4,15 @@ import type { Commit } from "./catalog.ts";
 import type { Cell } from "./database.ts";
 import { propertiesJson } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
+import { heldJson } from "./held-facts.ts";
 import type { NumberedLink, OwnedFact } from "./live-facts.ts";
 import type { LiveIds } from "./live-ids.ts";
+import type { Repeatable } from "./live-repeats.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import { storeOffsets, TrafficCounts } from "./traffic.ts";
 import { wordsOfFacts } from "./vocabulary.ts";
 
-type Table = "fresh" | "repeats" | "links" | "stated_links" | "merges" | "profile_writes" | "rejects";
+type Table = "fresh" | "repeats" | "held" | "links" | "stated_links" | "merges" | "profile_writes" | "rejects";
 
 /** The table rows of one live commit. */
 export class LiveRows {
@@ -20,6 +22,7 @@ export class LiveRows {
   readonly #rows: Record<Table, Cell[][]> = {
     fresh: [],
     repeats: [],
+    held: [],
     links: [],
     stated_links: [],
     merges: [],
@@ -88,6 +91,10 @@ export class LiveRows {
   addRepeat(event: Event, source: string): void {
     if (event.anonymousId !== null) this.#ids.numberOf({ kind: "anonymous", text: event.anonymousId });
     this.#rows.repeats.push(this.#eventCells(event, this.#actorOf(event), source));
+  }
+
+  hold(fact: Repeatable, source: string): void {
+    this.#rows.held.push([++this.#commit.state.lastSeq, source, fact.time, heldJson(fact)]);
   }
 
   async store(): Promise<void> {

@@ -1,6 +1,6 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import { type Connection, integer } from "./database.ts";
-import { type Segment, type Snapshot, type Watermark, within } from "./snapshot.ts";
+import { overlaps, type Segment, type Snapshot, type Watermark, within } from "./snapshot.ts";
 
 /** Orders all events, and stays the same through sealing and merging. */
 export interface EventKey {
@@ -51,10 +51,10 @@ export async function pickNewest(snapshot: Snapshot, wanted: Wanted): Promise<Pi
 }
 
 /** Latest first. The vocabulary knows when each batch used a name, which rules out most segments for a rare one. */
-async function candidatesFor(snapshot: Snapshot, { name, before }: Wanted): Promise<Candidate[]> {
+async function candidatesFor(snapshot: Snapshot, { name, before, ofMembers }: Wanted): Promise<Candidate[]> {
   const spans = await readEventSpans(snapshot.db, name);
   const ceiling = before?.time ?? Number.POSITIVE_INFINITY;
-  return (await snapshot.segments())
+  return (await (ofMembers ? segmentsOfMembers(snapshot) : snapshot.segments()))
     .flatMap((segment) => {
       const ends = segment.batches.flatMap((batch) => {
         const span = spans.get(batch);
@@ -65,6 +65,14 @@ async function candidatesFor(snapshot: Snapshot, { name, before }: Wanted): Prom
       return ends.length === 0 ? [] : { segment, latest: Math.max(...ends) };
     })
     .sort((a, b) => b.latest - a.latest);
+}
+
+/** Leaves out the segments that would be fetched in vain. */
+async function segmentsOfMembers(snapshot: Snapshot): Promise<Segment[]> {
+  const segments = await snapshot.segments();
+  const absent = new Set(snapshot.holdOrMiss(segments));
+  const times = await snapshot.timesElsewhere(sql`select id as actor from members`);
+  return segments.filter((segment) => !absent.has(segment) || times.some((span) => overlaps(segment, span)));
 }
 
 async function readEventSpans(db: Connection, name: string | undefined): Promise<Map<number, Span>> {

@@ -11,7 +11,7 @@ import { IdentityFollower } from "./identity.ts";
 import { createNumberTable } from "./number-columns.ts";
 import { currentValues } from "./profiles.ts";
 import { createStandIns, personTexts } from "./sketched-people.ts";
-import { readState, type Snapshot } from "./snapshot.ts";
+import { overlaps, readState, type Segment, type Snapshot } from "./snapshot.ts";
 
 /** Where a value comes from: the event's own row, or the `value` of a table that is joined on this condition. */
 type Source = { readonly own: (rows: EventRows) => Sql } | { readonly table: Sql; readonly on: Sql };
@@ -60,7 +60,9 @@ async function eventsIn(
   { start, end }: Range,
   event: RegistersQuery["event"],
 ): Promise<EventRows[]> {
-  const events = await snapshot.events(({ firstTime, lastTime }) => firstTime < end && lastTime >= start);
+  const isInRange = (segment: Segment): boolean => overlaps(segment, { start, end });
+  snapshot.files.refuseBeyondCache((await snapshot.segments()).filter(isInRange));
+  const events = await snapshot.events(isInRange);
   const isNamed = event === undefined ? sql`true` : sql`name in (${join([event].flat())})`;
   return events.map((rows) =>
     rowsWhere(rows, sql`time >= ${integer(start)} and time < ${integer(end)} and ${isNamed}`),

@@ -21,19 +21,19 @@ export async function surveyImports(
       union all select batch, 0, count(*) from repeats where ${isOld} group by batch
       union all select distinct batch, 0, 0 from ${others})
     where batch <> ${LIVE_BATCH} group by batch`);
-  const sealed = unionOf(await staying.ofBatches(sql`shrunk`), () => sql`batch, seq`);
   // The join sorts, so a run of 1,024 numbers in which no file begins stands as one.
   const run = sql`if(seq // 1024 in (select first_seq // 1024 from import_files), seq, seq // 1024 * 1024)`;
-  await db.run(sql`
-    create temp table staying_files as select distinct batch, first_seq
+  const filesWith = (sealed: readonly EventRows[]): Sql => sql`
+    select distinct batch, first_seq
     from (
       select distinct batch, ${run} as seq from (
-        from ${sealed}
+        from ${unionOf(sealed, () => sql`batch, seq`)}
         union all select batch, seq from fresh where not ${isOld}
         union all select batch, seq from repeats where not ${isOld})
       semi join shrunk using (batch)) as events
     asof join (select batch as file_batch, first_seq from import_files where first_seq is not null)
-    on batch = file_batch and seq >= first_seq`);
+    on batch = file_batch and seq >= first_seq`;
+  await staying.gather("staying_files", sql`shrunk`, filesWith);
 }
 
 /** In the commit, once the old rows are deleted and the links are settled. */

@@ -24,7 +24,7 @@ export async function surveyLinks(
   await db.run(sql`
     create temp table old_links as from ${withIdNumber(said, sql`from_kind`, sql`from_text`, sql`from_id`)}
     anti join (from links where time < ${start}) using (batch, from_id, user_id)`);
-  await db.run(sql`create temp table staying_links as ${saidAgain(linksOf(await staying.ofBatches(sql`old_links`)))}`);
+  await staying.gather("staying_links", sql`old_links`, (events) => saidAgain(linksOf(events)));
 }
 
 /** In the commit, once the old rows are deleted. */

@@ -1,4 +1,4 @@
-import sql, { join, type Sql } from "sql-template-tag";
+import sql, { empty, join, type Sql } from "sql-template-tag";
 import type { Range } from "../model/calendar.ts";
 import type { Connection } from "./database.ts";
 import { type EventRows, jsonRows, unionOf } from "./event-rows.ts";
@@ -26,21 +26,22 @@ export async function surveyWords(
       from (${join(old.map(wordsOfEvents), " union all ")}) group by all)
     join (select ${WORD}, min(first_time) as first_time, max(last_time) as last_time from vocabulary group by all)
     using (${WORD})`);
-  const [named, listing] = [
-    await staying.ofBatches(toRecount("event")),
-    await staying.ofBatches(toRecount("property")),
-  ];
-  await db.run(sql`create temp table staying_words as ${await recounted(db, named, listing)}`);
+  const properties = await propertiesToRecount(db);
+  await staying.gather("staying_words", toRecount("event"), recountedEvents);
+  if (properties.size > 0)
+    await staying.gather("staying_words", toRecount("property"), (events) => recountedProperties(events, properties));
 }
 
 /** In the commit, once the old rows are deleted. `writers` has each `batch` that lost profile writes. */
 export async function settleWords(db: Connection, writers: Sql): Promise<void> {
   const fresh = [jsonRows(sql`fresh`)];
+  const properties = await propertiesToRecount(db);
   await db.run(sql`
     create or replace temp table staying_words as from staying_words union all
     select ${WORD}, sum(vocabulary.uses) - min(old_words.uses) as left_uses, bool_or(has_lists), min(first_time), max(last_time)
     from vocabulary join old_words using (${WORD}) where not needs_recount group by ${WORD} having left_uses > 0
-    union all ${await recounted(db, fresh, fresh)}
+    union all ${recountedEvents(fresh)}
+    ${properties.size > 0 ? sql`union all ${recountedProperties(fresh, properties)}` : empty}
     union all ${wordsOfProfiles(sql`(from profile_writes where batch in (from ${writers}))`)}`);
   await db.run(sql`
     delete from vocabulary
@@ -48,17 +49,18 @@ export async function settleWords(db: Connection, writers: Sql): Promise<void> {
   await db.run(sql`insert into vocabulary from staying_words`);
 }
 
-/** Event names are counted in `named`, and properties in `listing`. */
-async function recounted(db: Connection, named: readonly EventRows[], listing: readonly EventRows[]): Promise<Sql> {
+async function propertiesToRecount(db: Connection): Promise<Set<string>> {
   const properties = await db.rows<{ name: string }>(sql`select name from ${toRecount("property")}`);
-  const names = new Set(properties.map(({ name }) => name));
-  const narrowed = (rows: EventRows): EventRows => ({
-    ...rows,
-    columns: new Map([...rows.columns].filter(([name]) => names.has(name))),
-  });
-  const words = [
-    wordsOfEventNames(unionOf(named, () => sql`batch, name, time`)),
-    ...(names.size > 0 ? listing.map(narrowed).map(wordsOfProperties) : []),
-  ];
-  return sql`from (${join(words, " union all ")}) semi join (from old_words where needs_recount) using (${WORD})`;
+  return new Set(properties.map(({ name }) => name));
+}
+
+function recountedEvents(events: readonly EventRows[]): Sql {
+  return sql`from (${wordsOfEventNames(unionOf(events, () => sql`batch, name, time`))}) semi join ${toRecount("event")} using (${WORD})`;
+}
+
+function recountedProperties(events: readonly EventRows[], names: ReadonlySet<string>): Sql {
+  const words = events.map((rows) =>
+    wordsOfProperties({ ...rows, columns: new Map([...rows.columns].filter(([name]) => names.has(name))) }),
+  );
+  return sql`from (${join(words, " union all ")}) as words (${WORD}) semi join ${toRecount("property")} using (${WORD})`;
 }

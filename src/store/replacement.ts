@@ -11,7 +11,7 @@ import { settleImports, surveyImports } from "./replaced-imports.ts";
 import { settleLinks, surveyLinks } from "./replaced-links.ts";
 import { settleWords, surveyWords } from "./replaced-words.ts";
 import { swapSegments } from "./segments.ts";
-import { type Segment, type Snapshot, type State, within } from "./snapshot.ts";
+import { overlaps, type Segment, type Snapshot, type State, within } from "./snapshot.ts";
 import { StayingEvents } from "./staying-events.ts";
 import { admitUncoveredRepeats } from "./uncovered-repeats.ts";
 
@@ -115,7 +115,7 @@ export class Replacement {
       const { db } = snapshot;
       const old = await this.#oldEvents(snapshot);
       const segments = await snapshot.segments();
-      for (const segment of segments.filter((each) => this.#overlaps(each))) {
+      for (const segment of segments.filter((each) => overlaps(each, this.#days))) {
         const [{ from }] = await snapshot.rowsOf([segment]);
         const { rows } = await db.row<{ rows: number }>(sql`select count(*) as rows from ${from} where ${this.isOld}`);
         if (rows > 0) this.#removed.push(segment);
@@ -162,10 +162,8 @@ export class Replacement {
   }
 
   async #oldEvents(snapshot: Snapshot): Promise<EventRows[]> {
-    return (await snapshot.events((segment) => this.#overlaps(segment))).map((rows) => rowsWhere(rows, this.isOld));
-  }
-
-  #overlaps({ firstTime, lastTime }: Segment): boolean {
-    return lastTime >= this.#days.start && firstTime < this.#days.end;
+    return (await snapshot.events((segment) => overlaps(segment, this.#days))).map((rows) =>
+      rowsWhere(rows, this.isOld),
+    );
   }
 }

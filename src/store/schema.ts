@@ -16,6 +16,7 @@ export const CATALOG_SCHEMA = sql`
 
   create table if not exists fresh (${EVENT_COLUMNS});
   create table if not exists repeats (${EVENT_COLUMNS});
+  create table if not exists held (seq bigint, source varchar, time bigint, fact varchar);
   create table if not exists segments (
     file varchar, rows bigint, bytes bigint, checksum uinteger, first_time bigint, last_time bigint,
     last_live_seq bigint, batches integer[], columns integer[]

@@ -22,7 +22,7 @@ import { LIVE_BATCH, parquetFiles, readPropertyColumns, type Segment } from "./s
 import { propertyUses } from "./vocabulary.ts";
 
 /** A project gives this many properties a column, so that unbounded keys cannot widen the schema. */
-const MAX_COLUMNS = 200;
+export const MAX_COLUMNS = 200;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
 /** Against DuckDB's defaults, these write about a tenth faster for a few percent more bytes. */
@@ -76,7 +76,7 @@ export async function writeSegment(
   unsortedNames: readonly string[] = [],
 ): Promise<Segment[]> {
   const file = `${randomUUID()}.parquet`;
-  const path = joinPath(catalog.segmentsPath, file);
+  const path = joinPath(catalog.files.path, file);
   try {
     await db.run(sql`copy (${segmentRows(parts, layout, unsortedNames)}) to ${path} (${PARQUET_OPTIONS})`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
@@ -85,7 +85,7 @@ export async function writeSegment(
       from ${parquetFiles([path])}`);
     if (contents.rows > 0) {
       await sync(path);
-      await sync(catalog.segmentsPath);
+      await sync(catalog.files.path);
       return [{ file, ...contents, ...(await measure(path)), columns: [...layout.values()] }];
     }
   } catch (error) {

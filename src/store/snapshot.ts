@@ -1,7 +1,9 @@
 import { join as joinPath } from "node:path";
 import sql, { type Sql } from "sql-template-tag";
+import type { Range } from "../model/calendar.ts";
 import { type Connection, exactPath, integer } from "./database.ts";
 import { type EventRows, jsonRows, valueColumns } from "./event-rows.ts";
+import type { Depot, SegmentFiles } from "./segment-files.ts";
 
 /** How far the facts go. Imports commit in order, and so does live traffic, so two numbers say it. */
 export interface Watermark {
@@ -37,6 +39,8 @@ export interface Segment {
 }
 
 export const LIVE_BATCH = 0;
+/** So many ids fit in a statement, and more would have events nearly everywhere. */
+const MOST_IDS_ELSEWHERE = 50_000;
 
 export function within({ lastSeq, lastImport }: Watermark): Sql {
   return sql`(batch <= ${integer(lastImport)} and (batch <> ${integer(LIVE_BATCH)} or seq <= ${integer(lastSeq)}))`;
@@ -44,6 +48,17 @@ export function within({ lastSeq, lastImport }: Watermark): Sql {
 
 export function reachesPast(segment: Segment, { lastSeq, lastImport }: Watermark): boolean {
   return segment.lastLiveSeq > lastSeq || segment.batches.some((batch) => batch > lastImport);
+}
+
+export function overlaps(
+  { firstTime, lastTime }: Pick<Segment, "firstTime" | "lastTime">,
+  { start, end }: Range,
+): boolean {
+  return firstTime < end && lastTime >= start;
+}
+
+export function haveSameFacts(a: State, b: State): boolean {
+  return (["epoch", "identityRevision", "lastSeq", "lastImport"] as const).every((field) => a[field] === b[field]);
 }
 
 export function readState(db: Connection): Promise<State> {
@@ -62,15 +77,30 @@ export function appendState(db: Connection, state: State): Promise<void> {
 /** The catalog and its segment files, as one transaction sees them. */
 export class Snapshot {
   readonly db: Connection;
-  readonly #segmentsPath: string;
+  readonly files: SegmentFiles;
+  readonly #held: Set<string>;
 
-  constructor(db: Connection, segmentsPath: string) {
+  constructor(db: Connection, files: SegmentFiles, held = new Set<string>()) {
     this.db = db;
-    this.#segmentsPath = segmentsPath;
+    this.files = files;
+    this.#held = held;
   }
 
   get background(): Snapshot {
-    return new Snapshot(this.db.background, this.#segmentsPath);
+    return new Snapshot(this.db.background, this.files, this.#held);
+  }
+
+  get urgent(): Snapshot {
+    return new Snapshot(this.db.urgent, this.files, this.#held);
+  }
+
+  /** Its segments stay on this disk until the work ends. */
+  async using<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } finally {
+      this.files.release(this.#held);
+    }
   }
 
   /** In order of time. */
@@ -86,21 +116,63 @@ export class Snapshot {
     return [jsonRows(sql`fresh`), ...(await this.rowsOf((await this.segments()).filter(wanted)))];
   }
 
-  /** Segments with the same columns are read together. */
-  async rowsOf(segments: readonly Segment[]): Promise<EventRows[]> {
-    if (segments.length === 0) return [];
-    const names = new Map([...(await readPropertyColumns(this.db))].map(([name, number]) => [number, name]));
-    const layouts = new Map<string, Segment[]>();
-    for (const segment of segments) {
-      const key = segment.columns.join();
-      layouts.set(key, [...(layouts.get(key) ?? []), segment]);
-    }
-    return [...layouts.values()].map((alike) => ({
-      from: parquetFiles(alike.map(({ file }) => joinPath(this.#segmentsPath, file))),
-      columns: new Map(alike[0].columns.map((number) => [names.get(number) as string, valueColumns(`p${number}`)])),
-      overflow: "others",
-    }));
+  /** As `events`, in parts that need not be on this disk together. Each is good until the next is asked for. */
+  async *eventBatches(wanted: (segment: Segment) => boolean): AsyncGenerator<EventRows[]> {
+    const fresh = [jsonRows(sql`fresh`)];
+    for await (const sealed of this.batchesOf((await this.segments()).filter(wanted)))
+      yield [...fresh.splice(0), ...sealed];
   }
+
+  async rowsOf(segments: readonly Segment[]): Promise<EventRows[]> {
+    await this.files.fetch(this.holdOrMiss(segments));
+    return rowsInFolder(this.db, this.files.path, segments);
+  }
+
+  async *batchesOf(segments: readonly Segment[]): AsyncGenerator<EventRows[]> {
+    for (const batch of this.files.batches(segments)) {
+      const held = new Set<string>();
+      try {
+        yield await new Snapshot(this.db, this.files, held).rowsOf(batch);
+      } finally {
+        this.files.release(held);
+      }
+    }
+  }
+
+  /** Spans that cover the events of some ids in the segments that would have to be fetched. `ids` gives an `actor`. */
+  async timesElsewhere(ids: Sql): Promise<Range[]> {
+    const absent = this.holdOrMiss(await this.segments());
+    if (absent.length === 0) return [];
+    const actors = await this.db.rows<{ actor: number }>(sql`${ids} limit ${MOST_IDS_ELSEWHERE + 1}`);
+    if (actors.length > MOST_IDS_ELSEWHERE)
+      return absent.map(({ firstTime, lastTime }) => ({ start: firstTime, end: lastTime + 1 }));
+    return (this.files.depot as Depot).timesOf(
+      actors.map(({ actor }) => actor),
+      absent,
+    );
+  }
+
+  /** Gives those that would have to be fetched. The others stay. */
+  holdOrMiss(segments: readonly Segment[]): Segment[] {
+    this.files.hold(this.#held, segments);
+    return this.files.absent(segments);
+  }
+}
+
+/** Segments with the same columns are read together. */
+export async function rowsInFolder(db: Connection, path: string, segments: readonly Segment[]): Promise<EventRows[]> {
+  if (segments.length === 0) return [];
+  const names = new Map([...(await readPropertyColumns(db))].map(([name, number]) => [number, name]));
+  const layouts = new Map<string, Segment[]>();
+  for (const segment of segments) {
+    const key = segment.columns.join();
+    layouts.set(key, [...(layouts.get(key) ?? []), segment]);
+  }
+  return [...layouts.values()].map((alike) => ({
+    from: parquetFiles(alike.map(({ file }) => joinPath(path, file))),
+    columns: new Map(alike[0].columns.map((number) => [names.get(number) as string, valueColumns(`p${number}`)])),
+    overflow: "others",
+  }));
 }
 
 export function parquetFiles(paths: readonly string[]): Sql {

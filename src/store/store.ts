@@ -3,9 +3,12 @@ import sql from "sql-template-tag";
 import type { Fact } from "../model/facts.ts";
 import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
+import { readHeld } from "./held-facts.ts";
 import { ImportCommit, type ImportRequest } from "./import-commit.ts";
 import type { ImportRecord } from "./import-log.ts";
+import { segmentsNear } from "./live-repeats.ts";
 import { type Days, Replacement } from "./replacement.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { Staging } from "./staging.ts";
 import { undoImport } from "./undo.ts";
 import { Writer, type Written } from "./writer.ts";
@@ -38,6 +41,7 @@ export class Store {
   readonly #writer: Writer;
   readonly #imports = pLimit(1);
   readonly #rewrites = pLimit(1);
+  readonly #releases = pLimit(1);
 
   private constructor(catalog: Catalog) {
     this.catalog = catalog;
@@ -50,6 +54,21 @@ export class Store {
 
   write(facts: readonly Fact[], source: string): Promise<Written> {
     return this.#writer.write(facts, source);
+  }
+
+  /** Writes the facts that were held so far again, with the segments at hand that their repeat check needs. */
+  releaseHeld(): Promise<void> {
+    const { lastSeq } = this.catalog.state;
+    const releaseSome = async (snapshot: Snapshot): Promise<boolean> => {
+      const held = await readHeld(snapshot.db, lastSeq);
+      if (!held) return false;
+      await snapshot.rowsOf(await segmentsNear(snapshot, held.facts));
+      await this.#writer.write(held.facts, held.source, held.seqs);
+      return true;
+    };
+    return this.#releases(async () => {
+      while (await this.catalog.read(releaseSome));
+    });
   }
 
   importing<T>(work: (session: ImportSession) => Promise<T>, signal?: AbortSignal): Promise<T> {

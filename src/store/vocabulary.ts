@@ -34,6 +34,12 @@ export function readEventNames(db: Connection): Promise<EventName[]> {
     from vocabulary where kind = 'event' group by name order by events desc, name`);
 }
 
+/** The times of the first and last events; `null` when there are none. */
+export function spanOfEvents(events: readonly EventName[]): [first: number, last: number] | null {
+  if (events.length === 0) return null;
+  return [Math.min(...events.map(({ firstTime }) => firstTime)), Math.max(...events.map(({ lastTime }) => lastTime))];
+}
+
 /** The most frequent 1,000, or just the one that is `named`. */
 export function readPropertyNames(db: Connection, kind: "property" | "trait", named?: string): Promise<PropertyName[]> {
   return db.urgent.rows<PropertyName>(sql`

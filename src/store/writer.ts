@@ -7,6 +7,7 @@ import { quoted } from "../model/text.ts";
 import { canBeParted } from "./bulk-repeats.ts";
 import type { Catalog, Commit } from "./catalog.ts";
 import { notStored } from "./faults.ts";
+import { deleteHeld } from "./held-facts.ts";
 import { LiveIds } from "./live-ids.ts";
 import { LiveRepeats } from "./live-repeats.ts";
 import { LiveRows } from "./live-rows.ts";
@@ -16,6 +17,8 @@ import { readEventNames } from "./vocabulary.ts";
 export interface Written {
   events: number;
   repeats: number;
+  /** Events that are on disk, but whose repeat check has to wait for the lake. */
+  held: number;
   /** Events that went to the rejects list instead, with the reason. */
   readonly refused: Map<Fact, string>;
 }
@@ -23,6 +26,8 @@ export interface Written {
 interface Request {
   readonly facts: readonly Fact[];
   readonly source: string;
+  /** The rows of `held` that these facts come from. */
+  readonly heldSeqs: readonly number[];
   readonly weight: number;
   resolve(written: Written): void;
   reject(error: unknown): void;
@@ -60,7 +65,7 @@ export class Writer {
   }
 
   /** Resolves when the facts are on disk, and visible to the next question. A refusal has the kind `busy`. */
-  write(facts: readonly Fact[], source: string): Promise<Written> {
+  write(facts: readonly Fact[], source: string, heldSeqs: readonly number[] = []): Promise<Written> {
     return new Promise((resolve, reject) => {
       if (this.#failure && performance.now() < this.#failure.until) throw this.#failure.error;
       const weight = facts.reduce((sum, fact) => sum + weightOf(fact), 0);
@@ -69,7 +74,7 @@ export class Writer {
           kind: "busy",
         });
       }
-      this.#waiting.push({ facts, source, weight, resolve, reject });
+      this.#waiting.push({ facts, source, heldSeqs, weight, resolve, reject });
       this.#waitingWeight += weight;
       this.#draining ??= this.#drain();
     });
@@ -110,15 +115,20 @@ export class Writer {
       eventNames.has(name) || (eventNames.size < LIMITS.eventNames && Boolean(eventNames.add(name)));
     const canRepeat = (fact: Fact): fact is Event | ProfileWrite =>
       fact.type === "profile" || (fact.type === "event" && hasRoomFor(fact));
-    const originals = await repeats.find(
+    const { originals, undecided } = await repeats.find(
       commit.snapshot,
       requests.flatMap(({ facts }) => facts.filter(canRepeat)),
     );
 
     const rows = new LiveRows(commit, this.#ids);
     const results = requests.map(({ facts, source }) => {
-      const written: Written = { events: 0, repeats: 0, refused: new Map() };
+      const written: Written = { events: 0, repeats: 0, held: 0, refused: new Map() };
       for (const fact of facts) {
+        if ((fact.type === "event" || fact.type === "profile") && undecided.has(fact)) {
+          rows.hold(fact, source);
+          written.held += Number(fact.type === "event");
+          continue;
+        }
         if (fact.type === "profile" && originals.has(fact)) continue;
         if (fact.type !== "event") rows.add(fact, source);
         else if (!eventNames.has(fact.name)) {
@@ -139,6 +149,10 @@ export class Writer {
       return written;
     });
     await rows.store();
+    await deleteHeld(
+      commit.db,
+      requests.flatMap(({ heldSeqs }) => heldSeqs),
+    );
     return results;
   }
 

@@ -1,5 +1,9 @@
 import { numberOf, plainText, valueOn } from "./values.ts";
 
+/** Letter by letter, with the two forms of sigma as one. */
+const lowered = (value) =>
+  [...plainText(value)].map((letter) => (letter === "ς" ? "σ" : letter.toLowerCase())).join("");
+
 function matches(value, op, wanted) {
   const items = value === undefined ? [] : [value].flat();
   const numbers = items.map(numberOf).filter((number) => number !== undefined);
@@ -17,7 +21,7 @@ function matches(value, op, wanted) {
     case "notIn":
       return !matches(value, "in", wanted);
     case "contains":
-      return items.some((item) => plainText(item).toLowerCase().includes(plainText(wanted).toLowerCase()));
+      return items.some((item) => lowered(item).includes(lowered(wanted)));
     case "gt":
       return numbers.some((number) => number > numberOf(wanted));
     case "gte":

@@ -40,6 +40,12 @@ story(
 );
 
 story(
+  "contains takes a final sigma for a sigma, and keeps the dot of a capital I",
+  eventsWith("street", ["ΟΔΟΣ", "οδοσήμανση", "İzmir", "izmir"]),
+  measures([where("street", "contains", "ΟΔΟΣ"), 2], [where("street", "contains", "İZ"), 1]),
+);
+
+story(
   "neq and notIn match unset, and no other comparison does",
   eventsWith("size", [1, 2, null]),
   measures(

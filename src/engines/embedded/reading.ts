@@ -5,14 +5,13 @@ import type { PeoplePlan, PeopleResult } from "../../query/people.ts";
 import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { readPeople } from "../../store/profiles.ts";
 import { readPropertyNames } from "../../store/vocabulary.ts";
+import { WORD_KINDS } from "../stored-names.ts";
 import type { PersonIndex } from "./index/person-index.ts";
 import type { View } from "./index/present.ts";
 import { kernelFor } from "./kernels/by-kind.ts";
 import { MEDIAN_MISSED } from "./kernels/median.ts";
 import type { Lanes } from "./lanes.ts";
 import { type Job, partsOf, traitsOf } from "./scan/job.ts";
-
-const WORD_KINDS = { event: "property", person: "trait" } as const;
 
 export type FromRollup = (plan: TrendPlan, view: View) => Promise<Grouped<TrendCounts> | undefined>;
 

@@ -137,7 +137,7 @@ export function planMetric(metric: ExperimentMetric, common: readonly Filter[]):
 }
 
 /** Sums of the squares of larger values could overflow. */
-const LARGEST_VALUE = 1e100;
+export const LARGEST_VALUE = 1e100;
 
 export function checkedValue(value: number, { property }: PropertyRef): number {
   if (Math.abs(value) <= LARGEST_VALUE) return value;

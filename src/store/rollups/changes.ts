@@ -6,7 +6,7 @@ import { type EventRows, rowsWhere, unionOf } from "../event-rows.ts";
 import type { Population } from "../profiles.ts";
 import { removedSince } from "../removals.ts";
 import { createStandIns } from "../sketched-people.ts";
-import { reachesPast, type Segment, type Snapshot, type State, within } from "../snapshot.ts";
+import { overlaps, reachesPast, type Segment, type Snapshot, type State, within } from "../snapshot.ts";
 import type { Built, Shelved } from "./shelf.ts";
 
 export type Now = Population & { readonly state: State };
@@ -47,14 +47,13 @@ async function timesOfMovedIds(snapshot: Snapshot, shelved: Shelved, built: Buil
     where new.stand_in is distinct from old.stand_in and actor <= ${built.state.idCount}`);
   const { first } = await db.row<{ first: number | null }>(sql`select min(actor) as first from moved_ids`);
   if (first === null) return [];
+  const absent = new Set(snapshot.holdOrMiss(await snapshot.segments()).map(({ file }) => file));
   // Ids are numbered as they come, so the bound skips the segments from before a new device.
-  const sources = await eventsOf(
-    snapshot,
-    shelved,
-    sql`${within(built.state)} and actor >= ${integer(first)} and actor in (from moved_ids)`,
-  );
-  return db.rows<Range>(sql`
+  const isMoved = sql`${within(built.state)} and actor >= ${integer(first)} and actor in (from moved_ids)`;
+  const sources = ofRollup(await snapshot.events(({ file }) => !absent.has(file)), shelved, isMoved);
+  const here = await db.rows<Range>(sql`
     select min(time) as start, max(time) + 1 as "end" from ${unionOf(sources, () => sql`time`)} group by time // ${integer(DAY_MS)}`);
+  return [...here, ...(await snapshot.timesElsewhere(sql`select actor from moved_ids`))];
 }
 
 /** In order, and apart. */
@@ -80,30 +79,24 @@ export function hasNewEvents(built: Built, { lastSeq, lastImport }: State): bool
 }
 
 /** The events in `range` that the cells lack: all of the spoiled days', and those that came after the build. */
-export async function eventsToAdd(
+export async function* eventsToAdd(
   snapshot: Snapshot,
   shelved: Shelved,
   built: Built | undefined,
   now: State,
   spoiled: readonly Range[],
   range: Range,
-): Promise<EventRows[]> {
-  if (built && spoiled.length === 0 && !hasNewEvents(built, now)) return [];
+): AsyncGenerator<EventRows[]> {
+  if (built && spoiled.length === 0 && !hasNewEvents(built, now)) return yield [];
   const isLacking = built ? sql`(not ${within(built.state)} or ${during(spoiled)})` : sql`true`;
-  const overlaps = ({ firstTime, lastTime }: Segment, { start, end }: Range): boolean =>
-    firstTime < end && lastTime >= start;
   const mayHaveAny = (segment: Segment): boolean =>
     overlaps(segment, range) &&
     (!built || reachesPast(segment, built.state) || spoiled.some((span) => overlaps(segment, span)));
-  return eventsOf(snapshot, shelved, sql`${within(now)} and ${during([range])} and ${isLacking}`, mayHaveAny);
+  for await (const events of snapshot.eventBatches(mayHaveAny))
+    yield ofRollup(events, shelved, sql`${within(now)} and ${during([range])} and ${isLacking}`);
 }
 
-async function eventsOf(
-  snapshot: Snapshot,
-  { rollup }: Shelved,
-  condition: Sql,
-  wanted?: (segment: Segment) => boolean,
-): Promise<EventRows[]> {
+function ofRollup(events: readonly EventRows[], { rollup }: Shelved, condition: Sql): EventRows[] {
   const isKept = rollup.events ? sql`name in ${rollup.events}` : sql`true`;
-  return (await snapshot.events(wanted)).map((rows) => rowsWhere(rows, sql`${isKept} and ${condition}`));
+  return events.map((rows) => rowsWhere(rows, sql`${isKept} and ${condition}`));
 }

@@ -5,10 +5,10 @@ import { measuresOf } from "../../query/rollup.ts";
 import { integer } from "../database.ts";
 import { type EventRows, unionOf } from "../event-rows.ts";
 import { createStandIns } from "../sketched-people.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { haveSameFacts, type Snapshot } from "../snapshot.ts";
 import { ALL_TIME, during, eventsToAdd, type Now, spoiledDays } from "./changes.ts";
 import { keyColumns, merged, partsOf } from "./parts.ts";
-import { type Built, cellColumns, createTables, readBuilt, type Shelved, writeBuilt } from "./shelf.ts";
+import { cellColumns, createTables, readBuilt, type Shelved, writeBuilt } from "./shelf.ts";
 
 /**
  * Brings a rollup up to `now`, within the snapshot's transaction: new events are added to their days' cells, spoiled days
@@ -22,7 +22,7 @@ export async function refreshRollup(snapshot: Snapshot, shelved: Shelved, now: N
   const wantedFrom = calendar.startOf(calendar.dateOf(Math.max(0, clockMs - durationMs(rollup.hourlyFor))));
   // Days cannot be split again, should the clock go back.
   const hourlyFrom = Math.max(wantedFrom, built?.hourlyFrom ?? wantedFrom);
-  if (built && holdsTheSameFacts(built, now) && built.hourlyFrom === hourlyFrom) return false;
+  if (built && haveSameFacts(built.state, now.state) && built.hourlyFrom === hourlyFrom) return false;
 
   const spoiled = built ? await spoiledDays(snapshot, shelved, built, now, rollup.people) : [];
   if (!built && rollup.people) await createStandIns(db, now.roots);
@@ -31,12 +31,13 @@ export async function refreshRollup(snapshot: Snapshot, shelved: Shelved, now: N
     built = undefined;
     await createTables(db, shelved);
   }
-  const events = await eventsToAdd(snapshot, shelved, built, now.state, spoiled, ALL_TIME);
   await db.run(sql`delete from ${cells} where ${during(spoiled)}`);
 
   const aged = { start: built?.hourlyFrom ?? hourlyFrom, end: hourlyFrom };
-  const times = await timesOf(snapshot, events, sql`select time from ${cells} where ${during([aged])}`);
-  if (times.length > 0) await rewriteDays(snapshot, shelved, events, times, aged);
+  for await (const events of eventsToAdd(snapshot, shelved, built, now.state, spoiled, ALL_TIME)) {
+    const times = await timesOf(snapshot, events, sql`select time from ${cells} where ${during([aged])}`);
+    if (times.length > 0) await rewriteDays(snapshot, shelved, events, times, aged);
+  }
   if (rollup.people) await db.run(sql`delete from ${standIns}; insert into ${standIns} from kept_stand_ins`);
 
   const { count } = await db.row<{ count: number }>(sql`select count(*) as count from ${cells} where measure = 0`);
@@ -47,12 +48,6 @@ export async function refreshRollup(snapshot: Snapshot, shelved: Shelved, now: N
     builtAt: new Date(clockMs).toISOString(),
   });
   return true;
-}
-
-export function holdsTheSameFacts({ state }: Built, now: Pick<Now, "state">): boolean {
-  return (["epoch", "identityRevision", "lastSeq", "lastImport"] as const).every(
-    (field) => state[field] === now.state[field],
-  );
 }
 
 /** Spans of at most a day that cover them all. */
@@ -85,10 +80,10 @@ async function rewriteDays(
   const dimensions = rollup.dimensions.map((_, place) => place);
   const keys = keyColumns(dimensions);
   await db.run(
-    sql`create temp table starts as select unnest(starts) as time, generate_subscripts(starts, 1) - 1 as bucket from (select ${raw(`'[${edges.join()}]'`)}::bigint[] as starts)`,
+    sql`create or replace temp table starts as select unnest(starts) as time, generate_subscripts(starts, 1) - 1 as bucket from (select ${raw(`'[${edges.join()}]'`)}::bigint[] as starts)`,
   );
   // Not made from an empty query: after that, DuckDB would hide a large insert from the rest of the transaction.
-  await db.run(sql`create temp table rewritten ${cellColumns(rollup)}`);
+  await db.run(sql`create or replace temp table rewritten ${cellColumns(rollup)}`);
 
   const isRewritten = sql`(time in (select time from starts) or ${during([aged])}) and time < ${integer(edges[edges.length - 1])}`;
   for (const measure of measuresOf(rollup).keys()) {

@@ -7,6 +7,7 @@ import type { Catalog, CommitListener } from "../../../store/catalog.ts";
 import { IdentityFollower } from "../../../store/identity.ts";
 import { readState, type Snapshot, type State } from "../../../store/snapshot.ts";
 import { readEventNames } from "../../../store/vocabulary.ts";
+import { readInEpoch, type Viewer } from "../../viewer.ts";
 import type { Lanes } from "../lanes.ts";
 import { Base } from "./base.ts";
 import { recoverBase, saveBase } from "./base-file.ts";
@@ -18,15 +19,13 @@ import { Names } from "./names.ts";
 import { byList, listKey, type Part } from "./parts.ts";
 import { Present, type Sighted, type View } from "./present.ts";
 
-export const VIEW_OUTDATED = "view_outdated";
-
 /** A delta is folded once it passes `foldRows` and this share of its base, so that folding costs little per event. */
 const FOLD_SHARE = 0.03;
 /** A delta is in memory, so past this it is given up for a new base, as it is when it outgrows the old one. */
 const MOST_DELTA_ROWS = 50_000_000;
 
 /** Gives questions views of the current facts, folds the delta into a new base, and deletes those that nobody reads any more. */
-export class PersonIndex {
+export class PersonIndex implements Viewer {
   readonly #catalog: Catalog;
   readonly #lanes: Lanes;
   readonly #foldRows: number;
@@ -85,15 +84,9 @@ export class PersonIndex {
     return logs;
   }
 
-  /** Reads the store on a view's behalf. Later commits only add facts, and a watermark leaves those out. */
-  readFor<T>({ epoch }: State, work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#catalog.read(
-      async (snapshot) => {
-        if ((await readState(snapshot.db)).epoch === epoch) return work(snapshot);
-        throw new FootfallError(VIEW_OUTDATED, "An import was undone while the question ran.", { kind: "busy" });
-      },
-      signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal,
-    );
+  readFor<T>(state: State, work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const closing = this.#closing.signal;
+    return readInEpoch(this.#catalog, state, work, signal ? AbortSignal.any([signal, closing]) : closing);
   }
 
   /** Builds a new base with every part that the old one had, then swaps it in. Questions go on meanwhile. */

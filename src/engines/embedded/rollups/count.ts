@@ -4,6 +4,7 @@ import { DAY_MS } from "../../../model/duration.ts";
 import type { Grouped } from "../../../query/groups.ts";
 import { isSketch, measuresOf } from "../../../query/rollup.ts";
 import type { TrendCounts, TrendPlan } from "../../../query/trend.ts";
+import type { EventRows } from "../../../store/event-rows.ts";
 import { during, eventsToAdd, hasNewEvents, type Now, spoiledDays } from "../../../store/rollups/changes.ts";
 import type { Built, Shelved } from "../../../store/rollups/shelf.ts";
 import type { Snapshot } from "../../../store/snapshot.ts";
@@ -31,7 +32,9 @@ export async function countFromRollup(
   )
     .map(({ start, end }): Range => ({ start: Math.max(start, range.start), end: Math.min(end, range.end) }))
     .filter(({ start, end }) => start < end);
-  const events = await eventsToAdd(snapshot, shelved, built, now.state, spoiled, range);
+  // This engine has every segment at hand, so the parts can be read together.
+  const events: EventRows[] = [];
+  for await (const part of eventsToAdd(snapshot, shelved, built, now.state, spoiled, range)) events.push(...part);
   const cells = sql`${during([range])} and not ${during(spoiled)}`;
   const parts = await metricParts(snapshot.db, plan, measures, { shelved, cells, events });
   const counts = parts && (await trendFromParts(snapshot.db, plan, parts, shelved.rollup.registers));

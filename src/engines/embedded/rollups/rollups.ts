@@ -6,9 +6,11 @@ import { measuresFor, ROLLUP_LIMITS, type Rollup } from "../../../query/rollup.t
 import type { TrendCounts, TrendPlan } from "../../../query/trend.ts";
 import type { Catalog } from "../../../store/catalog.ts";
 import { Documents, type Stored } from "../../../store/documents.ts";
-import { holdsTheSameFacts, refreshRollup } from "../../../store/rollups/refresh.ts";
+import type { Population } from "../../../store/profiles.ts";
+import { refreshRollup } from "../../../store/rollups/refresh.ts";
 import {
   attachShelf,
+  type Built,
   dropAllBut,
   hasShelf,
   isDamage,
@@ -16,9 +18,8 @@ import {
   type Shelved,
   shelve,
 } from "../../../store/rollups/shelf.ts";
-import type { Snapshot } from "../../../store/snapshot.ts";
-import { type PersonIndex, VIEW_OUTDATED } from "../index/person-index.ts";
-import type { View } from "../index/present.ts";
+import { haveSameFacts, type Snapshot } from "../../../store/snapshot.ts";
+import { VIEW_OUTDATED, type Viewer } from "../../viewer.ts";
 import { countFromRollup } from "./count.ts";
 
 const DEFINITIONS = new Documents<Rollup & Stored>("rollup", 1);
@@ -30,21 +31,26 @@ export interface RollupStatus extends Rollup {
   readonly builtAt: string | null;
 }
 
+export interface OnShelf {
+  readonly shelved: Shelved;
+  readonly built: Built | undefined;
+}
+
 /** A project's rollups: their definitions, their upkeep, and the choice of one for a trend. */
 export class Rollups {
   readonly #catalog: Catalog;
-  readonly #index: PersonIndex;
+  readonly #viewer: Viewer;
   readonly #turns = pLimit(1);
   #rollups: readonly Rollup[] = [];
   #attached: Promise<void> | undefined;
 
-  private constructor(catalog: Catalog, index: PersonIndex) {
+  private constructor(catalog: Catalog, viewer: Viewer) {
     this.#catalog = catalog;
-    this.#index = index;
+    this.#viewer = viewer;
   }
 
-  static async open(catalog: Catalog, index: PersonIndex): Promise<Rollups> {
-    const rollups = new Rollups(catalog, index);
+  static async open(catalog: Catalog, viewer: Viewer): Promise<Rollups> {
+    const rollups = new Rollups(catalog, viewer);
     await rollups.#load();
     // Before any commit, while cells of another history can still be told. On a full disk the project must open anyway.
     if (hasShelf(catalog)) await rollups.#attach().catch(() => {});
@@ -52,15 +58,22 @@ export class Rollups {
   }
 
   async list(timezone: string): Promise<RollupStatus[]> {
-    const statuses: RollupStatus[] = [];
-    for (const rollup of this.#rollups) {
-      const built = await this.#despiteDamage(() =>
-        this.#catalog.read(({ db }) => readBuilt(db, shelve(rollup, timezone))),
-      );
-      const status = !built ? "unbuilt" : holdsTheSameFacts(built, this.#catalog) ? "current" : "behind";
-      statuses.push({ ...rollup, status, cells: built?.cells ?? 0, builtAt: built?.builtAt ?? null });
-    }
-    return statuses;
+    return (await this.onShelf(timezone)).map(({ shelved, built }) => ({
+      ...shelved.rollup,
+      status: !built ? "unbuilt" : haveSameFacts(built.state, this.#catalog.state) ? "current" : "behind",
+      cells: built?.cells ?? 0,
+      builtAt: built?.builtAt ?? null,
+    }));
+  }
+
+  async onShelf(timezone: string): Promise<OnShelf[]> {
+    const all: OnShelf[] = [];
+    for (const shelved of this.#rollups.map((rollup) => shelve(rollup, timezone)))
+      all.push({
+        shelved,
+        built: await this.#despiteDamage(() => this.#catalog.read(({ db }) => readBuilt(db, shelved))),
+      });
+    return all;
   }
 
   /** Replaces one of the same name. */
@@ -101,7 +114,7 @@ export class Rollups {
   /** `undefined` if no rollup gives this answer. Of several, one with fewer dimensions has fewer cells. */
   async count(
     plan: TrendPlan,
-    view: View,
+    view: Population,
     timezone: string,
     signal?: AbortSignal,
   ): Promise<Grouped<TrendCounts> | undefined> {
@@ -117,7 +130,7 @@ export class Rollups {
           throw new FootfallError(VIEW_OUTDATED, "A rollup was refreshed while the question ran.", { kind: "busy" });
         return built && countFromRollup(snapshot, { shelved, built, now: view }, plan, measures);
       };
-      const counts = await this.#index
+      const counts = await this.#viewer
         .readFor(view.state, count, signal)
         .catch((error) => this.#startOverIfDamaged(error));
       if (counts) return counts;
@@ -127,8 +140,8 @@ export class Rollups {
 
   async #refreshOne(shelved: Shelved, signal?: AbortSignal): Promise<boolean> {
     try {
-      return await this.#index.withView((view) =>
-        this.#index.readFor(
+      return await this.#viewer.withView((view) =>
+        this.#viewer.readFor(
           view.state,
           (snapshot) => refreshRollup(snapshot.background, shelved, view, Date.now()),
           signal,

@@ -1,0 +1,46 @@
+import sql, { raw, type Sql } from "sql-template-tag";
+
+/** The few places where the two engines' SQL differs. All else that the compiler writes runs on both. */
+export interface Dialect {
+  /** A text's UTF-8 bytes in upper-case hexadecimal. */
+  hex(text: Sql): Sql;
+  /** Of whole numbers that are not negative. */
+  quotient(dividend: Sql, divisor: Sql): Sql;
+  /** How many of the ascending edges are at or before a time. */
+  edgesReached(time: Sql, edges: readonly number[]): Sql;
+  /** NULL if the map lacks the key. */
+  entry(map: Sql, key: string): Sql;
+  hasMatch(text: Sql, pattern: string): Sql;
+  /** Whether any match of the pattern, which `test` knows as `piece`, passes it. */
+  anyMatch(text: Sql, pattern: string, test: Sql): Sql;
+  /** The text in a JSON string. */
+  unquoted(json: Sql): Sql;
+}
+
+export const TRINO: Dialect = {
+  hex: (text) => sql`to_hex(to_utf8(${text}))`,
+  quotient: (dividend, divisor) => sql`((${dividend}) / ${divisor})`,
+  edgesReached: (time, edges) => sql`width_bucket(${time}, cast(json '[${raw(edges.join())}]' as array(double)))`,
+  entry: (map, key) => sql`element_at(${map}, ${key})`,
+  hasMatch: (text, pattern) => sql`regexp_like(${text}, ${pattern})`,
+  anyMatch: (text, pattern, test) => sql`any_match(regexp_extract_all(${text}, ${pattern}), piece -> ${test})`,
+  unquoted: (json) => sql`json_extract_scalar(${json}, '$')`,
+};
+
+export const DUCKDB: Dialect = {
+  hex: (text) => sql`hex(${text})`,
+  quotient: (dividend, divisor) => sql`((${dividend}) // ${divisor})`,
+  edgesReached: (time, edges) => bisection(time, edges, 0, edges.length),
+  entry: (map, key) => sql`${map}[${key}]`,
+  hasMatch: (text, pattern) => sql`regexp_matches(${text}, ${pattern})`,
+  anyMatch: (text, pattern, test) =>
+    sql`(len(list_filter(regexp_extract_all(${text}, ${pattern}), lambda piece: ${test})) > 0)`,
+  unquoted: (json) => sql`json_extract_string(${json}, '$')`,
+};
+
+function bisection(time: Sql, edges: readonly number[], least: number, most: number): Sql {
+  if (least === most) return raw(String(least));
+  const middle = (least + most) >>> 1;
+  const [before, after] = [bisection(time, edges, least, middle), bisection(time, edges, middle + 1, most)];
+  return sql`case when ${time} < ${raw(String(edges[middle]))} then ${before} else ${after} end`;
+}

@@ -1,0 +1,115 @@
+import sql, { empty, join, type Sql } from "sql-template-tag";
+import type { FunnelPlan } from "../../query/funnel.ts";
+import { anyOf, bucketOf, copies, FAR_MS, nth, onlyIf, whole, withColumns } from "./expressions.ts";
+import { hasUnset } from "./keys.ts";
+import { Scan } from "./scan.ts";
+import type { Tables } from "./tables.ts";
+
+// Each person's events are sorted once, latest first. A running minimum then tells every event about the future, so no
+// event is ever joined to another, and a bot costs no more than its share.
+
+const TIME = sql`time`;
+
+/**
+ * What counts once: `person, funnel, key, depth, is_open`, and `elapsed_k` for each later step that was reached.
+ * Funnel 0 is the whole range, and then come the periods.
+ */
+export function attemptsOf(plan: FunnelPlan, tables: Tables): Sql {
+  const later = laterSteps(plan);
+  const entries = entriesOf(plan, tables, withArrivals(plan, withLimits(plan, eventsOf(plan, tables))));
+  const isOpen = sql`time >= ${whole(plan.nowMs - plan.windowMs)}`;
+  if (plan.countsEntries) return withColumns(entries, [sql`${isOpen} as is_open`]);
+
+  // Entries that tie in depth, time and key differ in their held values, and each step takes the quickest of them.
+  const ofBest = (column: Sql): Sql => sql`min(${onlyIf(sql`place = 1`, column)})`;
+  const ranked = withColumns(entries, [
+    sql`rank() over (partition by person, funnel order by depth desc, time, key) as place`,
+    sql`max(depth) over (partition by person, funnel) as best_depth`,
+  ]);
+  const columns = [
+    sql`${ofBest(sql`key`)} as key, max(depth) as depth, bool_or(depth = best_depth and ${isOpen}) as is_open`,
+    ...later.map((step) => sql`${ofBest(nth("elapsed", step))} as ${nth("elapsed", step)}`),
+  ];
+  return sql`(select person, funnel, ${join(columns)} from ${ranked} group by person, funnel)`;
+}
+
+function eventsOf({ steps, range, windowMs, holdConstant, breakdown }: FunnelPlan, tables: Tables): Sql {
+  const scan = new Scan(tables, { start: range.start, end: range.end + windowMs });
+  return scan.ofPeople(
+    steps.flatMap(({ selector, barriers }) => [selector, ...barriers]),
+    [
+      sql`${scan.key(breakdown?.properties)} as key, ${scan.key(holdConstant)} as held`,
+      ...steps.flatMap(({ selector, barriers }, step) => [
+        sql`${scan.matches(selector)} as ${nth("is_step", step)}`,
+        sql`${anyOf(barriers.map((barrier) => scan.matches(barrier)))} as ${nth("bars", step)}`,
+      ]),
+    ],
+  );
+}
+
+/** `deadline`, and `barrier_k`: the last time at which step k can follow this event. Both ignore held values. */
+function withLimits({ steps, windowMs, countsEntries }: FunnelPlan, events: Sql): Sql {
+  const next = (condition: Sql): Sql =>
+    sql`coalesce(min(${onlyIf(condition, TIME)}) ${overFuture(sql`person`, 1)}, ${whole(FAR_MS)})`;
+  const windowEnd = sql`time + ${whole(windowMs)}`;
+  return withColumns(events, [
+    sql`${countsEntries ? sql`least(${windowEnd}, ${next(nth("is_step", 0))})` : windowEnd} as deadline`,
+    ...steps.flatMap(({ barriers }, step) =>
+      barriers.length > 0 ? sql`${next(nth("bars", step))} as ${nth("barrier", step)}` : [],
+    ),
+  ]);
+}
+
+/**
+ * `arrival_j_k`: for an event of step j, the earliest time at which a chain from it reaches step k, window aside.
+ * Of the next step's events that get there at all, the earliest gets there first. So if that one is barred, all are.
+ */
+function withArrivals(plan: FunnelPlan, events: Sql): Sql {
+  const strand = plan.holdConstant.length > 0 ? sql`person, held` : sql`person`;
+  return laterSteps(plan).reduceRight((rows, next) => {
+    const { minGapMs, barriers } = plan.steps[next];
+    const future = overFuture(strand, minGapMs);
+    const arrivals = laterSteps(plan)
+      .filter((target) => target >= next)
+      .map((target) => {
+        const onward = target === next ? onlyIf(nth("is_step", next), TIME) : nth("arrival", next, target);
+        const isUnbarred =
+          barriers.length > 0
+            ? sql`and min(${onlyIf(sql`${onward} is not null`, TIME)}) ${future} <= ${nth("barrier", next)}`
+            : empty;
+        const arrival = onlyIf(sql`${nth("is_step", next - 1)} ${isUnbarred}`, sql`min(${onward}) ${future}`);
+        return sql`${arrival} as ${nth("arrival", next - 1, target)}`;
+      });
+    return withColumns(rows, arrivals);
+  }, events);
+}
+
+/** Each entry, once for the whole range and once for its period. */
+function entriesOf(plan: FunnelPlan, { dialect }: Tables, events: Sql): Sql {
+  const { range, periodEdges, firstEntryOnly } = plan;
+  const inRange = sql`(select * from ${events} where ${nth("is_step", 0)} and time < ${whole(range.end)})`;
+  const placed = periodEdges
+    ? sql`(select *, for_period * (1 + ${bucketOf(dialect, TIME, periodEdges)}) as funnel from ${inRange} ${copies("for_period", 2)})`
+    : withColumns(inRange, [sql`0 as funnel`]);
+  const allowed = firstEntryOnly
+    ? sql`(select * from ${withColumns(placed, [sql`min(time) over (partition by person, funnel) as first_time`])} where time = first_time)`
+    : placed;
+  const reaches = (step: number): Sql => sql`${nth("arrival", 0, step)} <= deadline`;
+  const later = laterSteps(plan);
+  const depth = join([sql`1`, ...later.map((step) => sql`case when ${reaches(step)} then 1 else 0 end`)], " + ");
+  const elapsed = later.map(
+    (step) => sql`${onlyIf(reaches(step), sql`${nth("arrival", 0, step)} - time`)} as ${nth("elapsed", step)}`,
+  );
+  return sql`(
+    select ${join([sql`person, funnel, key, time, ${depth} as depth`, ...elapsed])}
+    from ${allowed} where not ${hasUnset(sql`held`)})`;
+}
+
+function overFuture(partition: Sql, minGapMs: 0 | 1): Sql {
+  const nearest = minGapMs === 0 ? sql`current row` : sql`1 preceding`;
+  return sql`over (partition by ${partition} order by time desc range between unbounded preceding and ${nearest})`;
+}
+
+function laterSteps({ steps }: FunnelPlan): number[] {
+  return [...steps.keys()].slice(1);
+}

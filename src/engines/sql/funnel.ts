@@ -1,0 +1,67 @@
+import sql from "sql-template-tag";
+import type { FunnelCounts, FunnelPlan } from "../../query/funnel.ts";
+import type { FunnelFocus } from "../../query/people.ts";
+import type { Compiler } from "./compiler.ts";
+import { copies, countWhere, nth, onlyIf, picked, whole, withColumns } from "./expressions.ts";
+import { attemptsOf } from "./funnel-attempts.ts";
+import type { Labelled } from "./groups.ts";
+
+interface StepRow extends Labelled {
+  readonly funnel: number;
+  readonly step: number;
+  readonly reached: number;
+  /** Those who got no further, and still have time to. */
+  readonly waiting: number;
+  readonly median_ms: number;
+}
+
+export const funnelCompiler: Compiler<FunnelPlan, FunnelCounts, FunnelFocus, StepRow> = {
+  sizes: (plan, tables) =>
+    sql`(select key, count(*) as size from ${attemptsOf({ ...plan, periodEdges: null }, tables)} group by key)`,
+
+  tally(plan, tables, labelled) {
+    const elapsed = picked(
+      sql`step`,
+      plan.steps.map((_, step) => (step === 0 ? sql`0` : nth("elapsed", step))),
+    );
+    const byElapsed = sql`(
+      select label, funnel, step, elapsed, count(*) as attempts, ${countWhere(sql`depth = step + 1 and is_open`)} as waiting
+      from (
+        select *, ${elapsed} as elapsed
+        from ${labelled(attemptsOf(plan, tables))} ${copies("step", plan.steps.length)} where step < depth)
+      group by label, funnel, step, elapsed)`;
+    // Trino's own percentiles are estimates.
+    const running = withColumns(byElapsed, [
+      sql`sum(attempts) over (partition by label, funnel, step order by elapsed) as so_far`,
+      sql`sum(attempts) over (partition by label, funnel, step) as in_all`,
+    ]);
+    const [lower, upper] = [sql`2 * so_far >= in_all`, sql`2 * so_far > in_all`].map(
+      (isPastHalf) => sql`cast(min(${onlyIf(isPastHalf, sql`elapsed`)}) as double)`,
+    );
+    return sql`
+      select label, funnel, step, sum(attempts) as reached, sum(waiting) as waiting, (${lower} + ${upper}) / 2 as median_ms
+      from ${running} group by label, funnel, step`;
+  },
+
+  countsOf({ steps, periodEdges }, rows) {
+    const funnels = Array.from({ length: periodEdges?.length ?? 1 }, (): (StepRow | undefined)[] => []);
+    for (const row of rows) funnels[row.funnel][row.step] = row;
+    return funnels.map((own) =>
+      steps.map((_, step) => ({
+        reached: own[step]?.reached ?? 0,
+        pending: own[step - 1]?.waiting ?? 0,
+        medianMs: own[step]?.median_ms ?? null,
+      })),
+    );
+  },
+
+  people(plan, { step, outcome, bucket }, tables) {
+    const edges = plan.periodEdges ?? [];
+    const range = bucket === null ? plan.range : { start: edges[bucket], end: edges[bucket + 1] };
+    const isFound =
+      outcome === "reached"
+        ? sql`depth >= ${whole(step)}`
+        : sql`depth = ${whole(step - 1)} and ${outcome === "pending" ? sql`is_open` : sql`not is_open`}`;
+    return sql`(select person, key from ${attemptsOf({ ...plan, range, periodEdges: null }, tables)} where ${isFound})`;
+  },
+};

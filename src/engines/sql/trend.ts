@@ -1,0 +1,122 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { TrendFocus } from "../../query/people.ts";
+import type { Metric, Series, TrendCounts, TrendPlan } from "../../query/trend.ts";
+import { total } from "../../stats/moments.ts";
+import type { Compiler } from "./compiler.ts";
+import { bucketOf, copies, countWhere, double, exactSum, nth, onlyIf, picked, spanOf, whole } from "./expressions.ts";
+import type { Labelled } from "./groups.ts";
+import { Scan } from "./scan.ts";
+import type { Tables } from "./tables.ts";
+
+/**
+ * A person or a value that is seen in a bucket covers it and the next `leadIn`, until its next sighting takes over.
+ * A row is either of the sightings in a `bucket`, or of those that cover no more from `uncovered` on.
+ */
+interface TrendRow extends Labelled {
+  readonly metric: number;
+  readonly bucket: number | null;
+  readonly uncovered: number | null;
+  readonly sightings: number;
+  readonly last_sightings: number;
+  readonly amounts: number;
+  readonly amount: number;
+}
+
+export const trendCompiler: Compiler<TrendPlan, TrendCounts, TrendFocus, TrendRow> = {
+  sizes(plan, tables) {
+    // Only the first metric's total ranks. The other metrics, and the lead-in, just show which groups exist.
+    const ranked = (column: Sql): Sql => onlyIf(sql`metric = 0 and bucket >= ${whole(plan.leadIn)}`, column);
+    const amount = ranked(sql`amount`);
+    const size = {
+      count: sql`count(${amount})`,
+      sum: exactSum(amount),
+      mean: sql`${exactSum(amount)} / nullif(count(${amount}), 0)`,
+      people: sql`count(distinct ${ranked(sql`person`)})`,
+      distinct: sql`count(distinct ${ranked(sql`item`)})`,
+    }[plan.metrics[0].measure];
+    return sql`(select key, ${size} as size from ${factsOf(plan, tables)} group by key)`;
+  },
+
+  tally(plan, tables, labelled) {
+    const sightings = sql`(
+      select label, metric, bucket, person is not null or item is not null as is_sighting,
+        count(amount) as amounts, ${exactSum(sql`amount`)} as amount,
+        lead(bucket) over (partition by label, metric, person, item order by bucket) as next_bucket
+      from ${labelled(factsOf(plan, tables))} group by label, metric, bucket, person, item)`;
+    const lapse = sql`bucket + ${whole(plan.leadIn + 1)}`;
+    return sql`
+      select label, metric, bucket, uncovered, sum(amounts) as amounts, sum(amount) as amount,
+        ${countWhere(sql`is_sighting`)} as sightings, ${countWhere(sql`is_sighting and next_bucket is null`)} as last_sightings
+      from (select *, case when next_bucket < ${lapse} then next_bucket else ${lapse} end as uncovered from ${sightings})
+      group by grouping sets ((label, metric, bucket), (label, metric, uncovered))`;
+  },
+
+  countsOf: (plan, rows) =>
+    plan.metrics.map(({ measure }, i) => {
+      const own = rows.filter(({ metric }) => metric === i);
+      return measure === "people" || measure === "distinct" ? uniques(plan, own) : amounts(plan, measure, own);
+    }),
+
+  people({ metrics, edges, leadIn, breakdown }, { metric, bucket }, tables) {
+    const scan = new Scan(
+      tables,
+      spanOf(bucket === null ? edges.slice(leadIn) : edges.slice(bucket, bucket + leadIn + 2)),
+    );
+    return scan.ofPeople([metrics[metric].selector], [sql`${scan.key(breakdown?.properties)} as key`]);
+  },
+};
+
+/** `metric, bucket, key`, and whichever of `person`, `item` and `amount` the metric measures. */
+function factsOf({ metrics, edges, breakdown }: TrendPlan, tables: Tables): Sql {
+  const scan = new Scan(tables, spanOf(edges));
+  const measured = ({ measure, property }: Metric): Record<"person" | "item" | "amount", Sql> => ({
+    person: measure === "people" ? scan.person() : sql`cast(null as bigint)`,
+    item: measure === "distinct" && property ? scan.value(property).text : sql`cast(null as varchar)`,
+    amount: measure === "count" ? double(1) : scan.number(measure === "distinct" ? undefined : property),
+  });
+  const events = scan.rows(
+    metrics.map(({ selector }) => selector),
+    [
+      sql`${scan.key(breakdown?.properties)} as key, ${bucketOf(tables.dialect, sql`time`, edges)} as bucket`,
+      ...metrics.flatMap((metric, i) =>
+        Object.entries({ counts: scan.matches(metric.selector), ...measured(metric) }).map(
+          ([name, value]) => sql`${value} as ${nth(name, i)}`,
+        ),
+      ),
+    ],
+  );
+  const [counts, person, item, amount] = ["counts", "person", "item", "amount"].map((name) =>
+    picked(
+      sql`metric`,
+      metrics.map((_, i) => nth(name, i)),
+    ),
+  );
+  return sql`(
+    select metric, bucket, key, ${person} as person, ${item} as item, ${amount} as amount
+    from ${events} ${copies("metric", metrics.length)} where ${counts})`;
+}
+
+function uniques({ edges, leadIn }: TrendPlan, rows: readonly TrendRow[]): Series {
+  const changes = new Float64Array(edges.length + leadIn);
+  for (const { bucket, uncovered, sightings } of rows) {
+    if (bucket === null) changes[uncovered as number] -= sightings;
+    else changes[bucket] += sightings;
+  }
+  let covered = 0;
+  return {
+    values: Array.from(changes, (change) => (covered += change)).slice(leadIn, edges.length - 1),
+    total: total(rows, (row) => (row.bucket !== null && row.bucket >= leadIn ? row.last_sightings : 0)),
+  };
+}
+
+function amounts({ edges, leadIn }: TrendPlan, measure: Metric["measure"], rows: readonly TrendRow[]): Series {
+  const buckets = new Array<TrendRow | undefined>(edges.length - 1).fill(undefined);
+  for (const row of rows) if (row.bucket !== null) buckets[row.bucket] = row;
+  const over = (some: readonly (TrendRow | undefined)[]): number | null => {
+    const [count, sum] = [total(some, (row) => row?.amounts ?? 0), total(some, (row) => row?.amount ?? 0)];
+    if (measure === "mean") return count === 0 ? null : sum / count;
+    return measure === "sum" ? sum : count;
+  };
+  const inRange = buckets.slice(leadIn);
+  return { values: inRange.map((_, i) => over(buckets.slice(i, i + leadIn + 1))), total: over(inRange) };
+}
