@@ -6,6 +6,8 @@ export interface Outcome {
   readonly against?: { readonly value: number; readonly what: string };
   /** `faster`: the other value over Footfall's must reach it. `slower`: Footfall's over the other must stay within it. */
   readonly target?: { readonly faster: number } | { readonly slower: number };
+  /** A target for the value itself. */
+  readonly under?: number;
   readonly note?: string;
 }
 
@@ -30,7 +32,8 @@ export function ratioOf({ value, against, target }: Outcome): number | undefined
 }
 
 export function isMissed(outcome: Outcome): boolean {
-  const [{ target }, ratio] = [outcome, ratioOf(outcome)];
+  const [{ target, value, under }, ratio] = [outcome, ratioOf(outcome)];
+  if (under !== undefined) return value >= under;
   if (!target || ratio === undefined) return false;
   return "faster" in target ? ratio < target.faster : ratio > target.slower;
 }

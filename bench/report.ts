@@ -18,7 +18,7 @@ export function conclude(
 
 function report(outcomes: readonly Outcome[], hasTargets: boolean): string[] {
   const rows = outcomes.map((outcome) => {
-    const { name, value, unit = "ms", against, target, note = "" } = outcome;
+    const { name, value, unit = "ms", against, target, under, note = "" } = outcome;
     const shown = (amount: number): string => (unit === "ms" ? milliseconds(amount) : `${amount.toFixed(2)} GB`);
     const ratio = ratioOf(outcome);
     return [
@@ -27,9 +27,13 @@ function report(outcomes: readonly Outcome[], hasTargets: boolean): string[] {
       against ? shown(against.value) : "",
       against?.what ?? "",
       ratio === undefined ? "" : `${times(ratio)}${target && "faster" in target ? " as fast" : " as much"}`,
-      !target || !hasTargets ? "" : "faster" in target ? `≥ ${target.faster}×` : `≤ ${target.slower}×`,
+      hasTargets ? (under === undefined ? ratioTarget(outcome) : `< ${shown(under)}`) : "",
       hasTargets && isMissed(outcome) ? `MISSED ${note}` : note,
     ];
   });
   return table([["", "Footfall", "against", "", "ratio", "target", ""], ...rows], "lrrlrrl");
+}
+
+function ratioTarget({ target }: Outcome): string {
+  return !target ? "" : "faster" in target ? `≥ ${target.faster}×` : `≤ ${target.slower}×`;
 }

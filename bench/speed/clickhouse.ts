@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { announce } from "../command.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** Runs one statement, and resolves to its rows as CSV. */
@@ -65,6 +66,7 @@ export function findChdb(): WithClickHouse | undefined {
   try {
     chdb = createRequire(import.meta.url)("chdb");
   } catch {
+    announce("Leaving out chdb, which is not installed");
     return undefined;
   }
   return async ({ folder, threads }, work) => {

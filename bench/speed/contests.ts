@@ -26,6 +26,9 @@ export const ATTRIBUTION_DAYS = { click: 7, view: 1 };
 /** What a peer's rows have in place of a campaign for the conversions that no touch earns, or of a country for everyone. */
 export const NONE = 255;
 
+/** The peers give every group. */
+const EVERY_GROUP = 1_000;
+
 const isWanted = (property: keyof typeof WANTED) =>
   [{ property, op: "eq", value: textOf(property, WANTED[property]) }] as [
     { property: string; op: "eq"; value: string },
@@ -71,7 +74,7 @@ export const CONTESTS = {
   rareFilter: funnel("funnel from a rare coupon", {
     steps: [{ event: STEPS[0], filters: isWanted("coupon") }, ...STEPS.slice(1)],
   }),
-  breakdown: funnel("funnel by country", { breakdown: ["country"] }),
+  breakdown: funnel("funnel by country", { breakdown: ["country"], limit: EVERY_GROUP }),
 
   /** Rows of cohort, week and people. */
   retention: {
@@ -135,8 +138,7 @@ export const CONTESTS = {
       const { rows, unattributed } = await server.ask({
         kind: "campaign",
         by: ["campaign"],
-        // Every campaign, as the peers give.
-        limit: 1_000,
+        limit: EVERY_GROUP,
         impression: "impression",
         click: "click",
         conversion: "purchase",
@@ -165,11 +167,11 @@ export const CONTESTS = {
 export type ContestName = keyof typeof CONTESTS;
 export const CONTEST_NAMES = Object.keys(CONTESTS) as ContestName[];
 
-/** Where the other answer first differs from Footfall's. SQL gives no row for an empty cell, and all groups, shown or not. */
+/** Where the other answer first differs from Footfall's. SQL gives no row for an empty cell. */
 export function firstDifference(ours: Cells, other: Cells): string | undefined {
   if (![...ours.values()].some((figure) => figure > 0)) return "Footfall's answer is empty";
-  const [label, figure] = [...ours].find(([label, figure]) => figure !== (other.get(label) ?? 0)) ?? [];
-  return label === undefined ? undefined : `"${label}" is ${figure} against ${other.get(label) ?? 0}`;
+  const label = [...ours.keys(), ...other.keys()].find((label) => (ours.get(label) ?? 0) !== (other.get(label) ?? 0));
+  return label === undefined ? undefined : `"${label}" is ${ours.get(label) ?? 0} against ${other.get(label) ?? 0}`;
 }
 
 function dateOf(day: number): string {

@@ -13,29 +13,23 @@ const USERS = 20;
 export async function measureCrowd(server: Server, quiet: Answers, findings: Findings): Promise<void> {
   announce(`Asking as ${USERS} users at once`);
   const waits = new Map<ContestName, number[]>(CONTEST_NAMES.map((name) => [name, []]));
-  const user = async (_: unknown, first: number): Promise<number> => {
-    const began = performance.now();
+  const user = async (_: unknown, first: number): Promise<void> => {
     for (let turn = 0; turn < CONTEST_NAMES.length; turn++) {
       const name = CONTEST_NAMES[(first + turn) % CONTEST_NAMES.length];
       const { ms, result } = await timed(() => CONTESTS[name].ask(server));
       findings.check(`${CONTESTS[name].name} in a crowd`, firstDifference(quiet[name].results[0], result));
       waits.get(name)?.push(ms);
     }
-    return performance.now() - began;
   };
-  const totals = await Promise.all(Array.from({ length: USERS }, user));
-  findings.add({
-    name: `${USERS} users: the last to have all answers`,
-    value: Math.max(...totals),
-    against: { value: Math.min(...totals), what: "the first" },
-  });
+  await Promise.all(Array.from({ length: USERS }, user));
   const [quickest] = CONTEST_NAMES.toSorted((a, b) => quiet[a].warmMs - quiet[b].warmMs);
   const own = waits.get(quickest) as number[];
   findings.add({
-    name: `${USERS} users: ${CONTESTS[quickest].name}`,
-    value: median(own),
+    name: `${USERS} users: the worst ${CONTESTS[quickest].name}`,
+    value: Math.max(...own),
     against: { value: quiet[quickest].warmMs, what: "alone" },
-    note: `at worst ${milliseconds(Math.max(...own))}`,
+    target: { slower: 2 * USERS },
+    note: `median ${milliseconds(median(own))}`,
   });
 }
 
@@ -43,18 +37,19 @@ export async function measureCrowd(server: Server, quiet: Answers, findings: Fin
 export async function measureAbandoned(server: Server, quiet: Answers, findings: Findings): Promise<void> {
   const ask = (patienceMs?: number): Promise<unknown> =>
     server.ask({ ...FUNNEL, breakdown: ["country"] }, patienceMs ? AbortSignal.timeout(patienceMs) : undefined);
-  const askAll = (patienceMs?: number): Promise<unknown> =>
+  const askAsCrowd = (patienceMs?: number): Promise<unknown> =>
     Promise.allSettled(Array.from({ length: USERS }, () => ask(patienceMs)));
   const before = await server.processorMs();
-  await askAll();
+  await askAsCrowd();
   const wholeMs = (await server.processorMs()) - before;
-  await askAll(Math.ceil(quiet.breakdown.warmMs));
+  await askAsCrowd(Math.ceil(quiet.breakdown.warmMs));
   const left = await server.processorMs();
   await sleep(2 * quiet.breakdown.warmMs + 2_000);
   findings.add({
     name: `${USERS} users: work after they hang up`,
     value: (await server.processorMs()) - left,
     against: { value: wholeMs, what: "their answers" },
+    target: { slower: 0.05 },
     note: "processor time",
   });
 }

@@ -6,7 +6,7 @@ import type { Formulations, Peer } from "./peer.ts";
 import { DAYS, type Shape, START, trafficSql } from "./traffic.ts";
 
 /** The columns that the questions read of each name. */
-export const PEER_COLUMNS = {
+const PEER_COLUMNS = {
   view: ["country", "coupon"],
   cart: ["country"],
   checkout: ["country"],
@@ -38,11 +38,19 @@ export async function loadDuckDb(db: DuckDBConnection, shape: Shape): Promise<Pe
       `CREATE TABLE ${step}s_in_country AS SELECT person, time FROM ${step}s WHERE country = ${WANTED.country}`,
     );
   await db.run(`CREATE TABLE views_with_coupon AS SELECT person, time FROM views WHERE coupon = ${WANTED.coupon}`);
+  await db.run(`
+    CREATE TABLE view_days AS SELECT DISTINCT person, (time // ${DAY_MS})::UTINYINT AS day FROM views ORDER BY ALL;
+    CREATE TABLE view_weeks AS SELECT DISTINCT person, day // 7 AS week FROM view_days ORDER BY ALL`);
   // The threshold lets GROUP BY person index an array instead of hashing.
   await db.run("DROP TABLE traffic; SET perfect_ht_threshold = 24");
   return {
     name: `DuckDB ${version().slice(1)}`,
     formulations: formulations(shape),
+    // Footfall's cache thins a list to the same rows by itself.
+    shortcuts: {
+      uniques: { "a table of person-days": "SELECT day, count(*) FROM view_days GROUP BY day" },
+      retention: { "a table of person-weeks": retention("view_weeks", "week") },
+    },
     rows: (query) => numberRows(db, query),
   };
 }
@@ -58,7 +66,7 @@ function formulations({ people }: Shape): Formulations {
     commonFilter: { "ASOF joins": funnel(inCountry, asOfJoin, byBitmap) },
     rareFilter: { "semi and ASOF joins": funnel(withCoupon, semiAsOfJoin, byBitmap) },
     breakdown: { "ASOF joins": funnelByCountry(tables) },
-    retention: { "week masks": retention() },
+    retention: { "week masks": retention("views", `time // ${7 * DAY_MS}`) },
     uniques: { bitmaps: `SELECT time // ${DAY_MS} AS day, ${byBitmap} FROM views GROUP BY day` },
     experiment: { "hash joins": experiment() },
     campaign: { bitmaps: campaign(byBitmap) },
@@ -108,9 +116,9 @@ function funnelByCountry(tables: readonly string[]): string {
     SELECT country, depth, count(*) FROM entries GROUP BY ALL`;
 }
 
-function retention(): string {
+function retention(table: string, week: string): string {
   return `
-    WITH masks AS (SELECT bit_or(1 << (time // ${7 * DAY_MS})::INTEGER) AS mask FROM views GROUP BY person),
+    WITH masks AS (SELECT bit_or(1 << (${week})::INTEGER) AS mask FROM ${table} GROUP BY person),
     patterns AS (SELECT mask, bit_count(xor(mask, mask - 1)) - 1 AS cohort, count(*) AS people FROM masks GROUP BY mask)
     SELECT cohort, later, sum(people) FROM patterns, range(${WEEKS}) AS columns(later)
     WHERE (mask >> (cohort + later)) & 1 = 1 GROUP BY cohort, later`;

@@ -15,6 +15,7 @@ import {
 } from "./traffic.ts";
 
 const SESSION_EVENTS = 8;
+const BOT_SHARE = 0.01;
 
 /** More of the same traffic as Segment calls, from the end of the stored days on. Every event has an event id. */
 export class LiveTraffic {
@@ -45,7 +46,7 @@ export class LiveTraffic {
       calls.push({ type: "identify", userId, anonymousId, timestamp: this.#timestamp() });
     }
     while (calls.length < events + links) {
-      const person = this.#person();
+      const person = this.#draw() < BOT_SHARE ? 0 : this.#person();
       const { userId, anonymousId } = idsOf(person);
       calls.push(...this.#session(person, userId ? { userId } : { anonymousId }));
     }

@@ -1,5 +1,8 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted } from "../../src/model/text.ts";
+import { total } from "../../src/stats/moments.ts";
 import { announce } from "../command.ts";
 import { milliseconds } from "../format.ts";
 import type { Findings } from "../outcome.ts";
@@ -23,17 +26,26 @@ export async function measureLive(
   findings: Findings,
 ): Promise<void> {
   const traffic = new LiveTraffic(shape);
-  await Server.using(options, async (server) => {
+  const bases = (): Promise<string[]> => readdir(join(options.data, "projects/default/index"));
+  const before = await Server.using(options, async (server) => {
     // The first write reads the stored ids into memory.
     await server.send(traffic.batch(1, 0));
+    const [firstBase] = await bases();
     await measureQuestions(server, traffic, seconds, findings);
+    const note = (await bases()).includes(firstBase) ? "no fold ended" : "through a fold";
+    findings.add({ name: "live: peak memory", value: (await server.peakBytes()) / 1e9, unit: "GB", under: 12, note });
+    return askEach(server);
+  });
+  await Server.using(options, async (server) => {
+    const { ms } = await timed(() => CONTESTS.funnel.ask(server));
+    findings.add({ name: "live: first funnel after a restart", value: ms });
 
     announce("Checking the answers against a new index");
-    const before = await askEach(server);
     await server.command("compact");
     for (const [i, cells] of (await askEach(server)).entries())
       findings.check(`${CONTESTS[CONTEST_NAMES[i]].name} with live events`, firstDifference(before[i], cells));
 
+    await server.send(traffic.batch(1, 0));
     await measureWrites(server, traffic, findings);
   });
 }
@@ -65,7 +77,7 @@ async function measureQuestions(
       value: median(waits[i]),
       against: { value: quiet[name].warmMs, what: "quiet" },
       target: { slower: 2 },
-      note: `p95 ${milliseconds(percentile(waits[i], 0.95))}`,
+      note: `mean ${milliseconds(total(waits[i], (ms) => ms) / waits[i].length)}; worst ${milliseconds(Math.max(...waits[i]))}`,
     });
   }
   const acknowledged = await sending;

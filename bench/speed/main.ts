@@ -14,12 +14,20 @@ import { measureAbandoned, measureCrowd } from "./crowd.ts";
 import { importTraffic } from "./import.ts";
 import { measureLive } from "./live.ts";
 import { type PeerTimes, timePeers } from "./peers.ts";
-import { type Answers, askAll, measureOneThread, measureRestart, measureScale, measureSmallCache } from "./quiet.ts";
+import {
+  type Answers,
+  askAll,
+  measureOneThread,
+  measureProducts,
+  measureRestart,
+  measureScale,
+  measureSmallCache,
+} from "./quiet.ts";
 import type { Shape } from "./traffic.ts";
 
-/** The size that the targets are set for. */
+/** The size from which the targets hold. */
 const FULL_SIZE = 100_000_000;
-const PARTS = ["peers", "clickhouse", "threads", "crowd", "live"] as const;
+const PARTS = ["peers", "clickhouse", "threads", "products", "crowd", "live"] as const;
 
 const { events, people, names, threads, seconds, skip, keep } = new Command("npm run bench --")
   .description(
@@ -29,7 +37,7 @@ const { events, people, names, threads, seconds, skip, keep } = new Command("npm
   .option("--people <count>", "how many people, up to one for ten events", readCount, 1_000_000)
   .option("--names <count>", "how many event names, from 8", readCount, 40)
   .addOption(threadsOption())
-  .option("--seconds <count>", "how long live traffic arrives", readCount, 200)
+  .option("--seconds <count>", "how long live traffic arrives", readCount, 240)
   .addOption(new Option("--skip <parts...>", "leave these out").choices(PARTS).default([]))
   .option("--keep <folder>", "keep the imported events there, and use them again in the next run")
   .parse()
@@ -47,12 +55,13 @@ await withWorkspace(threads, async (workspace) => {
     if (!isImported) findings.add({ name: "import", value: await importTraffic(workspace, server, shape) });
     const answers = await askAll(server);
     await measureScale(server, options.data, shape, findings);
+    if (!skip.includes("products")) await measureProducts(server, findings);
     if (!skip.includes("crowd")) {
       await measureCrowd(server, answers, findings);
       await measureAbandoned(server, answers, findings);
     }
     const note = isImported ? "without the import" : "through import, indexing and questions";
-    findings.add({ name: "peak memory", value: (await server.peakBytes()) / 1e9, unit: "GB", note });
+    findings.add({ name: "peak memory", value: (await server.peakBytes()) / 1e9, unit: "GB", under: 12, note });
     return answers;
   });
   const restartMs = await measureRestart(options, quiet, findings);
@@ -74,13 +83,13 @@ await withWorkspace(threads, async (workspace) => {
     target: { faster: 1 },
   });
   const about = `${counted(events, "event")}, ${counted(shape.people, "person", "people")}, ${shape.names} event names`;
-  conclude(findings, { about, threads, hasTargets: events === FULL_SIZE && people === 1_000_000 });
+  conclude(findings, { about, threads, hasTargets: events >= FULL_SIZE && people === 1_000_000 });
 });
 
 function contestOutcome(name: ContestName, quiet: Answers, peers: PeerTimes | undefined): Outcome {
   const [against, ...slower] = peers?.[name] ?? [];
   const notes = [
-    `cold ${milliseconds(quiet[name].firstMs)}`,
+    `first ${milliseconds(quiet[name].firstMs)}`,
     ...slower.map(({ what, value }) => `${what} ${milliseconds(value)}`),
   ];
   const { name: title, target } = CONTESTS[name];

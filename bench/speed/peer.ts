@@ -1,9 +1,6 @@
 import type { ContestName } from "./contests.ts";
 
-/**
- * Ways to ask each question, by name. Which is fastest can change with the size and the machine, so the close
- * contenders all run, and the best time counts.
- */
+/** Ways to ask each question, by name. The best time counts. */
 export type Formulations = Partial<Record<ContestName, Readonly<Record<string, string>>>>;
 
 /** Another engine, with the traffic loaded. */
@@ -11,5 +8,7 @@ export interface Peer {
   /** With its version. */
   readonly name: string;
   readonly formulations: Formulations;
+  /** From tables made for the one question. They are not held to a target. */
+  readonly shortcuts?: Formulations;
   rows(query: string): Promise<number[][]>;
 }

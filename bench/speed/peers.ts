@@ -26,19 +26,26 @@ export async function timePeers(
 ): Promise<PeerTimes> {
   const times = Object.fromEntries(CONTEST_NAMES.map((name) => [name, []])) as unknown as PeerTimes;
 
+  async function time(peer: Peer, name: ContestName, [method, query]: [string, string]): Promise<number> {
+    const { warmMs, results } = await repeated(() => peer.rows(query), PEER_RUNS);
+    const what = `${CONTESTS[name].name}, ${peer.name} by ${method}`;
+    announce(`${what}: ${milliseconds(warmMs)}`);
+    const cells = CONTESTS[name].readRows(results[0]);
+    findings.check(what, ours[name].results.map((answer) => firstDifference(answer, cells)).find(Boolean));
+    return warmMs;
+  }
+
   async function challenge(peer: Peer): Promise<void> {
     for (const name of CONTEST_NAMES) {
       let best = Number.POSITIVE_INFINITY;
-      for (const [method, query] of Object.entries(peer.formulations[name] ?? {})) {
-        const { warmMs, results } = await repeated(() => peer.rows(query), PEER_RUNS);
-        const what = `${CONTESTS[name].name}, ${peer.name} by ${method}`;
-        announce(`${what}: ${milliseconds(warmMs)}`);
-        const cells = CONTESTS[name].readRows(results[0]);
-        findings.check(what, ours[name].results.map((answer) => firstDifference(answer, cells)).find(Boolean));
-        best = Math.min(best, warmMs);
-      }
+      for (const way of Object.entries(peer.formulations[name] ?? {}))
+        best = Math.min(best, await time(peer, name, way));
       if (Number.isFinite(best)) times[name].push({ value: best, what: peer.name });
       times[name].sort((a, b) => a.value - b.value);
+      for (const way of Object.entries(peer.shortcuts?.[name] ?? {})) {
+        const against = { value: await time(peer, name, way), what: peer.name };
+        findings.add({ name: `${CONTESTS[name].name}, against ${way[0]}`, value: ours[name].warmMs, against });
+      }
     }
   }
 

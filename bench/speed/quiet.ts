@@ -1,7 +1,9 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import type { Question } from "footfall";
 import { DAY_MS } from "../../src/model/duration.ts";
 import { announce } from "../command.ts";
+import { milliseconds } from "../format.ts";
 import type { Findings } from "../outcome.ts";
 import { Server, type ServerOptions } from "../server.ts";
 import { type Repeated, repeated, timed } from "../timing.ts";
@@ -11,6 +13,7 @@ import { END, nameDeck, type Shape } from "./traffic.ts";
 export type Answers = Record<ContestName, Repeated<Cells>>;
 
 const SMALL_CACHE = "2GB";
+const TOP_PRODUCTS = { kind: "trend", metrics: ["cart"], breakdown: ["product"] } satisfies Question;
 
 export async function askAll(server: Server, runs?: number): Promise<Answers> {
   const answers = [];
@@ -27,6 +30,7 @@ export async function measureScale(server: Server, data: string, shape: Shape, f
   findings.add({
     name: "funnel of the last 30 days",
     value: (await repeated(() => server.ask({ ...FUNNEL, from }))).warmMs,
+    under: 1_000,
   });
 
   announce("Indexing every event name");
@@ -37,7 +41,17 @@ export async function measureScale(server: Server, data: string, shape: Shape, f
   const index = join(data, "projects/default/index");
   const files = (await readdir(index, { recursive: true })).filter((file) => file.endsWith(".times"));
   const sizes = await Promise.all(files.map(async (file) => (await stat(join(index, file))).size));
-  findings.add({ name: "times and offsets on disk", value: sizes.reduce((sum, size) => sum + size) / 1e9, unit: "GB" });
+  findings.add({
+    name: "times and offsets on disk",
+    value: sizes.reduce((sum, size) => sum + size) / 1e9,
+    unit: "GB",
+    under: 5,
+  });
+}
+
+export async function measureProducts(server: Server, findings: Findings): Promise<void> {
+  const { firstMs, warmMs } = await repeated(() => server.ask(TOP_PRODUCTS), 5);
+  findings.add({ name: "top carts of a million products", value: warmMs, note: `first ${milliseconds(firstMs)}` });
 }
 
 /** Resolves to the time of the first funnel on a server that has just started. */
@@ -69,7 +83,7 @@ export async function measureOneThread(options: ServerOptions, quiet: Answers, f
       name: `${options.threads} threads: ${CONTESTS[name].name}`,
       value: quiet[name].warmMs,
       against: { value: alone[name].warmMs, what: "one thread" },
-      target: { faster: 1.7 },
+      target: options.threads === 2 ? { faster: 1.7 } : undefined,
     });
   }
 }

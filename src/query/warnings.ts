@@ -34,7 +34,7 @@ export async function warningsForNames(
 
   for (const name of new Set(events)) {
     if (known.eventNames.includes(name)) continue;
-    const message = `No event is named ${quoted(name)}.${suggestion(name, known.eventNames)}`;
+    const message = `No event is named ${quoted(name)}.${suggestion(name, known.eventNames.toSorted())}`;
     warnings.push({ code: "unknown_event", message });
   }
 

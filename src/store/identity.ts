@@ -31,7 +31,7 @@ export class IdentityFollower {
 
   /**
    * Takes in the next commit without a query. Gives the slots of the people that it joined, or `undefined` if only the
-   * stored links can tell who is who: a link may displace another, or have been removed before. `resolve` then catches up.
+   * stored links can tell who is who: a link may displace another, or have been removed before. `follow` then catches up.
    */
   advance(state: State, { idHashes, links, merges }: LiveFacts): number[] | undefined {
     if (!this.#known) return undefined;

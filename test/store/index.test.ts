@@ -97,3 +97,16 @@ test("a person's page shows which links joined them and which were refused", () 
     ]);
     expect((await project.person(personId)).userIds).toEqual(["ann"]);
   }));
+
+test("traffic that nobody asks about is folded before the delta has to be given up", () =>
+  withTempProject({ tuning: { foldRows: 0 } }, async (project, folder) => {
+    const people = (first, count) =>
+      Array.from({ length: count }, (_, i) => journey(`user-${first + i}`, "a b")).flat();
+    await project.ingest(people(0, 10));
+    await reached(project);
+    const [base] = await indexFiles(folder);
+    await project.ingest(people(10, 6));
+    await expect.poll(() => readdir(join(projectIn(folder), "index")), { timeout: 20_000 }).not.toContain(base);
+    expect((await indexFiles(folder)).filter((name) => name.endsWith(".times"))).toHaveLength(2);
+    expect(await reached(project)).toEqual([16, 16]);
+  }));

@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
 import { Piscina } from "piscina";
 import { type ErrorKind, FootfallError } from "../../model/errors.ts";
-import type { Steps, Tasks } from "./tasks.ts";
+import type { Tasks } from "./tasks.ts";
+import type { Steps } from "./turns.ts";
 
 export type TaskName = keyof Tasks;
 type Input<Name extends TaskName> = Parameters<Tasks[Name]>[0];

@@ -12,6 +12,7 @@ import { kernelFor } from "./kernels/by-kind.ts";
 import { MEDIAN_MISSED } from "./kernels/median.ts";
 import type { Lanes } from "./lanes.ts";
 import { type Job, partsOf, traitsOf } from "./scan/job.ts";
+import type { Shown } from "./tasks.ts";
 
 export type FromRollup = (plan: TrendPlan, view: View) => Promise<Grouped<TrendCounts> | undefined>;
 
@@ -58,7 +59,7 @@ export class IndexReading implements Reading {
     const rolledUp = plan.kind === "trend" && (await this.#fromRollup(plan, this.#view));
     if (rolledUp) return rolledUp as Grouped<CountsByKind[P["kind"]]>;
     const job = await this.#prepare(plan);
-    const shown = (await this.#showsEveryGroup(job)) ? "all" : await this.#largestGroups(job);
+    const shown = await this.#shownGroups(job);
     const tally = async (keepsAll: boolean): Promise<Grouped<unknown>> => {
       const shares = await this.#lanes.runOnAll("tally", { job, shown, keepsAll, stop: this.#stop });
       return this.#lanes.runOnAny("finish", { job, shown, shares });
@@ -82,10 +83,11 @@ export class IndexReading implements Reading {
     return this.#index.readFor(this.#view.state, ({ db }) => readPeople(db, this.#view, roots, page));
   }
 
-  async #showsEveryGroup(job: Job): Promise<boolean> {
-    const { breakdown } = job.plan;
-    if (breakdown === null || !kernelFor(job.plan).rankedTally) return false;
-    return (await this.#lanes.runOnAny("countPossibleGroups", job)) <= breakdown.limit;
+  async #shownGroups(job: Job): Promise<Shown> {
+    const { plan } = job;
+    if (plan.breakdown === null || !kernelFor(plan).rankedTally?.(plan)) return this.#largestGroups(job);
+    const keyCount = await this.#lanes.runOnAny("countPossibleGroups", job);
+    return keyCount <= plan.breakdown.limit ? keyCount : this.#largestGroups(job);
   }
 
   async #largestGroups(job: Job): Promise<number[]> {

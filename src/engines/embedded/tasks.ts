@@ -11,9 +11,7 @@ import type { Job, JoinedTraits } from "./scan/job.ts";
 import type { SetAside } from "./scan/joined-rows.ts";
 import { Scan } from "./scan/scan.ts";
 import type { Workshop } from "./scan/sources.ts";
-
-/** Work that can be put aside after each block, so that other questions get their turn. */
-export type Steps<Output> = Generator<void, Output>;
+import type { Steps } from "./turns.ts";
 
 /** What one thread found in its blocks. */
 export interface Share {
@@ -21,8 +19,8 @@ export interface Share {
   readonly setAside: readonly SetAside[];
 }
 
-/** The keys of the groups that get an answer, in order; or every group, in an order yet to be found. */
-export type Shown = readonly number[] | "all";
+/** The keys of the groups that get an answer, in order; or how many keys there can be, where all get one. */
+export type Shown = readonly number[] | number;
 
 interface Pass {
   readonly job: Job;
@@ -81,7 +79,7 @@ export class Tasks {
     const tally = tallyFor(job, chosen, true);
     const scan = new Scan(job, this.#workshop);
     combine(tally, job, shares, scan);
-    const shown = chosen === "all" ? largestKeys(tally as Tally<unknown> & Ranking, scan.groupKeys.size) : chosen;
+    const shown = typeof chosen === "number" ? largestKeys(tally as Tally<unknown> & Ranking, chosen) : chosen;
     const countsOf = (key: number): unknown => tally.countsOf(key, scan);
     const all = countsOf(ALL);
     if (job.plan.breakdown === null) return { all };
@@ -109,7 +107,9 @@ export class Tasks {
     return spillBatch(spill, offset, columns, this.#workshop.blocks);
   }
 
-  encodeBlock({ spill, pieces }: { spill: Spill; pieces: readonly Piece[] }): ArrayBufferView[] {
+  *encodeBlock({ spill, pieces }: { spill: Spill; pieces: readonly Piece[] }): Steps<ArrayBufferView[]> {
+    // It is one long step, but takes its turn like any other.
+    yield;
     return encodeBlock(spill, pieces);
   }
 
@@ -133,7 +133,8 @@ export class Tasks {
 
 function tallyFor({ plan }: Job, shown: Shown, keepsAll: boolean): Tally<unknown> {
   const kernel = kernelFor(plan);
-  return shown === "all" ? (kernel.rankedTally?.(plan) as Tally<unknown>) : kernel.tally(plan, shown, keepsAll);
+  if (typeof shown !== "number") return kernel.tally(plan, shown, keepsAll);
+  return kernel.rankedTally?.(plan)?.(shown, keepsAll) as Tally<unknown>;
 }
 
 function combine(gatherer: Gatherer, { joins }: Job, shares: readonly Share[], scan: Scan): void {

@@ -23,6 +23,7 @@ import { Present, type Sighted, type View } from "./present.ts";
 const FOLD_SHARE = 0.03;
 /** A delta is in memory, so past this it is given up for a new base, as it is when it outgrows the old one. */
 const MOST_DELTA_ROWS = 50_000_000;
+const REST_AFTER_FAILURE_MS = 60_000;
 
 /** Gives questions views of the current facts, folds the delta into a new base, and deletes those that nobody reads any more. */
 export class PersonIndex implements Viewer {
@@ -31,6 +32,7 @@ export class PersonIndex implements Viewer {
   readonly #foldRows: number;
   readonly #identity = new IdentityFollower();
   readonly #turns = pLimit(1);
+  readonly #folds = pLimit(1);
   readonly #closing = new AbortController();
   readonly #readers = new Map<Base, number>();
   #base: Base | undefined;
@@ -38,7 +40,7 @@ export class PersonIndex implements Viewer {
   #present: Present | undefined;
   /** The commits that come during such a look. */
   #missed: Parameters<CommitListener>[] | undefined;
-  #folding: Promise<void> | undefined;
+  #restsUntil = 0;
 
   private constructor(catalog: Catalog, lanes: Lanes, foldRows: number, base: Base | undefined) {
     this.#catalog = catalog;
@@ -90,9 +92,12 @@ export class PersonIndex implements Viewer {
   }
 
   /** Builds a new base with every part that the old one had, then swaps it in. Questions go on meanwhile. */
-  async fold(): Promise<void> {
-    await this.#folding;
-    if (!this.#base) return;
+  fold(): Promise<void> {
+    return this.#folds(() => this.#fold());
+  }
+
+  async #fold(): Promise<void> {
+    if (!this.#base || this.#closing.signal.aborted) return;
     await this.withView(async ({ state, slots, delta: { base: old }, landing, joins }) => {
       if (!landing && joins.slots.length === 0) return;
       const base = this.#newBase(state, slots);
@@ -114,11 +119,15 @@ export class PersonIndex implements Viewer {
 
   async close(): Promise<void> {
     this.#closing.abort(new FootfallError("closed", "The project was closed.", { kind: "busy" }));
-    await this.#folding;
+    await this.#folds(() => {});
   }
 
   #hear(...[state, live]: Parameters<CommitListener>): void {
     if (this.#missed) return void this.#missed.push([state, live]);
+    // Questions start most folds. While nobody asks, this keeps the delta from being given up.
+    const newRows = state.rowCount - (this.#base ?? { state }).state.rowCount;
+    if (live && this.#base && newRows > Math.max(this.#foldRows, this.#mostRowsOn(this.#base) / 2))
+      this.#foldInBackground();
     const present = this.#present;
     if (!present || state.revision <= present.revision) return;
     this.#present = undefined;
@@ -167,7 +176,11 @@ export class PersonIndex implements Viewer {
   }
 
   #isOvergrown({ deltaRows, delta }: Present): boolean {
-    return deltaRows > Math.max(this.#foldRows, Math.min(delta.base.state.rowCount, MOST_DELTA_ROWS));
+    return deltaRows > Math.max(this.#foldRows, this.#mostRowsOn(delta.base));
+  }
+
+  #mostRowsOn({ state }: Base): number {
+    return Math.min(state.rowCount, MOST_DELTA_ROWS);
   }
 
   #newBase(state: State, slots: Uint32Array): Base {
@@ -183,12 +196,11 @@ export class PersonIndex implements Viewer {
   }
 
   #foldInBackground(): void {
-    // A failure costs only speed: the delta still answers, and the next question tries again.
-    this.#folding ??= this.fold()
-      .catch(() => {})
-      .finally(() => {
-        this.#folding = undefined;
-      });
+    if (this.#folds.activeCount + this.#folds.pendingCount > 0 || performance.now() < this.#restsUntil) return;
+    // A failure costs only speed, as the delta still answers.
+    this.fold().catch(() => {
+      this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
+    });
   }
 
   /** A list that has begun is finished despite the signal, since the question that supersedes this one tends to need it. */

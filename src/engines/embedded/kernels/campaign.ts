@@ -29,7 +29,7 @@ export const campaignKernel: Kernel<CampaignPlan, CampaignCounts, CampaignFocus>
 
   tally: (plan, shown) => new CampaignSheet(plan, shown, false),
 
-  rankedTally: (plan) => new CampaignSheet(plan, null, false),
+  rankedTally: (plan) => () => new CampaignSheet(plan, null, false),
 
   findPeople(plan, { role, bucket }, lists, found, codec) {
     const edges = bucket === null ? plan.edges : plan.edges.slice(bucket, bucket + 2);
@@ -191,7 +191,6 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
 
   countsOf(key: number): CampaignCounts {
     const row = this.#groups.rowOf(key);
-    if (key === ALL) this.#addUpRows();
     const { conversions, converters, revenue } = this.#sumsAt(this.#groups.rowOf(UNATTRIBUTED));
     return {
       sums: Array.from({ length: 1 + (this.#periods?.count ?? 0) }, (_, period) =>
@@ -246,6 +245,7 @@ class CampaignSheet implements Tally<CampaignCounts>, Ranking {
   merge(state: CellsState): void {
     this.#groups.merge(state);
     this.#refuseTooMany();
+    if (!this.#isRanking) this.#addUpRows();
   }
 
   #refuseTooMany(): void {

@@ -2,8 +2,8 @@ import type { FunnelCounts, FunnelPlan, StepCounts } from "../../../query/funnel
 import type { FunnelFocus } from "../../../query/people.ts";
 import { Buckets } from "./buckets.ts";
 import { Attempts } from "./funnel-attempts.ts";
-import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
-import { type Kernel, rankByCount, type Tally } from "./kernel.ts";
+import { ALL, type CellsState, GroupCells, OTHER } from "./group-cells.ts";
+import { type Kernel, type Ranking, rankByCount, type Tally } from "./kernel.ts";
 import { type Middle, MiddleValues } from "./median.ts";
 import type { Timelines } from "./timelines.ts";
 
@@ -28,6 +28,10 @@ export const funnelKernel: Kernel<FunnelPlan, FunnelCounts, FunnelFocus> = {
 
   tally: (plan, shown, keepsAll) => new FunnelTally(plan, shown, keepsAll),
 
+  // A group that only some period has belongs among the rest, which takes a second pass.
+  rankedTally: (plan) =>
+    plan.periodEdges ? undefined : (keyCount, keepsAll) => new FunnelTally(plan, [...Array(keyCount).keys()], keepsAll),
+
   findPeople(plan, { step, outcome, bucket }, lists, found) {
     const range = bucket === null ? wholeRange(plan) : new Buckets(plan.periodEdges?.slice(bucket, bucket + 2) ?? []);
     const { length, slots, keys, depths, isOpen } = new Attempts(plan).find(lists, range);
@@ -48,7 +52,7 @@ interface FunnelState extends CellsState {
 }
 
 /** A row has the whole range, then each period. Each of those counts its attempts by depth: closed, then still open. */
-class FunnelTally implements Tally<FunnelCounts> {
+class FunnelTally implements Tally<FunnelCounts>, Ranking {
   readonly #plan: FunnelPlan;
   readonly #keepsAll: boolean;
   readonly #attempts: Attempts;
@@ -140,7 +144,12 @@ class FunnelTally implements Tally<FunnelCounts> {
   }
 
   keys(): number[] {
-    return this.#groups.keys();
+    return this.#groups.keys().filter((key) => key === OTHER || this.sizeOf(key) > 0);
+  }
+
+  sizeOf(key: number): number {
+    const row = this.#groups.rowOf(key);
+    return this.#groups.cells.subarray(row, row + this.#funnelWidth).reduce((sum, count) => sum + count);
   }
 
   state(): FunnelState {

@@ -78,8 +78,8 @@ export interface Kernel<Plan, Counts, Focus> {
   ranking(plan: Plan): Ranking;
   /** `keepsAll` turns off the shortcut for medians, after it has missed. */
   tally(plan: Plan, shown: readonly number[], keepsAll: boolean): Tally<Counts>;
-  /** Does both in one pass, with a full answer for every group. For where there are no more groups than are shown. */
-  rankedTally?(plan: Plan): Tally<Counts> & Ranking;
+  /** Ranks and counts in one pass, for where every key below `keyCount` can be shown. Not every plan has one. */
+  rankedTally?(plan: Plan): ((keyCount: number, keepsAll: boolean) => Tally<Counts> & Ranking) | undefined;
   /** Reports the people behind one number, each as often as they count in it, in order of slot. */
   findPeople(
     plan: Plan,

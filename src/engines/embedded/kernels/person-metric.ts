@@ -26,11 +26,11 @@ export class MetricReader {
   }
 
   /** Of each one's events from their start to their last instant, both included. */
-  values(spans: Spans): Float64Array {
+  values(windows: Windows): Float64Array {
     const { measure, cap, minGapsMs } = this.#metric;
     return measure === "conversion"
-      ? conversions(spans, this.#steps, minGapsMs)
-      : totals(spans, this.#steps[0], measure === "sum", cap);
+      ? conversions(windows, this.#steps, minGapsMs)
+      : totals(windows, this.#steps[0], measure === "sum", cap);
   }
 
   /** For CUPED; `undefined` without it. */
@@ -61,9 +61,9 @@ export class MetricReader {
   }
 }
 
-type Spans = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
+type Windows = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
 
-function totals({ length, slots, starts, lasts }: Spans, list: Timelines, isSum: boolean, cap: number): Float64Array {
+function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSum: boolean, cap: number): Float64Array {
   const totals = scratchDoubles(length);
   const own = new Seeker(list);
   const { times } = list;
@@ -81,7 +81,7 @@ function totals({ length, slots, starts, lasts }: Spans, list: Timelines, isSum:
 
 /** The window is fixed, so the earliest event of each step is always the best. */
 function conversions(
-  { length, slots, starts, lasts }: Spans,
+  { length, slots, starts, lasts }: Windows,
   steps: readonly Timelines[],
   minGapsMs: readonly number[],
 ): Float64Array {

@@ -25,7 +25,7 @@ export const trendKernel: Kernel<TrendPlan, TrendCounts, TrendFocus> = {
 
   tally: (plan, shown) => tallyOf(plan, shown),
 
-  rankedTally: (plan) => tallyOf(plan, null),
+  rankedTally: (plan) => () => tallyOf(plan, null),
 
   findPeople({ edges, leadIn }, { metric, bucket }, lists, found) {
     const { slots, starts, ends, times, keys } = lists[metric];

@@ -12,7 +12,7 @@ export function mergeLists(lists: readonly Timelines[]): Timelines {
   return mergeTwo(mergeLists(filled.slice(0, half)), mergeLists(filled.slice(half)));
 }
 
-export function rowCount({ starts, ends }: Timelines): number {
+function rowCount({ starts, ends }: Timelines): number {
   let rows = 0;
   for (let person = 0; person < starts.length; person++) rows += ends[person] - starts[person];
   return rows;

@@ -1,5 +1,5 @@
 import type { GroupKey } from "../../../query/groups.ts";
-import type { Codec } from "../kernels/kernel.ts";
+import type { Codec, Selection } from "../kernels/kernel.ts";
 import { clearScratch } from "../kernels/scratch.ts";
 import type { Timelines } from "../kernels/timelines.ts";
 import { type Job, type JoinedTraits, keyProperties, traitsOf } from "./job.ts";
@@ -15,7 +15,9 @@ export type Batch = readonly Timelines[];
 
 /** What selections that read the same rows share. */
 interface Distinct {
-  readonly reader: SelectionReader;
+  readonly selection: Selection;
+  /** Made with the first block, since the tasks that only combine shares read none. */
+  reader?: SelectionReader;
   readonly joined: JoinedRows;
   /** Whether any of them is no follower. */
   readonly isLeading: boolean;
@@ -49,7 +51,7 @@ export class Scan implements Codec {
     const distinct = [...new Set(descriptions)];
     this.#distinctOf = descriptions.map((description) => distinct.indexOf(description));
     this.#distinct = distinct.map((description) => ({
-      reader: this.#readers.readerOf(job.selections[descriptions.indexOf(description)]),
+      selection: job.selections[descriptions.indexOf(description)],
       joined: new JoinedRows(job.joins),
       isLeading: job.selections.some(({ isFollower }, i) => !isFollower && descriptions[i] === description),
     }));
@@ -71,12 +73,13 @@ export class Scan implements Codec {
   batchesIn(block: number): Batch[] {
     clearScratch();
     const stale = this.#sources.staleIn(block);
-    const rows = this.#distinct.map(
-      ({ reader }): Rows => ({
-        stored: mergeLists(reader.stored.map((read) => without(read(block), stale))),
-        logged: reader.logged.map((read) => read(block)),
-      }),
-    );
+    const rows = this.#distinct.map((distinct): Rows => {
+      distinct.reader ??= this.#readers.readerOf(distinct.selection);
+      return {
+        stored: mergeLists(distinct.reader.stored.map((read) => without(read(block), stale))),
+        logged: distinct.reader.logged.map((read) => read(block)),
+      };
+    });
     const joined = this.#sources.joinedIn(block);
     const mergedFor = ({ stored, logged }: Rows, people: Uint32Array): Timelines =>
       mergeLists([only(stored, people), mergeLists(logged.map((list) => only(list, people)))]);

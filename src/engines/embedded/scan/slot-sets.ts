@@ -70,7 +70,7 @@ export function without(list: Timelines, people: Uint32Array): Timelines {
 }
 
 /** The first place from `start` on whose slot is at least this one. */
-export function placeOf(slots: Uint32Array, start: number, slot: number): number {
+function placeOf(slots: Uint32Array, start: number, slot: number): number {
   let place = start;
   while (place + STRIDE < slots.length && slots[place + STRIDE] <= slot) place += STRIDE;
   while (place < slots.length && slots[place] < slot) place++;

@@ -1,0 +1,63 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { trimScratch } from "./kernels/scratch.ts";
+
+/** Work that can be put aside after each block, so that other questions get their turn. */
+export type Steps<Output> = Generator<void, Output>;
+
+/** The time that some work has had. Tasks that share one count as one. */
+export interface Account {
+  usedMs: number;
+}
+
+interface Running {
+  readonly steps: Steps<unknown>;
+  readonly account: Account;
+  resolve(output: unknown): void;
+  reject(error: unknown): void;
+}
+
+const SLICE_MS = 2;
+
+/** Shares a thread's time evenly, however long each task's steps are: the one that has had the least goes next. */
+export class Turns {
+  readonly #running = new Set<Running>();
+  /** What the neediest task has had. A newcomer starts level with it, and so can starve nobody. */
+  #levelMs = 0;
+  #isBusy = false;
+
+  run<Output>(steps: Steps<Output>, account: Account = { usedMs: 0 }): Promise<Output> {
+    account.usedMs = Math.max(account.usedMs, this.#levelMs);
+    return new Promise<Output>((resolve, reject) => {
+      this.#running.add({ steps, account, resolve, reject });
+      if (!this.#isBusy) void this.#work();
+    });
+  }
+
+  async #work(): Promise<void> {
+    this.#isBusy = true;
+    while (this.#running.size > 0) {
+      const task = [...this.#running].reduce((a, b) => (b.account.usedMs < a.account.usedMs ? b : a));
+      this.#levelMs = task.account.usedMs;
+      this.#giveSlice(task);
+      await nextTurn();
+    }
+    trimScratch();
+    this.#isBusy = false;
+  }
+
+  #giveSlice(task: Running): void {
+    const start = performance.now();
+    try {
+      let step = task.steps.next();
+      while (!step.done && performance.now() < start + SLICE_MS) step = task.steps.next();
+      if (!step.done) return;
+      task.resolve(step.value);
+      this.#running.delete(task);
+    } catch (error) {
+      task.reject(error);
+      this.#running.delete(task);
+    } finally {
+      task.account.usedMs += performance.now() - start;
+    }
+  }
+}
