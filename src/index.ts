@@ -2,10 +2,13 @@ import { Folder } from "./library/folder.ts";
 import type { Project } from "./library/project.ts";
 import type { FolderOptions } from "./library/settings.ts";
 
+export type { LakeStatus } from "./lake/engine.ts";
+export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
 export type { Assignment } from "./library/assignment.ts";
 export type { BanditUpdate } from "./library/bandit-step.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiment-inputs.ts";
 export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
+export type { LeftLake } from "./library/lake.ts";
 export type { CallControl, ImportControl, QueryControl, Vocabulary } from "./library/project.ts";
 export { estimateSql, type RegistersExport, warehouseSql } from "./library/registers.ts";
 export { type Resolved, type ResolveRequest, resolveIdentities } from "./library/resolve-identities.ts";
@@ -52,6 +55,7 @@ export type { ImportInput, ImportProgress, ImportReport } from "./sources/files/
 export type { ImportOptions } from "./sources/files/options.ts";
 export type { IngestResult } from "./sources/ingest.ts";
 export type { Call } from "./sources/protocols/segment.ts";
+export { saveTrinoRows, type TrinoRows } from "./sources/trino/save-rows.ts";
 export type { KeyKind, Keys } from "./store/data-folder.ts";
 export type { IdentityExport, IdentityExportRequest } from "./store/id-files/export.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";

@@ -1,7 +1,6 @@
-import bytes from "bytes";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { type Call, DEFAULT_PROJECT, type Place, withDoor } from "./door.ts";
-import { parseCount } from "./shorthand.ts";
+import { parseCount, parseSize } from "./shorthand.ts";
 
 export type Common = Place & { readonly json?: boolean };
 
@@ -36,10 +35,4 @@ export function action<Args extends unknown[], Options = object>(
       work(call, this.processedArgs as Args, { ...(this.opts() as Options), ...common }),
     );
   };
-}
-
-function parseSize(text: string): number {
-  const size = /^[\d.]+ *[kmgt]b$/i.test(text) ? bytes.parse(text) : null;
-  if (size === null) throw new InvalidArgumentError("Expected a size such as 512MB or 2GB.");
-  return size;
 }

@@ -10,6 +10,7 @@ import { addExperimentsCommands } from "./commands/experiments.ts";
 import { addIdentityCommands } from "./commands/identity.ts";
 import { addImportCommand } from "./commands/import.ts";
 import { addImportsCommands } from "./commands/imports.ts";
+import { addLakeCommands } from "./commands/lake.ts";
 import { addQueryCommand } from "./commands/query.ts";
 import { addQuestionCommands } from "./commands/questions.ts";
 import { addRegistersCommand } from "./commands/registers.ts";
@@ -42,6 +43,7 @@ addWebhooksCommand(program);
 addIdentityCommands(program);
 addRollupsCommand(program);
 addRegistersCommand(program);
+addLakeCommands(program);
 addAdminCommands(program);
 
 // A reader such as `head` may leave before the end.

@@ -44,5 +44,6 @@ export async function askAndPrint<A extends Answer>(
   const answer = (await call("query", { ...question, from, to, timezone, now, filters, ...grouping })) as A;
   if (options.csv) printCsv(rowsOf(answer));
   else printResult(options, answer, render);
+  if (answer.asOf) say(`As of ${answer.asOf}.`);
   for (const { message } of answer.warnings) say(`Warning: ${message}`);
 }

@@ -1,6 +1,7 @@
+import bytes from "bytes";
 import { InvalidArgumentError } from "commander";
 import type * as z from "zod";
-import { DURATION } from "../model/duration.ts";
+import { DURATION, durationMs } from "../model/duration.ts";
 import { quoted } from "../model/text.ts";
 import { numberIn, readCell } from "../model/values.ts";
 import type { metricSchema } from "../query/experiment/schema.ts";
@@ -107,4 +108,15 @@ export function parseCount(text: string): number {
 /** For an option that may be given several times. */
 export function each<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function parseInterval(text: string): number {
+  if (DURATION.test(text) && durationMs(text) > 0) return durationMs(text);
+  throw new InvalidArgumentError("Expected a duration such as 30s or 5m.");
+}
+
+export function parseSize(text: string): number {
+  const size = /^[\d.]+ *[kmgt]b$/i.test(text) ? bytes.parse(text) : null;
+  if (size === null) throw new InvalidArgumentError("Expected a size such as 512MB or 2GB.");
+  return size;
 }

@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import { rm } from "node:fs/promises";
 import * as z from "zod";
+import type { LakeOptions, LakeSettings } from "../lake/settings.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted, suggestion } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
@@ -9,6 +10,7 @@ import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../stor
 import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
 import type { StoreSize } from "../store/store.ts";
 import { HeldFolder } from "./held-folder.ts";
+import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
 import { Project } from "./project.ts";
 import { type FolderOptions, settle } from "./settings.ts";
 
@@ -92,9 +94,24 @@ export class Folder {
   async removeProject(name: string): Promise<void> {
     const held = this.#open;
     this.#entry(name);
+    await withdrawProject(held, name);
     await held.data.change((projects) => projects.filter((project) => project.name !== name));
     await held.closeProject(name);
     await rm(held.data.projectPath(name), { recursive: true, force: true });
+  }
+
+  get lake(): LakeSettings | undefined {
+    return this.#open.lake;
+  }
+
+  /** From now on, and in later processes too, every project publishes to the lake and is answered from there. */
+  enterLake(options: LakeOptions): Promise<void> {
+    return enterLake(this.#open, options);
+  }
+
+  /** Brings every segment back to this disk, deletes the lake's copies, and returns to the embedded engine. */
+  leaveLake(): Promise<LeftLake> {
+    return leaveLake(this.#open);
   }
 
   /** How many events a project holds, and the room that it takes on disk. */

@@ -3,6 +3,8 @@ import { isMainThread } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { Lanes } from "../engines/embedded/lanes.ts";
+import type { LakeEngine } from "../lake/engine.ts";
+import type { LakeSettings } from "../lake/settings.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { DataFolder } from "../store/data-folder.ts";
 import { explainFullDisk, needsReopening } from "../store/faults.ts";
@@ -13,7 +15,7 @@ import type { Settings } from "./settings.ts";
 /** An open project. */
 export interface Machinery {
   readonly store: Store;
-  readonly engine: EmbeddedEngine;
+  readonly engine: EmbeddedEngine | LakeEngine;
   readonly desk: ExperimentDesk;
 }
 
@@ -88,6 +90,16 @@ export class HeldFolder {
     }
   }
 
+  get lake(): LakeSettings | undefined {
+    return this.data.lake as LakeSettings | undefined;
+  }
+
+  /** Projects open again, with the engine that fits. */
+  async setLake(lake: LakeSettings | undefined): Promise<void> {
+    await this.data.setLake(lake);
+    for (const name of this.openProjects) await this.closeProject(name);
+  }
+
   get openProjects(): string[] {
     return [...this.#projects.keys()];
   }
@@ -120,7 +132,11 @@ export class HeldFolder {
     const { threads, tuning } = this.#settings;
     const store = await Store.open(this.data.projectPath(name), { threads, ...tuning });
     try {
-      const engine = await EmbeddedEngine.open(store.catalog, this.#lanes, tuning.foldRows);
+      const { lake } = this;
+      // Loaded on use, as most folders have no lake.
+      const engine = lake
+        ? await (await import("../lake/engine.ts")).LakeEngine.open(store, name, lake)
+        : await EmbeddedEngine.open(store.catalog, this.#lanes, tuning.foldRows);
       return { store, engine, desk: new ExperimentDesk(store) };
     } catch (error) {
       await store.close();

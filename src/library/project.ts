@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
 import { validate } from "../model/validation.ts";
@@ -34,6 +35,7 @@ import { type EventName, type PropertyName, readEventNames, readPropertyNames } 
 import type { Written } from "../store/writer.ts";
 import type { Access } from "./access.ts";
 import { Experiments } from "./experiments.ts";
+import { ProjectLake } from "./lake.ts";
 import { exportRegisters, type RegistersExport } from "./registers.ts";
 import { ProjectRollups } from "./rollups.ts";
 import { Saved } from "./saved.ts";
@@ -75,11 +77,13 @@ export class Project {
   readonly experiments: Experiments;
   readonly rollups: ProjectRollups;
   readonly webhooks: Webhooks;
+  readonly lake: ProjectLake;
   readonly #access: Access;
 
   constructor(access: Access) {
     this.#access = access;
     this.webhooks = new Webhooks(access);
+    this.lake = new ProjectLake(access);
     this.saved = new Saved(access);
     this.experiments = new Experiments(access);
     this.rollups = new ProjectRollups(access);
@@ -249,12 +253,12 @@ export class Project {
     );
   }
 
-  /** Seals fresh events, merges small segments, refreshes the rollups and folds the index. No answer changes. */
+  /** Seals fresh events, merges small segments, refreshes the rollups and folds the index or publishes to the lake. No answer changes. */
   compact({ signal }: CallControl = {}): Promise<Compacted> {
     return this.#access.using(async ({ store, engine, timezone }) => {
       const compacted = await store.compact(false, signal);
       await engine.rollups.refresh(timezone, signal);
-      await engine.fold();
+      await (engine instanceof EmbeddedEngine ? engine.fold() : engine.publish(timezone, signal));
       return compacted;
     });
   }

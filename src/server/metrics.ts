@@ -35,6 +35,11 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: ApiOptions):
       registry,
       names.map((name) => folder.project(name)),
     );
+    if (folder.lake)
+      await addLake(
+        registry,
+        names.map((name) => folder.project(name)),
+      );
     if (kafka && names.includes(kafka.projectName)) addKafka(registry, kafka.status());
     return reply.type(registry.contentType).send(await registry.metrics());
   });
@@ -75,6 +80,19 @@ async function addProjects(registry: Registry, projects: readonly Project[]): Pr
     segments.inc(size.segments);
     bytes.inc(size.segmentBytes);
   }
+}
+
+async function addLake(registry: Registry, projects: readonly Project[]): Promise<void> {
+  const held = gauge(registry, "footfall_lake_held", "Events and profile writes whose repeat check waits for the lake");
+  let oldestMs = Date.now();
+  for (const project of projects) {
+    const status = await project.lake.status();
+    held.inc(status?.held ?? 0);
+    oldestMs = Math.min(oldestMs, status?.asOf ? Date.parse(status.asOf) : performance.timeOrigin);
+  }
+  gauge(registry, "footfall_lake_lag_seconds", "Age of the oldest snapshot that questions see").set(
+    (Date.now() - oldestMs) / 1_000,
+  );
 }
 
 function addKafka(registry: Registry, { topic, connected, expiredOffsets, partitions }: KafkaStatus): void {

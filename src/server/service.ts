@@ -4,6 +4,7 @@ import { startKafkaReader } from "../sources/kafka/reader.ts";
 import type { KafkaSettings } from "../sources/kafka/settings.ts";
 import { BanditSchedule } from "./bandits.ts";
 import { createLog } from "./log.ts";
+import { keepPublished } from "./publishing.ts";
 import { type Server, startServer } from "./server.ts";
 import { keepTidy } from "./upkeep.ts";
 
@@ -17,7 +18,7 @@ export interface ServiceSettings {
   readonly projectName: string;
 }
 
-/** Runs all that `serve` stands for (HTTP, Kafka, upkeep and bandits) until the signal, then lets each finish what it has in hand. */
+/** Runs all that `serve` stands for (HTTP, Kafka, upkeep, publishing and bandits) until the signal, then lets each finish what it has in hand. */
 export async function runService(
   folder: Folder,
   settings: ServiceSettings,
@@ -34,12 +35,13 @@ export async function runService(
     const kafka = reader && { projectName, status: () => reader.status() };
     const server = await startServer(folder, { host, port, log, kafka });
     const upkeep = keepTidy(folder, settings.compactEveryMs, log, stop);
+    const publishing = keepPublished(folder, log, stop);
     const bandits = new BanditSchedule(folder, log).run(stop);
     log.info({ url: server.url }, "listening");
     onReady(server);
     if (!stop.aborted) await once(stop, "abort");
     log.info("stopping");
-    await Promise.all([server.close(), upkeep, bandits]);
+    await Promise.all([server.close(), upkeep, publishing, bandits]);
   } finally {
     await reader?.stop();
   }

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import sql, { type Sql } from "sql-template-tag";
 import type { Catalog } from "../store/catalog.ts";
@@ -34,7 +33,7 @@ export async function eventProperties(catalog: Catalog, snapshot: Snapshot): Pro
   const segments = await snapshot.segments();
   catalog.files.refuseBeyondCache(segments);
   for (const segment of segments) {
-    const path = join(catalog.files.path, segment.file);
+    const path = catalog.files.pathOf(segment);
     if (!segmentKinds.has(path)) await catalog.files.fetch(snapshot.holdOrMiss([segment]));
     const found = segmentKinds.get(path) ?? (await kindsInSegment(db, path));
     segmentKinds.set(path, found);

@@ -47,17 +47,23 @@ export function spoolPath(folder: string): string {
   return join(folder, "spool");
 }
 
+interface Contents {
+  readonly projects: readonly ProjectEntry[];
+  /** The settings of the lake that holds its segments, if one does. */
+  readonly lake?: object;
+}
+
 /** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
 export class DataFolder {
   readonly path: string;
   readonly #lock: Database;
   readonly #changes = pLimit(1);
-  #projects: readonly ProjectEntry[];
+  #contents: Contents;
 
-  private constructor(path: string, lock: Database, projects: readonly ProjectEntry[]) {
+  private constructor(path: string, lock: Database, contents: Contents) {
     this.path = path;
     this.#lock = lock;
-    this.#projects = projects;
+    this.#contents = contents;
   }
 
   /** The folder exists, and this process does not have it open. */
@@ -66,9 +72,9 @@ export class DataFolder {
     await readManifest(path);
     const lock = await takeLock(path);
     try {
-      const projects = await readManifest(path);
-      const folder = new DataFolder(path, lock, projects ?? []);
-      if (!projects) await folder.change((none) => none);
+      const contents = await readManifest(path);
+      const folder = new DataFolder(path, lock, contents ?? { projects: [] });
+      if (!contents) await folder.change((none) => none);
       if (await mkdir(join(path, "projects"), { recursive: true, mode: 0o700 })) await sync(path);
       await rm(serverFilePath(path), { force: true });
       await rm(spoolPath(path), { recursive: true, force: true });
@@ -81,7 +87,11 @@ export class DataFolder {
   }
 
   get projects(): readonly ProjectEntry[] {
-    return this.#projects;
+    return this.#contents.projects;
+  }
+
+  get lake(): object | undefined {
+    return this.#contents.lake;
   }
 
   projectPath(name: string): string {
@@ -89,10 +99,21 @@ export class DataFolder {
   }
 
   change(edit: (projects: readonly ProjectEntry[]) => readonly ProjectEntry[]): Promise<void> {
+    return this.#save(({ projects, lake }) => ({ projects: edit(projects), lake }));
+  }
+
+  setLake(lake: object | undefined): Promise<void> {
+    return this.#save(({ projects }) => ({ projects, lake }));
+  }
+
+  #save(edit: (contents: Contents) => Contents): Promise<void> {
     return this.#changes(async () => {
-      const projects = edit(this.#projects);
-      await writeWhole(manifestPath(this.path), `${JSON.stringify({ format: FORMAT_VERSION, projects }, null, 2)}\n`);
-      this.#projects = projects;
+      const contents = edit(this.#contents);
+      await writeWhole(
+        manifestPath(this.path),
+        `${JSON.stringify({ format: FORMAT_VERSION, ...contents }, null, 2)}\n`,
+      );
+      this.#contents = contents;
     });
   }
 
@@ -106,19 +127,19 @@ function manifestPath(folder: string): string {
 }
 
 /** `undefined` for a new folder. */
-async function readManifest(folder: string): Promise<ProjectEntry[] | undefined> {
+async function readManifest(folder: string): Promise<Contents | undefined> {
   const path = manifestPath(folder);
   // Opening clears two of these, so in a folder that is not yet Footfall's they must not be somebody's own.
   const ownPaths = [join(folder, "projects"), spoolPath(folder), serverFilePath(folder), path];
   if (!ownPaths.some((own) => existsSync(own))) return undefined;
-  let manifest: { format: unknown; projects: ProjectEntry[] };
+  let manifest: Contents & { format: unknown };
   try {
     manifest = JSON.parse(await readFile(path, "utf8"));
   } catch (cause) {
     const message = `${folder} is not a Footfall data folder, or is damaged. Reading ${path} failed: ${messageOf(cause)}`;
     throw new FootfallError("bad_folder", message, { kind: "fault", cause });
   }
-  if (manifest?.format === FORMAT_VERSION) return manifest.projects;
+  if (manifest?.format === FORMAT_VERSION) return manifest;
   const message = `${folder} has data of format ${manifest?.format}, and this Footfall reads format ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
   throw new FootfallError("unknown_format", message, { kind: "fault" });
 }

@@ -33,6 +33,10 @@ export class SegmentFiles {
     this.#scratchPath = scratchPath;
   }
 
+  pathOf({ file }: Pick<Segment, "file">): string {
+    return join(this.path, file);
+  }
+
   /** The files in `held` stay until `release`. */
   hold(held: Set<string>, segments: readonly Segment[]): void {
     if (!this.depot) return;
@@ -45,7 +49,7 @@ export class SegmentFiles {
   }
 
   absent(segments: readonly Segment[]): Segment[] {
-    return this.depot ? segments.filter(({ file }) => !existsSync(join(this.path, file))) : [];
+    return this.depot ? segments.filter((segment) => !existsSync(this.pathOf(segment))) : [];
   }
 
   /** Hold them first. */
@@ -91,7 +95,7 @@ export class SegmentFiles {
     for (const segment of spare) {
       if (excess <= 0) return;
       if ([...this.#holds].some((held) => held.has(segment.file))) continue;
-      rmSync(join(this.path, segment.file), { force: true });
+      rmSync(this.pathOf(segment), { force: true });
       excess -= segment.bytes;
     }
   }
@@ -103,7 +107,7 @@ export class SegmentFiles {
       await this.depot?.fetch(segment, draft);
       await refuseDamaged(segment, draft, "in the lake");
       await sync(draft);
-      await rename(draft, join(this.path, segment.file));
+      await rename(draft, this.pathOf(segment));
     } finally {
       await rm(draft, { force: true });
     }

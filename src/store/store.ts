@@ -71,6 +71,12 @@ export class Store {
     });
   }
 
+  async countHeld(): Promise<number> {
+    return (
+      await this.catalog.read(({ db }) => db.urgent.row<{ held: number }>(sql`select count(*) as held from held`))
+    ).held;
+  }
+
   importing<T>(work: (session: ImportSession) => Promise<T>, signal?: AbortSignal): Promise<T> {
     return this.#imports(() =>
       this.catalog.database.using(async (db) => {

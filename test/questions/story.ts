@@ -3,7 +3,7 @@ import { ModelProject } from "../model/project.ts";
 import { withLibraryProject } from "../support/library-project.ts";
 
 /**
- * Holds the library to answers worked out from the rules, and the model too, which is how the model is checked.
+ * Holds both engines to answers worked out from the rules, and the model too, which is how the model is checked.
  * `history` is a list of calls, or a function that is given the project. Each check is [question, whole answer].
  */
 export function story(title, history, ...checks) {
@@ -20,5 +20,6 @@ export function storyIn(options, title, history, ...checks) {
   describe(title, () => {
     test("model", () => tell(new ModelProject(options)));
     test("library", () => withLibraryProject({ threads: 1, tuning: { blocks: 2 }, ...options }, tell));
+    test("SQL", () => withLibraryProject({ threads: 1, lake: {}, ...options }, tell));
   });
 }

@@ -11,16 +11,25 @@ class LibraryProject {
   #data;
   #project;
   #importIds = new Map();
+  #isPublished = false;
 
   constructor(folder) {
     this.#folder = folder;
   }
 
-  async reopen({ timezone, ...options }) {
+  /** `lake` is by default a folder beside the data, on which DuckDB runs the SQL. */
+  async reopen({ timezone, lake, ...options }) {
     await this.close();
     this.#data = await Folder.open(join(this.#folder, "data"), options);
     await this.#data.addProject("default", { timezone });
+    if (lake) await this.#data.enterLake({ url: join(this.#folder, "lake"), ...lake });
     this.#project = this.#data.project("default");
+  }
+
+  /** For a call that may change it. */
+  get #changing() {
+    this.#isPublished = false;
+    return this.#project;
   }
 
   async close() {
@@ -30,14 +39,21 @@ class LibraryProject {
   }
 
   async ingest(calls) {
-    const { events, repeats, rejected } = await this.#project.ingest(calls);
+    const { events, repeats, held, rejected } = await this.#changing.ingest(calls);
     expect(rejected).toEqual([]);
-    return { events, repeats };
+    if (!held) return { events, repeats };
+    const [before] = await this.#project.sources();
+    await this.#project.lake.releaseHeld();
+    const [after] = await this.#project.sources();
+    return {
+      events: events + after.events - (before?.events ?? 0),
+      repeats: repeats + after.repeats - (before?.repeats ?? 0),
+    };
   }
 
   async import(name, calls, source, options) {
     const file = await writeCalls(this.#folder, `${name}.jsonl`, calls);
-    const { id, events, repeats } = await this.#project.import([file], { source, ...options });
+    const { id, events, repeats } = await this.#changing.import([file], { source, ...options });
     if (id === null) return null;
     this.#importIds.set(name, id);
     return { events, repeats };
@@ -48,15 +64,15 @@ class LibraryProject {
   }
 
   undoImport(name) {
-    return this.#project.undoImport(this.#importIds.get(name));
+    return this.#changing.undoImport(this.#importIds.get(name));
   }
 
   merge(a, b) {
-    return this.#project.merge(a, b);
+    return this.#changing.merge(a, b);
   }
 
   unlink(from, to) {
-    return this.#project.unlink(from, to);
+    return this.#changing.unlink(from, to);
   }
 
   compact() {
@@ -73,7 +89,9 @@ class LibraryProject {
 
   /** The answer without what it says about itself, and the `use` that it made of a rollup. */
   async explain(question, control) {
-    const { query, warnings, stats, kind, ...answer } = await this.#project.query(question, control);
+    if (this.#data.lake && !this.#isPublished) await this.#project.lake.publish();
+    this.#isPublished = true;
+    const { query, warnings, stats, kind, asOf, ...answer } = await this.#project.query(question, control);
     return { answer, use: stats.rollup };
   }
 

@@ -4,28 +4,35 @@ import { join, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import * as z from "zod";
+import type { TrinoSettings } from "../../lake/trino-address.ts";
 import { FootfallError } from "../../model/errors.ts";
+import { counted } from "../../model/text.ts";
 import { describeReport } from "../../sources/files/describe-report.ts";
 import type { ImportInput } from "../../sources/files/import-files.ts";
 import { flagOf, type ImportOptions, importOptionsSchema } from "../../sources/files/options.ts";
+import { saveTrinoRows } from "../../sources/trino/save-rows.ts";
 import { spoolPath } from "../../store/data-folder.ts";
 import { commonOf } from "../command.ts";
 import { withDoor } from "../door.ts";
+import { type TrinoFlags, trinoOptions } from "../lake-options.ts";
 import { ProgressLine, printResult } from "../output.ts";
 
 export function addImportCommand(program: Command): void {
   const command = program
     .command("import")
-    .description("store events from CSV, TSV, JSON, JSON Lines or Parquet files, gzipped or not")
+    .description("store events from CSV, TSV, JSON, JSON Lines or Parquet files, gzipped or not, or from Trino")
     .argument("[files...]", "files or folders (default, or -: stdin)");
   const fields = Object.entries(importOptionsSchema.shape).map(([field, schema]) => ({
     field,
     option: optionFor(field, schema),
   }));
   for (const { option } of fields) command.addOption(option);
+  for (const option of trinoOptions("read the rows of --select from this Trino")) command.addOption(option);
 
-  command.action(async (files: string[], given: Record<string, unknown>) => {
-    if (files.length === 0 && process.stdin.isTTY)
+  command.action(async (files: string[], given: Record<string, unknown> & TrinoFlags) => {
+    if (given.trino && (files.length > 0 || !given.select))
+      throw new FootfallError("usage", "--trino takes a --select in Trino's SQL, and no files.");
+    if (!given.trino && files.length === 0 && process.stdin.isTTY)
       throw new FootfallError("usage", "Name a file to import, or pipe one in.");
     const options = Object.fromEntries(
       fields.map(({ field, option }) => [field, given[option.attributeName()]]),
@@ -35,10 +42,10 @@ export function addImportCommand(program: Command): void {
       const spool = await mkdtemp(spoolPath(resolve(common.data)) + sep);
       const progress = new ProgressLine();
       try {
-        const inputs: ImportInput[] = [];
-        for (const file of files.length > 0 ? files : ["-"])
-          inputs.push(await inputFor(file, join(spool, String(inputs.length)), signal));
-        const report = await call("importFiles", { inputs, options }, progress.show).finally(() => progress.clear());
+        const request = given.trino
+          ? await fromTrino({ url: given.trino, ca: given.trinoCa }, options, spool, signal, progress)
+          : { inputs: await inputsFor(files, spool, signal), options };
+        const report = await call("importFiles", request, progress.show).finally(() => progress.clear());
         printResult(common, report, describeReport);
       } finally {
         await rm(spool, { recursive: true, force: true });
@@ -55,6 +62,28 @@ function optionFor(field: string, schema: z.ZodOptional): Option {
   // Commander would take --no-id for the opposite of --id.
   option.negate = false;
   return type instanceof z.ZodArray ? option.argParser((text) => text.split(",").map((name) => name.trim())) : option;
+}
+
+/** This process fetches the rows, so the secret stays with it, and no caller can make a server reach for another host. */
+async function fromTrino(
+  trino: TrinoSettings,
+  { select, ...options }: ImportOptions,
+  spool: string,
+  signal: AbortSignal,
+  progress: ProgressLine,
+): Promise<{ inputs: ImportInput[]; options: ImportOptions }> {
+  const path = join(spool, "rows.parquet");
+  const onRows = (rows: number): void =>
+    progress.show({ phase: "reading", file: `${counted(rows, "row")} from Trino` });
+  await saveTrinoRows({ trino, select: select as string, signal, onRows }, path);
+  return { inputs: [{ path, name: "Trino" }], options };
+}
+
+async function inputsFor(files: readonly string[], spool: string, signal: AbortSignal): Promise<ImportInput[]> {
+  const inputs: ImportInput[] = [];
+  for (const file of files.length > 0 ? files : ["-"])
+    inputs.push(await inputFor(file, join(spool, String(inputs.length)), signal));
+  return inputs;
 }
 
 /** A pipe can be read only once, and only by this process, so it is saved to a file first. */

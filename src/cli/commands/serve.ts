@@ -1,13 +1,14 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { Folder } from "../../library/folder.ts";
-import { DURATION, durationMs, MINUTE_MS } from "../../model/duration.ts";
+import { MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { commonOf } from "../command.ts";
 import { DEFAULT_PROJECT, enter } from "../door.ts";
 import { addKafkaOptions, kafkaSettingsOf } from "../kafka-options.ts";
+import { addLakeOptions, lakeOptionsOf } from "../lake-options.ts";
 import { print, say } from "../output.ts";
 import { renderFunnel } from "../render/funnel.ts";
-import { parseCount } from "../shorthand.ts";
+import { parseCount, parseInterval } from "../shorthand.ts";
 import { renderLink } from "./admin.ts";
 
 interface ServeOptions {
@@ -43,6 +44,7 @@ export function addServeCommand(program: Command): void {
         .default("info"),
     );
   addKafkaOptions(command);
+  addLakeOptions(command);
   command.action(() => serve(command));
 }
 
@@ -72,6 +74,8 @@ async function serve(command: Command): Promise<void> {
       if (common.project !== DEFAULT_PROJECT)
         say(`Note: ${KEY_VARIABLES[kind]} is a key of the project "${DEFAULT_PROJECT}", not of "${common.project}".`);
     }
+    const lake = lakeOptionsOf(command.opts(), folder.lake);
+    if (lake) await folder.enterLake(lake);
     const firstProject = demo ? await showDemo(folder) : common.project;
 
     const stop = new AbortController();
@@ -82,17 +86,13 @@ async function serve(command: Command): Promise<void> {
     await runService(folder, settings, stop.signal, ({ url, link }) =>
       print([
         `Footfall is at ${url}, with its data in ${folder.path}. "footfall keys" shows the keys.`,
+        ...(folder.lake ? [`Events are published to ${folder.lake.url}. "footfall lake" shows how far.`] : []),
         ...renderLink(link(firstProject)),
       ]),
     );
   } finally {
     await folder.close();
   }
-}
-
-function parseInterval(text: string): number {
-  if (DURATION.test(text) && durationMs(text) > 0) return durationMs(text);
-  throw new InvalidArgumentError("Expected a duration such as 30s or 5m.");
 }
 
 /** Resolves to the demo's project name. */

@@ -30,7 +30,7 @@ export class Scan {
   }
 
   value({ scope, property }: PropertyRef): ValueSql {
-    if (scope === "event") return this.#events.valueOf(property);
+    if (scope === "event") return this.#events.valueSql(property);
     this.#needsPerson = true;
     if (!this.#traits.includes(property)) this.#traits.push(property);
     return valueColumns(`trait${this.#traits.indexOf(property)}`);

@@ -11,7 +11,7 @@ export interface Source {
 
 /** With the columns `actor`, `time` and `name`. */
 export interface EventSource extends Source {
-  valueOf(property: string): ValueSql;
+  valueSql(property: string): ValueSql;
 }
 
 /** What the compiler reads: a project's facts at one moment. */

@@ -3,6 +3,7 @@ import { ADMIN_OPERATIONS } from "./admin.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
 import { IDENTITY_EXPORT_OPERATIONS } from "./identity-export.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
+import { LAKE_OPERATIONS } from "./lake.ts";
 import { PEOPLE_OPERATIONS } from "./people.ts";
 import { QUESTION_OPERATIONS } from "./questions.ts";
 import { REGISTER_OPERATIONS } from "./registers.ts";
@@ -25,6 +26,7 @@ export const OPERATIONS = {
   ...IMPORT_OPERATIONS,
   ...UPLOAD_OPERATIONS,
   ...WEBHOOK_OPERATIONS,
+  ...LAKE_OPERATIONS,
   ...ADMIN_OPERATIONS,
 };
 

@@ -26,7 +26,7 @@ export const importOptionsSchema = z.strictObject({
   at: text("one date or time for every row, for a table with no time column"),
   rowIds: flag("each row is a person of its own, for a table with no id column"),
   nobody: flag("the rows belong to no person, as daily costs do"),
-  select: text("a SELECT that reshapes each file first; the file is the table `file`"),
+  select: text("a SELECT that reshapes each file first; the file is the table `file`. With --trino: the rows to read"),
   dryRun: flag("check everything and say what would be stored, but store nothing"),
   skipBadRows: flag("keep unreadable rows in the rejects list instead of stopping"),
   source: text("a name for where the events came from (default: import)"),

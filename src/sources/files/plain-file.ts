@@ -33,7 +33,7 @@ const JSON_START = /^\s*((\/\/|#|```).*\n\s*)?(\{\s*["}]|\[\s*[{\]])/;
 const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: string])[] = [
   ["PK\x03\x04", "a zip archive or an Excel workbook", "Unpack it, or save the sheet as CSV."],
   ["\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."],
-  ["ORC", "an ORC file", "Convert it to Parquet."],
+  ["ORC", "an ORC file", 'Read its table through Trino: footfall import --trino URL --select "select * from TABLE".'],
   ["Obj\x01", "an Avro file", "Convert it to Parquet or JSON Lines."],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it first."],
   ["\xfd7zXZ", "compressed with xz", "Unpack it first."],

@@ -3,7 +3,7 @@ import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { daysBetween } from "../../../src/model/calendar.ts";
 import { Empty, Loaded, Notice } from "../kit/states.tsx";
-import { dateIn, formatDates } from "../lib/dates.ts";
+import { dateIn, formatDates, formatInstant } from "../lib/dates.ts";
 import { type Answers, joined, type ReportAnswer } from "./answers.ts";
 import { kindOf } from "./kinds.ts";
 import type { ViewProps } from "./view.ts";
@@ -53,11 +53,16 @@ export function AnswerPanel({
   );
 }
 
-/** The dates that the numbers are really of, and the rollup that gave them, if one did. */
-export function datesLine([{ query, stats }, previous]: Answers): string {
+/** The dates that the numbers are really of, and the rollup or the snapshot that gave them, if one did. */
+export function datesLine([{ query, stats, asOf }, previous]: Answers): string {
   const before = previous ? `, against ${formatDates(previous.query.from, previous.query.to)}` : "";
   const source = stats.rollup && `from the rollup ${stats.rollup.name}`;
-  return joined(formatDates(query.from, query.to) + before, query.timezone, source);
+  return joined(
+    formatDates(query.from, query.to) + before,
+    query.timezone,
+    source,
+    asOf && `as of ${formatInstant(asOf, query.timezone)}`,
+  );
 }
 
 /** A period that is still running is compared with a whole one. The shorter it is, the more that matters. */

@@ -1,0 +1,71 @@
+import sql from "sql-template-tag";
+import { mergedKinds } from "../sql/columns.ts";
+import { type KindRange, kindsInSegment, namesOf, type Properties } from "../sql/property-kinds.ts";
+import type { Catalog } from "../store/catalog.ts";
+import { jsonRows } from "../store/event-rows.ts";
+import { writeSegment } from "../store/segments.ts";
+import { readPropertyColumns, type Segment, type Snapshot } from "../store/snapshot.ts";
+import { readEventNames, spanOfEvents } from "../store/vocabulary.ts";
+import type { Listing } from "./bucket.ts";
+import { isListed, keyMaker, nameIn } from "./lake-files.ts";
+import type { Manifest, PublishedSegment } from "./manifest.ts";
+import { published, type Shipment } from "./shipment.ts";
+
+/** What the lake has. */
+export interface Stock {
+  readonly listing: Listing;
+  readonly manifest: Manifest | undefined;
+}
+
+export type PackedEvents = Pick<Manifest, "eventNames" | "span" | "columns" | "segments" | "fresh"> & {
+  readonly properties: Properties;
+};
+
+/** Ships the segments that the lake lacks, and the fresh events as one more, so that the snapshot is of a whole commit. */
+export async function packEvents(
+  catalog: Catalog,
+  snapshot: Snapshot,
+  { listing, manifest }: Stock,
+  shipment: Shipment,
+): Promise<PackedEvents> {
+  const { db } = snapshot;
+  const kinds: KindRange[] = [...(manifest?.properties.events.kinds ?? [])];
+  // A file that came before a crash is used as it is.
+  const known = [
+    ...listing.keys(),
+    ...(manifest?.segments ?? []).map(({ key }) => key).filter((key) => !listing.has(key)),
+  ];
+  const keys = new Map(known.toSorted().map((key) => [nameIn(key), key]));
+  const wasPublished = new Set(manifest?.segments.map(({ key }) => nameIn(key)));
+
+  const segments: PublishedSegment[] = [];
+  for (const segment of await snapshot.segments()) {
+    const there = published(segment, keys.get(segment.file) ?? keyMaker([])("segments", segment.file));
+    const isDone = isListed(there, listing) && wasPublished.has(segment.file);
+    // One that is neither here nor there stays listed, so that whatever needs it fails.
+    if (isDone || snapshot.holdOrMiss([segment]).length > 0) segments.push(there);
+    else {
+      segments.push(isListed(there, listing) ? there : await shipment.addSegment(segment, catalog.files.path, "link"));
+      kinds.push(...(await kindsInSegment(db, catalog.files.pathOf(segment))));
+    }
+  }
+
+  const columns = await readPropertyColumns(db);
+  const unsealed: Segment[] = await writeSegment(catalog, db, [jsonRows(sql`fresh`)], columns);
+  const fresh: PublishedSegment[] = [];
+  for (const segment of unsealed) {
+    fresh.push(await shipment.addSegment(segment, catalog.files.path, "move"));
+    kinds.push(...(await kindsInSegment(db, shipment.pathOf(segment))));
+  }
+
+  const [events, names] = [await readEventNames(db), await namesOf(db, "property")];
+  const merged = mergedKinds(kinds);
+  return {
+    eventNames: events.map(({ name }) => name),
+    span: spanOfEvents(events),
+    columns: [...columns],
+    segments,
+    fresh,
+    properties: { names, kinds: names.flatMap((name) => merged.get(name) ?? []) },
+  };
+}

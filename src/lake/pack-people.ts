@@ -1,0 +1,87 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { StoreSettings } from "../store/catalog.ts";
+import { type Connection, integer } from "../store/database.ts";
+import { createNumberTable } from "../store/number-columns.ts";
+import { PERSON_ID, type Population } from "../store/profiles.ts";
+import { within } from "../store/snapshot.ts";
+import type { Listing } from "./bucket.ts";
+import { isListed, type LakeFile } from "./lake-files.ts";
+import type { PeopleFiles } from "./manifest.ts";
+import type { Shipment } from "./shipment.ts";
+
+/** Past this share of the rows, the tables are written whole again. */
+const MOST_CHANGED_SHARE = 0.1;
+
+export interface Everyone extends Population {
+  /** From the census. */
+  readonly inUse: Uint8Array;
+}
+
+/** The tables as they were last written whole, and who everyone was then. */
+export interface PeopleBase extends Everyone, Omit<PeopleFiles, "changedIds"> {}
+
+export async function packPeople(
+  db: Connection,
+  now: Everyone,
+  old: PeopleBase | undefined,
+  { listing, shipment, segmentRows }: { listing: Listing; shipment: Shipment } & Pick<StoreSettings, "segmentRows">,
+): Promise<{ files: PeopleFiles; base: PeopleBase }> {
+  const isUsable =
+    old?.state.epoch === now.state.epoch && [...old.ids, ...old.traits].every((file) => isListed(file, listing));
+  if (isUsable) {
+    const changed = idsWhere(now, (id) => old.roots[id] !== now.roots[id] || old.inUse[id] !== now.inUse[id]);
+    const isNew = sql`not ${within(old.state)}`;
+    const { writes } = await db.row<{ writes: number }>(
+      sql`select count(*) as writes from profile_writes where ${isNew}`,
+    );
+    const oldRows = [...old.ids, ...old.traits].reduce((sum, { rows }) => sum + rows, 0);
+    if (changed.length + writes <= MOST_CHANGED_SHARE * oldRows) {
+      const changedIds = await addIds(db, now, changed, shipment);
+      const traits = [...old.traits, ...(await shipment.addRows(db, "traits", latestWrites(isNew)))];
+      return { files: { ids: old.ids, changedIds, traits }, base: old };
+    }
+  }
+
+  const [ids, traits]: LakeFile[][] = [[], []];
+  const all = idsWhere(now, () => true);
+  for (let first = 0; first < all.length; first += segmentRows) {
+    ids.push(...(await addIds(db, now, all.subarray(first, first + segmentRows), shipment)));
+    const isTheirs = sql`actor > ${integer(first)} and actor <= ${integer(first + segmentRows)}`;
+    traits.push(...(await shipment.addRows(db, "traits", latestWrites(isTheirs))));
+  }
+  return { files: { ids, changedIds: [], traits }, base: { ...now, inUse: now.inUse.slice(), ids, traits } };
+}
+
+function idsWhere({ state }: Everyone, isWanted: (id: number) => boolean): Uint32Array {
+  const ids = new Uint32Array(state.idCount);
+  let count = 0;
+  for (let id = 1; id <= state.idCount; id++) if (isWanted(id)) ids[count++] = id;
+  return ids.subarray(0, count);
+}
+
+async function addIds(
+  db: Connection,
+  { roots, inUse }: Everyone,
+  ids: Uint32Array,
+  shipment: Shipment,
+): Promise<LakeFile[]> {
+  await createNumberTable(db, "shipped", {
+    id: ids,
+    root: ids.map((id) => roots[id]),
+    in_use: ids.map((id) => inUse[id]),
+  });
+  return shipment.addRows(
+    db,
+    "ids",
+    sql`
+      select id::bigint as id, root::bigint as root, kind as id_kind, text as id_text, person_id, in_use = 1 as is_in_use
+      from shipped join ids using (id) join (select id as root, ${PERSON_ID} as person_id from ids) using (root)`,
+  );
+}
+
+/** Only an id's latest writes of a property can be a person's. */
+function latestWrites(condition: Sql): Sql {
+  return sql`
+    select actor::bigint as writer, time as write_time, name as trait, text as write_text, number as write_number, kind as write_kind
+    from profile_writes where ${condition} qualify time = max(time) over (partition by actor, name)`;
+}

@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import { rename, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import sql, { type Sql } from "sql-template-tag";
+import type { Connection } from "../store/database.ts";
+import { linkOrCopy } from "../store/disk.ts";
+import { refuseDamaged } from "../store/segment-files.ts";
+import type { Segment } from "../store/snapshot.ts";
+import type { Bucket } from "./bucket.ts";
+import { keyMaker, type LakeFile, type Table } from "./lake-files.ts";
+import type { PublishedSegment } from "./manifest.ts";
+
+interface Parcel {
+  readonly key: string;
+  readonly path: string;
+  readonly segment?: Segment;
+}
+
+/** The files that a snapshot adds to the lake. They gather in a scratch folder, so that no transaction waits for an upload. */
+export class Shipment {
+  readonly #folder: string;
+  readonly #nextKey: (table: Table, name: string) => string;
+  readonly #parcels: Parcel[] = [];
+
+  /** `taken` are the keys that the lake has or had. */
+  constructor(folder: string, taken: Iterable<string>) {
+    this.#folder = folder;
+    this.#nextKey = keyMaker(taken);
+  }
+
+  /** No file for no rows. */
+  async addRows(db: Connection, table: Table, rows: Sql): Promise<LakeFile[]> {
+    const name = `${randomUUID()}.parquet`;
+    const path = join(this.#folder, name);
+    const count = await db.run(sql`copy (${rows}) to ${path} (format parquet, compression zstd)`);
+    if (count === 0) return [];
+    const key = this.#nextKey(table, name);
+    this.#parcels.push({ key, path });
+    return [{ key, bytes: (await stat(path)).size, rows: count }];
+  }
+
+  /** A segment that the catalog does not list is moved, and one that it does is linked. */
+  async addSegment(segment: Segment, segmentsPath: string, how: "move" | "link"): Promise<PublishedSegment> {
+    const [key, path] = [this.#nextKey("segments", segment.file), this.pathOf(segment)];
+    await (how === "move" ? rename : linkOrCopy)(join(segmentsPath, segment.file), path);
+    this.#parcels.push({ key, path, segment });
+    return published(segment, key);
+  }
+
+  pathOf({ file }: Segment): string {
+    return join(this.#folder, file);
+  }
+
+  /** In order of key. */
+  async send(bucket: Bucket, signal: AbortSignal): Promise<void> {
+    for (const { key, path, segment } of this.#parcels) {
+      if (segment) await refuseDamaged(segment, path, "on this disk");
+      await bucket.upload(path, key, signal);
+      await rm(path);
+    }
+  }
+}
+
+export function published({ bytes, rows, firstTime, lastTime, columns }: Segment, key: string): PublishedSegment {
+  return { key, bytes, rows, firstTime, lastTime, columns };
+}

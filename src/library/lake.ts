@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from "node:util";
+import { EmbeddedEngine } from "../engines/embedded/engine.ts";
+import type { LakeEngine, LakeStatus } from "../lake/engine.ts";
+import { type LakeOptions, lakeSchema } from "../lake/settings.ts";
+import { FootfallError, messageOf } from "../model/errors.ts";
+import { validate } from "../model/validation.ts";
+import type { Access } from "./access.ts";
+import type { HeldFolder, Machinery } from "./held-folder.ts";
+
+export interface LeftLake {
+  /** What could not be deleted from the lake or from Trino, and why. */
+  readonly leftovers: readonly string[];
+}
+
+/** One project's side of the lake. */
+export class ProjectLake {
+  readonly #access: Access;
+
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  /** `null` without a lake. */
+  status(): Promise<LakeStatus | null> {
+    return this.#access.using(async ({ engine }) => (engine instanceof EmbeddedEngine ? null : engine.status()));
+  }
+
+  /** When it resolves, questions see everything that was stored before the call. A server does this on a schedule. */
+  publish({ signal }: { signal?: AbortSignal } = {}): Promise<LakeStatus> {
+    return this.#access.using(async (open) => {
+      await lakeOf(open).publish(open.timezone, signal);
+      return lakeOf(open).status();
+    });
+  }
+
+  /** @internal Checks the events that are held for want of a segment. */
+  releaseHeld(): Promise<void> {
+    return this.#access.using(({ store }) => store.releaseHeld());
+  }
+}
+
+export async function enterLake(folder: HeldFolder, options: LakeOptions): Promise<void> {
+  // As it will be read back.
+  const settings = JSON.parse(JSON.stringify(validate(lakeSchema, options, "lake")));
+  if (isDeepStrictEqual(settings, folder.lake)) return;
+  const isSamePlace = settings.url === folder.lake?.url && isDeepStrictEqual(settings.trino, folder.lake?.trino);
+  if (!isSamePlace) await (await import("../lake/probe.ts")).probeLake(settings);
+  await folder.setLake(settings);
+}
+
+/** Nothing is deleted from the lake until every project has all its segments here. */
+export async function leaveLake(folder: HeldFolder): Promise<LeftLake> {
+  const names = folder.data.projects.map(({ name }) => name);
+  const leftovers: string[] = [];
+  try {
+    for (const name of names) await folder.using(name, (open) => lakeOf(open).bringHome());
+  } catch (error) {
+    // They open again with their bounded caches.
+    for (const name of names) await folder.closeProject(name);
+    throw error;
+  }
+  for (const name of names)
+    await folder.using(name, (open) => lakeOf(open).withdraw()).catch((error) => leftovers.push(messageOf(error)));
+  await folder.setLake(undefined);
+  return { leftovers };
+}
+
+/** Before a project is removed. If that fails, the project opens again as it was. */
+export async function withdrawProject(folder: HeldFolder, name: string): Promise<void> {
+  if (folder.lake) await folder.using(name, (open) => lakeOf(open).withdraw()).finally(() => folder.closeProject(name));
+}
+
+function lakeOf({ engine }: Machinery): LakeEngine {
+  if (!(engine instanceof EmbeddedEngine)) return engine;
+  throw new FootfallError(
+    "no_lake",
+    'This data folder has no lake. "footfall serve --lake URL --trino URL" gives it one.',
+  );
+}

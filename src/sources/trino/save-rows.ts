@@ -1,0 +1,86 @@
+import { rm } from "node:fs/promises";
+import sql, { join, raw, type Sql } from "sql-template-tag";
+import { TRINO_LOST_TABLE, TRINO_REFUSED, Trino, type TrinoPage } from "../../lake/trino.ts";
+import { type TrinoSettings, trinoSchema } from "../../lake/trino-address.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { validate } from "../../model/validation.ts";
+import { type Cell, Database, identifier } from "../../store/database.ts";
+
+/** How a column crosses: as this expression of `$` in Trino, into a column of this type in DuckDB. */
+interface Crossing {
+  readonly trino: string;
+  readonly duckdb: string;
+}
+
+const AS_TEXT = "cast($ as varchar)";
+
+/** By Trino's type. Numbers cross as text, since JSON would round the long ones. */
+const CROSSINGS: readonly (readonly [RegExp, Crossing | ((type: string) => Crossing)])[] = [
+  [
+    /^(tinyint|smallint|integer|bigint|decimal\(.*|double|real|boolean|date)$/,
+    (type) => ({ trino: AS_TEXT, duckdb: type }),
+  ],
+  [
+    /^timestamp.* with time zone$/,
+    { trino: "cast(cast($ at time zone 'UTC' as timestamp(6)) as varchar) || '+00'", duckdb: "timestamptz" },
+  ],
+  [/^timestamp/, { trino: "cast(cast($ as timestamp(6)) as varchar)", duckdb: "timestamp" }],
+  [/^(array|map|row|json)\b/, { trino: "json_format(cast($ as json))", duckdb: "json" }],
+  [/^varbinary$/, { trino: "to_hex($)", duckdb: "varchar" }],
+];
+
+const MEMORY_BYTES = 1 << 30;
+
+export interface TrinoRows {
+  readonly trino: TrinoSettings;
+  readonly select: string;
+  readonly signal?: AbortSignal;
+  readonly onRows?: (rowsSoFar: number) => void;
+}
+
+/**
+ * Streams the rows of a SELECT in Trino into a Parquet file, which `import` then reads as any other.
+ * The same rows give the same file, in whatever order they come, so importing them twice is noticed.
+ */
+export async function saveTrinoRows(
+  { trino: settings, select, signal, onRows }: TrinoRows,
+  path: string,
+): Promise<void> {
+  const trino = new Trino(validate(trinoSchema, settings, "trino"));
+  const given = `(\n${select.trim().replace(/;$/, "")}\n)`;
+  const scratch = `${path}.duckdb`;
+  const database = await Database.open(scratch, { threads: "1", memory_limit: `${MEMORY_BYTES}B` });
+  try {
+    await database.using(async (db) => {
+      let columns: TrinoPage["columns"] = [];
+      for await (const page of trino.pages(`select * from ${given} limit 0`, signal)) columns = page.columns;
+      const crossings = columns.map(({ type }) => crossingOf(type));
+      await db.run(raw(`create table rows (${crossings.map(({ duckdb }, i) => `c${i} ${duckdb}`).join()})`));
+      const cells = crossings.map(({ trino }, i) => trino.replaceAll("$", `c${i}`));
+      let rows = 0;
+      for await (const { data } of trino.pages(
+        `select ${cells} from ${given} as given (${columns.map((_, i) => `c${i}`)})`,
+        signal,
+      )) {
+        await db.append("rows", data as Cell[][]);
+        rows += data.length;
+        onRows?.(rows);
+      }
+      const named = columns.map(({ name }, i): Sql => sql`${raw(`c${i}`)} as ${identifier(name)}`);
+      await db.run(
+        sql`copy (select ${join(named)} from rows order by all) to ${path} (format parquet, compression zstd)`,
+      );
+    }, signal);
+  } catch (error) {
+    const isTheSelects = error instanceof FootfallError && [TRINO_REFUSED, TRINO_LOST_TABLE].includes(error.code);
+    throw isTheSelects ? new FootfallError("bad_select", error.message, { cause: error }) : error;
+  } finally {
+    database.close();
+    await rm(scratch, { force: true });
+  }
+}
+
+function crossingOf(type: string): Crossing {
+  const crossing = CROSSINGS.find(([pattern]) => pattern.test(type))?.[1] ?? { trino: AS_TEXT, duckdb: "varchar" };
+  return typeof crossing === "function" ? crossing(type) : crossing;
+}
