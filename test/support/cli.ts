@@ -27,8 +27,8 @@ class Shell {
   }
 
   /** `command` is a list of arguments, or one text that splits on spaces. */
-  async run(command, stdin = "") {
-    const child = this.spawn(typeof command === "string" ? command.split(" ") : command);
+  async run(command, stdin = "", env = {}) {
+    const child = this.spawn(typeof command === "string" ? command.split(" ") : command, env);
     // A command that never reads its input may be gone before it is written.
     child.stdin.on("error", () => {}).end(stdin);
     const [stdout, stderr, [status]] = await Promise.all([

@@ -1,0 +1,302 @@
+import { existsSync } from "node:fs";
+import { mkdtemp, readdir, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { raw } from "sql-template-tag";
+import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { estimateSql, open, warehouseSql } from "../../src/index.ts";
+import { Trino } from "../../src/lake/trino.ts";
+import { trinoText } from "../../src/lake/trino-warehouse.ts";
+import { DEMO_SHOP, shopTraffic } from "../../src/sources/demo/shop.ts";
+import { history } from "../random/histories.ts";
+import { Replay } from "../random/replay.ts";
+import { DAY, identify, journey, MINUTE, track, withId } from "../support/calls.ts";
+import { withShell } from "../support/cli.ts";
+import { withDuckDb } from "../support/duckdb.ts";
+import { withLake } from "../support/lake.ts";
+import { withLibraryProject } from "../support/library-project.ts";
+import { registersOf, sorted, VISITS } from "../support/registers.ts";
+import { roughly } from "../support/roughly.ts";
+import { BUCKET, S3Server } from "../support/s3.ts";
+import { callApi } from "../support/server.ts";
+import { EVERY_KIND } from "./every-kind.ts";
+import { TrinoCluster } from "./trino-cluster.ts";
+
+// One file, because the cluster takes half a minute to start. The last tests break it.
+
+let [folder, s3, cluster] = [];
+
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), "footfall-cluster-"));
+  s3 = await S3Server.start(join(folder, "s3"));
+  Object.assign(process.env, s3.environment);
+  cluster = await TrinoCluster.start(join(folder, "trino"), s3);
+});
+
+afterEach(() => vi.unstubAllEnvs());
+
+afterAll(async () => {
+  await cluster?.stop();
+  await s3?.stop();
+  await rm(folder, { recursive: true, force: true });
+});
+
+const lakeNamed = (name) => ({ url: `s3://${BUCKET}/${name}`, trino: { url: `${cluster.url}/hive/${name}` } });
+const cells = async (statement) => (await cluster.rows(statement)).map(Object.values);
+const withoutStats = ({ stats, asOf, ...answer }) => answer;
+const FUNNEL = { kind: "funnel", steps: ["a", "b"] };
+const reached = async (project, control) => (await project.query(FUNNEL, control)).steps.map(({ people }) => people);
+
+test("a project moves over with one command, and gives the same answers and views from both nodes' work", () =>
+  withShell(async (shell) => {
+    const project = await open(shell.data, { timezone: "America/New_York", tuning: { segmentRows: 10_000 } });
+    await project.importFacts(shopTraffic({ ...DEMO_SHOP, people: 3_000, end: Date.parse("2026-04-01") }), "shop");
+    await project.rollups.add({ name: "by-device", dimensions: ["device"], sums: ["revenue"], people: true });
+    const embedded = await Promise.all(EVERY_KIND.map((question) => project.query(question)));
+    const selects = [
+      "select event, count(*), count(distinct person_id), round(sum(revenue), 2), count(device), sum(cardinality(properties)) from events group by 1 order by 1",
+      "select cast(min(time) at time zone 'UTC' as date) = date '2026-01-01', count(user_id), min(person_id) from events",
+      "select plan, count(*), max(user_id), sum(cardinality(properties)) from people group by 1 order by 1",
+      "select kind, count(*), min(id), max(person_id) from identities group by 1 order by 1",
+    ];
+    const local = await Promise.all(selects.map(async (select) => (await project.sql(select)).rows));
+    const approximate = await project.query({ kind: "trend", metrics: [{ measure: "people" }, {}], approximate: true });
+    await project.close();
+
+    const flags = ["--lake", `s3://${BUCKET}/moved`, "--trino", cluster.secureUrl, "--trino-ca", cluster.ca];
+    const secrets = {
+      FOOTFALL_TRINO_PASSWORD: cluster.password,
+      FOOTFALL_SECRET_KEY: "secret-key",
+      FOOTFALL_WRITE_KEY: "write-key",
+    };
+    const { url } = await shell.serve([...flags, "--lake-cache", "0MB", "--publish-every", "2s"], secrets);
+    const ask = async (question) => (await callApi(`${url}/api/query`, "secret-key", question)).body;
+    const { lake } = await shell.json("lake publish");
+    for (const [i, question] of EVERY_KIND.entries()) {
+      const answer = await ask(question);
+      expect(withoutStats(answer), question.kind).toEqual(roughly(withoutStats(embedded[i])));
+      expect([answer.stats.engine, answer.asOf >= lake.asOf]).toEqual(["trino", true]);
+    }
+    expect(await readdir(join(shell.data, "projects/default/segments"))).toEqual([]);
+    expect(existsSync(join(shell.data, "projects/default/index"))).toBe(false);
+    expect(
+      await cells(`
+        select node_id from system.runtime.tasks join system.runtime.queries using (query_id)
+        where query like '%arrival%' and user = 'analyst' and processed_input_rows > 1000 group by 1 order by 1`),
+    ).toEqual([["coordinator"], ["worker"]]);
+
+    const bi = new Trino({ url: `${cluster.url}/hive/footfall` });
+    for (const [i, text] of selects.entries()) expect((await bi.rows(text)).map(Object.values), text).toEqual(local[i]);
+    const [rollup, registers] = (await cells("show tables from hive.footfall like '%by_device%'"))
+      .flat()
+      .sort()
+      .reverse();
+    const [{ estimate }] = await bi.rows(estimateSql({ table: registers }));
+    const [{ events, revenue }] = await bi.rows(
+      `select sum(events) as events, sum(sum_revenue) as revenue from ${rollup}`,
+    );
+    expect([estimate, events]).toEqual(approximate.metrics.map(({ total }) => total));
+    expect(revenue).toBeCloseTo(embedded[2].metrics[1].total, 2);
+
+    await callApi(`${url}/v1/batch`, undefined, { writeKey: "write-key", batch: [track("ann", "arrived")] });
+    const arrivals = async () =>
+      (await ask({ kind: "trend", metrics: ["arrived"], interval: "month" })).metrics[0].total;
+    await expect.poll(arrivals, { timeout: 60_000, interval: 1_000 }).toBe(1);
+  }));
+
+test("odd values and random questions get the model's answers, from a shared folder", async () => {
+  const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [8, 8] });
+  const seed = Number(process.env.FOOTFALL_TEST_SEED ?? 1);
+  const numRuns = Number(process.env.FOOTFALL_TEST_SCALE ?? 1);
+  for (const { timezone, steps } of fc.sample(drawn, { seed, numRuns, unbiased: true })) {
+    await withLibraryProject({ timezone, lake: { trino: lakeNamed("random").trino } }, async (library) => {
+      const replay = new Replay(library, timezone, new Set());
+      await replay.run({ steps: [{ ...steps[0], inquiries: undefined }, steps[1]] });
+
+      const tags = [[1e21, 'say "hi"', "x'); --"], [2.5, "a,b", "\\"], ["2\n"], "ΟΔΟΣ İ", "\0😀"];
+      await replay.ingest({ calls: tags.map((tag) => track("ann", "odd", 0, { "it's": tag })) });
+      const filters = [
+        ["eq", 1e21],
+        ["in", ["a,b", "x'); --"]],
+        ["gt", 1],
+        ["contains", "οδοσ İ"],
+        ["contains", '"'],
+        ["neq", "\0😀"],
+      ];
+      const metrics = filters.map(([op, value]) => ({ event: "odd", filters: [{ property: "it's", op, value }] }));
+      const question = { kind: "trend", metrics, breakdown: ["it's"], from: "2024-01-01", to: "2024-01-01" };
+      expect(await library.query(question)).toEqual(replay.model.query(question));
+    });
+  }
+});
+
+test("answers stay right while segments are merged, replaced and deleted", () =>
+  withLake({ ...lakeNamed("merging"), cacheBytes: 0, graceMs: 3_000 }, async ({ project }) => {
+    // Each round adds 100 people who convert, and publishes them with a segment that replaces the one before.
+    const peopleAt = new Map();
+    const round = async (number) => {
+      await project.ingest(
+        Array.from({ length: 100 }, (_, i) => journey(`user-${number}-${i}`, "a b", number * MINUTE)).flat(),
+      );
+      await project.compact();
+      peopleAt.set((await project.lake.status()).asOf, 100 * number);
+    };
+    await round(1);
+    const answers = [];
+    let isWriting = true;
+    const asking = (async () => {
+      while (isWriting) answers.push(await project.query(FUNNEL));
+    })();
+    try {
+      for (let number = 2; number <= 5 || new Set(answers.map(({ asOf }) => asOf)).size < 3; number++)
+        await Promise.race([round(number), asking]);
+    } finally {
+      isWriting = false;
+    }
+    await asking;
+    for (const { asOf, steps } of answers)
+      expect(steps.map(({ people }) => people)).toEqual([peopleAt.get(asOf), peopleAt.get(asOf)]);
+    expect(await cells("select count(*) from hive.merging.events")).toEqual([[200 * peopleAt.size]]);
+  }));
+
+test("a file that is missing fails the question and the view, and lost tables are made again", () =>
+  withLake({ ...lakeNamed("missing"), cacheBytes: 0 }, async ({ project, count }) => {
+    await project.ingest(journey("ann", "a b"));
+    await project.compact();
+    await cluster.rows("drop schema hive.missing cascade");
+    expect(await count()).toBe(2);
+
+    await rm(join(s3.folder, BUCKET, "missing/default/segments"), { recursive: true });
+    await expect(count()).rejects.toMatchObject({ code: "lake_file_missing" });
+    await expect(project.lake.publish()).rejects.toMatchObject({ code: "lake_file_missing" });
+    await expect(cluster.rows("select count(*) from hive.missing.events")).rejects.toThrow("is missing");
+  }));
+
+test("a backfill streams a partitioned ORC table, and replaces its days", () =>
+  withShell(async (shell) => {
+    await cluster.rows("create schema hive.old");
+    await cluster.rows(`
+      create table hive.old.clicks with (format = 'ORC', partitioned_by = array['dt']) as
+      select 9007199254740992 + n % 1000 as user_id, timestamp '2024-01-01 23:00:00.123' + n % 3 * interval '1' day as at,
+        'click' as event, cast(2.5 as decimal(9, 2)) as price, array['a', 'b'] as tags,
+        cast(row('DE', 1e0) as row(country varchar, zoom double)) as geo, '2024-01-0' || cast(1 + n % 3 as varchar) as dt
+      from unnest(sequence(1, 9000)) as numbers (n)`);
+    const load = async (where, ...flags) => {
+      const select = `select user_id, with_timezone(at, 'Asia/Kathmandu') as time, event, price, tags, geo from clicks where ${where};`;
+      const command = [
+        "import",
+        "--trino",
+        `${cluster.secureUrl}/hive/old`,
+        "--trino-ca",
+        cluster.ca,
+        "--select",
+        select,
+      ];
+      return shell.run([...command, "--source", "hive", "--json", ...flags], "", {
+        FOOTFALL_TRINO_TOKEN: cluster.tokenFor("analyst"),
+      });
+    };
+    const stored = async () =>
+      (
+        await shell.json(
+          "sql",
+          `
+        select strftime(time, '%d %H:%M:%S.%g'), count(*), count(distinct user_id), max(user_id), sum(price), max(tags::text), max("geo.country")
+        from events group by 1 order by 1`,
+        )
+      ).rows;
+    const day = (date, events, people, last) => [
+      `${date} 17:15:00.123`,
+      events,
+      people,
+      last,
+      2.5 * events,
+      '["a","b"]',
+      "DE",
+    ];
+    const whole = (date) => day(date, 3_000, 1_000, "9007199254741991");
+
+    expect(await load("true")).toMatchObject({ status: 0 });
+    expect(JSON.parse((await load("true")).stdout)).toMatchObject({ id: null });
+    expect(await stored()).toEqual(["01", "02", "03"].map(whole));
+    expect(await load("dt = '2024-01-02' and user_id = 9007199254740993", "--replace", "2024-01-02")).toMatchObject({
+      status: 0,
+    });
+    expect(await stored()).toEqual([whole("01"), day("02", 3, 1, "9007199254740993"), whole("03")]);
+    expect(await load("nonsense")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("'nonsense' cannot be resolved"),
+    });
+  }));
+
+test("Trino's register SQL gives DuckDB's registers", async () => {
+  const script = (dialect, table, into) => warehouseSql({ dialect, table, into, of: "value", by: ["country"] });
+  const visits = trinoText({ strings: ["json_parse(", ")"], values: [JSON.stringify(VISITS)] });
+  await cluster.rows("create schema hive.sketches");
+  await cluster.rows(
+    `create view hive.sketches.visits as select * from unnest(cast(${visits} as array(row(value varchar, country varchar))))`,
+  );
+  const inTrino = script("trino", "hive.sketches.visits", "hive.sketches.registers");
+  await cluster.rows(inTrino.build[0]);
+
+  await withDuckDb(async (db) => {
+    await db.run(raw("create table visits (value varchar, country varchar)"));
+    await db.append("visits", VISITS.map(Object.values));
+    const inDuckDb = script("duckdb", "visits", "registers");
+    await db.run(raw(inDuckDb.build[0]));
+    const registers = sorted(await cluster.rows("table hive.sketches.registers"));
+    expect(registers).toEqual(sorted(await db.rows(raw("from registers"))));
+    expect(registers).toEqual(registersOf(VISITS));
+    expect(sorted(await cluster.rows(inTrino.estimate))).toEqual(sorted(await db.rows(raw(inDuckDb.estimate))));
+  });
+});
+
+test("a wrong password, or a certificate that is not trusted, is named", async () => {
+  vi.stubEnv("FOOTFALL_TRINO_PASSWORD", "wrong");
+  await expect(new Trino({ url: cluster.secureUrl, ca: cluster.ca }).rows("select 1")).rejects.toThrow(
+    'refused the user "analyst"',
+  );
+  await expect(new Trino({ url: cluster.secureUrl }).rows("select 1")).rejects.toThrow("self-signed certificate");
+});
+
+test("through a cancelled question, a bucket that is down, a killed worker and a dead cluster", () =>
+  withLake({ ...lakeNamed("faults"), cacheBytes: 0 }, async ({ project }) => {
+    await project.ingest([withId("first", track("ann", "a")), track("@phone", "b", 1), identify("ann@phone")]);
+    await project.compact();
+
+    // A stopped worker holds every query open.
+    const stateOfLast = async () =>
+      (await (await fetch(`${cluster.url}/v1/query`, { headers: { "x-trino-user": "test" } })).json())
+        .filter(({ query }) => query.includes("arrival") && query.includes("faults"))
+        .map(({ state, errorCode }) => errorCode?.name ?? state);
+    cluster.freeze("worker");
+    const leaving = new AbortController();
+    const abandoned = reached(project, { signal: leaving.signal }).catch((reason) => reason);
+    await expect.poll(stateOfLast, { timeout: 30_000 }).toEqual([expect.stringMatching(/PLANNING|STARTING|RUNNING/)]);
+    leaving.abort("left");
+    expect(await abandoned).toBe("left");
+    await expect.poll(stateOfLast, { timeout: 30_000 }).toEqual(["USER_CANCELED"]);
+
+    // Until the coordinator has given the worker up, a question may fail. None may be wrong.
+    await cluster.kill("worker");
+    let answer = null;
+    const mayPass = (error) => void expect(error).toMatchObject({ code: "trino_failed", kind: "busy" });
+    while (!answer) answer = await reached(project).catch(mayPass);
+    expect(answer).toEqual([1, 1]);
+
+    await s3.stop();
+    await expect(reached(project)).rejects.toMatchObject({ code: "lake_unavailable", kind: "busy" });
+    const calls = [withId("first", track("ann", "a")), ...journey("bob", "a b", 9 * DAY)];
+    expect(await project.ingest(calls)).toMatchObject({ events: 2, held: 1 });
+    await s3.resume();
+    expect(await project.lake.publish()).toMatchObject({ held: 0 });
+    expect((await project.query({ ...FUNNEL, count: "entries" })).steps).toMatchObject([
+      { entries: 2 },
+      { entries: 2 },
+    ]);
+
+    await cluster.kill("coordinator");
+    await expect(reached(project)).rejects.toMatchObject({ code: "trino_unavailable", kind: "busy" });
+    expect(await project.ingest(journey("kim", "a b"))).toMatchObject({ events: 2 });
+  }));

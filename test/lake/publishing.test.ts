@@ -1,0 +1,249 @@
+import { existsSync } from "node:fs";
+import { copyFile, cp, mkdir, readdir, readFile, rename, rm, truncate, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { afterEach, expect, test, vi } from "vitest";
+import { Folder } from "../../src/index.ts";
+import { FolderBucket } from "../../src/lake/folder-bucket.ts";
+import { Connection } from "../../src/store/database.ts";
+import { DAY, identify, journey, track } from "../support/calls.ts";
+import { withLake } from "../support/lake.ts";
+
+afterEach(() => vi.restoreAllMocks());
+
+const FUNNEL = { kind: "funnel", steps: ["a", "b"] };
+const reached = async (project) => (await project.query(FUNNEL)).steps.map(({ people }) => people);
+
+/** One segment for each day, with so many events. */
+async function fillDays({ project }, ...sizes) {
+  for (const [day, size] of sizes.entries()) {
+    await project.ingest(Array.from({ length: size }, (_, i) => track(`user-${i}`, "a", day * DAY)));
+    await project.compact();
+  }
+}
+
+test("a question sees the last snapshot, and says of when it is", () =>
+  withLake({}, async ({ project, path }) => {
+    await project.ingest([track("@phone", "a"), track("ann", "b", 1)]);
+    const first = await project.query(FUNNEL);
+    await project.ingest([identify("ann@phone"), ...journey("bob", "a b")]);
+    expect(await project.query(FUNNEL)).toMatchObject({ asOf: first.asOf, steps: [{ people: 1 }, { people: 0 }] });
+
+    const { asOf } = await project.lake.publish();
+    expect(asOf > first.asOf).toBe(true);
+    expect(await project.query(FUNNEL)).toMatchObject({
+      asOf,
+      steps: [{ people: 2 }, { people: 2 }],
+      stats: { engine: "duckdb" },
+    });
+    expect(existsSync(join(path, "data/projects/default/index"))).toBe(false);
+  }));
+
+test("with nothing new, publishing writes nothing", () =>
+  withLake({}, async ({ project }) => {
+    await project.ingest(journey("ann", "a b"));
+    await project.lake.publish();
+    const upload = vi.spyOn(FolderBucket.prototype, "upload");
+    await project.lake.publish();
+    expect(upload).not.toHaveBeenCalled();
+  }));
+
+test("a few new links and traits add small files, and leave the large ones", () =>
+  withLake({}, async ({ project, place }) => {
+    await project.ingest(
+      Array.from({ length: 100 }, (_, i) => [
+        track(`@device-${i}`, "a"),
+        identify(`user-${i}`, 0, { plan: "free" }),
+      ]).flat(),
+    );
+    await project.lake.publish();
+    await project.ingest([
+      identify("user-1@device-1", 1, { plan: "pro" }),
+      identify("user-2@device-2", 1),
+      track("user-1", "b", 2),
+    ]);
+    await project.lake.publish();
+
+    const { ids, changedIds, traits } = JSON.parse(await readFile(join(place, "manifest.json"), "utf8"));
+    expect([ids, changedIds, traits].map((files) => files.map(({ rows }) => rows))).toEqual([[200], [2], [100, 1]]);
+    const { groups } = await project.query({ ...FUNNEL, breakdown: [{ property: "plan", scope: "person" }] });
+    expect(groups.map(({ key, steps }) => [...key, ...steps.map(({ people }) => people)])).toEqual([
+      [null, 98, 0],
+      ["free", 1, 0],
+      ["pro", 1, 1],
+    ]);
+  }));
+
+test("a question reads no file of days outside its range", () =>
+  withLake({ tuning: { segmentRows: 2 } }, async (lake) => {
+    await fillDays(lake, 2, 3, 4);
+    const rows = vi.spyOn(Connection.prototype, "rows");
+    const { metrics } = await lake.project.query({
+      kind: "trend",
+      metrics: ["a"],
+      from: "2024-01-02",
+      to: "2024-01-02",
+    });
+    expect(metrics[0].total).toBe(3);
+    const files = rows.mock.calls.flatMap(([{ values }]) => values.flat()).filter((value) => /segments/.test(value));
+    expect(files).toHaveLength(1);
+  }));
+
+test("replaced files stay for the grace period, and are never counted", () =>
+  withLake({ graceMs: 60_000 }, async (lake) => {
+    await fillDays(lake, 2, 3);
+    expect(await lake.lakeSegments()).toHaveLength(2);
+    expect(await lake.count()).toBe(5);
+
+    vi.spyOn(Date, "now").mockReturnValue(Date.now() + 61_000);
+    await lake.project.lake.publish();
+    expect(await lake.lakeSegments()).toHaveLength(1);
+    expect(await lake.count()).toBe(5);
+  }));
+
+test.each(["before", "after"])(
+  "a failure just %s any upload leaves the old snapshot or the new, and the next try mends it",
+  async (when) => {
+    const { upload } = FolderBucket.prototype;
+    for (let failing = 1, hasFailed = true; hasFailed; failing++) {
+      await withLake({ cacheBytes: 0, graceMs: 0 }, async (lake) => {
+        await lake.project.ingest(journey("ann", "a b"));
+        await lake.project.compact();
+        await lake.project.ingest([
+          track("@phone", "a"),
+          track("bob", "b", 1),
+          identify("bob@phone", 2, { plan: "pro" }),
+        ]);
+
+        let uploads = 0;
+        const broken = vi.spyOn(FolderBucket.prototype, "upload").mockImplementation(async function (...given) {
+          if (++uploads < failing || (uploads === failing && when === "after")) await upload.apply(this, given);
+          if (uploads >= failing) throw new Error("the power is out");
+        });
+        hasFailed = await lake.project.compact().then(
+          () => false,
+          (error) => /the power is out/.test(error.message),
+        );
+        expect(hasFailed).toBe(failing <= 4);
+        await lake.reopen();
+        expect(await reached(lake.project)).toEqual(
+          failing > 4 || (failing === 4 && when === "after") ? [2, 2] : [1, 1],
+        );
+
+        broken.mockRestore();
+        await lake.project.lake.publish();
+        expect([await reached(lake.project), await lake.count()]).toEqual([[2, 2], 4]);
+        expect([await lake.lakeSegments(), await lake.localSegments()]).toEqual([[expect.any(String)], []]);
+      });
+    }
+  },
+);
+
+test.each([
+  ["deleted", (path) => rm(path)],
+  ["cut short", (path) => truncate(path, 100)],
+])("a file that is %s is an error for the questions that need it, until it is back", (_, damage) =>
+  withLake({ cacheBytes: 0, tuning: { segmentRows: 2 } }, async (lake) => {
+    await fillDays(lake, 2, 3);
+    const [name] = await lake.lakeSegments();
+    const [path, backup] = [join(lake.place, "segments", name), join(lake.path, "backup")];
+    await copyFile(path, backup);
+    await damage(path);
+
+    const missing = { code: "lake_file_missing", message: expect.stringContaining(name) };
+    await expect(lake.count()).rejects.toMatchObject(missing);
+    await lake.project.ingest([track("ann", "a", DAY)]);
+    await expect(lake.project.lake.publish()).rejects.toMatchObject(missing);
+    expect((await lake.project.query({ kind: "trend", metrics: ["a"], from: "2024-01-02" })).metrics[0].total).toBe(4);
+
+    await copyFile(backup, path);
+    expect(await lake.count()).toBe(6);
+  }),
+);
+
+test("a file that goes while the query runs is an error too", () =>
+  withLake({}, async (lake) => {
+    await fillDays(lake, 2);
+    const { rows } = Connection.prototype;
+    vi.spyOn(Connection.prototype, "rows").mockImplementationOnce(async function (query) {
+      const found = await rows.call(this, query);
+      await rm(join(lake.place, "segments"), { recursive: true });
+      return found;
+    });
+    await expect(lake.count()).rejects.toMatchObject({ code: "lake_file_missing" });
+  }));
+
+test("a lost file that this disk still has is uploaded again", () =>
+  withLake({}, async (lake) => {
+    await fillDays(lake, 2);
+    for (const table of ["segments", "ids"]) await rm(join(lake.place, table), { recursive: true });
+    await lake.project.lake.publish();
+    expect(await reached(lake.project)).toEqual([2, 0]);
+  }));
+
+test("a damaged segment is not uploaded, and other people's files are left alone", () =>
+  withLake({ graceMs: 0 }, async (lake) => {
+    await fillDays(lake, 2);
+    await writeFile(join(lake.place, "segments/notes.txt"), "mine");
+    await lake.project.lake.publish();
+    expect(await lake.lakeSegments()).toContain("notes.txt");
+
+    await rm(join(lake.place, "segments"), { recursive: true });
+    const path = join(lake.path, "data/projects/default/segments", (await lake.localSegments())[0]);
+    await writeFile(
+      path,
+      (await readFile(path)).map((byte, i) => byte ^ +(i === 10)),
+    );
+    await expect(lake.project.lake.publish()).rejects.toMatchObject({ code: "segment_damaged" });
+  }));
+
+test("a copy of the data folder cannot write to the same lake", () =>
+  withLake({ graceMs: 0 }, async (lake) => {
+    await fillDays(lake, 2);
+    await lake.folder.close();
+    await cp(join(lake.path, "data"), join(lake.path, "copy"), { recursive: true });
+    await lake.reopen();
+    await fillDays(lake, 3);
+
+    const copy = await Folder.open(join(lake.path, "copy"));
+    try {
+      await expect(copy.project("default").lake.publish()).rejects.toThrow("written by another data folder");
+      await expect(copy.removeProject("default")).rejects.toThrow("written by another data folder");
+    } finally {
+      await copy.close();
+    }
+    expect(await lake.count()).toBe(5);
+  }));
+
+test("a share that is not mounted does not pass for an empty lake", () =>
+  withLake({}, async (lake) => {
+    await fillDays(lake, 2);
+    await rename(join(lake.path, "lake"), join(lake.path, "unmounted"));
+    await expect(lake.count()).rejects.toMatchObject({ code: "lake_unavailable", kind: "busy" });
+    await mkdir(join(lake.path, "lake"));
+    await expect(lake.project.lake.publish()).rejects.toThrow("Is it mounted?");
+    expect(await readdir(join(lake.path, "lake"))).toEqual([]);
+  }));
+
+test("leaving brings every segment home, and empties the lake", () =>
+  withLake({ cacheBytes: 0, tuning: { segmentRows: 2 } }, async (lake) => {
+    await fillDays(lake, 2, 3);
+    expect(await lake.folder.leaveLake()).toEqual({ leftovers: [] });
+    expect([await lake.lakeSegments(), (await lake.localSegments()).length]).toEqual([[], 2]);
+    await lake.reopen();
+    expect(await lake.project.query(FUNNEL)).toMatchObject({
+      steps: [{ people: 3 }, {}],
+      stats: { engine: "embedded" },
+    });
+
+    await lake.folder.enterLake({ url: join(lake.path, "lake") });
+    expect(await lake.count()).toBe(5);
+  }));
+
+test("a removed project leaves nothing in the lake, and its name starts afresh", () =>
+  withLake({}, async (lake) => {
+    await fillDays(lake, 2);
+    await lake.folder.removeProject("default");
+    expect(await lake.lakeSegments()).toEqual([]);
+    await lake.reopen();
+    expect(await lake.count()).toBe(0);
+  }));
