@@ -12,7 +12,8 @@ import type { Answer, Question } from "footfall";
 export interface ServerOptions {
   readonly data: string;
   readonly threads: number;
-  readonly cache?: string;
+  /** More options of `serve`. */
+  readonly flags?: readonly string[];
 }
 
 const MAIN = join(import.meta.dirname, "../dist/cli/main.js");
@@ -31,8 +32,11 @@ export class Server {
     this.#data = data;
   }
 
-  static async using<T>({ data, threads, cache }: ServerOptions, work: (server: Server) => Promise<T>): Promise<T> {
-    const options = ["--data", data, "--threads", String(threads), ...(cache ? ["--cache", cache] : [])];
+  static async using<T>(
+    { data, threads, flags = [] }: ServerOptions,
+    work: (server: Server) => Promise<T>,
+  ): Promise<T> {
+    const options = ["--data", data, "--threads", String(threads), ...flags];
     const child = spawn(process.execPath, [MAIN, "serve", ...options, "--port", "0", "--log-level", "warn"], {
       env: { ...process.env, ...KEYS },
       stdio: ["ignore", "pipe", "inherit"],

@@ -7,11 +7,12 @@ import { readCount, threadsOption } from "../command.ts";
 import { milliseconds } from "../format.ts";
 import { Findings, type Outcome } from "../outcome.ts";
 import { conclude } from "../report.ts";
-import { Server } from "../server.ts";
+import { Server, type ServerOptions } from "../server.ts";
 import { withWorkspace } from "../workspace.ts";
 import { CONTEST_NAMES, CONTESTS, type ContestName } from "./contests.ts";
 import { measureAbandoned, measureCrowd } from "./crowd.ts";
 import { importTraffic } from "./import.ts";
+import { measureLake } from "./lake.ts";
 import { measureLive } from "./live.ts";
 import { type PeerTimes, timePeers } from "./peers.ts";
 import {
@@ -29,7 +30,7 @@ import type { Shape } from "./traffic.ts";
 const FULL_SIZE = 100_000_000;
 const PARTS = ["peers", "clickhouse", "threads", "products", "crowd", "live"] as const;
 
-const { events, people, names, threads, seconds, skip, keep } = new Command("npm run bench --")
+const { events, people, names, threads, seconds, skip, keep, lake, trino } = new Command("npm run bench --")
   .description(
     "Times Footfall's answers beside DuckDB's and ClickHouse's on generated traffic, and checks that they agree.",
   )
@@ -40,8 +41,19 @@ const { events, people, names, threads, seconds, skip, keep } = new Command("npm
   .option("--seconds <count>", "how long live traffic arrives", readCount, 240)
   .addOption(new Option("--skip <parts...>", "leave these out").choices(PARTS).default([]))
   .option("--keep <folder>", "keep the imported events there, and use them again in the next run")
+  .option("--lake <url>", "also publish to this empty lake, and time the answers of --trino")
+  .option("--trino <url>", "a Trino that can read it")
   .parse()
-  .opts<Shape & { threads: number; seconds: number; skip: (typeof PARTS)[number][]; keep?: string }>();
+  .opts<
+    Shape & {
+      threads: number;
+      seconds: number;
+      skip: (typeof PARTS)[number][];
+      keep?: string;
+      lake?: string;
+      trino?: string;
+    }
+  >();
 
 const shape: Shape = { events, people: Math.min(people, Math.ceil(events / 10)), names: Math.max(8, names) };
 const findings = new Findings();
@@ -67,10 +79,15 @@ await withWorkspace(threads, async (workspace) => {
   const restartMs = await measureRestart(options, quiet, findings);
   await measureSmallCache(options, quiet, findings);
   if (!skip.includes("threads")) await measureOneThread(options, quiet, findings);
-  if (!skip.includes("live")) {
-    const data = join(workspace.folder, "live");
+  const copy = async (name: string): Promise<ServerOptions> => {
+    const data = join(workspace.folder, name);
     await cp(options.data, data, { recursive: true });
-    await measureLive({ data, threads }, shape, seconds, findings);
+    return { data, threads };
+  };
+  if (!skip.includes("live")) await measureLive(await copy("live"), shape, seconds, findings);
+  if (lake) {
+    const flags = ["--lake", lake, ...(trino ? ["--trino", trino] : []), "--publish-every", "1d"];
+    await measureLake({ ...(await copy("moved")), flags }, shape, quiet, findings);
   }
   const peers = skip.includes("peers")
     ? undefined

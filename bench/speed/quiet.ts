@@ -64,7 +64,7 @@ export async function measureRestart(options: ServerOptions, quiet: Answers, fin
 
 export async function measureSmallCache(options: ServerOptions, quiet: Answers, findings: Findings): Promise<void> {
   announce(`Asking with a cache of ${SMALL_CACHE}`);
-  await Server.using({ ...options, cache: SMALL_CACHE }, async (server) => {
+  await Server.using({ ...options, flags: ["--cache", SMALL_CACHE] }, async (server) => {
     const { warmMs, results } = await repeated(() => CONTESTS.funnel.ask(server), 5);
     findings.check("With a small cache", firstDifference(quiet.funnel.results[0], results[5]));
     const note = `peak memory ${((await server.peakBytes()) / 1e9).toFixed(2)} GB`;

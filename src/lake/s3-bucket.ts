@@ -14,6 +14,9 @@ import {
 } from "@aws-sdk/client-s3";
 import type { Bucket, Listing } from "./bucket.ts";
 
+// The SDK would say, in the midst of the log, that its later versions need a later Node. This one is pinned.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 /** The region, the credentials and any other endpoint come from the usual AWS variables and files. */
 export class S3Bucket implements Bucket {
   readonly #client: S3Client;

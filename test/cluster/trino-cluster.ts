@@ -134,7 +134,7 @@ export class TrinoCluster {
     ]);
     await writeFile(this.ca, stdout);
     const salt = randomBytes(16);
-    const digest = pbkdf2Sync(this.password, salt, 1_000, 32, "sha256");
+    const digest = pbkdf2Sync(this.password, salt, 1_000, 20, "sha1");
     await writeFile(join(folder, "passwords"), `analyst:1000:${salt.toString("hex")}:${digest.toString("hex")}\n`);
     await writeFile(join(folder, "token-key"), this.#secret.toString("base64"));
     await this.#write("coordinator/etc/password-authenticator.properties", {

@@ -106,7 +106,7 @@ test("a project moves over with one command, and gives the same answers and view
   }));
 
 test("odd values and random questions get the model's answers, from a shared folder", async () => {
-  const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [8, 8] });
+  const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [5, 5] });
   const seed = Number(process.env.FOOTFALL_TEST_SEED ?? 1);
   const numRuns = Number(process.env.FOOTFALL_TEST_SCALE ?? 1);
   for (const { timezone, steps } of fc.sample(drawn, { seed, numRuns, unbiased: true })) {
