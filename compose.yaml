@@ -1,6 +1,7 @@
 # Untried: these containers have never been started. Footfall, Trino and object storage on one host, to try the lake.
 #
-#   S3_SECRET=$(openssl rand -hex 16) docker compose up
+#   echo "S3_SECRET=$(openssl rand -hex 16)" > .env
+#   docker compose up
 services:
   footfall:
     build: .

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { LakeOptions, LakeSettings } from "../lake/settings.ts";
-import { PASSWORD_VARIABLE, TOKEN_VARIABLE } from "../lake/trino-address.ts";
 import { FootfallError } from "../model/errors.ts";
+import { PASSWORD_VARIABLE, TOKEN_VARIABLE } from "../trino/address.ts";
 import { parseInterval, parseSize } from "./shorthand.ts";
 
 export interface TrinoFlags {

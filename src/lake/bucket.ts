@@ -21,7 +21,7 @@ export async function openBucket(url: string): Promise<Bucket> {
     ? new (await import("./s3-bucket.ts")).S3Bucket(url)
     : new (await import("./folder-bucket.ts")).FolderBucket(url);
   const explained = <T>(call: Promise<T>, signal: AbortSignal | undefined): Promise<T> =>
-    call.catch((cause) => {
+    unlessAborted(call, signal).catch((cause) => {
       signal?.throwIfAborted();
       const message = `The lake at ${url} cannot be used: ${messageOf(cause) || cause.code}`;
       throw new FootfallError("lake_unavailable", message, { kind: "busy", cause });
@@ -33,4 +33,14 @@ export async function openBucket(url: string): Promise<Bucket> {
     download: (key, path, signal) => explained(bucket.download(key, path, signal), signal),
     remove: (key, signal) => explained(bucket.remove(key, signal), signal),
   };
+}
+
+/** A call to a dead share cannot be stopped, but nobody has to wait for it. */
+function unlessAborted<T>(call: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal?.reason);
+    if (signal?.aborted) giveUp();
+    signal?.addEventListener("abort", giveUp);
+    call.then(resolve, reject).finally(() => signal?.removeEventListener("abort", giveUp));
+  });
 }

@@ -6,14 +6,14 @@ import type { Depot } from "../store/segment-files.ts";
 import type { Segment } from "../store/snapshot.ts";
 import type { Listing } from "./bucket.ts";
 import type { Lake } from "./lake.ts";
-import { isListed, type LakeFile, missingFile, nameIn } from "./lake-files.ts";
+import { isListed, type LakeFile, lostKey, missingFile, nameIn } from "./lake-files.ts";
 import type { Manifest } from "./manifest.ts";
 
 const IDS_PER_WORD = 32;
 
 /** The lake, as the place from which the store gets back the segments that it no longer keeps. */
 export class LakeDepot implements Depot {
-  cacheBytes: number;
+  readonly cacheBytes: number;
   readonly #lake: Lake;
   readonly #closing: AbortSignal;
   #kept: readonly Pick<Segment, "file" | "bytes">[] = [];
@@ -92,7 +92,7 @@ export class LakeDepot implements Depot {
 
   #fileOf({ file, bytes, rows }: Segment): LakeFile {
     const key = this.#keys.get(file);
-    if (key === undefined) throw missingFile(this.#lake.url, `segments/*-${file}`);
+    if (key === undefined) throw missingFile(this.#lake.url, lostKey(file));
     return { key, bytes, rows };
   }
 }

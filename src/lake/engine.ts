@@ -3,23 +3,24 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Browser } from "../engines/browser.ts";
-import { Rollups } from "../engines/embedded/rollups/rollups.ts";
+import { Rollups } from "../engines/rollups/rollups.ts";
 import { SqlCounter } from "../engines/sql/counter.ts";
 import { storedProperties } from "../engines/stored-names.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import type { Engine, Reading, ReadSettings } from "../query/engine.ts";
 import { sync } from "../store/disk.ts";
 import type { Store } from "../store/store.ts";
+import { Trino } from "../trino/client.ts";
 import { openBucket } from "./bucket.ts";
 import { CatalogViewer } from "./catalog-viewer.ts";
 import { LakeDepot } from "./depot.ts";
 import { duckDbWarehouse } from "./duckdb-warehouse.ts";
 import { Lake } from "./lake.ts";
+import { nameIn } from "./lake-files.ts";
 import { filesOf, type Manifest } from "./manifest.ts";
 import type { PublishedTables } from "./published-tables.ts";
 import { Publisher, type PublisherParts } from "./publisher.ts";
 import type { LakeSettings } from "./settings.ts";
-import { Trino } from "./trino.ts";
 import { TrinoWarehouse } from "./trino-warehouse.ts";
 
 export interface LakeStatus {
@@ -35,7 +36,7 @@ export interface LakeStatus {
   readonly error: string | null;
 }
 
-/** How long the first question waits for a snapshot of the present. */
+/** How long a question waits for a first snapshot that is on its way. */
 const PATIENCE_MS = 20_000;
 
 /** Answers from the last snapshot in the lake, in SQL. It builds no index. */
@@ -47,7 +48,9 @@ export class LakeEngine implements Engine {
   readonly #publisher: Publisher;
   readonly #closing: AbortController;
   readonly #turns = pLimit(1);
-  #firstSnapshot: Promise<unknown> | undefined;
+  #hasPublished = false;
+  /** The publishing that a question began, for which the others wait too. */
+  #onDemand: Promise<void> | undefined;
   #error: string | null = null;
 
   private constructor(parts: PublisherParts, closing: AbortController) {
@@ -89,7 +92,9 @@ export class LakeEngine implements Engine {
 
   /** When it resolves, questions see everything that was stored before the call. */
   publish(timezone: string, signal?: AbortSignal): Promise<void> {
-    const publishing = this.#turns(async () => {
+    this.#hasPublished = true;
+    this.#onDemand = undefined;
+    return this.#turns(async () => {
       try {
         await this.#publisher.publish(timezone, this.#untilClosed(signal));
         this.#error = null;
@@ -98,8 +103,6 @@ export class LakeEngine implements Engine {
         throw error;
       }
     });
-    this.#firstSnapshot ??= publishing;
-    return publishing;
   }
 
   async status(): Promise<LakeStatus> {
@@ -115,20 +118,37 @@ export class LakeEngine implements Engine {
     };
   }
 
-  /** Fetches every segment, and keeps them all from now on. */
-  async bringHome(): Promise<void> {
-    const { store, depot } = this.#parts;
-    const { catalog } = store;
-    depot.cacheBytes = Number.POSITIVE_INFINITY;
-    await catalog.read(async (snapshot) => snapshot.rowsOf(await snapshot.segments()));
-    await sync(catalog.files.path);
+  async fetchAll(): Promise<void> {
+    const { store } = this.#parts;
+    await store.catalog.read(async (snapshot) => snapshot.fetch(await snapshot.segments()));
+    await sync(store.catalog.files.path);
     await store.releaseHeld();
   }
 
-  /** Deletes the project's files, tables and views. Nothing is published afterwards. */
-  withdraw(): Promise<void> {
+  /** Fails unless another lake has every segment that this disk lacks. */
+  async refuseUnlessAllAt(lakeUrl: string, project: string): Promise<void> {
+    const { catalog } = this.#parts.store;
+    const listing = await (await openBucket(`${lakeUrl}/${project}`)).list();
+    const sizes = new Map([...listing].map(([key, bytes]) => [nameIn(key), bytes]));
+    const absent = catalog.files.absent(await catalog.read((snapshot) => snapshot.segments()));
+    if (absent.every(({ file, bytes }) => sizes.get(file) === bytes)) return;
+    const message = `Some events are only in ${this.#parts.lake.url}. Copy that to ${lakeUrl}/${project} first, or run "footfall lake leave".`;
+    throw new FootfallError("lake_in_use", message);
+  }
+
+  /**
+   * Drops the project's views and tables, and then deletes its files. Nothing is published afterwards.
+   * With `despiteTrino`, the files go even if the views could not.
+   */
+  withdraw({ despiteTrino = false } = {}): Promise<void> {
     this.#closing.abort(new FootfallError("closed", "The project has left the lake.", { kind: "busy" }));
-    return this.#turns(() => this.#publisher.withdraw(new AbortController().signal));
+    const { signal } = new AbortController();
+    return this.#turns(async () => {
+      await this.#publisher.checkOwner(signal);
+      const [dropped] = await Promise.allSettled([this.#parts.lake.warehouse.withdraw()]);
+      if (dropped.status === "fulfilled" || despiteTrino) await this.#publisher.deleteFiles(signal);
+      if (dropped.status === "rejected") throw dropped.reason;
+    });
   }
 
   async close(): Promise<void> {
@@ -136,26 +156,20 @@ export class LakeEngine implements Engine {
     await this.#turns(() => {});
   }
 
-  /** Whatever the lake has when a process starts may be of any age, so the first question has the present published. */
+  /** What the lake has when a process starts may be of any age. So unless a server's schedule does, a question publishes. */
   async #awaitSnapshot(timezone: string, signal: AbortSignal): Promise<void> {
     const { lake } = this.#parts;
-    const isIdle = this.#turns.activeCount + this.#turns.pendingCount === 0;
-    if (isIdle && !lake.visible) this.#firstSnapshot = undefined;
-    const patience = new AbortController();
-    const waited = sleep(PATIENCE_MS, undefined, { signal: AbortSignal.any([signal, patience.signal]) });
-    try {
-      await Promise.race([this.#firstSnapshot ?? this.publish(timezone), waited]);
-    } catch (error) {
-      signal.throwIfAborted();
-      if (!lake.visible) throw error;
-    } finally {
-      patience.abort();
+    for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(100, undefined, { signal })) {
+      const isIdle = this.#turns.activeCount + this.#turns.pendingCount === 0;
+      if (!this.#hasPublished || (isIdle && !lake.visible)) this.#onDemand = this.publish(timezone);
+      // A failure still leaves the last snapshot, whose answer says how old it is.
+      await this.#onDemand?.catch((error) => lake.visible || Promise.reject(error));
+      if (lake.visible) return;
+      if (performance.now() > deadline)
+        throw new FootfallError("not_published", "The first snapshot is still being published. Try again soon.", {
+          kind: "busy",
+        });
     }
-    if (!lake.visible)
-      throw new FootfallError("not_published", "The first snapshot is still being published. Try again soon.", {
-        kind: "busy",
-      });
-    this.#firstSnapshot = Promise.resolve();
   }
 
   #readingOf(tables: PublishedTables, signal: AbortSignal): Reading {

@@ -1,10 +1,20 @@
 import { copyFile, mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import pLimit from "p-limit";
 import { sync } from "../store/disk.ts";
 import type { Bucket, Listing } from "./bucket.ts";
 
 /** Uploads take turns, so one name serves all, and a crash leaves at most one. */
 const DRAFT = "draft";
+const MOST_WAITING = 100;
+
+// A call to a dead share keeps one of libuv's four threads, which commits need too. So it gets only one.
+const turns = pLimit(1);
+
+async function inTurn<T>(call: () => Promise<T>): Promise<T> {
+  if (turns.pendingCount >= MOST_WAITING) throw new Error("the folder does not respond");
+  return turns(call);
+}
 
 /** A shared folder as a bucket. The lake's own folder must exist: a share that is not mounted must not pass for empty. */
 export class FolderBucket implements Bucket {
@@ -14,38 +24,42 @@ export class FolderBucket implements Bucket {
     this.#path = path;
   }
 
-  async list(_signal?: AbortSignal): Promise<Listing> {
-    await stat(dirname(this.#path));
-    const listing = new Map<string, number>();
-    for (const key of ((await orMissing(readdir(this.#path, { recursive: true }))) ?? []).sort()) {
-      const found = await orMissing(stat(join(this.#path, key)));
-      if (found?.isFile()) listing.set(key, found.size);
-    }
-    return listing;
+  list(_signal?: AbortSignal): Promise<Listing> {
+    return inTurn(async () => {
+      await stat(dirname(this.#path));
+      const listing = new Map<string, number>();
+      for (const key of ((await orMissing(readdir(this.#path, { recursive: true }))) ?? []).sort()) {
+        const found = await orMissing(stat(join(this.#path, key)));
+        if (found?.isFile()) listing.set(key, found.size);
+      }
+      return listing;
+    });
   }
 
-  read(key: string, signal?: AbortSignal): Promise<string | undefined> {
-    return orMissing(readFile(join(this.#path, key), { encoding: "utf8", signal }));
+  read(key: string, _signal?: AbortSignal): Promise<string | undefined> {
+    return inTurn(() => orMissing(readFile(join(this.#path, key), "utf8")));
   }
 
-  async upload(path: string, key: string, signal?: AbortSignal): Promise<void> {
-    signal?.throwIfAborted();
+  upload(path: string, key: string, signal?: AbortSignal): Promise<void> {
     const [draft, target] = [join(this.#path, DRAFT), join(this.#path, key)];
-    await stat(dirname(this.#path));
-    if (await mkdir(dirname(target), { recursive: true }))
-      for (const folder of [this.#path, dirname(this.#path)]) await sync(folder);
-    await copyFile(path, draft);
-    await sync(draft);
-    await rename(draft, target);
-    await sync(dirname(target));
+    return inTurn(async () => {
+      await stat(dirname(this.#path));
+      if (await mkdir(dirname(target), { recursive: true }))
+        for (const folder of [this.#path, dirname(this.#path)]) await sync(folder);
+      await copyFile(path, draft);
+      await sync(draft);
+      signal?.throwIfAborted();
+      await rename(draft, target);
+      await sync(dirname(target));
+    });
   }
 
   download(key: string, path: string, _signal?: AbortSignal): Promise<void> {
-    return copyFile(join(this.#path, key), path);
+    return inTurn(() => copyFile(join(this.#path, key), path));
   }
 
   remove(key: string, _signal?: AbortSignal): Promise<void> {
-    return rm(join(this.#path, key), { force: true });
+    return inTurn(() => rm(join(this.#path, key), { force: true }));
   }
 }
 

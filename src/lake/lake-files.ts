@@ -24,7 +24,7 @@ export interface LakeFile {
 }
 
 const DIGITS = 12;
-const KEY = new RegExp(`^(?:${TABLES.join("|")})/(\\d{${DIGITS}})-([\\w-]+\\.parquet)$`);
+const KEY = new RegExp(`^(?:${TABLES.join("|")})/(\\d{${DIGITS}})-[\\w-]+\\.parquet$`);
 
 /** Any other file in the lake is neither read nor deleted. */
 export function isOwnKey(key: string): boolean {
@@ -37,7 +37,12 @@ export function tableOf({ key }: LakeFile): Table {
 
 /** For a segment, its file in the catalog. */
 export function nameIn(key: string): string {
-  return KEY.exec(key)?.[2] ?? key;
+  return key.slice(key.indexOf("-") + 1);
+}
+
+/** For a segment whose number in the lake is not known. */
+export function lostKey(file: string): string {
+  return `segments/*-${file}`;
 }
 
 /** Gives keys that sort after all of these. */

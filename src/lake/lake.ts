@@ -1,11 +1,11 @@
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
+import { TRINO_LOST_TABLE } from "../trino/client.ts";
 import type { Bucket, Listing } from "./bucket.ts";
 import { isListed, LAKE_FILE_MISSING, TABLES, tableOf } from "./lake-files.ts";
 import { filesOf, type Manifest } from "./manifest.ts";
 import { PublishedTables } from "./published-tables.ts";
-import { TRINO_LOST_TABLE } from "./trino.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const MAX_TRIES = 3;

@@ -7,7 +7,7 @@ import { writeSegment } from "../store/segments.ts";
 import { readPropertyColumns, type Segment, type Snapshot } from "../store/snapshot.ts";
 import { readEventNames, spanOfEvents } from "../store/vocabulary.ts";
 import type { Listing } from "./bucket.ts";
-import { isListed, keyMaker, nameIn } from "./lake-files.ts";
+import { isListed, lostKey, nameIn } from "./lake-files.ts";
 import type { Manifest, PublishedSegment } from "./manifest.ts";
 import { published, type Shipment } from "./shipment.ts";
 
@@ -40,10 +40,10 @@ export async function packEvents(
 
   const segments: PublishedSegment[] = [];
   for (const segment of await snapshot.segments()) {
-    const there = published(segment, keys.get(segment.file) ?? keyMaker([])("segments", segment.file));
+    const there = published(segment, keys.get(segment.file) ?? lostKey(segment.file));
     const isDone = isListed(there, listing) && wasPublished.has(segment.file);
     // One that is neither here nor there stays listed, so that whatever needs it fails.
-    if (isDone || snapshot.holdOrMiss([segment]).length > 0) segments.push(there);
+    if (isDone || snapshot.pin([segment]).absent.length > 0) segments.push(there);
     else {
       segments.push(isListed(there, listing) ? there : await shipment.addSegment(segment, catalog.files.path, "link"));
       kinds.push(...(await kindsInSegment(db, catalog.files.pathOf(segment))));

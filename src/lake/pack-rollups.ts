@@ -1,5 +1,5 @@
 import sql, { raw } from "sql-template-tag";
-import type { OnShelf } from "../engines/embedded/rollups/rollups.ts";
+import type { OnShelf } from "../engines/rollups/rollups.ts";
 import type { Connection } from "../store/database.ts";
 import { isListed } from "./lake-files.ts";
 import type { PublishedRollup } from "./manifest.ts";

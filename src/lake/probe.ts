@@ -1,9 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
+import { Trino } from "../trino/client.ts";
 import { openBucket } from "./bucket.ts";
 import { isS3, type LakeSettings } from "./settings.ts";
-import { Trino } from "./trino.ts";
 import { DEFAULT_CATALOG } from "./trino-warehouse.ts";
 
 /** Fails unless the lake and Trino answer, so that a slip in an address is never stored. It creates a lake that is a folder. */

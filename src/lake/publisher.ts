@@ -1,4 +1,4 @@
-import type { OnShelf, Rollups } from "../engines/embedded/rollups/rollups.ts";
+import type { OnShelf, Rollups } from "../engines/rollups/rollups.ts";
 import { withScratchFolder } from "../sql/extract.ts";
 import { personProperties } from "../sql/property-kinds.ts";
 import { haveSameFacts } from "../store/snapshot.ts";
@@ -6,9 +6,11 @@ import type { Store } from "../store/store.ts";
 import type { Listing } from "./bucket.ts";
 import type { CatalogViewer } from "./catalog-viewer.ts";
 import type { LakeDepot } from "./depot.ts";
+import { resumeCensus, takeCensus } from "./ids-in-use.ts";
 import type { Lake } from "./lake.ts";
 import { isListed, isOwnKey, missingFile, nameIn } from "./lake-files.ts";
-import { filesOf, MANIFEST, type Manifest, ManifestFile } from "./manifest.ts";
+import { filesOf, type Manifest } from "./manifest.ts";
+import { MANIFEST, ManifestFile } from "./manifest-file.ts";
 import { packEvents, type Stock } from "./pack-events.ts";
 import { type PeopleBase, packPeople } from "./pack-people.ts";
 import { buildOf, packRollups } from "./pack-rollups.ts";
@@ -33,19 +35,22 @@ export class Publisher {
   readonly #parts: PublisherParts;
   readonly #manifestFile: ManifestFile;
   #people: PeopleBase | undefined;
+  /** The last time that the views may have been left on an older snapshot. */
+  #viewsLaggedAt = 0;
 
   constructor(parts: PublisherParts) {
     this.#parts = parts;
     this.#manifestFile = new ManifestFile(parts.store.catalog, parts.lake.bucket, parts.lake.url);
   }
 
-  async publish(timezone: string, signal: AbortSignal): Promise<Manifest> {
-    const { store, lake, depot, rollups, graceMs } = this.#parts;
+  async publish(timezone: string, signal: AbortSignal): Promise<void> {
+    const { store, lake, depot, rollups } = this.#parts;
     const asOf = new Date().toISOString();
     const stock = await this.#takeStock(signal);
     // After a restart, questions need not wait for the upload. If Trino is down, the upload need not wait either.
     if (stock.manifest && !lake.visible) await lake.reveal(stock.manifest, stock.listing, signal).catch(() => {});
-    await store.releaseHeld();
+    // Nor do the other events wait for those that stay held.
+    const [released] = await Promise.allSettled([store.releaseHeld()]);
 
     const built = (await rollups.onShelf(timezone)).filter((own) => own.built?.cells);
     const isCurrent = stock.manifest && (await this.#isCurrent(stock.manifest, stock.listing, built));
@@ -56,32 +61,55 @@ export class Publisher {
     depot.note(manifest, listing);
     store.catalog.files.trim();
 
-    await lake.reveal(manifest, listing, signal);
-    await lake.warehouse.show(viewsOf(new PublishedTables(lake, manifest, listing)), signal);
+    await this.#moveTo(manifest, listing, signal);
     const missing = filesOf(manifest).find((file) => !isListed(file, listing));
-    // What took the missing file's place may be all that is left of its events.
+    // The files that it replaced may be all that is left of its events, so nothing is deleted.
     if (missing) throw missingFile(lake.url, missing.key);
-    for (const [key, since] of Object.entries(manifest.retired))
-      if (listing.has(key) && Date.now() >= since + graceMs) await lake.bucket.remove(key, signal);
-    return manifest;
+    await this.#sweep(manifest, listing, signal);
+    if (released.status === "rejected") throw released.reason;
   }
 
-  /** Deletes all that the project has in the lake, unless that is another folder's. */
-  async withdraw(signal: AbortSignal): Promise<void> {
-    const { bucket, warehouse } = this.#parts.lake;
-    await this.#manifestFile.disown();
-    const { listing } = await this.#takeStock(signal);
-    await this.#manifestFile.disown();
-    for (const key of [...[...listing.keys()].filter(isOwnKey), MANIFEST]) await bucket.remove(key, signal);
-    await warehouse.withdraw();
+  /** Fails if the place is another data folder's. */
+  async checkOwner(signal: AbortSignal): Promise<void> {
+    await this.#manifestFile.giveUp();
+    await this.#manifestFile.read(signal);
+  }
+
+  async deleteFiles(signal: AbortSignal): Promise<void> {
+    const { bucket } = this.#parts.lake;
+    for (const key of [...[...(await bucket.list(signal)).keys()].filter(isOwnKey), MANIFEST])
+      await bucket.remove(key, signal);
   }
 
   async #takeStock(signal: AbortSignal): Promise<Stock> {
-    const { lake, depot } = this.#parts;
+    const { store, lake, depot } = this.#parts;
     const listing = await lake.bucket.list(signal);
-    const manifest = await this.#manifestFile.read(listing, signal);
+    // Until the place has proved to be this project's, no segment is safe there.
+    depot.note(undefined, listing);
+    const manifest = await this.#manifestFile.claim(listing, signal);
     depot.note(manifest, listing);
+    if (manifest) resumeCensus(store.catalog.census, manifest);
     return { listing, manifest };
+  }
+
+  async #moveTo(manifest: Manifest, listing: Listing, signal: AbortSignal): Promise<void> {
+    const { lake } = this.#parts;
+    try {
+      await lake.reveal(manifest, listing, signal);
+      await lake.warehouse.show(viewsOf(new PublishedTables(lake, manifest, listing)), signal);
+      this.#viewsLaggedAt = Math.min(this.#viewsLaggedAt, Date.now());
+    } catch (error) {
+      this.#viewsLaggedAt = Number.POSITIVE_INFINITY;
+      throw error;
+    }
+  }
+
+  async #sweep({ retired }: Manifest, listing: Listing, signal: AbortSignal): Promise<void> {
+    const { lake, graceMs } = this.#parts;
+    for (const [key, since] of Object.entries(retired)) {
+      const isDue = Date.now() >= Math.max(since, this.#viewsLaggedAt) + graceMs;
+      if (isDue && listing.has(key)) await lake.bucket.remove(key, signal);
+    }
   }
 
   async #isCurrent(manifest: Manifest, listing: Listing, rollups: readonly OnShelf[]): Promise<boolean> {
@@ -89,6 +117,7 @@ export class Publisher {
     const segments = await catalog.read((snapshot) => snapshot.segments());
     return (
       haveSameFacts(manifest.state, catalog.state) &&
+      manifest.unusedIds !== null &&
       segments.map(({ file }) => file).join() === manifest.segments.map(({ key }) => nameIn(key)).join() &&
       rollups.map(buildOf).join() === manifest.rollups.map(({ build }) => build).join() &&
       filesOf(manifest).every((file) => isListed(file, listing)) &&
@@ -104,15 +133,18 @@ export class Publisher {
       const shipment = new Shipment(folder, [...listing.keys(), ...(last ? filesOf(last) : []).map(({ key }) => key)]);
       const { packed, base } = await viewer.read(async ({ background: snapshot }, view) => {
         const { properties, ...events } = await packEvents(catalog, snapshot, stock, shipment);
-        const everyone = { ...view, inUse: await catalog.census.take(snapshot) };
-        const { files, base } = await packPeople(snapshot.db, everyone, this.#people, {
+        const { inUse, unusedIds } = await takeCensus(catalog.census, snapshot, view.state);
+        const { files, base } = await packPeople(snapshot.db, { ...view, inUse }, this.#people, {
           listing,
           shipment,
           ...catalog.settings,
         });
         const cells = await packRollups(snapshot.db, rollups, stock, shipment);
         const both = { events: properties, people: await personProperties(snapshot) };
-        return { packed: { asOf, state: view.state, ...events, ...files, rollups: cells, properties: both }, base };
+        return {
+          packed: { asOf, state: view.state, ...events, ...files, unusedIds, rollups: cells, properties: both },
+          base,
+        };
       }, signal);
       await shipment.send(lake.bucket, signal);
       const retired = unneededKeys(packed, listing).map((key) => [key, last?.retired[key] ?? Date.now()]);

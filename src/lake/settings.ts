@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { HOUR_MS, MINUTE_MS } from "../model/duration.ts";
-import { trinoSchema } from "./trino-address.ts";
+import { trinoSchema } from "../trino/address.ts";
 
 /** Trino's file readers escape some characters and not others, so a place keeps to those that none does. */
 const PLACE = /^(s3:\/\/[a-z0-9][a-z0-9.-]+)?(\/[\w.=@+-]+)*$/;

@@ -6,10 +6,10 @@ import type { Source } from "../engines/sql/tables.ts";
 import { ROLLUP_LIMITS } from "../query/rollup.ts";
 import { identifier } from "../store/database.ts";
 import { MAX_COLUMNS } from "../store/segments.ts";
+import { TRINO_REFUSED, type Trino } from "../trino/client.ts";
 import type { Listing } from "./bucket.ts";
 import { keyRanges, type LakeFile, SHAPES, TABLES, type Table, tableOf } from "./lake-files.ts";
 import { isS3 } from "./settings.ts";
-import type { Trino } from "./trino.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 const series = (count: number, column: (i: number) => string): string =>
@@ -76,7 +76,11 @@ export class TrinoWarehouse implements Warehouse {
     for (const [name, select] of views) {
       const statement = trinoText(sql`create or replace view ${this.#inSchema(name)} as ${select}`);
       if (this.#existing.has(name) && this.#views.get(name) === statement) continue;
-      await this.#trino.rows(statement, signal);
+      await this.#trino.rows(statement, signal).catch((error) => {
+        if (error.code !== TRINO_REFUSED) throw error;
+        // The old one would go on naming files that are about to be deleted.
+        return this.rows(sql`create or replace view ${this.#inSchema(name)} as ${failingView(error.message)}`, signal);
+      });
       this.#views.set(name, statement);
     }
     for (const name of this.#existing)
@@ -105,6 +109,10 @@ export class TrinoWarehouse implements Warehouse {
   }
 }
 
+export function failingView(message: string): Sql {
+  return sql`select ${message} as error where cast(fail(${message}) as boolean)`;
+}
+
 /** Hive's names have no dashes or capitals. One that loses some gets a suffix, so that no two become one. */
 export function hiveName(name: string): string {
   const plain = name.toLowerCase().replaceAll("-", "_");
@@ -117,7 +125,7 @@ export function trinoText({ strings, values }: Sql): string {
     const escaped = text
       .toWellFormed()
       .replace(
-        /[^\w ./:,=@+-]/gu,
+        /[^\p{L}\w ./:,=@+-]/gu,
         (character) => `\\+${(character.codePointAt(0) as number).toString(16).padStart(6, "0")}`,
       );
     return escaped === text ? `'${text}'` : `U&'${escaped}'`;

@@ -10,12 +10,14 @@ import { CODES_PER_REGISTER } from "../store/rollups/parts.ts";
 import { LAKE_FILE_MISSING } from "./lake-files.ts";
 import type { PublishedRollup } from "./manifest.ts";
 import type { PublishedTables } from "./published-tables.ts";
-import { hiveName } from "./trino-warehouse.ts";
+import { failingView, hiveName } from "./trino-warehouse.ts";
 
 // What BI tools see, in Trino's SQL. The first three have the columns of the views that `footfall sql` has.
 
 type Column = readonly [name: string, value: Sql];
 
+/** The most that a Hive metastore has always allowed. A longer name is only in `properties`. */
+const LONGEST_NAME = 128;
 const INSTANT = sql`from_unixtime(time / 1e3, 'UTC')`;
 
 export function viewsOf(tables: PublishedTables): Map<string, Sql> {
@@ -38,7 +40,7 @@ function orFailing(view: () => Sql): Sql {
     return view();
   } catch (error) {
     if (!(error instanceof FootfallError) || error.code !== LAKE_FILE_MISSING) throw error;
-    return sql`select ${error.message} as error where cast(fail(${error.message}) as boolean)`;
+    return failingView(error.message);
   }
 }
 
@@ -96,7 +98,7 @@ function propertyColumns(
   valueSql: (name: string) => ValueSql,
 ): Column[] {
   return viewColumns(view, [tables.manifest.properties[view]]).flatMap(({ name, type, property }): Column[] => {
-    if (property === undefined) return [];
+    if (property === undefined || name.length > LONGEST_NAME) return [];
     const { text, number } = valueSql(property);
     return [[name, type === "DOUBLE" ? number : type === "BOOLEAN" ? sql`${text} = 'true'` : text]];
   });

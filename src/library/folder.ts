@@ -94,9 +94,9 @@ export class Folder {
   async removeProject(name: string): Promise<void> {
     const held = this.#open;
     this.#entry(name);
-    await withdrawProject(held, name);
-    await held.data.change((projects) => projects.filter((project) => project.name !== name));
-    await held.closeProject(name);
+    await withdrawProject(held, name, () =>
+      held.data.change((projects) => projects.filter((project) => project.name !== name)),
+    );
     await rm(held.data.projectPath(name), { recursive: true, force: true });
   }
 

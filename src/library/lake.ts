@@ -45,34 +45,45 @@ export async function enterLake(folder: HeldFolder, options: LakeOptions): Promi
   if (isDeepStrictEqual(settings, folder.lake)) return;
   const isSamePlace = settings.url === folder.lake?.url && isDeepStrictEqual(settings.trino, folder.lake?.trino);
   if (!isSamePlace) await (await import("../lake/probe.ts")).probeLake(settings);
+  for (const { name } of folder.lake && settings.url !== folder.lake.url ? folder.data.projects : [])
+    await folder.using(name, (open) => lakeOf(open).refuseUnlessAllAt(settings.url, name));
   await folder.setLake(settings);
 }
 
 /** Nothing is deleted from the lake until every project has all its segments here. */
 export async function leaveLake(folder: HeldFolder): Promise<LeftLake> {
-  const names = folder.data.projects.map(({ name }) => name);
-  const leftovers: string[] = [];
+  const { lake } = folder;
+  if (!lake) throw noLake();
+  // Stored first, so that no project gives up a segment from now on, however often it is opened.
+  await folder.setLake({ ...lake, cacheBytes: Number.MAX_SAFE_INTEGER });
   try {
-    for (const name of names) await folder.using(name, (open) => lakeOf(open).bringHome());
+    for (const { name } of folder.data.projects) await folder.using(name, (open) => lakeOf(open).fetchAll());
   } catch (error) {
-    // They open again with their bounded caches.
-    for (const name of names) await folder.closeProject(name);
+    await folder.setLake(lake);
     throw error;
   }
-  for (const name of names)
-    await folder.using(name, (open) => lakeOf(open).withdraw()).catch((error) => leftovers.push(messageOf(error)));
+  const leftovers: string[] = [];
+  for (const { name } of folder.data.projects) {
+    const withdrawn = folder.using(name, (open) => lakeOf(open).withdraw({ despiteTrino: true }));
+    await withdrawn.catch((error) => leftovers.push(messageOf(error)));
+  }
   await folder.setLake(undefined);
   return { leftovers };
 }
 
-/** Before a project is removed. If that fails, the project opens again as it was. */
-export async function withdrawProject(folder: HeldFolder, name: string): Promise<void> {
-  if (folder.lake) await folder.using(name, (open) => lakeOf(open).withdraw()).finally(() => folder.closeProject(name));
+/** Clears a project out of any lake, and has `unlist` forget it before it can publish again. */
+export async function withdrawProject(folder: HeldFolder, name: string, unlist: () => Promise<void>): Promise<void> {
+  const withdrawn = folder.lake ? folder.using(name, (open) => lakeOf(open).withdraw().then(unlist)) : unlist();
+  await withdrawn.finally(() => folder.closeProject(name));
 }
 
 function lakeOf({ engine }: Machinery): LakeEngine {
   if (!(engine instanceof EmbeddedEngine)) return engine;
-  throw new FootfallError(
+  throw noLake();
+}
+
+function noLake(): FootfallError {
+  return new FootfallError(
     "no_lake",
     'This data folder has no lake. "footfall serve --lake URL --trino URL" gives it one.',
   );

@@ -1,4 +1,4 @@
-import type { RollupStatus } from "../engines/embedded/rollups/rollups.ts";
+import type { RollupStatus } from "../engines/rollups/rollups.ts";
 import { storedNames } from "../engines/stored-names.ts";
 import { validate } from "../model/validation.ts";
 import { type RollupInput, rollupSchema } from "../query/rollup.ts";

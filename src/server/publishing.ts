@@ -4,9 +4,13 @@ import type { Folder } from "../library/folder.ts";
 
 const LOOK_EVERY_MS = 1_000;
 
-/** While the folder has a lake, publishes every project on schedule, until the signal. A failure is logged, and tried again. */
+/**
+ * While the folder has a lake, publishes every project on schedule, until the signal. No project waits for another.
+ * A failure is logged, and tried again.
+ */
 export async function keepPublished(folder: Folder, log: Logger, signal: AbortSignal): Promise<void> {
   const dueAt = new Map<string, number>();
+  const inHand = new Map<string, Promise<unknown>>();
 
   async function look(name: string, everyMs: number): Promise<void> {
     const { lake } = folder.project(name);
@@ -16,12 +20,14 @@ export async function keepPublished(folder: Folder, log: Logger, signal: AbortSi
     log.debug({ project: name, ...(await lake.publish({ signal })) }, "published");
   }
 
-  do {
-    for (const { name } of folder.projects()) {
-      if (!folder.lake || signal.aborted) return;
-      await look(name, folder.lake.everyMs).catch(
-        (err) => signal.aborted || log.error({ err, project: name }, "publishing failed"),
-      );
+  for (let { lake } = folder; lake && !signal.aborted; { lake } = folder) {
+    for (const { name } of folder.projects().filter(({ name }) => !inHand.has(name))) {
+      const looking = look(name, lake.everyMs)
+        .catch((err) => signal.aborted || log.error({ err, project: name }, "publishing failed"))
+        .finally(() => inHand.delete(name));
+      inHand.set(name, looking);
     }
-  } while (await sleep(Math.min(folder.lake?.everyMs ?? 0, LOOK_EVERY_MS), true, { signal }).catch(() => false));
+    await sleep(Math.min(lake.everyMs, LOOK_EVERY_MS), undefined, { signal }).catch(() => {});
+  }
+  await Promise.all(inHand.values());
 }

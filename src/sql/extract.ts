@@ -64,7 +64,7 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
   if (hasEvents) {
     const segments = await snapshot.segments();
     catalog.files.refuseBeyondCache(segments);
-    await catalog.files.fetch(snapshot.holdOrMiss(segments));
+    await snapshot.fetch(segments);
     for (const { file } of segments) {
       await linkOrCopy(join(catalog.files.path, file), join(path, file));
       files.push(join(alias, file));

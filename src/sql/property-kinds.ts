@@ -34,7 +34,7 @@ export async function eventProperties(catalog: Catalog, snapshot: Snapshot): Pro
   catalog.files.refuseBeyondCache(segments);
   for (const segment of segments) {
     const path = catalog.files.pathOf(segment);
-    if (!segmentKinds.has(path)) await catalog.files.fetch(snapshot.holdOrMiss([segment]));
+    if (!segmentKinds.has(path)) await snapshot.fetch([segment]);
     const found = segmentKinds.get(path) ?? (await kindsInSegment(db, path));
     segmentKinds.set(path, found);
     kinds.push(found);

@@ -1,4 +1,5 @@
 import sql, { type Sql } from "sql-template-tag";
+import type { Range } from "../model/calendar.ts";
 import { MINUTE_MS } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import { REPEAT_WINDOW_MS, type Sighting, StoredEventIds } from "../model/repeats.ts";
@@ -6,7 +7,7 @@ import { quoted } from "../model/text.ts";
 import type { Cell, Connection } from "./database.ts";
 import { type EventRows, propertyEntries, rowsWhere, unionOf } from "./event-rows.ts";
 import { numberColumn } from "./number-columns.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { overlaps, type Segment, type Snapshot } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
 
 // The repeat rule for many events at once. SQL narrows them to the few whose id occurs twice; the rule reads those.
@@ -21,13 +22,21 @@ export function canBeParted(a: Sighting, b: Sighting): boolean {
 
 /** The stored events that have the id of one in `incoming`, near its span of time. None if it has no ids. */
 export async function storedRivals(snapshot: Snapshot, incoming: Sql): Promise<EventRows[]> {
-  const { first, last } = await snapshot.db.row<{ first: number | null; last: number }>(sql`
-    select min(time) - ${REPEAT_WINDOW_MS} as first, max(time) + ${REPEAT_WINDOW_MS} as last
+  const near = await segmentsOfRivals(snapshot, incoming);
+  if (!near) return [];
+  const sharesId = sql`time >= ${near.start} and time < ${near.end} and event_id in (select event_id from ${incoming})`;
+  return (await snapshot.events((segment) => overlaps(segment, near))).map((rows) => rowsWhere(rows, sharesId));
+}
+
+export async function segmentsOfRivals(
+  snapshot: Snapshot,
+  incoming: Sql,
+): Promise<(Range & { segments: Segment[] }) | null> {
+  const { start, end } = await snapshot.db.row<{ start: number | null; end: number }>(sql`
+    select min(time) - ${REPEAT_WINDOW_MS} as start, max(time) + ${REPEAT_WINDOW_MS + 1} as "end"
     from ${incoming} where event_id is not null`);
-  if (first === null) return [];
-  const near = await snapshot.events((segment) => segment.lastTime >= first && segment.firstTime <= last);
-  const sharesId = sql`time between ${first} and ${last} and event_id in (select event_id from ${incoming})`;
-  return near.map((rows) => rowsWhere(rows, sharesId));
+  if (start === null) return null;
+  return { start, end, segments: (await snapshot.segments()).filter((segment) => overlaps(segment, { start, end })) };
 }
 
 /**

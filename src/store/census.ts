@@ -20,6 +20,11 @@ interface Tally {
 export class Census {
   #tally: Tally | undefined;
 
+  /** Starts from an earlier count, which covered these segments. */
+  resume(epoch: string, files: readonly string[], inUse: () => Uint8Array): void {
+    this.#tally ??= { epoch, files: new Set(files), revision: -1, inUse: inUse() };
+  }
+
   /** 1 for each id number in use. */
   async take(snapshot: Snapshot): Promise<Uint8Array> {
     const { db } = snapshot;
@@ -34,7 +39,7 @@ export class Census {
       tally.inUse = wider;
     }
     const unread = (await snapshot.segments()).filter(({ file }) => !tally.files.has(file));
-    const absent = snapshot.holdOrMiss(unread);
+    const absent = snapshot.files.absent(unread);
     if (absent.length > 0) for (const id of await (snapshot.files.depot as Depot).idsIn(absent)) tally.inUse[id] = 1;
     for (const { file } of absent) tally.files.add(file);
     for (const segment of unread.filter(({ file }) => !tally.files.has(file))) {

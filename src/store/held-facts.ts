@@ -1,6 +1,6 @@
 import sql from "sql-template-tag";
 import { DAY_MS } from "../model/duration.ts";
-import type { Connection } from "./database.ts";
+import { type Connection, integer } from "./database.ts";
 import type { Repeatable } from "./live-repeats.ts";
 
 // A fact whose repeat check needs a segment from the lake waits in the table `held`, so that no commit waits for the
@@ -8,9 +8,15 @@ import type { Repeatable } from "./live-repeats.ts";
 
 const FACTS_PER_RELEASE = 5_000;
 
-/** Some facts of one source and one day. */
-export interface Held {
+const DAY = sql`floor(time / ${integer(DAY_MS)})`;
+
+export interface HeldDay {
   readonly source: string;
+  readonly day: number;
+  readonly lastSeq: number;
+}
+
+export interface Held {
   readonly seqs: readonly number[];
   readonly facts: readonly Repeatable[];
 }
@@ -19,18 +25,20 @@ export function heldJson(fact: Repeatable): string {
   return JSON.stringify({ ...fact, properties: [...fact.properties] });
 }
 
-export async function readHeld(db: Connection, lastSeq: number): Promise<Held | undefined> {
-  const day = sql`floor(time / ${DAY_MS})`;
-  const rows = await db.urgent.rows<{ seq: number; source: string; fact: string }>(sql`
-    select seq, source, fact from held
-    where seq <= ${lastSeq} and (source, ${day}) = (select arg_min((source, ${day}), seq) from held)
-    order by seq limit ${FACTS_PER_RELEASE}`);
-  if (rows.length === 0) return undefined;
-  const facts = rows.map(({ fact }) => JSON.parse(fact));
+/** The sources and days that have held facts. */
+export function readHeldDays(db: Connection): Promise<HeldDay[]> {
+  return db.urgent.rows<HeldDay>(
+    sql`select source, ${DAY} as day, max(seq) as "lastSeq" from held group by all order by min(seq)`,
+  );
+}
+
+/** The first few of them. */
+export async function readHeld(db: Connection, { source, day, lastSeq }: HeldDay): Promise<Held> {
+  const rows = await db.urgent.rows<{ seq: number; fact: string }>(sql`
+    select seq, fact from held where source = ${source} and ${DAY} = ${day} and seq <= ${lastSeq} order by seq limit ${FACTS_PER_RELEASE}`);
   return {
-    source: rows[0].source,
     seqs: rows.map(({ seq }) => seq),
-    facts: facts.map((fact) => ({ ...fact, properties: new Map(fact.properties) })),
+    facts: rows.map(({ fact }) => JSON.parse(fact)).map((fact) => ({ ...fact, properties: new Map(fact.properties) })),
   };
 }
 

@@ -71,7 +71,7 @@ export class LiveRepeats {
     const filters = new Map(days.map((day) => [day, this.#filters.get(day) ?? new BloomFilter()]));
     const unread = days.filter((day) => !this.#filters.has(day));
     if (unread.length === 0) return filters;
-    const absent = snapshot.holdOrMiss((await snapshot.segments()).filter(touchesAny(unread)));
+    const { absent } = snapshot.pin((await snapshot.segments()).filter(touchesAny(unread)));
     for (const day of unread) if (absent.some(touchesAny([day]))) filters.delete(day);
     const missing = unread.filter((day) => filters.has(day));
     if (missing.length === 0) return filters;
@@ -112,7 +112,7 @@ async function lookUp(
 ): Promise<{ stored: StoredEventIds; undecided: Set<Repeatable> }> {
   const stored = new StoredEventIds();
   if (suspects.length === 0) return { stored, undecided: new Set() };
-  const absent = snapshot.holdOrMiss(
+  const { absent } = snapshot.pin(
     await segmentsNear(
       snapshot,
       suspects.map(({ fact }) => fact),

@@ -70,7 +70,7 @@ async function candidatesFor(snapshot: Snapshot, { name, before, ofMembers }: Wa
 /** Leaves out the segments that would be fetched in vain. */
 async function segmentsOfMembers(snapshot: Snapshot): Promise<Segment[]> {
   const segments = await snapshot.segments();
-  const absent = new Set(snapshot.holdOrMiss(segments));
+  const absent = new Set(snapshot.files.absent(segments));
   const times = await snapshot.timesElsewhere(sql`select id as actor from members`);
   return segments.filter((segment) => !absent.has(segment) || times.some((span) => overlaps(segment, span)));
 }

@@ -13,7 +13,7 @@ import { settleWords, surveyWords } from "./replaced-words.ts";
 import { swapSegments } from "./segments.ts";
 import { overlaps, type Segment, type Snapshot, type State, within } from "./snapshot.ts";
 import { StayingEvents } from "./staying-events.ts";
-import { admitUncoveredRepeats } from "./uncovered-repeats.ts";
+import { admitUncoveredRepeats, withRivalsAtHand } from "./uncovered-repeats.ts";
 
 /** The dates `from` to `to`, both included, and the times that they span in `timezone`. */
 export interface Days extends Range {
@@ -99,7 +99,7 @@ export class Replacement {
     return this.#rewrites(async () => {
       try {
         await this.#prepare();
-        const stored = await store();
+        const stored = await withRivalsAtHand(this.#catalog, this.#times, store);
         await this.#catalog.discard(this.#removed);
         return stored;
       } finally {

@@ -124,7 +124,7 @@ export class Snapshot {
   }
 
   async rowsOf(segments: readonly Segment[]): Promise<EventRows[]> {
-    await this.files.fetch(this.holdOrMiss(segments));
+    await this.fetch(segments);
     return rowsInFolder(this.db, this.files.path, segments);
   }
 
@@ -141,7 +141,7 @@ export class Snapshot {
 
   /** Spans that cover the events of some ids in the segments that would have to be fetched. `ids` gives an `actor`. */
   async timesElsewhere(ids: Sql): Promise<Range[]> {
-    const absent = this.holdOrMiss(await this.segments());
+    const absent = this.files.absent(await this.segments());
     if (absent.length === 0) return [];
     const actors = await this.db.rows<{ actor: number }>(sql`${ids} limit ${MOST_IDS_ELSEWHERE + 1}`);
     if (actors.length > MOST_IDS_ELSEWHERE)
@@ -152,10 +152,14 @@ export class Snapshot {
     );
   }
 
-  /** Gives those that would have to be fetched. The others stay. */
-  holdOrMiss(segments: readonly Segment[]): Segment[] {
+  /** Keeps those that are on this disk there until the snapshot ends, and gives the others. */
+  pin(segments: readonly Segment[]): { absent: Segment[] } {
     this.files.hold(this.#held, segments);
-    return this.files.absent(segments);
+    return { absent: this.files.absent(segments) };
+  }
+
+  fetch(segments: readonly Segment[]): Promise<void> {
+    return this.files.fetch(this.pin(segments).absent);
   }
 }
 

@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import sql from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
 import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
-import { readHeld } from "./held-facts.ts";
+import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { ImportCommit, type ImportRequest } from "./import-commit.ts";
 import type { ImportRecord } from "./import-log.ts";
 import { segmentsNear } from "./live-repeats.ts";
@@ -56,18 +57,29 @@ export class Store {
     return this.#writer.write(facts, source);
   }
 
-  /** Writes the facts that were held so far again, with the segments at hand that their repeat check needs. */
+  /**
+   * Writes the facts that were held so far again, with the segments at hand that their repeat check needs.
+   * A day whose segments cannot be fetched holds up no other. Its error is thrown at the end.
+   */
   releaseHeld(): Promise<void> {
-    const { lastSeq } = this.catalog.state;
-    const releaseSome = async (snapshot: Snapshot): Promise<boolean> => {
-      const held = await readHeld(snapshot.db, lastSeq);
-      if (!held) return false;
-      await snapshot.rowsOf(await segmentsNear(snapshot, held.facts));
-      await this.#writer.write(held.facts, held.source, held.seqs);
+    const releaseSome = async (snapshot: Snapshot, day: HeldDay): Promise<boolean> => {
+      const { facts, seqs } = await readHeld(snapshot.db, day);
+      if (facts.length === 0) return false;
+      await snapshot.fetch(await segmentsNear(snapshot, facts));
+      await this.#writer.write(facts, day.source, seqs);
       return true;
     };
     return this.#releases(async () => {
-      while (await this.catalog.read(releaseSome));
+      const errors: unknown[] = [];
+      for (const day of await this.catalog.read(({ db }) => readHeldDays(db))) {
+        try {
+          while (await this.catalog.read((snapshot) => releaseSome(snapshot, day)));
+        } catch (error) {
+          if (error instanceof FootfallError && error.kind === "busy") throw error;
+          errors.push(error);
+        }
+      }
+      if (errors.length > 0) throw errors[0];
     });
   }
 
@@ -81,12 +93,16 @@ export class Store {
     return this.#imports(() =>
       this.catalog.database.using(async (db) => {
         const staging = await Staging.create(db.background);
+        // A held event would come after the backfill that is to replace it. A plain import can do without.
+        const [released] = await Promise.allSettled([this.releaseHeld()]);
         const began = this.catalog.state;
         return work({
           staging,
           finish: (request) => new ImportCommit(this.catalog, staging, request),
-          replacing: (source, days) =>
-            new Replacement(this.catalog, staging.db, { source, days, began }, this.#rewrites),
+          replacing: (source, days) => {
+            if (released.status === "rejected") throw released.reason;
+            return new Replacement(this.catalog, staging.db, { source, days, began }, this.#rewrites);
+          },
         });
       }, signal),
     );

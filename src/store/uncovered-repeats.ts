@@ -1,8 +1,8 @@
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import type { Range } from "../model/calendar.ts";
 import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
-import { findRepeats, storedRivals } from "./bulk-repeats.ts";
-import type { Commit } from "./catalog.ts";
+import { findRepeats, segmentsOfRivals, storedRivals } from "./bulk-repeats.ts";
+import type { Catalog, Commit } from "./catalog.ts";
 import { jsonRows } from "./event-rows.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
 import { wordsOfEvents } from "./vocabulary.ts";
@@ -13,7 +13,7 @@ import { wordsOfEvents } from "./vocabulary.ts";
  */
 export async function admitUncoveredRepeats(commit: Commit, { start, end }: Range): Promise<Range> {
   const { db, snapshot, state } = commit;
-  const near = sql`(from repeats where time >= ${start - REPEAT_WINDOW_MS} and time < ${end + REPEAT_WINDOW_MS})`;
+  const near = repeatsNear({ start, end });
   await findRepeats(db, near, await storedRivals(snapshot, near));
   await db.run(sql`create temp table admitted as from ${near} anti join dropped using (batch, seq)`);
   state.rowCount += await db.run(sql`insert into fresh select * from admitted`);
@@ -29,4 +29,14 @@ export async function admitUncoveredRepeats(commit: Commit, { start, end }: Rang
     select least(min(time), ${start})::bigint as start, greatest(max(time) + 1, ${end})::bigint as "end" from admitted`);
   await db.run(sql`drop table admitted; drop table dropped`);
   return times;
+}
+
+/** Runs a commit that calls `admitUncoveredRepeats`, with the segments that it reads at hand. Else the writer would wait for the lake. */
+export async function withRivalsAtHand<T>(catalog: Catalog, times: Range | null, commit: () => Promise<T>): Promise<T> {
+  const rivals = times && (await catalog.read((snapshot) => segmentsOfRivals(snapshot, repeatsNear(times))));
+  return catalog.files.keeping(rivals ? rivals.segments : [], commit);
+}
+
+function repeatsNear({ start, end }: Range): Sql {
+  return sql`(from repeats where time >= ${start - REPEAT_WINDOW_MS} and time < ${end + REPEAT_WINDOW_MS})`;
 }

@@ -1,12 +1,13 @@
 import sql, { raw } from "sql-template-tag";
+import type { Range } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
-import type { Catalog } from "./catalog.ts";
+import type { Catalog, Commit } from "./catalog.ts";
 import { rewrite } from "./compaction.ts";
 import { type ImportRecord, listImports } from "./import-log.ts";
 import { noteRemoval } from "./removals.ts";
 import { swapSegments } from "./segments.ts";
 import type { Segment } from "./snapshot.ts";
-import { admitUncoveredRepeats } from "./uncovered-repeats.ts";
+import { admitUncoveredRepeats, withRivalsAtHand } from "./uncovered-repeats.ts";
 
 const TABLES_WITH_BATCHES = [
   "fresh",
@@ -33,19 +34,22 @@ export async function undoImport(catalog: Catalog, id: number): Promise<ImportRe
   for (const shared of removed.filter(({ batches }) => batches.length > 1)) {
     added.push(...(await catalog.read((snapshot) => rewrite(catalog, snapshot, [shared], sql`batch <> ${id}`))));
   }
-  await catalog.commit(async (commit) => {
+  const [times = null] = await catalog.read(({ db }) =>
+    db.rows<Range>(sql`
+      select min(first_time) as start, max(last_time) + 1 as "end" from vocabulary where batch = ${id} and kind = 'event' group by batch`),
+  );
+  const remove = async (commit: Commit): Promise<void> => {
     const { db, state } = commit;
-    const { start, end } = await db.row<{ start: number | null; end: number }>(sql`
-      select min(first_time) as start, max(last_time) + 1 as "end" from vocabulary where batch = ${id} and kind = 'event'`);
     await swapSegments(db, removed, added);
     for (const table of TABLES_WITH_BATCHES) await db.run(sql`delete from ${raw(table)} where batch = ${id}`);
     await db.run(sql`update imports set undone = true where id = ${id}`);
     state.identityRevision = state.revision;
-    await noteRemoval(commit, start === null ? null : await admitUncoveredRepeats(commit, { start, end }));
+    await noteRemoval(commit, times && (await admitUncoveredRepeats(commit, times)));
     const { rows } = await db.row<{ rows: number }>(sql`
       select (select count(*) from fresh) + (select count(*) from profile_writes) + coalesce(sum(rows), 0) as rows from segments`);
     state.rowCount = rows;
-  });
+  };
+  await withRivalsAtHand(catalog, times, () => catalog.commit(remove));
   await catalog.discard(removed);
   return { ...record, undone: true };
 }

@@ -7,7 +7,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { Trino } from "../../src/lake/trino.ts";
+import { Trino } from "../../src/trino/client.ts";
 import { freePort, S3_KEY } from "../support/s3.ts";
 
 const HOME = process.env.FOOTFALL_TEST_TRINO ?? join(homedir(), ".cache/footfall-trino/opt/trino-server");

@@ -3,12 +3,12 @@ import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
-import { raw } from "sql-template-tag";
+import sql, { raw } from "sql-template-tag";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { estimateSql, open, warehouseSql } from "../../src/index.ts";
-import { Trino } from "../../src/lake/trino.ts";
 import { trinoText } from "../../src/lake/trino-warehouse.ts";
 import { DEMO_SHOP, shopTraffic } from "../../src/sources/demo/shop.ts";
+import { Trino } from "../../src/trino/client.ts";
 import { history } from "../random/histories.ts";
 import { Replay } from "../random/replay.ts";
 import { DAY, identify, journey, MINUTE, track, withId } from "../support/calls.ts";
@@ -220,6 +220,11 @@ test("a backfill streams a partitioned ORC table, and replaces its days", () =>
     expect(await load("true")).toMatchObject({ status: 0 });
     expect(JSON.parse((await load("true")).stdout)).toMatchObject({ id: null });
     expect(await stored()).toEqual(["01", "02", "03"].map(whole));
+    const segments = join(shell.data, "projects/default/segments/*.parquet");
+    const ordered = await withDuckDb((db) =>
+      db.row(sql`select list(time order by seq) = list(time order by time) as "byTime" from read_parquet(${segments})`),
+    );
+    expect(ordered).toEqual({ byTime: true });
     expect(await load("dt = '2024-01-02' and user_id = 9007199254740993", "--replace", "2024-01-02")).toMatchObject({
       status: 0,
     });

@@ -1,9 +1,10 @@
-import { copyFile, rename, stat } from "node:fs/promises";
+import { copyFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { FolderBucket } from "../../src/lake/folder-bucket.ts";
 import { DAY, HOUR, identify, track, withId } from "../support/calls.ts";
 import { withLake } from "../support/lake.ts";
+import { writeCalls } from "../support/temp-project.ts";
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -85,6 +86,44 @@ test("once a day's ids are in memory, only its repeats wait for the lake", () =>
     expect(await lake.count("b")).toBe(2);
   }));
 
+test("a lost file holds up only the events that have to be checked against it", () =>
+  withHistory(0, async (lake) => {
+    await rm(join(lake.place, "segments", (await lake.lakeSegments())[0]));
+    await lake.project.ingest([
+      withId("x", track("ann", "b", 0)),
+      withId("y", track("ann", "b", 20 * DAY)),
+      track("bob", "b", 30 * DAY),
+    ]);
+    await expect(lake.project.lake.publish()).rejects.toMatchObject({ code: "lake_file_missing" });
+    expect((await lake.project.query({ kind: "trend", metrics: ["b"], from: "2024-01-05" })).metrics[0].total).toBe(2);
+    expect(await lake.project.lake.status()).toMatchObject({ held: 1 });
+  }));
+
+test("a backfill replaces an event that was held", () =>
+  withHistory(0, async ({ project, path, count }) => {
+    expect(await project.ingest([withId("late", track("ann", "b", 10 * DAY))])).toMatchObject({ held: 1 });
+    const file = await writeCalls(path, "day.jsonl", [track("ann", "b", 10 * DAY)]);
+    await project.import(file, { source: "library", replace: "2024-01-11" });
+    expect([await count("a"), await count("b")]).toEqual([8, 1]);
+  }));
+
+test("no write waits while an undo fetches the rivals of a repeat", () =>
+  withHistory(0, async ({ project, path, place, count }, download) => {
+    const ids = [];
+    for (const name of ["first", "second"]) {
+      const file = await writeCalls(path, `${name}.jsonl`, [withId("shared", track("ann", name, 10 * DAY))]);
+      ids.push((await project.import(file)).id);
+    }
+    await project.lake.publish();
+    download.mockClear().mockImplementation(async (key, to) => {
+      await project.ingest([track("bob", "meanwhile", 50 * DAY)]);
+      await copyFile(join(place, key), to);
+    });
+    await project.undoImport(ids[0]);
+    await project.lake.publish();
+    expect([await count("second"), (await count("meanwhile")) > 0]).toEqual([1, true]);
+  }));
+
 test("a person's page and a search fetch no segment that lacks them", () =>
   withHistory(0, async ({ project }, download) => {
     expect((await project.searchPeople()).total).toBe(10);
@@ -110,6 +149,10 @@ test("a rollup is built through the cache, and a link fetches only the days that
     await lake.project.compact();
     expect(download).toHaveBeenCalledTimes(1);
 
+    await lake.project.ingest(DAYS.map((day) => identify(`user-0@device-${day}`)));
+    await lake.project.compact();
+    expect([download.mock.calls.length, mostOnDisk]).toEqual([1 + 5, 0]);
+
     await lake.folder.leaveLake();
     const { metrics, stats } = await lake.project.query({
       kind: "trend",
@@ -117,7 +160,7 @@ test("a rollup is built through the cache, and a link fetches only the days that
       approximate: true,
     });
     expect([metrics.map(({ total }) => total), stats.rollup]).toEqual([
-      [10, 9],
+      [10, 5],
       { name: "daily", rawDays: 0, addsFresh: false },
     ]);
   }));

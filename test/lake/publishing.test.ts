@@ -63,7 +63,7 @@ test("a few new links and traits add small files, and leave the large ones", () 
     ]);
     await project.lake.publish();
 
-    const { ids, changedIds, traits } = JSON.parse(await readFile(join(place, "manifest.json"), "utf8"));
+    const { ids, changedIds, traits } = JSON.parse(await readFile(join(place, "manifest.json"), "utf8")).snapshot;
     expect([ids, changedIds, traits].map((files) => files.map(({ rows }) => rows))).toEqual([[200], [2], [100, 1]]);
     const { groups } = await project.query({ ...FUNNEL, breakdown: [{ property: "plan", scope: "person" }] });
     expect(groups.map(({ key, steps }) => [...key, ...steps.map(({ people }) => people)])).toEqual([
@@ -196,22 +196,81 @@ test("a damaged segment is not uploaded, and other people's files are left alone
     await expect(lake.project.lake.publish()).rejects.toMatchObject({ code: "segment_damaged" });
   }));
 
-test("a copy of the data folder cannot write to the same lake", () =>
+test("a copy of the data folder can neither write to the lake nor clear it", () =>
   withLake({ graceMs: 0 }, async (lake) => {
     await fillDays(lake, 2);
     await lake.folder.close();
     await cp(join(lake.path, "data"), join(lake.path, "copy"), { recursive: true });
-    await lake.reopen();
-    await fillDays(lake, 3);
 
     const copy = await Folder.open(join(lake.path, "copy"));
     try {
-      await expect(copy.project("default").lake.publish()).rejects.toThrow("written by another data folder");
-      await expect(copy.removeProject("default")).rejects.toThrow("written by another data folder");
+      const refusal = expect.stringContaining("written by another data folder");
+      await expect(copy.project("default").lake.publish()).rejects.toMatchObject({ message: refusal });
+      await expect(copy.removeProject("default")).rejects.toMatchObject({ message: refusal });
+      expect(await copy.leaveLake()).toEqual({ leftovers: [refusal] });
     } finally {
       await copy.close();
     }
-    expect(await lake.count()).toBe(5);
+    await lake.reopen();
+    expect([(await lake.lakeSegments()).length, await lake.count()]).toEqual([1, 2]);
+  }));
+
+test("a first upload has the lake to itself, and a question that meets it waits", () =>
+  withLake({}, (first) =>
+    withLake({ url: join(first.path, "lake") }, async (second) => {
+      await first.project.ingest(journey("ann", "a b"));
+      const { upload } = FolderBucket.prototype;
+      let [rival, answer] = [];
+      vi.spyOn(FolderBucket.prototype, "upload").mockImplementation(async function (path, key) {
+        if (key.startsWith("segments/")) {
+          answer = first.count();
+          rival = await second.project.lake.publish().catch((error) => error.code);
+        }
+        return upload.call(this, path, key);
+      });
+      await first.project.lake.publish();
+      expect([rival, await answer]).toEqual(["lake_not_ours", 2]);
+    }),
+  ));
+
+test("a restored data folder takes the lake over once the manifest is deleted", () =>
+  withLake({ cacheBytes: 0 }, async (lake) => {
+    const [data, backup] = ["data", "backup"].map((name) => join(lake.path, name));
+    await fillDays(lake, 2);
+    await lake.folder.close();
+    await cp(data, backup, { recursive: true });
+    await lake.reopen();
+    await fillDays(lake, 3);
+    await lake.folder.close();
+    await rm(data, { recursive: true });
+    await rename(backup, data);
+
+    await lake.reopen();
+    await expect(lake.count()).rejects.toThrow("moved or restored, delete manifest.json");
+    await rm(join(lake.place, "manifest.json"));
+    expect(await lake.count()).toBe(2);
+  }));
+
+test("the lake can change its place only once its files are there", () =>
+  withLake({ cacheBytes: 0 }, async (lake) => {
+    await fillDays(lake, 2);
+    const url = join(lake.path, "elsewhere");
+    await expect(lake.folder.enterLake({ url })).rejects.toMatchObject({ code: "lake_in_use" });
+    await rename(join(lake.path, "lake"), url);
+    await lake.folder.enterLake({ url });
+    expect(await lake.count()).toBe(2);
+  }));
+
+test("a project whose manifest failed to upload can still be removed", () =>
+  withLake({}, async (lake) => {
+    await fillDays(lake, 2);
+    const { upload } = FolderBucket.prototype;
+    vi.spyOn(FolderBucket.prototype, "upload").mockImplementation(function (path, key) {
+      return key === "manifest.json" ? Promise.reject(new Error("no room")) : upload.call(this, path, key);
+    });
+    await expect(fillDays(lake, 3)).rejects.toThrow("no room");
+    await lake.folder.removeProject("default");
+    expect(await lake.lakeSegments()).toEqual([]);
   }));
 
 test("a share that is not mounted does not pass for an empty lake", () =>

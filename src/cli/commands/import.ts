@@ -4,7 +4,6 @@ import { join, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import * as z from "zod";
-import type { TrinoSettings } from "../../lake/trino-address.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import { describeReport } from "../../sources/files/describe-report.ts";
@@ -12,6 +11,7 @@ import type { ImportInput } from "../../sources/files/import-files.ts";
 import { flagOf, type ImportOptions, importOptionsSchema } from "../../sources/files/options.ts";
 import { saveTrinoRows } from "../../sources/trino/save-rows.ts";
 import { spoolPath } from "../../store/data-folder.ts";
+import type { TrinoSettings } from "../../trino/address.ts";
 import { commonOf } from "../command.ts";
 import { withDoor } from "../door.ts";
 import { type TrinoFlags, trinoOptions } from "../lake-options.ts";
@@ -75,7 +75,7 @@ async function fromTrino(
   const path = join(spool, "rows.parquet");
   const onRows = (rows: number): void =>
     progress.show({ phase: "reading", file: `${counted(rows, "row")} from Trino` });
-  await saveTrinoRows({ trino, select: select as string, signal, onRows }, path);
+  await saveTrinoRows({ trino, select: select as string, time: options.time, signal, onRows }, path);
   return { inputs: [{ path, name: "Trino" }], options };
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { RollupStatus } from "../../engines/embedded/rollups/rollups.ts";
+import type { RollupStatus } from "../../engines/rollups/rollups.ts";
 import type { RollupInput } from "../../query/rollup.ts";
 import { action } from "../command.ts";
 import { printResult, say } from "../output.ts";

@@ -2,13 +2,13 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Engine, Reading, ReadSettings } from "../../query/engine.ts";
 import type { Catalog } from "../../store/catalog.ts";
 import { Browser } from "../browser.ts";
+import { Rollups } from "../rollups/rollups.ts";
 import { VIEW_OUTDATED } from "../viewer.ts";
 import { PersonIndex } from "./index/person-index.ts";
 import type { View } from "./index/present.ts";
 import { INDEX_DAMAGED } from "./index/section-file.ts";
 import type { Lanes } from "./lanes.ts";
 import { type FromRollup, IndexReading } from "./reading.ts";
-import { Rollups } from "./rollups/rollups.ts";
 
 const MAX_TRIES = 3;
 

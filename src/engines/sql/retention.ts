@@ -2,7 +2,7 @@ import sql, { empty, type Sql } from "sql-template-tag";
 import type { RetentionFocus } from "../../query/people.ts";
 import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../query/retention.ts";
 import type { Compiler } from "./compiler.ts";
-import { allOf, bucketOf, countWhere, double, exactSum, FAR_MS, whole } from "./expressions.ts";
+import { allOf, bucketOf, copies, countWhere, double, exactSum, FAR_MS, onlyIf, picked, whole } from "./expressions.ts";
 import type { Labelled } from "./groups.ts";
 import { Scan } from "./scan.ts";
 import type { Tables } from "./tables.ts";
@@ -18,6 +18,7 @@ interface CellRow extends Labelled {
 }
 
 const NEVER = -1;
+const LAST_OF_ALL = -1;
 
 export const retentionCompiler: Compiler<RetentionPlan, RetentionCounts, RetentionFocus, CellRow> = {
   sizes: (plan, tables) => sql`(select key, count(*) as size from ${anchorsOf(plan, tables)} group by key)`,
@@ -63,21 +64,38 @@ function anchorsOf({ start, range, edges, isRecurring, breakdown }: RetentionPla
     where place = 1 and time >= ${whole(range.start)})`;
 }
 
-/** `returner, time, amount` */
+/**
+ * Time is cut into stretches that are each as long as a row of cells, so an anchor need meet only the returns of two.
+ * That keeps the join near-linear for someone with an anchor in every cohort.
+ */
+function stretchOf(plan: RetentionPlan, { dialect }: Tables, time: Sql): Sql {
+  const rowsMs = plan.edges
+    .slice(0, plan.cohorts)
+    .map((start, cohort) => cellEnd(plan, cohort, start, plan.periods - 1) - start);
+  return dialect.quotient(sql`${time} - ${whole(plan.range.start)}`, whole(rowsMs.reduce((a, b) => Math.max(a, b))));
+}
+
+/** `returner, stretch, time, amount`. Each person's very last return comes once more, in `LAST_OF_ALL` and with no amount. */
 function returnsOf(plan: RetentionPlan, tables: Tables): Sql {
   const { range, edges, cohorts, periods, spanMs, value, countsLater } = plan;
   const end = countsLater ? FAR_MS : cellEnd(plan, cohorts - 1, range.end - 1, periods - 1);
   const scan = new Scan(tables, { start: range.start, end });
-  const amount = value?.property ? scan.number(value.property) : double(1);
-  const returns = scan.ofPeople([plan.return], [sql`${amount} as amount`]);
-  if (spanMs !== null || value) return sql`(select person as returner, time, amount from ${returns})`;
-  // On the calendar, a cell asks only whether the last return in it is at or after the anchor.
+  // On the calendar, a cell with no value asks only whether the last return in it is at or after the anchor.
+  const moment = spanMs === null && !value ? bucketOf(tables.dialect, sql`time`, edges) : sql`time`;
+  const returns = scan.ofPeople(
+    [plan.return],
+    [
+      sql`${value?.property ? scan.number(value.property) : double(1)} as amount`,
+      sql`${stretchOf(plan, tables, sql`time`)} as own_stretch, ${moment} as moment`,
+    ],
+  );
   return sql`(
-    select person as returner, max(time) as time, max(amount) as amount
-    from ${returns} group by person, ${bucketOf(tables.dialect, sql`time`, edges)})`;
+    select person as returner, coalesce(own_stretch, ${whole(LAST_OF_ALL)}) as stretch, max(time) as time,
+      ${onlyIf(sql`own_stretch is not null`, sql`sum(amount)`)} as amount
+    from ${returns} group by grouping sets ((person, own_stretch, moment), (person)))`;
 }
 
-/** `person, cohort, key, cell, amount, is_last`: a row for each cell in which someone returned, or one for `NEVER`. */
+/** `person, cohort, key, cell, amount, is_last`: a row for each cell in which someone returned, and maybe one for `NEVER`. */
 function cellsOf(plan: RetentionPlan, tables: Tables): Sql {
   const { dialect } = tables;
   const periodsSince =
@@ -85,10 +103,13 @@ function cellsOf(plan: RetentionPlan, tables: Tables): Sql {
       ? sql`${bucketOf(dialect, sql`time`, plan.edges)} - cohort`
       : dialect.quotient(sql`time - anchor`, whole(plan.spanMs));
   const cell = sql`case when time is null then ${whole(NEVER)} else least(${periodsSince}, ${whole(plan.periods)}) end`;
+  const own = stretchOf(plan, tables, sql`anchor`);
+  const sought = picked(sql`ahead`, [own, sql`${own} + 1`, whole(LAST_OF_ALL)]);
   return sql`(
     select person, cohort, key, cell, ${exactSum(sql`amount`)} as amount, cell = max(cell) over (partition by person, cohort) as is_last
     from (
       select *, ${cell} as cell
-      from ${anchorsOf(plan, tables)} left join ${returnsOf(plan, tables)} on returner = person and time >= anchor)
+      from (select *, ${sought} as sought from ${anchorsOf(plan, tables)} ${copies("ahead", 3)})
+      left join ${returnsOf(plan, tables)} on returner = person and stretch = sought and time >= anchor)
     group by person, cohort, key, cell)`;
 }

@@ -1,10 +1,11 @@
 import { rm } from "node:fs/promises";
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { TRINO_LOST_TABLE, TRINO_REFUSED, Trino, type TrinoPage } from "../../lake/trino.ts";
-import { type TrinoSettings, trinoSchema } from "../../lake/trino-address.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { validate } from "../../model/validation.ts";
 import { type Cell, Database, identifier } from "../../store/database.ts";
+import { type TrinoSettings, trinoSchema } from "../../trino/address.ts";
+import { TRINO_LOST_TABLE, TRINO_REFUSED, Trino, type TrinoPage } from "../../trino/client.ts";
+import { KNOWN_NAMES, plainName } from "../files/column-names.ts";
 
 /** How a column crosses: as this expression of `$` in Trino, into a column of this type in DuckDB. */
 interface Crossing {
@@ -34,6 +35,8 @@ const MEMORY_BYTES = 1 << 30;
 export interface TrinoRows {
   readonly trino: TrinoSettings;
   readonly select: string;
+  /** The column with the time, where its type or its name would not tell. */
+  readonly time?: string;
   readonly signal?: AbortSignal;
   readonly onRows?: (rowsSoFar: number) => void;
 }
@@ -43,7 +46,7 @@ export interface TrinoRows {
  * The same rows give the same file, in whatever order they come, so importing them twice is noticed.
  */
 export async function saveTrinoRows(
-  { trino: settings, select, signal, onRows }: TrinoRows,
+  { trino: settings, select, time, signal, onRows }: TrinoRows,
   path: string,
 ): Promise<void> {
   const trino = new Trino(validate(trinoSchema, settings, "trino"));
@@ -68,7 +71,7 @@ export async function saveTrinoRows(
       }
       const named = columns.map(({ name }, i): Sql => sql`${raw(`c${i}`)} as ${identifier(name)}`);
       await db.run(
-        sql`copy (select ${join(named)} from rows order by all) to ${path} (format parquet, compression zstd)`,
+        sql`copy (select ${join(named)} from rows order by ${raw(orderOf(columns, time))}) to ${path} (format parquet, compression zstd)`,
       );
     }, signal);
   } catch (error) {
@@ -78,6 +81,16 @@ export async function saveTrinoRows(
     database.close();
     await rm(scratch, { force: true });
   }
+}
+
+/** By time, so that each segment has few days, and then by everything. */
+function orderOf(columns: TrinoPage["columns"], time: string | undefined): string {
+  const places = [
+    columns.findIndex(({ name }) => name.toLowerCase() === time?.toLowerCase()),
+    columns.findIndex(({ name }) => KNOWN_NAMES.time.flat().includes(plainName(name))),
+    columns.findIndex(({ type }) => /^(timestamp|date)/.test(type)),
+  ];
+  return [...places.filter((place) => place >= 0), ...columns.keys()].map((place) => `rows.c${place}`).join();
 }
 
 function crossingOf(type: string): Crossing {

@@ -47,13 +47,19 @@ async function timesOfMovedIds(snapshot: Snapshot, shelved: Shelved, built: Buil
     where new.stand_in is distinct from old.stand_in and actor <= ${built.state.idCount}`);
   const { first } = await db.row<{ first: number | null }>(sql`select min(actor) as first from moved_ids`);
   if (first === null) return [];
-  const absent = new Set(snapshot.holdOrMiss(await snapshot.segments()).map(({ file }) => file));
+  const absent = new Set(snapshot.files.absent(await snapshot.segments()).map(({ file }) => file));
   // Ids are numbered as they come, so the bound skips the segments from before a new device.
   const isMoved = sql`${within(built.state)} and actor >= ${integer(first)} and actor in (from moved_ids)`;
-  const sources = ofRollup(await snapshot.events(({ file }) => !absent.has(file)), shelved, isMoved);
-  const here = await db.rows<Range>(sql`
-    select min(time) as start, max(time) + 1 as "end" from ${unionOf(sources, () => sql`time`)} group by time // ${integer(DAY_MS)}`);
-  return [...here, ...(await snapshot.timesElsewhere(sql`select actor from moved_ids`))];
+  const times = await snapshot.timesElsewhere(sql`select actor from moved_ids`);
+  for await (const events of snapshot.eventBatches(({ file }) => !absent.has(file))) {
+    const moved = unionOf(ofRollup(events, shelved, isMoved), () => sql`time`);
+    times.push(
+      ...(await db.rows<Range>(
+        sql`select min(time) as start, max(time) + 1 as "end" from ${moved} group by time // ${integer(DAY_MS)}`,
+      )),
+    );
+  }
+  return times;
 }
 
 /** In order, and apart. */

@@ -1,9 +1,9 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import { type Filter, valueTest } from "../../../query/filter.ts";
-import { isSketch, measuresOf } from "../../../query/rollup.ts";
-import type { TrendPlan } from "../../../query/trend.ts";
-import { type Connection, integer, textLiteral } from "../../../store/database.ts";
-import { keyColumns, MARKS, merged, type PartsSource, partsOf } from "../../../store/rollups/parts.ts";
+import { type Filter, valueTest } from "../../query/filter.ts";
+import { isSketch, measuresOf } from "../../query/rollup.ts";
+import type { TrendPlan } from "../../query/trend.ts";
+import { type Connection, integer, textLiteral } from "../../store/database.ts";
+import { keyColumns, MARKS, merged, type PartsSource, partsOf } from "../../store/rollups/parts.ts";
 
 /** This thread tests each filtered value, and sums each group's buckets. Past this many of either, the index does better. */
 export const MOST_ROWS = 200_000;

@@ -1,13 +1,13 @@
 import sql from "sql-template-tag";
-import { Calendar, type Range } from "../../../model/calendar.ts";
-import { DAY_MS } from "../../../model/duration.ts";
-import type { Grouped } from "../../../query/groups.ts";
-import { isSketch, measuresOf } from "../../../query/rollup.ts";
-import type { TrendCounts, TrendPlan } from "../../../query/trend.ts";
-import type { EventRows } from "../../../store/event-rows.ts";
-import { during, eventsToAdd, hasNewEvents, type Now, spoiledDays } from "../../../store/rollups/changes.ts";
-import type { Built, Shelved } from "../../../store/rollups/shelf.ts";
-import type { Snapshot } from "../../../store/snapshot.ts";
+import { Calendar, type Range } from "../../model/calendar.ts";
+import { DAY_MS } from "../../model/duration.ts";
+import type { Grouped } from "../../query/groups.ts";
+import { isSketch, measuresOf } from "../../query/rollup.ts";
+import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
+import type { EventRows } from "../../store/event-rows.ts";
+import { during, eventsToAdd, hasNewEvents, type Now, spoiledDays } from "../../store/rollups/changes.ts";
+import type { Built, Shelved } from "../../store/rollups/shelf.ts";
+import type { Snapshot } from "../../store/snapshot.ts";
 import { metricParts } from "./metric-parts.ts";
 import { trendFromParts } from "./trend.ts";
 

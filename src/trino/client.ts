@@ -5,13 +5,7 @@ import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ErrorKind, FootfallError, messageOf } from "../model/errors.ts";
-import {
-  addressOf,
-  PASSWORD_VARIABLE,
-  TOKEN_VARIABLE,
-  type TrinoAddress,
-  type TrinoSettings,
-} from "./trino-address.ts";
+import { addressOf, PASSWORD_VARIABLE, TOKEN_VARIABLE, type TrinoAddress, type TrinoSettings } from "./address.ts";
 
 // Trino's protocol: post a statement, then follow each reply's `nextUri` until there is none. Its own client for Node
 // has no timeout or retry, and cannot cancel a query that has yet to give a row.

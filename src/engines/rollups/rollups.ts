@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
-import { FootfallError } from "../../../model/errors.ts";
-import { quoted, suggestion } from "../../../model/text.ts";
-import type { Grouped } from "../../../query/groups.ts";
-import { measuresFor, ROLLUP_LIMITS, type Rollup } from "../../../query/rollup.ts";
-import type { TrendCounts, TrendPlan } from "../../../query/trend.ts";
-import type { Catalog } from "../../../store/catalog.ts";
-import { Documents, type Stored } from "../../../store/documents.ts";
-import type { Population } from "../../../store/profiles.ts";
-import { refreshRollup } from "../../../store/rollups/refresh.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { quoted, suggestion } from "../../model/text.ts";
+import type { Grouped } from "../../query/groups.ts";
+import { measuresFor, ROLLUP_LIMITS, type Rollup } from "../../query/rollup.ts";
+import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
+import type { Catalog } from "../../store/catalog.ts";
+import { Documents, type Stored } from "../../store/documents.ts";
+import type { Population } from "../../store/profiles.ts";
+import { refreshRollup } from "../../store/rollups/refresh.ts";
 import {
   attachShelf,
   type Built,
@@ -17,9 +17,9 @@ import {
   readBuilt,
   type Shelved,
   shelve,
-} from "../../../store/rollups/shelf.ts";
-import { haveSameFacts, type Snapshot } from "../../../store/snapshot.ts";
-import { VIEW_OUTDATED, type Viewer } from "../../viewer.ts";
+} from "../../store/rollups/shelf.ts";
+import { haveSameFacts, type Snapshot } from "../../store/snapshot.ts";
+import { VIEW_OUTDATED, type Viewer } from "../viewer.ts";
 import { countFromRollup } from "./count.ts";
 
 const DEFINITIONS = new Documents<Rollup & Stored>("rollup", 1);
