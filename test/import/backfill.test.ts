@@ -95,5 +95,5 @@ test("only segments with old events are rewritten", async () => {
   await project.import(log("a,x,2026-03-02,", "a,x,2026-03-04,"), { source: "shop" });
   await project.import(log("a,new,2026-03-02,"), DAY_2);
   expect(await segments()).toEqual(expect.arrayContaining(untouched));
-  expect((await readdir(project.store.catalog.segmentsPath)).sort()).toEqual((await segments()).sort());
+  expect((await readdir(project.store.catalog.files.path)).sort()).toEqual((await segments()).sort());
 });
