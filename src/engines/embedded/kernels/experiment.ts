@@ -95,6 +95,8 @@ class ExperimentTally implements Tally<ExperimentCounts> {
     const edges = Float64Array.from(this.#plan.edges);
     const everyone = keys ? undefined : this.#groupOf(ALL);
     const cells = new Array<ArmCounts | null>(length).fill(null);
+    // An array is far quicker to look in than a map.
+    const ofEveryone: ArmCounts[] = [];
     for (let i = 0; i < length; i++) {
       const group =
         everyone ?? this.#groupOf(this.#shown.has((keys as Float64Array)[i]) ? (keys as Float64Array)[i] : OTHER);
@@ -104,7 +106,9 @@ class ExperimentTally implements Tally<ExperimentCounts> {
         if (!keepsMixed) continue;
       }
       const slice = firstAtOrAfter(edges, 0, edges.length, starts[i] + 1) - 1;
-      const cell = this.#cellOf(group, arms[i] * edges.length + slice);
+      const place = arms[i] * edges.length + slice;
+      if (everyone) ofEveryone[place] ??= this.#cellOf(everyone, place);
+      const cell = everyone ? ofEveryone[place] : this.#cellOf(group, place);
       cell.people++;
       cell.pending += +(lasts[i] >= nowMs);
       cells[i] = cell;

@@ -4,7 +4,7 @@ import { Candidates } from "./funnel-candidates.ts";
 import { HeldWalker } from "./funnel-held.ts";
 import { createWalker, type Step, type Walker } from "./funnel-walkers.ts";
 import { ALL } from "./group-cells.ts";
-import { firstKeyAt, type Timelines } from "./timelines.ts";
+import { firstKeyAt, firstSlotFrom, type Timelines } from "./timelines.ts";
 
 /**
  * What counts once in a funnel, as columns beside those of the candidates. A block goes through a few short loops,
@@ -79,7 +79,7 @@ export class Attempts extends Candidates {
     const bestReached = new Float64Array(steps);
 
     for (let person = 0, i = 0; i < length; ) {
-      while (person < people.length && people[person] < slots[i]) person++;
+      person = firstSlotFrom(people, person, slots[i]);
       if (person === people.length) break;
       const slot = people[person];
       while (i < length && slots[i] < slot) i++;

@@ -61,6 +61,9 @@ export class MetricReader {
   }
 }
 
+/** Testing so many rows without a branch is quicker than searching them. */
+const FEW_ROWS = 16;
+
 type Windows = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
 
 function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSum: boolean, cap: number): Float64Array {
@@ -70,10 +73,18 @@ function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSu
   const amounts = isSum ? list.values : undefined;
   for (let i = 0; i < length; i++) {
     own.seek(slots[i]);
-    const { end } = own;
+    const start = starts[i];
+    const last = lasts[i];
+    let { start: row, end } = own;
+    if (end - row > FEW_ROWS) {
+      row = firstAtOrAfter(times, row, end, start);
+      end = firstAtOrAfter(times, row, end, last + 1);
+    }
     let total = 0;
-    for (let row = firstAtOrAfter(times, own.start, end, starts[i]); row < end && times[row] <= lasts[i]; row++)
-      total += amounts ? amounts[row] || 0 : 1;
+    for (; row < end; row++) {
+      const isInside = +(times[row] >= start) & +(times[row] <= last);
+      total += amounts ? isInside * (amounts[row] || 0) : isInside;
+    }
     totals[i] = Math.min(cap, total);
   }
   return totals;

@@ -55,6 +55,13 @@ export function firstKeyAt(times: Float64Array, keys: Float64Array, row: number,
   return key;
 }
 
+/** The first place from `place` on whose slot is at least `slot`. Strides serve a reader who wants few of the people. */
+export function firstSlotFrom(slots: Uint32Array, place: number, slot: number): number {
+  while (place + 8 < slots.length && slots[place + 8] < slot) place += 8;
+  while (place < slots.length && slots[place] < slot) place++;
+  return place;
+}
+
 /** Finds people's rows in a list, for slots that come in ascending order. */
 export class Seeker {
   /** The rows of the person last sought are those from `start` up to `end`. */
@@ -76,8 +83,7 @@ export class Seeker {
   /** Whether the person has any rows. */
   seek(slot: number): boolean {
     const slots = this.#slots;
-    let person = this.#person;
-    while (person < slots.length && slots[person] < slot) person++;
+    const person = firstSlotFrom(slots, this.#person, slot);
     this.#person = person;
     if (person === slots.length || slots[person] !== slot) {
       this.start = this.end;
