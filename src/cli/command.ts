@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { type Call, DEFAULT_PROJECT, type Place, withDoor } from "./door.ts";
-import { parseCount, parseSize } from "./shorthand.ts";
+import { parseCount, parseInterval, parseSize } from "./shorthand.ts";
 
 export type Common = Place & { readonly json?: boolean };
 
@@ -16,13 +16,19 @@ export function addCommonOptions(program: Command): void {
     new Option("--cache <size>", "memory for the index, such as 2GB (default: a quarter of all)")
       .env("FOOTFALL_CACHE")
       .argParser(parseSize),
+    new Option("--question-time <duration>", "refuse a question that runs longer (default: 10m)")
+      .env("FOOTFALL_QUESTION_TIME")
+      .argParser(parseInterval),
+    new Option("--question-memory <size>", "refuse one whose groups take more (default: an eighth of all)")
+      .env("FOOTFALL_QUESTION_MEMORY")
+      .argParser(parseSize),
   ];
   for (const option of options) program.addOption(option);
 }
 
 export function commonOf(command: Command): Common {
-  const { data, project, json, threads, cache } = command.optsWithGlobals();
-  return { data, project, json, threads, cacheBytes: cache };
+  const { data, project, json, threads, cache, questionTime, questionMemory } = command.optsWithGlobals();
+  return { data, project, json, threads, cacheBytes: cache, questionMs: questionTime, questionBytes: questionMemory };
 }
 
 /** The action of a command that works on a project. `args` are its arguments as parsed. */

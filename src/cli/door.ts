@@ -21,6 +21,10 @@ export interface Place extends FolderOptions {
   readonly project: string;
 }
 
+export function folderOptionsOf({ threads, cacheBytes, questionMs, questionBytes }: Place): FolderOptions {
+  return { threads, cacheBytes, questionMs, questionBytes };
+}
+
 export type Call = <Name extends OperationName>(
   name: Name,
   input: InputOf<Name>,
@@ -51,11 +55,12 @@ export async function withDoor<T>(
 }
 
 /** The lock comes first: only while someone holds it can the address in the folder be trusted. */
-export async function enter({ data, threads, cacheBytes }: Place): Promise<Folder | ServerAddress> {
+export async function enter(place: Place): Promise<Folder | ServerAddress> {
+  const { data } = place;
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     try {
-      const folder = await Folder.open(data, { threads, cacheBytes });
+      const folder = await Folder.open(data, folderOptionsOf(place));
       if (folder.projects().length === 0) say(`Starting a new data folder in ${folder.path}.`);
       await folder.addProject(DEFAULT_PROJECT);
       return folder;

@@ -4,7 +4,9 @@ import { VERSION } from "../library/version.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { addCommonOptions } from "./command.ts";
 import { addAdminCommands } from "./commands/admin.ts";
+import { addBackupCommands } from "./commands/backups.ts";
 import { addCampaignCommand } from "./commands/campaign.ts";
+import { addEraseCommand } from "./commands/erase.ts";
 import { addExperimentQuestions } from "./commands/experiment.ts";
 import { addExperimentsCommands } from "./commands/experiments.ts";
 import { addIdentityCommands } from "./commands/identity.ts";
@@ -44,6 +46,8 @@ addIdentityCommands(program);
 addRollupsCommand(program);
 addRegistersCommand(program);
 addLakeCommands(program);
+addBackupCommands(program);
+addEraseCommand(program);
 addAdminCommands(program);
 
 // A reader such as `head` may leave before the end.

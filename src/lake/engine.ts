@@ -90,13 +90,13 @@ export class LakeEngine implements Engine {
     );
   }
 
-  /** When it resolves, questions see everything that was stored before the call. */
-  publish(timezone: string, signal?: AbortSignal): Promise<void> {
+  /** When it resolves, questions see everything that was stored before the call. A `graceMs` of 0 leaves no replaced file. */
+  publish(timezone: string, signal?: AbortSignal, graceMs?: number): Promise<void> {
     this.#hasPublished = true;
     this.#onDemand = undefined;
     return this.#turns(async () => {
       try {
-        await this.#publisher.publish(timezone, this.#untilClosed(signal));
+        await this.#publisher.publish(timezone, this.#untilClosed(signal), graceMs);
         this.#error = null;
       } catch (error) {
         this.#error = messageOf(error);

@@ -45,6 +45,7 @@ export async function packEvents(
     // One that is neither here nor there stays listed, so that whatever needs it fails.
     if (isDone || snapshot.pin([segment]).absent.length > 0) segments.push(there);
     else {
+      await snapshot.fetch([segment]);
       segments.push(isListed(there, listing) ? there : await shipment.addSegment(segment, catalog.files.path, "link"));
       kinds.push(...(await kindsInSegment(db, catalog.files.pathOf(segment))));
     }

@@ -1,5 +1,4 @@
 import type { OnShelf, Rollups } from "../engines/rollups/rollups.ts";
-import { withScratchFolder } from "../sql/extract.ts";
 import { personProperties } from "../sql/property-kinds.ts";
 import { haveSameFacts } from "../store/snapshot.ts";
 import type { Store } from "../store/store.ts";
@@ -43,7 +42,7 @@ export class Publisher {
     this.#manifestFile = new ManifestFile(parts.store.catalog, parts.lake.bucket, parts.lake.url);
   }
 
-  async publish(timezone: string, signal: AbortSignal): Promise<void> {
+  async publish(timezone: string, signal: AbortSignal, graceMs = this.#parts.graceMs): Promise<void> {
     const { store, lake, depot, rollups } = this.#parts;
     const asOf = new Date().toISOString();
     const stock = await this.#takeStock(signal);
@@ -65,7 +64,7 @@ export class Publisher {
     const missing = filesOf(manifest).find((file) => !isListed(file, listing));
     // The files that it replaced may be all that is left of its events, so nothing is deleted.
     if (missing) throw missingFile(lake.url, missing.key);
-    await this.#sweep(manifest, listing, signal);
+    await this.#sweep(manifest, listing, graceMs, signal);
     if (released.status === "rejected") throw released.reason;
   }
 
@@ -104,8 +103,8 @@ export class Publisher {
     }
   }
 
-  async #sweep({ retired }: Manifest, listing: Listing, signal: AbortSignal): Promise<void> {
-    const { lake, graceMs } = this.#parts;
+  async #sweep({ retired }: Manifest, listing: Listing, graceMs: number, signal: AbortSignal): Promise<void> {
+    const { lake } = this.#parts;
     for (const [key, since] of Object.entries(retired)) {
       const isDue = Date.now() >= Math.max(since, this.#viewsLaggedAt) + graceMs;
       if (isDue && listing.has(key)) await lake.bucket.remove(key, signal);
@@ -129,7 +128,7 @@ export class Publisher {
     const { store, lake, viewer } = this.#parts;
     const { catalog } = store;
     const { listing, manifest: last } = stock;
-    return withScratchFolder(catalog, async (folder) => {
+    return catalog.withScratchFolder(async (folder) => {
       const shipment = new Shipment(folder, [...listing.keys(), ...(last ? filesOf(last) : []).map(({ key }) => key)]);
       const { packed, base } = await viewer.read(async ({ background: snapshot }, view) => {
         const { properties, ...events } = await packEvents(catalog, snapshot, stock, shipment);

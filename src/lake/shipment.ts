@@ -54,7 +54,7 @@ export class Shipment {
   /** In order of key. */
   async send(bucket: Bucket, signal: AbortSignal): Promise<void> {
     for (const { key, path, segment } of this.#parcels) {
-      if (segment) await refuseDamaged(segment, path, "on this disk");
+      if (segment) await refuseDamaged(segment, path, `${segment.file} on this disk`);
       await bucket.upload(path, key, signal);
       await rm(path);
     }

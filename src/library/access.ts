@@ -4,5 +4,7 @@ import type { Machinery } from "./held-folder.ts";
 export interface Access {
   info(): { readonly name: string; readonly timezone: string };
   using<T>(work: (parts: Machinery & { readonly timezone: string }) => Promise<T>): Promise<T>;
+  /** Closes the project, so that the next call opens it afresh. */
+  reopen(): Promise<void>;
   close(): Promise<void>;
 }

@@ -8,13 +8,16 @@ import { validate } from "../model/validation.ts";
 import { timezoneSchema } from "../query/timeframe.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../store/data-folder.ts";
 import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
+import { explainFullDisk } from "../store/faults.ts";
 import type { StoreSize } from "../store/store.ts";
+import { type BackedUp, backUp } from "./backups.ts";
+import { type Checked, checkFolder } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
-import { Project } from "./project.ts";
+import { type CallControl, Project } from "./project.ts";
 import { type FolderOptions, settle } from "./settings.ts";
 
-export type ProjectInfo = Omit<ProjectEntry, "keys">;
+export type ProjectInfo = Omit<ProjectEntry, "keys" | "hasCatalog">;
 
 export interface ProjectOptions {
   /** The zone of its calendar. Default: UTC. */
@@ -48,7 +51,7 @@ export class Folder {
   }
 
   projects(): ProjectInfo[] {
-    return this.#open.data.projects.map(({ keys: _, ...info }) => info);
+    return this.#open.data.projects.map(({ name, timezone, isDemo }) => ({ name, timezone, isDemo }));
   }
 
   /** @internal The projects that have been used since the folder was opened. */
@@ -66,6 +69,7 @@ export class Folder {
         const { timezone } = this.#entry(name);
         return this.#open.using(name, (machinery) => work({ ...machinery, timezone }));
       },
+      reopen: () => this.#open.closeProjectSoon(name),
       close: onClose,
     });
   }
@@ -112,6 +116,17 @@ export class Folder {
   /** Brings every segment back to this disk, deletes the lake's copies, and returns to the embedded engine. */
   leaveLake(): Promise<LeftLake> {
     return leaveLake(this.#open);
+  }
+
+  /** Copies every project to a folder, each as of one commit. Only what the last backup there lacks is written. */
+  backup(path: string, { signal }: CallControl = {}): Promise<BackedUp> {
+    const held = this.#open;
+    return held.backups(() => backUp(held, path, signal).catch((error) => Promise.reject(explainFullDisk(error))));
+  }
+
+  /** Reads every project's files, and lists those that are not as they were written. */
+  check({ signal }: CallControl = {}): Promise<Checked> {
+    return checkFolder(this.#open, signal);
   }
 
   /** How many events a project holds, and the room that it takes on disk. */

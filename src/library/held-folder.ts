@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
 import { isMainThread } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
@@ -6,8 +7,9 @@ import { Lanes } from "../engines/embedded/lanes.ts";
 import type { LakeEngine } from "../lake/engine.ts";
 import type { LakeSettings } from "../lake/settings.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
+import { catalogFile, catalogMissing, type StoreSettings } from "../store/catalog.ts";
 import { DataFolder } from "../store/data-folder.ts";
-import { explainFullDisk, needsReopening } from "../store/faults.ts";
+import { explainDamagedCatalog, explainFullDisk, needsReopening } from "../store/faults.ts";
 import { Store } from "../store/store.ts";
 import { ExperimentDesk } from "./experiment-desk.ts";
 import type { Settings } from "./settings.ts";
@@ -17,6 +19,8 @@ export interface Machinery {
   readonly store: Store;
   readonly engine: EmbeddedEngine | LakeEngine;
   readonly desk: ExperimentDesk;
+  /** The time limit of a question. */
+  readonly questionMs: number;
 }
 
 interface OpenProject {
@@ -35,6 +39,8 @@ const { turns, held } = scope[SHARED];
 /** A data folder that this process has locked, with the projects opened in it so far. */
 export class HeldFolder {
   readonly data: DataFolder;
+  /** Two at once would delete each other's files. */
+  readonly backups: LimitFunction = pLimit(1);
   readonly #settings: Settings;
   readonly #lanes: Lanes;
   readonly #projects = new Map<string, OpenProject>();
@@ -46,6 +52,7 @@ export class HeldFolder {
     this.#lanes = new Lanes({
       threads: settings.threads,
       cacheBytes: settings.cacheBytes,
+      questionBytes: settings.questionBytes,
       blocks: settings.tuning.blocks,
     });
   }
@@ -84,7 +91,7 @@ export class HeldFolder {
     } catch (error) {
       // The next call opens it again, and finds every commit that was acknowledged.
       if (needsReopening(error)) void this.closeProject(name);
-      throw explainFullDisk(error);
+      throw explainFullDisk(explainDamagedCatalog(error, catalogFile(this.data.projectPath(name))));
     } finally {
       project.calls.delete(call);
     }
@@ -118,6 +125,12 @@ export class HeldFolder {
     await project.closing;
   }
 
+  /** As `closeProject`, but live traffic goes on until the long calls in hand have ended. */
+  async closeProjectSoon(name: string): Promise<void> {
+    await Promise.allSettled(this.#projects.get(name)?.calls ?? []);
+    await this.closeProject(name);
+  }
+
   release(): Promise<void> {
     return turns(async () => {
       if (--this.#holders > 0) return;
@@ -129,18 +142,33 @@ export class HeldFolder {
   }
 
   async #open(name: string): Promise<Machinery> {
-    const { threads, tuning } = this.#settings;
-    const store = await Store.open(this.data.projectPath(name), { threads, ...tuning });
+    const { threads, tuning, questionMs } = this.#settings;
+    const store = await this.#openStore(name, { threads, ...tuning });
     try {
       const { lake } = this;
+      // A folder that was restored without its lake has every segment at hand.
+      if (!lake) await store.releaseHeld();
       // Loaded on use, as most folders have no lake.
       const engine = lake
         ? await (await import("../lake/engine.ts")).LakeEngine.open(store, name, lake)
         : await EmbeddedEngine.open(store.catalog, this.#lanes, tuning.foldRows);
-      return { store, engine, desk: new ExperimentDesk(store) };
+      return { store, engine, desk: new ExperimentDesk(store), questionMs };
     } catch (error) {
       await store.close();
       throw error;
     }
+  }
+
+  async #openStore(name: string, settings: StoreSettings): Promise<Store> {
+    const path = this.data.projectPath(name);
+    const hasCatalog = this.data.projects.some((project) => project.name === name && project.hasCatalog);
+    if (hasCatalog && !existsSync(catalogFile(path))) throw catalogMissing(path);
+    const store = await Store.open(path, settings);
+    if (hasCatalog) return store;
+    // On a full disk the next opening makes up for it.
+    await this.data
+      .change((projects) => projects.map((one) => (one.name === name ? { ...one, hasCatalog: true } : one)))
+      .catch(() => {});
+    return store;
   }
 }

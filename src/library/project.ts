@@ -12,6 +12,7 @@ import {
   type PeopleSearch,
   peopleSearchSchema,
 } from "../query/browse.ts";
+import { withinTime } from "../query/limits.ts";
 import type { RegistersRequest } from "../query/registers.ts";
 import type { Exported, ExportRequest, SqlOptions, SqlResult, ViewColumns } from "../query/sql.ts";
 import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
@@ -20,6 +21,7 @@ import type { FilePreview } from "../sources/files/preview.ts";
 import { type IngestResult, ingestCalls } from "../sources/ingest.ts";
 import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
 import type { Connection } from "../store/database.ts";
+import type { Erased } from "../store/erasure/erase.ts";
 import {
   exportIdentities,
   type IdentityExport,
@@ -34,6 +36,7 @@ import { readOffsets, readTraffic, type SourceTraffic } from "../store/traffic.t
 import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
 import type { Written } from "../store/writer.ts";
 import type { Access } from "./access.ts";
+import { type EraseRequest, erase } from "./erase.ts";
 import { Experiments } from "./experiments.ts";
 import { ProjectLake } from "./lake.ts";
 import { exportRegisters, type RegistersExport } from "./registers.ts";
@@ -103,7 +106,10 @@ export class Project {
    */
   query<const Q extends Question>(question: Q, { signal, rollups = true }: QueryControl = {}): Promise<Answer<Q>> {
     return this.#access.using(
-      ({ engine, timezone }) => ask(question, engine, { timezone, usesRollups: rollups, signal }) as Promise<Answer<Q>>,
+      ({ engine, timezone, questionMs }) =>
+        withinTime(questionMs, signal, (signal) =>
+          ask(question, engine, { timezone, usesRollups: rollups, signal }),
+        ) as Promise<Answer<Q>>,
     );
   }
 
@@ -244,6 +250,11 @@ export class Project {
   /** Removes the link from an id to a user, or their merge. It stays removed if the same link is sent again. */
   unlink(from: string, toUserId: string): Promise<Unlinked> {
     return this.#access.using(({ store }) => unlink(store.catalog, idIn(from), idIn(toUserId)));
+  }
+
+  /** Removes the people with these ids for good: all their ids, events and properties, from every file and from the lake. */
+  erase(request: EraseRequest): Promise<Erased> {
+    return erase(this.#access, request);
   }
 
   /** Writes every id with its person, or only the changes since earlier exports, as CSV or Parquet. */

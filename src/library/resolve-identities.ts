@@ -1,12 +1,13 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import sql, { raw } from "sql-template-tag";
+import sql from "sql-template-tag";
 import * as z from "zod";
 import { validate } from "../model/validation.ts";
 import { edgeOptionsSchema } from "../sources/edges/options.ts";
 import { readEdges } from "../sources/edges/read-edges.ts";
 import { checkOptions } from "../sources/files/check-options.ts";
+import { Desk } from "../sources/files/desk.ts";
 import type { Job } from "../sources/files/job.ts";
 import { Database } from "../store/database.ts";
 import { explainFullDisk } from "../store/faults.ts";
@@ -65,24 +66,11 @@ async function withJob<T>(
   const scratch = await mkdtemp(join(tmpdir(), "footfall-"));
   const { threads, tuning } = settle({});
   const database = await Database.open(":memory:", { temp_directory: join(scratch, "spill") });
-  let names = 0;
   try {
-    return await database.using(
-      async (db) =>
-        work({
-          ...given,
-          partition: new Map(),
-          timezone: "UTC",
-          startedAt: Date.now(),
-          staging: await Staging.create(db),
-          settings: { threads, ...tuning },
-          scratchFile: () => join(scratch, String(names++)),
-          scratchTable: () => raw(`scratch_${names++}`),
-          watch: (_, statement) => statement(),
-          progress: () => given.signal?.throwIfAborted(),
-        }),
-      given.signal,
-    );
+    return await database.using(async (db) => {
+      const shared = { ...given, timezone: "UTC", staging: await Staging.create(db), settings: { threads, ...tuning } };
+      return work(new Desk(shared, scratch).jobFor({ name: given.name, partition: new Map() }));
+    }, given.signal);
   } finally {
     database.close();
     await rm(scratch, { recursive: true, force: true });

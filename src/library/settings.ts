@@ -1,13 +1,18 @@
 import { availableParallelism, totalmem } from "node:os";
 import * as z from "zod";
+import { DAY_MS, MINUTE_MS } from "../model/duration.ts";
 import { validate } from "../model/validation.ts";
 
-/** How much of the machine a data folder may use. Answers never depend on these. */
+/** How much of the machine a data folder may use. No answer that is given depends on these. */
 export interface FolderOptions {
   /** Worker threads for questions, and threads for imports. Default: one for each core. */
   readonly threads?: number;
   /** The budget for index blocks and property columns in memory. Default: a quarter of the memory. */
   readonly cacheBytes?: number;
+  /** A question that runs longer is refused. Default: ten minutes. */
+  readonly questionMs?: number;
+  /** A question whose groups, distinct values and durations take more on one thread is refused. Default: an eighth of the memory. */
+  readonly questionBytes?: number;
   readonly tuning?: {
     /** How many parts people are split into. */
     readonly blocks?: number;
@@ -26,6 +31,8 @@ const quarterOfMemory = (): number => Math.floor(Math.min(totalmem(), process.co
 const settingsSchema = z.strictObject({
   threads: positive.max(1_024).default(availableParallelism),
   cacheBytes: z.number().min(0).default(quarterOfMemory),
+  questionMs: positive.max(7 * DAY_MS).default(10 * MINUTE_MS),
+  questionBytes: positive.default(() => Math.floor(quarterOfMemory() / 2)),
   tuning: z
     .strictObject({
       blocks: positive.max(4_096).default(64),

@@ -32,3 +32,15 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 export function foldCase(text: string): string {
   return text.toLowerCase().replaceAll("ς", "σ");
 }
+
+/** A column's name without what people vary in a header: letter case, spaces, dashes and underscores. */
+export function looseName(name: string): string {
+  return foldCase(name).replace(/[\s_-]/g, "");
+}
+
+/** The one among `names` that differs from `name` in no more than that. */
+export function onlyAlike(name: string, names: Iterable<string>): string | undefined {
+  const loose = looseName(name);
+  const alike = [...names].filter((other) => looseName(other) === loose);
+  return alike.length === 1 ? alike[0] : undefined;
+}

@@ -24,6 +24,7 @@ import {
 import { type FunnelQuery, type FunnelResult, funnelSchema, planFunnel } from "./funnel.ts";
 import type { Grouped } from "./groups.ts";
 import { type PeopleQuery, type PeopleResult, peopleSchema, planPeople } from "./people.ts";
+import { respelled } from "./respell.ts";
 import { planRetention, type RetentionQuery, type RetentionResult, retentionSchema } from "./retention.ts";
 import type { RollupUse } from "./rollup.ts";
 import { type Circumstances, Timeframe, type TimeframeFields } from "./timeframe.ts";
@@ -86,7 +87,11 @@ export async function ask(question: unknown, engine: Engine, settings: ReadSetti
   const query = validate(questionSchema, question, "question");
   const { rollup, ...answer }: { rollup?: RollupUse; asOf?: string } = await engine.read(
     async (reading) => ({
-      ...(await answerOf(query, reading, { timezone: settings.timezone, clockMs: Date.now(), span: reading.span })),
+      ...(await answerOf(await respelled(query, reading), reading, {
+        timezone: settings.timezone,
+        clockMs: Date.now(),
+        span: reading.span,
+      })),
       ...(reading.asOf && { asOf: reading.asOf }),
     }),
     settings,

@@ -24,6 +24,8 @@ export interface KnownNames {
   hasProperty(property: PropertyRef): Promise<boolean>;
   /** The most used, for suggestions. */
   propertyNames(scope: PropertyRef["scope"]): Promise<string[]>;
+  /** Those that are the headers of imported tables. */
+  columnNames(scope: PropertyRef["scope"]): Promise<string[]>;
 }
 
 /** A project's facts at one moment, ready to count. */

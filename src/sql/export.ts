@@ -8,7 +8,7 @@ import { integer } from "../store/database.ts";
 import { rowsWhere } from "../store/event-rows.ts";
 import { tableFormatOf, writeTableFile } from "../store/table-file.ts";
 import { MAP_COLUMN, viewColumns } from "./columns.ts";
-import { takeExtract, withScratchFolder } from "./extract.ts";
+import { takeExtract } from "./extract.ts";
 import { viewSql } from "./views.ts";
 
 /** Writes a whole view to a file. No SQL of a user's runs, so it needs no sandbox. */
@@ -23,7 +23,7 @@ export async function exportView(
     ${from ? sql`time >= ${integer(calendar.startOf(from))}` : sql`true`}
     and ${to ? sql`time < ${integer(calendar.startOf(addDays(to, 1)))}` : sql`true`}`;
 
-  return withScratchFolder(catalog, async (folder) => {
+  return catalog.withScratchFolder(async (folder) => {
     const path = join(folder, "extract");
     const order = { project, needs: { views: [view], personIds: true }, path, alias: path };
     const whole = await catalog.readInBackground((snapshot) => takeExtract(catalog, snapshot, order), signal);

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import sql, { type Sql } from "sql-template-tag";
 import type { ViewName } from "../query/sql.ts";
@@ -36,15 +36,6 @@ export interface ExtractOrder {
   readonly path: string;
   /** What the reader will call that folder. */
   readonly alias: string;
-}
-
-export async function withScratchFolder<T>(catalog: Catalog, work: (path: string) => Promise<T>): Promise<T> {
-  const path = await mkdtemp(join(catalog.scratchPath, "sql-"));
-  try {
-    return await work(path);
-  } finally {
-    await rm(path, { recursive: true, force: true });
-  }
 }
 
 export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: ExtractOrder): Promise<Extract> {

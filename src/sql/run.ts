@@ -5,7 +5,7 @@ import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRequest, type SqlResult } from "../query/sql.ts";
 import type { Catalog } from "../store/catalog.ts";
 import { PROJECT_COLUMN, viewColumns } from "./columns.ts";
-import { type Extract, type Needs, takeExtract, withScratchFolder } from "./extract.ts";
+import { type Extract, type Needs, takeExtract } from "./extract.ts";
 import type { Running } from "./messages.ts";
 import { runInSandbox } from "./sandbox.ts";
 import { viewSql, withoutParameters } from "./views.ts";
@@ -50,7 +50,7 @@ async function run(scope: SqlScope, { query, limit }: SqlRequest, signal: AbortS
   const { threads, sqlMemoryBytes } = home.settings;
   const memoryBytes = Math.max(LEAST_MEMORY_BYTES, sqlMemoryBytes / SQL_LIMITS.running);
   const start = performance.now();
-  const rows = await withScratchFolder(home, (folder) => {
+  const rows = await home.withScratchFolder((folder) => {
     const prepare = async (needs: Needs): Promise<Running> => ({
       ...(await prepareViews(scope, needs, folder, signal)),
       limit,

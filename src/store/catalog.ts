@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
@@ -32,6 +32,22 @@ export interface Commit {
 /** Hears of each commit, in order, before the sender does. It must not throw. */
 export type CommitListener = (state: State, live: LiveFacts | undefined) => void;
 
+export function catalogFile(projectPath: string): string {
+  return join(projectPath, "catalog.duckdb");
+}
+
+export function catalogMissing(projectPath: string): FootfallError {
+  const message = `${catalogFile(projectPath)} is missing or empty, though the project has been used. Restore the data folder from a backup.`;
+  return new FootfallError("catalog_missing", message, { kind: "fault" });
+}
+
+/** The tables that the catalog has on disk. */
+export async function tablesOf(db: Connection): Promise<string[]> {
+  const tables = await db.urgent.rows<{ name: string }>(sql`
+    select table_name as name from duckdb_tables() where database_name = current_database() order by name`);
+  return tables.map(({ name }) => name);
+}
+
 /** One project's transactions: a single writer, and any number of readers that each see one snapshot. */
 export class Catalog {
   readonly path: string;
@@ -61,7 +77,7 @@ export class Catalog {
   static async open(path: string, settings: StoreSettings): Promise<Catalog> {
     await rm(join(path, "scratch"), { recursive: true, force: true });
     for (const folder of ["segments", "scratch"]) await mkdir(join(path, folder), { recursive: true });
-    const database = await Database.open(join(path, "catalog.duckdb"), {
+    const database = await Database.open(catalogFile(path), {
       threads: String(settings.threads),
       memory_limit: `${settings.sqlMemoryBytes}B`,
       // Sealing makes a checkpoint sooner, at the moment when there is least to write.
@@ -126,6 +142,15 @@ export class Catalog {
     }
   }
 
+  async withScratchFolder<T>(work: (path: string) => Promise<T>): Promise<T> {
+    const path = await mkdtemp(resolve(this.scratchPath, "work-"));
+    try {
+      return await work(path);
+    } finally {
+      await rm(path, { recursive: true, force: true });
+    }
+  }
+
   /** Empties DuckDB's log into the catalog file. It changes no fact, so it may as well fail. */
   async checkpoint(): Promise<void> {
     await this.database
@@ -138,6 +163,7 @@ export class Catalog {
   /** Deletes segments that the catalog does not list, once every snapshot that could see them has ended. */
   async discard(segments: readonly Pick<Segment, "file">[]): Promise<void> {
     if (segments.length === 0) return;
+    this.files.doubt(segments);
     await Promise.allSettled(this.#reads);
     for (const { file } of segments) await rm(join(this.files.path, file), { force: true });
   }
@@ -159,14 +185,10 @@ export class Catalog {
 }
 
 async function createIfNew(db: Connection, path: string): Promise<void> {
-  const tables = await db.rows(sql`select 1 from duckdb_tables() where table_name = 'state'`);
   // A table that a catalog lacks is one that it has had no use for.
-  if (tables.length > 0) return void (await db.run(CATALOG_SCHEMA));
+  if ((await tablesOf(db)).includes("state")) return void (await db.run(CATALOG_SCHEMA));
   // An empty catalog would list none of these, and they would be swept away as leftovers.
-  if ((await readdir(join(path, "segments"))).length > 0) {
-    const message = `${path} has segments but its catalog is missing or empty. Restore catalog.duckdb from a backup.`;
-    throw new FootfallError("catalog_missing", message, { kind: "fault" });
-  }
+  if ((await readdir(join(path, "segments"))).length > 0) throw catalogMissing(path);
   await db.transaction(async () => {
     await db.run(CATALOG_SCHEMA);
     const zeros = { revision: 0, identityRevision: 0, lastSeq: 0, lastImport: 0, idCount: 0, rowCount: 0 };

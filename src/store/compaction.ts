@@ -1,7 +1,7 @@
 import sql from "sql-template-tag";
 import type { Catalog } from "./catalog.ts";
 import { integer } from "./database.ts";
-import { jsonRows, rowsWhere } from "./event-rows.ts";
+import { type EventRows, jsonRows, rowsWhere } from "./event-rows.ts";
 import { chooseLayout, swapSegments, writeSegment } from "./segments.ts";
 import { type Segment, type Snapshot, within } from "./snapshot.ts";
 import { squashTraffic } from "./traffic.ts";
@@ -64,14 +64,16 @@ export async function mergeSmallSegments(catalog: Catalog, sparingly: boolean, s
   return groups.reduce((fewer, group) => fewer + group.length - 1, 0);
 }
 
-/** Writes the events of these segments that pass `keep` as one file. */
+/** Writes the events of these segments as one file, after `edit`. */
 export async function rewrite(
   catalog: Catalog,
   snapshot: Snapshot,
   segments: readonly Segment[],
-  keep = sql`true`,
+  edit: (rows: EventRows) => EventRows = (rows) => rows,
 ): Promise<Segment[]> {
-  const parts = (await snapshot.rowsOf(segments)).map((rows) => rowsWhere(rows, keep));
+  // Damage that came since the last check would get a valid checksum.
+  catalog.files.doubt(segments);
+  const parts = (await snapshot.rowsOf(segments)).map(edit);
   return writeSegment(catalog, snapshot.db, parts, await chooseLayout(catalog, snapshot.db, parts));
 }
 

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { Database } from "./database.ts";
 import { sync, writeWhole } from "./disk.ts";
 
 /** Raise it, with a tested migration, whenever the catalog or the segments change their layout or meaning. */
-const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 1;
 export const FOLDER_IN_USE = "folder_in_use";
 
 /** `write` may be public and can read nothing; `read` can change nothing; `secret` can do anything to its project. */
@@ -21,6 +21,8 @@ export interface ProjectEntry {
   /** Set on the project that holds generated traffic. */
   readonly isDemo: boolean;
   readonly keys: Keys;
+  /** Set once it has been opened, so that a lost catalog does not pass for a new project. */
+  readonly hasCatalog?: boolean;
 }
 
 export function generateKey(kind: KeyKind | "operator"): string {
@@ -48,6 +50,8 @@ export function spoolPath(folder: string): string {
 }
 
 interface Contents {
+  /** Tells its backups from another folder's. It gets one with the first. */
+  readonly id?: string;
   readonly projects: readonly ProjectEntry[];
   /** The settings of the lake that holds its segments, if one does. */
   readonly lake?: object;
@@ -99,20 +103,22 @@ export class DataFolder {
   }
 
   change(edit: (projects: readonly ProjectEntry[]) => readonly ProjectEntry[]): Promise<void> {
-    return this.#save(({ projects, lake }) => ({ projects: edit(projects), lake }));
+    return this.#save((contents) => ({ ...contents, projects: edit(contents.projects) }));
   }
 
   setLake(lake: object | undefined): Promise<void> {
-    return this.#save(({ projects }) => ({ projects, lake }));
+    return this.#save((contents) => ({ ...contents, lake }));
+  }
+
+  async id(): Promise<string> {
+    if (!this.#contents.id) await this.#save((contents) => ({ id: randomUUID(), ...contents }));
+    return this.#contents.id as string;
   }
 
   #save(edit: (contents: Contents) => Contents): Promise<void> {
     return this.#changes(async () => {
       const contents = edit(this.#contents);
-      await writeWhole(
-        manifestPath(this.path),
-        `${JSON.stringify({ format: FORMAT_VERSION, ...contents }, null, 2)}\n`,
-      );
+      await writeManifest(this.path, contents);
       this.#contents = contents;
     });
   }
@@ -124,6 +130,15 @@ export class DataFolder {
 
 function manifestPath(folder: string): string {
   return join(folder, "footfall.json");
+}
+
+export function writeManifest(folder: string, contents: Contents): Promise<void> {
+  return writeWhole(manifestPath(folder), `${JSON.stringify({ format: FORMAT_VERSION, ...contents }, null, 2)}\n`);
+}
+
+export function unknownFormat(folder: string, format: unknown): FootfallError {
+  const message = `${folder} has data of format ${format}, and this Footfall reads format ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
+  return new FootfallError("unknown_format", message, { kind: "fault" });
 }
 
 /** `undefined` for a new folder. */
@@ -140,8 +155,7 @@ async function readManifest(folder: string): Promise<Contents | undefined> {
     throw new FootfallError("bad_folder", message, { kind: "fault", cause });
   }
   if (manifest?.format === FORMAT_VERSION) return manifest;
-  const message = `${folder} has data of format ${manifest?.format}, and this Footfall reads format ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
-  throw new FootfallError("unknown_format", message, { kind: "fault" });
+  throw unknownFormat(folder, manifest?.format);
 }
 
 /** Node has no file locks, but DuckDB holds one on an open database, and the system frees it if the process dies. */

@@ -1,5 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { catalogFile } from "./catalog.ts";
 
 /** What a project takes on disk beside its segments, whose sizes the catalog knows. */
 export interface DiskUse {
@@ -8,7 +9,7 @@ export interface DiskUse {
 }
 
 export async function measureDiskUse(projectPath: string): Promise<DiskUse> {
-  const catalog = join(projectPath, "catalog.duckdb");
+  const catalog = catalogFile(projectPath);
   return {
     catalogBytes: (await bytesAt(catalog)) + (await bytesAt(`${catalog}.wal`)),
     indexBytes: await bytesAt(join(projectPath, "index")),

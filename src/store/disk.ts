@@ -21,7 +21,13 @@ export async function writeWhole(path: string, text: string): Promise<void> {
   await sync(dirname(path));
 }
 
-export async function measure(path: string): Promise<{ bytes: number; checksum: number }> {
+export interface Measures {
+  readonly bytes: number;
+  /** CRC-32. */
+  readonly checksum: number;
+}
+
+export async function measure(path: string): Promise<Measures> {
   let bytes = 0;
   let checksum = 0;
   for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) {
@@ -29,6 +35,18 @@ export async function measure(path: string): Promise<{ bytes: number; checksum: 
     checksum = crc32(chunk, checksum);
   }
   return { bytes, checksum };
+}
+
+/** How a file differs from what was written, as words to follow its name. */
+export async function findDamage(path: string, written: Measures): Promise<string | undefined> {
+  try {
+    const { bytes, checksum } = await measure(path);
+    if (bytes !== written.bytes) return `is damaged: it has ${bytes} bytes, not ${written.bytes}`;
+    return checksum === written.checksum ? undefined : "is damaged: its checksum is wrong";
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return code === "ENOENT" ? "is missing" : `cannot be read (${code})`;
+  }
 }
 
 /** Errors of a file system that has no hard links, or none to there. */

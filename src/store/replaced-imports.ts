@@ -15,12 +15,7 @@ export async function surveyImports(
   staying: StayingEvents,
   isOld: Sql,
 ): Promise<void> {
-  await db.run(sql`
-    create temp table shrunk as select batch, sum(events) as lost_events, sum(repeats) as lost_repeats from (
-      select batch, count(*) as events, 0 as repeats from ${unionOf(old, () => sql`batch`)} group by batch
-      union all select batch, 0, count(*) from repeats where ${isOld} group by batch
-      union all select distinct batch, 0, 0 from ${others})
-    where batch <> ${LIVE_BATCH} group by batch`);
+  await countLosses(db, old, others, isOld);
   // The join sorts, so a run of 1,024 numbers in which no file begins stands as one.
   const run = sql`if(seq // 1024 in (select first_seq // 1024 from import_files), seq, seq // 1024 * 1024)`;
   const filesWith = (sealed: readonly EventRows[]): Sql => sql`
@@ -38,16 +33,31 @@ export async function surveyImports(
 
 /** In the commit, once the old rows are deleted and the links are settled. */
 export async function settleImports(db: Connection): Promise<void> {
-  await db.run(sql`
-    update imports set events = events - lost_events, repeats = repeats - lost_repeats,
-      links = (select count(*) from links where links.batch = imports.id)
-        + (select count(*) from merges where merges.batch = imports.id),
-      profiles = (select count(distinct actor) from profile_writes where profile_writes.batch = imports.id)
-    from shrunk where id = shrunk.batch`);
+  await recountImports(db);
   await db.run(sql`
     update import_files set fingerprint = null, typed_fingerprint = null
     where batch in (select batch from shrunk) and if(
       first_seq is null,
       batch in (select id from imports where links + profiles = 0),
       (batch, first_seq) not in (select (batch, first_seq) from staying_files))`);
+}
+
+/** Fills `shrunk` with the imports that lose rows, before those are deleted. `isOld` picks the repeats that go. */
+export async function countLosses(db: Connection, old: readonly EventRows[], others: Sql, isOld: Sql): Promise<void> {
+  await db.run(sql`
+    create temp table shrunk as select batch, sum(events) as lost_events, sum(repeats) as lost_repeats from (
+      select batch, count(*) as events, 0 as repeats from ${unionOf(old, () => sql`batch`)} group by batch
+      union all select batch, 0, count(*) from repeats where ${isOld} group by batch
+      union all select distinct batch, 0, 0 from ${others})
+    where batch <> ${LIVE_BATCH} group by batch`);
+}
+
+export async function recountImports(db: Connection): Promise<void> {
+  await db.run(sql`
+    update imports set events = events - lost_events, repeats = repeats - lost_repeats,
+      links = (select count(*) from links where links.batch = imports.id)
+        + (select count(*) from merges where merges.batch = imports.id),
+      profiles = (select count(distinct actor) from profile_writes where profile_writes.batch = imports.id),
+      rejects = (select count(*) from rejects as kept where kept.batch = imports.id)
+    from shrunk where id = shrunk.batch`);
 }

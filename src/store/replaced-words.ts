@@ -5,7 +5,7 @@ import { type EventRows, jsonRows, unionOf } from "./event-rows.ts";
 import type { StayingEvents } from "./staying-events.ts";
 import { wordsOfEventNames, wordsOfEvents, wordsOfProfiles, wordsOfProperties } from "./vocabulary.ts";
 
-// A backfill subtracts the old events' uses from the vocabulary. A first or last time, or having lists, cannot be
+// A backfill or an erasure subtracts the old events' uses from the vocabulary. A first or last time, or having lists, cannot be
 // subtracted: a word that may owe those to an old event is counted again.
 
 const WORD = sql`batch, kind, name`;
@@ -19,7 +19,7 @@ export async function surveyWords(
   { start, end }: Range,
 ): Promise<void> {
   await db.run(sql`
-    create temp table old_words as
+    create or replace temp table old_words as
     select ${WORD}, uses, has_lists or coalesce(first_time >= ${start} or last_time < ${end}, false) as needs_recount
     from (
       select ${WORD}, sum(uses) as uses, bool_or(has_lists) as has_lists

@@ -120,7 +120,9 @@ export class Replacement {
         const { rows } = await db.row<{ rows: number }>(sql`select count(*) as rows from ${from} where ${this.isOld}`);
         if (rows > 0) this.#removed.push(segment);
         if (rows > 0 && rows < segment.rows)
-          this.#added.push(...(await rewrite(this.#catalog, snapshot, [segment], sql`not ${this.isOld}`)));
+          this.#added.push(
+            ...(await rewrite(this.#catalog, snapshot, [segment], (rows) => rowsWhere(rows, sql`not ${this.isOld}`))),
+          );
       }
       if (events > 0) {
         this.#times = await db.row<Range>(sql`

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import bytes from "bytes";
 import type { Range } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
-import { measure, sync } from "./disk.ts";
+import { findDamage, sync } from "./disk.ts";
 import type { Segment } from "./snapshot.ts";
 
 /** Another place that has the segments, so that this disk need keep only a cache of them. */
@@ -20,13 +20,20 @@ export interface Depot {
   timesOf(ids: readonly number[], segments: readonly Segment[]): Promise<Range[]>;
 }
 
-/** The folder of segments. With a depot, a file is fetched when it is needed, and stays at least while it is held. */
+export const SEGMENT_DAMAGED = "segment_damaged";
+
+/**
+ * The folder of segments. Parquet would read many kinds of damage as other values, so a file is checked before its first
+ * use. With a depot, a file is fetched when it is needed, and stays at least while it is held.
+ */
 export class SegmentFiles {
   readonly path: string;
   depot: Depot | undefined;
   readonly #scratchPath: string;
   readonly #holds = new Set<Set<string>>();
   readonly #fetching = new Map<string, Promise<void>>();
+  /** The files that have matched their checksums, each with its size and time of change then. */
+  readonly #checked = new Map<string, string | undefined>();
 
   constructor(path: string, scratchPath: string) {
     this.path = path;
@@ -52,13 +59,24 @@ export class SegmentFiles {
     return this.depot ? segments.filter((segment) => !existsSync(this.pathOf(segment))) : [];
   }
 
-  /** Hold them first. */
+  /** Afterwards each is on this disk, and as it was written. Hold them first. */
   async fetch(segments: readonly Segment[]): Promise<void> {
-    for (const segment of this.absent(segments)) {
-      const fetching = this.#fetching.get(segment.file) ?? this.#fetchOne(segment);
+    for (const segment of segments) {
+      if (this.#checked.get(segment.file) === (this.#stampOf(segment) ?? "absent")) continue;
+      const fetching = this.#fetching.get(segment.file) ?? this.#checkOrDownload(segment);
       this.#fetching.set(segment.file, fetching);
       await fetching.finally(() => this.#fetching.delete(segment.file));
     }
+  }
+
+  /** For a file whose checksum was just taken. */
+  trust(segment: Segment): void {
+    this.#checked.set(segment.file, this.#stampOf(segment));
+  }
+
+  /** Has them checked again on their next use. */
+  doubt(segments: readonly Pick<Segment, "file">[]): void {
+    for (const { file } of segments) this.#checked.delete(file);
   }
 
   /** For work that must not wait for a fetch once it has begun. */
@@ -112,12 +130,25 @@ export class SegmentFiles {
     }
   }
 
-  async #fetchOne(segment: Segment): Promise<void> {
+  #stampOf(segment: Segment): string | undefined {
+    const found = statSync(this.pathOf(segment), { throwIfNoEntry: false });
+    return found && `${found.ino} ${found.size} ${found.mtimeMs}`;
+  }
+
+  async #checkOrDownload(segment: Segment): Promise<void> {
+    const isElsewhere =
+      this.absent([segment]).length > 0 || this.depot?.kept().some(({ file }) => file === segment.file);
+    if (!isElsewhere) await refuseDamaged(segment, this.pathOf(segment));
+    else if (await findDamage(this.pathOf(segment), segment)) await this.#download(segment);
+    this.trust(segment);
+  }
+
+  async #download(segment: Segment): Promise<void> {
     const draft = join(this.#scratchPath, `${randomUUID()}.parquet`);
     this.trim(segment.bytes);
     try {
       await this.depot?.fetch(segment, draft);
-      await refuseDamaged(segment, draft, "in the lake");
+      await refuseDamaged(segment, draft, `${segment.file} in the lake`);
       await sync(draft);
       await rename(draft, this.pathOf(segment));
     } finally {
@@ -126,7 +157,9 @@ export class SegmentFiles {
   }
 }
 
-export async function refuseDamaged({ file, checksum }: Segment, path: string, where: string): Promise<void> {
-  if ((await measure(path)).checksum === checksum) return;
-  throw new FootfallError("segment_damaged", `The segment ${file} is damaged ${where}.`, { kind: "fault" });
+export async function refuseDamaged(segment: Segment, path: string, shownAs = path): Promise<void> {
+  const damage = await findDamage(path, segment);
+  if (!damage) return;
+  const message = `The segment ${shownAs} ${damage}. Copy that file back from a backup.`;
+  throw new FootfallError(SEGMENT_DAMAGED, message, { kind: "fault" });
 }

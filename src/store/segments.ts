@@ -86,7 +86,9 @@ export async function writeSegment(
     if (contents.rows > 0) {
       await sync(path);
       await sync(catalog.files.path);
-      return [{ file, ...contents, ...(await measure(path)), columns: [...layout.values()] }];
+      const segment = { file, ...contents, ...(await measure(path)), columns: [...layout.values()] };
+      catalog.files.trust(segment);
+      return [segment];
     }
   } catch (error) {
     await rm(path, { force: true });

@@ -159,7 +159,8 @@ export class Snapshot {
   }
 
   fetch(segments: readonly Segment[]): Promise<void> {
-    return this.files.fetch(this.pin(segments).absent);
+    this.pin(segments);
+    return this.files.fetch(segments);
   }
 }
 

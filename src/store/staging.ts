@@ -52,6 +52,7 @@ export class Staging {
   readonly #tables: { firstSeq: number; table: TableRows }[] = [];
   #nextSeq = 0;
   #hasJson = false;
+  #hasProfileTables = false;
 
   private constructor(db: Connection) {
     this.db = db;
@@ -68,7 +69,7 @@ export class Staging {
   }
 
   get hasTables(): boolean {
-    return this.#tables.length > 0;
+    return this.#tables.length > 0 || this.#hasProfileTables;
   }
 
   /** A few thousand at a time is a good size. */
@@ -126,6 +127,7 @@ export class Staging {
 
   /** Each row, which must have an id, sets properties of a person. An empty cell writes nothing. */
   async addProfiles(table: TableRows): Promise<void> {
+    this.#hasProfileTables = true;
     const entries = [...table.cells].map(
       ([name, { text, number, kind }]) => sql`
         {key: ${name}, value: {text: ${text}::varchar, number: ${number}::double, kind: ${kind}::tinyint}}`,
@@ -143,6 +145,21 @@ export class Staging {
     await this.db.run(sql`
       insert into staged_links select 'anonymous', anonymous_id, user_id, time
       from ${table.from} where time is not null and user_id is not null and anonymous_id is not null`);
+  }
+
+  /** `merges` has `first_text, second_text, time`. */
+  async addMerges(merges: Sql): Promise<void> {
+    await this.db.run(sql`insert into staged_merges by name from ${merges}`);
+  }
+
+  /** Keeps the repeat rule off the events from `firstSeq` on that share an id: all, or those that differ. The first keeps its id. */
+  async tellApart(firstSeq: number, which: "differing" | "all"): Promise<void> {
+    const order = which === "all" ? sql`seq` : sql`time, name, user_id, anonymous_id`;
+    await this.db.run(sql`
+      update staged_events set event_id = event_id || '#' || place from (
+        select seq as own_seq, dense_rank() over (partition by event_id order by ${order}) as place
+        from staged_events where seq >= ${firstSeq} and event_id is not null qualify place > 1)
+      where seq = own_seq and seq >= ${firstSeq}`);
   }
 
   /** `from` must select all the columns of `staged_events`. */

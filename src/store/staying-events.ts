@@ -4,7 +4,7 @@ import type { Segment, Snapshot } from "./snapshot.ts";
 
 const NO_EVENTS = jsonRows(sql`(from fresh where false)`);
 
-/** The segments as they will be after a backfill. The fresh events keep changing, so only its commit reads those. */
+/** The segments as they will be after a backfill or an erasure. The fresh events keep changing, so only its commit reads those. */
 export class StayingEvents {
   readonly #snapshot: Snapshot;
   readonly #segments: readonly Segment[];
@@ -25,7 +25,7 @@ export class StayingEvents {
     const wanted = new Set(rows.map(({ batch }) => batch));
     const segments = this.#segments.filter(({ batches }) => batches.some((batch) => wanted.has(batch)));
     for await (const events of this.#snapshot.batchesOf(segments)) {
-      const start = this.#tables.has(table) ? `insert into ${table}` : `create temp table ${table} as`;
+      const start = this.#tables.has(table) ? `insert into ${table}` : `create or replace temp table ${table} as`;
       await db.run(sql`${raw(start)} ${select([NO_EVENTS, ...events])}`);
       this.#tables.add(table);
     }

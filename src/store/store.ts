@@ -2,8 +2,11 @@ import pLimit from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
+import type { Id } from "../model/ids.ts";
 import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
+import { type Erased, Erasure } from "./erasure/erase.ts";
+import { needsWiping, wipe } from "./erasure/wipe.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { ImportCommit, type ImportRequest } from "./import-commit.ts";
 import type { ImportRecord } from "./import-log.ts";
@@ -36,21 +39,32 @@ export interface ImportSession {
   replacing(source: string, days: Days): Replacement;
 }
 
+const ERASURE_TRIES = 3;
+
 /** One project's stored facts, and the order in which the long changes to them take turns. */
 export class Store {
   readonly catalog: Catalog;
+  /** Why the files still hold what an erasure deleted. The next opening tries again. */
+  readonly wipeError: unknown;
   readonly #writer: Writer;
   readonly #imports = pLimit(1);
   readonly #rewrites = pLimit(1);
   readonly #releases = pLimit(1);
 
-  private constructor(catalog: Catalog) {
+  private constructor(catalog: Catalog, wipeError?: unknown) {
     this.catalog = catalog;
+    this.wipeError = wipeError;
     this.#writer = new Writer(catalog);
   }
 
   static async open(path: string, settings: StoreSettings): Promise<Store> {
-    return new Store(await Catalog.open(path, settings));
+    const catalog = await Catalog.open(path, settings);
+    const isUnwiped = await needsWiping(catalog).catch((error) => catalog.close().then(() => Promise.reject(error)));
+    if (!isUnwiped) return new Store(catalog);
+    await catalog.close();
+    // On a full disk the project must open anyway.
+    const wipeError = await wipe(path, settings).catch((error) => error);
+    return new Store(await Catalog.open(path, settings), wipeError);
   }
 
   write(facts: readonly Fact[], source: string): Promise<Written> {
@@ -110,6 +124,23 @@ export class Store {
 
   undo(importId: number): Promise<ImportRecord> {
     return this.#imports(() => this.#rewrites(() => undoImport(this.catalog, importId)));
+  }
+
+  /** Afterwards no answer has these people. Their bytes go when the project is next opened. */
+  erase(named: readonly Id[]): Promise<Erased> {
+    const erase = async (): Promise<Erased> => {
+      for (let tries = 0; tries < ERASURE_TRIES; tries++) {
+        await this.releaseHeld();
+        const erased = await this.catalog.database.using((db) =>
+          new Erasure(this.catalog, db.background, named).run(() => this.#writer.forgetIds()),
+        );
+        if (erased) return erased;
+      }
+      const message =
+        "New ids kept joining this person, so nothing was erased. Stop sending their events, and try again.";
+      throw new FootfallError("still_changing", message, { kind: "busy" });
+    };
+    return this.#imports(() => this.#rewrites(erase));
   }
 
   /** `sparingly` is for a schedule: see `mergeSmallSegments`. */

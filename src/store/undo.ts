@@ -3,6 +3,7 @@ import type { Range } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Catalog, Commit } from "./catalog.ts";
 import { rewrite } from "./compaction.ts";
+import { type EventRows, rowsWhere } from "./event-rows.ts";
 import { type ImportRecord, listImports } from "./import-log.ts";
 import { noteRemoval } from "./removals.ts";
 import { swapSegments } from "./segments.ts";
@@ -32,7 +33,8 @@ export async function undoImport(catalog: Catalog, id: number): Promise<ImportRe
   const removed = (await catalog.read((snapshot) => snapshot.segments())).filter(({ batches }) => batches.includes(id));
   const added: Segment[] = [];
   for (const shared of removed.filter(({ batches }) => batches.length > 1)) {
-    added.push(...(await catalog.read((snapshot) => rewrite(catalog, snapshot, [shared], sql`batch <> ${id}`))));
+    const others = (rows: EventRows): EventRows => rowsWhere(rows, sql`batch <> ${id}`);
+    added.push(...(await catalog.read((snapshot) => rewrite(catalog, snapshot, [shared], others))));
   }
   const [times = null] = await catalog.read(({ db }) =>
     db.rows<Range>(sql`

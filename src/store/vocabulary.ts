@@ -48,6 +48,14 @@ export function readPropertyNames(db: Connection, kind: "property" | "trait", na
     group by name order by uses desc, name limit 1000`);
 }
 
+/** The most frequent 1,000 of those that came in tables. */
+export async function readColumnNames(db: Connection, kind: "property" | "trait"): Promise<string[]> {
+  const names = await db.urgent.rows<{ name: string }>(sql`
+    select name from vocabulary where kind = ${kind} and batch in (select id from imports where has_tables)
+    group by name order by sum(uses) desc, name limit 1000`);
+  return names.map(({ name }) => name);
+}
+
 /** `batch, name, uses, has_lists`; a name may come more than once. */
 export function propertyUses(rows: EventRows): Sql {
   const parts = [sql`select 0 as batch, '' as name, 0 as uses, false as has_lists where false`];

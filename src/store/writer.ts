@@ -80,6 +80,11 @@ export class Writer {
     });
   }
 
+  /** For a commit that renames ids. Call it inside that commit. */
+  forgetIds(): void {
+    this.#ids = new LiveIds();
+  }
+
   async idle(): Promise<void> {
     await this.#draining;
   }

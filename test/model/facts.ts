@@ -25,7 +25,7 @@ function strongId(raw) {
   return WEAK_IDS.includes(realId(raw)) ? undefined : realId(raw);
 }
 
-function ownerOf(call) {
+export function ownerOf(call) {
   for (const read of [strongId, realId]) {
     if (read(call.userId)) return user(read(call.userId));
     if (read(call.anonymousId)) return anonymous(read(call.anonymousId));
@@ -39,10 +39,11 @@ function linksOf(call, time) {
   const to = strongId(call.userId);
   if (!from || !to) return [];
   const sources = isAlias && from !== to ? [anonymous(from), user(from)] : [anonymous(from)];
-  return sources.map((source) => ({ from: source, to: user(to), time }));
+  const isErased = (link) => call.erasedIds?.some((id) => id === link.from || id === link.to);
+  return sources.map((source) => ({ from: source, to: user(to), time })).filter((link) => !isErased(link));
 }
 
-function isRepeat(event, stored) {
+export function isRepeat(event, stored) {
   return (
     event.id !== undefined &&
     stored.some((other) => other.id === event.id && Math.abs(other.time - event.time) <= REPEAT_SPAN_MS)

@@ -3,7 +3,7 @@
 import { answer } from "./answer.ts";
 import { creditsOf } from "./attribution.ts";
 import { addDays, contains, frameOf, startOfDay } from "./calendar.ts";
-import { anonymous, factsOf, user } from "./facts.ts";
+import { anonymous, factsOf, isRepeat, ownerOf, user } from "./facts.ts";
 import { worldOf } from "./identity.ts";
 import { subjectsOf } from "./subjects.ts";
 
@@ -50,7 +50,25 @@ export class ModelProject {
   }
 
   callsFrom(source) {
-    return this.#batches.filter((batch) => batch.source === source).flatMap((batch) => batch.calls);
+    return this.#batches
+      .filter((batch) => batch.source === source)
+      .flatMap((batch) => batch.calls.map(({ erasedIds: _, ...call }) => call));
+  }
+
+  /** Their calls go, with any repeats of them. Other calls forget the links that they made to or from them. */
+  erase(userId) {
+    const { ids, events } = this.#world().people.find((person) => person.userIds.includes(userId));
+    const isTheirs = (call) =>
+      call.type !== "alias" &&
+      (ids.includes(ownerOf(call)) ||
+        (isEvent(call) && isRepeat({ id: call.messageId, time: Date.parse(call.timestamp) }, events)));
+    for (const batch of this.#batches) {
+      batch.calls = batch.calls
+        .filter((call) => !isTheirs(call))
+        .map((call) => ({ ...call, erasedIds: [...(call.erasedIds ?? []), ...ids] }));
+    }
+    this.#merges = this.#merges.filter((merge) => !merge.some((id) => ids.includes(id)));
+    this.#removedLinks = this.#removedLinks.filter(({ from, to }) => !ids.includes(from) && !ids.includes(to));
   }
 
   undoImport(name) {

@@ -26,6 +26,8 @@ const ACTIONS = {
   undo: action("undo", { which: position }),
   merge: action("merge", { first: position, second: position }),
   unlink: action("unlink", { which: position }),
+  erase: action("erase", { which: position }),
+  restore: action("restore", { settings }),
   compact: action("compact"),
   reopen: action("reopen", { settings }),
 };

@@ -80,6 +80,16 @@ export class Replay {
     if (pair) await this.onBoth("unlink", ...pair);
   }
 
+  async erase({ which }) {
+    const userId = pick(this.model.userIds(), which);
+    if (userId !== undefined) await this.onBoth("erase", userId);
+  }
+
+  async restore({ settings }) {
+    await this.library.moveToBackup(settings);
+    this.met.add("restore");
+  }
+
   async compact() {
     await this.library.compact();
   }

@@ -1,6 +1,7 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { Folder } from "../../src/index.ts";
+import { Folder, restore } from "../../src/index.ts";
 import { withTempFolder, writeCalls } from "./temp-project.ts";
 
 const DEFAULT_PAGE_SIZE = 100;
@@ -73,6 +74,20 @@ class LibraryProject {
 
   unlink(from, to) {
     return this.#changing.unlink(from, to);
+  }
+
+  erase(userId) {
+    return this.#changing.erase({ userIds: [userId] });
+  }
+
+  /** Backs up, loses the data folder, and goes on from the backup. */
+  async moveToBackup(options) {
+    const [data, backup] = ["data", "backup"].map((name) => join(this.#folder, name));
+    await this.#data.backup(backup);
+    await this.close();
+    await rm(data, { recursive: true });
+    await restore(backup, data);
+    await this.reopen(options);
   }
 
   compact() {

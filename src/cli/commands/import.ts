@@ -20,7 +20,7 @@ import { ProgressLine, printResult } from "../output.ts";
 export function addImportCommand(program: Command): void {
   const command = program
     .command("import")
-    .description("store events from CSV, TSV, JSON, JSON Lines or Parquet files, gzipped or not, or from Trino")
+    .description("store events from CSV, Excel, JSON or Parquet files, from vendors' exports, or from Trino")
     .argument("[files...]", "files or folders (default, or -: stdin)");
   const fields = Object.entries(importOptionsSchema.shape).map(([field, schema]) => ({
     field,

@@ -55,6 +55,15 @@ export class EmbeddedEngine implements Engine {
     return this.#index.fold();
   }
 
+  /** Gives the damaged files. With any, the next question builds the index afresh. */
+  verifyIndex(): Promise<string[]> {
+    return this.#index.withView(async (view) => {
+      const damaged = await view.delta.base.damagedPaths(this.#lanes.blocks);
+      if (damaged.length > 0) await this.#index.discard(view);
+      return damaged;
+    });
+  }
+
   close(): Promise<void> {
     return this.#index.close();
   }

@@ -16,12 +16,14 @@ export type Reply = { output: unknown } | { error: { code: string; kind: ErrorKi
 export interface WorkerSettings {
   readonly blocks: number;
   readonly ownBlocks: readonly number[];
+  readonly questionBytes: number;
   readonly cacheBytes: number;
 }
 
 export interface LaneSettings {
   readonly threads: number;
   readonly blocks: number;
+  readonly questionBytes: number;
   /** For all threads together. */
   readonly cacheBytes: number;
 }
@@ -34,13 +36,15 @@ export class Lanes {
   readonly blocks: number;
   readonly count: number;
   readonly #cacheBytes: number;
+  readonly #questionBytes: number;
   #pools: Piscina[] = [];
   #turn = 0;
 
-  constructor({ threads, blocks, cacheBytes }: LaneSettings) {
+  constructor({ threads, blocks, cacheBytes, questionBytes }: LaneSettings) {
     this.blocks = blocks;
     this.count = Math.min(threads, blocks);
     this.#cacheBytes = cacheBytes;
+    this.#questionBytes = questionBytes;
   }
 
   /** A thread takes a fifth of a second to start, which can pass while the catalog is read. */
@@ -79,6 +83,7 @@ export class Lanes {
         blocks: this.blocks,
         ownBlocks: blocks.filter((block) => block % this.count === lane),
         cacheBytes: this.#cacheBytes / this.count,
+        questionBytes: this.#questionBytes,
       };
       // "#worker" is always the built file, so that tests can import the sources.
       const filename = createRequire(import.meta.url).resolve("#worker");

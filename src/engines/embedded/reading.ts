@@ -4,7 +4,7 @@ import type { Grouped } from "../../query/groups.ts";
 import type { PeoplePlan, PeopleResult } from "../../query/people.ts";
 import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { readPeople } from "../../store/profiles.ts";
-import { readPropertyNames } from "../../store/vocabulary.ts";
+import { readColumnNames, readPropertyNames } from "../../store/vocabulary.ts";
 import { WORD_KINDS } from "../stored-names.ts";
 import type { PersonIndex } from "./index/person-index.ts";
 import type { View } from "./index/present.ts";
@@ -53,6 +53,10 @@ export class IndexReading implements Reading {
       readPropertyNames(db, WORD_KINDS[scope]),
     );
     return properties.map(({ name }) => name);
+  }
+
+  columnNames(scope: PropertyRef["scope"]): Promise<string[]> {
+    return this.#index.readFor(this.#view.state, ({ db }) => readColumnNames(db, WORD_KINDS[scope]));
   }
 
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>> {

@@ -2,6 +2,7 @@ import type { Folder } from "../../library/folder.ts";
 import type { Project } from "../../library/project.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { isRecord } from "../../model/values.ts";
+import { isGeneratedKey } from "../../store/data-folder.ts";
 import { HttpError } from "../errors.ts";
 import { keyInHeader, type Sent, type Vendor } from "./vendors.ts";
 
@@ -14,10 +15,10 @@ export interface Destination {
 /** Each look-up hashes, so a batch with a new key in every call gets no more than these. */
 const MAX_KEYS = 16;
 
-/** The name of the project that a key may write to. */
+/** The name of the project that a key may write to. Wrong keys are not limited here, so no guessable secret is confirmed. */
 export function projectOfKey(folder: Folder, key: string): string | undefined {
   const found = folder.findKey(key);
-  return found?.kind === "read" ? undefined : found?.project;
+  return found?.kind === "write" || (found?.kind === "secret" && isGeneratedKey(key)) ? found.project : undefined;
 }
 
 export function noSuchKey(problem = "No project has this write key."): HttpError {

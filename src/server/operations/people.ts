@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { eraseSchema } from "../../library/erase.ts";
 import { eventsRequestSchema, peopleSearchSchema } from "../../query/browse.ts";
 import { count, id, operation, project } from "./operation.ts";
 
@@ -40,5 +41,12 @@ export const PEOPLE_OPERATIONS = {
     access: "secret",
     input: z.strictObject({ from: id, to: id }),
     run: ({ from, to }, context) => project(context).unlink(from, to),
+  }),
+  erase: operation({
+    route: "POST /api/erase",
+    summary: "Remove people for good, under all their ids",
+    access: "secret",
+    input: eraseSchema,
+    run: (request, context) => project(context).erase(request),
   }),
 };

@@ -8,6 +8,7 @@ import { PEOPLE_OPERATIONS } from "./people.ts";
 import { QUESTION_OPERATIONS } from "./questions.ts";
 import { REGISTER_OPERATIONS } from "./registers.ts";
 import { ROLLUP_OPERATIONS } from "./rollups.ts";
+import { SAFEKEEPING_OPERATIONS } from "./safekeeping.ts";
 import { SAVED_OPERATIONS } from "./saved.ts";
 import { SQL_OPERATIONS } from "./sql.ts";
 import { UPLOAD_OPERATIONS } from "./uploads.ts";
@@ -27,6 +28,7 @@ export const OPERATIONS = {
   ...UPLOAD_OPERATIONS,
   ...WEBHOOK_OPERATIONS,
   ...LAKE_OPERATIONS,
+  ...SAFEKEEPING_OPERATIONS,
   ...ADMIN_OPERATIONS,
 };
 

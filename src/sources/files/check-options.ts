@@ -30,9 +30,11 @@ export function checkOptions(given: ImportOptions): void {
     );
   }
   if (options.allowEmpty && options.replace === undefined) throw badOption("allowEmpty", "is only for --replace.");
-  const { timezone, at, encoding, eventName } = options;
-  if (timezone !== undefined && !isTimeZone(timezone)) {
-    throw badOption("timezone", `${quoted(timezone)} is not a time zone. Give a name such as Europe/Berlin.`);
+  const { at, encoding, eventName } = options;
+  for (const option of ["timezone", "mixpanelTimezone"] as const) {
+    const zone = options[option];
+    if (zone !== undefined && !isTimeZone(zone))
+      throw badOption(option, `${quoted(zone)} is not a time zone. Give a name such as Europe/Berlin.`);
   }
   if (at !== undefined && Number.isNaN(readInstant(at))) {
     throw badOption("at", `${quoted(at)} is not a date such as 2026-03-01 or a time such as 2026-03-01T09:30:00Z.`);

@@ -1,21 +1,17 @@
-import { randomUUID } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import sql, { raw, type Sql } from "sql-template-tag";
 import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import type { ImportedFile } from "../../store/import-commit.ts";
 import type { ImportSession, Store } from "../../store/store.ts";
-import { watchProgress } from "../../store/watch-progress.ts";
 import { warnOfAmounts } from "./amounts.ts";
 import { checkBackfill } from "./check-backfill.ts";
 import { checkOptions } from "./check-options.ts";
 import { DayFence } from "./day-fence.ts";
 import { readDays } from "./days.ts";
 import { noteOf } from "./describe-report.ts";
+import { Desk } from "./desk.ts";
 import { findFiles, type ImportInput, noFiles } from "./inputs.ts";
-import type { Job } from "./job.ts";
+import { membersOf } from "./members.ts";
 import { DEFAULT_SOURCE, type ImportOptions } from "./options.ts";
 import { datesOf, liesOutside } from "./partition-dates.ts";
 import type { Partition } from "./partitions.ts";
@@ -55,37 +51,31 @@ export async function importFiles(
   const { source = DEFAULT_SOURCE, dryRun = false, dropRepeats } = options;
 
   const run = async ({ staging, finish, replacing }: ImportSession, scratch: string): Promise<ImportReport> => {
-    const shared = {
-      options,
-      staging,
-      signal,
-      timezone,
-      startedAt: Date.now(),
-      settings: store.catalog.settings,
-      scratchFile: (): string => join(scratch, randomUUID()),
-      warn: (message: string): void => void warnings.add(message),
-    };
+    const warn = (message: string): void => void warnings.add(message);
+    const desk = new Desk(
+      { options, staging, signal, timezone, settings: store.catalog.settings, warn },
+      scratch,
+      onProgress,
+    );
     const staged = new Map<string, ImportedFile>();
     const reports: FileReport[] = [];
     let leftOut = 0;
-    for (const { path, name, partition } of files) {
-      const progress = (phase: string, share?: number): void => {
-        signal?.throwIfAborted();
-        onProgress?.({ phase, file: name, share });
-      };
-      const tables: Sql[] = [];
-      const scratchTable = (): Sql => tables[tables.push(raw(`file_table_${tables.length}`)) - 1];
-      const watch: Job["watch"] = (phase, statement) =>
-        watchProgress(staging.db, statement, (share) => onProgress?.({ phase, file: name, share }));
-      const fence = days && new DayFence(days, datesOf(partition, options.time));
-      reports.push(await stageFile({ ...shared, name, partition, fence, progress, scratchTable, watch }, path, staged));
-      leftOut += fence?.leftOut ?? 0;
-      for (const table of tables) await staging.db.run(sql`drop table if exists ${table}`);
+    for (const { path, ...file } of files) {
+      const outer = desk.jobFor(file);
+      for await (const member of membersOf(outer, path)) {
+        const job = desk.jobFor({ ...outer, ...member });
+        const fence = days && new DayFence(days, datesOf(job.partition, options.time));
+        const report = await stageFile({ ...job, fence }, member.path, staged);
+        reports.push({ ...report, format: member.format ?? report.format });
+        leftOut += fence?.leftOut ?? 0;
+        await desk.clear();
+      }
     }
+    await desk.condenser.finish();
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
     const replacement = days && replacing(source, days);
-    const backfill = replacement && { replaced: await checkBackfill(shared, source, replacement) };
+    const backfill = replacement && { replaced: await checkBackfill(desk.shared, source, replacement) };
     const report = { dryRun, ...backfill, files: reports, warnings: [...warnings, ...(await warnOfAmounts(staging))] };
     if (staged.size === 0 && !replacement) return { ...NOTHING, ...report };
 
@@ -97,10 +87,10 @@ export async function importFiles(
   };
 
   try {
-    return await store.importing(async (session) => {
-      const scratch = await mkdtemp(resolve(store.catalog.scratchPath, "import-"));
-      return run(session, scratch).finally(() => rm(scratch, { recursive: true, force: true }));
-    }, signal);
+    return await store.importing(
+      (session) => store.catalog.withScratchFolder((scratch) => run(session, scratch)),
+      signal,
+    );
   } catch (cause) {
     if (signal?.aborted) throw signal.reason;
     if (cause instanceof FootfallError) throw cause;

@@ -1,10 +1,13 @@
 import type { Sql } from "sql-template-tag";
 import type { StoreSettings } from "../../store/catalog.ts";
 import type { Staging } from "../../store/staging.ts";
+import type { Condenser } from "../exports/condenser.ts";
 import type { DayFence } from "./day-fence.ts";
 import type { ImportOptions } from "./options.ts";
 import type { Partition } from "./partitions.ts";
 import type { Choice } from "./report.ts";
+import type { Spellings } from "./spellings.ts";
+import type { UnpackLimit } from "./unpacking.ts";
 
 /** What the readers of one file have to work with. */
 export interface Job {
@@ -18,6 +21,12 @@ export interface Job {
   readonly fence?: DayFence;
   readonly startedAt: number;
   readonly staging: Staging;
+  /** These two are shared by the files of an import. */
+  readonly condenser: Condenser;
+  readonly spellings: Spellings;
+  /** Shared with the archive that the file came out of, if it did. */
+  readonly unpackLimit: UnpackLimit;
+  readonly isUnpacked?: boolean;
   readonly settings: StoreSettings;
   readonly signal: AbortSignal | undefined;
   /** A new path, which is removed when the import ends. */

@@ -1,6 +1,7 @@
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { isRecord } from "../../model/values.ts";
+import { recordsInPage } from "../exports/formats.ts";
 import { parseJson } from "../json.ts";
 import type { Origin } from "./bad-rows.ts";
 import type { Job } from "./job.ts";
@@ -63,13 +64,15 @@ function parseRecords(raw: string, line: number): JsonRecord[] {
     isRecord(value) ? { line, raw, value } : { line, raw, value: {}, flaw: `${quoted(raw)} is not a JSON object.` };
   try {
     const value = parseJson(raw);
-    if (!isRecord(value) || !Array.isArray(value.batch) || !value.batch.some((call) => call?.type)) {
-      return [record(value, raw)];
-    }
-    return value.batch.map((call) => record(call, JSON.stringify(call)));
+    const inner = isRecord(value) ? (callsInBatch(value) ?? recordsInPage(value)) : undefined;
+    return inner?.map((one) => record(one, JSON.stringify(one))) ?? [record(value, raw)];
   } catch (error) {
     return [{ line, raw, value: {}, flaw: `${quoted(raw)} is not valid JSON (${messageOf(error)}).` }];
   }
+}
+
+function callsInBatch({ batch }: Record<string, unknown>): unknown[] | undefined {
+  return Array.isArray(batch) && batch.some((call) => call?.type) ? batch : undefined;
 }
 
 const cutLines: Cutter = (text, isLast, found) => {

@@ -22,6 +22,10 @@ export const importOptionsSchema = z.strictObject({
   delimiter: text("what separates the cells: one character, tab or space"),
   quotes: z.enum(["on", "off"]).optional().describe("whether double quotes enclose cells (on) or are plain text (off)"),
   decimal: z.enum([".", ","]).optional().describe("the decimal mark of numbers: . or ,"),
+  sheet: text("the sheet of an Excel workbook to read, or * for all"),
+  mixpanelTimezone: text(
+    "the time zone of a Mixpanel project from before 2023, to which its exported times are shifted",
+  ),
   people: flag("each row sets properties of a person, and is no event"),
   at: text("one date or time for every row, for a table with no time column"),
   rowIds: flag("each row is a person of its own, for a table with no id column"),

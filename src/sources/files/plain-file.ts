@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
+import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
+import { createBrotliDecompress, createGunzip } from "node:zlib";
 import { FootfallError } from "../../model/errors.ts";
 import { cannotOpen } from "./inputs.ts";
 import type { Job } from "./job.ts";
@@ -31,8 +32,8 @@ const JSON_START = /^\s*((\/\/|#|```).*\n\s*)?(\{\s*["}]|\[\s*[{\]])/;
 
 /** By their first bytes, read as Latin-1. */
 const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: string])[] = [
-  ["PK\x03\x04", "a zip archive or an Excel workbook", "Unpack it, or save the sheet as CSV."],
-  ["\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."],
+  ["PK\x03\x04", "a gzipped archive", "Unpack it first."],
+  ["\xd0\xcf\x11\xe0", "an Excel workbook of the old kind, or one with a password", "Save it as .xlsx or CSV."],
   ["ORC", "an ORC file", 'Read its table through Trino: footfall import --trino URL --select "select * from TABLE".'],
   ["Obj\x01", "an Avro file", "Convert it to Parquet or JSON Lines."],
   ["\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it first."],
@@ -43,7 +44,8 @@ const OTHER_FORMATS: readonly (readonly [start: string, what: string, advice: st
 export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   // DuckDB would take a relative path such as `~x` or `s3:/x` for something else.
   let path = resolve(given);
-  if (isGzip(await firstBytes(job, path))) path = await gunzip(job, path);
+  const unpacker = unpackerFor(job, await firstBytes(job, path));
+  if (unpacker) path = await unpack(job, path, unpacker);
   const first = await firstBytes(job, path);
   const [start, isParquet] = [first.toString("latin1"), isParquetStart(first)];
   if (!isParquet) refuseOtherFormats(job, start);
@@ -86,8 +88,12 @@ export async function makePlain(job: Job, given: string): Promise<PlainFile> {
   return { kind, path, hash: hash.digest("hex"), head, isShort, hasPlainSpaces, mayHaveQuotes };
 }
 
-export function isGzip(start: Buffer): boolean {
-  return start.toString("latin1", 0, 2) === "\x1f\x8b";
+/** Brotli has no mark of its own, so only its name tells. */
+export function unpackerFor({ name }: Job, start: Buffer): Transform | undefined {
+  if (start.toString("latin1", 0, 2) === "\x1f\x8b") return createGunzip({ chunkSize: CHUNK_BYTES });
+  return name.endsWith(".br") && !isParquetStart(start)
+    ? createBrotliDecompress({ chunkSize: CHUNK_BYTES })
+    : undefined;
 }
 
 export function isParquetStart(start: Buffer): boolean {
@@ -119,7 +125,7 @@ async function* bytesOf(job: Job, path: string, phase: string): AsyncGenerator<B
   }
 }
 
-async function firstBytes(job: Job, path: string): Promise<Buffer> {
+export async function firstBytes(job: Job, path: string): Promise<Buffer> {
   const handle = await open(path).catch((error) => Promise.reject(cannotOpen(job.name, error)));
   try {
     const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, 0);
@@ -129,15 +135,25 @@ async function firstBytes(job: Job, path: string): Promise<Buffer> {
   }
 }
 
-async function gunzip(job: Job, path: string): Promise<string> {
+async function unpack(job: Job, path: string, unpacker: Transform): Promise<string> {
+  const { unpackLimit, isUnpacked, signal } = job;
+  const metered = (note: (bytes: number) => void) =>
+    async function* (chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      for await (const bytes of chunks) {
+        note(bytes.length);
+        yield bytes;
+      }
+    };
+  const earning = metered((bytes) => unpackLimit.earn(isUnpacked ? 0 : bytes));
+  const spending = metered((bytes) => unpackLimit.spend(bytes));
   const unpacked = job.scratchFile();
-  const unpack = createGunzip({ chunkSize: CHUNK_BYTES });
-  await pipeline(bytesOf(job, path, "unpacking"), unpack, createWriteStream(unpacked), { signal: job.signal }).catch(
-    (cause) => {
-      if (!String(cause?.code).startsWith("Z_")) throw cause;
-      throw new FootfallError("bad_file", `${job.name} is a damaged gzip file: ${cause.message}.`, { cause });
-    },
-  );
+  await pipeline(bytesOf(job, path, "unpacking"), earning, unpacker, spending, createWriteStream(unpacked), {
+    signal,
+  }).catch((cause) => {
+    if (!/^(Z_|ERR__ERROR_)/.test(cause?.code)) throw cause;
+    const what = job.name.endsWith(".br") ? "brotli" : "gzip";
+    throw new FootfallError("bad_file", `${job.name} is a damaged ${what} file: ${cause.message}.`, { cause });
+  });
   return unpacked;
 }
 

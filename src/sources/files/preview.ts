@@ -1,19 +1,19 @@
-import { randomUUID } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname } from "node:path";
 import sql, { raw } from "sql-template-tag";
 import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Catalog } from "../../store/catalog.ts";
 import { Staging } from "../../store/staging.ts";
-import { readCalls } from "./calls.ts";
 import { checkOptions } from "./check-options.ts";
+import { Desk } from "./desk.ts";
 import type { ImportContext, ImportInput } from "./import-files.ts";
 import type { Job, Reading } from "./job.ts";
+import { membersOf } from "./members.ts";
 import type { ImportOptions } from "./options.ts";
 import { partitionOfFolder } from "./partitions.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { readFile, tableOf } from "./read-file.ts";
+import { readRecords } from "./read-records.ts";
 import type { Choice } from "./report.ts";
 import { findRoles, type Role } from "./roles.ts";
 import { sampleFile } from "./sample.ts";
@@ -22,8 +22,8 @@ import { findLayout, numberedColumns } from "./text-layout.ts";
 
 /** As much as could be told before `problem` stopped the reading. */
 export interface FilePreview {
-  /** `calls` are Segment's, whose fields need no roles. */
-  kind: PlainFile["kind"] | "calls" | null;
+  /** `records` are Segment's calls or a vendor's export, whose fields need no roles. */
+  kind: PlainFile["kind"] | "records" | null;
   format: string | null;
   columns: string[];
   /** The columns are numbered here, and an import must be given their names. */
@@ -54,24 +54,21 @@ export function previewFile(
       ...{ roles: {}, open: [], choices: [], warnings: [], problem: null },
     };
     const staging = await Staging.create(db);
-    const scratch = await mkdtemp(resolve(catalog.scratchPath, "preview-"));
-    let tables = 0;
-    const job: Job = {
-      ...{ name, options, timezone, staging, signal, startedAt: Date.now(), settings: catalog.settings },
-      partition: partitionOfFolder(dirname(name)),
-      scratchFile: () => join(scratch, randomUUID()),
-      scratchTable: () => raw(`file_table_${tables++}`),
-      watch: (_, statement) => statement(),
-      progress: () => signal?.throwIfAborted(),
-      warn: (message) => void (preview.warnings.includes(message) || preview.warnings.push(message)),
-    };
+    const warn = (message: string): void => void (preview.warnings.includes(message) || preview.warnings.push(message));
     try {
-      await fill(preview, job, path);
+      await catalog.withScratchFolder(async (scratch) => {
+        const desk = new Desk({ options, timezone, staging, signal, settings: catalog.settings, warn }, scratch);
+        const outer = desk.jobFor({ name, partition: partitionOfFolder(dirname(name)) });
+        for await (const member of membersOf(outer, path)) {
+          await fill(preview, desk.jobFor({ ...outer, ...member }), member.path).finally(() => {
+            preview.format = member.format ?? preview.format;
+          });
+          break;
+        }
+      });
     } catch (error) {
       if (!(error instanceof FootfallError) || error.kind !== "input") throw error;
       preview.problem = { code: error.code, message: error.message, path: error.path };
-    } finally {
-      await rm(scratch, { recursive: true, force: true });
     }
     return preview;
   }, signal);
@@ -92,7 +89,7 @@ async function fill(preview: FilePreview, given: Job, path: string): Promise<voi
   preview.columns = table.columns.map(({ name }) => name);
   preview.rows = await firstRows(job, table);
 
-  if (file.kind === "json" && (await readCalls(job, file))) preview.kind = "calls";
+  if (await readRecords(job, file)) preview.kind = "records";
   else {
     const { roles, open } = findRoles(job, table.columns);
     preview.roles = Object.fromEntries(Object.entries(roles).map(([role, { name }]) => [role, name]));

@@ -1,10 +1,10 @@
-import { readCalls } from "./calls.ts";
 import { badOption } from "./check-options.ts";
 import type { Job, Reading } from "./job.ts";
 import { jsonTable } from "./json-table.ts";
 import { parquetTable } from "./parquet-table.ts";
 import { withPartition } from "./partitions.ts";
 import type { PlainFile } from "./plain-file.ts";
+import { readRecords } from "./read-records.ts";
 import { readTable } from "./read-table.ts";
 import { runSelect } from "./select.ts";
 import { selectInput } from "./select-input.ts";
@@ -17,8 +17,7 @@ export async function readFile(job: Job, file: PlainFile): Promise<Reading | und
   if (file.kind === "empty") return undefined;
   if (columns && file.kind !== "text") throw badOption("columns", `is for text tables, and ${job.name} names its own.`);
   if (select !== undefined) return readSelected(job, file, select);
-  const calls = file.kind === "json" ? await readCalls(job, file) : undefined;
-  return calls ?? readTable(job, await tableOf(job, file), file.hash);
+  return (await readRecords(job, file)) ?? readTable(job, await tableOf(job, file), file.hash);
 }
 
 export async function tableOf(job: Job, file: PlainFile): Promise<Table> {

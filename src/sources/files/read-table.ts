@@ -65,7 +65,8 @@ async function markWords(job: Job, from: Sql, columns: readonly Column[]): Promi
 
 async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<number> {
   const { staging } = job;
-  const { from: settled, cells, flaws } = settle(job, loaded.from, plan);
+  const { from: settled, cells: asHeaded, flaws } = settle(job, loaded.from, plan);
+  const cells = await job.spellings.respell(asHeaded, job.options.people ? "trait" : "property", job.warn);
   const locate = async (position: number): Promise<string> => {
     for await (const [origin] of loaded.origins([position])) return placeOf(job, origin);
     return job.name;

@@ -1,13 +1,12 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { pipeline, type Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import sql from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import type { Job } from "./job.ts";
 import { isJsonLines, jsonRecords } from "./json-records.ts";
 import { damaged, readParquet } from "./parquet-table.ts";
-import { CHUNK_BYTES, countLineFeeds, isGzip, isParquetStart, makePlain, type PlainFile } from "./plain-file.ts";
+import { CHUNK_BYTES, countLineFeeds, isParquetStart, makePlain, type PlainFile, unpackerFor } from "./plain-file.ts";
 import { bestSplit } from "./text-layout.ts";
 import { splitRows } from "./text-rows.ts";
 
@@ -16,16 +15,17 @@ const PARQUET_ROWS = 1_000;
 /** The first whole rows of a file, as a file of their own. Its cost does not grow with the file, but for gzipped Parquet. */
 export async function sampleFile(job: Job, path: string): Promise<PlainFile> {
   const stored = await startOf(createReadStream(path));
-  const isPacked = isGzip(stored);
-  const unpack = (): Readable => pipeline(createReadStream(path), createGunzip(), () => {});
+  const unpacker = unpackerFor(job, stored);
   // Nothing comes of a damaged start, and reading the file itself then says why.
-  const start = isPacked ? await startOf(unpack()).catch(() => Buffer.alloc(0)) : stored;
-  if (isParquetStart(start)) return firstParquetRows(job, isPacked ? (await makePlain(job, path)).path : path);
+  const start = unpacker
+    ? await startOf(pipeline(createReadStream(path), unpacker, () => {})).catch(() => Buffer.alloc(0))
+    : stored;
+  if (isParquetStart(start)) return firstParquetRows(job, unpacker ? (await makePlain(job, path)).path : path);
   if (start.length < CHUNK_BYTES) return makePlain(job, path);
 
   const cut = job.scratchFile();
   await writeFile(cut, wholeCharacters(job, start));
-  const file = { ...(await makePlain(job, cut)), isShort: false };
+  const file = { ...(await makePlain({ ...job, name: job.name.replace(/\.br$/, "") }, cut)), isShort: false };
   const head = file.kind === "json" && !isJsonLines(file) ? await wholeRecords(job, file) : wholeRows(job, file);
   if (head === "") throw new FootfallError("too_long", `The first row of ${job.name} is too long for a preview.`);
   await writeFile(file.path, head);

@@ -5,6 +5,7 @@ import sql, { raw, type Sql } from "sql-template-tag";
 import { messageOf } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
 import { exactPath } from "../../store/database.ts";
+import { withBareAmounts } from "./amounts.ts";
 import type { Job } from "./job.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { refuseSwallowedRows } from "./stray-quotes.ts";
@@ -31,11 +32,12 @@ export function textTable(job: Job, file: PlainFile): Table {
     return { index, name, holds: "cell", hasPlainSpaces, sample: sampleOf(sample.map(({ cells }) => cells[index])) };
   });
   const format = FORMATS[delimiter] ?? `text split at ${quoted(delimiter.trim())}`;
-  const loadChecked = async (): Promise<LoadedTable> => {
+  const loadChecked = async (withRoles: readonly Column[]): Promise<LoadedTable> => {
     const loaded = await load(job, file.path, layout);
     if (file.mayHaveQuotes && job.options.quotes === undefined)
       await refuseSwallowedRows(job, loaded, columns, delimiter);
-    return loaded;
+    const others = columns.filter((column) => !withRoles.includes(column));
+    return { ...loaded, from: await withBareAmounts(job, loaded.from, others) };
   };
   return { format, delimiter, columns, load: loadChecked };
 }

@@ -55,7 +55,7 @@ function idsOf(distinct: unknown, { $user_id, $device_id }: Fields): PersonIds {
   return readPersonIds(readId($user_id) ?? (isDevice ? null : distinctId), deviceId);
 }
 
-function deviceIn(id: string | null): string | null {
+export function deviceIn(id: string | null): string | null {
   return id?.startsWith(DEVICE_PREFIX) ? id.slice(DEVICE_PREFIX.length) : null;
 }
 
@@ -78,7 +78,7 @@ function mergePair(pair: unknown, time: number): Fact[] {
 }
 
 /** Aliases and merges join user ids, so a device takes part by a link to its own name. Older SDKs give it no prefix. */
-function deviceAsUser(id: string | null, time: number): Fact[] {
+export function deviceAsUser(id: string | null, time: number): Fact[] {
   return deviceLink(readPersonIds(id, deviceIn(id) ?? id), time);
 }
 

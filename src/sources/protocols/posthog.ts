@@ -12,7 +12,7 @@ const OWN_FIELDS = new Set([
   ...["$set", "$set_once", "$unset", "$heatmap_data"],
 ]);
 /** Stands for an id that PostHog's server would make from the IP address. Kept, it would make everyone one person. */
-const COOKIELESS_ID = "$posthog_cookieless";
+export const COOKIELESS_ID = "$posthog_cookieless";
 
 /** The facts in one PostHog event, of either protocol. Throws a `FootfallError` for a bad one. */
 export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[] {

@@ -7,7 +7,10 @@ const RAW_DEPTH = 12;
 const CUT = "…";
 
 const KEY_FIELDS = ["writeKey", "api_key", "token", "$token"];
-const PRIVATE_NAMES = [...ADDRESS_FIELDS, ...KEY_FIELDS].map((name) => name.replace(/[$.]/g, "\\$&")).join("|");
+const EXPORTED_ADDRESS_FIELDS = ["ip_address", "context_ip"];
+const PRIVATE_NAMES = [...ADDRESS_FIELDS, ...EXPORTED_ADDRESS_FIELDS, ...KEY_FIELDS]
+  .map((name) => name.replace(/[$.]/g, "\\$&"))
+  .join("|");
 /** Such a field and its value, also in a form, in JSON that is cut short, and in JSON within a JSON string. */
 const PRIVATE_FIELD = new RegExp(
   String.raw`((?<![\w$])(?:${PRIVATE_NAMES})\\*["']?\s*[:=]\s*)(?:(\\*["'])[^"']*?(?=\\*["']|$)|\[[^\]]*]?|[^\s,&}"']+)`,

@@ -63,12 +63,15 @@ export function isoTime(value: unknown, { timezone }: CallOptions): number | und
   throw badTime(`The timestamp ${rawText(value).slice(0, 100)} is not an ISO 8601 time.`);
 }
 
-/** Seconds or milliseconds since 1970, told apart by size. Text may also be ISO 8601. */
+/** Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by size. Text may also be ISO 8601. */
 export function epochTime(value: unknown, options: CallOptions): number | undefined {
   if (value === undefined || value === null) return undefined;
   const number = typeof value === "string" ? numberIn(value) : value;
   if (Number.isNaN(number)) return isoTime(value, options);
-  if (typeof number === "number" && number >= 0) return Math.round(number < LEAST_MILLISECONDS ? number * 1e3 : number);
+  if (typeof number === "number" && number >= 0) {
+    if (number < 1e3 * LEAST_MILLISECONDS) return Math.round(number < LEAST_MILLISECONDS ? number * 1e3 : number);
+    return Math.floor(number / (number < 1e6 * LEAST_MILLISECONDS ? 1e3 : 1e6));
+  }
   throw badTime(`The time ${rawText(value).slice(0, 100)} is not seconds or milliseconds since 1970.`);
 }
 

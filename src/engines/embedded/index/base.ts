@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { State } from "../../../store/snapshot.ts";
 import { byList, EXTRA_SECTIONS, type Part, partPath, sectionCount } from "./parts.ts";
@@ -36,17 +37,35 @@ export class Base {
 
   /** The parts that questions have needed so far, in this process or an earlier one. */
   async builtParts(blocks: number): Promise<Part[]> {
-    const files = await readdir(this.path).catch(() => []);
-    return files.flatMap((file) => {
-      if (!/\.(times|codes|numbers)$/.test(file)) return [];
+    return (await this.#partPaths()).flatMap((path) => {
       try {
-        const bytes = readSection(join(this.path, file), sectionCount(blocks), blocks + EXTRA_SECTIONS.part);
+        const bytes = readSection(path, sectionCount(blocks), blocks + EXTRA_SECTIONS.part);
         return JSON.parse(Buffer.from(bytes).toString());
       } catch {
         // A damaged file is simply not carried over.
         return [];
       }
     });
+  }
+
+  async damagedPaths(blocks: number): Promise<string[]> {
+    const damaged: string[] = [];
+    for (const path of await this.#partPaths()) {
+      try {
+        for (let section = 0; section < sectionCount(blocks); section++) {
+          readSection(path, sectionCount(blocks), section);
+          await nextTurn();
+        }
+      } catch {
+        damaged.push(path);
+      }
+    }
+    return damaged;
+  }
+
+  async #partPaths(): Promise<string[]> {
+    const files = await readdir(this.path).catch(() => []);
+    return files.filter((file) => /\.(times|codes|numbers)$/.test(file)).map((file) => join(this.path, file));
   }
 
   #has(part: Part): boolean {

@@ -1,3 +1,4 @@
+import { Allowance } from "./allowance.ts";
 import { widened } from "./number-list.ts";
 import { PairTable } from "./pair-table.ts";
 
@@ -18,7 +19,7 @@ export class GroupCells {
   /** Replaced when a row is added, so read it after `rowOf`. */
   cells: Float64Array;
   readonly #width: number;
-  readonly #keys = new PairTable();
+  readonly #keys = new PairTable(Allowance.spend);
   readonly #foldsTheRest: boolean;
   /** Most properties have few values, and their keys are found here without hashing. 0 is not yet known. */
   readonly #smallRows = new Int32Array(SMALL_KEYS);
@@ -44,7 +45,7 @@ export class GroupCells {
   #findRow(key: number): number {
     const known = this.#keys.indexOf(key);
     const row = (known >= 0 ? known : this.#keys.add(this.#foldsTheRest ? OTHER : key)) * this.#width;
-    if (row >= this.cells.length) this.cells = widened(this.cells, 2 * this.cells.length);
+    if (row >= this.cells.length) this.cells = widened(this.cells, 2 * this.cells.length, Allowance.spend);
     if (key >= 0 && key < SMALL_KEYS) this.#smallRows[key] = row;
     return row;
   }
@@ -73,7 +74,7 @@ export class GroupCells {
 
   state(): CellsState {
     return {
-      keys: Float64Array.from([ALL, ...this.keys()]),
+      keys: new Float64Array(this.#keys.size).map((_, i) => this.#keys.firstOf(i)),
       cells: this.cells.slice(0, this.#keys.size * this.#width),
     };
   }

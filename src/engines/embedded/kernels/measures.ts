@@ -1,4 +1,5 @@
 import type { Metric, Series } from "../../../query/trend.ts";
+import { Allowance } from "./allowance.ts";
 import { type Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { PairTable } from "./pair-table.ts";
@@ -176,7 +177,7 @@ class People extends Uniques {
 /** A value can be in any block, so each sighting is kept until all are merged. */
 class Distinct extends Uniques {
   /** A group's key, with a value and a bucket in one number. The bucket after the last stands for the whole range. */
-  readonly #sightings = new PairTable();
+  readonly #sightings = new PairTable(Allowance.spend);
   #isCounted = false;
 
   constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null) {

@@ -1,4 +1,4 @@
-import { widened } from "./number-list.ts";
+import { type OnGrowth, widened } from "./number-list.ts";
 
 /** Numbers pairs of whole numbers from 0, in the order they are added. For single keys, leave the second out. */
 export class PairTable {
@@ -6,6 +6,11 @@ export class PairTable {
   /** Open addressing, at most half full. It holds each pair's number plus 1. */
   #places = new Uint32Array(32);
   #size = 0;
+  readonly #onGrowth: OnGrowth | undefined;
+
+  constructor(onGrowth?: OnGrowth) {
+    this.#onGrowth = onGrowth;
+  }
 
   get size(): number {
     return this.#size;
@@ -47,6 +52,7 @@ export class PairTable {
   }
 
   #grow(): void {
+    this.#onGrowth?.(this.#pairs.byteLength + this.#places.byteLength);
     this.#pairs = widened(this.#pairs, 2 * this.#pairs.length);
     this.#places = new Uint32Array(2 * this.#places.length);
     for (let i = 0; i < this.#size; i++)

@@ -40,8 +40,8 @@ export function FileDrop({ onUploaded }: { onUploaded(uploads: Upload[]): void }
       <Refusal error={task.error} />
       <DropZone className="start-drop" aria-label="Drop or paste files" onDrop={({ items }) => send(filesIn(items))}>
         <Empty icon={FileUp} title="Drop files or a folder here" action={choose}>
-          CSV, other text tables, JSON or Parquet, up to {formatBytes(UPLOAD_LIMITS.bytes)} each and gzipped if you
-          like. You check the columns before anything is stored.
+          CSV, Excel, JSON, Parquet or another product's export, up to {formatBytes(UPLOAD_LIMITS.bytes)} each and
+          zipped if you like. You check the columns before anything is stored.
         </Empty>
       </DropZone>
     </div>

@@ -99,8 +99,10 @@ function Fields({ trouble, ...props }: MappingProps & { trouble: string }): Reac
     <>
       {mapping.columns && <Notice>This file has no column names. Type one above each column.</Notice>}
       {hasColumns && <PreviewTable {...props} />}
-      {preview.kind === "calls" && <Notice>These are Segment calls, which say who did what and when.</Notice>}
-      {hasColumns && preview.kind !== "calls" && <RoleFields {...props} />}
+      {preview.kind === "records" && (
+        <Notice>These records say who did what and when, so no column needs a role.</Notice>
+      )}
+      {hasColumns && preview.kind !== "records" && <RoleFields {...props} />}
       <details
         className="start-more"
         open={isMoreOpen || pointsToMoreOptions(trouble)}
@@ -108,7 +110,7 @@ function Fields({ trouble, ...props }: MappingProps & { trouble: string }): Reac
       >
         <summary>More options</summary>
         <div className="stack">
-          {preview.kind === "calls" && <RoleFields {...props} />}
+          {preview.kind === "records" && <RoleFields {...props} />}
           <MoreFields {...props} />
         </div>
       </details>

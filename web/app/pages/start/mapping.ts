@@ -30,6 +30,8 @@ export const LABELS = {
   encoding: "Encoding",
   quotes: "Quotes",
   decimal: "Decimal mark",
+  sheet: "Sheet",
+  mixpanelTimezone: "Mixpanel's time zone",
   source: "Source",
   people: "The rows describe people, not events",
   skipBadRows: "Skip rows that cannot be read",

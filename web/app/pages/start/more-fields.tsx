@@ -32,6 +32,15 @@ export function MoreFields({ mapping, preview, onChange }: MappingProps): ReactN
       onChange={(value) => onChange({ ...alsoChanged, [option]: value })}
     />
   );
+  const isAskedFor = (option: keyof Mapping): boolean => option in mapping || preview.problem?.path === option;
+  const textField = (option: "sheet" | "mixpanelTimezone", hint: string): ReactNode => (
+    <TextField
+      label={LABELS[option]}
+      hint={hint}
+      value={mapping[option] ?? ""}
+      onChange={(value) => onChange({ [option]: value })}
+    />
+  );
   const checkbox = (option: "people" | "skipBadRows" | "dropRepeats", alsoChanged: Mapping = {}): ReactNode => (
     <Checkbox
       label={LABELS[option]}
@@ -46,6 +55,9 @@ export function MoreFields({ mapping, preview, onChange }: MappingProps): ReactN
         {isText && select("delimiter", withColumns(undefined))}
         {isText && select("quotes")}
         {isText && select("decimal")}
+        {isAskedFor("sheet") && textField("sheet", "The name of one, or * for all.")}
+        {isAskedFor("mixpanelTimezone") &&
+          textField("mixpanelTimezone", "That of the old project, such as America/New_York.")}
         <TextField
           label={LABELS.source}
           placeholder="import"

@@ -30,7 +30,7 @@ export function PreviewTable({ preview, mapping, onChange }: MappingProps): Reac
                 ) : (
                   <div className="clipped">{name}</div>
                 )}
-                {kind !== "calls" && (
+                {kind !== "records" && (
                   <Badge tone={roleOf(name) ? "accent" : "plain"}>{roleOf(name) ?? "Property"}</Badge>
                 )}
               </th>

@@ -2,7 +2,16 @@ import { LABELS, type Mapping, type Preview } from "./mapping.ts";
 
 const FLAG = /(?<!\S)--[a-z-]+/g;
 const QUOTED = /("(?:[^"\\]|\\.)*")/;
-const MORE = new Set(["delimiter", "encoding", "quotes", "decimal", "skipBadRows", "dropRepeats"]);
+const MORE = new Set([
+  "delimiter",
+  "encoding",
+  "quotes",
+  "decimal",
+  "sheet",
+  "mixpanelTimezone",
+  "skipBadRows",
+  "dropRepeats",
+]);
 
 /** Advice that reads badly with only its flags swapped for labels. */
 const REWORDINGS: readonly (readonly [RegExp, string])[] = [
@@ -13,6 +22,8 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/Pass --decimal \. or --decimal , to name the decimal mark/, "Choose the --decimal under “More options”"],
   [/Pass --date-format (\S+) or --date-format/, "Set --date-format to $1 or"],
   [/Pass --quotes off (.*) --quotes on/, "Set --quotes to “Plain text” $1 to “Enclose cells”"],
+  [/Pass --sheet with one of them, or with \* for all/, "Type one of them as --sheet, or * for all"],
+  [/Pass --mixpanel-timezone with (.*) with UTC/, "Set --mixpanel-timezone to $1 to UTC"],
   [/Pass (--[a-z]+) with one of them/, "Choose one of them as $1"],
   [/pass (--[a-z]+) COLUMN/g, "choose one as $1"],
   [/ (NAME|DATE) for all rows/g, ""],

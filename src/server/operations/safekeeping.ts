@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { nothing, operation } from "./operation.ts";
+
+export const SAFEKEEPING_OPERATIONS = {
+  backup: operation({
+    route: "POST /api/backup",
+    summary: "Back up every project to a folder on the server's own disk",
+    access: "operator",
+    input: z.strictObject({ path: z.string().min(1) }),
+    run: ({ path }, context) => context.folder.backup(path, context),
+  }),
+  check: operation({
+    route: "POST /api/check",
+    summary: "Hold every stored file to its checksum",
+    access: "operator",
+    input: nothing,
+    run: (_, context) => context.folder.check(context),
+  }),
+};

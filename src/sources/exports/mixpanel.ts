@@ -1,0 +1,97 @@
+import { DateTime } from "luxon";
+import { HOUR_MS, MINUTE_MS } from "../../model/duration.ts";
+import { FootfallError } from "../../model/errors.ts";
+import type { Fact } from "../../model/facts.ts";
+import { readId, readPersonIds } from "../../model/ids.ts";
+import { isRecord } from "../../model/values.ts";
+import { type Fields, objectIn, without } from "../protocols/fields.ts";
+import { deviceAsUser, deviceIn, factsOfMixpanel } from "../protocols/mixpanel.ts";
+import { deviceLink, merge } from "../protocols/person.ts";
+import { epochTime } from "../protocols/time.ts";
+import { hasAll, hasAny, nestedIn, type RecordFile, type RecordFormat } from "./record-format.ts";
+
+/** Mixpanel's server adds these, so live events have none. */
+const BOOKKEEPING = new Set([
+  ...["mp_processing_time_ms", "$mp_api_timestamp_ms", "$mp_api_endpoint", "$import"],
+  ...["$distinct_id_before_identity", "$identity_failure_reason", "$is_reshuffled"],
+]);
+const GENERATED_ID = /^[\da-f-]{30,}$/i;
+const ZONE_STEP_MS = 15 * MINUTE_MS;
+const LEAST_WITNESSES = 20;
+
+export const MIXPANEL_EVENTS: RecordFormat = {
+  name: "Mixpanel events",
+  repeatsPeople: true,
+  // Mixpanel knows a repeat by its name, person and time as well.
+  tellsApart: "differing",
+  fits: ({ event, properties, ...others }) =>
+    event !== undefined &&
+    Object.keys(others).length === 0 &&
+    isRecord(properties) &&
+    "time" in properties &&
+    hasAny(properties, "distinct_id", "$insert_id", "$device_id", "$user_id"),
+  reader(file) {
+    if (file.mixpanelTimezone === undefined) refuseShiftedTimes(file);
+    return (record) => {
+      const fields = objectIn(record, "properties");
+      const sentAs = fields.$distinct_id_before_identity ?? fields.distinct_id;
+      const time = unshifted(epochTime(fields.time, {}), file.mixpanelTimezone);
+      const properties = { ...without(fields, BOOKKEEPING), distinct_id: sentAs, time };
+      const facts = factsOfMixpanel({ event: record.event, properties });
+      return [...facts, ...joinsToCanonical(facts[0], readId(fields.distinct_id))];
+    };
+  },
+};
+
+export const MIXPANEL_PROFILES: RecordFormat = {
+  name: "Mixpanel profiles",
+  ofPeople: true,
+  fits: (record) => hasAll(record, "$distinct_id", "$properties"),
+  reader: (file) => (record) => {
+    const $set = nestedIn(record, "$properties");
+    // As of its last change, so that an old export cannot undo a live write.
+    const lastSeen = epochTime($set.$last_seen, { timezone: file.mixpanelTimezone ?? file.timezone });
+    const $time = new Date(file.givenTime ?? lastSeen ?? file.startedAt).toISOString();
+    return factsOfMixpanel({ $distinct_id: record.$distinct_id, $set, $time });
+  },
+};
+
+/** The export names each event's person by one of their ids, which may be a device's. The event keeps the ids that it was sent with. */
+function joinsToCanonical(event: Fact | undefined, canonical: string | null): Fact[] {
+  if (event?.type !== "event" || canonical === null) return [];
+  const { userId, anonymousId, time } = event;
+  if ((userId ?? anonymousId) === (deviceIn(canonical) ?? canonical)) return [];
+  const mayBeDevice = deviceIn(canonical) !== null || GENERATED_ID.test(canonical);
+  return [
+    ...(userId === null ? deviceLink(readPersonIds(canonical, anonymousId), time) : merge(userId, canonical, time)),
+    ...(mayBeDevice ? deviceAsUser(canonical, time) : []),
+  ];
+}
+
+/** Projects from before 2023 count their seconds as if the project's clocks showed UTC. */
+function unshifted(time: number | undefined, zone = "UTC"): string | undefined {
+  if (time === undefined) return undefined;
+  if (zone === "UTC") return new Date(time).toJSON() ?? String(time);
+  return DateTime.fromMillis(time, { zone: "UTC" }).setZone(zone, { keepLocalTime: true }).toISO() ?? String(time);
+}
+
+/** The time of processing is never shifted, and for most events it is seconds after their own. */
+function refuseShiftedTimes({ name, sample }: RecordFile): void {
+  const delays = sample.flatMap(({ properties }) => {
+    const { time, mp_processing_time_ms: processed } = (properties ?? {}) as Fields;
+    return typeof time === "number" && time >= 0 && typeof processed === "number"
+      ? processed - (epochTime(time, {}) as number)
+      : [];
+  });
+  const shifts = delays
+    .map((delay) => ({ delay, shift: Math.round(delay / ZONE_STEP_MS) * ZONE_STEP_MS }))
+    .filter(
+      ({ delay, shift }) => shift !== 0 && Math.abs(shift) <= 14 * HOUR_MS && Math.abs(delay - shift) < MINUTE_MS,
+    );
+  if (shifts.length < LEAST_WITNESSES || 2 * shifts.length < delays.length) return;
+  const hours = shifts[0].shift / HOUR_MS;
+  const message =
+    `${name}: the times are ${Math.abs(hours)} hours ${hours > 0 ? "before" : "after"} Mixpanel's own mp_processing_time_ms, as in a project ` +
+    "from before 2023. Pass --mixpanel-timezone with that project's time zone, or with UTC if the times are right.";
+  throw new FootfallError("ambiguous_date", message, { path: "mixpanelTimezone" });
+}

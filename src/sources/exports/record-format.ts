@@ -1,0 +1,70 @@
+import { FootfallError } from "../../model/errors.ts";
+import type { Fact } from "../../model/facts.ts";
+import { parseJson } from "../json.ts";
+import { type Fields, objectIn } from "../protocols/fields.ts";
+import { epochTime } from "../protocols/time.ts";
+
+/** Says that the vendor knew this user id as one of a person's. All with the same `person` are merged. */
+export interface Membership {
+  readonly type: "member";
+  readonly person: string;
+  readonly userId: string;
+  readonly time: number;
+}
+
+export type RecordFact = Fact | Membership;
+
+/** What a format's reader knows of its file. */
+export interface RecordFile {
+  readonly name: string;
+  /** Its first records. */
+  readonly sample: readonly Fields[];
+  /** Of times that a user's program wrote without an offset. A vendor's own are in UTC. */
+  readonly timezone: string;
+  readonly mixpanelTimezone: string | undefined;
+  /** For profiles, in place of any time of their own. */
+  readonly givenTime: number | undefined;
+  readonly startedAt: number;
+  warn(message: string): void;
+}
+
+/** Records whose fields say who did what and when, so that no column needs a role. */
+export interface RecordFormat {
+  readonly name: string;
+  readonly ofPeople?: boolean;
+  /** Its records say again and again who a person is, so they go through the `Condenser`. Only such may give a `Membership`. */
+  readonly repeatsPeople?: boolean;
+  /** Which rows of a file are separate events though they share an id. */
+  readonly tellsApart?: "differing" | "all";
+  fits(record: Fields): boolean;
+  /** What it gives throws a `FootfallError` for a bad record. */
+  reader(file: RecordFile): (record: Fields) => RecordFact[];
+}
+
+export function hasAll(record: Fields, ...fields: string[]): boolean {
+  return fields.every((field) => field in record);
+}
+
+export function hasAny(record: Fields, ...fields: string[]): boolean {
+  return fields.some((field) => field in record);
+}
+
+/** Parquet and CSV hold an object as its JSON. */
+export function nestedIn(record: Fields, field: string): Fields {
+  const value = record[field];
+  if (typeof value !== "string") return objectIn(record, field);
+  try {
+    return objectIn({ [field]: value === "" ? null : parseJson(value) }, field);
+  } catch {
+    throw new FootfallError("bad_call", `The record's ${field} must be a JSON object.`, { path: field });
+  }
+}
+
+const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC|\+00)?$/;
+
+/** ISO 8601, in UTC unless it has an offset, or a number since 1970. */
+export function utcTime(value: unknown): Date | undefined {
+  // The spelling with T and Z is far quicker to read.
+  const time = epochTime(typeof value === "string" ? value.replace(WITHOUT_ZONE, "$1T$2Z") : value, {});
+  return time === undefined ? undefined : new Date(time);
+}

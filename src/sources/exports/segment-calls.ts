@@ -1,0 +1,31 @@
+import { quoted } from "../../model/text.ts";
+import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
+import { hasAny, type RecordFormat, utcTime } from "./record-format.ts";
+
+const CALL_FIELDS = ["userId", "anonymousId", "messageId", "previousId", "properties", "traits"];
+const SPEC_FIELDS = new Set([
+  ...CALL_FIELDS,
+  ...["type", "event", "name", "category", "groupId", "context", "integrations", "channel", "version", "projectId"],
+  ...["timestamp", "originalTimestamp", "sentAt", "receivedAt", "writeKey", "_metadata", "rudderId", "request_ip"],
+]);
+
+export const SEGMENT_CALLS: RecordFormat = {
+  name: "Segment calls",
+  // A row of a table can have the type `page` too, but its ids would be lost if it were read as a call.
+  fits: (record) =>
+    CALL_TYPES.includes(record.type as string) &&
+    !hasAny(record, "user_id", "anonymous_id") &&
+    (hasAny(record, ...CALL_FIELDS) || (record.type === "track" && "event" in record)),
+  reader:
+    ({ name, timezone, warn }) =>
+    (record) => {
+      const stray = Object.keys(record).find((field) => !SPEC_FIELDS.has(field));
+      if (stray !== undefined)
+        warn(
+          `${name}: the field ${quoted(stray)} is no part of a Segment call, and was left out. Pass --event to read the file as a table.`,
+        );
+      const { timestamp } = record;
+      const isEpoch = (typeof timestamp === "number" || typeof timestamp === "string") && /^\d{9}/.test(`${timestamp}`);
+      return factsOfCall(isEpoch ? { ...record, timestamp: utcTime(timestamp) } : record, { timezone });
+    },
+};

@@ -1,0 +1,86 @@
+import { readInstant } from "../../model/calendar.ts";
+import { FootfallError } from "../../model/errors.ts";
+import type { Fact, Reject } from "../../model/facts.ts";
+import { plainText, readCell, type Value } from "../../model/values.ts";
+import { formatOf } from "../exports/formats.ts";
+import type { RecordFact, RecordFormat } from "../exports/record-format.ts";
+import { isSetOnce } from "../protocols/person.ts";
+import { redact } from "../protocols/rejects.ts";
+import { type Flaw, placeOf, rejectRow } from "./bad-rows.ts";
+import type { Job, Reading } from "./job.ts";
+import type { JsonRecord } from "./json-records.ts";
+import type { PlainFile } from "./plain-file.ts";
+import { type RecordSource, recordSource } from "./record-source.ts";
+
+type Reader = ReturnType<RecordFormat["reader"]>;
+
+const TABLE_OPTIONS = [
+  ...["user", "anonymous", "time", "event", "id", "noId", "eventName", "dateFormat"],
+  ...["rowIds", "nobody", "select", "columns"],
+] as const;
+
+/** Reads Segment calls or a vendor's export, if the file is one and no option says that it is a table. */
+export async function readRecords(job: Job, file: PlainFile): Promise<Reading | undefined> {
+  const { name, options, timezone, startedAt, warn } = job;
+  if (TABLE_OPTIONS.some((option) => options[option as keyof Job["options"]])) return undefined;
+  const source = await recordSource(job, file);
+  const { sample } = source;
+  const format = formatOf(sample, file.kind !== "json");
+  if (!format || (!format.ofPeople && (options.people || options.at))) return undefined;
+
+  const { mixpanelTimezone, at } = options;
+  const givenTime = at === undefined ? undefined : readInstant(at, timezone);
+  const read = format.reader({ name, sample, timezone, mixpanelTimezone, givenTime, startedAt, warn });
+  return {
+    format: `${format.name} in ${source.container}`,
+    choices: [],
+    recipe: [format.name, timezone, mixpanelTimezone, givenTime],
+    stage: () => stage(job, source, format, read),
+  };
+}
+
+async function stage(job: Job, source: RecordSource, format: RecordFormat, read: Reader): Promise<number> {
+  const { staging, condenser, fence } = job;
+  const firstSeq = staging.endSeq;
+  let rows = 0;
+  for await (const records of source.batches()) {
+    const facts = records.flatMap((record) => placed(job, record, factsOfRecord(job, record, read)));
+    await (format.repeatsPeople ? condenser.add(facts) : staging.addFacts(facts as Fact[]));
+    rows += records.length;
+  }
+  if (format.tellsApart) await staging.tellApart(firstSeq, format.tellsApart);
+  return rows + (await source.rejectBadRows()) - (fence?.leftOut ?? 0);
+}
+
+/** A record's facts within a backfill's days, and with the partition's values as properties that its event lacks. */
+function placed(job: Job, record: JsonRecord, facts: RecordFact[]): RecordFact[] {
+  const { fence, partition } = job;
+  const timed = facts.find((fact) => "time" in fact && !(fact.type === "profile" && isSetOnce(fact)));
+  if (fence && timed && "time" in timed && !fence.admits(timed.time, () => placeOf(job, record))) return [];
+  if (partition.size === 0) return facts;
+  const cells = [...partition].map(([key, value]) => [key, readCell(value ?? "")] as const);
+  return facts.map((fact) =>
+    fact.type === "event" ? { ...fact, properties: new Map([...cells, ...fact.properties]) } : fact,
+  );
+}
+
+function factsOfRecord(job: Job, record: JsonRecord, read: Reader): RecordFact[] {
+  if (record.flaw !== undefined) return [rejectRecord(job, record, { reason: record.flaw })];
+  try {
+    return read(record.value).flatMap((fact): RecordFact[] => {
+      if (fact.type === "reject") return [{ ...fact, raw: redact(record.raw), file: job.name, line: record.line }];
+      if (fact.type !== "ignored") return [fact];
+      job.warn(`Footfall does not store ${fact.what}, so they were left out.`);
+      return [];
+    });
+  } catch (error) {
+    if (!(error instanceof FootfallError)) throw error;
+    const given = error.path === undefined ? undefined : (record.value[error.path] as Value | undefined);
+    const value = given === undefined ? undefined : redact(plainText(given));
+    return [rejectRecord(job, record, { reason: error.message, column: error.path, value })];
+  }
+}
+
+function rejectRecord(job: Job, record: JsonRecord, flaw: Flaw): Reject {
+  return rejectRow(job, { ...record, raw: redact(record.raw) }, flaw);
+}

@@ -1,0 +1,72 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Fields } from "../protocols/fields.ts";
+import type { Job } from "./job.ts";
+import { isJsonLines, type JsonRecord, jsonRecords } from "./json-records.ts";
+import { damaged, readParquet } from "./parquet-table.ts";
+import type { PlainFile } from "./plain-file.ts";
+import { selectInput } from "./select-input.ts";
+import { findLayout } from "./text-layout.ts";
+
+/** Any file as objects. */
+export interface RecordSource {
+  readonly container: string;
+  /** The first ones. A table's show its columns, but not their values as they will be read. */
+  readonly sample: readonly Fields[];
+  batches(): AsyncIterable<JsonRecord[]>;
+  /** Deals with the rows that `batches` left out, and resolves to their number. */
+  rejectBadRows(): Promise<number>;
+}
+
+export function recordSource(job: Job, file: PlainFile): Promise<RecordSource> {
+  return file.kind === "json" ? jsonSource(job, file) : tableSource(job, file);
+}
+
+async function jsonSource(job: Job, file: PlainFile): Promise<RecordSource> {
+  let sample: Fields[] = [];
+  for await (const records of jsonRecords(job, file)) {
+    sample = records.flatMap(({ value, flaw }) => (flaw === undefined ? [value] : []));
+    if (sample.length > 0) break;
+  }
+  const container = isJsonLines(file) ? "JSON Lines" : "JSON";
+  return { container, sample, batches: () => jsonRecords(job, file), rejectBadRows: async () => 0 };
+}
+
+/** A text table's columns get their types as they do for `--select`. */
+async function tableSource(job: Job, file: PlainFile): Promise<RecordSource> {
+  const source = {
+    container: file.kind === "parquet" ? "Parquet" : "a text table",
+    sample: (file.kind === "parquet" ? await emptyRow(job, readParquet(file.path)) : firstCells(job, file)).map(
+      lowered,
+    ),
+    rejectBadRows: async (): Promise<number> => 0,
+    async *batches(): AsyncGenerator<JsonRecord[]> {
+      const input = await selectInput(job, file);
+      source.rejectBadRows = input.rejectBadRows;
+      const path = job.scratchFile();
+      await job.watch("reading", () => job.staging.db.run(sql`copy (from ${input.from}) to ${path} (format json)`));
+      for await (const records of jsonRecords(job, { path, head: "{}\n" }))
+        yield records.map((record) => ({ ...record, value: lowered(record.value), unit: "row" }));
+    },
+  };
+  return source;
+}
+
+/** One row that has only the shape of the real ones, which may hold what JSON cannot. */
+async function emptyRow(job: Job, from: Sql): Promise<Fields[]> {
+  const columns = await job.staging.db
+    .rows<{ name: string; type: string }>(
+      sql`select column_name as name, column_type as type from (describe from ${from})`,
+    )
+    .catch((cause) => Promise.reject(damaged(job, cause)));
+  return [Object.fromEntries(columns.map(({ name, type }) => [name, type.endsWith("[]") ? [] : null]))];
+}
+
+function firstCells(job: Job, file: PlainFile): Fields[] {
+  const { names, sample } = findLayout(job, file);
+  return sample.map(({ cells }) => Object.fromEntries(names.map((name, i) => [name, cells[i]])));
+}
+
+/** Some warehouses give their columns in capitals. */
+function lowered(row: Fields): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]));
+}

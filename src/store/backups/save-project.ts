@@ -1,0 +1,85 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import sql from "sql-template-tag";
+import { type Catalog, tablesOf } from "../catalog.ts";
+import { identifier } from "../database.ts";
+import { linkOrCopy, measure } from "../disk.ts";
+import type { Depot } from "../segment-files.ts";
+import { readState, type Segment, type Snapshot } from "../snapshot.ts";
+import { type BackedUpFile, type BackedUpProject, placeChecked } from "./backup-folder.ts";
+
+export interface SavedProject extends Omit<BackedUpProject, "entry"> {
+  /** Those of its files that the backup lacked. */
+  readonly copied: readonly BackedUpFile[];
+}
+
+interface Parcel extends BackedUpFile {
+  readonly source: Parameters<typeof placeChecked>[0];
+}
+
+/**
+ * Copies one commit of a project. Its transaction only writes the tables and links the segments to the scratch folder,
+ * so that a slow target holds up no compaction.
+ */
+export async function saveProject(
+  catalog: Catalog,
+  pathOf: (file: BackedUpFile) => string,
+  signal?: AbortSignal,
+): Promise<SavedProject> {
+  const isLacking = (file: BackedUpFile): boolean =>
+    statSync(pathOf(file), { throwIfNoEntry: false })?.size !== file.bytes;
+
+  return catalog.withScratchFolder(async (scratch) => {
+    const { parcels, ...saved } = await catalog.readInBackground(async (snapshot) => {
+      const segments = await snapshot.segments();
+      const tables = await writeTables(snapshot, scratch);
+      const lacking = segments.filter((segment) => isLacking(fileOf(segment)));
+      const { fresh } = await snapshot.db.row<{ fresh: number }>(sql`select count(*) as fresh from fresh`);
+      return {
+        revision: (await readState(snapshot.db)).revision,
+        events: segments.reduce((sum, { rows }) => sum + rows, fresh),
+        files: [...tables.map(({ source: _, ...file }) => file), ...segments.map(fileOf)],
+        parcels: [...tables.filter(isLacking), ...(await linkSegments(snapshot, lacking, scratch))],
+      };
+    }, signal);
+
+    for (const parcel of parcels) {
+      signal?.throwIfAborted();
+      await placeChecked(parcel.source, pathOf(parcel), parcel, `The copy of ${parcel.name}`);
+    }
+    return { ...saved, copied: parcels };
+  });
+}
+
+function fileOf({ file, bytes, checksum }: Segment): BackedUpFile {
+  return { name: `segments/${file}`, bytes, checksum };
+}
+
+/** A file is named for its content, so a table that has not changed is not copied again. */
+async function writeTables({ db }: Snapshot, scratch: string): Promise<Parcel[]> {
+  const parcels: Parcel[] = [];
+  for (const table of await tablesOf(db)) {
+    const source = join(scratch, table);
+    await db.run(sql`copy ${identifier(table)} to ${source} (format parquet, compression zstd)`);
+    const { bytes, checksum } = await measure(source);
+    parcels.push({ name: `tables/${table}-${bytes}-${checksum}.parquet`, bytes, checksum, source });
+  }
+  return parcels;
+}
+
+/** Those that only the lake has go from there straight to the backup. */
+async function linkSegments(snapshot: Snapshot, segments: readonly Segment[], scratch: string): Promise<Parcel[]> {
+  const { files } = snapshot;
+  const absent = new Set(snapshot.pin(segments).absent);
+  const parcels: Parcel[] = [];
+  for (const segment of segments) {
+    let source: Parcel["source"] = (draft) => (files.depot as Depot).fetch(segment, draft);
+    if (!absent.has(segment)) {
+      source = join(scratch, segment.file);
+      await snapshot.fetch([segment]);
+      await linkOrCopy(files.pathOf(segment), source);
+    }
+    parcels.push({ ...fileOf(segment), source });
+  }
+  return parcels;
+}

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import sql from "sql-template-tag";
+import { type Catalog, tablesOf } from "./catalog.ts";
+import { identifier } from "./database.ts";
+import { findDamage } from "./disk.ts";
+import type { Depot } from "./segment-files.ts";
+import type { Segment, Snapshot } from "./snapshot.ts";
+
+/** A file that is not as it was written. */
+export interface Damage {
+  readonly file: string;
+  /** Words to follow its name. */
+  readonly problem: string;
+}
+
+/** Reads every value, so that DuckDB checks every block. It throws for a damaged one. */
+export function readWholeCatalog(catalog: Catalog, signal?: AbortSignal): Promise<void> {
+  return catalog.readInBackground(async ({ db }) => {
+    for (const table of await tablesOf(db)) await db.run(sql`select max(hash(columns(*))) from ${identifier(table)}`);
+  }, signal);
+}
+
+/** Those that only the lake has are read from there. Each takes a short snapshot, so compaction goes on. */
+export async function verifySegments(
+  catalog: Catalog,
+  signal?: AbortSignal,
+): Promise<{ segments: Segment[]; damage: Damage[] }> {
+  const segments = await catalog.read((snapshot) => snapshot.segments());
+  const damage: Damage[] = [];
+  for (const segment of segments) {
+    signal?.throwIfAborted();
+    const found = await catalog.read((snapshot) => verifySegment(catalog, snapshot, segment));
+    if (found) damage.push(found);
+  }
+  return { segments, damage };
+}
+
+async function verifySegment(catalog: Catalog, snapshot: Snapshot, segment: Segment): Promise<Damage | undefined> {
+  const { files } = catalog;
+  if (!(await snapshot.segments()).some(({ file }) => file === segment.file)) return undefined;
+  if (snapshot.pin([segment]).absent.length === 0) {
+    const problem = await findDamage(files.pathOf(segment), segment);
+    if (problem) files.doubt([segment]);
+    return problem ? { file: files.pathOf(segment), problem } : undefined;
+  }
+  return catalog.withScratchFolder(async (scratch) => {
+    const copy = join(scratch, segment.file);
+    // A file that the lake lacks is then reported as missing. A lake that is down is no damage.
+    await (files.depot as Depot).fetch(segment, copy).catch((error) => error.kind === "fault" || Promise.reject(error));
+    const problem = await findDamage(copy, segment);
+    return problem ? { file: segment.file, problem: `in the lake ${problem}` } : undefined;
+  });
+}

@@ -1,0 +1,116 @@
+import { copyFile, rm, truncate } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { expect, test } from "vitest";
+import { Folder } from "../../src/index.ts";
+import { journey, track } from "../support/calls.ts";
+import { withShell } from "../support/cli.ts";
+import { flipByte } from "../support/damage.ts";
+import { withLake } from "../support/lake.ts";
+import { filesIn } from "../support/stored-text.ts";
+import { jsonLines, withTempFolder } from "../support/temp-project.ts";
+
+const total = async (project) => (await project.query({ kind: "trend", metrics: [{}] })).metrics[0].total;
+
+async function withFolder(path, use) {
+  const folder = await Folder.open(path, { threads: 1 });
+  try {
+    await folder.addProject("default");
+    return await use(folder, folder.project("default"));
+  } finally {
+    await folder.close();
+  }
+}
+
+const sealed = (path) =>
+  withFolder(path, async (_, project) => {
+    await project.ingest(journey("somebody-long-enough", "view buy"));
+    await project.compact();
+  });
+
+test.each([
+  ["a flipped bit", flipByte, "is damaged: its checksum is wrong"],
+  ["a cut", (path) => truncate(path, 100), expect.stringContaining("is damaged: it has 100 bytes")],
+  ["deletion", rm, "is missing"],
+])("after %s of a segment, whatever reads it fails and names it", (_, harm, problem) =>
+  withTempFolder(async (path) => {
+    await sealed(path);
+    const [file] = await filesIn(join(path, "projects/default/segments"));
+    await harm(file);
+    await withFolder(path, async (folder, project) => {
+      await project.ingest([track("bob", "view")]);
+      const reads = [total, (own) => own.events(), (own) => own.sql("from events"), (own) => own.compact()];
+      for (const read of reads)
+        await expect(read(project)).rejects.toMatchObject({
+          code: "segment_damaged",
+          message: expect.stringContaining(file),
+        });
+      expect((await folder.check()).damaged).toEqual([{ file, problem }]);
+    });
+  }),
+);
+
+test.each([
+  ["a flipped bit", (path) => flipByte(path, (bytes) => bytes.lastIndexOf("somebody-long-enough")), "is damaged"],
+  ["a cut", (path) => truncate(path, 20_000), "is damaged"],
+  ["deletion with its segments", (path) => rm(join(path, ".."), { recursive: true }), "is missing or empty"],
+])("after %s of the catalog, check names it", (_, harm, problem) =>
+  withTempFolder(async (path) => {
+    await sealed(path);
+    const file = join(path, "projects/default/catalog.duckdb");
+    await harm(file);
+    await withFolder(path, async (folder, project) => {
+      expect((await folder.check()).damaged).toEqual([{ file, problem }]);
+      await expect(project.person("somebody-long-enough")).rejects.toMatchObject({
+        message: expect.stringContaining(file),
+      });
+    });
+  }),
+);
+
+test("check throws a damaged index away, and the answer stays", () =>
+  withTempFolder(async (path) => {
+    await sealed(path);
+    await withFolder(path, async (folder, project) => {
+      await total(project);
+      const file = (await filesIn(join(path, "projects/default/index"))).find((name) => name.endsWith(".times"));
+      await flipByte(file, (bytes) => bytes.length - 1);
+      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [file] });
+      expect(await total(project)).toBe(2);
+      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [] });
+    });
+  }));
+
+test("the command names the file, and a copy from a backup mends it under a running server", () =>
+  withShell(async (shell) => {
+    await shell.output("import", jsonLines(journey("ann", "view buy")));
+    await shell.output("backup backup");
+    await shell.serve();
+    const [file] = await filesIn(join(shell.data, "projects/default/segments"));
+    await flipByte(file);
+    expect(await shell.run("check")).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining(`${file} is damaged`),
+    });
+    await copyFile(join(shell.folder, "backup/default/segments", basename(file)), file);
+    expect(await shell.output("check")).toBe("Checked 2 files, and all are whole.\n");
+    expect((await shell.json("trend")).metrics[0].total).toBe(2);
+  }));
+
+test("check reads the lake's copy where this disk has none", () =>
+  withLake({ cacheBytes: 1 }, async ({ folder, project, place }) => {
+    await project.ingest(journey("ann", "view buy"));
+    await project.compact();
+    expect((await folder.check()).damaged).toEqual([]);
+    await flipByte((await filesIn(join(place, "segments")))[0]);
+    expect((await folder.check()).damaged).toMatchObject([
+      { problem: "in the lake is damaged: its checksum is wrong" },
+    ]);
+  }));
+
+test("a damaged copy on this disk is fetched again from the lake", () =>
+  withLake({}, async ({ project, path }) => {
+    await project.ingest(journey("ann", "view buy"));
+    await project.compact();
+    await flipByte((await filesIn(join(path, "data/projects/default/segments")))[0]);
+    expect((await project.events()).events).toHaveLength(2);
+  }));
