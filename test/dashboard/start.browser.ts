@@ -71,7 +71,7 @@ test("on a phone, files in another encoding are mended, and a cancelled import c
     await chooseByKeyboard(page, {
       "calls.jsonl": '{"type":"track","event":"a","userId":"ada","timestamp":"2026-03-01"}',
     });
-    await sees(page, "These are Segment calls");
+    await sees(page, "These records say who did what");
     await press(page, "Discard");
     await eventually(() => spooled(folder)).toEqual([]);
 

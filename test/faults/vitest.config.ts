@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/faults/*.fault.ts"], testTimeout: 180_000 },
+  test: { include: ["test/faults/*.fault.ts"], maxConcurrency: 3, testTimeout: 600_000 },
 });

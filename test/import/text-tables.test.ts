@@ -87,11 +87,6 @@ test("a typographic minus is a minus", async () => {
   expect(events).toMatchObject([{ properties: { price: -2.5 } }]);
 });
 
-test.each(["$5", "5 €", "(5)", "5-"])("the amount %s stays text, with a warning", async (amount) => {
-  const { warnings } = await project.import(prices([...new Array<string>(300).fill("1"), amount]));
-  expect(warnings).toEqual([expect.stringContaining(`"price" has values such as "${amount}"`)]);
-});
-
 test("lists of numbers and addresses stay text", async () => {
   const events = await project.read(
     'user,event,time,tags,ip\nu,e,2026-03-01,"1,2",10.100.100.100\nu,e,2026-03-01,"1,2,3",',

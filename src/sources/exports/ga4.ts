@@ -2,7 +2,8 @@ import { hash } from "node:crypto";
 import { FootfallError } from "../../model/errors.ts";
 import { readEventName } from "../../model/facts.ts";
 import { readPersonIds } from "../../model/ids.ts";
-import { isRecord, readCell } from "../../model/values.ts";
+import { compareText } from "../../model/text.ts";
+import { isRecord, plainText, readCell, type Value } from "../../model/values.ts";
 import { type Fields, objectIn, propertiesOf } from "../protocols/fields.ts";
 import { addPage } from "../protocols/page.ts";
 import { profileWrites } from "../protocols/person.ts";
@@ -47,7 +48,10 @@ export const GA4_EVENTS: RecordFormat = {
       campaign: campaignOf(record, parameters),
     });
     // The export has no event id. This one is the same in a day's first table and in its final one.
-    const place = [PLACE_FIELDS.map((field) => String(record[field] ?? "")), Object.entries(parameters).sort()];
+    const place = [
+      PLACE_FIELDS.map((field) => textOf(record[field])),
+      Object.entries(parameters).sort(([a], [b]) => compareText(a, b)),
+    ];
     const eventId = `ga4-${hash("md5", JSON.stringify(place))}`;
     // `traffic_source` is the person's first touch, though every event has it.
     const change = {
@@ -58,6 +62,10 @@ export const GA4_EVENTS: RecordFormat = {
     return [{ type: "event", name, time, ...ids, eventId, properties }, ...writes];
   },
 };
+
+function textOf(value: unknown): string {
+  return plainText((value ?? "") as Value);
+}
 
 function listIn(record: Fields, field: string): Fields[] {
   const list = record[field] ?? [];
@@ -70,7 +78,7 @@ function keyedValues(record: Fields, field: string): Fields {
   const entries = listIn(record, field).map((entry) => {
     const { string_value, int_value, double_value, float_value } = objectIn(entry, "value");
     const number = int_value ?? double_value ?? float_value ?? null;
-    return [String(entry.key), string_value ?? (typeof number === "string" ? readCell(number) : number)];
+    return [textOf(entry.key), string_value ?? (typeof number === "string" ? readCell(number) : number)];
   });
   return Object.fromEntries(entries);
 }

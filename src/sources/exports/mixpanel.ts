@@ -7,7 +7,7 @@ import { isRecord } from "../../model/values.ts";
 import { type Fields, objectIn, without } from "../protocols/fields.ts";
 import { deviceAsUser, deviceIn, factsOfMixpanel } from "../protocols/mixpanel.ts";
 import { deviceLink, merge } from "../protocols/person.ts";
-import { epochTime } from "../protocols/time.ts";
+import { epochTime, settleTime } from "../protocols/time.ts";
 import { hasAll, hasAny, nestedIn, type RecordFile, type RecordFormat } from "./record-format.ts";
 
 /** Mixpanel's server adds these, so live events have none. */
@@ -35,7 +35,7 @@ export const MIXPANEL_EVENTS: RecordFormat = {
     return (record) => {
       const fields = objectIn(record, "properties");
       const sentAs = fields.$distinct_id_before_identity ?? fields.distinct_id;
-      const time = unshifted(epochTime(fields.time, {}), file.mixpanelTimezone);
+      const time = unshifted(settleTime(epochTime(fields.time, {}), {}), file.mixpanelTimezone);
       const properties = { ...without(fields, BOOKKEEPING), distinct_id: sentAs, time };
       const facts = factsOfMixpanel({ event: record.event, properties });
       return [...facts, ...joinsToCanonical(facts[0], readId(fields.distinct_id))];
@@ -51,7 +51,7 @@ export const MIXPANEL_PROFILES: RecordFormat = {
     const $set = nestedIn(record, "$properties");
     // As of its last change, so that an old export cannot undo a live write.
     const lastSeen = epochTime($set.$last_seen, { timezone: file.mixpanelTimezone ?? file.timezone });
-    const $time = new Date(file.givenTime ?? lastSeen ?? file.startedAt).toISOString();
+    const $time = new Date(settleTime(file.givenTime ?? lastSeen, { defaultTime: file.startedAt })).toJSON();
     return factsOfMixpanel({ $distinct_id: record.$distinct_id, $set, $time });
   },
 };
@@ -69,10 +69,9 @@ function joinsToCanonical(event: Fact | undefined, canonical: string | null): Fa
 }
 
 /** Projects from before 2023 count their seconds as if the project's clocks showed UTC. */
-function unshifted(time: number | undefined, zone = "UTC"): string | undefined {
-  if (time === undefined) return undefined;
-  if (zone === "UTC") return new Date(time).toJSON() ?? String(time);
-  return DateTime.fromMillis(time, { zone: "UTC" }).setZone(zone, { keepLocalTime: true }).toISO() ?? String(time);
+function unshifted(time: number, zone = "UTC"): string | null {
+  if (zone === "UTC") return new Date(time).toJSON();
+  return DateTime.fromMillis(time, { zone: "UTC" }).setZone(zone, { keepLocalTime: true }).toISO();
 }
 
 /** The time of processing is never shifted, and for most events it is seconds after their own. */

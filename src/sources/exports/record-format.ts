@@ -2,7 +2,7 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
 import { parseJson } from "../json.ts";
 import { type Fields, objectIn } from "../protocols/fields.ts";
-import { epochTime } from "../protocols/time.ts";
+import { epochTime, settleTime } from "../protocols/time.ts";
 
 /** Says that the vendor knew this user id as one of a person's. All with the same `person` are merged. */
 export interface Membership {
@@ -66,5 +66,5 @@ const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC|\+
 export function utcTime(value: unknown): Date | undefined {
   // The spelling with T and Z is far quicker to read.
   const time = epochTime(typeof value === "string" ? value.replace(WITHOUT_ZONE, "$1T$2Z") : value, {});
-  return time === undefined ? undefined : new Date(time);
+  return time === undefined ? undefined : new Date(settleTime(time, {}));
 }

@@ -1,0 +1,94 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { track } from "../support/calls.ts";
+import { jsonLines, withTempProject } from "../support/temp-project.ts";
+import { projectForEachTest } from "./harness.ts";
+
+const project = projectForEachTest();
+
+const column = (cells, header = "usd") =>
+  [`user;time;event;${header}`, ...cells.map((cell) => `ann;2024-01-31;buy;${cell}`)].join("\n");
+
+test.each([
+  [
+    ["$5", "$1,234", "-$2.50", "$-1", "($3.00)", " $ (4.00) ", " $ -   ", "7"],
+    [5, 1234, -2.5, -1, -3, -4, 0, 7],
+  ],
+  [
+    ["1.234,50 €", "-0,99\u00a0€", "1 234 €"],
+    [1234.5, -0.99, 1234],
+  ],
+  [
+    ["(5)", "5-", "2.5", "n/a"],
+    [-5, -5, 2.5, "n/a"],
+  ],
+  [
+    ["１２．５", "3"],
+    [12.5, 3],
+  ],
+  [
+    ["$5", "€5"],
+    ["$5", "€5"],
+  ],
+  [
+    ["$5", "FREESHIP", "WELCOME"],
+    ["$5", "FREESHIP", "WELCOME"],
+  ],
+  [
+    ["(1)", "(2)"],
+    ["(1)", "(2)"],
+  ],
+  [
+    ["5%", "7.5 %"],
+    ["5%", "7.5 %"],
+  ],
+])("the amounts %j are %j", async (cells, values) => {
+  const report = await project.import(column(cells));
+  expect((await project.events(report.id)).map(({ properties }) => properties.usd)).toEqual(values);
+  expect(report.warnings).toEqual([
+    expect.stringContaining(typeof values[0] === "number" ? "stored as numbers" : "stay text"),
+  ]);
+});
+
+test("--select sees amounts as numbers", async () => {
+  const events = await project.read(column(["$2.50"]), { select: "select *, 2 * usd as twice from file" });
+  expect(events[0].properties).toEqual({ usd: 2.5, twice: 5 });
+});
+
+test.each([1706695200, 1706695200000, "1706695200000", 1706695200000999])(
+  "a call's timestamp may be %j",
+  async (timestamp) => {
+    expect(await project.read(jsonLines([{ ...track("ann", "view"), timestamp }]))).toMatchObject([
+      { time: "2024-01-31T10:00:00.000Z" },
+    ]);
+  },
+);
+
+test("a header's letter case and spaces change no answer", () =>
+  withTempProject({ threads: 1 }, async (shop, folder) => {
+    const bring = async (content) => {
+      await writeFile(join(folder, "file.csv"), content);
+      return shop.import(join(folder, "file.csv"));
+    };
+    const sumOf = (property) => shop.query({ kind: "trend", metrics: [{ measure: "sum", property }] });
+    await bring(column([1], " UNIT PRICE "));
+    expect((await bring(column([2], "unitPrice"))).warnings).toEqual([
+      expect.stringContaining('stored as "UNIT PRICE"'),
+    ]);
+    expect(await sumOf("unit_price")).toMatchObject({
+      metrics: [{ total: 3 }],
+      query: { metrics: [{ property: { property: "UNIT PRICE" } }] },
+      warnings: [],
+    });
+
+    await bring(column(["10;20"], "Plan;plan"));
+    await shop.ingest([track("ann", "buy", 0, { Seats: 4 })]);
+    const totals = await Promise.all(["Plan", "plan", "PLAN", "seats"].map(sumOf));
+    expect(totals.map(({ metrics, warnings }) => [metrics[0].total, warnings.length])).toEqual([
+      [10, 0],
+      [20, 0],
+      [0, 1],
+      [0, 1],
+    ]);
+  }));
