@@ -64,7 +64,7 @@ test("a dry run, a bad last file and a cancelled import each store nothing and l
 });
 
 test.each([
-  ["PK\x03\x04\0\0", "Excel workbook"],
+  [Buffer.from("d0cf11e000", "hex"), "Excel workbook of the old kind"],
   ["ORC\x11\0\0", "an ORC file"],
   ["\x01\x02\0\x03", "neither UTF-8 text nor Parquet"],
   [gzipSync(table("u")).subarray(0, 20), "damaged gzip"],
