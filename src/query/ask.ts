@@ -22,8 +22,8 @@ import {
   powerSchema,
 } from "./experiment/schema.ts";
 import { type FunnelQuery, type FunnelResult, funnelSchema, planFunnel } from "./funnel.ts";
-import type { Grouped } from "./groups.ts";
 import { type PeopleQuery, type PeopleResult, peopleSchema, planPeople } from "./people.ts";
+import type { Planned } from "./planned.ts";
 import { respelled } from "./respell.ts";
 import { planRetention, type RetentionQuery, type RetentionResult, retentionSchema } from "./retention.ts";
 import type { RollupUse } from "./rollup.ts";
@@ -127,7 +127,7 @@ async function answerOf(
   const count = async <P extends Plan, Result>({
     plan,
     present,
-  }: Planned<P, Result>): Promise<Result & Omit<Explained<object>, "stats">> => {
+  }: Planned<P, CountsByKind[P["kind"]], Result>): Promise<Result & Omit<Explained<object>, "stats">> => {
     const counts = await reading.count(plan);
     const warnings = await warningsFor(plan, reading);
     return { ...present(counts), query: { ...query, ...timeframe.fields }, warnings, rollup: counts.rollup };
@@ -145,9 +145,4 @@ async function answerOf(
       return { ...answer, warnings: [...answer.warnings, ...emptied, ...unmatchedWithin(query, answer)] };
     }
   }
-}
-
-interface Planned<P extends Plan, Result> {
-  readonly plan: P;
-  present(counts: Grouped<CountsByKind[P["kind"]]>): Result;
 }

@@ -11,6 +11,7 @@ import {
   presentGroups,
 } from "./groups.ts";
 import { QUESTION_LIMITS } from "./limits.ts";
+import type { Planned } from "./planned.ts";
 import { filtersSchema, planSelector, type Selector, selectorFields, selectorSchema } from "./selector.ts";
 import { durationSchema, type Timeframe, timeframeFields, unitSchema } from "./timeframe.ts";
 import type { Warning } from "./warnings.ts";
@@ -136,7 +137,7 @@ function withRates(sums: CampaignSums): CampaignFigures {
 export function planCampaign(
   query: CampaignQuery,
   timeframe: Timeframe,
-): { plan: CampaignPlan; buckets: readonly string[]; present(counts: Grouped<CampaignCounts>): CampaignResult } {
+): Planned<CampaignPlan, CampaignCounts, CampaignResult> {
   const { by, limit, interval, attribution, within, sort, ascending } = query;
   const periods = interval && timeframe.periods(interval);
   const buckets = periods?.labels ?? [];

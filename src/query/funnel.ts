@@ -12,6 +12,7 @@ import {
   type WithGroups,
 } from "./groups.ts";
 import { QUESTION_LIMITS } from "./limits.ts";
+import type { Planned } from "./planned.ts";
 import { filtersSchema, minGapsMs, planSelector, type Selector, selectorFields, selectorSchema } from "./selector.ts";
 import { durationSchema, type Timeframe, timeframeFields, unitSchema } from "./timeframe.ts";
 
@@ -87,15 +88,9 @@ export type FunnelResult = WithGroups<{
   readonly periods?: readonly { readonly start: string; readonly steps: readonly FunnelStep[] }[];
 }>;
 
-export interface PlannedFunnel {
-  readonly plan: FunnelPlan;
-  readonly buckets: readonly string[];
-  present(counts: Grouped<FunnelCounts>): FunnelResult;
-}
-
 const EVERY_EVENT: Selector = { events: null, filters: [] };
 
-export function planFunnel(query: FunnelQuery, timeframe: Timeframe): PlannedFunnel {
+export function planFunnel(query: FunnelQuery, timeframe: Timeframe): Planned<FunnelPlan, FunnelCounts, FunnelResult> {
   const selectors = query.steps.map((step) => planSelector(step, query.filters));
   const gaps = minGapsMs(selectors);
   const barriersAfter = (step: number): Selector[] =>

@@ -11,6 +11,7 @@ import {
   type WithGroups,
 } from "./groups.ts";
 import { QUESTION_LIMITS } from "./limits.ts";
+import type { Planned } from "./planned.ts";
 import { filtersSchema, planSelector, type Selector, selectorSchema } from "./selector.ts";
 import { type Timeframe, timeframeFields } from "./timeframe.ts";
 
@@ -79,15 +80,12 @@ export type RetentionResult = WithGroups<{
   readonly overall: readonly (number | null)[];
 }>;
 
-export interface PlannedRetention {
-  readonly plan: RetentionPlan;
-  readonly buckets: readonly string[];
-  present(counts: Grouped<RetentionCounts>): RetentionResult;
-}
-
 const SPAN_MS = { day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };
 
-export function planRetention(query: RetentionQuery, timeframe: Timeframe): PlannedRetention {
+export function planRetention(
+  query: RetentionQuery,
+  timeframe: Timeframe,
+): Planned<RetentionPlan, RetentionCounts, RetentionResult> {
   const { periods } = query;
   const { labels, edges } = timeframe.periods(query.period, periods - 1);
   const buckets = labels.slice(0, labels.length - (periods - 1));

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { DEFAULT_REGISTERS, REGISTER_COUNTS } from "../sketch/hyperloglog.ts";
 import type { PropertyRef } from "./filter.ts";
+import { registerCountSchema } from "./registers.ts";
 import { durationSchema } from "./timeframe.ts";
 import type { Metric, TrendPlan } from "./trend.ts";
 
@@ -26,7 +26,7 @@ export const rollupSchema = z.strictObject({
   people: z.boolean().default(false),
   /** Days that ended less than this long ago are kept by the hour. */
   hourlyFor: durationSchema.default("24h"),
-  registers: z.literal(REGISTER_COUNTS).default(DEFAULT_REGISTERS),
+  registers: registerCountSchema,
 });
 
 export type RollupInput = z.input<typeof rollupSchema>;

@@ -11,6 +11,7 @@ import {
   type WithGroups,
 } from "./groups.ts";
 import { QUESTION_LIMITS } from "./limits.ts";
+import type { Planned } from "./planned.ts";
 import { filtersSchema, orEventName, planSelector, type Selector, selectorFields } from "./selector.ts";
 import { type Timeframe, timeframeFields, unitSchema } from "./timeframe.ts";
 
@@ -80,13 +81,7 @@ export type TrendResult = WithGroups<{ readonly metrics: readonly Series[]; read
   readonly approximate?: true;
 };
 
-export interface PlannedTrend {
-  readonly plan: TrendPlan;
-  readonly buckets: readonly string[];
-  present(counts: Grouped<TrendCounts>): TrendResult;
-}
-
-export function planTrend(query: TrendQuery, timeframe: Timeframe): PlannedTrend {
+export function planTrend(query: TrendQuery, timeframe: Timeframe): Planned<TrendPlan, TrendCounts, TrendResult> {
   const { calendar } = timeframe;
   const periods = timeframe.periods(query.interval);
   const buckets = periods.labels;

@@ -5,8 +5,6 @@ import { QUESTION_LIMITS } from "../limits.ts";
 import { durationSchema } from "../timeframe.ts";
 import { type BanditQuestion, type ExperimentQuestion, metricSchema, testFields } from "./schema.ts";
 
-export { EXPOSURE };
-
 const nameSchema = z
   .string()
   .regex(/^[a-z0-9][\w.-]{0,62}$/i, "use up to 63 letters, digits, dots, dashes and underscores.");

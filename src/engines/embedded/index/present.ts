@@ -1,7 +1,7 @@
 import type { People, Resolution } from "../../../identity/people.ts";
 import type { IdentityFollower } from "../../../store/identity.ts";
 import type { LiveFacts } from "../../../store/live-facts.ts";
-import type { State } from "../../../store/snapshot.ts";
+import { haveSameFacts, type State } from "../../../store/snapshot.ts";
 import type { Base } from "./base.ts";
 import { Delta, type Landing } from "./delta.ts";
 import { type Joins, type RootedJoins, resolveAfter, slotsJoinedSince, withJoins } from "./joins.ts";
@@ -26,8 +26,6 @@ export interface Sighted {
   readonly people: People;
   readonly names: Names;
 }
-
-const FACT_COUNTERS = ["epoch", "identityRevision", "lastSeq", "lastImport", "idCount"] as const;
 
 /** Carries what the catalog said forward through live commits, in memory, so that a view costs next to nothing. */
 export class Present {
@@ -71,7 +69,7 @@ export class Present {
         state,
         live.rows.map(({ actor, fact }) => ({ slot: people.slotOf(actor), fact })),
       );
-    } else if (FACT_COUNTERS.some((counter) => state[counter] !== this.#state[counter])) return false;
+    } else if (!haveSameFacts(state, this.#state) || state.idCount !== this.#state.idCount) return false;
     this.#state = state;
     this.#view = undefined;
     return true;

@@ -1,7 +1,7 @@
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import * as z from "zod";
-import { EXPOSURE } from "../../../../src/query/experiment/definition.ts";
+import { EXPOSURE } from "../../../../src/model/exposure.ts";
 import { banditSchema, experimentSchema } from "../../../../src/query/experiment/schema.ts";
 import { experimentMetricLabel } from "../../../../src/query/labels.ts";
 import { useAnswer, useRead } from "../../api/hooks.ts";

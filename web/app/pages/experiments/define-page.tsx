@@ -1,12 +1,8 @@
 import { Lock } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import * as z from "zod";
-import {
-  type Definition,
-  definitionSchema,
-  EXPOSURE,
-  type Experiment,
-} from "../../../../src/query/experiment/definition.ts";
+import { EXPOSURE } from "../../../../src/model/exposure.ts";
+import { type Definition, definitionSchema, type Experiment } from "../../../../src/query/experiment/definition.ts";
 import { metricSchema, powerSchema, testFields } from "../../../../src/query/experiment/schema.ts";
 import { useChange } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import * as z from "zod";
-import { EXPOSURE, type Experiment } from "../../../../src/query/experiment/definition.ts";
+import { EXPOSURE } from "../../../../src/model/exposure.ts";
+import type { Experiment } from "../../../../src/query/experiment/definition.ts";
 import { propertiesSchema } from "../../../../src/query/groups.ts";
 import { useAnswer } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";

@@ -1,5 +1,5 @@
 import type { Vocabulary } from "../../../../src/library/project.ts";
-import { EXPOSURE } from "../../../../src/query/experiment/definition.ts";
+import { EXPOSURE } from "../../../../src/model/exposure.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/names.ts";
 
 /** Events of this project to edit from: one that many people have, and one that may be a goal. */
