@@ -12,9 +12,9 @@ import {
   type PeopleSearch,
   peopleSearchSchema,
 } from "../query/browse.ts";
-import { withinTime } from "../query/limits.ts";
 import type { RegistersRequest } from "../query/registers.ts";
 import type { Exported, ExportRequest, SqlOptions, SqlResult, ViewColumns } from "../query/sql.ts";
+import { withinTime } from "../query/time-limit.ts";
 import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
 import { type ImportOptions, importInputSchema } from "../sources/files/options.ts";
 import type { FilePreview } from "../sources/files/preview.ts";

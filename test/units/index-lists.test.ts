@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { runsOf } from "../../src/engines/embedded/index/block-codec.ts";
 import { sortByPerson } from "../../src/engines/embedded/index/row-order.ts";
-import { thinningFor } from "../../src/engines/embedded/kernels/kernel.ts";
+import { thinningFor } from "../../src/engines/embedded/kernels/thinning.ts";
 import { packedTimelines } from "../../src/engines/embedded/kernels/timelines.ts";
 import { splitByCode } from "../../src/engines/embedded/scan/by-value.ts";
 import { mergeLists } from "../../src/engines/embedded/scan/merge.ts";

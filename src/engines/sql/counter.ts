@@ -1,6 +1,7 @@
 import sql, { type Sql } from "sql-template-tag";
 import type { CountsByKind, Plan } from "../../query/engine.ts";
-import { type ExperimentPlan, refuseTooManyArms } from "../../query/experiment/plan.ts";
+import { refuseTooManyArms } from "../../query/experiment/limits.ts";
+import type { ExperimentPlan } from "../../query/experiment/plan.ts";
 import type { Grouped } from "../../query/groups.ts";
 import type { PeoplePlan, PeopleResult } from "../../query/people.ts";
 import { campaignCompiler } from "./campaign.ts";

@@ -1,7 +1,5 @@
 import { type Range, readInstant } from "../../model/calendar.ts";
 import { durationMs } from "../../model/duration.ts";
-import { FootfallError } from "../../model/errors.ts";
-import { quoted } from "../../model/text.ts";
 import { refuseField } from "../../model/validation.ts";
 import type { Moments } from "../../stats/moments.ts";
 import type { Filter, PropertyRef } from "../filter.ts";
@@ -134,19 +132,4 @@ export function planMetric(metric: ExperimentMetric, common: readonly Filter[]):
     lookbackMs: cuped?.lookback === undefined ? undefined : durationMs(cuped.lookback),
     priorProperty: cuped?.property,
   };
-}
-
-/** Sums of the squares of larger values could overflow. */
-export const LARGEST_VALUE = 1e100;
-
-export function checkedValue(value: number, { property }: PropertyRef): number {
-  if (Math.abs(value) <= LARGEST_VALUE) return value;
-  const message = `Someone's ${quoted(property)} is too large to compare: beyond ±${LARGEST_VALUE}. Filter out such events, or cap the metric.`;
-  throw new FootfallError("too_large", message);
-}
-
-export function refuseTooManyArms(arms: number): void {
-  if (arms <= QUESTION_LIMITS.arms) return;
-  const message = `There are more than ${QUESTION_LIMITS.arms} arms. Is variant the right property, and is the exposure filtered to one experiment?`;
-  throw new FootfallError("too_large", message);
 }

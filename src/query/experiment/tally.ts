@@ -3,7 +3,8 @@ import { adjustByPriors } from "../../stats/cuped.ts";
 import { Fit } from "../../stats/fit.ts";
 import { mergeMoments, noMoments, pooled, total } from "../../stats/moments.ts";
 import { checkSampleRatio, type SampleRatio } from "../../stats/sample-ratio.ts";
-import { type ArmCounts, type ExperimentCounts, type PlannedExperiment, refuseTooManyArms } from "./plan.ts";
+import { refuseTooManyArms } from "./limits.ts";
+import type { ArmCounts, ExperimentCounts, PlannedExperiment } from "./plan.ts";
 
 export interface FittedMetric {
   readonly fit: Fit;

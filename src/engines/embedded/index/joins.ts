@@ -1,5 +1,5 @@
 import type { People, Resolution } from "../../../identity/people.ts";
-import { union } from "../scan/slot-sets.ts";
+import { union } from "./slot-union.ts";
 
 /**
  * People who have become one since the base was built. Their rows stay under the slots that they had, which may be in

@@ -1,10 +1,5 @@
-import {
-  type ArmCounts,
-  checkedValue,
-  type ExperimentCounts,
-  type ExperimentPlan,
-  refuseTooManyArms,
-} from "../../../query/experiment/plan.ts";
+import { checkedValue, refuseTooManyArms } from "../../../query/experiment/limits.ts";
+import type { ArmCounts, ExperimentCounts, ExperimentPlan } from "../../../query/experiment/plan.ts";
 import type { ExperimentFocus } from "../../../query/people.ts";
 import { addPerson, mergeMoments, noMoments } from "../../../stats/moments.ts";
 import { type Subjects, subjectsOf } from "./experiment-subjects.ts";

@@ -1,8 +1,8 @@
-import { DAY_MS, HOUR_MS } from "../../../model/duration.ts";
 import type { PropertyRef } from "../../../query/filter.ts";
 import type { GroupKey } from "../../../query/groups.ts";
 import type { Selector } from "../../../query/selector.ts";
 import { type CellsState, GroupCells } from "./group-cells.ts";
+import type { Thinning } from "./thinning.ts";
 import type { Timelines } from "./timelines.ts";
 
 /** One list that a kernel reads: the events of any of the selectors, and what must come beside their times. */
@@ -17,25 +17,6 @@ export interface Selection {
   /** The kernel reads it only for people who are in a list that is no follower. */
   readonly isFollower?: boolean;
   readonly thinning?: Thinning | undefined;
-}
-
-/**
- * Says that of a person's rows in one grain of time, the kernel needs only one. It is leave, not an order: rows that
- * differ in a property that the selection reads are all kept.
- */
-export interface Thinning {
-  readonly keeps: "first" | "last";
-  readonly grainMs: number;
-  /** Where some grain starts. */
-  readonly originMs: number;
-}
-
-const GRAINS_MS = [7 * DAY_MS, DAY_MS, HOUR_MS, HOUR_MS / 4];
-
-/** By the longest grain that no edge cuts. Every time zone in use today has one. */
-export function thinningFor(keeps: Thinning["keeps"], edges: readonly number[]): Thinning | undefined {
-  const grainMs = GRAINS_MS.find((grain) => edges.every((edge) => (edge - edges[0]) % grain === 0));
-  return grainMs === undefined ? undefined : { keeps, grainMs, originMs: edges[0] % grainMs };
 }
 
 /** For the few places where a kernel's numbers meet text. */

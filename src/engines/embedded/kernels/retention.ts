@@ -2,8 +2,9 @@ import type { RetentionFocus } from "../../../query/people.ts";
 import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../query/retention.ts";
 import { Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
-import { type Kernel, rankByCount, type Tally, thinningFor } from "./kernel.ts";
+import { type Kernel, rankByCount, type Tally } from "./kernel.ts";
 import { scratchDoubles, scratchWords } from "./scratch.ts";
+import { thinningFor } from "./thinning.ts";
 import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "./timelines.ts";
 
 /** People's places in cohorts, as columns in order of slot. */

@@ -2,8 +2,9 @@ import type { TrendFocus } from "../../../query/people.ts";
 import type { Metric, TrendCounts, TrendPlan } from "../../../query/trend.ts";
 import { Buckets } from "./buckets.ts";
 import { ALL } from "./group-cells.ts";
-import { type Kernel, type Ranking, type Tally, thinningFor } from "./kernel.ts";
+import type { Kernel, Ranking, Tally } from "./kernel.ts";
 import { Measure, type MeasureState } from "./measures.ts";
+import { thinningFor } from "./thinning.ts";
 import { firstAtOrAfter, NOBODY, type Timelines } from "./timelines.ts";
 
 export const trendKernel: Kernel<TrendPlan, TrendCounts, TrendFocus> = {

@@ -1,4 +1,5 @@
 import type { GroupKey } from "../../../query/groups.ts";
+import { union } from "../index/slot-union.ts";
 import type { Codec, Selection } from "../kernels/kernel.ts";
 import { clearScratch } from "../kernels/scratch.ts";
 import type { Timelines } from "../kernels/timelines.ts";
@@ -7,7 +8,7 @@ import { JoinedRows, reuniter, type SetAside } from "./joined-rows.ts";
 import type { KeySpace } from "./key-space.ts";
 import { mergeLists } from "./merge.ts";
 import { type SelectionReader, SelectionReaders } from "./selection-readers.ts";
-import { difference, only, union, without } from "./slot-sets.ts";
+import { difference, only, without } from "./slot-sets.ts";
 import { Sources, type Workshop } from "./sources.ts";
 
 /** Some people's lists, in the order of the job's selections. They last until the next block is read. */

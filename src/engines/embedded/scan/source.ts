@@ -1,5 +1,5 @@
 import type { CodeRuns } from "../index/block-codec.ts";
-import type { Thinning } from "../kernels/kernel.ts";
+import type { Thinning } from "../kernels/thinning.ts";
 import type { Timelines } from "../kernels/timelines.ts";
 import type { Dictionary, OrderedDictionary } from "./dictionary.ts";
 

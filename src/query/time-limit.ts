@@ -1,0 +1,25 @@
+import { SECOND_MS } from "../model/duration.ts";
+import { FootfallError } from "../model/errors.ts";
+import { counted } from "../model/text.ts";
+
+/** Gives `work` a signal that also stops it when its time is up. */
+export async function withinTime<T>(
+  limitMs: number,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const stop = new AbortController();
+  const passOn = (): void => stop.abort(signal?.reason);
+  const timer = setTimeout(() => {
+    const message = `The question took over ${counted(limitMs / SECOND_MS, "second")}. Narrow it, or raise --question-time. What it has indexed so far is kept.`;
+    stop.abort(new FootfallError("too_slow", message));
+  }, limitMs);
+  signal?.addEventListener("abort", passOn);
+  try {
+    return await work(stop.signal);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", passOn);
+  }
+}
