@@ -25,7 +25,7 @@ export interface Link {
 }
 
 /** Joins two user ids unconditionally. */
-export interface Merge {
+interface Merge {
   readonly type: "merge";
   readonly userIds: readonly [string, string];
   readonly time: number;

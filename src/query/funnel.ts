@@ -43,7 +43,7 @@ export const funnelSchema = z
 export type FunnelQuestion = z.input<typeof funnelSchema>;
 export type FunnelQuery = z.output<typeof funnelSchema>;
 
-export interface StepPlan {
+interface StepPlan {
   readonly selector: Selector;
   readonly minGapMs: 0 | 1;
   /** Events that bar the way to this step when they lie strictly between it and the one before. */

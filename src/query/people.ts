@@ -83,7 +83,7 @@ const COLUMN_ROLES = {
   unattributed: "unattributed",
 } as const;
 
-export type PeopleSource =
+type PeopleSource =
   | { readonly of: CampaignPlan; readonly focus: CampaignFocus }
   | { readonly of: ExperimentPlan; readonly focus: ExperimentFocus }
   | { readonly of: TrendPlan; readonly focus: TrendFocus }

@@ -60,7 +60,7 @@ export interface RetentionPlan {
   readonly breakdown: Breakdown | null;
 }
 
-export interface CohortCounts {
+interface CohortCounts {
   readonly people: number;
   readonly returned: readonly number[];
   readonly values?: readonly number[];

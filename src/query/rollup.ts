@@ -32,7 +32,7 @@ export const rollupSchema = z.strictObject({
 export type RollupInput = z.input<typeof rollupSchema>;
 export type Rollup = z.output<typeof rollupSchema>;
 
-export type RollupMeasure =
+type RollupMeasure =
   | { readonly kind: "count" | "people"; readonly property?: undefined }
   | { readonly kind: "sum" | "distinct"; readonly property: string };
 

@@ -48,7 +48,7 @@ export type ExportRequest = z.input<typeof exportSchema>;
 
 export type SqlValue = RowCell | readonly SqlValue[] | { readonly [field: string]: SqlValue };
 
-export interface SqlColumn {
+interface SqlColumn {
   readonly name: string;
   /** DuckDB's name for it. */
   readonly type: string;

@@ -6,8 +6,8 @@
 export const DEFAULT_REGISTERS = 4_096;
 export const REGISTER_COUNTS = [256, 512, 1_024, 2_048, 4_096, 8_192, 16_384, 32_768, 65_536] as const;
 
-export const REGISTER_DIGITS = 4;
-export const RANK_DIGITS = 14;
+const REGISTER_DIGITS = 4;
+const RANK_DIGITS = 14;
 
 /** How one language writes what the formulas need. Arguments and results are its expressions. */
 export interface Hashing {
@@ -41,7 +41,7 @@ export function rankOf(digest: string, { hexNumber, bitLength }: Hashing): strin
 }
 
 /** What the estimate needs of a sketch, as floating-point expressions. Empty registers have no rows, and need none. */
-export interface SketchSums {
+interface SketchSums {
   /** The number of registers that have a rank. */
   readonly filled: string;
   /** The sum of 0.5 to the power of each one's rank. */

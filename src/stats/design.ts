@@ -6,7 +6,7 @@ export interface Split {
   readonly shares: readonly number[];
 }
 
-export interface Design {
+interface Design {
   /** Whether each arm ran beside the reference, or beside an arm that did. Only those can be compared. */
   readonly isLinked: readonly boolean[];
   /** An inverse of the covariance of the linked arms' counts, with zeros for the reference and the others. */

@@ -5,7 +5,7 @@ import { sequentialReach } from "./sequential.ts";
 /** No verdict is given, and no bandit moves, before each arm has this many people. */
 export const LEAST_PER_ARM = 100;
 
-export type Verdict = "better" | "worse" | "undecided";
+type Verdict = "better" | "worse" | "undecided";
 export type Interval = readonly [low: number, high: number];
 
 export interface TestSettings {

@@ -20,7 +20,7 @@ export interface WorkerSettings {
   readonly cacheBytes: number;
 }
 
-export interface LaneSettings {
+interface LaneSettings {
   readonly threads: number;
   readonly blocks: number;
   readonly questionBytes: number;

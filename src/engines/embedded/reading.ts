@@ -17,7 +17,7 @@ import type { Shown } from "./tasks.ts";
 export type FromRollup = (plan: TrendPlan, view: View) => Promise<Grouped<TrendCounts> | undefined>;
 
 /** Two forms of the same news: for this thread, and in shared memory for the workers. */
-export interface Cancelling {
+interface Cancelling {
   readonly signal: AbortSignal | undefined;
   readonly stop: Int32Array;
 }

@@ -52,7 +52,7 @@ const weightPeriodsSchema = z
   .max(QUESTION_LIMITS.weightPeriods);
 
 export const armNameSchema = z.union([z.string().min(1), z.number().transform(String), z.boolean().transform(String)]);
-export const alphaSchema = z.number().min(1e-12).max(0.5).default(0.05);
+const alphaSchema = z.number().min(1e-12).max(0.5).default(0.05);
 
 /** What a test's verdict is judged by. */
 export const testFields = {

@@ -6,7 +6,7 @@ import { checkSampleRatio, type SampleRatio } from "../../stats/sample-ratio.ts"
 import { refuseTooManyArms } from "./limits.ts";
 import type { ArmCounts, ExperimentCounts, PlannedExperiment } from "./plan.ts";
 
-export interface FittedMetric {
+interface FittedMetric {
   readonly fit: Fit;
   /** Whether each value is 0 or 1. */
   readonly isRate: boolean;

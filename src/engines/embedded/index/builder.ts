@@ -13,7 +13,7 @@ import type { Piece, Spill } from "./spill.ts";
 const BATCH_ROWS = 1 << 18;
 
 /** Where a build does its work. */
-export interface Yard {
+interface Yard {
   readonly lanes: Lanes;
   readonly scratchPath: string;
 }

@@ -17,7 +17,7 @@ import { type Column, columnType, columnTypes, type Part } from "./parts.ts";
 const WRITTEN_VALUE: ValueSql = { text: sql`text`, number: sql`number`, kind: sql`kind` };
 
 /** Which rows of a list to read, and whose they are. */
-export interface Coverage {
+interface Coverage {
   readonly state: Watermark;
   /** The slot of each id. A newer id is its own. */
   readonly slots: Uint32Array;

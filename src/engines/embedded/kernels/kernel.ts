@@ -37,7 +37,7 @@ export interface Gatherer<State = unknown> {
   merge(state: State): void;
 }
 
-export interface Grouping<State = unknown> extends Gatherer<State> {
+interface Grouping<State = unknown> extends Gatherer<State> {
   /** The keys of the groups that it has met. */
   keys(): number[];
 }

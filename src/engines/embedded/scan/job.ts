@@ -10,7 +10,7 @@ import type { Selection } from "../kernels/kernel.ts";
 export type JoinedTraits = ReadonlyMap<string, { readonly times: Float64Array; readonly codes: Uint32Array }>;
 
 /** What of a job says which files it reads. */
-export type Wants = Pick<Job, "plan" | "selections" | "listProperties">;
+type Wants = Pick<Job, "plan" | "selections" | "listProperties">;
 
 /** All that a worker needs to read a plan's lists out of the index files. */
 export interface Job {

@@ -14,7 +14,7 @@ export interface Workshop {
 }
 
 /** Where a list's rows are. */
-export interface ListSources {
+interface ListSources {
   readonly stored: Source;
   readonly logged: readonly Source[];
 }
