@@ -68,7 +68,7 @@ export class EmbeddedEngine implements Engine {
     return this.#index.close();
   }
 
-  /** Two mishaps call for a fresh view: an undo or a rollup's refresh under the question's feet, and an index file that has gone bad. */
+  /** Takes a fresh view if facts were taken away or a rollup was refreshed meanwhile, or an index file has gone bad. */
   async #withView<T>(work: (view: View) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       let used: View | undefined;

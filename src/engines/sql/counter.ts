@@ -23,7 +23,7 @@ const COMPILERS: Record<Plan["kind"], Compiler<Plan, object, unknown>> = {
   experiment: experimentCompiler,
 };
 
-/** Answers plans in SQL. One statement ranks the groups and counts them, and only its aggregates come back. */
+/** Answers plans in SQL. One statement ranks the groups and counts them; an experiment lists its arms in another. */
 export class SqlCounter {
   readonly #tables: Tables;
   readonly #run: RunSql;

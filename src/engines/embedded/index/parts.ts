@@ -61,7 +61,7 @@ export function blockOf(slot: number, blocks: number): number {
   return slot % blocks;
 }
 
-// A code is 0 for unset; otherwise twice the dictionary entry, counted from 1, plus 1 for a list.
+// A code is 0 for unset; otherwise 2 * (entry + 1), plus 1 for a list. A dictionary numbers its entries from 0.
 
 export function entryOf(code: number): number {
   return (code >>> 1) - 1;

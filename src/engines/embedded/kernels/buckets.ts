@@ -1,4 +1,4 @@
-/** Finds the bucket of a time. Buckets are nearly equal in length, so a guess by proportion is off by one at most times. */
+/** Finds the bucket of a time. Buckets are nearly equal in length, so a guess by proportion is seldom far off. */
 export class Buckets {
   readonly edges: Float64Array;
   readonly count: number;

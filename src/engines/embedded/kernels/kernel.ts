@@ -51,8 +51,8 @@ export interface Tally<Counts> extends Grouping {
 }
 
 /**
- * One kind of question, over typed arrays. A breakdown takes two passes, one to rank the groups and one to count
- * the largest, so that a million groups never get a million full answers.
+ * One kind of question, over typed arrays. A breakdown mostly takes two passes, one to rank the groups and one to
+ * count the largest, so that a million groups never get a million full answers.
  */
 export interface Kernel<Plan, Counts, Focus> {
   selections(plan: Plan): Selection[];
