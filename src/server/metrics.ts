@@ -30,16 +30,10 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: ApiOptions):
     const names = isLocalScraper(request)
       ? folder.projects().map(({ name }) => name)
       : [admit(request, "read").projectName];
+    const projects = names.map((name) => folder.project(name));
     const registry = Registry.merge([ofProcess]);
-    await addProjects(
-      registry,
-      names.map((name) => folder.project(name)),
-    );
-    if (folder.lake)
-      await addLake(
-        registry,
-        names.map((name) => folder.project(name)),
-      );
+    await addProjects(registry, projects);
+    if (folder.lake) await addLake(registry, projects);
     if (kafka && names.includes(kafka.projectName)) addKafka(registry, kafka.status());
     return reply.type(registry.contentType).send(await registry.metrics());
   });

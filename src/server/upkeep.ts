@@ -11,7 +11,8 @@ const LOOK_EVERY_MS = 1_000;
 export async function keepTidy(folder: Folder, everyMs: number, log: Logger, signal: AbortSignal): Promise<void> {
   const states = new Map<string, { dueAt: number; hasFailed: boolean }>();
 
-  async function look(project: Project, name: string): Promise<void> {
+  async function look(project: Project): Promise<void> {
+    const { name } = project;
     const state = states.get(name) ?? { dueAt: performance.now() + everyMs, hasFailed: false };
     states.set(name, state);
     if (performance.now() < state.dueAt && (state.hasFailed || (await project.size()).freshEvents < SEAL_AT_EVENTS))
@@ -24,9 +25,9 @@ export async function keepTidy(folder: Folder, everyMs: number, log: Logger, sig
   }
 
   while (await sleep(Math.min(everyMs, LOOK_EVERY_MS), true, { signal }).catch(() => false)) {
-    for (const [name, project] of folder.projectsInUse().map((one) => [one.name, one] as const)) {
-      await look(project, name).catch(
-        (err) => signal.aborted || log.error({ err, project: name }, "compaction failed"),
+    for (const project of folder.projectsInUse()) {
+      await look(project).catch(
+        (err) => signal.aborted || log.error({ err, project: project.name }, "compaction failed"),
       );
     }
   }

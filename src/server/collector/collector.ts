@@ -9,16 +9,7 @@ import { ENDPOINTS, type Route } from "./endpoints.ts";
 import { START_UP_CALLS } from "./start-up.ts";
 import { receiveWebhook, WEBHOOK_ROUTES } from "./webhooks.ts";
 
-export const COLLECTOR_ROUTES: readonly Route[] = [
-  ...ENDPOINTS,
-  ...WEBHOOK_ROUTES,
-  ASSIGN_ROUTE,
-  ...START_UP_CALLS,
-].map(({ method, url, summary }) => ({
-  method,
-  url,
-  summary,
-}));
+export const COLLECTOR_ROUTES: readonly Route[] = [...ENDPOINTS, ...WEBHOOK_ROUTES, ASSIGN_ROUTE, ...START_UP_CALLS];
 
 /** Room for the largest request that the limits allow: as sent, decompressed, and parsed. */
 const BUDGET_BYTES = 224 << 20;
@@ -43,7 +34,7 @@ export async function collector(app: FastifyInstance, { folder }: { folder: Fold
   for (const url of new Set(COLLECTOR_ROUTES.map((route) => route.url)))
     app.options(url, (_, reply) => reply.code(204).send());
 
-  // `collect` reads the body itself, against the budget.
+  // Each handler reads the body itself, against the budget.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (_request, _body, done) => done(null));
   app.addHook("onRequest", (_, reply, done) => {

@@ -5,10 +5,10 @@ import type { UsedSignatures } from "../../store/used-signatures.ts";
 import { HttpError } from "../errors.ts";
 import { readBody } from "./body.ts";
 import type { Budget } from "./budget.ts";
-import { parseWithin, refusalOf, storeCalls } from "./collect.ts";
 import { WEBHOOKS } from "./email-vendors.ts";
 import type { Route } from "./endpoints.ts";
 import { noSuchKey, projectOfKey } from "./keys.ts";
+import { parseWithin, refusalOf, storeCalls } from "./store-calls.ts";
 
 export const WEBHOOK_ROUTES = emailVendorSchema.options.map((vendor): Route & { readonly vendor: EmailVendor } => ({
   method: "POST",

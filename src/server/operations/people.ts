@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { eraseSchema } from "../../library/erase.ts";
 import { eventsRequestSchema, peopleSearchSchema } from "../../query/browse.ts";
+import { identityExportSchema } from "../../store/id-files/export.ts";
 import { count, id, operation, project } from "./operation.ts";
 
 export const PEOPLE_OPERATIONS = {
@@ -48,5 +49,12 @@ export const PEOPLE_OPERATIONS = {
     access: "secret",
     input: eraseSchema,
     run: (request, context) => project(context).erase(request),
+  }),
+  exportIdentities: operation({
+    route: "POST /api/identity/export",
+    summary: "Write every id with its person to a file on the server's own disk",
+    access: "operator",
+    input: identityExportSchema,
+    run: (input, context) => project(context).exportIdentities(input, context),
   }),
 };

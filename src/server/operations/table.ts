@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { ADMIN_OPERATIONS } from "./admin.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
-import { IDENTITY_EXPORT_OPERATIONS } from "./identity-export.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
 import { LAKE_OPERATIONS } from "./lake.ts";
 import { PEOPLE_OPERATIONS } from "./people.ts";
@@ -23,7 +22,6 @@ export const OPERATIONS = {
   ...SQL_OPERATIONS,
   ...EXPERIMENT_OPERATIONS,
   ...PEOPLE_OPERATIONS,
-  ...IDENTITY_EXPORT_OPERATIONS,
   ...IMPORT_OPERATIONS,
   ...UPLOAD_OPERATIONS,
   ...WEBHOOK_OPERATIONS,
