@@ -17,7 +17,7 @@ export interface Bucket {
 /** It connects to nothing yet. Its failures name the place. */
 export async function openBucket(url: string): Promise<Bucket> {
   // The AWS SDK is loaded on use, as it is large.
-  const bucket = isS3(url)
+  const bucket: Bucket = isS3(url)
     ? new (await import("./s3-bucket.ts")).S3Bucket(url)
     : new (await import("./folder-bucket.ts")).FolderBucket(url);
   const explained = <T>(call: Promise<T>, signal: AbortSignal | undefined): Promise<T> =>

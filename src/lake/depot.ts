@@ -6,7 +6,7 @@ import type { Depot } from "../store/segment-files.ts";
 import type { Segment } from "../store/snapshot.ts";
 import type { Listing } from "./bucket.ts";
 import type { Lake } from "./lake.ts";
-import { isListed, type LakeFile, lostKey, missingFile, nameIn } from "./lake-files.ts";
+import { isListed, type LakeFile, lostKey, missingFile, nameIn, refuseMissing } from "./lake-files.ts";
 import type { Manifest } from "./manifest.ts";
 
 const IDS_PER_WORD = 32;
@@ -74,9 +74,7 @@ export class LakeDepot implements Depot {
     await warehouse.prepare(["segments"], this.#closing);
     const { table, condition } = warehouse.source(files, listing);
     const rows = await warehouse.rows<Row>(query(sql`from ${table} where ${condition}`), this.#closing);
-    const after = await this.#list();
-    const missing = files.find((file) => !isListed(file, after));
-    if (missing) throw missingFile(url, missing.key);
+    refuseMissing(url, files, await this.#list());
     return rows;
   }
 

@@ -24,7 +24,7 @@ export class FolderBucket implements Bucket {
     this.#path = path;
   }
 
-  list(_signal?: AbortSignal): Promise<Listing> {
+  list(): Promise<Listing> {
     return inTurn(async () => {
       await stat(dirname(this.#path));
       const listing = new Map<string, number>();
@@ -36,7 +36,7 @@ export class FolderBucket implements Bucket {
     });
   }
 
-  read(key: string, _signal?: AbortSignal): Promise<string | undefined> {
+  read(key: string): Promise<string | undefined> {
     return inTurn(() => orMissing(readFile(join(this.#path, key), "utf8")));
   }
 
@@ -54,11 +54,11 @@ export class FolderBucket implements Bucket {
     });
   }
 
-  download(key: string, path: string, _signal?: AbortSignal): Promise<void> {
+  download(key: string, path: string): Promise<void> {
     return inTurn(() => copyFile(join(this.#path, key), path));
   }
 
-  remove(key: string, _signal?: AbortSignal): Promise<void> {
+  remove(key: string): Promise<void> {
     return inTurn(() => rm(join(this.#path, key), { force: true }));
   }
 }

@@ -75,3 +75,8 @@ export function missingFile(url: string, key: string): FootfallError {
   const message = `${url}/${key} is missing or has the wrong size. Put it back from a backup or an older version.`;
   return new FootfallError(LAKE_FILE_MISSING, message, { kind: "fault" });
 }
+
+export function refuseMissing(url: string, files: readonly LakeFile[], listing: Listing): void {
+  const missing = files.find((file) => !isListed(file, listing));
+  if (missing) throw missingFile(url, missing.key);
+}

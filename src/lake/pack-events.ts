@@ -6,16 +6,9 @@ import { jsonRows } from "../store/event-rows.ts";
 import { writeSegment } from "../store/segments.ts";
 import { readPropertyColumns, type Segment, type Snapshot } from "../store/snapshot.ts";
 import { readEventNames, spanOfEvents } from "../store/vocabulary.ts";
-import type { Listing } from "./bucket.ts";
 import { isListed, lostKey, nameIn } from "./lake-files.ts";
 import type { Manifest, PublishedSegment } from "./manifest.ts";
-import { published, type Shipment } from "./shipment.ts";
-
-/** What the lake has. */
-export interface Stock {
-  readonly listing: Listing;
-  readonly manifest: Manifest | undefined;
-}
+import { published, type Shipment, type Stock } from "./shipment.ts";
 
 export type PackedEvents = Pick<Manifest, "eventNames" | "span" | "columns" | "segments" | "fresh"> & {
   readonly properties: Properties;

@@ -3,8 +3,7 @@ import type { OnShelf } from "../engines/rollups/rollups.ts";
 import type { Connection } from "../store/database.ts";
 import { isListed } from "./lake-files.ts";
 import type { PublishedRollup } from "./manifest.ts";
-import type { Stock } from "./pack-events.ts";
-import type { Shipment } from "./shipment.ts";
+import type { Shipment, Stock } from "./shipment.ts";
 
 /** Changes whenever the rollup's name or its cells do. */
 export function buildOf({ shelved, built }: OnShelf): string {

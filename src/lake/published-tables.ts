@@ -5,8 +5,8 @@ import type { Range } from "../model/calendar.ts";
 import { PART_TYPES, VALUE_PARTS, type ValueSql, valueColumns } from "../store/event-rows.ts";
 import { overlaps } from "../store/snapshot.ts";
 import type { Listing } from "./bucket.ts";
-import { isListed, keyRanges, type LakeFile, missingFile, SHAPES } from "./lake-files.ts";
-import type { Manifest, PublishedSegment } from "./manifest.ts";
+import { keyRanges, type LakeFile, refuseMissing, SHAPES } from "./lake-files.ts";
+import type { Manifest } from "./manifest.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 /** One snapshot's files as tables. It remembers which it has handed out, to check afterwards that they were all there. */
@@ -25,10 +25,7 @@ export class PublishedTables implements Tables {
   }
 
   events(range: Range): EventSource {
-    return this.eventsIn([...this.manifest.segments, ...this.manifest.fresh].filter((file) => overlaps(file, range)));
-  }
-
-  eventsIn(files: readonly PublishedSegment[]): EventSource {
+    const files = [...this.manifest.segments, ...this.manifest.fresh].filter((file) => overlaps(file, range));
     const valueSql = (property: string): ValueSql => {
       const number = this.manifest.columns.find(([name]) => name === property)?.[1] ?? 0;
       const withColumn = files.filter(({ columns }) => columns.includes(number)).length;
@@ -63,7 +60,7 @@ export class PublishedTables implements Tables {
         table: raw(`(select ${shape.replace(/(\w+) (\w+)/g, "cast(null as $2) as $1")})`),
         condition: sql`false`,
       };
-    this.#refuseMissing(files, this.#listing);
+    refuseMissing(this.#lake.url, files, this.#listing);
     for (const file of files) this.#used.add(file);
     return this.#lake.warehouse.source(files, this.#listing);
   }
@@ -74,7 +71,7 @@ export class PublishedTables implements Tables {
    */
   stillHolds(after: Listing): boolean {
     const used = [...this.#used];
-    this.#refuseMissing(used, after);
+    refuseMissing(this.#lake.url, used, after);
     const ranges = keyRanges(used, this.#listing);
     const isAmong = (key: string): boolean => ranges.some(([first, last]) => key > first && key < last);
     return ![...after.keys()].some((key) => !this.#listing.has(key) && isAmong(key));
@@ -83,10 +80,5 @@ export class PublishedTables implements Tables {
   #rows(files: readonly LakeFile[], shape: string): Sql {
     const { table, condition } = this.source(files, shape);
     return sql`(select ${raw(shape.replace(/(\w+) \w+/g, "$1"))} from ${table} where ${condition})`;
-  }
-
-  #refuseMissing(files: readonly LakeFile[], listing: Listing): void {
-    const missing = files.find((file) => !isListed(file, listing));
-    if (missing) throw missingFile(this.#lake.url, missing.key);
   }
 }

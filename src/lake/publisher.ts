@@ -7,14 +7,14 @@ import type { CatalogViewer } from "./catalog-viewer.ts";
 import type { LakeDepot } from "./depot.ts";
 import { resumeCensus, takeCensus } from "./ids-in-use.ts";
 import type { Lake } from "./lake.ts";
-import { isListed, isOwnKey, missingFile, nameIn } from "./lake-files.ts";
+import { isListed, isOwnKey, nameIn, refuseMissing } from "./lake-files.ts";
 import { filesOf, type Manifest } from "./manifest.ts";
 import { MANIFEST, ManifestFile } from "./manifest-file.ts";
-import { packEvents, type Stock } from "./pack-events.ts";
+import { packEvents } from "./pack-events.ts";
 import { type PeopleBase, packPeople } from "./pack-people.ts";
 import { buildOf, packRollups } from "./pack-rollups.ts";
 import { PublishedTables } from "./published-tables.ts";
-import { Shipment } from "./shipment.ts";
+import { Shipment, type Stock } from "./shipment.ts";
 import { viewsOf } from "./views.ts";
 
 export interface PublisherParts {
@@ -61,14 +61,13 @@ export class Publisher {
     store.catalog.files.trim();
 
     await this.#moveTo(manifest, listing, signal);
-    const missing = filesOf(manifest).find((file) => !isListed(file, listing));
-    // The files that it replaced may be all that is left of its events, so nothing is deleted.
-    if (missing) throw missingFile(lake.url, missing.key);
+    // The files that a missing one replaced may be all that is left of its events, so nothing is deleted.
+    refuseMissing(lake.url, filesOf(manifest), listing);
     await this.#sweep(manifest, listing, graceMs, signal);
     if (released.status === "rejected") throw released.reason;
   }
 
-  /** Fails if the place is another data folder's. */
+  /** Gives up the claim on the place, and fails if it is another data folder's. */
   async checkOwner(signal: AbortSignal): Promise<void> {
     await this.#manifestFile.giveUp();
     await this.#manifestFile.read(signal);

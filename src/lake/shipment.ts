@@ -6,9 +6,15 @@ import type { Connection } from "../store/database.ts";
 import { linkOrCopy } from "../store/disk.ts";
 import { refuseDamaged } from "../store/segment-files.ts";
 import type { Segment } from "../store/snapshot.ts";
-import type { Bucket } from "./bucket.ts";
+import type { Bucket, Listing } from "./bucket.ts";
 import { keyMaker, type LakeFile, type Table } from "./lake-files.ts";
-import type { PublishedSegment } from "./manifest.ts";
+import type { Manifest, PublishedSegment } from "./manifest.ts";
+
+/** What the lake has already. */
+export interface Stock {
+  readonly listing: Listing;
+  readonly manifest: Manifest | undefined;
+}
 
 interface Parcel {
   readonly key: string;

@@ -7,6 +7,7 @@ import { ROLLUP_LIMITS } from "../query/rollup.ts";
 import { identifier } from "../store/database.ts";
 import { MAX_COLUMNS } from "../store/segments.ts";
 import { TRINO_REFUSED, type Trino } from "../trino/client.ts";
+import { trinoText } from "../trino/text.ts";
 import type { Listing } from "./bucket.ts";
 import { keyRanges, type LakeFile, SHAPES, TABLES, type Table, tableOf } from "./lake-files.ts";
 import { isS3 } from "./settings.ts";
@@ -117,18 +118,4 @@ export function failingView(message: string): Sql {
 export function hiveName(name: string): string {
   const plain = name.toLowerCase().replaceAll("-", "_");
   return plain === name ? name : `${plain}_${hash("md5", name).slice(0, 4)}`;
-}
-
-/** Trino's protocol binds no values. So in a text, every character that could mean anything goes by its number. */
-export function trinoText({ strings, values }: Sql): string {
-  const literal = (text: string): string => {
-    const escaped = text
-      .toWellFormed()
-      .replace(
-        /[^\p{L}\w ./:,=@+-]/gu,
-        (character) => `\\+${(character.codePointAt(0) as number).toString(16).padStart(6, "0")}`,
-      );
-    return escaped === text ? `'${text}'` : `U&'${escaped}'`;
-  };
-  return strings.map((piece, i) => (i === 0 ? piece : literal(values[i - 1] as string) + piece)).join("");
 }

@@ -12,7 +12,7 @@ import type { PublishedRollup } from "./manifest.ts";
 import type { PublishedTables } from "./published-tables.ts";
 import { failingView, hiveName } from "./trino-warehouse.ts";
 
-// What BI tools see, in Trino's SQL. The first three have the columns of the views that `footfall sql` has.
+// What BI tools see, in Trino's SQL. The first three follow the views that `footfall sql` has.
 
 type Column = readonly [name: string, value: Sql];
 

@@ -4,8 +4,8 @@ import { text } from "node:stream/consumers";
 import sql from "sql-template-tag";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { keyRanges } from "../../src/lake/lake-files.ts";
-import { trinoText } from "../../src/lake/trino-warehouse.ts";
 import { Trino } from "../../src/trino/client.ts";
+import { trinoText } from "../../src/trino/text.ts";
 import { withShell } from "../support/cli.ts";
 import { freePort } from "../support/s3.ts";
 
