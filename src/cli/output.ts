@@ -37,6 +37,10 @@ export function say(message: string): void {
   process.stderr.write(`${message.split("\n").map(printable).join("\n")}\n`);
 }
 
+export function sayWarnings(warnings: readonly { readonly message: string }[]): void {
+  for (const { message } of warnings) say(`Warning: ${message}`);
+}
+
 const LOG_EVERY_MS = 2_000;
 
 /** One line that rewrites itself on a terminal; elsewhere, a line every few seconds. */

@@ -4,7 +4,7 @@ import type { Filter, PropertyRef } from "../query/filter.ts";
 import { rowsOf } from "../query/rows.ts";
 import type { Common } from "./command.ts";
 import type { Call } from "./door.ts";
-import { printCsv, printResult, say } from "./output.ts";
+import { printCsv, printResult, say, sayWarnings } from "./output.ts";
 import { each, parseCount, parseFilter, parseProperties } from "./shorthand.ts";
 
 // What the commands that spell a question with flags have in common.
@@ -45,5 +45,5 @@ export async function askAndPrint<A extends Answer>(
   if (options.csv) printCsv(rowsOf(answer));
   else printResult(options, answer, render);
   if (answer.asOf) say(`As of ${answer.asOf}.`);
-  for (const { message } of answer.warnings) say(`Warning: ${message}`);
+  sayWarnings(answer.warnings);
 }

@@ -5,7 +5,7 @@ import type { BanditAnswer, ExperimentAnswer } from "../../query/ask.ts";
 import { type DefinitionInput, questionsAbout } from "../../query/experiment/definition.ts";
 import { action, type Common } from "../command.ts";
 import type { Call } from "../door.ts";
-import { printResult, say } from "../output.ts";
+import { printResult, sayWarnings } from "../output.ts";
 import { renderBandit, renderExperiment } from "../render/experiment.ts";
 import { renderExperiments, renderStanding } from "../render/experiments.ts";
 import { each, METRIC_SYNTAX, parseCount, parseMetric, parseNumber, parseWeights } from "../shorthand.ts";
@@ -96,7 +96,7 @@ async function show(call: Call, [name]: [string], options: Common): Promise<void
     ...renderExperiment(result),
     ...(bandit ? ["", ...renderBandit(bandit)] : []),
   ]);
-  for (const { message } of result.warnings) say(`Warning: ${message}`);
+  sayWarnings(result.warnings);
 }
 
 async function setWeights(

@@ -9,7 +9,7 @@ import { rowsOf } from "../../query/rows.ts";
 import { parseJson } from "../../sources/json.ts";
 import { commonOf } from "../command.ts";
 import { type Call, withDoor } from "../door.ts";
-import { printCsv, printJson, say } from "../output.ts";
+import { printCsv, printJson, sayWarnings } from "../output.ts";
 
 export function addQueryCommand(program: Command): void {
   program
@@ -28,7 +28,7 @@ export function addQueryCommand(program: Command): void {
             ? await allPeople(call, question)
             : ((await call("query", question)) as Answer);
         printCsv(rowsOf(answer));
-        for (const { message } of answer.warnings) say(`Warning: ${message}`);
+        sayWarnings(answer.warnings);
       });
     });
 }

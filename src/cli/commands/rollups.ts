@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { RollupStatus } from "../../engines/rollups/rollups.ts";
 import type { RollupInput } from "../../query/rollup.ts";
 import { action } from "../command.ts";
-import { printResult, say } from "../output.ts";
+import { printResult, sayWarnings } from "../output.ts";
 import { number, table } from "../render/table.ts";
 import { parseCount, parseNames } from "../shorthand.ts";
 
@@ -30,8 +30,7 @@ export function addRollupsCommand(program: Command): void {
         const { by: dimensions, sum: sums, people, distinct, events, hourlyFor, registers } = options;
         const all = await call("addRollup", { name, dimensions, sums, people, distinct, events, hourlyFor, registers });
         printResult(options, all, render);
-        for (const { message } of all.find((rollup) => rollup.name === name)?.warnings ?? [])
-          say(`Warning: ${message}`);
+        sayWarnings(all.find((rollup) => rollup.name === name)?.warnings ?? []);
       }),
     );
   rollups
