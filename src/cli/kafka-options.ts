@@ -5,7 +5,7 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { type KafkaSettings, SASL_MECHANISMS, type SaslSettings, type TlsSettings } from "../sources/kafka/settings.ts";
 
-export interface KafkaOptions {
+interface KafkaOptions {
   readonly kafka?: string;
   readonly topic?: string;
   readonly kafkaTls?: boolean;

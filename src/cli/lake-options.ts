@@ -9,7 +9,7 @@ export interface TrinoFlags {
   readonly trinoCa?: string;
 }
 
-export interface LakeFlags extends TrinoFlags {
+interface LakeFlags extends TrinoFlags {
   readonly lake?: string;
   readonly lakeCache?: number;
   readonly lakeGrace?: number;

@@ -10,7 +10,7 @@ import { isListed, lostKey, nameIn } from "./lake-files.ts";
 import type { Manifest, PublishedSegment } from "./manifest.ts";
 import { published, type Shipment, type Stock } from "./shipment.ts";
 
-export type PackedEvents = Pick<Manifest, "eventNames" | "span" | "columns" | "segments" | "fresh"> & {
+type PackedEvents = Pick<Manifest, "eventNames" | "span" | "columns" | "segments" | "fresh"> & {
   readonly properties: Properties;
 };
 

@@ -12,7 +12,7 @@ import type { Shipment } from "./shipment.ts";
 /** Past this share of the rows, the tables are written whole again. */
 const MOST_CHANGED_SHARE = 0.1;
 
-export interface Everyone extends Population {
+interface Everyone extends Population {
   /** From the census. */
   readonly inUse: Uint8Array;
 }

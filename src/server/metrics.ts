@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Project } from "../library/project.ts";
-import type { KafkaStatus } from "../sources/kafka/reader.ts";
+import type { KafkaStatus } from "../sources/kafka/progress.ts";
 import type { ApiOptions } from "./api.ts";
 import { admit } from "./caller.ts";
 

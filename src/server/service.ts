@@ -8,7 +8,7 @@ import { keepPublished } from "./publishing.ts";
 import { type Server, startServer } from "./server.ts";
 import { keepTidy } from "./upkeep.ts";
 
-export interface ServiceSettings {
+interface ServiceSettings {
   readonly host: string;
   readonly port: number;
   readonly logLevel: string;

@@ -4,7 +4,7 @@ import type { ViewColumn, ViewName } from "../query/sql.ts";
 import type { KindRange, Properties } from "./property-kinds.ts";
 
 /** The columns that each view starts with. They are named so as to leave `name` and `source` to properties. */
-export const CORE_TYPES = {
+const CORE_TYPES = {
   events: {
     time: "TIMESTAMP WITH TIME ZONE",
     event: "VARCHAR",

@@ -29,7 +29,7 @@ export interface Extract {
   readonly properties: Readonly<Record<ViewName, Properties>>;
 }
 
-export interface ExtractOrder {
+interface ExtractOrder {
   readonly project: string;
   readonly needs: Needs;
   /** The folder to make. */

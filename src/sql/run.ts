@@ -15,7 +15,7 @@ export interface SqlSource {
   using<T>(work: (catalog: Catalog) => Promise<T>): Promise<T>;
 }
 
-export interface SqlScope {
+interface SqlScope {
   /** Gives the settings, and the room for scratch files. */
   readonly home: Catalog;
   readonly timezone: string;

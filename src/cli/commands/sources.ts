@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { OutputOf } from "../../server/operations/table.ts";
-import type { KafkaStatus } from "../../sources/kafka/reader.ts";
+import type { KafkaStatus } from "../../sources/kafka/progress.ts";
 import { action } from "../command.ts";
 import { printResult } from "../output.ts";
 import { number, table } from "../render/table.ts";

@@ -15,14 +15,14 @@ import { SIGNATURE_LIFE_MS, type UsedSignatures } from "../../store/used-signatu
 import { HttpError } from "../errors.ts";
 
 /** A request whose sender is not yet proved. */
-export interface Unchecked {
+interface Unchecked {
   readonly headers: IncomingHttpHeaders;
   readonly body: Buffer;
   parse(): unknown;
 }
 
 /** How one vendor's webhook speaks HTTP. */
-export interface Webhook {
+interface Webhook {
   readonly title: string;
   readonly adapt: Adapter;
   /** The events of a request that is signed with the key. Throws for any other. */

@@ -6,7 +6,7 @@ import { isGeneratedKey } from "../../store/data-folder.ts";
 import { HttpError } from "../errors.ts";
 import { keyInHeader, type Sent, type Vendor } from "./vendors.ts";
 
-export interface Destination {
+interface Destination {
   readonly project: Project;
   /** Throws for a call whose own key is not that project's. */
   check(call: unknown): void;

@@ -2,7 +2,7 @@ import { parse as parseForm } from "node:querystring";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
 
-export interface Payload {
+interface Payload {
   readonly json: Buffer;
   /** The query's parameters, and those of a form. */
   readonly parameters: Fields;

@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import { type Route, withAndWithoutSlash } from "./endpoints.ts";
 
-export interface StartUpCall extends Route {
+interface StartUpCall extends Route {
   /** Default: JSON. */
   readonly type?: string;
   answer(request: FastifyRequest): object | string;

@@ -3,7 +3,7 @@ import type { Folder } from "../../library/folder.ts";
 import type { Project } from "../../library/project.ts";
 import { validate } from "../../model/validation.ts";
 import type { ImportProgress } from "../../sources/files/import-files.ts";
-import type { KafkaStatus } from "../../sources/kafka/reader.ts";
+import type { KafkaStatus } from "../../sources/kafka/progress.ts";
 
 /**
  * Each includes those before it. An `owner` signed in by a link, and has every project but none of the server's files.

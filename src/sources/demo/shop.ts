@@ -3,11 +3,11 @@ import type { Fact } from "../../model/facts.ts";
 import { deliver, type Mailing, scheduleMailings, spendOn } from "./campaigns.ts";
 import { FIRST_VISIT_SOURCES, RETURN_SOURCES } from "./market.ts";
 import { Random } from "./random.ts";
-import { visitTimes } from "./rhythm.ts";
+import { type Span, visitTimes } from "./rhythm.ts";
 import { type Device, Shopper } from "./shopper.ts";
 import { visit } from "./visit.ts";
 
-export interface ShopSettings {
+interface ShopSettings {
   /** A 32-bit integer. The same settings always give the same facts. */
   readonly seed: number;
   /** Over 90 days, each leaves about ten events. */
@@ -20,7 +20,7 @@ export interface ShopSettings {
 /** About 150,000 events. Add an `end`. */
 export const DEMO_SHOP: Omit<ShopSettings, "end"> = { seed: 1, people: 15_000, days: 90 };
 
-export function spanOf({ days, end }: Pick<ShopSettings, "days" | "end">): Shopper["span"] {
+export function spanOf({ days, end }: Pick<ShopSettings, "days" | "end">): Span {
   return { start: end - days * DAY_MS, end };
 }
 

@@ -12,7 +12,7 @@ export type EmailEventName =
   | "resubscribe";
 
 /** What a vendor says happened to one message, in words that all vendors share. */
-export interface EmailReport {
+interface EmailReport {
   readonly name: EmailEventName;
   readonly time: number;
   readonly eventId: string;

@@ -12,7 +12,7 @@ export interface Message {
 }
 
 /** What one record batch holds from the wanted offset on. */
-export interface Batch {
+interface Batch {
   /** The offset after it. Compaction and transactions can leave a batch with no message at all. */
   readonly next: bigint;
   /** Without tombstones, transaction markers and aborted messages. */

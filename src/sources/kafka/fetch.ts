@@ -1,6 +1,6 @@
 import { createErrorFromCode, Decoder, FETCH_DEFINITION, type RawBroker } from "./internals.ts";
 
-export interface AbortedTransaction {
+interface AbortedTransaction {
   readonly producerId: bigint;
   readonly firstOffset: bigint;
 }

@@ -5,7 +5,7 @@ import { factsOfMessage } from "../protocols/message.ts";
 import { redact } from "../protocols/rejects.ts";
 import type { Message } from "./batches.ts";
 
-export interface MessageContext {
+interface MessageContext {
   readonly topic: string;
   readonly partition: number;
   readonly timezone: string;

@@ -1,4 +1,4 @@
-export interface PartitionStatus {
+interface PartitionStatus {
   readonly partition: number;
   /** The first offset that is not yet stored, in decimal. */
   readonly next: string;

@@ -7,8 +7,6 @@ import type { TopicClient } from "./client.ts";
 import { type KafkaStatus, Progress } from "./progress.ts";
 import type { KafkaSettings } from "./settings.ts";
 
-export type { KafkaStatus } from "./progress.ts";
-
 /** Where a topic is stored. A `Project` fits. */
 export interface KafkaSink {
   readonly timezone: string;
@@ -17,7 +15,7 @@ export interface KafkaSink {
   offsets(topic: string): Promise<Map<number, string>>;
 }
 
-export interface KafkaReader {
+interface KafkaReader {
   status(): KafkaStatus;
   /** Waits only for a write that has begun. */
   stop(): Promise<void>;
