@@ -2,22 +2,21 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY, identify, track } from "../support/calls.ts";
-import { address, button, field, figuresOf, pick } from "./builder.ts";
-import { cellsOf, DESKTOP, dashboards, downloadedBy, eventually, expectAccessible, PHONE, textOf } from "./harness.ts";
+import { address, button, field, figuresOf, HOSTILE, pick } from "./builder.ts";
+import {
+  cellsOf,
+  dashboards,
+  downloadedBy,
+  eventually,
+  expectAccessibleAtBothSizes,
+  press,
+  textOf,
+} from "./harness.ts";
 
 const withDashboard = dashboards();
-const HOSTILE = "<img src=x onerror=alert(1)>";
 
 const openTab = (page, name) => page.getByRole("navigation", { name: "Data" }).getByRole("link", { name }).click();
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 const rowsOf = async (page, table) => (await cellsOf(page, table)).slice(1);
-
-async function expectAccessibleAtBothSizes(page) {
-  for (const { viewport } of [PHONE, DESKTOP]) {
-    await page.setViewportSize(viewport);
-    await expectAccessible(page);
-  }
-}
 
 test("names are listed with their volumes, and thousands stay usable", () =>
   withDashboard({ key: "read" }, async ({ page, visit, project }) => {

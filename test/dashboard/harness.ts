@@ -57,6 +57,10 @@ export function eventually(read) {
   return expect.poll(read, { timeout: 20_000 });
 }
 
+export function press(scope, name) {
+  return scope.getByRole("button", { name, exact: true }).click();
+}
+
 export async function textOf(locator) {
   return (await locator.innerText()).replace(/\s+/g, " ").trim();
 }
@@ -86,6 +90,13 @@ export async function expectAccessible(page) {
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(
     page.viewportSize().width,
   );
+}
+
+export async function expectAccessibleAtBothSizes(page) {
+  for (const { viewport } of [PHONE, DESKTOP]) {
+    await page.setViewportSize(viewport);
+    await expectAccessible(page);
+  }
 }
 
 /** The text of the file that `act` makes the page save. */

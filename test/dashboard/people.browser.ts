@@ -1,22 +1,21 @@
 import { expect, test } from "vitest";
 import { alias, DAY, HOUR, identify, MINUTE, track } from "../support/calls.ts";
-import { cellsOf, DESKTOP, dashboards, downloadedBy, eventually, expectAccessible, PHONE, textOf } from "./harness.ts";
+import { HOSTILE, region } from "./builder.ts";
+import {
+  cellsOf,
+  dashboards,
+  downloadedBy,
+  eventually,
+  expectAccessibleAtBothSizes,
+  press,
+  textOf,
+} from "./harness.ts";
 
 const withDashboard = dashboards();
-const HOSTILE = "<img src=x onerror=alert(1)>";
 
-const region = (page, name) => page.getByRole("region", { name, exact: true });
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 const heading = (page) => textOf(page.getByRole("heading", { level: 1 }));
 const itemsOf = async (scope) =>
   (await scope.getByRole("listitem").allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
-
-async function expectAccessibleAtBothSizes(page) {
-  for (const { viewport } of [PHONE, DESKTOP]) {
-    await page.setViewportSize(viewport);
-    await expectAccessible(page);
-  }
-}
 
 test("people are searched as one types, paged and downloaded", () =>
   withDashboard({}, async ({ page, visit, project }) => {

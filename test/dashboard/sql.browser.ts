@@ -1,11 +1,19 @@
 import { expect, test } from "vitest";
 import { track } from "../support/calls.ts";
-import { cellsOf, DESKTOP, dashboards, downloadedBy, eventually, expectAccessible, PHONE, textOf } from "./harness.ts";
+import { HOSTILE } from "./builder.ts";
+import {
+  cellsOf,
+  DESKTOP,
+  dashboards,
+  downloadedBy,
+  eventually,
+  expectAccessible,
+  PHONE,
+  press,
+  textOf,
+} from "./harness.ts";
 
 const withDashboard = dashboards();
-const HOSTILE = "<img src=x onerror=alert(1)>";
-
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 test("a read key writes, runs, cancels and downloads queries, and an address runs none", () =>
   withDashboard({ key: "read" }, async ({ page, visit, project }) => {

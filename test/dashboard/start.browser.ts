@@ -6,13 +6,12 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { SNIPPETS } from "../../web/app/pages/start/snippets.ts";
-import { cellsOf, dashboards, eventually, expectAccessible, PHONE, textOf } from "./harness.ts";
+import { field } from "./builder.ts";
+import { cellsOf, dashboards, eventually, expectAccessible, PHONE, press, textOf } from "./harness.ts";
 
 const withDashboard = dashboards();
 const HOSTILE = "<img/src=x/onerror=alert(1)>";
 
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-const field = (page, label) => page.getByLabel(label, { exact: true });
 const sees = (page, text) => eventually(() => textOf(page.getByRole("main"))).toContain(text);
 const spooled = (folder) => readdir(join(folder.path, "spool"));
 

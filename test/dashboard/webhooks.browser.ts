@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { dashboards, expectAccessible, PHONE } from "./harness.ts";
+import { dashboards, expectAccessible, PHONE, press } from "./harness.ts";
 
 const withDashboard = dashboards();
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 
 test("a webhook's key is set and removed beside its URL", () =>
   withDashboard({ key: "secret" }, async ({ page, visit, project }) => {
