@@ -9,6 +9,9 @@ export function toast(message: string): void {
   news.dispatchEvent(new CustomEvent("toast", { detail: { message } }));
 }
 
+/** For a change that has no dialog to show its refusal in. */
+export const TOAST_REFUSAL = { onError: ({ message }: Error): void => toast(message) };
+
 export function Toasts(): ReactNode {
   const [shown, show] = useState<{ message: string } | null>(null);
   useEffect(() => {

@@ -6,13 +6,13 @@ import { Button, IconButton } from "../../kit/button.tsx";
 import { Page } from "../../kit/layout.tsx";
 import { Menu, type MenuEntry } from "../../kit/overlays.tsx";
 import { Empty } from "../../kit/states.tsx";
-import { toast } from "../../kit/toasts.tsx";
+import { TOAST_REFUSAL, toast } from "../../kit/toasts.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { useHref } from "../../lib/location.ts";
 import { ReportCard } from "../../questions/report-card.tsx";
 import { AddQuestionDialog, DeleteBoardDialog, RenameBoardDialog } from "./board-dialogs.tsx";
 import { BuilderLinks } from "./kinds.tsx";
-import { pinnedTo, TOAST_REFUSAL, useSavedChange } from "./saved.ts";
-import { useDialog } from "./use-dialog.ts";
+import { pinnedTo, useSavedChange } from "./saved.ts";
 
 interface BoardProps {
   readonly board: Board;

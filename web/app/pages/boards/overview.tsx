@@ -7,12 +7,12 @@ import { Button } from "../../kit/button.tsx";
 import { TextField } from "../../kit/fields.tsx";
 import { Card, Page } from "../../kit/layout.tsx";
 import { Empty } from "../../kit/states.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { useHref } from "../../lib/location.ts";
 import { NewBoardDialog } from "./board-dialogs.tsx";
 import { BuilderLinks, KINDS } from "./kinds.tsx";
 import { pinnedTo } from "./saved.ts";
 import { SavedTable } from "./saved-table.tsx";
-import { useDialog } from "./use-dialog.ts";
 
 const NAMES_ON_A_TILE = 3;
 const FEW_QUESTIONS = 10;

@@ -7,12 +7,12 @@ import type { Report } from "../../../../src/query/report.ts";
 import { useProject } from "../../api/project.ts";
 import { Button, IconButton } from "../../kit/button.tsx";
 import { Menu } from "../../kit/overlays.tsx";
-import { toast } from "../../kit/toasts.tsx";
+import { TOAST_REFUSAL, toast } from "../../kit/toasts.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { navigate } from "../../lib/location.ts";
 import { useReportHref } from "../../questions/report-href.ts";
 import { PinDialog, RenameQuestionDialog, SaveDialog } from "./question-dialogs.tsx";
-import { TOAST_REFUSAL, useSaved, useSavedChange } from "./saved.ts";
-import { useDialog } from "./use-dialog.ts";
+import { useSaved, useSavedChange } from "./saved.ts";
 
 function useSavedQuestion(id: string | null): SavedQuestion | undefined {
   return useSaved().data?.questions.find((question) => question.id === id);

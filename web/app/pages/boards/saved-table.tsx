@@ -6,12 +6,12 @@ import { useProject } from "../../api/project.ts";
 import { IconButton } from "../../kit/button.tsx";
 import { Menu, type MenuEntry } from "../../kit/overlays.tsx";
 import { Table } from "../../kit/table.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { formatAgo } from "../../lib/dates.ts";
 import { NONE } from "../../lib/format.ts";
 import { useReportHref } from "../../questions/report-href.ts";
 import { KINDS } from "./kinds.tsx";
 import { DeleteQuestionDialog, PinDialog, RenameQuestionDialog } from "./question-dialogs.tsx";
-import { useDialog } from "./use-dialog.ts";
 
 const ACTIONS = [
   { label: "Pin to a board", icon: Pin, Dialog: PinDialog },

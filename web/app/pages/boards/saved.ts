@@ -3,10 +3,6 @@ import type { SavedList } from "../../../../src/library/saved.ts";
 import type { Board, SavedQuestion } from "../../../../src/library/saved-documents.ts";
 import type { Input, Output, Route } from "../../api/client.ts";
 import { useCall, useRead } from "../../api/hooks.ts";
-import { toast } from "../../kit/toasts.tsx";
-
-/** For a change that has no dialog to show its refusal in. */
-export const TOAST_REFUSAL = { onError: ({ message }: Error): void => toast(message) };
 
 export function useSaved(): UseQueryResult<SavedList> {
   return useRead("GET /api/saved", {});

@@ -5,10 +5,9 @@ import { useChange } from "../../api/hooks.ts";
 import { Button, IconButton } from "../../kit/button.tsx";
 import { Select } from "../../kit/fields.tsx";
 import { FormDialog, Menu } from "../../kit/overlays.tsx";
-import { toast } from "../../kit/toasts.tsx";
+import { TOAST_REFUSAL, toast } from "../../kit/toasts.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { navigate, useHref } from "../../lib/location.ts";
-import { TOAST_REFUSAL } from "../boards/saved.ts";
-import { useDialog } from "../boards/use-dialog.ts";
 import { ArmsEditor } from "./arms-editor.tsx";
 
 interface DialogProps {
