@@ -8,6 +8,7 @@ import { useList } from "./list.ts";
 import { PropertiesEditor } from "./property-picker.tsx";
 import { MoreOptions, Section } from "./section.tsx";
 import { AddSelector, SelectorEditor } from "./selector.tsx";
+import { StepsEditor } from "./steps.tsx";
 
 const COUNTS = optionsOf({ people: "Each person once", entries: "Every entry" });
 const ENTRIES = optionsOf({ any: "Their best attempt", first: "Their first attempt only" });
@@ -15,33 +16,21 @@ const ORDERS = optionsOf({ sequential: "Other events may come", strict: "No othe
 
 export function FunnelBuilder({ question, edit }: BuilderProps<FunnelQuery>): ReactNode {
   const { steps, window, count, entry, order, exclude, holdConstant, now } = question;
-  const most = QUESTION_LIMITS.steps;
-  const items = useList(steps.length, { most }, (places) =>
+  const rearrange = (next: FunnelQuery["steps"], places: number[]): void =>
     edit({
-      steps: places.map((old) => steps[old]),
+      steps: next,
       // An exclusion follows the step that it comes after, unless that goes or becomes the last.
       exclude: exclude
         .map((barrier) => ({ ...barrier, afterStep: places.lastIndexOf(barrier.afterStep - 1) + 1 }))
         .filter(({ afterStep }) => afterStep >= 1 && afterStep < places.length),
-    }),
-  );
+    });
   const isPlain =
     count === "people" && entry === "any" && order === "sequential" && exclude.length + holdConstant.length === 0;
 
   return (
     <>
       <Section title="Steps">
-        {steps.map((step, i) => (
-          <SelectorEditor
-            key={items[i].key}
-            name={`Step ${i + 1}`}
-            tag={String(i + 1)}
-            value={step}
-            onChange={(next) => edit({ steps: steps.with(i, next) })}
-            entries={items[i].entries}
-          />
-        ))}
-        {steps.length < most && <AddSelector onAdd={(step) => edit({ steps: [...steps, step] })}>Add step</AddSelector>}
+        <StepsEditor value={steps} onChange={(next) => edit({ steps: next })} onRearrange={rearrange} />
       </Section>
       <DurationField label="Conversion window" value={window} onChange={(next) => edit({ window: next })} />
       <CommonSections question={question} edit={edit} event={steps[0].event} />

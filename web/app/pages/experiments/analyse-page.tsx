@@ -13,11 +13,13 @@ import { Select } from "../../kit/fields.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { ResultView } from "../../questions/experiment/result-view.tsx";
 import { unitFor } from "../../questions/ranges.ts";
+import { Unreadable } from "../../questions/unreadable.tsx";
 import { datesOfData, useVocabulary } from "../../questions/vocabulary.ts";
 import { AnalyseBuilder, type TestQuery } from "./analyse-builder.tsx";
 import { DatesBar } from "./dates-bar.tsx";
 import { firstChoices } from "./first-choices.ts";
-import { Frame, Unreadable, useAddressed } from "./frame.tsx";
+import { Frame } from "./frame.tsx";
+import { useAddressed } from "./use-addressed.ts";
 
 const testSchema = z.discriminatedUnion("kind", [experimentSchema, banditSchema]);
 const INTERVALS = [...UNITS, { value: "" as const, label: "No timeline" }];

@@ -1,3 +1,4 @@
+import "./experiments.css";
 import { Lock } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import * as z from "zod";
@@ -12,13 +13,14 @@ import { Card, Page } from "../../kit/layout.tsx";
 import { Empty, Loaded, Notice, Refusal } from "../../kit/states.tsx";
 import { DurationField, isFilledIn } from "../../kit/value-fields.tsx";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
+import { Unreadable } from "../../questions/unreadable.tsx";
 import { useVocabulary } from "../../questions/vocabulary.ts";
 import { ArmsEditor, newArm } from "./arms-editor.tsx";
 import { JudgingFields } from "./fields.tsx";
 import { firstChoices } from "./first-choices.ts";
-import { Unreadable, useAddressed } from "./frame.tsx";
 import { MetricsEditor } from "./metrics-editor.tsx";
 import { MODES, useExperiment } from "./stored.ts";
+import { useAddressed } from "./use-addressed.ts";
 
 /** What the power calculator hands over. */
 const planSchema = z.object({ ...testFields, arms: powerSchema.shape.arms, metric: metricSchema.optional() });

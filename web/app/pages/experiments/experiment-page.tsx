@@ -1,3 +1,4 @@
+import "./experiments.css";
 import type { ReactNode } from "react";
 import * as z from "zod";
 import { EXPOSURE } from "../../../../src/model/exposure.ts";
@@ -17,10 +18,10 @@ import { headlineOf } from "../../questions/experiment/headline.ts";
 import { ChancesCard, ResultView } from "../../questions/experiment/result-view.tsx";
 import { unitFor } from "../../questions/ranges.ts";
 import { Controls } from "./controls.tsx";
-import { useAddressed } from "./frame.tsx";
 import { History } from "./history.tsx";
 import { AssignCard, PlanCard } from "./setup.tsx";
 import { datesOf, MODES, REFRESH_MS, STATUSES, useExperiment, useQuestions } from "./stored.ts";
+import { useAddressed } from "./use-addressed.ts";
 
 const viewSchema = z.object({ breakdown: propertiesSchema });
 

@@ -1,14 +1,10 @@
 import "./experiments.css";
-import { Plus, Unlink } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
-import type * as z from "zod";
-import { validate } from "../../../../src/model/validation.ts";
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
 import { useProject } from "../../api/project.ts";
 import { LinkButton } from "../../kit/button.tsx";
 import { Page, Tabs } from "../../kit/layout.tsx";
-import { Empty } from "../../kit/states.tsx";
-import { navigate, useHref, useLocation } from "../../lib/location.ts";
-import { terseJson, whyUnreadable } from "../../questions/report-href.ts";
+import { useHref, useLocation } from "../../lib/location.ts";
 
 const TABS = { experiments: "Overview", analyse: "Analyse existing data", power: "Power calculator" };
 
@@ -33,39 +29,5 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
       />
       {children}
     </Page>
-  );
-}
-
-/** What the address holds as `q`, or why it cannot be read; `null` if it has none. And the way to put another there. */
-export function useAddressed<Value extends object>(
-  schema: z.ZodType<Value>,
-): [Value | Error | null, (next: Value) => void] {
-  const href = useHref();
-  const { page, params } = useLocation();
-  const text = params.get("q");
-  const value = useMemo(() => {
-    try {
-      return text === null ? null : validate(schema, JSON.parse(text), "question");
-    } catch (error) {
-      return whyUnreadable(error);
-    }
-  }, [schema, text]);
-  return [
-    value,
-    (next) => navigate(href(page, { ...Object.fromEntries(params), q: terseJson(next) }), { replace: true }),
-  ];
-}
-
-export function Unreadable({ error }: { error: Error }): ReactNode {
-  const href = useHref();
-  const { page } = useLocation();
-  return (
-    <Empty
-      icon={Unlink}
-      title="This address holds no readable question"
-      action={<LinkButton href={href(page)}>Start afresh</LinkButton>}
-    >
-      {error.message}
-    </Empty>
   );
 }

@@ -8,7 +8,8 @@ import { type ListItem, useList } from "../../builder/list.ts";
 import { MeasureEditor, type Measuring } from "../../builder/measure.tsx";
 import { PropertyChip } from "../../builder/property-picker.tsx";
 import { type Editing, MoreOptions } from "../../builder/section.tsx";
-import { AddSelector, type Selecting, SelectorEditor } from "../../builder/selector.tsx";
+import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
+import { StepsEditor } from "../../builder/steps.tsx";
 import { IconButton } from "../../kit/button.tsx";
 import { optionsOf, Select } from "../../kit/fields.tsx";
 import { Menu } from "../../kit/overlays.tsx";
@@ -119,26 +120,6 @@ function measuredBy(metric: ExperimentMetric, measuring: Measuring<ExperimentMet
   if (isRate(next)) next.cap = undefined;
   if (next.measure !== "funnel") return { ...next, ...steps?.at(-1), steps: undefined };
   return steps ? next : { ...next, event: undefined, filters: [], steps: [{ event, filters }] };
-}
-
-function StepsEditor({ value: steps, onChange }: Editing<Selecting[]>): ReactNode {
-  const most = QUESTION_LIMITS.steps;
-  const items = useList(steps.length, { most }, (places) => onChange(places.map((old) => steps[old])));
-  return (
-    <>
-      {steps.map((step, i) => (
-        <SelectorEditor
-          key={items[i].key}
-          name={`Step ${i + 1}`}
-          tag={String(i + 1)}
-          entries={items[i].entries}
-          value={step}
-          onChange={(next) => onChange(steps.with(i, next))}
-        />
-      ))}
-      {steps.length < most && <AddSelector onAdd={(step) => onChange([...steps, step])}>Add step</AddSelector>}
-    </>
-  );
 }
 
 /** It is off until it has its property. */

@@ -1,3 +1,4 @@
+import "../../questions/experiment/result.css";
 import { FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PowerAnswer } from "../../../../src/query/ask.ts";
@@ -13,14 +14,16 @@ import { Table } from "../../kit/table.tsx";
 import { formatDates } from "../../lib/dates.ts";
 import { formatNumber, formatPeople, formatPercent, formatPercentAxis } from "../../lib/format.ts";
 import { useHref } from "../../lib/location.ts";
+import { AnswerFoot } from "../../questions/answer-foot.tsx";
 import { formatLift } from "../../questions/experiment/numbers.ts";
-import { AnswerFoot } from "../../questions/experiment/result-view.tsx";
 import { terseJson } from "../../questions/report-href.ts";
+import { Unreadable } from "../../questions/unreadable.tsx";
 import { useVocabulary } from "../../questions/vocabulary.ts";
 import { DatesBar } from "./dates-bar.tsx";
 import { firstChoices } from "./first-choices.ts";
-import { Frame, Unreadable, useAddressed } from "./frame.tsx";
+import { Frame } from "./frame.tsx";
 import { givenInstead, PowerBuilder, plansARate, TYPED } from "./power-builder.tsx";
+import { useAddressed } from "./use-addressed.ts";
 
 const DAYS = [7, 14, 28, 56, 91];
 const SIZES = [1_000, 5_000, 20_000, 100_000, 500_000];

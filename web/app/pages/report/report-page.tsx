@@ -1,4 +1,4 @@
-import { Megaphone, Sprout, Unlink } from "lucide-react";
+import { Megaphone, Sprout } from "lucide-react";
 import { type ComponentType, type ReactNode, useMemo } from "react";
 import type { Report } from "../../../../src/query/report.ts";
 import { useProject } from "../../api/project.ts";
@@ -15,12 +15,13 @@ import { optionsOf, Segmented } from "../../kit/fields.tsx";
 import { Page } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { navigate, useHref, useLocation, useRedirect } from "../../lib/location.ts";
+import { AnswerFoot } from "../../questions/answer-foot.tsx";
 import { AnswerPanel, datesLine } from "../../questions/answer-panel.tsx";
 import { useAnswers } from "../../questions/answers.ts";
 import { chartOf, kindOf, titleOf } from "../../questions/kinds.ts";
 import { unitFor } from "../../questions/ranges.ts";
 import { reportIn, useReportHref } from "../../questions/report-href.ts";
-import { shareEntries } from "../../questions/share.ts";
+import { Unreadable } from "../../questions/unreadable.tsx";
 import type { Edit } from "../../questions/view.ts";
 import { useVocabulary } from "../../questions/vocabulary.ts";
 import { SaveControls, useSavedName } from "../boards/save-controls.tsx";
@@ -34,19 +35,12 @@ const BUILDERS = { trend: TrendBuilder, funnel: FunnelBuilder, retention: Retent
 /** The builder of the kind that the address names. The address is its only state. */
 export function ReportPage(): ReactNode {
   const { page: kind, params } = useLocation();
-  const href = useHref();
   const report = useMemo(() => reportIn(kind, params), [kind, params]);
   if (report === null) return <FreshReport kind={kind} />;
   if (!(report instanceof Error)) return <ReportEditor report={report} savedId={params.get("saved")} />;
   return (
     <Page title={titleOf(kind)}>
-      <Empty
-        icon={Unlink}
-        title="This address holds no readable question"
-        action={<LinkButton href={href(kind)}>Start afresh</LinkButton>}
-      >
-        {report.message}
-      </Empty>
+      <Unreadable error={report} />
     </Page>
   );
 }
@@ -140,22 +134,9 @@ function ReportEditor({ report, savedId }: { report: Report; savedId: string | n
             whenEmpty={!isAllTime && <Button onPress={() => show(withSpan(report, {}, datesOf))}>Show all time</Button>}
           />
           {answers.data && (
-            <div className="row spread answer-foot">
-              <p className="muted small">{datesLine(answers.data)}</p>
-              <div className="row">
-                {shareEntries(...answers.data).map(({ label, icon, onAction }) => (
-                  <Button
-                    key={label}
-                    tone="quiet"
-                    icon={icon}
-                    isDisabled={answers.isPlaceholderData}
-                    onPress={onAction}
-                  >
-                    {label}
-                  </Button>
-                ))}
-              </div>
-            </div>
+            <AnswerFoot answer={answers.data[0]} previous={answers.data[1]} isStale={answers.isPlaceholderData}>
+              {datesLine(answers.data)}
+            </AnswerFoot>
           )}
         </section>
       </BuilderLayout>

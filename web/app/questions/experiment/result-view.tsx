@@ -2,14 +2,13 @@ import "./result.css";
 import type { ReactNode } from "react";
 import type { BanditAnswer, ExperimentAnswer } from "../../../../src/query/ask.ts";
 import { experimentMetricLabel } from "../../../../src/query/labels.ts";
-import { Button } from "../../kit/button.tsx";
 import { Badge, Card } from "../../kit/layout.tsx";
 import { useFirst } from "../../kit/more.tsx";
 import { Notice } from "../../kit/states.tsx";
 import { formatDates } from "../../lib/dates.ts";
 import { formatNumber, formatPercent } from "../../lib/format.ts";
+import { AnswerFoot } from "../answer-foot.tsx";
 import { joined, slicesOf, wholeOf } from "../answers.ts";
-import { shareEntries } from "../share.ts";
 import { NewcomersOverTime } from "./allocation.tsx";
 import { ChancesTable } from "./chances-table.tsx";
 import { ComparisonTable } from "./comparison-table.tsx";
@@ -93,27 +92,6 @@ function Lead({ answer, isOver }: ResultProps): ReactNode {
         )}
       </AnswerFoot>
     </section>
-  );
-}
-
-export function AnswerFoot({
-  answer,
-  children,
-}: {
-  answer: Parameters<typeof shareEntries>[0];
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <div className="row spread answer-foot">
-      <p className="muted small">{children}</p>
-      <div className="row">
-        {shareEntries(answer).map(({ label, icon, onAction }) => (
-          <Button key={label} tone="quiet" icon={icon} onPress={onAction}>
-            {label}
-          </Button>
-        ))}
-      </div>
-    </div>
   );
 }
 

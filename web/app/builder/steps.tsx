@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import { useList } from "./list.ts";
+import type { Editing } from "./section.tsx";
+import { AddSelector, type Selecting, SelectorEditor } from "./selector.tsx";
+
+interface StepsProps extends Editing<Selecting[]> {
+  /** Takes a move, a copy or a removal in place of `onChange`. `places` has, for each new place, the old one. */
+  onRearrange?(steps: Selecting[], places: number[]): void;
+}
+
+export function StepsEditor({ value: steps, onChange, onRearrange = onChange }: StepsProps): ReactNode {
+  const most = QUESTION_LIMITS.steps;
+  const items = useList(steps.length, { most }, (places) =>
+    onRearrange(
+      places.map((old) => steps[old]),
+      places,
+    ),
+  );
+  return (
+    <>
+      {steps.map((step, i) => (
+        <SelectorEditor
+          key={items[i].key}
+          name={`Step ${i + 1}`}
+          tag={String(i + 1)}
+          entries={items[i].entries}
+          value={step}
+          onChange={(next) => onChange(steps.with(i, next))}
+        />
+      ))}
+      {steps.length < most && <AddSelector onAdd={(step) => onChange([...steps, step])}>Add step</AddSelector>}
+    </>
+  );
+}
