@@ -24,24 +24,18 @@ export class ProjectRollups {
   /** Declares one, or replaces that of the same name, and fills it in from history. If that is stopped, upkeep does it. */
   add(rollup: RollupInput, { signal }: { signal?: AbortSignal } = {}): Promise<ListedRollup[]> {
     return this.#access.using(async (open) => {
-      const {
-        engine: { rollups },
-        timezone,
-      } = open;
+      const { rollups } = open.engine;
       await rollups.define(validate(rollupSchema, rollup, "rollup"));
-      await rollups.refresh(timezone, signal);
+      await rollups.refresh(open.timezone, signal);
       return listed(open);
     });
   }
 
   remove(name: string): Promise<ListedRollup[]> {
     return this.#access.using(async (open) => {
-      const {
-        engine: { rollups },
-        timezone,
-      } = open;
+      const { rollups } = open.engine;
       await rollups.remove(name);
-      await rollups.refresh(timezone);
+      await rollups.refresh(open.timezone);
       return listed(open);
     });
   }

@@ -4,7 +4,7 @@ import { type EventRows, propertyValue, rowsWhere, unionOf } from "./event-rows.
 import { numberColumn } from "./number-columns.ts";
 import { reachesPast, type Segment, type Snapshot, type Watermark, within } from "./snapshot.ts";
 
-/** `actor, time, variant` for each of an experiment's exposures among these events. */
+/** `batch, seq, actor, time, variant` for each of an experiment's exposures among these events. */
 function exposuresIn(events: readonly EventRows[], experiment: string): Sql {
   const named = events.map((rows) =>
     rowsWhere(rows, sql`name = ${EXPOSURE.event} and ${propertyValue(rows, EXPOSURE.experiment).text} = ${experiment}`),

@@ -16,7 +16,7 @@ export interface Picked extends EventKey {
   readonly segment: Segment | null;
 }
 
-export interface Wanted {
+interface Wanted {
   readonly upTo: Watermark;
   readonly name: string | undefined;
   /** Only events of the ids in the temporary table `members`. */

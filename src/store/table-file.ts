@@ -3,7 +3,7 @@ import sql, { join, type Sql } from "sql-template-tag";
 import { type Connection, identifier, textLiteral } from "./database.ts";
 import { cannotWrite, replaceFile } from "./replace-file.ts";
 
-export type TableFormat = "csv" | "parquet";
+type TableFormat = "csv" | "parquet";
 
 /** Numbers, booleans and times, which no spreadsheet takes for a formula. */
 const PLAIN_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|BOOLEAN|DATE|TIME[\w ]*)$/;

@@ -1,14 +1,14 @@
 import { guarded } from "./guard.ts";
 
 /** Segment's `context.page`. */
-export interface Page {
+interface Page {
   readonly url: string;
   readonly path: string;
   readonly referrer: string;
   readonly title: string;
 }
 
-export interface Pages {
+interface Pages {
   /** The page as it was when viewed, so its campaign outlives a router's tidying of the address. */
   current(): Page;
   /** Counts the view that is due, if any. The first is due from the start. */

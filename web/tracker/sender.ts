@@ -10,7 +10,7 @@ const BATCH_BYTES = 60_000;
 /** For 408 and 429. Any other 4xx is final at once. */
 const TRIES_WHEN_THROTTLED = 5;
 
-export interface Sender {
+interface Sender {
   /** Sends the queue shortly, unless a request or a retry is already due. */
   sendSoon(): void;
   /** A beacon gets no reply, so its calls stay queued until a request confirms them. */

@@ -7,7 +7,7 @@ import { randomId } from "./random-id.ts";
 import { openSender } from "./sender.ts";
 import { openVisitor } from "./visitor.ts";
 
-export interface Settings {
+interface Settings {
   readonly url: URL;
   readonly writeKey: string;
   readonly cookieDomain?: string;
@@ -22,7 +22,7 @@ export interface Commands {
   assign(experiment: string, onArm?: (arm: string | null) => void): Promise<string | null>;
 }
 
-export interface Tracker {
+interface Tracker {
   readonly commands: Commands;
   /** Counts the first page view, unless a `track` already has. */
   start(): void;

@@ -1,12 +1,12 @@
 import { randomId } from "./random-id.ts";
 import { attempt, load, remove, save } from "./storage.ts";
 
-export interface Ids {
+interface Ids {
   readonly anonymousId: string;
   readonly userId?: string;
 }
 
-export interface Visitor {
+interface Visitor {
   ids(): Ids;
   signIn(userId: string): void;
   forget(): void;

@@ -2,7 +2,7 @@ import { createContext, use } from "react";
 import type { ProjectInfo } from "../../../src/library/folder.ts";
 import type { Session } from "../../../src/server/wire.ts";
 
-export interface OpenProject extends ProjectInfo {
+interface OpenProject extends ProjectInfo {
   readonly access: NonNullable<Session["access"]>;
   /** False for a read key, which is not offered what it cannot do. */
   readonly canChange: boolean;

@@ -12,7 +12,7 @@ import { FiltersEditor } from "./filters.tsx";
 import { PropertiesEditor } from "./property-picker.tsx";
 import { Section } from "./section.tsx";
 
-// The fields that every kind of question has.
+// The fields that several kinds of question share.
 
 export interface BuilderProps<Question> {
   readonly question: Question;

@@ -2,7 +2,7 @@ import "./bar-list.css";
 import type { ReactNode } from "react";
 import { Table } from "../kit/table.tsx";
 
-export interface BarRow {
+interface BarRow {
   readonly label: ReactNode;
   readonly size: number;
   /** One for each heading after the first. */

@@ -1,7 +1,7 @@
 import "./fields.css";
 import { type InputHTMLAttributes, type ReactNode, useId } from "react";
 
-export interface Option<Value extends string> {
+interface Option<Value extends string> {
   readonly value: Value;
   readonly label: string;
 }

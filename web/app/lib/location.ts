@@ -3,7 +3,7 @@ import { useProject } from "../api/project.ts";
 
 // An address is `#/project/page?params`. After the `#`, questions and people's ids stay out of every server's log.
 
-export interface Location {
+interface Location {
   readonly project: string;
   readonly page: string;
   readonly params: URLSearchParams;

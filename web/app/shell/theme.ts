@@ -1,6 +1,6 @@
 const STORAGE_KEY = "footfall.theme";
 
-export type Theme = "system" | "light" | "dark";
+type Theme = "system" | "light" | "dark";
 
 export function chosenTheme(): Theme {
   return (localStorage.getItem(STORAGE_KEY) ?? "system") as Theme;

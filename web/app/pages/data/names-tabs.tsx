@@ -2,11 +2,11 @@ import { Tags, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { counted } from "../../../../src/model/text.ts";
 import type { EventName, PropertyName } from "../../../../src/store/vocabulary.ts";
-import { useRead } from "../../api/hooks.ts";
 import { Badge, Card } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { Table } from "../../kit/table.tsx";
 import { useReportHref } from "../../questions/report-href.ts";
+import { useVocabulary } from "../../questions/vocabulary.ts";
 import { Volume, When } from "./cells.tsx";
 import { Filtered } from "./long-list.tsx";
 
@@ -14,7 +14,7 @@ import { Filtered } from "./long-list.tsx";
 const MOST_PROPERTIES = 1_000;
 
 export function EventsTab(): ReactNode {
-  const vocabulary = useRead("GET /api/vocabulary", {});
+  const vocabulary = useVocabulary();
   const events = vocabulary.data?.events ?? [];
   const total = events.reduce((sum, event) => sum + event.events, 0);
   return (
@@ -75,7 +75,7 @@ function EventTable({ events, most }: { events: readonly EventName[]; most: numb
 
 export function PropertiesTab(): ReactNode {
   return (
-    <Loaded query={useRead("GET /api/vocabulary", {})} height="16rem">
+    <Loaded query={useVocabulary()} height="16rem">
       {({ properties, personProperties }) => (
         <div className="columns">
           <Properties title="Event properties" unit="Events" properties={properties}>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { ListedWebhook } from "../../../../src/server/operations/webhooks.ts";
+import { urlOf } from "../../api/client.ts";
 import { useChange, useRead } from "../../api/hooks.ts";
 import { Button } from "../../kit/button.tsx";
 import { CopyButton } from "../../kit/copy.tsx";
@@ -35,7 +36,7 @@ export function WebhooksCard(): ReactNode {
 function Webhook({ vendor, hasKey, path }: ListedWebhook): ReactNode {
   const [dialog, setDialog] = useState<"set" | "remove">();
   const close = (): void => setDialog(undefined);
-  const [name, url] = [sourceLabel(vendor), new URL(`.${path}`, location.href).href];
+  const [name, url] = [sourceLabel(vendor), urlOf(path).href];
   const verb = hasKey ? "Replace" : "Set";
   return (
     <>

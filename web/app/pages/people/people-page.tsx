@@ -1,10 +1,10 @@
 import "./people-page.css";
 import type { ReactNode } from "react";
-import { useRead } from "../../api/hooks.ts";
 import { Select, TextField } from "../../kit/fields.tsx";
 import { Page } from "../../kit/layout.tsx";
 import { useDebounced } from "../../lib/debounced.ts";
 import { navigate, type Params, useHref, useLocation } from "../../lib/location.ts";
+import { useVocabulary } from "../../questions/vocabulary.ts";
 import { Matches } from "./matches.tsx";
 
 export function PeoplePage(): ReactNode {
@@ -16,7 +16,7 @@ export function PeoplePage(): ReactNode {
   const change = (changed: Params): void =>
     navigate(href("people", { q: typed, property, ...changed }), { replace: true });
 
-  const known = useRead("GET /api/vocabulary", {}).data?.personProperties.map(({ name }) => name) ?? [];
+  const known = useVocabulary().data?.personProperties.map(({ name }) => name) ?? [];
   const properties = [...new Set([...known, ...(property ? [property] : [])])].sort();
   return (
     <Page title="People">

@@ -3,7 +3,7 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { ChevronRight, History } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { ListedEvent } from "../../../../src/query/browse.ts";
-import { useCall, useRead } from "../../api/hooks.ts";
+import { useCall } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { Button } from "../../kit/button.tsx";
 import { Select } from "../../kit/fields.tsx";
@@ -12,6 +12,7 @@ import { Empty, Loaded } from "../../kit/states.tsx";
 import { dateIn, formatClock, formatDate } from "../../lib/dates.ts";
 import { type KeyedEvent, withKeys } from "../../people/event-keys.ts";
 import { usePropertyPreview } from "../../people/property-preview.ts";
+import { useVocabulary } from "../../questions/vocabulary.ts";
 import { PropertyList } from "./property-list.tsx";
 
 const PAGE_SIZE = 50;
@@ -22,7 +23,7 @@ export function Timeline({ person }: { person: string }): ReactNode {
   const call = useCall();
   const preview = usePropertyPreview();
   const [event, setEvent] = useState("");
-  const names = useRead("GET /api/vocabulary", {}).data?.events.map(({ name }) => name) ?? [];
+  const names = useVocabulary().data?.events.map(({ name }) => name) ?? [];
   const timeline = useInfiniteQuery({
     queryKey: ["project", project, "timeline", person, event],
     queryFn: ({ pageParam: cursor, signal }) =>

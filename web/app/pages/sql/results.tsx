@@ -1,5 +1,6 @@
 import { Download, Terminal } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { counted } from "../../../../src/model/text.ts";
 import type { RowCell } from "../../../../src/query/csv.ts";
 import { flatRows, isNumeric, SQL_LIMITS, type SqlResult } from "../../../../src/query/sql.ts";
 import { Button } from "../../kit/button.tsx";
@@ -18,7 +19,7 @@ export function Results({ query, result }: { query: string; result: SqlResult })
   const { columns, truncated, elapsedMs, timezone } = result;
   const table = useMemo(() => flatRows(result), [result]);
   const [shown, more] = useFirst(table.slice(1), FIRST_ROWS);
-  const count = `${formatNumber(result.rows.length)} ${result.rows.length === 1 ? "row" : "rows"}`;
+  const count = counted(result.rows.length, "row");
   const alignments = columns.map((column) => (isNumeric(column) ? "number" : undefined));
   return (
     <Card title="Result" subtitle={`${count} in ${formatDuration(elapsedMs)}. Times are in ${timezone}.`}>

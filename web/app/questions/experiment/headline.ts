@@ -9,7 +9,7 @@ import { formatChance, formatGap } from "./numbers.ts";
 export type TestAnswer = ExperimentAnswer | BanditAnswer;
 
 /** What an answer comes to. It never claims more than the verdicts on the first metric do. */
-export interface Headline {
+interface Headline {
   readonly word: string;
   readonly tone: Tone;
   readonly sentence: string;

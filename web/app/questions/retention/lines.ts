@@ -14,7 +14,7 @@ type Query = RetentionAnswer["query"];
 /** The share who returned, or the value so far for each person. */
 export type Reading = "share" | "value";
 
-export interface Cell {
+interface Cell {
   /** `null` where the period has not begun. */
   readonly value: number | null;
   /** Set while the period is unfinished: its last day. */
