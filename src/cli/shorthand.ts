@@ -41,7 +41,7 @@ export function parseFilter(text: string): Filter {
   // What was typed matches both as it stands and as an imported cell would read: 5.0 finds the number 5 too.
   const values = [...new Set(value.split("|").flatMap((part) => [part, String(readCell(part) ?? "")]))];
   return values.length === 1
-    ? { ...property, op, value }
+    ? { ...property, op, value: values[0] }
     : { ...property, op: op === "eq" ? "in" : "notIn", value: values };
 }
 

@@ -20,6 +20,6 @@ export function readInEpoch<T>(
 ): Promise<T> {
   return catalog.read(async (snapshot) => {
     if ((await readState(snapshot.db)).epoch === epoch) return work(snapshot);
-    throw new FootfallError(VIEW_OUTDATED, "An import was undone while the question ran.", { kind: "busy" });
+    throw new FootfallError(VIEW_OUTDATED, "Events were taken back while the question ran.", { kind: "busy" });
   }, signal);
 }

@@ -14,7 +14,7 @@ import { writeCalls } from "../support/temp-project.ts";
 const MODES = { "a full disk": "f", "an I/O error": "i", "a kill": "k" };
 
 const visit = (who, day) => [
-  withId(`${who}-${day}`, track(who, "view", day * DAY, { page: day })),
+  withId(`${who[0]}-${day}`, track(who, "view", day * DAY, { page: day })),
   identify(who, day * DAY, { day }),
 ];
 

@@ -12,18 +12,14 @@ async function withProject(data, use) {
 }
 
 const TASKS = {
-  /** Calls a method of the project. The fault lasts until the folder is closed. */
-  async harm({ data, method, args, fault }) {
-    let error = null;
-    await withProject(data, async (project) => {
+  /** Calls a method of the project, with a fault in store. */
+  harm: ({ data, method, args, fault }) =>
+    withProject(data, async (project) => {
       await project.size();
       if (fault) existsSync(`/fault/${fault}${data}`);
-      await project[method](...args).catch((thrown) => {
-        error = thrown.message;
-      });
-    });
-    return { error, hasFailed: existsSync("/fault/off") };
-  },
+      const error = await project[method](...args).then(() => null, (thrown) => thrown.message);
+      return { error, hasFailed: existsSync("/fault/off") };
+    }),
 
   /** All that the project holds, but for the times at which it came. */
   inspect: ({ data }) =>

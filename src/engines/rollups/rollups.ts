@@ -162,8 +162,8 @@ export class Rollups {
   /** Questions then go to the index, until the next refresh has built the cells again. */
   async #startOverIfDamaged(error: unknown): Promise<undefined> {
     if (!isDamage(error)) throw error;
-    this.#attached = attachShelf(this.#catalog, { afresh: true });
-    await this.#attached;
+    this.#attached = undefined;
+    await this.#attach({ afresh: true });
   }
 
   async #load(): Promise<void> {
@@ -171,8 +171,8 @@ export class Rollups {
     this.#rollups = documents.map(({ id: _, version: __, ...rollup }) => rollup);
   }
 
-  #attach(): Promise<void> {
-    this.#attached ??= attachShelf(this.#catalog).catch((error) => {
+  #attach(how?: { afresh: boolean }): Promise<void> {
+    this.#attached ??= attachShelf(this.#catalog, how).catch((error) => {
       this.#attached = undefined;
       throw error;
     });
