@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { trimScratch } from "./kernels/scratch.ts";
+import { trimScratch } from "../kernels/scratch.ts";
 
 /** Work that can be put aside after each block, so that other questions get their turn. */
 export type Steps<Output> = Generator<void, Output>;

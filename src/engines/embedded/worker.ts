@@ -1,7 +1,7 @@
 import { isGeneratorObject } from "node:util/types";
 import { workerData } from "piscina";
 import { FootfallError } from "../../model/errors.ts";
-import { Allowance } from "./kernels/allowance.ts";
+import { Allowance } from "../kernels/allowance.ts";
 import type { Reply, TaskName, WorkerSettings } from "./lanes.ts";
 import { Cache } from "./scan/cache.ts";
 import { Tasks } from "./tasks.ts";

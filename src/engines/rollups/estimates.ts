@@ -3,7 +3,7 @@ import type { Series, TrendPlan } from "../../query/trend.ts";
 import { estimateOf } from "../../sketch/hyperloglog.ts";
 import { type Connection, integer } from "../../store/database.ts";
 import { CODES_PER_REGISTER, merged } from "../../store/rollups/parts.ts";
-import { ALL, OTHER } from "../embedded/kernels/group-cells.ts";
+import { ALL, OTHER } from "../kernels/group-cells.ts";
 
 const TOTAL = -1;
 

@@ -3,10 +3,10 @@ import { compareText } from "../../model/text.ts";
 import type { Grouped, GroupKey } from "../../query/groups.ts";
 import type { Series, TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { type Connection, integer } from "../../store/database.ts";
-import { Buckets } from "../embedded/kernels/buckets.ts";
-import { ALL, OTHER } from "../embedded/kernels/group-cells.ts";
-import { largestKeys } from "../embedded/kernels/largest.ts";
-import { Amounts } from "../embedded/kernels/measures.ts";
+import { Buckets } from "../kernels/buckets.ts";
+import { ALL, OTHER } from "../kernels/group-cells.ts";
+import { largestKeys } from "../kernels/largest.ts";
+import { Amounts } from "../kernels/measures.ts";
 import { Estimates } from "./estimates.ts";
 import { MOST_ROWS } from "./metric-parts.ts";
 

@@ -1,4 +1,4 @@
-import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { pack, Unpacker } from "./bit-packing.ts";
 
 // A block of times: the earliest time as a double, then four packed arrays: the steps between slots, each person's

@@ -1,5 +1,5 @@
-import { scratchDoubles, scratchWords } from "../kernels/scratch.ts";
-import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
+import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 
 const NO_ROWS = new Float64Array(0);
 const NO_EVENTS = packedTimelines(new Uint32Array(0), new Uint32Array(1), NO_ROWS, NO_ROWS, NO_ROWS);

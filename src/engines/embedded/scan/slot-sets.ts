@@ -1,5 +1,5 @@
-import { scratchWords } from "../kernels/scratch.ts";
-import type { Timelines } from "../kernels/timelines.ts";
+import { scratchWords } from "../../kernels/scratch.ts";
+import type { Timelines } from "../../kernels/timelines.ts";
 
 // A set of people is their slots in ascending order. No function here copies a row.
 

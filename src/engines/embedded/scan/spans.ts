@@ -1,5 +1,5 @@
-import { scratchDoubles, scratchWords } from "../kernels/scratch.ts";
-import { packedTimelines, type Timelines } from "../kernels/timelines.ts";
+import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 
 /** The rows that pass a filter: stretches in ascending order, each as its first row and the one after its last. */
 export type Spans = Uint32Array;

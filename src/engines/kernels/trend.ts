@@ -1,5 +1,5 @@
-import type { TrendFocus } from "../../../query/people.ts";
-import type { Metric, TrendCounts, TrendPlan } from "../../../query/trend.ts";
+import type { TrendFocus } from "../../query/people.ts";
+import type { Metric, TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { Buckets } from "./buckets.ts";
 import { ALL } from "./group-cells.ts";
 import type { Kernel, Ranking, Tally } from "./kernel.ts";

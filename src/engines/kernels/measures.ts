@@ -1,4 +1,4 @@
-import type { Metric, Series } from "../../../query/trend.ts";
+import type { Metric, Series } from "../../query/trend.ts";
 import { Allowance } from "./allowance.ts";
 import { type Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";

@@ -1,6 +1,6 @@
-import type { PropertyRef } from "../../../query/filter.ts";
-import type { GroupKey } from "../../../query/groups.ts";
-import type { Selector } from "../../../query/selector.ts";
+import type { PropertyRef } from "../../query/filter.ts";
+import type { GroupKey } from "../../query/groups.ts";
+import type { Selector } from "../../query/selector.ts";
 import { type CellsState, GroupCells } from "./group-cells.ts";
 import type { Thinning } from "./thinning.ts";
 import type { Timelines } from "./timelines.ts";

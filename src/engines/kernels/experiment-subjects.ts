@@ -1,4 +1,4 @@
-import type { ExperimentPlan } from "../../../query/experiment/plan.ts";
+import type { ExperimentPlan } from "../../query/experiment/plan.ts";
 import { scratchDoubles, scratchWords } from "./scratch.ts";
 import { firstAtOrAfter, firstKeyAt, NOBODY, type Timelines } from "./timelines.ts";
 

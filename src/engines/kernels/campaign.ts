@@ -1,4 +1,4 @@
-import { FootfallError } from "../../../model/errors.ts";
+import { FootfallError } from "../../model/errors.ts";
 import {
   CAMPAIGN_ROLES,
   type CampaignColumn,
@@ -7,9 +7,9 @@ import {
   type CampaignRole,
   type CampaignSums,
   figureOf,
-} from "../../../query/campaign.ts";
-import { QUESTION_LIMITS } from "../../../query/limits.ts";
-import type { CampaignFocus } from "../../../query/people.ts";
+} from "../../query/campaign.ts";
+import { QUESTION_LIMITS } from "../../query/limits.ts";
+import type { CampaignFocus } from "../../query/people.ts";
 import { Buckets } from "./buckets.ts";
 import { type Facts, factsOf, UNATTRIBUTED } from "./campaign-facts.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";

@@ -1,7 +1,7 @@
-import { checkedValue, refuseTooManyArms } from "../../../query/experiment/limits.ts";
-import type { ArmCounts, ExperimentCounts, ExperimentPlan } from "../../../query/experiment/plan.ts";
-import type { ExperimentFocus } from "../../../query/people.ts";
-import { addPerson, mergeMoments, noMoments } from "../../../stats/moments.ts";
+import { checkedValue, refuseTooManyArms } from "../../query/experiment/limits.ts";
+import type { ArmCounts, ExperimentCounts, ExperimentPlan } from "../../query/experiment/plan.ts";
+import type { ExperimentFocus } from "../../query/people.ts";
+import { addPerson, mergeMoments, noMoments } from "../../stats/moments.ts";
 import { type Subjects, subjectsOf } from "./experiment-subjects.ts";
 import { ALL, OTHER } from "./group-cells.ts";
 import { type Codec, type Kernel, rankByCount, type Selection, type Tally } from "./kernel.ts";

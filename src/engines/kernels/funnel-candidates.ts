@@ -1,4 +1,4 @@
-import type { FunnelPlan } from "../../../query/funnel.ts";
+import type { FunnelPlan } from "../../query/funnel.ts";
 import type { Buckets } from "./buckets.ts";
 import { firstAtOrAfter, NOBODY, type Timelines } from "./timelines.ts";
 

@@ -1,4 +1,4 @@
-import type { CampaignPlan, CampaignRole } from "../../../query/campaign.ts";
+import type { CampaignPlan, CampaignRole } from "../../query/campaign.ts";
 import { scratchDoubles, scratchWords } from "./scratch.ts";
 import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "./timelines.ts";
 

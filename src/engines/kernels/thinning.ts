@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS } from "../../../model/duration.ts";
+import { DAY_MS, HOUR_MS } from "../../model/duration.ts";
 
 /**
  * Says that of a person's rows in one grain of time, the kernel needs only one. It is leave, not an order: rows that

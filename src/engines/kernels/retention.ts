@@ -1,5 +1,5 @@
-import type { RetentionFocus } from "../../../query/people.ts";
-import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../query/retention.ts";
+import type { RetentionFocus } from "../../query/people.ts";
+import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../query/retention.ts";
 import { Buckets, bucketOf } from "./buckets.ts";
 import { ALL, type CellsState, GroupCells } from "./group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "./kernel.ts";

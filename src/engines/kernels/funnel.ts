@@ -1,5 +1,5 @@
-import type { FunnelCounts, FunnelPlan, StepCounts } from "../../../query/funnel.ts";
-import type { FunnelFocus } from "../../../query/people.ts";
+import type { FunnelCounts, FunnelPlan, StepCounts } from "../../query/funnel.ts";
+import type { FunnelFocus } from "../../query/people.ts";
 import { Buckets } from "./buckets.ts";
 import { Attempts } from "./funnel-attempts.ts";
 import { ALL, type CellsState, GroupCells, OTHER } from "./group-cells.ts";

@@ -1,4 +1,4 @@
-import type { PersonMetric } from "../../../query/experiment/plan.ts";
+import type { PersonMetric } from "../../query/experiment/plan.ts";
 import type { Subjects } from "./experiment-subjects.ts";
 import type { Selection } from "./kernel.ts";
 import { scratchDoubles } from "./scratch.ts";

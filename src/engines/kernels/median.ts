@@ -1,5 +1,5 @@
 import quickselect from "quickselect";
-import { FootfallError } from "../../../model/errors.ts";
+import { FootfallError } from "../../model/errors.ts";
 import { Allowance } from "./allowance.ts";
 import { NumberList } from "./number-list.ts";
 

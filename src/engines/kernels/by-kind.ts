@@ -1,4 +1,4 @@
-import type { Plan } from "../../../query/engine.ts";
+import type { Plan } from "../../query/engine.ts";
 import { campaignKernel } from "./campaign.ts";
 import { experimentKernel } from "./experiment.ts";
 import { funnelKernel } from "./funnel.ts";

@@ -1,5 +1,5 @@
 import bytes from "bytes";
-import { FootfallError } from "../../../model/errors.ts";
+import { FootfallError } from "../../model/errors.ts";
 
 // Most of a kernel's memory is bounded by the plan. The tables that grow with the data report here.
 

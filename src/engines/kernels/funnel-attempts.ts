@@ -1,4 +1,4 @@
-import type { FunnelPlan } from "../../../query/funnel.ts";
+import type { FunnelPlan } from "../../query/funnel.ts";
 import type { Buckets } from "./buckets.ts";
 import { Candidates } from "./funnel-candidates.ts";
 import { HeldWalker } from "./funnel-held.ts";
