@@ -7,7 +7,7 @@ export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
 export type { Assignment } from "./library/assignment.ts";
 export { type BackedUp, type BackupContents, restore } from "./library/backups.ts";
 export type { BanditUpdate } from "./library/bandit-step.ts";
-export { type Checked, checkBackup } from "./library/check.ts";
+export { type Checked, checkBackup, type LostSegment } from "./library/check.ts";
 export type { EraseRequest } from "./library/erase.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiment-inputs.ts";
 export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";

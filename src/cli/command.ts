@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { FootfallError } from "../model/errors.ts";
+import { manifestPath } from "../store/data-folder.ts";
 import { type Call, DEFAULT_PROJECT, type Place, withDoor } from "./door.ts";
 import { parseCount, parseInterval, parseSize } from "./shorthand.ts";
 
@@ -29,6 +32,13 @@ export function addCommonOptions(program: Command): void {
 export function commonOf(command: Command): Common {
   const { data, project, json, threads, cache, questionTime, questionMemory } = command.optsWithGlobals();
   return { data, project, json, threads, cacheBytes: cache, questionMs: questionTime, questionBytes: questionMemory };
+}
+
+/** For a command whose success on a new, empty folder would hide a wrong path or a lost disk. */
+export function refuseNewFolder(command: Command): void {
+  const { data } = commonOf(command);
+  if (!existsSync(manifestPath(data)))
+    throw new FootfallError("bad_folder", `${data} is not a data folder: it has no footfall.json.`);
 }
 
 /** The action of a command that works on a project. `args` are its arguments as parsed. */

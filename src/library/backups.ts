@@ -2,9 +2,10 @@ import { mkdir, realpath } from "node:fs/promises";
 import { resolve, sep } from "node:path";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
-import { type BackedUpProject, type Backup, BackupFolder, isEmptyFolder } from "../store/backups/backup-folder.ts";
+import { type BackedUpProject, type Backup, BackupFolder, isUnused } from "../store/backups/backup-folder.ts";
 import { restoreFiles } from "../store/backups/restore.ts";
 import { saveProject } from "../store/backups/save-project.ts";
+import type { DataFolder } from "../store/data-folder.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { type FolderOptions, settle } from "./settings.ts";
@@ -27,15 +28,18 @@ export interface BackedUp extends BackupContents {
 export async function backUp(folder: HeldFolder, path: string, signal?: AbortSignal): Promise<BackedUp> {
   const takenAt = new Date().toISOString();
   const target = await prepareTarget(folder.data.path, path);
-  const last = await claim(target, await folder.data.id());
+  const last = await claim(target, folder.data);
+  const lastWrittenMs = await target.writtenMs();
   const projects: BackedUpProject[] = [];
   const copied: { bytes: number }[] = [];
   for (const { name, timezone, isDemo, keys } of folder.data.projects) {
     const { copied: own, ...saved } = await folder.using(name, ({ store: { catalog } }) => {
-      const earlier = last.projects.find(({ entry }) => entry.name === name && entry.keys.read === keys.read);
+      const earlier = last.projects.find(
+        ({ entry }) => entry.name === name && (entry.keys.read === keys.read || entry.keys.write === keys.write),
+      );
       if (earlier && earlier.revision > catalog.state.revision)
         throw refusal(target, `has a later state of the project ${quoted(name)} than this data folder does`);
-      return saveProject(catalog, (file) => target.pathOf(name, file), signal);
+      return saveProject(catalog, (file) => target.pathOf(name, file), lastWrittenMs, signal);
     });
     projects.push({ entry: { name, timezone, isDemo, keys }, ...saved });
     copied.push(...own);
@@ -50,9 +54,9 @@ export async function backUp(folder: HeldFolder, path: string, signal?: AbortSig
 export async function restore(backupPath: string, path: string, options: FolderOptions = {}): Promise<BackupContents> {
   const from = new BackupFolder(resolve(backupPath));
   const backup = await from.readWhole();
-  await restoreFiles(from, backup, resolve(path)).catch((error) => Promise.reject(explainFullDisk(error)));
   const folder = await HeldFolder.hold(path, settle(options));
   try {
+    await restoreFiles(from, backup, folder.data).catch((error) => Promise.reject(explainFullDisk(error)));
     for (const { name, timezone } of folder.data.projects)
       await folder.using(name, ({ engine }) => engine.rollups.refresh(timezone));
   } finally {
@@ -71,11 +75,12 @@ async function prepareTarget(dataPath: string, path: string): Promise<BackupFold
 }
 
 /** A backup replaces the one before, so a data folder that was lost and started afresh must not write over its own. */
-async function claim(target: BackupFolder, folderId: string): Promise<Backup> {
-  const last = await target.read();
+async function claim(target: BackupFolder, data: DataFolder): Promise<Backup> {
+  const [last, folderId, origin] = [await target.read(), await data.id(), data.restoredFrom];
   if (last?.folderId === folderId) return last;
-  if (last) throw refusal(target, "has the backup of another data folder");
-  if (!(await isEmptyFolder(target.path, ["backup.json.draft"]))) throw refusal(target, "has other files in it");
+  if (last && last.folderId === origin?.folderId && last.takenAt === origin.takenAt) return { ...last, folderId };
+  if (last) throw refusal(target, "has a backup that this data folder neither made nor was restored from");
+  if (!(await isUnused(target))) throw refusal(target, "has other files in it");
   const none = { folderId, takenAt: null, projects: [] };
   await target.write(none);
   return none;

@@ -16,7 +16,8 @@ export interface Checked {
 
 const CATALOG_PROBLEMS: Readonly<Record<string, string>> = {
   catalog_missing: "is missing or empty",
-  catalog_damaged: "is damaged",
+  catalog_damaged: "is damaged, or its .wal file is",
+  catalog_behind: "lacks its last commits: its .wal file is damaged or missing",
 };
 
 /** Reads all of every project, and holds each file to its checksum. */
@@ -29,7 +30,7 @@ export async function checkFolder(folder: HeldFolder, signal?: AbortSignal): Pro
         await readWholeCatalog(catalog, signal);
         const { segments, damage } = await verifySegments(catalog, signal);
         checked.files += segments.length;
-        checked.damaged.push(...damage);
+        checked.damaged.push(...damage.map(({ file, problem }) => ({ file, problem })));
         if (engine instanceof EmbeddedEngine) checked.discarded.push(...(await engine.verifyIndex()));
       });
     } catch (error) {
@@ -52,4 +53,23 @@ export async function checkBackup(path: string): Promise<Checked> {
     }
   }
   return checked;
+}
+
+/** A segment that was given up, with the events that went with it. */
+export interface LostSegment {
+  readonly project: string;
+  readonly file: string;
+  readonly events: number;
+  /** ISO instants. */
+  readonly from: string;
+  readonly to: string;
+}
+
+export async function giveUpDamaged(folder: HeldFolder): Promise<LostSegment[]> {
+  const lost: LostSegment[] = [];
+  for (const { name: project } of folder.data.projects) {
+    for (const { file, rows, firstTime, lastTime } of await folder.using(project, ({ store }) => store.giveUpDamaged()))
+      lost.push({ project, file, events: rows, from: new Date(firstTime).toJSON(), to: new Date(lastTime).toJSON() });
+  }
+  return lost;
 }

@@ -11,7 +11,7 @@ import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import type { StoreSize } from "../store/store.ts";
 import { type BackedUp, backUp } from "./backups.ts";
-import { type Checked, checkFolder } from "./check.ts";
+import { type Checked, checkFolder, giveUpDamaged, type LostSegment } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
 import { type CallControl, Project } from "./project.ts";
@@ -127,6 +127,11 @@ export class Folder {
   /** Reads every project's files, and lists those that are not as they were written. */
   check({ signal }: CallControl = {}): Promise<Checked> {
     return checkFolder(this.#open, signal);
+  }
+
+  /** Goes on without the segments that `check` finds damaged or missing. Their events are then in no answer. */
+  giveUpDamaged(): Promise<LostSegment[]> {
+    return giveUpDamaged(this.#open);
   }
 
   /** How many events a project holds, and the room that it takes on disk. */

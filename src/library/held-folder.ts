@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isMainThread } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
@@ -27,7 +28,11 @@ interface OpenProject {
   readonly machinery: Promise<Machinery>;
   readonly calls: Set<Promise<unknown>>;
   closing?: Promise<void>;
+  pause?: Promise<unknown>;
 }
+
+const PAUSE_MS = 500;
+const MOST_PAUSES = 20;
 
 // The lock cannot tell one opener in a process from another, and two would lose commits. So they share one, by real
 // path, even across two installed copies of this package.
@@ -77,7 +82,9 @@ export class HeldFolder {
 
   /** Opens the project if need be. It is not closed while `work` runs. */
   async using<T>(name: string, work: (machinery: Machinery) => Promise<T>): Promise<T> {
-    while (this.#projects.get(name)?.closing) await this.#projects.get(name)?.closing;
+    const obstacle = (): Promise<unknown> | undefined =>
+      this.#projects.get(name)?.closing ?? this.#projects.get(name)?.pause;
+    while (obstacle()) await obstacle();
     if (this.#holders === 0) throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
     const project: OpenProject = this.#projects.get(name) ?? { machinery: this.#open(name), calls: new Set() };
     this.#projects.set(name, project);
@@ -125,9 +132,16 @@ export class HeldFolder {
     await project.closing;
   }
 
-  /** As `closeProject`, but live traffic goes on until the long calls in hand have ended. */
+  /** As `closeProject`, but new calls are held up only for a moment at a time, until those in hand happen to end. */
   async closeProjectSoon(name: string): Promise<void> {
-    await Promise.allSettled(this.#projects.get(name)?.calls ?? []);
+    const project = this.#projects.get(name);
+    for (let tries = 0, isIdle = false; project && !isIdle && tries < MOST_PAUSES; tries++) {
+      await Promise.allSettled(project.calls);
+      const pause = Promise.race([Promise.allSettled(project.calls).then(() => true), sleep(PAUSE_MS, false)]);
+      project.pause = pause;
+      isIdle = await pause;
+      project.pause = undefined;
+    }
     await this.closeProject(name);
   }
 

@@ -48,6 +48,8 @@ export interface Reject {
   readonly reason: string;
   /** The row or call as it came. */
   readonly raw: string;
+  /** The person ids in it, for an erasure. Missing where it could not be read that far. */
+  readonly ids?: readonly string[];
   readonly file?: string;
   readonly line?: number;
   readonly column?: string;

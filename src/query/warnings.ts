@@ -1,4 +1,4 @@
-import { quoted, suggestion } from "../model/text.ts";
+import { onlyAlike, quoted, suggestion } from "../model/text.ts";
 import type { KnownNames, Plan } from "./engine.ts";
 import type { PropertyRef } from "./filter.ts";
 import type { Selector } from "./selector.ts";
@@ -39,7 +39,13 @@ export async function warningsForNames(
   }
 
   for (const ref of new Map(named.map((ref) => [`${ref.scope} ${ref.property}`, ref])).values()) {
-    if (await known.hasProperty(ref)) continue;
+    if (await known.hasProperty(ref)) {
+      const others = (await known.columnNames(ref.scope)).filter((name) => name !== ref.property);
+      const twin = onlyAlike(ref.property, others);
+      const message = `An imported table has the column ${quoted(twin ?? "")}, which is another property than ${quoted(ref.property)}.`;
+      if (twin !== undefined) warnings.push({ code: "similar_property", message });
+      continue;
+    }
     const otherScope = ref.scope === "event" ? "person" : "event";
     const hint = (await known.hasProperty({ ...ref, scope: otherScope }))
       ? ` It is a property with scope "${otherScope}".`

@@ -8,6 +8,7 @@ import { Census } from "./census.ts";
 import { type Connection, Database } from "./database.ts";
 import { sync } from "./disk.ts";
 import { needsReopening } from "./faults.ts";
+import { LastCommit } from "./last-commit.ts";
 import type { LiveFacts } from "./live-facts.ts";
 import { CATALOG_SCHEMA } from "./schema.ts";
 import { SegmentFiles } from "./segment-files.ts";
@@ -58,6 +59,7 @@ export class Catalog {
   readonly settings: StoreSettings;
   readonly database: Database;
   readonly #writer: Connection;
+  readonly #lastCommit: LastCommit;
   readonly #commits = pLimit(1);
   readonly #reads = new Set<Promise<unknown>>();
   readonly #listeners: CommitListener[] = [];
@@ -71,6 +73,7 @@ export class Catalog {
     this.database = database;
     this.#writer = writer;
     this.#state = state;
+    this.#lastCommit = new LastCommit(path, state.revision);
   }
 
   /** The caller holds the data folder's lock. */
@@ -115,6 +118,7 @@ export class Catalog {
         return written;
       });
       this.#state = state;
+      this.#lastCommit.note(state.revision);
       for (const listener of this.#listeners) listener(state, commit.live);
       return result;
     });
@@ -173,6 +177,7 @@ export class Catalog {
     await this.#commits(async () => {
       this.#writer.close();
       this.database.close();
+      this.#lastCommit.close();
     });
   }
 

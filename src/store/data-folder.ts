@@ -49,9 +49,17 @@ export function spoolPath(folder: string): string {
   return join(folder, "spool");
 }
 
+/** Tells one backup from every other. */
+export interface BackupMark {
+  readonly folderId: string;
+  readonly takenAt: string | null;
+}
+
 interface Contents {
   /** Tells its backups from another folder's. It gets one with the first. */
   readonly id?: string;
+  /** The one backup of another folder that it may go on from. */
+  readonly restoredFrom?: BackupMark;
   readonly projects: readonly ProjectEntry[];
   /** The settings of the lake that holds its segments, if one does. */
   readonly lake?: object;
@@ -110,6 +118,15 @@ export class DataFolder {
     return this.#save((contents) => ({ ...contents, lake }));
   }
 
+  get restoredFrom(): BackupMark | undefined {
+    return this.#contents.restoredFrom;
+  }
+
+  /** Lists projects whose files a restore has put in place. */
+  adopt(projects: readonly ProjectEntry[], restoredFrom: BackupMark): Promise<void> {
+    return this.#save(() => ({ restoredFrom, projects }));
+  }
+
   async id(): Promise<string> {
     if (!this.#contents.id) await this.#save((contents) => ({ id: randomUUID(), ...contents }));
     return this.#contents.id as string;
@@ -128,11 +145,11 @@ export class DataFolder {
   }
 }
 
-function manifestPath(folder: string): string {
+export function manifestPath(folder: string): string {
   return join(folder, "footfall.json");
 }
 
-export function writeManifest(folder: string, contents: Contents): Promise<void> {
+function writeManifest(folder: string, contents: Contents): Promise<void> {
   return writeWhole(manifestPath(folder), `${JSON.stringify({ format: FORMAT_VERSION, ...contents }, null, 2)}\n`);
 }
 

@@ -12,7 +12,7 @@ export function profileCells({ time, properties }: ProfileWrite): Cell[][] {
   });
 }
 
-/** `reason, raw, file, line, column_name, value`. */
-export function rejectCells({ reason, raw, file, line, column, value }: Reject): Cell[] {
-  return [reason, raw, file ?? null, line ?? null, column ?? null, value ?? null];
+/** `reason, raw, file, line, column_name, value, ids`. */
+export function rejectCells({ reason, raw, file, line, column, value, ids }: Reject): Cell[] {
+  return [reason, raw, file ?? null, line ?? null, column ?? null, value ?? null, ids ? JSON.stringify(ids) : null];
 }

@@ -19,9 +19,10 @@ export function explainFullDisk(error: unknown): unknown {
 
 /** DuckDB checks each block as it reads it, but does not always say of which file. Other errors stay as they are. */
 export function explainDamagedCatalog(error: unknown, file: string): unknown {
-  const isDamaged = /Corrupt (database|WAL) file|not a valid DuckDB|Could not read enough bytes|Serialization Error/;
+  const isDamaged =
+    /Corrupt (database|WAL) file|not a valid DuckDB|Could not read enough bytes|Serialization Error|WAL does not match/;
   if (error instanceof FootfallError || !isDamaged.test(messageOf(error))) return error;
-  const message = `${file} is damaged. Restore the data folder from a backup. DuckDB says: ${messageOf(error).split("\n")[0]}`;
+  const message = `${file}${/WAL/.test(messageOf(error)) ? ".wal" : ""} is damaged. Restore the data folder from a backup. DuckDB says: ${messageOf(error).split("\n")[0]}`;
   return new FootfallError("catalog_damaged", message, { kind: "fault", cause: error });
 }
 

@@ -7,6 +7,7 @@ import { numberIds, withIdNumber } from "./ids.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
 import type { Replacement } from "./replacement.ts";
 import { chooseLayout, type Layout, swapSegments, writeSegment } from "./segments.ts";
+import { applyIdRules } from "./shared-ids.ts";
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
 import { checkEventNames, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
@@ -99,6 +100,7 @@ export class ImportCommit {
       const { replacement } = this.#request;
       const stored = await storedRivals(snapshot, this.#events);
       const rivals = replacement ? stored.map((rows) => rowsWhere(rows, sql`not ${replacement.isOld}`)) : stored;
+      await applyIdRules(db, this.#staging.ruledRows, rivals);
       if (!this.#request.dropRepeats) await refuseDifferingRows(this.#staging, rivals);
       return findRepeats(db, this.#events, rivals);
     });

@@ -58,9 +58,10 @@ export const CATALOG_SCHEMA = sql`
     file varchar, line bigint, column_name varchar, value varchar
   );
 
-  -- What a backfill picks its rows by. A catalog that lacks these columns gets them here.
+  -- What backfills and erasures pick their rows by. A catalog that lacks these columns gets them here.
   alter table merges add column if not exists source varchar;
   alter table merges add column if not exists revision bigint;
   alter table profile_writes add column if not exists source varchar;
   alter table import_files add column if not exists first_seq bigint;
+  alter table rejects add column if not exists ids varchar;
 `;

@@ -20,8 +20,6 @@ export interface Depot {
   timesOf(ids: readonly number[], segments: readonly Segment[]): Promise<Range[]>;
 }
 
-export const SEGMENT_DAMAGED = "segment_damaged";
-
 /**
  * The folder of segments. Parquet would read many kinds of damage as other values, so a file is checked before its first
  * use. With a depot, a file is fetched when it is needed, and stays at least while it is held.
@@ -160,6 +158,6 @@ export class SegmentFiles {
 export async function refuseDamaged(segment: Segment, path: string, shownAs = path): Promise<void> {
   const damage = await findDamage(path, segment);
   if (!damage) return;
-  const message = `The segment ${shownAs} ${damage}. Copy that file back from a backup.`;
-  throw new FootfallError(SEGMENT_DAMAGED, message, { kind: "fault" });
+  const message = `The segment ${shownAs} ${damage}. Copy that file back from a backup, or see "footfall check --help".`;
+  throw new FootfallError("segment_damaged", message, { kind: "fault" });
 }

@@ -11,6 +11,7 @@ import {
   wordsValue,
 } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
+import type { RuledRows } from "./shared-ids.ts";
 
 /** The rows of a table, with every value already settled. */
 export interface TableRows {
@@ -39,7 +40,7 @@ const STAGING_SCHEMA = sql`
     owner_kind varchar, owner_text varchar, time bigint, name varchar, text varchar, number double, kind tinyint
   );
   create temp table staged_rejects (
-    reason varchar, raw varchar, file varchar, line bigint, column_name varchar, value varchar
+    reason varchar, raw varchar, file varchar, line bigint, column_name varchar, value varchar, ids varchar
   );
 `;
 
@@ -47,6 +48,8 @@ const STAGING_SCHEMA = sql`
 export class Staging {
   /** Sources may make temporary tables of their own here. */
   readonly db: Connection;
+  /** The files whose event ids follow a vendor's rule. */
+  readonly ruledRows: RuledRows[] = [];
   readonly #columns = new Map<string, ValueSql>();
   #valueColumnCount = 0;
   readonly #tables: { firstSeq: number; table: TableRows }[] = [];
@@ -152,14 +155,9 @@ export class Staging {
     await this.db.run(sql`insert into staged_merges by name from ${merges}`);
   }
 
-  /** Keeps the repeat rule off the events from `firstSeq` on that share an id: all, or those that differ. The first keeps its id. */
-  async tellApart(firstSeq: number, which: "differing" | "all"): Promise<void> {
-    const order = which === "all" ? sql`seq` : sql`time, name, user_id, anonymous_id`;
-    await this.db.run(sql`
-      update staged_events set event_id = event_id || '#' || place from (
-        select seq as own_seq, dense_rank() over (partition by event_id order by ${order}) as place
-        from staged_events where seq >= ${firstSeq} and event_id is not null qualify place > 1)
-      where seq = own_seq and seq >= ${firstSeq}`);
+  /** `links` has `from_kind, from_text, user_id, time`. */
+  async addLinks(links: Sql): Promise<void> {
+    await this.db.run(sql`insert into staged_links by name from ${links}`);
   }
 
   /** `from` must select all the columns of `staged_events`. */

@@ -7,14 +7,16 @@ import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
 import { type Erased, Erasure } from "./erasure/erase.ts";
 import { needsWiping, wipe } from "./erasure/wipe.ts";
+import { giveUpSegments } from "./give-up.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { ImportCommit, type ImportRequest } from "./import-commit.ts";
 import type { ImportRecord } from "./import-log.ts";
 import { segmentsNear } from "./live-repeats.ts";
 import { type Days, Replacement } from "./replacement.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Segment, Snapshot } from "./snapshot.ts";
 import { Staging } from "./staging.ts";
 import { undoImport } from "./undo.ts";
+import { verifySegments } from "./verify.ts";
 import { Writer, type Written } from "./writer.ts";
 
 export interface Compacted {
@@ -141,6 +143,16 @@ export class Store {
       throw new FootfallError("still_changing", message, { kind: "busy" });
     };
     return this.#imports(() => this.#rewrites(erase));
+  }
+
+  /** Drops the segments that are damaged or missing, and resolves to them. */
+  giveUpDamaged(): Promise<Segment[]> {
+    const giveUp = async (): Promise<Segment[]> => {
+      const lost = (await verifySegments(this.catalog)).damage.map(({ segment }) => segment);
+      if (lost.length > 0) await giveUpSegments(this.catalog, lost);
+      return lost;
+    };
+    return this.#imports(() => this.#rewrites(giveUp));
   }
 
   /** `sparingly` is for a schedule: see `mergeSmallSegments`. */

@@ -24,13 +24,13 @@ export function readWholeCatalog(catalog: Catalog, signal?: AbortSignal): Promis
 export async function verifySegments(
   catalog: Catalog,
   signal?: AbortSignal,
-): Promise<{ segments: Segment[]; damage: Damage[] }> {
+): Promise<{ segments: Segment[]; damage: (Damage & { segment: Segment })[] }> {
   const segments = await catalog.read((snapshot) => snapshot.segments());
-  const damage: Damage[] = [];
+  const damage: (Damage & { segment: Segment })[] = [];
   for (const segment of segments) {
     signal?.throwIfAborted();
     const found = await catalog.read((snapshot) => verifySegment(catalog, snapshot, segment));
-    if (found) damage.push(found);
+    if (found) damage.push({ ...found, segment });
   }
   return { segments, damage };
 }

@@ -139,7 +139,7 @@ export class Writer {
         else if (!eventNames.has(fact.name)) {
           const reason = `The project has ${LIMITS.eventNames} event names, and no room for ${quoted(fact.name)}.`;
           const raw = JSON.stringify({ ...fact, properties: Object.fromEntries(fact.properties) });
-          rows.add({ type: "reject", reason, raw }, source);
+          rows.add({ type: "reject", reason, raw, ids: [fact.userId ?? [], fact.anonymousId ?? []].flat() }, source);
           written.refused.set(fact, reason);
         } else if (originals.has(fact)) {
           if (mayComeBack(fact, source, originals.get(fact) as Sighting)) rows.addRepeat(fact, source);

@@ -5,7 +5,8 @@ import * as z from "zod";
 export const PASSWORD_VARIABLE = "FOOTFALL_TRINO_PASSWORD";
 export const TOKEN_VARIABLE = "FOOTFALL_TRINO_TOKEN";
 
-const ADDRESS = /^https?:\/\/([\w.%+-]+@)?([\w.-]+|\[[\da-f:]+\])(:\d+)?(\/[a-z\d_-]+(\/[a-z\d_]+)?)?\/?$/;
+const ADDRESS =
+  /^https?:\/\/(([\w.+-]|%[0-7][\dA-Fa-f])+@)?([\w.-]+|\[[\da-f:]+\])(:\d+)?(\/[a-z\d_-]+(\/[a-z\d_]+)?)?\/?$/;
 
 export const trinoSchema = z.strictObject({
   /** `https://user@host:8443/catalog/schema`. The user, the catalog and the schema may be left out. */

@@ -123,6 +123,7 @@ test("filters can be typed on steps and on the whole question", () =>
       1, 1, 4, 2, 4,
     ]);
     expect(await totals("trend view --where country!=FR")).toEqual([2]);
+    expect(await totals("trend view --where country=DE|DE")).toEqual([2]);
     expect((await shell.run("funnel veiw")).stderr).toBe('Warning: No event is named "veiw". Did you mean "view"?\n');
   }));
 

@@ -17,7 +17,10 @@ const TASKS = {
     withProject(data, async (project) => {
       await project.size();
       if (fault) existsSync(`/fault/${fault}${data}`);
-      const error = await project[method](...args).then(() => null, (thrown) => thrown.message);
+      const error = await project[method](...args).then(
+        () => null,
+        (thrown) => thrown.message,
+      );
       return { error, hasFailed: existsSync("/fault/off") };
     }),
 

@@ -2,11 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { runsOf } from "../../src/engines/embedded/index/block-codec.ts";
 import { sortByPerson } from "../../src/engines/embedded/index/row-order.ts";
-import { thinningFor } from "../../src/engines/kernels/thinning.ts";
-import { packedTimelines } from "../../src/engines/kernels/timelines.ts";
 import { splitByCode } from "../../src/engines/embedded/scan/by-value.ts";
 import { mergeLists } from "../../src/engines/embedded/scan/merge.ts";
 import { only, without } from "../../src/engines/embedded/scan/slot-sets.ts";
+import { thinningFor } from "../../src/engines/kernels/thinning.ts";
+import { packedTimelines } from "../../src/engines/kernels/timelines.ts";
 import { DAY, HOUR, ORIGIN } from "../support/calls.ts";
 
 const holds = (...arbitraries) => fc.assert(fc.property(...arbitraries), { seed: 1, numRuns: 200 });

@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import bytes from "bytes";
 import type { Command } from "commander";
 import { type BackupContents, restore } from "../../library/backups.ts";
-import { type Checked, checkBackup } from "../../library/check.ts";
+import { type Checked, checkBackup, type LostSegment } from "../../library/check.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
-import { action, commonOf } from "../command.ts";
+import { action, commonOf, refuseNewFolder } from "../command.ts";
 import { folderOptionsOf, withDoor } from "../door.ts";
 import { printResult } from "../output.ts";
 import { number, table } from "../render/table.ts";
@@ -15,6 +15,7 @@ export function addBackupCommands(program: Command): void {
     .command("backup")
     .description("copy every project to a folder; run again, it copies only what is new")
     .argument("<dir>", "a new folder, or that of the last backup")
+    .hook("preAction", refuseNewFolder)
     .action(
       action<[string]>(async (call, [dir], options) =>
         printResult(options, await call("backup", { path: resolve(dir) }), (backup) => [
@@ -40,8 +41,12 @@ export function addBackupCommands(program: Command): void {
     .command("check")
     .description("verify the checksums of the data folder, or of a backup, and name any damaged file")
     .argument("[backup]", "a backup to check instead")
-    .action(async (backup: string | undefined, _, command: Command) => {
+    .option("--give-up", "go on without the damaged or missing segments, for want of a backup. Their events are lost")
+    .action(async (backup: string | undefined, { giveUp }: { giveUp?: boolean }, command: Command) => {
       const common = commonOf(command);
+      if (!backup) refuseNewFolder(command);
+      if (giveUp && backup) throw new FootfallError("usage", "--give-up is for the data folder, not for a backup.");
+      if (giveUp) return printResult(common, await withDoor(common, (call) => call("giveUpDamaged", {})), renderLost);
       const checked = backup ? await checkBackup(backup) : await withDoor(common, (call) => call("check", {}));
       printResult(common, checked, renderChecked);
       if (checked.damaged.length === 0) return;
@@ -64,4 +69,12 @@ function renderChecked({ files, damaged, discarded }: Checked): string[] {
     ...discarded.map((file) => `${file} was damaged. It is part of the index, which the next question builds again.`),
     `Checked ${counted(files, "file")}${damaged.length === 0 ? ", and all are whole" : ""}.`,
   ];
+}
+
+function renderLost(lost: readonly LostSegment[]): string[] {
+  if (lost.length === 0) return ["No segment is damaged."];
+  return lost.map(
+    ({ project, file, events, from, to }) =>
+      `Gave up ${file} of "${project}": ${counted(events, "event")} from ${from} to ${to}.`,
+  );
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
-import { action } from "../command.ts";
+import { action, refuseNewFolder } from "../command.ts";
 import { printResult, say } from "../output.ts";
 
 export function addEraseCommand(program: Command): void {
@@ -10,6 +10,7 @@ export function addEraseCommand(program: Command): void {
     .description("remove people for good: all their ids, events and properties, from every file and from the lake")
     .option("--user <ids...>", "user ids")
     .option("--anonymous <ids...>", "anonymous ids")
+    .hook("preAction", refuseNewFolder)
     .action(
       action<[], { user?: string[]; anonymous?: string[] }>(async (call, _, options) => {
         if (!options.user && !options.anonymous)

@@ -3,7 +3,7 @@ import { counted } from "../../model/text.ts";
 import { describeUndoneBackfill } from "../../sources/files/describe-replaced.ts";
 import type { ImportRecord, RejectsPage } from "../../store/import-log.ts";
 import { action } from "../command.ts";
-import { printCsv, printResult } from "../output.ts";
+import { printCsv, printResult, say } from "../output.ts";
 import { number, table } from "../render/table.ts";
 import { parseCount } from "../shorthand.ts";
 
@@ -48,6 +48,7 @@ export function addImportsCommands(program: Command): void {
           "raw",
         ] as const;
         printCsv([columns, ...page.rejects.map((reject) => columns.map((column) => reject[column]))]);
+        for (const note of notShown(page)) say(note);
       }),
     );
 }
@@ -75,7 +76,10 @@ function renderRejects({ total, rejects }: RejectsPage): string[] {
   const rows = rejects.map(({ importId, source, file, line, column, value, reason }) =>
     [importId, file ?? source, line, column, value?.slice(0, 40), reason].map((cell) => String(cell ?? "")),
   );
-  const more =
-    total > rejects.length ? ["", `${number(rejects.length)} of ${number(total)} shown. Pass --limit for more.`] : [];
+  const more = notShown({ total, rejects }).flatMap((note) => ["", note]);
   return [...table([["import", "from", "line", "column", "value", "reason"], ...rows], "rlrl"), ...more];
+}
+
+function notShown({ total, rejects }: RejectsPage): string[] {
+  return total > rejects.length ? [`${number(rejects.length)} of ${number(total)} shown. Pass --limit for more.`] : [];
 }

@@ -9,7 +9,7 @@ import { rowsOf } from "../../query/rows.ts";
 import { parseJson } from "../../sources/json.ts";
 import { commonOf } from "../command.ts";
 import { type Call, withDoor } from "../door.ts";
-import { printCsv, printJson, sayWarnings } from "../output.ts";
+import { printCsv, printJson, say, sayWarnings } from "../output.ts";
 
 export function addQueryCommand(program: Command): void {
   program
@@ -28,6 +28,7 @@ export function addQueryCommand(program: Command): void {
             ? await allPeople(call, question)
             : ((await call("query", question)) as Answer);
         printCsv(rowsOf(answer));
+        if (answer.asOf) say(`As of ${answer.asOf}.`);
         sayWarnings(answer.warnings);
       });
     });

@@ -5,11 +5,11 @@ import type { PeoplePlan, PeopleResult } from "../../query/people.ts";
 import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { readPeople } from "../../store/profiles.ts";
 import { readColumnNames, readPropertyNames } from "../../store/vocabulary.ts";
+import { kernelFor } from "../kernels/by-kind.ts";
+import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { WORD_KINDS } from "../stored-names.ts";
 import type { PersonIndex } from "./index/person-index.ts";
 import type { View } from "./index/present.ts";
-import { kernelFor } from "../kernels/by-kind.ts";
-import { MEDIAN_MISSED } from "../kernels/median.ts";
 import type { Lanes } from "./lanes.ts";
 import { type Job, partsOf, traitsOf } from "./scan/job.ts";
 import type { Shown } from "./tasks.ts";
@@ -56,7 +56,8 @@ export class IndexReading implements Reading {
   }
 
   columnNames(scope: PropertyRef["scope"]): Promise<string[]> {
-    return this.#index.readFor(this.#view.state, ({ db }) => readColumnNames(db, WORD_KINDS[scope]));
+    const { names, state } = this.#view;
+    return names.columns(scope, () => this.#index.readFor(state, ({ db }) => readColumnNames(db, WORD_KINDS[scope])));
   }
 
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>> {

@@ -1,12 +1,12 @@
 import { FootfallError } from "../../model/errors.ts";
 import type { Breakdown, Grouped, GroupKey } from "../../query/groups.ts";
-import type { Column } from "./index/parts.ts";
-import { encodeBlock, type Piece, type Spill, spillBatch } from "./index/spill.ts";
 import { kernelFor } from "../kernels/by-kind.ts";
 import { ALL, OTHER } from "../kernels/group-cells.ts";
 import type { Gatherer, Ranking, Tally } from "../kernels/kernel.ts";
 import { largestKeys } from "../kernels/largest.ts";
 import { NumberList } from "../kernels/number-list.ts";
+import type { Column } from "./index/parts.ts";
+import { encodeBlock, type Piece, type Spill, spillBatch } from "./index/spill.ts";
 import type { Job, JoinedTraits } from "./scan/job.ts";
 import type { SetAside } from "./scan/joined-rows.ts";
 import { Scan } from "./scan/scan.ts";

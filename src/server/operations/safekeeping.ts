@@ -16,4 +16,11 @@ export const SAFEKEEPING_OPERATIONS = {
     input: nothing,
     run: (_, context) => context.folder.check(context),
   }),
+  giveUpDamaged: operation({
+    route: "POST /api/check/give-up",
+    summary: "Go on without the segments that are damaged or missing",
+    access: "operator",
+    input: nothing,
+    run: (_, { folder }) => folder.giveUpDamaged(),
+  }),
 };

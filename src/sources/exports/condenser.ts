@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import sql from "sql-template-tag";
 import type { Fact, ProfileWrite } from "../../model/facts.ts";
 import type { Id } from "../../model/ids.ts";
+import { dayOf } from "../../model/repeats.ts";
 import type { Value } from "../../model/values.ts";
 import type { Staging } from "../../store/staging.ts";
 import type { Membership, RecordFact } from "./record-format.ts";
@@ -10,14 +11,23 @@ import type { Membership, RecordFact } from "./record-format.ts";
 const MOST_HELD_VALUES = 1_000_000;
 const FACTS_PER_STAGE = 5_000;
 
+/** A backfill tends to replace the last few days, and a property must outlast that. */
+const KEPT_DAYS = 4;
+
+interface Write {
+  readonly time: number;
+  readonly value: Value | null;
+}
+
 interface Profile {
   readonly owner: Id;
-  readonly latest: Map<string, { readonly time: number; readonly value: Value | null }>;
+  /** For each property, the latest write of each of its last days, latest first. */
+  readonly latest: Map<string, Write[]>;
 }
 
 /**
  * Stages the exports whose every event says again who its person is. Over all the files of an import it keeps each
- * property's latest write and each link's earliest time, which are all that an answer can depend on.
+ * property's latest writes and each link's earliest time.
  */
 export class Condenser {
   readonly #staging: Staging;
@@ -49,22 +59,31 @@ export class Condenser {
   async finish(): Promise<void> {
     await this.#stageProfiles();
     if (!this.#hasMembers) return;
+    const joined = sql`(
+      select kind, text, min(time) as time, min(text) filter (kind = 'user') over (partition by person) as user_id
+      from members_of_people group by person, kind, text qualify user_id is not null)`;
     await this.#staging.addMerges(sql`(
-      select min(user_id) over (partition by person) as first_text, user_id as second_text, min(time) as time
-      from members_of_people group by person, user_id qualify first_text <> second_text)`);
+      select user_id as first_text, text as second_text, time from ${joined} where kind = 'user' and text <> user_id)`);
+    await this.#staging.addLinks(sql`(
+      select kind as from_kind, text as from_text, user_id, time from ${joined} where kind = 'anonymous')`);
   }
 
   /** Gives back the values that tie with one that is held, since the engines settle a tie. */
   #hold({ owner, time, properties }: ProfileWrite): ProfileWrite[] {
     const key = `${owner.kind} ${owner.text}`;
-    const profile = this.#profiles.get(key) ?? { owner, latest: new Map() };
+    const profile: Profile = this.#profiles.get(key) ?? { owner, latest: new Map() };
     this.#profiles.set(key, profile);
     const tied = new Map<string, Value | null>();
     for (const [name, value] of properties) {
-      const held = profile.latest.get(name);
-      if (!held) this.#heldValues++;
-      if (!held || held.time < time) profile.latest.set(name, { time, value });
-      else if (held.time === time && JSON.stringify(held.value) !== JSON.stringify(value)) tied.set(name, value);
+      const held = profile.latest.get(name) ?? [];
+      const sameDay = held.find((write) => dayOf(write.time) === dayOf(time));
+      if (sameDay?.time === time && JSON.stringify(sameDay.value) !== JSON.stringify(value)) tied.set(name, value);
+      if (sameDay && sameDay.time >= time) continue;
+      const kept = [{ time, value }, ...held.filter((write) => write !== sameDay)]
+        .sort((a, b) => b.time - a.time)
+        .slice(0, KEPT_DAYS);
+      profile.latest.set(name, kept);
+      this.#heldValues += kept.length - held.length;
     }
     return tied.size === 0 ? [] : [{ type: "profile", owner, time, properties: tied }];
   }
@@ -78,10 +97,12 @@ export class Condenser {
 
   async #addMembers(members: readonly Membership[]): Promise<void> {
     const { db } = this.#staging;
-    await db.run(sql`create temp table if not exists members_of_people (person varchar, user_id varchar, time bigint)`);
+    await db.run(
+      sql`create temp table if not exists members_of_people (person varchar, kind varchar, text varchar, time bigint)`,
+    );
     await db.append(
       "temp.members_of_people",
-      members.map(({ person, userId, time }) => [person, userId, time]),
+      members.map(({ person, id, time }) => [person, id.kind, id.text, time]),
     );
     this.#hasMembers = true;
   }
@@ -89,8 +110,9 @@ export class Condenser {
   async #stageProfiles(): Promise<void> {
     const writes: ProfileWrite[] = [];
     for (const { owner, latest } of this.#profiles.values()) {
-      for (const [name, { time, value }] of latest)
-        writes.push({ type: "profile", owner, time, properties: new Map([[name, value]]) });
+      for (const [name, held] of latest)
+        for (const { time, value } of held)
+          writes.push({ type: "profile", owner, time, properties: new Map([[name, value]]) });
       if (writes.length >= FACTS_PER_STAGE) await this.#staging.addFacts(writes.splice(0));
     }
     await this.#staging.addFacts(writes);

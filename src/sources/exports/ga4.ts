@@ -8,9 +8,20 @@ import { type Fields, objectIn, propertiesOf } from "../protocols/fields.ts";
 import { addPage } from "../protocols/page.ts";
 import { profileWrites } from "../protocols/person.ts";
 import { settleTime } from "../protocols/time.ts";
-import { hasAll, type RecordFormat, utcTime } from "./record-format.ts";
+import { hasAll, nestedIn, type RecordFormat, utcTime } from "./record-format.ts";
 
 const DESCRIBING_FIELDS = ["platform", "stream_id", "device", "geo", "app_info", "ecommerce", "event_value_in_usd"];
+const NESTED_FIELDS = [
+  "event_params",
+  "user_properties",
+  "items",
+  "device",
+  "geo",
+  "app_info",
+  "ecommerce",
+  "traffic_source",
+  "collected_traffic_source",
+];
 const ITEM_FIELDS = ["item_id", "item_name", "item_brand", "item_category", "item_variant"];
 /** With the parameters, these tell an event from the others of its batch, which share its time. */
 const PLACE_FIELDS = [
@@ -26,9 +37,10 @@ const PLACE_FIELDS = [
 export const GA4_EVENTS: RecordFormat = {
   name: "GA4 events",
   repeatsPeople: true,
-  tellsApart: "all",
-  fits: (record) => hasAll(record, "event_name", "event_timestamp") && Array.isArray(record.event_params),
-  reader: () => (record) => {
+  idsOf: () => "numbered",
+  fits: (record) => hasAll(record, "event_name", "event_timestamp", "event_params"),
+  reader: () => (row) => {
+    const record = withNestedFields(row);
     const name = readEventName(record.event_name);
     const time = settleTime(utcTime(record.event_timestamp)?.getTime(), {});
     const ids = readPersonIds(record.user_id, record.user_pseudo_id);
@@ -62,6 +74,17 @@ export const GA4_EVENTS: RecordFormat = {
     return [{ type: "event", name, time, ...ids, eventId, properties }, ...writes];
   },
 };
+
+/** In CSV each is JSON, which BigQuery's console wraps in an object of the same name. */
+function withNestedFields(row: Fields): Fields {
+  const parsed = NESTED_FIELDS.flatMap((field) => {
+    const text = row[field];
+    if (typeof text !== "string") return [];
+    const wrapped = nestedIn({ [field]: text.trimStart().startsWith("[") ? `{"${field}":${text}}` : text }, field);
+    return [[field, field in wrapped ? wrapped[field] : wrapped]];
+  });
+  return { ...row, ...Object.fromEntries(parsed) };
+}
 
 function textOf(value: unknown): string {
   return plainText((value ?? "") as Value);

@@ -17,13 +17,13 @@ const BOOKKEEPING = new Set([
 ]);
 const GENERATED_ID = /^[\da-f-]{30,}$/i;
 const ZONE_STEP_MS = 15 * MINUTE_MS;
-const LEAST_WITNESSES = 20;
+const LEAST_WITNESSES = 5;
 
 export const MIXPANEL_EVENTS: RecordFormat = {
   name: "Mixpanel events",
   repeatsPeople: true,
   // Mixpanel knows a repeat by its name, person and time as well.
-  tellsApart: "differing",
+  idsOf: () => "loose",
   fits: ({ event, properties, ...others }) =>
     event !== undefined &&
     Object.keys(others).length === 0 &&

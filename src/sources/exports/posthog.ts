@@ -1,3 +1,4 @@
+import { SECOND_MS } from "../../model/duration.ts";
 import { readLinkableId, readPersonIds } from "../../model/ids.ts";
 import type { Fields } from "../protocols/fields.ts";
 import { profileWrites } from "../protocols/person.ts";
@@ -7,7 +8,33 @@ import { hasAll, hasAny, type Membership, nestedIn, type RecordFormat, utcTime }
 export const POSTHOG_EVENTS: RecordFormat = {
   name: "PostHog events",
   repeatsPeople: true,
+  fields: new Set([
+    ...[
+      "uuid",
+      "id",
+      "event",
+      "distinct_id",
+      "timestamp",
+      "properties",
+      "set",
+      "set_once",
+      "elements",
+      "elements_chain",
+    ],
+    ...[
+      "person",
+      "person_id",
+      "person_properties",
+      "team_id",
+      "created_at",
+      "_inserted_at",
+      "bq_ingested_timestamp",
+      "ip",
+      "site_url",
+    ],
+  ]),
   fits: (record) =>
+    !("user_id" in record) &&
     hasAll(record, "event", "distinct_id", "timestamp", "properties") &&
     hasAny(record, "uuid", "person_id", "elements_chain", "elements"),
   reader: () => (record) => {
@@ -35,7 +62,10 @@ export const POSTHOG_PERSONS: RecordFormat = {
   fits: (record) => hasAll(record, "distinct_id", "person_id", "properties") && !hasAny(record, "event", "timestamp"),
   reader: (file) => (record) => {
     if (record.is_deleted) return [];
-    const time = file.givenTime ?? utcTime(record._inserted_at)?.getTime() ?? file.startedAt;
+    // A later version of a person must win, though their rows may have one time.
+    const version = Number.isInteger(record.person_version) ? Math.min(record.person_version as number, SECOND_MS) : 0;
+    const time =
+      (file.givenTime ?? utcTime(record._inserted_at)?.getTime() ?? file.startedAt - SECOND_MS) + Math.max(0, version);
     const ids = readPersonIds(record.distinct_id, null);
     return [...profileWrites(ids, time, { set: nestedIn(record, "properties") }), ...membership(record, time)];
   },
@@ -46,5 +76,5 @@ function membership(record: Fields, time: number): Membership[] {
   const [person, userId] = [readLinkableId(record.person_id), readLinkableId(record.distinct_id)];
   return person === null || userId === null || userId === COOKIELESS_ID
     ? []
-    : [{ type: "member", person, userId, time }];
+    : [{ type: "member", person, id: { kind: "user", text: userId }, time }];
 }

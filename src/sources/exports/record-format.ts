@@ -1,14 +1,16 @@
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
+import type { Id } from "../../model/ids.ts";
+import type { IdRule } from "../../store/shared-ids.ts";
 import { parseJson } from "../json.ts";
 import { type Fields, objectIn } from "../protocols/fields.ts";
 import { epochTime, settleTime } from "../protocols/time.ts";
 
-/** Says that the vendor knew this user id as one of a person's. All with the same `person` are merged. */
+/** Says that the vendor knew this id as one of a person's. All with the same `person` are joined to the first user id. */
 export interface Membership {
   readonly type: "member";
   readonly person: string;
-  readonly userId: string;
+  readonly id: Id;
   readonly time: number;
 }
 
@@ -34,8 +36,10 @@ export interface RecordFormat {
   readonly ofPeople?: boolean;
   /** Its records say again and again who a person is, so they go through the `Condenser`. Only such may give a `Membership`. */
   readonly repeatsPeople?: boolean;
-  /** Which rows of a file are separate events though they share an id. */
-  readonly tellsApart?: "differing" | "all";
+  /** Where it has few, so that any other can be pointed out. */
+  readonly fields?: ReadonlySet<string>;
+  /** What becomes of a file's events that share an id with others. By default the repeat rule says. */
+  idsOf?(sample: readonly Fields[]): IdRule | undefined;
   fits(record: Fields): boolean;
   /** What it gives throws a `FootfallError` for a bad record. */
   reader(file: RecordFile): (record: Fields) => RecordFact[];
@@ -60,7 +64,7 @@ export function nestedIn(record: Fields, field: string): Fields {
   }
 }
 
-const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC|\+00)?$/;
+const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC| Z|\+00)?$/;
 
 /** ISO 8601, in UTC unless it has an offset, or a number since 1970. */
 export function utcTime(value: unknown): Date | undefined {

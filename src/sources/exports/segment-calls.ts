@@ -1,4 +1,3 @@
-import { quoted } from "../../model/text.ts";
 import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
 import { hasAny, type RecordFormat, utcTime } from "./record-format.ts";
 
@@ -16,14 +15,10 @@ export const SEGMENT_CALLS: RecordFormat = {
     CALL_TYPES.includes(record.type as string) &&
     !hasAny(record, "user_id", "anonymous_id") &&
     (hasAny(record, ...CALL_FIELDS) || (record.type === "track" && "event" in record)),
+  fields: SPEC_FIELDS,
   reader:
-    ({ name, timezone, warn }) =>
+    ({ timezone }) =>
     (record) => {
-      const stray = Object.keys(record).find((field) => !SPEC_FIELDS.has(field));
-      if (stray !== undefined)
-        warn(
-          `${name}: the field ${quoted(stray)} is no part of a Segment call, and was left out. Pass --event to read the file as a table.`,
-        );
       const { timestamp } = record;
       const isEpoch = (typeof timestamp === "number" || typeof timestamp === "string") && /^\d{9}/.test(`${timestamp}`);
       return factsOfCall(isEpoch ? { ...record, timestamp: utcTime(timestamp) } : record, { timezone });

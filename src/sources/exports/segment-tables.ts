@@ -5,13 +5,17 @@ import { factsOfCall } from "../protocols/segment.ts";
 import { hasAll, hasAny, type RecordFile, type RecordFormat, utcTime } from "./record-format.ts";
 
 const OWN_COLUMN =
-  /^(id|user_id|anonymous_id|previous_id|group_id|event|event_text|timestamp|original_timestamp|sent_at|received_at|uuid|uuid_ts|loaded_at|channel|context_.*)$/;
-/** The tables whose columns do not show what their rows are. */
+  /^(id|user_id|anonymous_id|timestamp|original_timestamp|sent_at|received_at|uuid_ts|loaded_at|context_.*)$/;
+const EVENT_COLUMN = /^event(_text)?$/;
+/** Some warehouses add these to every table, but they could be properties too. */
+const ADDED_COLUMN = /^(uuid|channel)$/;
 const TYPES_BY_TABLE: Readonly<Record<string, string>> = {
   pages: "page",
   screens: "screen",
   identifies: "identify",
-  users: "identify",
+  users: "user",
+  aliases: "alias",
+  groups: "group",
   accounts: "group",
 };
 
@@ -20,26 +24,25 @@ export const SEGMENT_TABLES: RecordFormat = {
   name: "Segment warehouse rows",
   fits: (record) =>
     hasAll(record, "id", "received_at") &&
-    (hasAny(record, "uuid_ts", "original_timestamp", "event_text", "context_library_name") ||
-      hasAll(record, "anonymous_id", "timestamp")),
+    (hasAny(record, "uuid_ts", "original_timestamp", "event_text") ||
+      (hasAny(record, "anonymous_id") && Object.keys(record).some((name) => /^(sent_at$|context_)/.test(name)))),
+  idsOf: (sample) => (hasNoProperties(sample) ? "yielding" : undefined),
   reader(file) {
     const type = typeOf(file);
-    if (isTracksTable(file.name))
-      file.warn(
-        `${file.name}: the table tracks has no properties. Import the tables of the events with it, or before it.`,
-      );
+    if (hasNoProperties(file.sample) && wordsOf(file.name).includes("tracks"))
+      file.warn(`${file.name} has no properties. Import the tables of the events together with it, or before it.`);
+    const isProperty = (name: string): boolean =>
+      !OWN_COLUMN.test(name) && !(type === "track" && EVENT_COLUMN.test(name));
     return (row) => {
       const properties = Object.fromEntries(
         Object.entries(row).flatMap(([name, value]) =>
-          OWN_COLUMN.test(name) || value === null ? [] : [[name, unstringified(value)]],
+          isProperty(name) && value !== null ? [[name, unstringified(value)]] : [],
         ),
       );
-      // A row of `users` is no call, and its id is the user's.
-      const isUser = !hasAny(row, "user_id", "anonymous_id");
       return factsOfCall({
-        type,
+        // A row of `users` is no call, and its id is the user's.
+        ...(type === "user" ? { type: "identify", userId: row.id } : { type, userId: row.user_id }),
         messageId: row.id,
-        userId: isUser ? row.id : row.user_id,
         anonymousId: row.anonymous_id,
         previousId: row.previous_id,
         event: row.event_text ?? row.event,
@@ -52,30 +55,30 @@ export const SEGMENT_TABLES: RecordFormat = {
   },
 };
 
-/** It has every event's id again, and the first row of an id is the one that is kept. So it is read last. */
-export function isTracksTable(fileName: string): boolean {
-  return /(^|[/\\.])tracks([-_\d]*(\.[^/\\]*)?|[/\\](part|data|\d)[^/\\]*)$/i.test(fileName);
+/** As the table `tracks`, which has every event's id again. */
+function hasNoProperties(sample: readonly Fields[]): boolean {
+  const isBare = (name: string): boolean => [OWN_COLUMN, EVENT_COLUMN, ADDED_COLUMN].some((kind) => kind.test(name));
+  return sample.every((row) => hasAny(row, "event", "event_text") && Object.keys(row).every(isBare));
 }
 
+/** The name comes before most columns, since a property may be called `event` or `group_id`. */
 function typeOf({ name, sample }: RecordFile): string {
   const has = (column: string): boolean => sample.some((row) => column in row);
-  if (has("event") || has("event_text")) return "track";
+  if (has("event_text")) return "track";
+  const words = wordsOf(name);
+  const table = words.findLast((word) => Object.hasOwn(TYPES_BY_TABLE, word));
+  // An event's own table, such as `invited_users`, has the column and more words in its name.
+  if (table && (words[0] === table || !has("event"))) return TYPES_BY_TABLE[table];
+  if (has("event")) return "track";
   if (has("previous_id")) return "alias";
-  if (has("group_id")) return "group";
-  const table = wordsOf(name).findLast((word) => Object.hasOwn(TYPES_BY_TABLE, word));
-  if (table) return TYPES_BY_TABLE[table];
-  const message = `${name} is a Segment table, but its columns do not say which. Name the file or its folder pages, screens, identifies or users, or pass --event to read it as a plain table.`;
+  const message = `${name} is a Segment table, but its columns do not say which. Name the file or its folder pages, screens, identifies, users or groups, or pass --event to read it as a plain table.`;
   throw new FootfallError("unknown_table", message);
 }
 
-/** Of the file's name and its folder's. */
+/** Of the file's name or, for a numbered part, of its folder's. */
 function wordsOf(path: string): string[] {
-  return path
-    .toLowerCase()
-    .split(/[/\\]/)
-    .slice(-2)
-    .join(" ")
-    .split(/[^a-z]+/);
+  const [file, folder = ""] = path.toLowerCase().split(/[/\\]/).reverse();
+  return (/^(part|data|\d)/.test(file) ? `${folder} ${file}` : file).split(/[^a-z]+/);
 }
 
 function prefixed(row: Fields, prefix: string): Fields {

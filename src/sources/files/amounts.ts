@@ -3,19 +3,23 @@ import { quoted } from "../../model/text.ts";
 import type { Staging } from "../../store/staging.ts";
 import { constant, mayBeNumber } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
-import { type Column, columnSql } from "./table.ts";
+import { type Column, columnSql, type LoadedTable } from "./table.ts";
 
 const GAP = String.raw`\p{Zs}'’`;
-const NUMBER = String.raw`[\d０-９](?:[\d０-９.,．${GAP}]*[\d０-９])?`;
-const MONEY = String.raw`(?:(?:\p{Sc}\p{Zs}*)?${NUMBER}|${NUMBER}\p{Zs}?\p{Sc})`;
+const CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr|zł|Kč";
+const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|${CODES})`;
+const NUMBER = String.raw`\.?[\d０-９](?:[\d０-９.,．${GAP}]*[\d０-９])?`;
+const MONEY = String.raw`(?:(?:${CURRENCY}\p{Zs}*)?${NUMBER}|${NUMBER}\p{Zs}?${CURRENCY})`;
 /** As a spreadsheet shows money, losses and an accountant's zero. */
 const AMOUNT = constant(
-  String.raw`\s*(?:[-−+]?${MONEY}|\(${MONEY}\)|${MONEY}-|\p{Sc}\p{Zs}*(?:[-−]${NUMBER}|\(${NUMBER}\)|-))\s*`,
+  String.raw`\s*(?:[-−+]?${MONEY}|\(${MONEY}\)|${MONEY}-|${CURRENCY}\p{Zs}*(?:[-−]${NUMBER}|\(${NUMBER}\)|-))\s*`,
 );
-const MARK = constant(String.raw`[\p{Sc}(０-９]|\d-\s*$`);
+const MARK = String.raw`${CURRENCY}|[(０-９]|\d-\s*$`;
+const STARTS_WITH_CURRENCY = new RegExp(String.raw`^${CURRENCY}\s*\d`, "u");
 /** Where these signs lead, a comma parts the thousands. */
-const WITH_THOUSANDS = constant(String.raw`[$£¥₹][^\d]*\d{1,3}(,\d{2,3})*,\d{3}(\.\d+)?[^\d,]*$`);
-const PERCENTAGE = constant(String.raw`-?${NUMBER}\p{Zs}?%`);
+const WITH_THOUSANDS = constant(String.raw`^[-−(\s]*(US)?[$£¥₹][^\d]*[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?[^\d,]*$`);
+/** Such as `5%` or `$1.2K`. */
+const OTHER_AMOUNT = constant(String.raw`-?${NUMBER}\p{Zs}?%|-?${CURRENCY}\p{Zs}?${NUMBER}\p{Zs}?[kKmMbB]`);
 
 interface Evidence {
   readonly example: string | null;
@@ -25,40 +29,55 @@ interface Evidence {
 }
 
 /** The table with `$5`, `5 €`, `(5)` and `5-` as bare numbers, in the columns of numbers that have one currency at most. */
-export async function withBareAmounts(job: Job, from: Sql, columns: readonly Column[]): Promise<Sql> {
-  if (columns.length === 0) return from;
-  const { db } = job.staging;
-  const { marked } = await db.row<{ marked: (boolean | null)[] }>(sql`
-    select [${join(columns.map((column) => sql`bool_or(${isMarked(columnSql(column))})`))}] as marked from ${from}`);
+export async function withBareAmounts(job: Job, loaded: LoadedTable, columns: readonly Column[]): Promise<LoadedTable> {
+  if (columns.length === 0) return loaded;
+  const [{ db }, { from }] = [job.staging, loaded];
+  const marks = columns.map((column) =>
+    isMarked(
+      columnSql(column),
+      column.sample.some((cell) => STARTS_WITH_CURRENCY.test(cell)),
+    ),
+  );
+  const { found } = await db.row<{ found: (boolean | null)[] }>(sql`
+    select [${join(marks.map((mark) => sql`bool_or(${mark})`))}] as found from ${from}`);
   const replaced: Sql[] = [];
-  for (const column of columns.filter((_, i) => marked[i])) {
+  const money = new Set<number>();
+  for (const [i, column] of columns.entries()) {
+    if (!found[i]) continue;
     const cell = columnSql(column);
     const { example, currencies, isOfNumbers } = await db.row<Evidence>(sql`
-      select min(${cell}) filter (${isMarked(cell)}) as example,
-        count(distinct nullif(regexp_extract(${cell}, '\\p{Sc}'), '')) as currencies,
+      select min(${cell}) filter (${marks[i]}) as example,
+        count(distinct nullif(regexp_extract(${cell}, ${constant(CURRENCY)}), '')) as currencies,
         2 * count_if(regexp_full_match(${cell}, ${AMOUNT})) > count(*) and not bool_and(regexp_matches(${cell}, '^\\s*\\(\\d+\\)')) as "isOfNumbers"
       from ${from} where trim(${cell}) <> ''`);
     if (currencies > 1 || !isOfNumbers) continue;
     job.warn(
       `The column ${quoted(column.name)} has amounts such as ${quoted(example as string)}, which are stored as numbers.`,
     );
-    replaced.push(sql`if(${isMarked(cell)}, ${bare(cell)}, ${cell}) as ${cell}`);
+    replaced.push(sql`if(${marks[i]}, ${bare(cell, job.options.decimal)}, ${cell}) as ${cell}`);
+    if (currencies === 1) money.add(column.index);
   }
-  return replaced.length === 0 ? from : sql`(select * replace (${join(replaced)}) from ${from})`;
+  return replaced.length === 0
+    ? loaded
+    : { ...loaded, money, from: sql`(select * replace (${join(replaced)}) from ${from})` };
 }
 
-function isMarked(cell: Sql): Sql {
-  const mayBe = sql`${cell} < '0' or strlen(${cell}) <> length(${cell}) or contains(${cell}, '$') or suffix(${cell}, '-') or suffix(${cell}, ' ')`;
-  return sql`case when not ${mayBeNumber(cell)} then false
-    when ${mayBe} then regexp_matches(${cell}, ${MARK}) and regexp_full_match(${cell}, ${AMOUNT}) else false end`;
+function isMarked(cell: Sql, mayStartWithLetter = false): Sql {
+  const isAmount = sql`regexp_matches(${cell}, ${constant(MARK)}) and regexp_full_match(${cell}, ${AMOUNT})`;
+  if (mayStartWithLetter) return sql`(${isAmount})`;
+  const mayBe = sql`${cell} < '0' or strlen(${cell}) <> length(${cell}) or contains(${cell}, '$') or suffix(${cell}, '-')
+    or (contains(${cell}, ' ') and not contains(${cell}, ':'))`;
+  return sql`case when not ${mayBeNumber(cell)} then false when ${mayBe} then ${isAmount} else false end`;
 }
 
-/** Its decimal mark is settled later, with the column's. */
-function bare(cell: Sql): Sql {
+/** Its decimal mark is settled later, with the column's. Where this cell shows it, that is kept in sight. */
+function bare(cell: Sql, decimal: string | undefined): Sql {
   const narrow = sql`translate(${cell}, '０１２３４５６７８９．', '0123456789.')`;
-  const digits = sql`regexp_replace(${narrow}, '[^0-9.,]', '', 'g')`;
-  const ungrouped = sql`if(regexp_matches(${narrow}, ${WITH_THOUSANDS}), replace(${digits}, ',', ''), ${digits})`;
-  return sql`if(${digits} = '', '0', if(regexp_matches(${cell}, '[-−(]'), '-', '') || ${ungrouped})`;
+  const digits = sql`regexp_replace(regexp_replace(${narrow}, '[^0-9.,]', '', 'g'), '^\\.', '0.')`;
+  const number = sql`case when ${digits} = '' then '0'
+    when ${decimal !== ","} and regexp_matches(${narrow}, ${WITH_THOUSANDS}) then replace(${digits}, ',', '')
+    when regexp_full_match(${digits}, '\\d+(\\.\\d{3}){2,}') then ${digits} || ',0' else ${digits} end`;
+  return sql`if(${digits} <> '' and regexp_matches(${cell}, '[-−(]'), '-', '') || ${number}`;
 }
 
 /** A warning for each column whose percentages or amounts are still text, since sums would miss them. */
@@ -68,7 +87,7 @@ export async function warnOfAmounts(staging: Staging): Promise<string[]> {
   if (numeric.length === 0) return [];
   const examples = numeric.map(([, { text, number }]) => {
     return sql`min(case when ${number} is not null or not ${mayBeNumber(text)} then null
-      when ${isMarked(text)} or regexp_full_match(${text}, ${PERCENTAGE}) then ${text} end)`;
+      when ${isMarked(text)} or regexp_full_match(${text}, ${OTHER_AMOUNT}) then ${text} end)`;
   });
   const { found } = await staging.db.row<{ found: (string | null)[] }>(
     sql`select [${join(examples)}] as found from ${from}`,

@@ -19,6 +19,8 @@ export interface Flaw {
   readonly reason: string;
   readonly column?: string;
   readonly value?: string;
+  /** Of the person whose row it is, where that can be told. */
+  readonly ids?: readonly string[];
 }
 
 export function placeOf(job: Job, { line, unit }: Origin): string {
@@ -26,9 +28,9 @@ export function placeOf(job: Job, { line, unit }: Origin): string {
 }
 
 /** Stops the import at an unreadable row, unless such rows are to be kept as rejects. */
-export function rejectRow(job: Job, origin: Origin, { reason, column, value }: Flaw): Reject {
+export function rejectRow(job: Job, origin: Origin, { reason, column, value, ids }: Flaw): Reject {
   if (job.options.skipBadRows) {
-    return { type: "reject", reason, raw: origin.raw, file: job.name, line: origin.line, column, value };
+    return { type: "reject", reason, raw: origin.raw, file: job.name, line: origin.line, column, value, ids };
   }
   const place = [placeOf(job, origin)];
   if (column !== undefined) place.push(`column ${quoted(column)}`);
@@ -55,10 +57,20 @@ export async function rejectRows(job: Job, table: Pick<LoadedTable, "origins">, 
   }
   done = 0;
   for await (const origins of table.origins(positions)) {
-    const some = await db.rows<{ reason: string; column: string | null; value: string | null }>(sql`
+    const some = await db.rows<{
+      reason: string;
+      column: string | null;
+      value: string | null;
+      ids: string[] | null;
+    }>(sql`
       from ${found} where position between ${positions[done]} and ${positions[done + origins.length - 1]} order by position`);
-    const rejects = some.map(({ reason, column, value }, i) =>
-      rejectRow(job, origins[i], { reason, column: column ?? undefined, value: value ?? undefined }),
+    const rejects = some.map(({ reason, column, value, ids }, i) =>
+      rejectRow(job, origins[i], {
+        reason,
+        column: column ?? undefined,
+        value: value ?? undefined,
+        ids: ids ?? undefined,
+      }),
     );
     await job.staging.addFacts(rejects);
     done += origins.length;

@@ -135,6 +135,11 @@ export function numberText(number: Sql): Sql {
     else ${mantissa} || if(${exponent} < 0, 'e', 'e+') || ${exponent} end`;
 }
 
+export const ROUNDED_ID = {
+  pattern: /^\d([.,]\d+)?[eE]\+\d+$/,
+  reason: "A spreadsheet has rounded this id, and its last digits are lost.",
+};
+
 /** `readId` of trimmed text. A whole number that a program wrote as a fraction, `17850.0`, loses its zeros. */
 export function idOf(text: Sql): Sql {
   const hasMark = sql`(suffix(${text}, '0') and (contains(${text}, '.') or contains(${text}, ',')))`;

@@ -20,6 +20,8 @@ export const KNOWN_NAMES = {
 /** In a table of people, other dates are properties such as the day of signing up. */
 export const PROFILE_TIME_NAMES = names("time timestamp ts updatedat");
 
+export const TIME_WORD = /time|date|stamp|created|when|(^|[^a-z])(ts|at|dt|t)$/i;
+
 const ALL_NAMES = new Set(Object.values(KNOWN_NAMES).flat(2));
 
 export function plainName(name: string): string {

@@ -3,7 +3,7 @@ import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { constant, mayBeNumber } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
-import { type Column, columnSql, type Table } from "./table.ts";
+import { type Column, columnSql, type LoadedTable, type Table } from "./table.ts";
 
 type Mark = "." | ",";
 
@@ -22,14 +22,15 @@ const NUMBER = { ".": numberWith("."), ",": numberWith(",") };
 export async function chooseDecimalMarks(
   job: Job,
   table: Table,
-  from: Sql,
+  { from, money = new Set() }: LoadedTable,
   columns: readonly Column[],
 ): Promise<DecimalMarks> {
   const { delimiter } = table;
   if (delimiter === undefined || columns.length === 0) return new Map();
   const given = job.options.decimal;
   const isSemicolon = delimiter.trim() === ";";
-  if (given !== "," && !isSemicolon && !(await hasLocalNumbers(job, from, columns))) return new Map();
+  if (given !== "," && !isSemicolon && money.size === 0 && !(await hasLocalNumbers(job, from, columns)))
+    return new Map();
 
   const { all } = await job.staging.db.row<{ all: Evidence[] }>(
     sql`select [${join(columns.map((column) => evidenceOf(columnSql(column))))}] as "all" from ${from}`,
@@ -49,7 +50,7 @@ export async function chooseDecimalMarks(
     let mark = given;
     if (mark === undefined) {
       if (point && comma) stop(`${quoted(point)} has a decimal point, but ${quoted(comma)} a decimal comma`);
-      const either = eitherComma ?? (isSemicolon || shown("comma") ? eitherPoint : null);
+      const either = eitherComma ?? (isSemicolon || money.has(column.index) || shown("comma") ? eitherPoint : null);
       mark = point ? "." : comma ? "," : ofFile;
       if (mark === undefined && either) stop(`${quoted(either)} could be a fraction or have a thousands mark`);
     }

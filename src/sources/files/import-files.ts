@@ -19,7 +19,7 @@ import type { FileReport, ImportProgress, ImportReport } from "./report.ts";
 import { stageFile } from "./stage-file.ts";
 
 export type { ImportInput } from "./inputs.ts";
-export type { Choice, FileReport, ImportProgress, ImportReport } from "./report.ts";
+export type { ImportProgress, ImportReport } from "./report.ts";
 
 export interface ImportContext {
   /** The project's: the default zone of times without an offset. */

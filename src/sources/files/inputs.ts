@@ -2,7 +2,6 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { compareText } from "../../model/text.ts";
-import { isTracksTable } from "../exports/segment-tables.ts";
 import { NOT_DATA } from "./not-data.ts";
 import { type Partition, partitionIn, partitionOfFolder } from "./partitions.ts";
 
@@ -51,11 +50,7 @@ export async function findFiles(
       throw error instanceof FootfallError ? error : cannotOpen(error.path === path ? name : error.path, error);
     });
   }
-  return { ...found, files: inReadingOrder(found.files) };
-}
-
-export function inReadingOrder<File extends { readonly name: string }>(files: readonly File[]): File[] {
-  return files.toSorted((a, b) => Number(isTracksTable(a.name)) - Number(isTracksTable(b.name)));
+  return found;
 }
 
 export function noFiles(inputs: readonly ImportInput[]): FootfallError {

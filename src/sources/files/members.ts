@@ -2,7 +2,6 @@ import { dirname, join } from "node:path";
 import { FootfallError } from "../../model/errors.ts";
 import { compareText } from "../../model/text.ts";
 import { noteOf } from "./describe-report.ts";
-import { inReadingOrder } from "./inputs.ts";
 import type { Job } from "./job.ts";
 import { NOT_DATA } from "./not-data.ts";
 import { partitionOfFolder } from "./partitions.ts";
@@ -44,7 +43,7 @@ async function* filesIn(job: Job, zip: Zip): AsyncGenerator<Member> {
   const others = all.filter((file) => !kept.has(file)).map(({ name }) => name);
   for (const note of noteOf("Passed over what is hidden or not data", others)) job.warn(note);
 
-  for (const { entry, name } of inReadingOrder(wanted.toSorted((a, b) => compareText(a.name, b.name)))) {
+  for (const { entry, name } of wanted.toSorted((a, b) => compareText(a.name, b.name))) {
     job.progress("unpacking");
     job.unpackLimit.earn(entry.compressedSize);
     job.unpackLimit.spend(entry.uncompressedSize);

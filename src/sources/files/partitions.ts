@@ -7,7 +7,7 @@ import { type Column, columnSql, sampleOf, type Table } from "./table.ts";
 /** The keys and values of the Hive-style folders above a file, as in `dt=2026-03-01/country=DE/`. */
 export type Partition = ReadonlyMap<string, string | null>;
 
-export const NO_PARTITION: Partition = new Map();
+const NO_PARTITION: Partition = new Map();
 
 const NO_VALUE = "__HIVE_DEFAULT_PARTITION__";
 const KEY_AND_VALUE = /^([^=]+)=(.*)$/s;

@@ -1,11 +1,12 @@
 import { readInstant } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact, Reject } from "../../model/facts.ts";
+import { quoted } from "../../model/text.ts";
 import { plainText, readCell, type Value } from "../../model/values.ts";
 import { formatOf } from "../exports/formats.ts";
 import type { RecordFact, RecordFormat } from "../exports/record-format.ts";
 import { isSetOnce } from "../protocols/person.ts";
-import { redact } from "../protocols/rejects.ts";
+import { personIdsIn, redact } from "../protocols/rejects.ts";
 import { type Flaw, placeOf, rejectRow } from "./bad-rows.ts";
 import type { Job, Reading } from "./job.ts";
 import type { JsonRecord } from "./json-records.ts";
@@ -47,9 +48,23 @@ async function stage(job: Job, source: RecordSource, format: RecordFormat, read:
     const facts = records.flatMap((record) => placed(job, record, factsOfRecord(job, record, read)));
     await (format.repeatsPeople ? condenser.add(facts) : staging.addFacts(facts as Fact[]));
     rows += records.length;
+    warnOfStrayField(job, format, records);
   }
-  if (format.tellsApart) await staging.tellApart(firstSeq, format.tellsApart);
+  const rule = format.idsOf?.(source.sample);
+  if (rule && staging.endSeq > firstSeq) staging.ruledRows.push({ rule, firstSeq, endSeq: staging.endSeq });
   return rows + (await source.rejectBadRows()) - (fence?.leftOut ?? 0);
+}
+
+function warnOfStrayField(
+  { name, warn }: Job,
+  { name: format, fields }: RecordFormat,
+  records: readonly JsonRecord[],
+): void {
+  const stray = fields && records.flatMap(({ value }) => Object.keys(value)).find((field) => !fields.has(field));
+  if (stray !== undefined)
+    warn(
+      `${name}: the field ${quoted(stray)} is no part of ${format}, and was left out. Pass --event to read the file as a table.`,
+    );
 }
 
 /** A record's facts within a backfill's days, and with the partition's values as properties that its event lacks. */
@@ -82,5 +97,5 @@ function factsOfRecord(job: Job, record: JsonRecord, read: Reader): RecordFact[]
 }
 
 function rejectRecord(job: Job, record: JsonRecord, flaw: Flaw): Reject {
-  return rejectRow(job, { ...record, raw: redact(record.raw) }, flaw);
+  return rejectRow(job, { ...record, raw: redact(record.raw) }, { ...flaw, ids: personIdsIn(record.value) });
 }

@@ -33,7 +33,7 @@ export async function readTable(job: Job, table: Table, identity: string): Promi
     decimalMarks: await chooseDecimalMarks(
       job,
       table,
-      loaded.from,
+      loaded,
       properties.filter(({ holds }) => holds !== "words"),
     ),
     rowIdPrefix: `row-${hash("sha256", identity + [...job.partition].join()).slice(0, 12)}-`,

@@ -1,11 +1,14 @@
 import sql, { type Sql } from "sql-template-tag";
 import type { Fields } from "../protocols/fields.ts";
+import { ROUNDED_ID } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
 import { isJsonLines, type JsonRecord, jsonRecords } from "./json-records.ts";
 import { damaged, readParquet } from "./parquet-table.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { selectInput } from "./select-input.ts";
 import { findLayout } from "./text-layout.ts";
+
+const ID_COLUMN = /^(id|user_id|anonymous_id|previous_id|distinct_id|device_id)$/;
 
 /** Any file as objects. */
 export interface RecordSource {
@@ -45,7 +48,7 @@ async function tableSource(job: Job, file: PlainFile): Promise<RecordSource> {
       const path = job.scratchFile();
       await job.watch("reading", () => job.staging.db.run(sql`copy (from ${input.from}) to ${path} (format json)`));
       for await (const records of jsonRecords(job, { path, head: "{}\n" }))
-        yield records.map((record) => ({ ...record, value: lowered(record.value), unit: "row" }));
+        yield records.map((record) => withTableIds({ ...record, value: lowered(record.value), unit: "row" }));
     },
   };
   return source;
@@ -66,7 +69,19 @@ function firstCells(job: Job, file: PlainFile): Fields[] {
   return sample.map(({ cells }) => Object.fromEntries(names.map((name, i) => [name, cells[i]])));
 }
 
+/** As in any table, the id `17850.0` is `17850`, and one that a spreadsheet has rounded makes a bad row. */
+function withTableIds(record: JsonRecord): JsonRecord {
+  for (const [name, id] of Object.entries(record.value)) {
+    if (typeof id !== "string" || !ID_COLUMN.test(name)) continue;
+    if (ROUNDED_ID.pattern.test(id)) return { ...record, flaw: ROUNDED_ID.reason };
+    record.value[name] = id.replace(/^(\d+)\.0$/, "$1");
+  }
+  return record;
+}
+
 /** Some warehouses give their columns in capitals. */
 function lowered(row: Fields): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]));
+  return Object.fromEntries(
+    Object.entries(row).map(([name, value]) => [name.toLowerCase().replaceAll(" ", "_"), value]),
+  );
 }

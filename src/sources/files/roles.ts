@@ -1,6 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted, suggestion } from "../../model/text.ts";
-import { KNOWN_NAMES, PROFILE_TIME_NAMES, plainName } from "./column-names.ts";
+import { KNOWN_NAMES, PROFILE_TIME_NAMES, plainName, TIME_WORD } from "./column-names.ts";
 import type { Job } from "./job.ts";
 import type { Column } from "./table.ts";
 
@@ -23,7 +23,6 @@ const DATE = new RegExp(
   "i",
 );
 const NUMERIC_TIME = /^((19|20)\d{6}(\d{4}|\d{6})?|\d{9,19})(\.\d+)?$/;
-const TIME_WORD = /time|date|stamp|created|when|(^|[^a-z])(ts|at|dt|t)$/i;
 const CLOCK = /^\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?(Z| UTC|[+-][\d:]+)?$/i;
 
 export function chooseRoles(job: Job, columns: readonly Column[]): Roles {

@@ -64,7 +64,7 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
   const table = textTable(job, file);
   const { columns, format } = table;
   const loaded = await table.load([]);
-  const marks = await chooseDecimalMarks(job, table, loaded.from, columns);
+  const marks = await chooseDecimalMarks(job, table, loaded, columns);
   const stages = new Stages();
   const cells = [...settleCells(stages, columns, marks).values()];
   const texts = columns.map((column) => columnSql(column, "t"));
@@ -76,7 +76,7 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
   });
   const path = job.scratchFile();
   await job.watch("reading", () => db.run(sql`copy (select ${join(typed)} from ${rows}) to ${path} (format parquet)`));
-  const flaws = sql`(select position, flaw as reason, null::varchar as "column", null::varchar as value
+  const flaws = sql`(select position, flaw as reason, null::varchar as "column", null::varchar as value, null::varchar[] as ids
     from ${loaded.from} where flaw is not null)`;
   return {
     format,

@@ -4,7 +4,7 @@ import { readEventName } from "../../model/facts.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { ValueSql } from "../../store/event-rows.ts";
 import type { Flaw } from "./bad-rows.ts";
-import { idOf, isTooLong, personIds, Stages, storedValue, trimmed } from "./cell-sql.ts";
+import { constant, idOf, isTooLong, personIds, ROUNDED_ID, Stages, storedValue, trimmed } from "./cell-sql.ts";
 import { type DecimalMarks, withPlainNumber } from "./decimal-marks.ts";
 import type { Job } from "./job.ts";
 import type { Roles } from "./roles.ts";
@@ -89,8 +89,8 @@ export function settle(job: Job, from: Sql, plan: TablePlan): Settled {
     if (!column) return sql`null::varchar`;
     const text = textOf(column);
     check(column, isTooLong(text), `The id is over ${LIMITS.nameLength} characters.`);
-    const isRounded = sql`if(contains(${text}, '+'), regexp_full_match(${text}, '\\d([.,]\\d+)?[eE]\\+\\d+'), false)`;
-    check(column, isRounded, "A spreadsheet has rounded this id, and its last digits are lost.");
+    const isRounded = sql`if(contains(${text}, '+'), regexp_matches(${text}, ${constant(ROUNDED_ID.pattern)}), false)`;
+    check(column, isRounded, ROUNDED_ID.reason);
     return stages.define(1, raw(`read_${role}`), idOf(text));
   });
   const ids = personIds(options.rowIds ? sql`(${plan.rowIdPrefix} || (position + 1))` : user, anonymous);
@@ -117,10 +117,11 @@ export function settle(job: Job, from: Sql, plan: TablePlan): Settled {
     select *, if(failed is null and not is_blank, ${time}, null) as time, ${name}::varchar as name,
       ${ids.userId} as user_id, ${ids.anonymousId} as anonymous_id, ${eventId} as event_id
     from ${stages.over(from)})`;
-  const ofFailed = (field: keyof Flaw): Sql =>
+  const ofFailed = (field: Exclude<keyof Flaw, "ids">): Sql =>
     sql`[${join([field === "reason" ? sql`flaw` : sql`null`, ...checks.map((one) => sql`${one[field] ?? null}::varchar`)])}][failed + 1]`;
   const flaws = sql`(
-    select position, ${ofFailed("reason")} as reason, ${ofFailed("column")} as "column", ${ofFailed("value")} as value
+    select position, ${ofFailed("reason")} as reason, ${ofFailed("column")} as "column", ${ofFailed("value")} as value,
+      if(flaw is null, list_filter([user_id, anonymous_id], lambda id: id is not null), null) as ids
     from ${rows} where failed is not null and not is_blank)`;
   return { from: rows, cells, flaws };
 }

@@ -31,6 +31,8 @@ export interface LoadedTable {
   /** A relation with `position` (from 0), `flaw` (why a row has no cells, or NULL) and each column as text. */
   readonly from: Sql;
   readonly propertiesJson?: Sql;
+  /** The indexes of the columns that had a currency. There `1.234` is as likely a thousand. */
+  readonly money?: ReadonlySet<number>;
   /** The rows at these rising positions, some at a time. This may read the file again, so it is for messages and rejects. */
   origins(positions: ArrayLike<number>): AsyncIterable<Origin[]>;
 }

@@ -37,7 +37,7 @@ export function textTable(job: Job, file: PlainFile): Table {
     if (file.mayHaveQuotes && job.options.quotes === undefined)
       await refuseSwallowedRows(job, loaded, columns, delimiter);
     const others = columns.filter((column) => !withRoles.includes(column));
-    return { ...loaded, from: await withBareAmounts(job, loaded.from, others) };
+    return withBareAmounts(job, loaded, others);
   };
   return { format, delimiter, columns, load: loadChecked };
 }

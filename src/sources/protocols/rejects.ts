@@ -1,10 +1,16 @@
 import type { Reject } from "../../model/facts.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { isRecord } from "../../model/values.ts";
 import { ADDRESS_FIELDS } from "./fields.ts";
 
 const RAW_LENGTH = 4_000;
 const RAW_VALUES = 400;
 const RAW_DEPTH = 12;
 const CUT = "…";
+
+const ID_FIELD =
+  /(user|anonymous|anon|distinct|device|previous|identified|pseudo)_?ids?$|before_identity$|^(alias|email|recipient)$/i;
+const MOST_IDS = 20;
 
 const KEY_FIELDS = ["writeKey", "api_key", "token", "$token"];
 const EXPORTED_ADDRESS_FIELDS = ["ip_address", "context_ip"];
@@ -18,7 +24,22 @@ const PRIVATE_FIELD = new RegExp(
 );
 
 export function rejectOf(reason: string, call: unknown): Reject {
-  return { type: "reject", reason, raw: rawText(call) };
+  return { type: "reject", reason, raw: rawText(call), ids: personIdsIn(call) };
+}
+
+/** Whatever stands in a field that any vendor has for a person's id. `undefined` if it has no such field. */
+export function personIdsIn(call: unknown): string[] | undefined {
+  if (!isRecord(call)) return undefined;
+  const values = [call, call.properties, call["user-variables"]]
+    .filter(isRecord)
+    .flatMap((fields) => Object.keys(fields).flatMap((name) => (ID_FIELD.test(name) ? fields[name] : [])));
+  const ids = values.flatMap((id) => (typeof id === "string" || typeof id === "number" ? String(id).trim() : []));
+  const spellings = ids
+    .slice(0, MOST_IDS)
+    .flatMap((id) => [id, id.replace(/^\$device:/, ""), ...(id.includes("@") ? [id.toLowerCase()] : [])]);
+  return values.length === 0
+    ? undefined
+    : [...new Set(spellings.map((id) => id.slice(0, LIMITS.nameLength).toWellFormed()))];
 }
 
 /** A call as the rejects list shows it: JSON of bounded size, however large, deep or circular the call is. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
+import { copyFile, mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { FootfallError, messageOf } from "../../model/errors.ts";
@@ -67,6 +67,11 @@ export class BackupFolder {
     throw new FootfallError("no_backup", `${this.path} holds no backup: ${reason}.`);
   }
 
+  /** A file that has changed since is not to be trusted. */
+  async writtenMs(): Promise<number> {
+    return (await stat(join(this.path, MANIFEST))).mtimeMs;
+  }
+
   write(backup: Backup): Promise<void> {
     return writeWhole(join(this.path, MANIFEST), `${JSON.stringify({ format: FORMAT_VERSION, ...backup }, null, 2)}\n`);
   }
@@ -102,7 +107,7 @@ export async function placeChecked(
   for (const folder of [dirname(path), dirname(dirname(path))]) await sync(folder);
 }
 
-/** A file system of its own comes with `lost+found`. */
-export async function isEmptyFolder(path: string, except: readonly string[] = []): Promise<boolean> {
-  return (await readdir(path)).every((name) => ["lost+found", ...except].includes(name));
+/** A file system of its own comes with `lost+found`, and a crash may leave the first manifest's draft. */
+export async function isUnused({ path }: BackupFolder): Promise<boolean> {
+  return (await readdir(path)).every((name) => name === "lost+found" || name === `${MANIFEST}.draft`);
 }

@@ -1,35 +1,41 @@
-import { mkdir, rename, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { mkdtemp, rename, rm } from "node:fs/promises";
+import { basename, dirname, join, sep } from "node:path";
 import sql from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import { catalogFile } from "../catalog.ts";
-import { writeManifest } from "../data-folder.ts";
+import { type DataFolder, spoolPath } from "../data-folder.ts";
 import { Database, identifier } from "../database.ts";
 import { sync } from "../disk.ts";
 import { parquetFiles } from "../snapshot.ts";
-import { type BackedUpProject, type Backup, type BackupFolder, isEmptyFolder, placeChecked } from "./backup-folder.ts";
+import { type BackedUpProject, type Backup, type BackupFolder, placeChecked } from "./backup-folder.ts";
 
-const DRAFT = "restoring";
-
-/** Makes a data folder where there is none. It becomes one only at the end, so a failed try can be repeated. */
-export async function restoreFiles(from: BackupFolder, backup: Backup, path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
-  if (!(await isEmptyFolder(path, [DRAFT]))) {
-    const message = `${path} is not empty, and a restore replaces nothing. Move it aside, or name another folder with --data.`;
+/** Fills a data folder that has no projects. They are listed only at the end, so a failed try can be repeated. */
+export async function restoreFiles(
+  from: BackupFolder,
+  { folderId, takenAt, projects }: Backup,
+  to: DataFolder,
+): Promise<void> {
+  const refuseUnlessEmpty = (): void => {
+    if (to.projects.length === 0) return;
+    const message = `${to.path} has projects, and a restore replaces nothing. Move it aside, or name another folder with --data.`;
     throw new FootfallError("not_empty", message);
-  }
-  const draft = join(path, DRAFT);
-  await rm(draft, { recursive: true, force: true });
-  await mkdir(draft, { mode: 0o700 });
+  };
+  refuseUnlessEmpty();
+  const draft = await mkdtemp(spoolPath(to.path) + sep);
   try {
-    for (const project of backup.projects) await restoreProject(from, project, join(draft, project.entry.name));
-    await sync(draft);
-    await rename(draft, join(path, "projects"));
-    await writeManifest(path, { id: backup.folderId, projects: backup.projects.map(({ entry }) => entry) });
-  } catch (error) {
-    for (const own of [DRAFT, "projects", "footfall.json", "footfall.json.draft"])
-      await rm(join(path, own), { recursive: true, force: true });
-    throw error;
+    for (const project of projects) await restoreProject(from, project, join(draft, project.entry.name));
+    refuseUnlessEmpty();
+    for (const { name } of projects.map(({ entry }) => entry)) {
+      await rm(to.projectPath(name), { recursive: true, force: true });
+      await rename(join(draft, name), to.projectPath(name));
+      await sync(dirname(to.projectPath(name)));
+    }
+    await to.adopt(
+      projects.map(({ entry }) => entry),
+      { folderId, takenAt },
+    );
+  } finally {
+    await rm(draft, { recursive: true, force: true });
   }
 }
 

@@ -1,9 +1,9 @@
-import { statSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import sql from "sql-template-tag";
 import { type Catalog, tablesOf } from "../catalog.ts";
 import { identifier } from "../database.ts";
-import { linkOrCopy, measure } from "../disk.ts";
+import { findDamage, linkOrCopy, measure } from "../disk.ts";
 import type { Depot } from "../segment-files.ts";
 import { readState, type Segment, type Snapshot } from "../snapshot.ts";
 import { type BackedUpFile, type BackedUpProject, placeChecked } from "./backup-folder.ts";
@@ -24,22 +24,32 @@ interface Parcel extends BackedUpFile {
 export async function saveProject(
   catalog: Catalog,
   pathOf: (file: BackedUpFile) => string,
+  lastWrittenMs: number,
   signal?: AbortSignal,
 ): Promise<SavedProject> {
-  const isLacking = (file: BackedUpFile): boolean =>
-    statSync(pathOf(file), { throwIfNoEntry: false })?.size !== file.bytes;
+  const isLacking = async (file: BackedUpFile): Promise<boolean> => {
+    const there = await stat(pathOf(file)).catch(() => undefined);
+    return (
+      there?.size !== file.bytes || (there.mtimeMs > lastWrittenMs && Boolean(await findDamage(pathOf(file), file)))
+    );
+  };
+  const lackingOf = async <T>(all: readonly T[], asFile: (one: T) => BackedUpFile): Promise<T[]> => {
+    const lacking: T[] = [];
+    for (const one of all) if (await isLacking(asFile(one))) lacking.push(one);
+    return lacking;
+  };
 
   return catalog.withScratchFolder(async (scratch) => {
     const { parcels, ...saved } = await catalog.readInBackground(async (snapshot) => {
       const segments = await snapshot.segments();
       const tables = await writeTables(snapshot, scratch);
-      const lacking = segments.filter((segment) => isLacking(fileOf(segment)));
+      const lacking = await lackingOf(segments, fileOf);
       const { fresh } = await snapshot.db.row<{ fresh: number }>(sql`select count(*) as fresh from fresh`);
       return {
         revision: (await readState(snapshot.db)).revision,
         events: segments.reduce((sum, { rows }) => sum + rows, fresh),
         files: [...tables.map(({ source: _, ...file }) => file), ...segments.map(fileOf)],
-        parcels: [...tables.filter(isLacking), ...(await linkSegments(snapshot, lacking, scratch))],
+        parcels: [...(await lackingOf(tables, (table) => table)), ...(await linkSegments(snapshot, lacking, scratch))],
       };
     }, signal);
 

@@ -15,7 +15,7 @@ import { settleWords, surveyWords } from "../replaced-words.ts";
 import { swapSegments } from "../segments.ts";
 import { overlaps, type Segment, type Snapshot } from "../snapshot.ts";
 import { StayingEvents } from "../staying-events.ts";
-import { isErased, isErasedText, listErased, mentionsErased, REJECT_TEXT, unknownIds } from "./erased-ids.ts";
+import { IS_THEIR_HELD_FACT, IS_THEIR_REJECT, isErased, isErasedText, listErased, unknownIds } from "./erased-ids.ts";
 
 export interface Erased {
   /** All the ids of the people, not only those that were named. */
@@ -44,7 +44,7 @@ const THEIR_FACTS: Readonly<Record<string, Sql>> = {
   stated_links: sql`${isErasedText(sql`from_kind`, sql`from_text`)} or ${isErasedText(sql`'user'`, sql`user_id`)}`,
   merges: IS_THEIR_MERGE,
   profile_writes: IS_THEIRS,
-  rejects: mentionsErased(REJECT_TEXT),
+  rejects: IS_THEIR_REJECT,
 };
 
 /** One try at taking people out of every table and segment. No import, sealing or merging may run meanwhile. */
@@ -118,7 +118,7 @@ export class Erasure {
 
   async #isOutdated({ db }: Commit, ids: readonly number[]): Promise<boolean> {
     if ((await listErased(db, this.#identity, this.#named)).join() !== ids.join()) return true;
-    return (await db.rows(sql`select 1 from held where ${mentionsErased(sql`fact`)} limit 1`)).length > 0;
+    return (await db.rows(sql`select 1 from held where ${IS_THEIR_HELD_FACT} limit 1`)).length > 0;
   }
 }
 
@@ -170,6 +170,8 @@ async function deleteFacts(commit: Commit): Promise<Pick<Erased, "events" | "pro
     update ids set kind = 'erased', text = id::varchar, hash = md5_number_upper('erased:' || id) where ${isErased("id")}`);
   await settleWords(db, sql`old_writers`);
   await recountImports(db);
+  await db.run(sql`
+    update property_columns set name = 'erased ' || number where name not in (select name from vocabulary where kind = 'property')`);
 
   state.rowCount -= events + deleted.profile_writes;
   state.identityRevision = state.revision;

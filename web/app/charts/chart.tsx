@@ -47,7 +47,7 @@ export function Chart(props: ChartProps): ReactNode {
   const { label, shape = "line", ticks, series, extent, formatAxis = formatShort, height = 300 } = props;
   const [ref, width] = useWidth();
   const [moved, move] = useState<Cursor | null>(null);
-  const cursor = moved && moved.position < ticks.length && moved.series < series.length ? moved : null;
+  const cursor = moved && moved.position < ticks.length && moved.series in series ? moved : null;
 
   const { frame, left, levels, shapes } = useMemo(() => {
     const { y, levels } = valueAxis(

@@ -9,6 +9,7 @@ export class Names {
   span: readonly [first: number, last: number] | null = null;
   readonly #eventSet: Set<string>;
   readonly #stored = new Map<string, { readonly hasLists: boolean }>();
+  readonly #columns: Partial<Record<PropertyRef["scope"], string[]>> = {};
   /** The event properties that live commits have set to a list. */
   readonly #liveLists = new Set<string>();
 
@@ -35,6 +36,12 @@ export class Names {
     if (!stored) return undefined;
     this.#stored.set(key, stored);
     return { hasLists: stored.hasLists || this.#liveLists.has(property) };
+  }
+
+  /** Only an import or a removal changes these, and either makes new `Names`. */
+  async columns(scope: PropertyRef["scope"], read: () => Promise<string[]>): Promise<string[]> {
+    this.#columns[scope] ??= await read();
+    return this.#columns[scope];
   }
 
   #cover(first: number, last: number): void {

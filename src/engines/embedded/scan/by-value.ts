@@ -1,7 +1,7 @@
 import type { Filter } from "../../../query/filter.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import { sortByKey } from "../index/row-order.ts";
-import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { mergeLists } from "./merge.ts";
 import { codeTest } from "./row-filters.ts";
 import type { ByBlock, Source } from "./source.ts";

@@ -1,10 +1,10 @@
 import type { Plan } from "../../../query/engine.ts";
 import { type Filter, isRangeOp, type PropertyRef } from "../../../query/filter.ts";
 import type { Selector } from "../../../query/selector.ts";
+import type { Selection } from "../../kernels/kernel.ts";
 import type { Joins } from "../index/joins.ts";
 import type { LogRows } from "../index/list-log.ts";
 import type { ListId, Part } from "../index/parts.ts";
-import type { Selection } from "../../kernels/kernel.ts";
 
 /** For each person property and each of the joined slots, the time and the code of its latest write. */
 export type JoinedTraits = ReadonlyMap<string, { readonly times: Float64Array; readonly codes: Uint32Array }>;

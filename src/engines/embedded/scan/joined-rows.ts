@@ -1,7 +1,7 @@
-import type { Joins } from "../index/joins.ts";
-import { picked, sortByKey } from "../index/row-order.ts";
 import { NumberList } from "../../kernels/number-list.ts";
 import type { Timelines } from "../../kernels/timelines.ts";
+import type { Joins } from "../index/joins.ts";
+import { picked, sortByKey } from "../index/row-order.ts";
 import { mergeLists } from "./merge.ts";
 import type { JoinedHere } from "./sources.ts";
 

@@ -1,9 +1,9 @@
 import { FootfallError } from "../../../model/errors.ts";
 import { compareText } from "../../../model/text.ts";
 import type { GroupKey } from "../../../query/groups.ts";
+import { scratchDoubles } from "../../kernels/scratch.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import { entryOf } from "../index/parts.ts";
-import { scratchDoubles } from "../../kernels/scratch.ts";
 import type { Texts } from "./dictionary.ts";
 
 /** A property's codes, and what each code adds to a key. */

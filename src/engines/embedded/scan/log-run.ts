@@ -1,9 +1,9 @@
 import type { PackedTexts } from "../../../identity/numbering.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { type CodeRuns, runsOf } from "../index/block-codec.ts";
 import type { LogRows } from "../index/list-log.ts";
 import { type Column, columnKey } from "../index/parts.ts";
 import { dealRows, picked, sortByPerson } from "../index/row-order.ts";
-import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import type { Cache } from "./cache.ts";
 import { Dictionary, type OrderedDictionary } from "./dictionary.ts";
 import type { ByBlock, Source } from "./source.ts";

@@ -1,8 +1,8 @@
 import { numberIn } from "../../../model/values.ts";
 import { type Filter, numberTest, valueTest } from "../../../query/filter.ts";
+import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
 import type { CodeRuns } from "../index/block-codec.ts";
 import { entryOf, isListCode } from "../index/parts.ts";
-import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
 import type { Texts } from "./dictionary.ts";
 import type { Spans } from "./spans.ts";
 

@@ -1,8 +1,8 @@
 import type { GroupKey } from "../../../query/groups.ts";
-import { union } from "../index/slot-union.ts";
 import type { Codec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
 import type { Timelines } from "../../kernels/timelines.ts";
+import { union } from "../index/slot-union.ts";
 import { type Job, type JoinedTraits, keyProperties, traitsOf } from "./job.ts";
 import { JoinedRows, reuniter, type SetAside } from "./joined-rows.ts";
 import type { KeySpace } from "./key-space.ts";

@@ -1,8 +1,8 @@
 import type { Filter, PropertyRef } from "../../../query/filter.ts";
 import type { Selector } from "../../../query/selector.ts";
-import type { CodeRuns } from "../index/block-codec.ts";
 import type { Selection } from "../../kernels/kernel.ts";
 import type { Timelines } from "../../kernels/timelines.ts";
+import type { CodeRuns } from "../index/block-codec.ts";
 import { valueReader } from "./by-value.ts";
 import type { JointDictionary } from "./dictionary.ts";
 import { filtersNumbers, type Job, keyProperties, listsOf } from "./job.ts";

@@ -1,6 +1,6 @@
-import type { CodeRuns } from "../index/block-codec.ts";
 import type { Thinning } from "../../kernels/thinning.ts";
 import type { Timelines } from "../../kernels/timelines.ts";
+import type { CodeRuns } from "../index/block-codec.ts";
 import type { Dictionary, OrderedDictionary } from "./dictionary.ts";
 
 export type ByBlock<T> = (block: number) => T;

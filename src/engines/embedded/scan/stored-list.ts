@@ -1,8 +1,8 @@
+import type { Thinning } from "../../kernels/thinning.ts";
+import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { type CodeRuns, decodeCodes, decodeTimes } from "../index/block-codec.ts";
 import { EXTRA_SECTIONS, type ListId, type Part, partPath, sectionCount } from "../index/parts.ts";
 import { readSection } from "../index/section-file.ts";
-import type { Thinning } from "../../kernels/thinning.ts";
-import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { type ListsByCode, sizeOfLists, splitByCode } from "./by-value.ts";
 import { byteLength, type Cache } from "./cache.ts";
 import { Dictionary, type OrderedDictionary } from "./dictionary.ts";

@@ -1,7 +1,7 @@
-import type { CodeRuns } from "../index/block-codec.ts";
-import { codeOf, entryOf, isListCode } from "../index/parts.ts";
 import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
 import { Seeker, type Timelines } from "../../kernels/timelines.ts";
+import type { CodeRuns } from "../index/block-codec.ts";
+import { codeOf, entryOf, isListCode } from "../index/parts.ts";
 import type { JointDictionary } from "./dictionary.ts";
 import { type Job, traitParts } from "./job.ts";
 import { mergeLists } from "./merge.ts";

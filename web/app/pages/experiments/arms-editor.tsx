@@ -11,6 +11,10 @@ import { WEIGHT } from "./fields.tsx";
 
 type Arms = Definition["arms"];
 
+function nextArm(arms: Arms, place = arms.length): Arms[number] {
+  return arms.some(({ name }) => name === newArm(place).name) ? nextArm(arms, place + 1) : newArm(place);
+}
+
 export function newArm(place: number): Arms[number] {
   return { name: ["control", "treatment"][place] ?? `treatment-${place}`, weight: 1 };
 }
@@ -60,7 +64,7 @@ export function ArmsEditor({
         </div>
       ))}
       {!areFixed && arms.length < QUESTION_LIMITS.arms && (
-        <AddButton onPress={() => onChange([...arms, newArm(arms.length)])}>Add arm</AddButton>
+        <AddButton onPress={() => onChange([...arms, nextArm(arms)])}>Add arm</AddButton>
       )}
     </div>
   );

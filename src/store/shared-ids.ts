@@ -1,0 +1,58 @@
+import sql, { join, type Sql } from "sql-template-tag";
+import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
+import { type Connection, integer } from "./database.ts";
+import { type EventRows, unionOf } from "./event-rows.ts";
+
+/**
+ * What a vendor's event ids mean, where that is not the repeat rule.
+ * - `numbered`: an id was made from the row, and equal rows of one file are separate events.
+ * - `loose`: events that differ in name, person or time are separate, whatever their id.
+ * - `yielding`: the rows lack properties, and give way to any other of the import with their id.
+ */
+export type IdRule = "numbered" | "loose" | "yielding";
+
+/** The staged events of one file. */
+export interface RuledRows {
+  readonly rule: IdRule;
+  readonly firstSeq: number;
+  readonly endSeq: number;
+}
+
+/** Changes or drops staged events so that the repeat rule then does right by them. Running it again changes nothing. */
+export async function applyIdRules(
+  db: Connection,
+  files: readonly RuledRows[],
+  rivals: readonly EventRows[],
+): Promise<void> {
+  const rowsOf = (rule: IdRule): Sql | undefined => {
+    const spans = files
+      .filter((file) => file.rule === rule)
+      .map(({ firstSeq, endSeq }) => sql`(${integer(firstSeq)}, ${integer(endSeq)})`);
+    return spans.length === 0
+      ? undefined
+      : sql`(
+      select staged_events.*, first_seq from staged_events
+      asof join (values ${join(spans)}) as spans (first_seq, end_seq) on seq >= first_seq where seq < end_seq and event_id is not null)`;
+  };
+  const addToIds = (suffixes: Sql): Promise<number> =>
+    db.run(sql`update staged_events set event_id = event_id || '#' || suffix from (${suffixes}) where seq = own_seq`);
+  const [numbered, loose, yielding] = (["numbered", "loose", "yielding"] as const).map(rowsOf);
+
+  if (yielding)
+    await db.run(sql`
+      delete from staged_events where seq in (select seq from ${yielding})
+        and event_id in (select event_id from staged_events anti join ${yielding} using (seq))`);
+  if (numbered)
+    await addToIds(sql`
+      select seq as own_seq, row_number() over (partition by first_seq, event_id order by seq) as suffix from ${numbered} qualify suffix > 1`);
+  if (!loose || rivals.length === 0) return;
+  // The bare id is for the event that has it already, perhaps from live traffic. A hash gives the others the same id in any export.
+  const stored = unionOf(rivals, () => sql`event_id as stored_id, name as stored_name, time as stored_time`);
+  const isStored = (as: Sql): Sql =>
+    sql`exists (from ${stored} where stored_id = event_id and abs(stored_time - time) <= ${integer(REPEAT_WINDOW_MS)} and ${as})`;
+  await addToIds(sql`
+    select seq as own_seq, left(md5(content), 8) as suffix from (
+      select seq, event_id, time // 1000 as second, to_json([name, user_id, anonymous_id, second::varchar])::varchar as content,
+        ${isStored(sql`stored_name = name`)} as is_stored, ${isStored(sql`true`)} as is_taken from ${loose})
+    qualify (is_taken and not is_stored) or dense_rank() over (partition by event_id order by is_stored desc, second, content) > 1`);
+}
