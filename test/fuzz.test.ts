@@ -121,6 +121,7 @@ const EXPORTED = [
     user_id: "u",
     device_id: "d",
     uuid: "i",
+    amplitude_id: 9,
     groups: {},
     event_properties: { a: 1 },
     user_properties: { b: 1 },

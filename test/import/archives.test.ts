@@ -48,6 +48,16 @@ test.each([
   ]);
 });
 
+test("a duration, a fraction of three digits and a time in microseconds keep their values", async () => {
+  const rows = [
+    [...HEADER, "took", "kg"],
+    ["ann", 1_706_695_200_000_000, "ship", days(1.5), 1.234],
+  ];
+  expect(await project.read(workbook({ Sheet1: rows }))).toMatchObject([
+    { time: "2024-01-31T10:00:00.000Z", properties: { took: "36:00:00", kg: 1.234 } },
+  ]);
+});
+
 test("an id that the spreadsheet has rounded is a bad row, on the sheet's own line", async () => {
   await expect(project.import(workbook({ Sheet1: rowsOf(2.05301355563188e18) }))).rejects.toThrow(
     /line 2.*has rounded this id/,

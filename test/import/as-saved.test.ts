@@ -20,6 +20,26 @@ test.each([
     [1234.5, -0.99, 1234],
   ],
   [
+    ["CHF 1'234.50", "CHF 5"],
+    [1234.5, 5],
+  ],
+  [
+    ["12,50 kr", "1.000.000 kr"],
+    [12.5, 1_000_000],
+  ],
+  [
+    ["R$ 1.234,56", "R$ 0,50"],
+    [1234.56, 0.5],
+  ],
+  [
+    ["$.50", "$1,000"],
+    [0.5, 1000],
+  ],
+  [
+    ["$1.2K", "$3M"],
+    ["$1.2K", "$3M"],
+  ],
+  [
     ["(5)", "5-", "2.5", "n/a"],
     [-5, -5, 2.5, "n/a"],
   ],
@@ -51,9 +71,22 @@ test.each([
   ]);
 });
 
+test("an amount that could have either decimal mark waits for --decimal, which is obeyed", async () => {
+  const usd = async (cells, decimal) => (await project.read(column(cells), { decimal }))[0].properties.usd;
+  await expect(project.import("user,time,event,usd\nann,2024-01-31,buy,1.234 €")).rejects.toMatchObject({
+    code: "ambiguous_number",
+  });
+  expect([await usd(["1.234 €"], ","), await usd(["$1,234"], ",")]).toEqual([1234, 1.234]);
+});
+
 test("--select sees amounts as numbers", async () => {
   const events = await project.read(column(["$2.50"]), { select: "select *, 2 * usd as twice from file" });
   expect(events[0].properties).toEqual({ usd: 2.5, twice: 5 });
+});
+
+test("--select sees an id with a point as it is written", async () => {
+  const content = "client_id,time,event\n123.450,2024-01-31,view";
+  expect(await project.read(content, { select: "from file" })).toMatchObject([{ anonymous: "123.450" }]);
 });
 
 test.each([1706695200, 1706695200000, "1706695200000", 1706695200000999])(
@@ -85,10 +118,10 @@ test("a header's letter case and spaces change no answer", () =>
     await bring(column(["10;20"], "Plan;plan"));
     await shop.ingest([track("ann", "buy", 0, { Seats: 4 })]);
     const totals = await Promise.all(["Plan", "plan", "PLAN", "seats"].map(sumOf));
-    expect(totals.map(({ metrics, warnings }) => [metrics[0].total, warnings.length])).toEqual([
-      [10, 0],
-      [20, 0],
-      [0, 1],
-      [0, 1],
+    expect(totals.map(({ metrics, warnings }) => [metrics[0].total, warnings.map(({ code }) => code)])).toEqual([
+      [10, ["similar_property"]],
+      [20, ["similar_property"]],
+      [0, ["unknown_property"]],
+      [0, ["unknown_property"]],
     ]);
   }));

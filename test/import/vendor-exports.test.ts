@@ -91,6 +91,16 @@ test("Mixpanel's events that share an id stay apart if they differ, and a device
     expect(await funnelPeople(project, ["view", "cart", "buy", "ship"])).toEqual([1, 1, 1, 1]);
   }));
 
+test("Mixpanel's exports may overlap, though their events share an id", () =>
+  withProject(async ({ project, bring }) => {
+    const [buy, ship, rate] = ["buy", "ship", "rate"].map((name, i) =>
+      mixpanel(name, i, { distinct_id: "ann", $insert_id: "order-1" }),
+    );
+    await bring("later.jsonl", jsonLines([ship, rate]));
+    expect(await bring("all.jsonl", jsonLines([buy, ship, rate]))).toMatchObject({ events: 1, repeats: 2 });
+    expect(await eventCounts(project)).toEqual({ buy: 1, ship: 1, rate: 1 });
+  }));
+
 test("the shifted times of an old Mixpanel project are noticed, and put right", () =>
   withProject(async ({ bring, events }) => {
     const shifted = Array.from({ length: 20 }, (_, i) =>
@@ -141,6 +151,21 @@ test("Amplitude's zip of gzip keeps ids, UTC times and the latest properties, an
     expect((await project.person("ann")).properties).toEqual({ plan: "team" });
     expect((await project.vocabulary()).personProperties).toMatchObject([{ name: "plan", uses: 2 }]);
     expect(await bring("export.zip")).toMatchObject({ id: null });
+  }));
+
+test("Amplitude's own id joins a device to a user who logged in before the export begins", () =>
+  withProject(async ({ project, bring }) => {
+    const row = (event_type, minute, ids) => ({
+      event_type,
+      event_time: `2024-01-31 10:0${minute}:00`,
+      amplitude_id: 9,
+      ...ids,
+    });
+    await bring(
+      "export.json",
+      jsonLines([row("view", 0, { device_id: "tv" }), row("buy", 1, { user_id: "ann", device_id: "phone" })]),
+    );
+    expect(await funnelPeople(project, ["view", "buy"])).toEqual([1, 1]);
   }));
 
 const posthog = (event, minute, distinct_id, properties = {}, person_id = "p1") => ({
@@ -233,7 +258,7 @@ test("Segment's warehouse tables become its calls again, with their names and id
       ]),
       "users.csv": Buffer.from("id,received_at,uuid_ts,plan\nann,2024-01-31 11:00:00,2024-01-31 12:00:00,team\n"),
     });
-    expect(await bring("warehouse.zip", archive)).toMatchObject({ events: 2, repeats: 2 });
+    expect(await bring("warehouse.zip", archive)).toMatchObject({ events: 2, repeats: 1 });
     expect((await events()).map(({ name, properties }) => [name, properties])).toEqual([
       ["page", { url: PAGE, path: "/shoes", utm_source: "news", utm_campaign: "spring" }],
       ["Viewed Item", { price: 2.5, tags: ["red"] }],
@@ -246,6 +271,20 @@ test("Segment's warehouse tables become its calls again, with their names and id
     await expect(bring("x.csv", table("NAME", ["m9", "ann", 1, "Ann"]))).rejects.toThrow(
       "Name the file or its folder pages",
     );
+  }));
+
+test("Segment's table of all tracks gives way to an event's own, whatever the files are called", () =>
+  withProject(async ({ bring, events }) => {
+    const [header, row] = [
+      "id,user_id,timestamp,received_at,event,event_text",
+      "m1,ann,2024-01-31 10:00:00,2024-01-31 10:00:00,paid,Paid",
+    ];
+    const archive = zipSync({
+      "a.csv": Buffer.from(`${header}\n${row}`),
+      "b.csv": Buffer.from(`${header},group_id\n${row},g1`),
+    });
+    await bring("warehouse.zip", archive);
+    expect(await events()).toMatchObject([{ name: "Paid", properties: { group_id: "g1" } }]);
   }));
 
 const ga4 = (event_name, minute, more = {}) => ({
@@ -298,6 +337,19 @@ test("GA4's rows keep their parameters, and a day's final table doubles none of 
     });
     expect(last.properties["items.item_id"]).toEqual(["s1", "s2"]);
     expect((await project.person("123.450")).properties).toEqual({ plan: "team", "traffic_source.source": "first" });
+  }));
+
+test("GA4's rows are read from the CSV that BigQuery's console saves", () =>
+  withProject(async ({ bring, events }) => {
+    const { event_timestamp, event_params } = ga4("view", 0);
+    const cell = `"${JSON.stringify({ event_params }).replaceAll('"', '""')}"`;
+    await bring(
+      "results.csv",
+      `event_timestamp,event_name,user_pseudo_id,event_params\n${event_timestamp},view,123.450,${cell}`,
+    );
+    expect(await events()).toMatchObject([
+      { time: "2024-01-31T10:00:00.000Z", anonymousId: "123.450", properties: { value: 2.5 } },
+    ]);
   }));
 
 test("a bad record names its line, and a table that only looks like an export stays a table", () =>

@@ -29,6 +29,11 @@ function withShop(use) {
   });
 }
 
+async function backUpFrom(path, backup) {
+  const folder = await Folder.open(path);
+  return folder.backup(backup).finally(() => folder.close());
+}
+
 async function allOf(folder) {
   const project = folder.project("shop");
   const { stats: _, ...funnel } = await project.query(FUNNEL);
@@ -125,16 +130,19 @@ test("nothing is written over: not somebody's files, another folder's backup, a 
     await restore(backup, copy);
     await project.ingest([track("cat", "view")]);
     await folder.backup(backup);
-    for (const [other, reason] of [
-      [join(path, "new"), "another data folder"],
-      [copy, "later state"],
-    ]) {
-      const rival = await Folder.open(other);
-      await expect(rival.backup(backup).finally(() => rival.close())).rejects.toMatchObject(refusal(reason));
-    }
+    for (const other of [join(path, "new"), copy])
+      await expect(backUpFrom(other, backup)).rejects.toMatchObject(refusal("neither made nor was restored from"));
   }));
 
-test("a damaged segment is never copied, and a damaged backup is named and not restored", () =>
+test("a restored folder takes over the backup that it came from", () =>
+  withShop(async ({ folder, backup, copy }) => {
+    await folder.backup(backup);
+    await restore(backup, copy);
+    expect(await backUpFrom(copy, backup)).toMatchObject({ projects: [{ name: "shop", events: 4 }] });
+    await expect(folder.backup(backup)).rejects.toMatchObject({ code: "bad_backup_folder" });
+  }));
+
+test("a damaged segment is never copied, and a damaged backup is named, not restored, and mended by the next", () =>
   withShop(async ({ folder, path, backup, copy }) => {
     const [segment] = await filesIn(join(path, "data/projects/shop/segments"));
     await flipByte(segment);
@@ -150,7 +158,9 @@ test("a damaged segment is never copied, and a damaged backup is named and not r
     ]);
     await mkdir(copy);
     await expect(restore(backup, copy)).rejects.toMatchObject({ message: expect.stringContaining(copied) });
-    expect(await readdir(copy)).toEqual([]);
+    expect(await readdir(join(copy, "projects"))).toEqual([]);
+    expect(await folder.backup(backup)).toMatchObject({ copiedFiles: 1 });
+    expect(await restore(backup, copy)).toMatchObject({ projects: [{ name: "shop", events: 4 }] });
 
     const manifest = join(backup, "backup.json");
     await writeFile(manifest, (await readFile(manifest, "utf8")).replace('"format": 1', '"format": 2'));

@@ -6,6 +6,7 @@ import { journey, track } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
 import { flipByte } from "../support/damage.ts";
 import { withLake } from "../support/lake.ts";
+import { KEYS, numberedBatch, sendBatch } from "../support/load.ts";
 import { filesIn } from "../support/stored-text.ts";
 import { jsonLines, withTempFolder } from "../support/temp-project.ts";
 
@@ -50,8 +51,12 @@ test.each([
 );
 
 test.each([
-  ["a flipped bit", (path) => flipByte(path, (bytes) => bytes.lastIndexOf("somebody-long-enough")), "is damaged"],
-  ["a cut", (path) => truncate(path, 20_000), "is damaged"],
+  [
+    "a flipped bit",
+    (path) => flipByte(path, (bytes) => bytes.lastIndexOf("somebody-long-enough")),
+    "is damaged, or its .wal file is",
+  ],
+  ["a cut", (path) => truncate(path, 20_000), "is damaged, or its .wal file is"],
   ["deletion with its segments", (path) => rm(join(path, ".."), { recursive: true }), "is missing or empty"],
 ])("after %s of the catalog, check names it", (_, harm, problem) =>
   withTempFolder(async (path) => {
@@ -66,6 +71,41 @@ test.each([
     });
   }),
 );
+
+test("a catalog that has lost its log is an error, until its owner accepts the loss", () =>
+  withShell(async (shell) => {
+    await shell.output("import", jsonLines([track("ann", "view")]));
+    const server = await shell.serve([], KEYS);
+    expect((await sendBatch(server.url, numberedBatch(0, 5))).status).toBe(200);
+    await server.stop("SIGKILL");
+    const project = join(shell.data, "projects/default");
+    await rm(join(project, "catalog.duckdb.wal"));
+    expect(await shell.run("trend")).toMatchObject({ status: 1, stderr: expect.stringContaining("lacks its last") });
+    await rm(join(project, "last-commit"));
+    expect((await shell.json("trend")).metrics[0].total).toBe(1);
+  }));
+
+test("a segment that is given up takes only its own events with it, and its file is kept aside", () =>
+  withTempFolder(async (path) => {
+    await sealed(path);
+    const [file] = await filesIn(join(path, "projects/default/segments"));
+    await withFolder(path, async (folder, project) => {
+      await project.ingest([track("bob", "view")]);
+      expect(await total(project)).toBe(3);
+      await flipByte(file);
+      expect(await folder.giveUpDamaged()).toMatchObject([{ project: "default", events: 2 }]);
+      expect(await total(project)).toBe(1);
+      expect((await project.vocabulary()).events).toMatchObject([{ name: "view", events: 1 }]);
+      expect((await folder.check()).damaged).toEqual([]);
+      expect(await filesIn(path)).toContain(join(path, "projects/default", `damaged-${basename(file)}`));
+    });
+  }));
+
+test("a folder that is not there is not found whole", () =>
+  withShell(async (shell) => {
+    for (const command of ["check", "backup backup", "erase --user ann"])
+      expect((await shell.run(command)).stderr).toContain("is not a data folder");
+  }));
 
 test("check throws a damaged index away, and the answer stays", () =>
   withTempFolder(async (path) => {

@@ -124,6 +124,21 @@ test("a reject goes only if it has the whole id, even one that was never stored"
     expect((await project.rejects()).total).toBe(3);
   }));
 
+test("a short id takes no reject that has it by chance, and an escaped id is found", () =>
+  withTempProject({}, async (project, folder) => {
+    await project.ingest([
+      { type: "track", userId: "15" },
+      { type: "track", userId: "16", properties: { seats: 15 } },
+    ]);
+    await writeFile(
+      join(folder, "cut.jsonl"),
+      `${jsonLines([track("bob", "view")])}{"type":"track","userId":"zo\\u00eb\\/1","ev\n`,
+    );
+    await project.import(join(folder, "cut.jsonl"), { skipBadRows: true });
+    expect(await project.erase({ userIds: ["15", "zoë/1"] })).toMatchObject({ rejects: 2, unknown: [] });
+    expect((await project.rejects()).rejects).toMatchObject([{ raw: expect.stringContaining('"16"') }]);
+  }));
+
 test("the command erases through a running server, and refuses an id that nobody has", () =>
   withShell(async (shell) => {
     await shell.output("import", jsonLines([track("Zelda@Zelda-phone", "view"), track("bob", "view")]));

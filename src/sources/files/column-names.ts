@@ -23,6 +23,7 @@ export const PROFILE_TIME_NAMES = names("time timestamp ts updatedat");
 export const TIME_WORD = /time|date|stamp|created|when|(^|[^a-z])(ts|at|dt|t)$/i;
 
 const ALL_NAMES = new Set(Object.values(KNOWN_NAMES).flat(2));
+const ID_NAMES = new Set(["id", "previousid", KNOWN_NAMES.user, KNOWN_NAMES.anonymous, KNOWN_NAMES.id].flat(2));
 
 export function plainName(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
@@ -30,4 +31,8 @@ export function plainName(name: string): string {
 
 export function isKnownName(name: string): boolean {
   return ALL_NAMES.has(plainName(name));
+}
+
+export function isIdName(name: string): boolean {
+  return ID_NAMES.has(plainName(name));
 }

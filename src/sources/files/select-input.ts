@@ -6,6 +6,7 @@ import { exactPath, identifier, integer } from "../../store/database.ts";
 import type { ValueSql } from "../../store/event-rows.ts";
 import { rejectRow, rejectRows } from "./bad-rows.ts";
 import { Stages } from "./cell-sql.ts";
+import { isIdName } from "./column-names.ts";
 import { chooseDecimalMarks } from "./decimal-marks.ts";
 import type { Job } from "./job.ts";
 import { jsonRecords } from "./json-records.ts";
@@ -69,7 +70,8 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
   const cells = [...settleCells(stages, columns, marks).values()];
   const texts = columns.map((column) => columnSql(column, "t"));
   const rows = sql`${stages.over(loaded.from)} where coalesce(${join(texts)}) is not null`;
-  const { types } = await db.row<{ types: string[] }>(sql`select [${join(cells.map(typeOf))}] as types from ${rows}`);
+  const chosen = cells.map((cell, i) => typeOf(cell, isIdName(columns[i].name)));
+  const { types } = await db.row<{ types: string[] }>(sql`select [${join(chosen)}] as types from ${rows}`);
   const typed = cells.map(({ text }, i) => {
     const value = types[i] === "varchar" ? texts[i] : sql`(${text})::${raw(types[i])}`;
     return sql`${value} as ${identifier(columns[i].name)}`;
@@ -86,15 +88,15 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
   };
 }
 
-/** Amounts become decimals, so that 6 * 2.55 is 15.3 exactly. */
-function typeOf({ text, number, kind }: ValueSql): Sql {
+/** Amounts become decimals, so that 6 * 2.55 is 15.3 exactly. An id such as `123.450` is no fraction. */
+function typeOf({ text, number, kind }: ValueSql, isId: boolean): Sql {
   const scale = sql`max(strlen(split_part(${text}, '.', 2)))`;
   const allMatch = (pattern: string): Sql =>
     sql`bool_and(regexp_full_match(${text}, ${pattern}) and if(${text} is null, null, try_cast(${text} as timestamp) is not null))`;
   const day = String.raw`\d{4}-\d\d-\d\d`;
   return sql`case
     when bool_and(${kind} = ${integer(KINDS.boolean)}) then 'boolean'
-    when bool_and(${kind} = ${integer(KINDS.number)}) then case when ${scale} = 0 then 'bigint'
+    when bool_and(${kind} = ${integer(KINDS.number)}) then case when ${scale} = 0 then 'bigint' when ${isId} then 'varchar'
       when ${scale} <= 6 and max(abs(${number})) < 1e12 then 'decimal(19, ' || ${scale} || ')' else 'double' end
     when ${allMatch(day)} then 'date'
     when ${allMatch(String.raw`${day}([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?`)} then 'timestamp'

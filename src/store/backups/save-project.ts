@@ -30,7 +30,7 @@ export async function saveProject(
   const isLacking = async (file: BackedUpFile): Promise<boolean> => {
     const there = await stat(pathOf(file)).catch(() => undefined);
     return (
-      there?.size !== file.bytes || (there.mtimeMs > lastWrittenMs && Boolean(await findDamage(pathOf(file), file)))
+      there?.size !== file.bytes || (there.mtimeMs >= lastWrittenMs && Boolean(await findDamage(pathOf(file), file)))
     );
   };
   const lackingOf = async <T>(all: readonly T[], asFile: (one: T) => BackedUpFile): Promise<T[]> => {
