@@ -78,8 +78,12 @@ test("the manual's commands and questions run", () =>
           .replace('"WRITE_KEY"', `"${write}"`)
           .replace('"ID"', `"${uploadId}"`)
           .replace("MFkwEwYH...", sendGridKey.toString("base64"));
-        const { stdout, stderr } = await promisify(execFile)("bash", ["-c", command], { cwd: shell.folder, env });
-        expect(stderr, command).not.toMatch(/warning/i);
+        const { stdout, stderr } = await promisify(execFile)("bash", ["--norc", "-c", command], {
+          cwd: shell.folder,
+          env,
+        });
+        // An experiment that has just been added has no exposures, and says so.
+        expect.soft(stderr, command).not.toMatch(/warning(?!: Nobody has an exposure)/i);
         if (command.includes("/api/uploads?")) uploadId = JSON.parse(stdout).id;
         ran++;
       }
