@@ -40,9 +40,9 @@ export function doubtsAbout(query: ExperimentQuery | BanditQuery, { arms, mixed,
   if (query.mixedPeople === "firstArm" ? mixed > MIXED_SHARE * inArms : mixed > MIXED_SHARE * (inArms + mixed)) {
     const effect =
       query.mixedPeople === "firstArm"
-        ? "count in their first. That makes any effect look smaller than it is."
-        : "are left out. People with several devices are then too few in the result, most of all in small arms.";
-    warnings.push({ code: "mixed_exposures", message: `${people(mixed)} saw more than one arm and ${effect}` });
+        ? "They count in their first. That makes any effect look smaller than it is."
+        : "They are left out. People with several devices are then too few in the result, most of all in small arms.";
+    warnings.push({ code: "mixed_exposures", message: `${people(mixed)} saw more than one arm. ${effect}` });
   }
   // An arm that is meant to have nobody is not waited for.
   const small = arms
