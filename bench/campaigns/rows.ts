@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 
 export const FIRST_DAY = "2026-01-05";
-export const DAYS = 91;
+const DAYS = 91;
 const PEOPLE_PER_ROW = 0.05;
 
 /** From 0 to 1, and the same in every run. */

@@ -38,7 +38,7 @@ export function spending(rate: number): Draw {
 }
 
 /** Skips from one success to the next, so the time goes with the successes. */
-export function binomial(random: Random, trials: number, chance: number): number {
+function binomial(random: Random, trials: number, chance: number): number {
   if (chance >= 1) return trials;
   let successes = -1;
   for (let at = 0; at <= trials; successes++) at += Math.ceil(Math.log(random.fraction()) / Math.log1p(-chance));

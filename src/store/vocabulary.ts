@@ -10,7 +10,7 @@ import { LIVE_BATCH } from "./snapshot.ts";
 // The vocabulary counts the names in use, by batch, so that an undo takes its own names away.
 
 /** `property` is of events and `trait` of people. */
-export type WordKind = "event" | "property" | "trait";
+type WordKind = "event" | "property" | "trait";
 
 export interface EventName {
   readonly name: string;

@@ -71,6 +71,20 @@ test.each([
   ]);
 });
 
+test.each([
+  [
+    ["2", "1\u00a0500", "1 000 000"],
+    [2, 1500, 1_000_000],
+  ],
+  [
+    ["555 123 456", "555 123 457"],
+    ["555 123 456", "555 123 457"],
+  ],
+])("with spaces among their digits, %j are %j", async (cells, values) => {
+  for (const content of [column(cells), column(cells).replaceAll(";", ",")])
+    expect((await project.read(content)).map(({ properties }) => properties.usd)).toEqual(values);
+});
+
 test("an amount that could have either decimal mark waits for --decimal, which is obeyed", async () => {
   const usd = async (cells, decimal) => (await project.read(column(cells), { decimal }))[0].properties.usd;
   await expect(project.import("user,time,event,usd\nann,2024-01-31,buy,1.234 €")).rejects.toMatchObject({

@@ -287,6 +287,15 @@ test("Segment's table of all tracks gives way to an event's own, whatever the fi
     expect(await events()).toMatchObject([{ name: "Paid", properties: { group_id: "g1" } }]);
   }));
 
+test("an export that a spreadsheet has saved again keeps its times", () =>
+  withProject(async ({ bring, events }) => {
+    const table = (id, time) => `id,user_id,timestamp,received_at,event_text\n${id},ann,${time},${time},Paid`;
+    await bring("paid.csv", table("m1", "1/31/2024 12:00"));
+    await expect(bring("paid.csv", table("m2", "45322.5"))).rejects.toThrow("too low a number");
+    await bring("paid.csv", undefined, { dateFormat: "excel" });
+    expect(await events()).toMatchObject(Array(2).fill({ name: "Paid", time: "2024-01-31T12:00:00.000Z" }));
+  }));
+
 const ga4 = (event_name, minute, more = {}) => ({
   ...{
     event_date: "20240131",

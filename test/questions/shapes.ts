@@ -9,7 +9,7 @@ export const ofPerson = (property) => ({ property, scope: "person" });
 
 export const trend = (metrics, options) => ({ kind: "trend", metrics, ...options });
 export const series = (values, total) => ({ values, total });
-export const figures = (...metrics) => ({ metrics, formulas: [] });
+const figures = (...metrics) => ({ metrics, formulas: [] });
 export const chart = (buckets, ...metrics) => ({ buckets, partial: [], ...figures(...metrics) });
 export const january = (...days) => days.map((day) => `2024-01-${String(day).padStart(2, "0")}`);
 

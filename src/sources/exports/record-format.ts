@@ -65,9 +65,15 @@ export function nestedIn(record: Fields, field: string): Fields {
 }
 
 const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC| Z|\+00)?$/;
+/** Such as a spreadsheet's day number, or 20240131. */
+const LOW_NUMBER = /^\d{1,8}(\.\d+)?$/;
 
 /** ISO 8601, in UTC unless it has an offset, or a number since 1970. */
 export function utcTime(value: unknown): Date | undefined {
+  if ((typeof value === "string" || typeof value === "number") && LOW_NUMBER.test(String(value))) {
+    const message = `The time ${value} is too low a number to count from 1970.`;
+    throw new FootfallError("bad_time", message, { path: "timestamp" });
+  }
   // The spelling with T and Z is far quicker to read.
   const time = epochTime(typeof value === "string" ? value.replace(WITHOUT_ZONE, "$1T$2Z") : value, {});
   return time === undefined ? undefined : new Date(settleTime(time, {}));

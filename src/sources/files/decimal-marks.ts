@@ -11,7 +11,10 @@ type Mark = "." | ",";
 export type DecimalMarks = ReadonlyMap<Column, Mark>;
 
 /** An example of each way in which a column's numbers are written. */
-type Evidence = Record<"point" | "comma" | "eitherPoint" | "eitherComma" | "grouped" | "list", string | null>;
+type Evidence = Record<
+  "point" | "comma" | "eitherPoint" | "eitherComma" | "grouped" | "spaced" | "short" | "list",
+  string | null
+>;
 
 const GROUP_GAP = String.raw` \x{a0}\x{202f}'’`;
 const numberWith = (mark: Mark): string =>
@@ -41,7 +44,7 @@ export async function chooseDecimalMarks(
   const ofFile = shown("point") === shown("comma") ? undefined : shown("point") ? "." : byComma;
   const marks = new Map<Column, Mark>();
   for (const [i, column] of columns.entries()) {
-    const { point, comma, eitherPoint, eitherComma, grouped, list } = all[i];
+    const { point, comma, eitherPoint, eitherComma, grouped, spaced, short, list } = all[i];
     const stop = (doubt: string): never => {
       const message = `${job.name}, column ${quoted(column.name)}: ${doubt}. Pass --decimal . or --decimal , to name the decimal mark.`;
       throw new FootfallError("ambiguous_number", message, { path: "decimal" });
@@ -55,7 +58,8 @@ export async function chooseDecimalMarks(
       if (mark === undefined && either) stop(`${quoted(either)} could be a fraction or have a thousands mark`);
     }
     const changes = mark === "," ? (comma ?? eitherPoint) : null;
-    if (changes ?? eitherComma ?? grouped) marks.set(column, mark ?? ".");
+    // Alone, `555 123 456` is as likely a telephone number.
+    if (changes ?? eitherComma ?? grouped ?? (short && spaced)) marks.set(column, mark ?? ".");
   }
   return marks;
 }
@@ -68,11 +72,13 @@ export function withPlainNumber(text: Sql, mark: Mark): Sql {
 
 /** A cheap look that lets most files go without the full one. */
 async function hasLocalNumbers(job: Job, from: Sql, columns: readonly Column[]): Promise<boolean> {
-  const local = constant(String.raw`^\s*(−\d|[-+]?\d[\d.]*(,\d|[${GROUP_GAP}]\d{3}[.,]\d))`);
+  const local = constant(
+    String.raw`^\s*(−\d|[-+]?\d[\d.]*(,\d|[${GROUP_GAP}]\d{3}([.,]\d|([${GROUP_GAP}]\d{3})*\s*$)))`,
+  );
   const tests = columns.map((column) => {
     const cell = columnSql(column);
     return sql`case when not ${mayBeNumber(cell)} or strlen(${cell}) < 3 then false
-      when contains(${cell}, ',') or contains(${cell}, ' ') or contains(${cell}, '''') or prefix(${cell}, '−')
+      when contains(${cell}, ',') or contains(${cell}, ' ') or contains(${cell}, '''') or strlen(${cell}) <> length(${cell})
       then regexp_matches(${cell}, ${local}) end`;
   });
   return (await job.staging.db.rows(sql`select 1 from ${from} where ${join(tests, " or ")} limit 1`)).length > 0;
@@ -83,12 +89,14 @@ function evidenceOf(cell: Sql): Sql {
   const [point, comma] = [is(NUMBER["."]), is(NUMBER[","])];
   const has = (mark: Mark): Sql => sql`contains(${cell}, ${constant(mark)})`;
   const example = (test: Sql): Sql => sql`min(case when ${mayBeNumber(cell)} then if(${test}, ${cell}, null) end)`;
-  // Groups with no decimal mark are left alone: `192.168.100.200` and `555 123 456` are no numbers.
+  // `192.168.100.200` is no sign of a decimal comma.
   return sql`{
     point: ${example(sql`${has(".")} and ${point} and not ${comma}`)},
     comma: ${example(sql`${has(",")} and ${comma} and not ${point}`)},
     eitherPoint: ${example(sql`${has(".")} and ${point} and ${comma}`)},
     eitherComma: ${example(sql`${has(",")} and ${point} and ${comma}`)},
     grouped: ${example(sql`${point} and regexp_matches(${cell}, ${constant(String.raw`[,−]|\d[${GROUP_GAP}]\d+\.`)})`)},
+    spaced: ${example(is(String.raw`[-+]?[1-9]\d{0,2}(?:[${GROUP_GAP}]\d{3})+`))},
+    short: ${example(is(String.raw`[-+]?[1-9]\d{0,2}(?:[.,]\d+)?`))},
     list: ${example(sql`${has(",")} and ${is(String.raw`\d+(,\d+){2,}`)} and not ${point}`)}}`;
 }

@@ -16,7 +16,7 @@ import { type RecordSource, recordSource } from "./record-source.ts";
 type Reader = ReturnType<RecordFormat["reader"]>;
 
 const TABLE_OPTIONS = [
-  ...["user", "anonymous", "time", "event", "id", "noId", "eventName", "dateFormat"],
+  ...["user", "anonymous", "time", "event", "id", "noId", "eventName"],
   ...["rowIds", "nobody", "select", "columns"],
 ] as const;
 
@@ -24,6 +24,7 @@ const TABLE_OPTIONS = [
 export async function readRecords(job: Job, file: PlainFile): Promise<Reading | undefined> {
   const { name, options, timezone, startedAt, warn } = job;
   if (TABLE_OPTIONS.some((option) => options[option as keyof Job["options"]])) return undefined;
+  if (options.dateFormat && file.kind !== "text") return undefined;
   const source = await recordSource(job, file);
   const { sample } = source;
   const format = formatOf(sample, file.kind !== "json");
@@ -35,7 +36,7 @@ export async function readRecords(job: Job, file: PlainFile): Promise<Reading | 
   return {
     format: `${format.name} in ${source.container}`,
     choices: [],
-    recipe: [format.name, timezone, mixpanelTimezone, givenTime],
+    recipe: [format.name, timezone, mixpanelTimezone, givenTime, options.dateFormat],
     stage: () => stage(job, source, format, read),
   };
 }

@@ -9,6 +9,7 @@ import { selectInput } from "./select-input.ts";
 import { findLayout } from "./text-layout.ts";
 
 const ID_COLUMN = /^(id|user_id|anonymous_id|previous_id|distinct_id|device_id)$/;
+const TIME_COLUMN = /^(timestamp|event[ _]time)$/i;
 
 /** Any file as objects. */
 export interface RecordSource {
@@ -43,7 +44,7 @@ async function tableSource(job: Job, file: PlainFile): Promise<RecordSource> {
     ),
     rejectBadRows: async (): Promise<number> => 0,
     async *batches(): AsyncGenerator<JsonRecord[]> {
-      const input = await selectInput(job, file);
+      const input = await selectInput(job, file, TIME_COLUMN);
       source.rejectBadRows = input.rejectBadRows;
       const path = job.scratchFile();
       await job.watch("reading", () => job.staging.db.run(sql`copy (from ${input.from}) to ${path} (format json)`));

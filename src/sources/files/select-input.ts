@@ -13,8 +13,10 @@ import { jsonRecords } from "./json-records.ts";
 import { readParquet } from "./parquet-table.ts";
 import type { PlainFile } from "./plain-file.ts";
 import { settleCells } from "./settle.ts";
-import { columnSql } from "./table.ts";
+import { type Column, columnSql } from "./table.ts";
 import { textTable } from "./text-table.ts";
+import { chooseTimeFormat } from "./time-format.ts";
+import { timeOf } from "./time-sql.ts";
 
 /** A file as the table `file` of `--select`. */
 export interface SelectInput {
@@ -25,8 +27,9 @@ export interface SelectInput {
   rejectBadRows(): Promise<number>;
 }
 
-export async function selectInput(job: Job, file: PlainFile): Promise<SelectInput> {
-  if (file.kind === "text") return textInput(job, file);
+/** In a text table, the column named like `utcTimes` may have any spelling of a time, and comes out as ISO 8601. */
+export async function selectInput(job: Job, file: PlainFile, utcTimes?: RegExp): Promise<SelectInput> {
+  if (file.kind === "text") return textInput(job, file, utcTimes);
   if (file.kind === "json") return jsonInput(job, file);
   return { format: "Parquet", from: readParquet(file.path), rejectBadRows: async () => 0 };
 }
@@ -60,7 +63,7 @@ async function jsonInput(job: Job, file: PlainFile): Promise<SelectInput> {
 }
 
 /** A column gets a type only if every one of its cells keeps its value in it. */
-async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
+async function textInput(job: Job, file: PlainFile, utcTimes?: RegExp): Promise<SelectInput> {
   const { db } = job.staging;
   const table = textTable(job, file);
   const { columns, format } = table;
@@ -69,12 +72,14 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
   const stages = new Stages();
   const cells = [...settleCells(stages, columns, marks).values()];
   const texts = columns.map((column) => columnSql(column, "t"));
+  const timed = columns.find(({ name }) => utcTimes?.test(name));
+  const isoTime = timed && (await respelledTime(job, stages, loaded.from, timed));
   const rows = sql`${stages.over(loaded.from)} where coalesce(${join(texts)}) is not null`;
   const chosen = cells.map((cell, i) => typeOf(cell, isIdName(columns[i].name)));
   const { types } = await db.row<{ types: string[] }>(sql`select [${join(chosen)}] as types from ${rows}`);
   const typed = cells.map(({ text }, i) => {
     const value = types[i] === "varchar" ? texts[i] : sql`(${text})::${raw(types[i])}`;
-    return sql`${value} as ${identifier(columns[i].name)}`;
+    return sql`${(columns[i] === timed && isoTime) || value} as ${identifier(columns[i].name)}`;
   });
   const path = job.scratchFile();
   await job.watch("reading", () => db.run(sql`copy (select ${join(typed)} from ${rows}) to ${path} (format parquet)`));
@@ -86,6 +91,14 @@ async function textInput(job: Job, file: PlainFile): Promise<SelectInput> {
     recipe: [table.delimiter, columns.map((column) => [column.name, marks.get(column)])],
     rejectBadRows: () => rejectRows(job, loaded, flaws),
   };
+}
+
+/** A cell that is no time stays as it is, for its reader to refuse. */
+async function respelledTime(job: Job, stages: Stages, from: Sql, column: Column): Promise<Sql | undefined> {
+  const format = await chooseTimeFormat(job, from, columnSql(column), column.name);
+  if (format.type === "iso") return undefined;
+  const text = columnSql(column, "t");
+  return sql`coalesce(epoch_ms(${timeOf(stages, text, format, "UTC")})::varchar, ${text})`;
 }
 
 /** Amounts become decimals, so that 6 * 2.55 is 15.3 exactly. An id such as `123.450` is no fraction. */
