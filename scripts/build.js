@@ -12,7 +12,7 @@ if (!packages.every((name) => existsSync(`node_modules/${name}`))) {
 }
 
 // In place, because a server may be running from it.
-run("npx tsc");
+run("node node_modules/typescript/bin/tsc");
 for (const file of readdirSync("dist", { recursive: true })) {
   if (!file.startsWith("web") && !existsSync(`src/${file.replace(/(\.d\.ts|\.js)$/, ".ts")}`))
     rmSync(`dist/${file}`, { recursive: true, force: true });
