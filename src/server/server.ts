@@ -1,5 +1,4 @@
 import { rm } from "node:fs/promises";
-import { fastifyCookie } from "@fastify/cookie";
 import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from "fastify";
 import type { Logger } from "pino";
 import type { Folder } from "../library/folder.ts";
@@ -50,8 +49,6 @@ export async function startServer(
     http: { maxHeaderSize: 128 << 10 },
     logController: new LogController({ disableRequestLogging: true }),
   });
-  // No hook: only the gate reads cookies.
-  await app.register(fastifyCookie, { hook: false });
   app.decorate("gate", new Gate(folder, await Sessions.open(folder), token));
   app.setErrorHandler((error, _request, reply) => sendError(error, reply));
   addMetrics(app, { folder, kafka });

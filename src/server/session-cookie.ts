@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { fastifyCookie } from "@fastify/cookie";
+import { parse, serialize } from "cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { SECOND_MS } from "../model/duration.ts";
 import { SESSION_MS } from "./sessions.ts";
@@ -15,12 +15,12 @@ export class SessionCookie {
   }
 
   read({ headers }: FastifyRequest): string | undefined {
-    return DASHBOARD_HEADER in headers ? fastifyCookie.parse(headers.cookie ?? "")[this.#name] : undefined;
+    return DASHBOARD_HEADER in headers ? parse(headers.cookie ?? "")[this.#name] : undefined;
   }
 
   /** `null` takes the cookie away. */
   write(reply: FastifyReply, token: string | null): void {
-    const cookie = fastifyCookie.serialize(this.#name, token ?? "", {
+    const cookie = serialize(this.#name, token ?? "", {
       path: "/",
       httpOnly: true,
       sameSite: "strict",
