@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { FootfallError } from "../model/errors.ts";
-import { manifestPath } from "../store/data-folder.ts";
+import { hasProjects } from "../store/data-folder.ts";
 import { type Call, DEFAULT_PROJECT, type Place, withDoor } from "./door.ts";
 import { parseCount, parseInterval, parseSize } from "./shorthand.ts";
 
@@ -35,10 +34,10 @@ export function commonOf(command: Command): Common {
 }
 
 /** For a command whose success on a new, empty folder would hide a wrong path or a lost disk. */
-export function refuseNewFolder(command: Command): void {
+export async function refuseNewFolder(command: Command): Promise<void> {
   const { data } = commonOf(command);
-  if (!existsSync(manifestPath(data)))
-    throw new FootfallError("bad_folder", `${data} is not a data folder: it has no footfall.json.`);
+  if (!(await hasProjects(data)))
+    throw new FootfallError("bad_folder", `${data} is not a data folder, or has no projects.`);
 }
 
 /** The action of a command that works on a project. `args` are its arguments as parsed. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import sql from "sql-template-tag";
@@ -185,7 +185,10 @@ export class Catalog {
   async #removeUnlistedSegments(): Promise<void> {
     const listed = await this.#writer.urgent.rows<{ file: string }>(sql`select file from segments`);
     const keep = new Set(listed.map(({ file }) => file));
-    await this.discard((await readdir(this.files.path)).filter((file) => !keep.has(file)).map((file) => ({ file })));
+    const unlisted = (await readdir(this.files.path)).filter((file) => !keep.has(file));
+    if (!this.#lastCommit.wasMissing) return this.discard(unlisted.map((file) => ({ file })));
+    // A lost commit may have listed them, and they may be the only copy of their events.
+    for (const file of unlisted) await rename(this.files.pathOf({ file }), join(this.path, `unlisted-${file}`));
   }
 }
 

@@ -159,6 +159,10 @@ export function unknownFormat(folder: string, format: unknown): FootfallError {
 }
 
 /** `undefined` for a new folder. */
+export async function hasProjects(folder: string): Promise<boolean> {
+  return Boolean((await readManifest(folder))?.projects.length);
+}
+
 async function readManifest(folder: string): Promise<Contents | undefined> {
   const path = manifestPath(folder);
   // Opening clears two of these, so in a folder that is not yet Footfall's they must not be somebody's own.

@@ -37,6 +37,8 @@ export async function measure(path: string): Promise<Measures> {
   return { bytes, checksum };
 }
 
+export const UNREADABLE = "cannot be read";
+
 /** How a file differs from what was written, as words to follow its name. */
 export async function findDamage(path: string, written: Measures): Promise<string | undefined> {
   try {
@@ -45,7 +47,7 @@ export async function findDamage(path: string, written: Measures): Promise<strin
     return checksum === written.checksum ? undefined : "is damaged: its checksum is wrong";
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    return code === "ENOENT" ? "is missing" : `cannot be read (${code})`;
+    return code === "ENOENT" ? "is missing" : `${UNREADABLE} (${code})`;
   }
 }
 

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { FootfallError } from "../model/errors.ts";
 
@@ -9,11 +9,14 @@ const DIGITS = 16;
  * has torn, and goes on without its commits. The note is never ahead of what was synced, so it needs no sync of its own.
  */
 export class LastCommit {
+  /** Then nothing says that the catalog has all its commits. */
+  readonly wasMissing: boolean;
   readonly #file: number;
 
   /** Refuses a catalog that has less than was once committed. */
   constructor(projectPath: string, revision: number) {
     const path = join(projectPath, "last-commit");
+    this.wasMissing = !existsSync(path);
     this.#file = openSync(path, constants.O_RDWR | constants.O_CREAT);
     const noted = Number(readFileSync(this.#file, "latin1"));
     if (!(noted > revision)) return;

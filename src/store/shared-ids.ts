@@ -47,12 +47,21 @@ export async function applyIdRules(
       select seq as own_seq, row_number() over (partition by first_seq, event_id order by seq) as suffix from ${numbered} qualify suffix > 1`);
   if (!loose || rivals.length === 0) return;
   // The bare id is for the event that has it already, perhaps from live traffic. A hash gives the others the same id in any export.
-  const stored = unionOf(rivals, () => sql`event_id as stored_id, name as stored_name, time as stored_time`);
-  const isStored = (as: Sql): Sql =>
-    sql`exists (from ${stored} where stored_id = event_id and abs(stored_time - time) <= ${integer(REPEAT_WINDOW_MS)} and ${as})`;
+  const stored = unionOf(
+    rivals,
+    () => sql`event_id as stored_id, name as stored_name, time as stored_time, batch = 0 as is_live,
+      user_id as stored_user, anonymous_id as stored_anonymous`,
+  );
+  const withItsId = sql`from ${stored} where stored_id = event_id and abs(stored_time - time) <= ${integer(REPEAT_WINDOW_MS)}`;
+  const gap = sql`abs(stored_time // 1000 - time // 1000)`;
+  const isSamePerson = sql`coalesce(stored_user = user_id, stored_anonymous = anonymous_id, true)`;
+  // The vendor may have settled a live event's time or ids otherwise than the collector did.
+  const isSame = sql`stored_name = name and if(is_live, ${isSamePerson} or ${gap} = 0, ${isSamePerson} and ${gap} = 0)`;
   await addToIds(sql`
     select seq as own_seq, left(md5(content), 8) as suffix from (
       select seq, event_id, time // 1000 as second, to_json([name, user_id, anonymous_id, second::varchar])::varchar as content,
-        ${isStored(sql`stored_name = name`)} as is_stored, ${isStored(sql`true`)} as is_taken from ${loose})
-    qualify (is_taken and not is_stored) or dense_rank() over (partition by event_id order by is_stored desc, second, content) > 1`);
+        (select min(${gap} + (not ${isSamePerson})::integer) ${withItsId} and ${isSame}) as distance,
+        exists (${withItsId}) as is_taken from ${loose})
+    qualify (is_taken and distance is null)
+      or dense_rank() over (partition by event_id order by distance nulls last, second, content) > 1`);
 }

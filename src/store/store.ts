@@ -16,7 +16,7 @@ import { type Days, Replacement } from "./replacement.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 import { Staging } from "./staging.ts";
 import { undoImport } from "./undo.ts";
-import { verifySegments } from "./verify.ts";
+import { findLostSegments } from "./verify.ts";
 import { Writer, type Written } from "./writer.ts";
 
 export interface Compacted {
@@ -148,7 +148,7 @@ export class Store {
   /** Drops the segments that are damaged or missing, and resolves to them. */
   giveUpDamaged(): Promise<Segment[]> {
     const giveUp = async (): Promise<Segment[]> => {
-      const lost = (await verifySegments(this.catalog)).damage.map(({ segment }) => segment);
+      const lost = await findLostSegments(this.catalog);
       if (lost.length > 0) await giveUpSegments(this.catalog, lost);
       return lost;
     };

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import sql from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
 import { type Catalog, tablesOf } from "./catalog.ts";
 import { identifier } from "./database.ts";
-import { findDamage } from "./disk.ts";
+import { findDamage, UNREADABLE } from "./disk.ts";
 import type { Depot } from "./segment-files.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 
@@ -35,6 +36,19 @@ export async function verifySegments(
   return { segments, damage };
 }
 
+/** The damaged or missing segments that have no whole copy in the lake. One that cannot be read may yet be whole. */
+export async function findLostSegments(catalog: Catalog): Promise<Segment[]> {
+  const lost: Segment[] = [];
+  for (const { segment, file, problem } of (await verifySegments(catalog)).damage) {
+    if (problem.includes(UNREADABLE)) {
+      const message = `${file} ${problem}, so it may be whole. Make it readable, or move it away to give it up.`;
+      throw new FootfallError("segment_unreadable", message, { kind: "fault" });
+    }
+    if (!catalog.files.depot || (await verifyInLake(catalog, segment))) lost.push(segment);
+  }
+  return lost;
+}
+
 async function verifySegment(catalog: Catalog, snapshot: Snapshot, segment: Segment): Promise<Damage | undefined> {
   const { files } = catalog;
   if (!(await snapshot.segments()).some(({ file }) => file === segment.file)) return undefined;
@@ -43,10 +57,16 @@ async function verifySegment(catalog: Catalog, snapshot: Snapshot, segment: Segm
     if (problem) files.doubt([segment]);
     return problem ? { file: files.pathOf(segment), problem } : undefined;
   }
+  return verifyInLake(catalog, segment);
+}
+
+function verifyInLake(catalog: Catalog, segment: Segment): Promise<Damage | undefined> {
   return catalog.withScratchFolder(async (scratch) => {
     const copy = join(scratch, segment.file);
     // A file that the lake lacks is then reported as missing. A lake that is down is no damage.
-    await (files.depot as Depot).fetch(segment, copy).catch((error) => error.kind === "fault" || Promise.reject(error));
+    await (catalog.files.depot as Depot)
+      .fetch(segment, copy)
+      .catch((error) => error.kind === "fault" || Promise.reject(error));
     const problem = await findDamage(copy, segment);
     return problem ? { file: segment.file, problem: `in the lake ${problem}` } : undefined;
   });

@@ -36,6 +36,14 @@ test.each([
     [0.5, 1000],
   ],
   [
+    ["kr.100", "kr. 99,50", "kr 5"],
+    [100, 99.5, 5],
+  ],
+  [
+    ["5 EUR", "7EUR"],
+    [5, 7],
+  ],
+  [
     ["$1.2K", "$3M"],
     ["$1.2K", "$3M"],
   ],
@@ -68,6 +76,13 @@ test.each([
   expect((await project.events(report.id)).map(({ properties }) => properties.usd)).toEqual(values);
   expect(report.warnings).toEqual([
     expect.stringContaining(typeof values[0] === "number" ? "stored as numbers" : "stay text"),
+  ]);
+});
+
+test("a code that starts like a currency stays text", async () => {
+  expect((await project.read(column(["EUR10", "CAD007"]))).map(({ properties }) => properties.usd)).toEqual([
+    "EUR10",
+    "CAD007",
   ]);
 });
 

@@ -101,6 +101,29 @@ test("Mixpanel's exports may overlap, though their events share an id", () =>
     expect(await eventCounts(project)).toEqual({ buy: 1, ship: 1, rate: 1 });
   }));
 
+test.each([
+  ["person", 0, "bob"],
+  ["time", 60, "ann"],
+])(
+  "Mixpanel's events that differ only in %s count once each, in any order of exports",
+  async (_, seconds, distinct_id) => {
+    const a = mixpanel("buy", 0, { distinct_id: "ann", $insert_id: "i" });
+    const b = mixpanel("buy", seconds, { distinct_id, $insert_id: "i" });
+    for (const files of [
+      [[a], [b]],
+      [[b], [a, b]],
+      [[a, b], [b], [a]],
+    ])
+      await withProject(async ({ bring, events }) => {
+        for (const records of files) await bring("events.jsonl", jsonLines(records));
+        expect((await events()).map(({ userId, time }) => [userId, Date.parse(time) - TEN]).sort()).toEqual([
+          ["ann", 0],
+          [distinct_id, 1000 * seconds],
+        ]);
+      });
+  },
+);
+
 test("the shifted times of an old Mixpanel project are noticed, and put right", () =>
   withProject(async ({ bring, events }) => {
     const shifted = Array.from({ length: 20 }, (_, i) =>
@@ -359,6 +382,10 @@ test("GA4's rows are read from the CSV that BigQuery's console saves", () =>
     expect(await events()).toMatchObject([
       { time: "2024-01-31T10:00:00.000Z", anonymousId: "123.450", properties: { value: 2.5 } },
     ]);
+    for (const start of ["1.70410E+15,view,123.450", `${event_timestamp},view,1.23457E+11`])
+      await expect(
+        bring("saved.csv", `event_timestamp,event_name,user_pseudo_id,event_params\n${start},${cell}`),
+      ).rejects.toThrow("rounded");
   }));
 
 test("a bad record names its line, and a table that only looks like an export stays a table", () =>

@@ -1,4 +1,4 @@
-import { copyFile, rm, truncate } from "node:fs/promises";
+import { copyFile, rm, truncate, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { Folder } from "../../src/index.ts";
@@ -79,10 +79,12 @@ test("a catalog that has lost its log is an error, until its owner accepts the l
     expect((await sendBatch(server.url, numberedBatch(0, 5))).status).toBe(200);
     await server.stop("SIGKILL");
     const project = join(shell.data, "projects/default");
+    await writeFile(join(project, "segments/newer.parquet"), "what a lost commit listed");
     await rm(join(project, "catalog.duckdb.wal"));
     expect(await shell.run("trend")).toMatchObject({ status: 1, stderr: expect.stringContaining("lacks its last") });
     await rm(join(project, "last-commit"));
     expect((await shell.json("trend")).metrics[0].total).toBe(1);
+    expect(await filesIn(project)).toContain(join(project, "unlisted-newer.parquet"));
   }));
 
 test("a segment that is given up takes only its own events with it, and its file is kept aside", () =>
@@ -101,8 +103,9 @@ test("a segment that is given up takes only its own events with it, and its file
     });
   }));
 
-test("a folder that is not there is not found whole", () =>
+test("a folder that a failed restore has left without projects is not found whole", () =>
   withShell(async (shell) => {
+    await (await Folder.open(shell.data)).close();
     for (const command of ["check", "backup backup", "erase --user ann"])
       expect((await shell.run(command)).stderr).toContain("is not a data folder");
   }));
@@ -147,10 +150,11 @@ test("check reads the lake's copy where this disk has none", () =>
     ]);
   }));
 
-test("a damaged copy on this disk is fetched again from the lake", () =>
-  withLake({}, async ({ project, path }) => {
+test("a damaged copy on this disk is not given up, but fetched again from the lake", () =>
+  withLake({}, async ({ folder, project, path }) => {
     await project.ingest(journey("ann", "view buy"));
     await project.compact();
     await flipByte((await filesIn(join(path, "data/projects/default/segments")))[0]);
+    expect(await folder.giveUpDamaged()).toEqual([]);
     expect((await project.events()).events).toHaveLength(2);
   }));

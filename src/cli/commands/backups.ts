@@ -44,7 +44,7 @@ export function addBackupCommands(program: Command): void {
     .option("--give-up", "go on without the damaged or missing segments, for want of a backup. Their events are lost")
     .action(async (backup: string | undefined, { giveUp }: { giveUp?: boolean }, command: Command) => {
       const common = commonOf(command);
-      if (!backup) refuseNewFolder(command);
+      if (!backup) await refuseNewFolder(command);
       if (giveUp && backup) throw new FootfallError("usage", "--give-up is for the data folder, not for a backup.");
       if (giveUp) return printResult(common, await withDoor(common, (call) => call("giveUpDamaged", {})), renderLost);
       const checked = backup ? await checkBackup(backup) : await withDoor(common, (call) => call("check", {}));
@@ -72,7 +72,7 @@ function renderChecked({ files, damaged, discarded }: Checked): string[] {
 }
 
 function renderLost(lost: readonly LostSegment[]): string[] {
-  if (lost.length === 0) return ["No segment is damaged."];
+  if (lost.length === 0) return ["No segment is lost."];
   return lost.map(
     ({ project, file, events, from, to }) =>
       `Gave up ${file} of "${project}": ${counted(events, "event")} from ${from} to ${to}.`,

@@ -67,13 +67,16 @@ export function nestedIn(record: Fields, field: string): Fields {
 const WITHOUT_ZONE = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d(?:\.\d+)?)(?: UTC| Z|\+00)?$/;
 /** Such as a spreadsheet's day number, or 20240131. */
 const LOW_NUMBER = /^\d{1,8}(\.\d+)?$/;
+const WITH_EXPONENT = /^\d([.,]\d{1,8})?e\+\d+$/i;
 
 /** ISO 8601, in UTC unless it has an offset, or a number since 1970. */
 export function utcTime(value: unknown): Date | undefined {
-  if ((typeof value === "string" || typeof value === "number") && LOW_NUMBER.test(String(value))) {
-    const message = `The time ${value} is too low a number to count from 1970.`;
-    throw new FootfallError("bad_time", message, { path: "timestamp" });
-  }
+  const text = typeof value === "string" || typeof value === "number" ? String(value) : "";
+  const refuse = (fault: string): never => {
+    throw new FootfallError("bad_time", `The time ${text} ${fault}.`, { path: "timestamp" });
+  };
+  if (LOW_NUMBER.test(text)) refuse("is too low a number to count from 1970");
+  if (WITH_EXPONENT.test(text)) refuse("has been rounded by a spreadsheet");
   // The spelling with T and Z is far quicker to read.
   const time = epochTime(typeof value === "string" ? value.replace(WITHOUT_ZONE, "$1T$2Z") : value, {});
   return time === undefined ? undefined : new Date(settleTime(time, {}));

@@ -6,16 +6,19 @@ import type { Job } from "./job.ts";
 import { type Column, columnSql, type LoadedTable } from "./table.ts";
 
 const GAP = String.raw`\p{Zs}'’`;
-const CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr|zł|Kč";
-const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|${CODES})`;
+const CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR";
+const SIGN = String.raw`(?:[A-Z]{0,2}\p{Sc}|kr\.?|zł|Kč)`;
+const CURRENCY = `(?:${SIGN}|${CODES})`;
+/** `EUR10` is as likely a coupon. */
+const LEADING = String.raw`(?:${SIGN}\p{Zs}*|(?:${CODES})\p{Zs}+)`;
 const NUMBER = String.raw`\.?[\d０-９](?:[\d０-９.,．${GAP}]*[\d０-９])?`;
-const MONEY = String.raw`(?:(?:${CURRENCY}\p{Zs}*)?${NUMBER}|${NUMBER}\p{Zs}?${CURRENCY})`;
+const MONEY = String.raw`(?:${LEADING}?${NUMBER}|${NUMBER}\p{Zs}?${CURRENCY})`;
 /** As a spreadsheet shows money, losses and an accountant's zero. */
 const AMOUNT = constant(
-  String.raw`\s*(?:[-−+]?${MONEY}|\(${MONEY}\)|${MONEY}-|${CURRENCY}\p{Zs}*(?:[-−]${NUMBER}|\(${NUMBER}\)|-))\s*`,
+  String.raw`\s*(?:[-−+]?${MONEY}|\(${MONEY}\)|${MONEY}-|${LEADING}(?:[-−]${NUMBER}|\(${NUMBER}\)|-))\s*`,
 );
 const MARK = String.raw`${CURRENCY}|[(０-９]|\d-\s*$`;
-const STARTS_WITH_CURRENCY = new RegExp(String.raw`^${CURRENCY}\s*\d`, "u");
+const TOUCHES_CURRENCY = new RegExp(String.raw`^${LEADING}\d|\d${CURRENCY}$`, "u");
 /** Where these signs lead, a comma parts the thousands. */
 const WITH_THOUSANDS = constant(String.raw`^[-−(\s]*(US)?[$£¥₹][^\d]*[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?[^\d,]*$`);
 /** Such as `5%` or `$1.2K`. */
@@ -35,7 +38,7 @@ export async function withBareAmounts(job: Job, loaded: LoadedTable, columns: re
   const marks = columns.map((column) =>
     isMarked(
       columnSql(column),
-      column.sample.some((cell) => STARTS_WITH_CURRENCY.test(cell)),
+      column.sample.some((cell) => TOUCHES_CURRENCY.test(cell)),
     ),
   );
   const { found } = await db.row<{ found: (boolean | null)[] }>(sql`
@@ -47,14 +50,14 @@ export async function withBareAmounts(job: Job, loaded: LoadedTable, columns: re
     const cell = columnSql(column);
     const { example, currencies, isOfNumbers } = await db.row<Evidence>(sql`
       select min(${cell}) filter (${marks[i]}) as example,
-        count(distinct nullif(regexp_extract(${cell}, ${constant(CURRENCY)}), '')) as currencies,
+        count(distinct nullif(rtrim(regexp_extract(${cell}, ${constant(CURRENCY)}), '.'), '')) as currencies,
         2 * count_if(regexp_full_match(${cell}, ${AMOUNT})) > count(*) and not bool_and(regexp_matches(${cell}, '^\\s*\\(\\d+\\)')) as "isOfNumbers"
       from ${from} where trim(${cell}) <> ''`);
     if (currencies > 1 || !isOfNumbers) continue;
     job.warn(
       `The column ${quoted(column.name)} has amounts such as ${quoted(example as string)}, which are stored as numbers.`,
     );
-    replaced.push(sql`if(${marks[i]}, ${bare(cell, job.options.decimal)}, ${cell}) as ${cell}`);
+    replaced.push(sql`if(${isMarked(cell, true)}, ${bare(cell, job.options.decimal)}, ${cell}) as ${cell}`);
     if (currencies === 1) money.add(column.index);
   }
   return replaced.length === 0
@@ -62,9 +65,9 @@ export async function withBareAmounts(job: Job, loaded: LoadedTable, columns: re
     : { ...loaded, money, from: sql`(select * replace (${join(replaced)}) from ${from})` };
 }
 
-function isMarked(cell: Sql, mayStartWithLetter = false): Sql {
+function isMarked(cell: Sql, mayHaveLetters = false): Sql {
   const isAmount = sql`regexp_matches(${cell}, ${constant(MARK)}) and regexp_full_match(${cell}, ${AMOUNT})`;
-  if (mayStartWithLetter) return sql`(${isAmount})`;
+  if (mayHaveLetters) return sql`(${isAmount})`;
   const mayBe = sql`${cell} < '0' or strlen(${cell}) <> length(${cell}) or contains(${cell}, '$') or suffix(${cell}, '-')
     or (contains(${cell}, ' ') and not contains(${cell}, ':'))`;
   return sql`case when not ${mayBeNumber(cell)} then false when ${mayBe} then ${isAmount} else false end`;
@@ -72,7 +75,7 @@ function isMarked(cell: Sql, mayStartWithLetter = false): Sql {
 
 /** Its decimal mark is settled later, with the column's. Where this cell shows it, that is kept in sight. */
 function bare(cell: Sql, decimal: string | undefined): Sql {
-  const narrow = sql`translate(${cell}, '０１２３４５６７８９．', '0123456789.')`;
+  const narrow = sql`translate(replace(${cell}, 'kr.', ''), '０１２３４５６７８９．', '0123456789.')`;
   const digits = sql`regexp_replace(regexp_replace(${narrow}, '[^0-9.,]', '', 'g'), '^\\.', '0.')`;
   const number = sql`case when ${digits} = '' then '0'
     when ${decimal !== ","} and regexp_matches(${narrow}, ${WITH_THOUSANDS}) then replace(${digits}, ',', '')

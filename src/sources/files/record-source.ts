@@ -8,7 +8,7 @@ import type { PlainFile } from "./plain-file.ts";
 import { selectInput } from "./select-input.ts";
 import { findLayout } from "./text-layout.ts";
 
-const ID_COLUMN = /^(id|user_id|anonymous_id|previous_id|distinct_id|device_id)$/;
+const ID_COLUMN = /^(id|user_id|anonymous_id|previous_id|distinct_id|device_id|user_pseudo_id)$/;
 const TIME_COLUMN = /^(timestamp|event[ _]time)$/i;
 
 /** Any file as objects. */
