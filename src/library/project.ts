@@ -14,7 +14,7 @@ import {
 } from "../query/browse.ts";
 import type { RegistersRequest } from "../query/registers.ts";
 import type { Exported, ExportRequest, SqlOptions, SqlResult, ViewColumns } from "../query/sql.ts";
-import { withinTime } from "../query/time-limit.ts";
+import { tooSlow, withinTime } from "../query/time-limit.ts";
 import type { ImportInput, ImportProgress, ImportReport } from "../sources/files/import-files.ts";
 import { type ImportOptions, importInputSchema } from "../sources/files/options.ts";
 import type { FilePreview } from "../sources/files/preview.ts";
@@ -107,8 +107,11 @@ export class Project {
   query<const Q extends Question>(question: Q, { signal, rollups = true }: QueryControl = {}): Promise<Answer<Q>> {
     return this.#access.using(
       ({ engine, timezone, questionMs }) =>
-        withinTime(questionMs, signal, (signal) =>
-          ask(question, engine, { timezone, usesRollups: rollups, signal }),
+        withinTime(
+          questionMs,
+          () => tooSlow(questionMs),
+          signal,
+          (signal) => ask(question, engine, { timezone, usesRollups: rollups, signal }),
         ) as Promise<Answer<Q>>,
     );
   }

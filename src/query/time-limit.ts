@@ -5,16 +5,14 @@ import { counted } from "../model/text.ts";
 /** Gives `work` a signal that also stops it when its time is up. */
 export async function withinTime<T>(
   limitMs: number,
+  refusal: () => FootfallError,
   signal: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
   const stop = new AbortController();
   const passOn = (): void => stop.abort(signal?.reason);
-  const timer = setTimeout(() => {
-    const message = `The question took over ${counted(limitMs / SECOND_MS, "second")}. Narrow it, or raise --question-time. What it has indexed so far is kept.`;
-    stop.abort(new FootfallError("too_slow", message));
-  }, limitMs);
+  const timer = setTimeout(() => stop.abort(refusal()), limitMs);
   signal?.addEventListener("abort", passOn);
   try {
     return await work(stop.signal);
@@ -22,4 +20,9 @@ export async function withinTime<T>(
     clearTimeout(timer);
     signal?.removeEventListener("abort", passOn);
   }
+}
+
+export function tooSlow(limitMs: number): FootfallError {
+  const message = `The question took over ${counted(limitMs / SECOND_MS, "second")}. Narrow it, or raise --question-time. What it has indexed so far is kept.`;
+  return new FootfallError("too_slow", message);
 }

@@ -42,8 +42,9 @@ export async function warningsForNames(
     if (await known.hasProperty(ref)) {
       const others = (await known.columnNames(ref.scope)).filter((name) => name !== ref.property);
       const twin = onlyAlike(ref.property, others);
-      const message = `An imported table has the column ${quoted(twin ?? "")}, which is another property than ${quoted(ref.property)}.`;
-      if (twin !== undefined) warnings.push({ code: "similar_property", message });
+      if (twin === undefined) continue;
+      const message = `An imported table has the column ${quoted(twin)}, which is another property than ${quoted(ref.property)}.`;
+      warnings.push({ code: "similar_property", message });
       continue;
     }
     const otherScope = ref.scope === "event" ? "person" : "event";

@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRequest, type SqlResult } from "../query/sql.ts";
+import { withinTime } from "../query/time-limit.ts";
 import type { Catalog } from "../store/catalog.ts";
 import { PROJECT_COLUMN, viewColumns } from "./columns.ts";
 import { type Extract, type Needs, takeExtract } from "./extract.ts";
@@ -34,15 +35,8 @@ export async function runSql(scope: SqlScope, request: SqlRequest, signal?: Abor
     const message = `${SQL_LIMITS.running} SQL queries are running and ${SQL_LIMITS.waiting} are waiting. Try again soon.`;
     throw new FootfallError("too_many_queries", message, { kind: "busy" });
   }
-  return turns(async () => {
-    const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(timedOut(request)), 1000 * request.timeoutSeconds);
-    try {
-      return await run(scope, request, signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
-    } finally {
-      clearTimeout(timer);
-    }
-  });
+  const refusal = (): FootfallError => timedOut(request);
+  return turns(() => withinTime(1000 * request.timeoutSeconds, refusal, signal, (stop) => run(scope, request, stop)));
 }
 
 async function run(scope: SqlScope, { query, limit }: SqlRequest, signal: AbortSignal): Promise<SqlResult> {

@@ -145,7 +145,7 @@ export class DataFolder {
   }
 }
 
-export function manifestPath(folder: string): string {
+function manifestPath(folder: string): string {
   return join(folder, "footfall.json");
 }
 
@@ -158,11 +158,11 @@ export function unknownFormat(folder: string, format: unknown): FootfallError {
   return new FootfallError("unknown_format", message, { kind: "fault" });
 }
 
-/** `undefined` for a new folder. */
 export async function hasProjects(folder: string): Promise<boolean> {
   return Boolean((await readManifest(folder))?.projects.length);
 }
 
+/** `undefined` for a new folder. */
 async function readManifest(folder: string): Promise<Contents | undefined> {
   const path = manifestPath(folder);
   // Opening clears two of these, so in a folder that is not yet Footfall's they must not be somebody's own.

@@ -2,6 +2,7 @@ import sql, { join, type Sql } from "sql-template-tag";
 import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
 import { type Connection, integer } from "./database.ts";
 import { type EventRows, unionOf } from "./event-rows.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
 
 /**
  * What a vendor's event ids mean, where that is not the repeat rule.
@@ -49,7 +50,7 @@ export async function applyIdRules(
   // The bare id is for the event that has it already, perhaps from live traffic. A hash gives the others the same id in any export.
   const stored = unionOf(
     rivals,
-    () => sql`event_id as stored_id, name as stored_name, time as stored_time, batch = 0 as is_live,
+    () => sql`event_id as stored_id, name as stored_name, time as stored_time, batch = ${integer(LIVE_BATCH)} as is_live,
       user_id as stored_user, anonymous_id as stored_anonymous`,
   );
   const withItsId = sql`from ${stored} where stored_id = event_id and abs(stored_time - time) <= ${integer(REPEAT_WINDOW_MS)}`;

@@ -51,7 +51,7 @@ export async function findLostSegments(catalog: Catalog): Promise<Segment[]> {
 
 async function verifySegment(catalog: Catalog, snapshot: Snapshot, segment: Segment): Promise<Damage | undefined> {
   const { files } = catalog;
-  if (!(await snapshot.segments()).some(({ file }) => file === segment.file)) return undefined;
+  if ((await snapshot.db.rows(sql`select 1 from segments where file = ${segment.file}`)).length === 0) return undefined;
   if (snapshot.pin([segment]).absent.length === 0) {
     const problem = await findDamage(files.pathOf(segment), segment);
     if (problem) files.doubt([segment]);

@@ -1,4 +1,4 @@
-import sql, { raw, type Sql } from "sql-template-tag";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Id } from "../../model/ids.ts";
@@ -148,10 +148,10 @@ function summary(db: Connection): Promise<Range & { events: number }> {
 async function deleteFacts(commit: Commit): Promise<Pick<Erased, "events" | "profileWrites" | "rejects">> {
   const { db, state } = commit;
   const { events, ...times } = await summary(db);
-  const batches = Object.entries(THEIR_FACTS)
-    .map(([table, isTheirs]) => sql`select batch from ${raw(table)} where ${isTheirs}`)
-    .reduce((all, some) => sql`${all} union ${some}`);
-  await countLosses(db, [jsonRows(THEIR_EVENTS)], sql`(${batches})`, IS_THEIR_REPEAT);
+  const batches = Object.entries(THEIR_FACTS).map(
+    ([table, isTheirs]) => sql`select batch from ${raw(table)} where ${isTheirs}`,
+  );
+  await countLosses(db, [jsonRows(THEIR_EVENTS)], sql`(${join(batches, " union ")})`, IS_THEIR_REPEAT);
   await db.run(sql`create temp table old_writers as select distinct batch from profile_writes where ${IS_THEIRS}`);
 
   const deleted: Record<string, number> = {};

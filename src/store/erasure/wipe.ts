@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import sql from "sql-template-tag";
 import { type Catalog, catalogFile, type StoreSettings } from "../catalog.ts";
 import { Database, textLiteral } from "../database.ts";
@@ -19,8 +19,7 @@ export async function wipe(projectPath: string, { threads, sqlMemoryBytes }: Sto
   const draft = catalogFile(join(projectPath, "scratch"));
   if (existsSync(`${file}.wal`)) throw new Error(`${file}.wal could not be emptied.`);
   for (const name of await readdir(projectPath))
-    if (!["catalog.duckdb", "segments", "scratch"].includes(name))
-      await rm(join(projectPath, name), { recursive: true });
+    if (![basename(file), "segments", "scratch"].includes(name)) await rm(join(projectPath, name), { recursive: true });
 
   const database = await Database.open(":memory:", {
     threads: String(threads),
