@@ -29,16 +29,20 @@ import {
   identityExportSchema,
 } from "../store/id-files/export.ts";
 import { type ImportRecord, listImports, listRejects, type RejectsPage } from "../store/import-log.ts";
+import { importing } from "../store/import-session.ts";
 import { mergeUsers, type Unlinked, unlink } from "../store/links.ts";
 import type { PersonDetails } from "../store/profiles.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
 import { readOffsets, readTraffic, type SourceTraffic } from "../store/traffic.ts";
+import { undoImport } from "../store/undo.ts";
 import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
 import type { Written } from "../store/writer.ts";
 import type { Access } from "./access.ts";
+import { Deletions } from "./deletions.ts";
 import { type EraseRequest, erase } from "./erase.ts";
 import { Experiments } from "./experiments.ts";
 import { ProjectLake } from "./lake.ts";
+import { Quarantine } from "./quarantine.ts";
 import { exportRegisters, type RegistersExport } from "./registers.ts";
 import { ProjectRollups } from "./rollups.ts";
 import { Saved } from "./saved.ts";
@@ -81,12 +85,18 @@ export class Project {
   readonly rollups: ProjectRollups;
   readonly webhooks: Webhooks;
   readonly lake: ProjectLake;
+  /** What the limits on live traffic have held back, and the event names that are blocked. */
+  readonly quarantine: Quarantine;
+  /** Deletes events by name, source and time, and brings them back. */
+  readonly deletions: Deletions;
   readonly #access: Access;
 
   constructor(access: Access) {
     this.#access = access;
     this.webhooks = new Webhooks(access);
     this.lake = new ProjectLake(access);
+    this.quarantine = new Quarantine(access);
+    this.deletions = new Deletions(access);
     this.saved = new Saved(access);
     this.experiments = new Experiments(access);
     this.rollups = new ProjectRollups(access);
@@ -187,7 +197,7 @@ export class Project {
   /** @internal Stores generated facts as one import. */
   importFacts(facts: Iterable<Fact>, source: string): Promise<void> {
     return this.#access.using(({ store }) =>
-      store.importing(async ({ staging, finish }) => {
+      importing(store, async ({ staging, finish }) => {
         const pending: Fact[] = [];
         for (const fact of facts) if (pending.push(fact) === FACTS_PER_STAGE) await staging.addFacts(pending.splice(0));
         await staging.addFacts(pending);
@@ -202,7 +212,7 @@ export class Project {
 
   /** Afterwards, answers are as if the import had never come. */
   undoImport(id: number): Promise<ImportRecord> {
-    return this.#access.using(({ store }) => store.undo(validate(positive, id, "import id")));
+    return this.#access.using(({ store }) => undoImport(store, validate(positive, id, "import id")));
   }
 
   /** The rows and calls that could not be read, newest first. */

@@ -183,7 +183,8 @@ export class Catalog {
 
   /** A crash can leave a file that was never swapped in, or one that was swapped out. */
   async #removeUnlistedSegments(): Promise<void> {
-    const listed = await this.#writer.urgent.rows<{ file: string }>(sql`select file from segments`);
+    const listed = await this.#writer.urgent.rows<{ file: string }>(sql`
+      select file from segments union all select file from trashed_segments`);
     const keep = new Set(listed.map(({ file }) => file));
     const unlisted = (await readdir(this.files.path)).filter((file) => !keep.has(file));
     if (!this.#lastCommit.wasMissing) return this.discard(unlisted.map((file) => ({ file })));

@@ -8,6 +8,7 @@ import { linksOfEvents, storeLinks } from "./links.ts";
 import type { Replacement } from "./replacement.ts";
 import { chooseLayout, type Layout, swapSegments, writeSegment } from "./segments.ts";
 import { applyIdRules } from "./shared-ids.ts";
+import { noteStagedSignIns } from "./signed-in.ts";
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
 import { checkEventNames, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
@@ -209,6 +210,7 @@ export class ImportCommit {
         sql`insert into vocabulary ${wordsOfProfiles(sql`(select ${integer(batch)} as batch, * from staged_writes)`)}`,
       );
     }
+    await noteStagedSignIns(commit);
     await db.run(sql`insert into rejects select ${batch}, ${source}, ${now}, * from staged_rejects`);
     await db.append("imports", [
       [

@@ -8,11 +8,13 @@ import { heldJson } from "./held-facts.ts";
 import type { NumberedLink, OwnedFact } from "./live-facts.ts";
 import type { LiveIds } from "./live-ids.ts";
 import type { Repeatable } from "./live-repeats.ts";
+import { propertiesCell } from "./long-properties.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import { storeOffsets, TrafficCounts } from "./traffic.ts";
 import { wordsOfFacts } from "./vocabulary.ts";
 
-type Table = "fresh" | "repeats" | "held" | "links" | "stated_links" | "merges" | "profile_writes" | "rejects";
+type Table =
+  "fresh" | "long_properties" | "repeats" | "held" | "links" | "stated_links" | "merges" | "profile_writes" | "rejects";
 
 /** The table rows of one live commit. */
 export class LiveRows {
@@ -21,6 +23,7 @@ export class LiveRows {
   readonly #ids: LiveIds;
   readonly #rows: Record<Table, Cell[][]> = {
     fresh: [],
+    long_properties: [],
     repeats: [],
     held: [],
     links: [],
@@ -118,7 +121,8 @@ export class LiveRows {
   #eventCells(event: Event, actor: number, source: string): Cell[] {
     const { name, time, userId, anonymousId, eventId, properties } = event;
     const seq = ++this.#commit.state.lastSeq;
-    return [LIVE_BATCH, seq, source, name, time, actor, userId, anonymousId, eventId, propertiesJson(properties)];
+    const cell = propertiesCell(propertiesJson(properties), [LIVE_BATCH, seq], this.#rows.long_properties);
+    return [LIVE_BATCH, seq, source, name, time, actor, userId, anonymousId, eventId, cell];
   }
 
   #addLink(

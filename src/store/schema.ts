@@ -1,4 +1,7 @@
 import sql from "sql-template-tag";
+import { ERASURE_SCHEMA } from "./erasure/tables.ts";
+import { QUARANTINE_SCHEMA } from "./quarantine/tables.ts";
+import { TRASH_SCHEMA } from "./trash/tables.ts";
 
 // Every fact has a `batch`: the import that brought it, or 0 for live traffic. (batch, seq) names one event or
 // profile write for good, through sealing and compaction. `actor`, `from_id` and `to_id` are numbers from `ids`.
@@ -64,4 +67,7 @@ export const CATALOG_SCHEMA = sql`
   alter table profile_writes add column if not exists source varchar;
   alter table import_files add column if not exists first_seq bigint;
   alter table rejects add column if not exists ids varchar;
+
+  create table if not exists long_properties (batch integer, seq bigint, part integer, text varchar);
+  ${QUARANTINE_SCHEMA} ${ERASURE_SCHEMA} ${TRASH_SCHEMA}
 `;

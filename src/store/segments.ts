@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join as joinPath } from "node:path";
-import sql, { join, raw, type Sql } from "sql-template-tag";
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import type { Catalog } from "./catalog.ts";
 import type { Connection } from "./database.ts";
 import { measure, sync } from "./disk.ts";
@@ -124,17 +124,22 @@ function segmentRows(parts: readonly EventRows[], layout: Layout, unsortedNames:
     union all select ${columns} from (from ${events} where not (${isUnsorted}) order by name, ${TIME_ORDER})`;
 }
 
-/** Inside a commit. Afterwards, `Catalog.discard` deletes the removed files. */
+/**
+ * Inside a commit. Afterwards, `Catalog.discard` deletes the removed files.
+ * With a `deletion`, the list that changes is that of its trashed segments.
+ */
 export async function swapSegments(
   db: Connection,
   removed: readonly Segment[],
   added: readonly Segment[],
+  deletion?: number,
 ): Promise<void> {
-  if (removed.length > 0) await db.run(sql`delete from segments where file in ${removed.map(({ file }) => file)}`);
+  const [table, owner] = deletion === undefined ? [sql`segments`, empty] : [sql`trashed_segments`, sql`${deletion},`];
+  if (removed.length > 0) await db.run(sql`delete from ${table} where file in ${removed.map(({ file }) => file)}`);
   for (const segment of added) {
     await db.run(sql`
-      insert into segments values (
-        ${segment.file}, ${segment.rows}, ${segment.bytes}, ${segment.checksum}, ${segment.firstTime},
+      insert into ${table} values (
+        ${owner} ${segment.file}, ${segment.rows}, ${segment.bytes}, ${segment.checksum}, ${segment.firstTime},
         ${segment.lastTime}, ${segment.lastLiveSeq}, ${JSON.stringify(segment.batches)}, ${JSON.stringify(segment.columns)}
       )`);
   }

@@ -38,6 +38,10 @@ export interface Segment {
   readonly columns: readonly number[];
 }
 
+const SEGMENT_FIELDS = sql`
+  file, rows, bytes, checksum, first_time as "firstTime", last_time as "lastTime", last_live_seq as "lastLiveSeq",
+  batches, columns`;
+
 export const LIVE_BATCH = 0;
 /** So many ids fit in a statement, and more would have events nearly everywhere. */
 const MOST_IDS_ELSEWHERE = 50_000;
@@ -105,10 +109,12 @@ export class Snapshot {
 
   /** In order of time. */
   segments(): Promise<Segment[]> {
-    return this.db.urgent.rows<Segment>(sql`
-      select file, rows, bytes, checksum, first_time as "firstTime", last_time as "lastTime",
-        last_live_seq as "lastLiveSeq", batches, columns
-      from segments order by first_time, file`);
+    return this.db.urgent.rows<Segment>(sql`select ${SEGMENT_FIELDS} from segments order by first_time, file`);
+  }
+
+  /** The files of events that a deletion or a backfill took, and an undo can bring back. They are always on this disk. */
+  trashedSegments(): Promise<(Segment & { readonly deletion: number })[]> {
+    return this.db.urgent.rows(sql`select deletion, ${SEGMENT_FIELDS} from trashed_segments order by first_time, file`);
   }
 
   /** The fresh events, and those of the segments that are `wanted`. */

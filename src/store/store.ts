@@ -1,21 +1,16 @@
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
-import type { Id } from "../model/ids.ts";
 import { Catalog, type StoreSettings } from "./catalog.ts";
 import { mergeSmallSegments, seal } from "./compaction.ts";
-import { type Erased, Erasure } from "./erasure/erase.ts";
 import { needsWiping, wipe } from "./erasure/wipe.ts";
 import { giveUpSegments } from "./give-up.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
-import { ImportCommit, type ImportRequest } from "./import-commit.ts";
-import type { ImportRecord } from "./import-log.ts";
 import { segmentsNear } from "./live-repeats.ts";
-import { type Days, Replacement } from "./replacement.ts";
+import { expireRejects } from "./rejects.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
-import { Staging } from "./staging.ts";
-import { undoImport } from "./undo.ts";
+import { expireTrash } from "./trash/expire.ts";
 import { findLostSegments } from "./verify.ts";
 import { Writer, type Written } from "./writer.ts";
 
@@ -33,30 +28,22 @@ export interface StoreSize {
   readonly segmentBytes: number;
 }
 
-/** An import in progress: stage its facts, then `finish(...).store()` or `.preview()`. */
-export interface ImportSession {
-  readonly staging: Staging;
-  finish(request: ImportRequest): ImportCommit;
-  /** The rows that a source had sent for these days when this import began, for `ImportRequest.replacement`. */
-  replacing(source: string, days: Days): Replacement;
-}
-
-const ERASURE_TRIES = 3;
-
 /** One project's stored facts, and the order in which the long changes to them take turns. */
 export class Store {
   readonly catalog: Catalog;
   /** Why the files still hold what an erasure deleted. The next opening tries again. */
   readonly wipeError: unknown;
-  readonly #writer: Writer;
-  readonly #imports = pLimit(1);
-  readonly #rewrites = pLimit(1);
+  readonly writer: Writer;
+  /** Imports take turns here. */
+  readonly imports: LimitFunction = pLimit(1);
+  /** And so does all that replaces segments. Take `imports` first. */
+  readonly rewrites: LimitFunction = pLimit(1);
   readonly #releases = pLimit(1);
 
   private constructor(catalog: Catalog, wipeError?: unknown) {
     this.catalog = catalog;
     this.wipeError = wipeError;
-    this.#writer = new Writer(catalog);
+    this.writer = new Writer(catalog);
   }
 
   static async open(path: string, settings: StoreSettings): Promise<Store> {
@@ -70,7 +57,7 @@ export class Store {
   }
 
   write(facts: readonly Fact[], source: string): Promise<Written> {
-    return this.#writer.write(facts, source);
+    return this.writer.write(facts, source);
   }
 
   /**
@@ -82,7 +69,7 @@ export class Store {
       const { facts, seqs } = await readHeld(snapshot.db, day);
       if (facts.length === 0) return false;
       await snapshot.fetch(await segmentsNear(snapshot, facts));
-      await this.#writer.write(facts, day.source, seqs);
+      await this.writer.write(facts, day.source, seqs);
       return true;
     };
     return this.#releases(async () => {
@@ -105,44 +92,9 @@ export class Store {
     ).held;
   }
 
-  importing<T>(work: (session: ImportSession) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#imports(() =>
-      this.catalog.database.using(async (db) => {
-        const staging = await Staging.create(db.background);
-        // A held event would come after the backfill that is to replace it. A plain import can do without.
-        const [released] = await Promise.allSettled([this.releaseHeld()]);
-        const began = this.catalog.state;
-        return work({
-          staging,
-          finish: (request) => new ImportCommit(this.catalog, staging, request),
-          replacing: (source, days) => {
-            if (released.status === "rejected") throw released.reason;
-            return new Replacement(this.catalog, staging.db, { source, days, began }, this.#rewrites);
-          },
-        });
-      }, signal),
-    );
-  }
-
-  undo(importId: number): Promise<ImportRecord> {
-    return this.#imports(() => this.#rewrites(() => undoImport(this.catalog, importId)));
-  }
-
-  /** Afterwards no answer has these people. Their bytes go when the project is next opened. */
-  erase(named: readonly Id[]): Promise<Erased> {
-    const erase = async (): Promise<Erased> => {
-      for (let tries = 0; tries < ERASURE_TRIES; tries++) {
-        await this.releaseHeld();
-        const erased = await this.catalog.database.using((db) =>
-          new Erasure(this.catalog, db.background, named).run(() => this.#writer.forgetIds()),
-        );
-        if (erased) return erased;
-      }
-      const message =
-        "New ids kept joining this person, so nothing was erased. Stop sending their events, and try again.";
-      throw new FootfallError("still_changing", message, { kind: "busy" });
-    };
-    return this.#imports(() => this.#rewrites(erase));
+  /** While `work` runs, no import, sealing or merging does. Live writes go on. */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.imports(() => this.rewrites(work));
   }
 
   /** Drops the segments that are damaged or missing, and resolves to them. */
@@ -152,15 +104,19 @@ export class Store {
       if (lost.length > 0) await giveUpSegments(this.catalog, lost);
       return lost;
     };
-    return this.#imports(() => this.#rewrites(giveUp));
+    return this.exclusively(giveUp);
   }
 
   /** `sparingly` is for a schedule: see `mergeSmallSegments`. */
   compact(sparingly: boolean, signal?: AbortSignal): Promise<Compacted> {
-    return this.#rewrites(async () => ({
-      sealedEvents: await seal(this.catalog, signal),
-      mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
-    }));
+    return this.rewrites(async () => {
+      await expireRejects(this.catalog);
+      await expireTrash(this.catalog);
+      return {
+        sealedEvents: await seal(this.catalog, signal),
+        mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
+      };
+    });
   }
 
   size(): Promise<StoreSize> {
@@ -174,7 +130,7 @@ export class Store {
 
   /** Waits for the work in hand. */
   async close(): Promise<void> {
-    await this.#imports(() => this.#rewrites(() => this.#writer.idle()));
+    await this.exclusively(() => this.writer.idle());
     await this.catalog.close();
   }
 }

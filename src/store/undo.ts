@@ -8,6 +8,7 @@ import { type ImportRecord, listImports } from "./import-log.ts";
 import { noteRemoval } from "./removals.ts";
 import { swapSegments } from "./segments.ts";
 import type { Segment } from "./snapshot.ts";
+import type { Store } from "./store.ts";
 import { admitUncoveredRepeats, withRivalsAtHand } from "./uncovered-repeats.ts";
 
 const TABLES_WITH_BATCHES = [
@@ -25,7 +26,11 @@ const TABLES_WITH_BATCHES = [
  * Leaves the project as if the import's rows had never come. What a backfill replaced does not come back.
  * No import, sealing or merging may run meanwhile.
  */
-export async function undoImport(catalog: Catalog, id: number): Promise<ImportRecord> {
+export function undoImport(store: Store, id: number): Promise<ImportRecord> {
+  return store.exclusively(() => undo(store.catalog, id));
+}
+
+async function undo(catalog: Catalog, id: number): Promise<ImportRecord> {
   const record = (await catalog.read(({ db }) => listImports(db))).find((candidate) => candidate.id === id);
   if (!record) throw new FootfallError("unknown_import", `There is no import ${id}.`, { kind: "missing" });
   if (record.undone) throw new FootfallError("already_undone", `Import ${id} is already undone.`);

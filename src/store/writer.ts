@@ -6,6 +6,7 @@ import { REPEAT_WINDOW_MS, type Sighting } from "../model/repeats.ts";
 import { quoted } from "../model/text.ts";
 import { canBeParted } from "./bulk-repeats.ts";
 import type { Catalog, Commit } from "./catalog.ts";
+import { ErasedFacts } from "./erasure/keep-out.ts";
 import { notStored } from "./faults.ts";
 import { deleteHeld } from "./held-facts.ts";
 import { LiveIds } from "./live-ids.ts";
@@ -57,6 +58,7 @@ export class Writer {
   #waitingWeight = 0;
   #failure: { readonly error: FootfallError; readonly until: number } | undefined;
   #draining: Promise<void> | undefined;
+  readonly #erased = new ErasedFacts();
   #ids = new LiveIds();
   #memory: Memory | undefined;
 
@@ -113,7 +115,9 @@ export class Writer {
     this.#draining = undefined;
   }
 
-  async #store(commit: Commit, requests: readonly Request[]): Promise<Written[]> {
+  async #store(commit: Commit, sent: readonly Request[]): Promise<Written[]> {
+    const screen = await this.#erased.screen(commit);
+    const requests = sent.map((request) => ({ ...request, facts: request.facts.map(screen) }));
     const { eventNames, repeats } = await this.#recall(commit);
     await this.#ids.catchUp(commit);
     const hasRoomFor = ({ name }: Event): boolean =>

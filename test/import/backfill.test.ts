@@ -2,6 +2,7 @@ import { readdir } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { describeReport } from "../../src/sources/files/describe-report.ts";
 import { listImports } from "../../src/store/import-log.ts";
+import { undoImport } from "../../src/store/undo.ts";
 import { projectForEachTest } from "./harness.ts";
 
 const project = projectForEachTest();
@@ -81,8 +82,8 @@ test("repeats that only the old rows kept out come back, and the old rows' own d
   const imports = (await project.store.catalog.read(({ db }) => listImports(db))).slice(-4);
   expect(imports.map(({ events, repeats }) => `${events}+${repeats}`)).toEqual(["1+0", "2+0", "0+0", "1+0"]);
 
-  await project.store.undo(imports[1].id);
-  expect(await project.store.undo(id as number)).toMatchObject({ replaced: { from: "2026-03-02", events: 2 } });
+  await undoImport(project.store, imports[1].id);
+  expect(await undoImport(project.store, id as number)).toMatchObject({ replaced: { from: "2026-03-02", events: 2 } });
   expect(await names()).toEqual(["x"]);
 });
 

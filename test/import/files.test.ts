@@ -2,6 +2,7 @@ import { readdir } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { describeReport } from "../../src/sources/files/describe-report.ts";
+import { undoImport } from "../../src/store/undo.ts";
 import { projectForEachTest } from "./harness.ts";
 
 const project = projectForEachTest();
@@ -46,7 +47,7 @@ test("a file is skipped if it was read the same way before, until that import is
   });
   expect((await project.import(table("u"), { eventName: "other" })).events).toBe(1);
   expect((await project.import(table("u"), { source: "shop" })).events).toBe(1);
-  await project.store.undo(id as number);
+  await undoImport(project.store, id as number);
   expect((await project.import(table("u"))).events).toBe(1);
 });
 

@@ -9,6 +9,7 @@ import type { ImportOptions } from "../../src/sources/files/options.ts";
 import { propertyEntries, unionOf } from "../../src/store/event-rows.ts";
 import { listImports } from "../../src/store/import-log.ts";
 import { Store } from "../../src/store/store.ts";
+import { undoImport } from "../../src/store/undo.ts";
 
 export interface StoredEvent {
   readonly name: string;
@@ -81,7 +82,7 @@ export function projectForEachTest(): Project {
   });
   beforeEach(async () => {
     const imports = await project.store.catalog.read(({ db }) => listImports(db));
-    for (const { id, undone } of imports) if (!undone) await project.store.undo(id);
+    for (const { id, undone } of imports) if (!undone) await undoImport(project.store, id);
   });
   afterAll(async () => {
     await project.store.close();

@@ -3,7 +3,8 @@
 import { answer } from "./answer.ts";
 import { creditsOf } from "./attribution.ts";
 import { addDays, contains, frameOf, startOfDay } from "./calendar.ts";
-import { anonymous, factsOf, isRepeat, ownerOf, user } from "./facts.ts";
+import { Erasures, withoutPerson } from "./erasure.ts";
+import { anonymous, factsOf, user } from "./facts.ts";
 import { worldOf } from "./identity.ts";
 import { subjectsOf } from "./subjects.ts";
 
@@ -14,6 +15,7 @@ const isEvent = ({ type }) => type !== "identify" && type !== "alias";
 export class ModelProject {
   timezone;
   #batches = [];
+  #erasures = new Erasures();
   #merges = [];
   #removedLinks = [];
 
@@ -55,18 +57,11 @@ export class ModelProject {
       .flatMap((batch) => batch.calls.map(({ erasedIds: _, ...call }) => call));
   }
 
-  /** Their calls go, with any repeats of them. Other calls forget the links that they made to or from them. */
   erase(userId) {
-    const { ids, events } = this.#world().people.find((person) => person.userIds.includes(userId));
-    const isTheirs = (call) =>
-      call.type !== "alias" &&
-      (ids.includes(ownerOf(call)) ||
-        (isEvent(call) && isRepeat({ id: call.messageId, time: Date.parse(call.timestamp) }, events)));
-    for (const batch of this.#batches) {
-      batch.calls = batch.calls
-        .filter((call) => !isTheirs(call))
-        .map((call) => ({ ...call, erasedIds: [...(call.erasedIds ?? []), ...ids] }));
-    }
+    const person = this.#world().people.find(({ userIds }) => userIds.includes(userId));
+    const { ids } = person;
+    this.#erasures.add(person);
+    for (const batch of this.#batches) batch.calls = withoutPerson(batch.calls, person);
     this.#merges = this.#merges.filter((merge) => !merge.some((id) => ids.includes(id)));
     this.#removedLinks = this.#removedLinks.filter(({ from, to }) => !ids.includes(from) && !ids.includes(to));
   }
@@ -121,7 +116,7 @@ export class ModelProject {
 
   #store(batch) {
     const before = this.#facts();
-    this.#batches.push(batch);
+    this.#batches.push({ ...batch, calls: this.#erasures.admit(batch.calls) });
     const after = this.#facts();
     return { events: after.events.length - before.events.length, repeats: after.repeats - before.repeats };
   }

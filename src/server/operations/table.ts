@@ -1,9 +1,11 @@
 import type { z } from "zod";
 import { ADMIN_OPERATIONS } from "./admin.ts";
+import { DELETION_OPERATIONS } from "./deletions.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
 import { LAKE_OPERATIONS } from "./lake.ts";
 import { PEOPLE_OPERATIONS } from "./people.ts";
+import { QUARANTINE_OPERATIONS } from "./quarantine.ts";
 import { QUESTION_OPERATIONS } from "./questions.ts";
 import { REGISTER_OPERATIONS } from "./registers.ts";
 import { ROLLUP_OPERATIONS } from "./rollups.ts";
@@ -23,6 +25,8 @@ export const OPERATIONS = {
   ...EXPERIMENT_OPERATIONS,
   ...PEOPLE_OPERATIONS,
   ...IMPORT_OPERATIONS,
+  ...QUARANTINE_OPERATIONS,
+  ...DELETION_OPERATIONS,
   ...UPLOAD_OPERATIONS,
   ...WEBHOOK_OPERATIONS,
   ...LAKE_OPERATIONS,

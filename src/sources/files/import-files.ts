@@ -1,8 +1,11 @@
 import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
+import { dropErasedRows } from "../../store/erasure/keep-out.ts";
 import type { ImportedFile } from "../../store/import-commit.ts";
-import type { ImportSession, Store } from "../../store/store.ts";
+import { type ImportSession, importing } from "../../store/import-session.ts";
+import { dropBlockedRows } from "../../store/quarantine/blocked-names.ts";
+import type { Store } from "../../store/store.ts";
 import { warnOfAmounts } from "./amounts.ts";
 import { checkBackfill } from "./check-backfill.ts";
 import { checkOptions } from "./check-options.ts";
@@ -72,6 +75,7 @@ export async function importFiles(
       }
     }
     await desk.condenser.finish();
+    for (const note of [...(await dropErasedRows(staging)), ...(await dropBlockedRows(staging))]) warnings.add(note);
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
     const replacement = days && replacing(source, days);
@@ -87,7 +91,8 @@ export async function importFiles(
   };
 
   try {
-    return await store.importing(
+    return await importing(
+      store,
       (session) => store.catalog.withScratchFolder((scratch) => run(session, scratch)),
       signal,
     );

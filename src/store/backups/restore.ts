@@ -1,13 +1,10 @@
 import { mkdtemp, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, sep } from "node:path";
-import sql from "sql-template-tag";
+import { dirname, join, sep } from "node:path";
 import { FootfallError } from "../../model/errors.ts";
-import { catalogFile } from "../catalog.ts";
 import { type DataFolder, spoolPath } from "../data-folder.ts";
-import { Database, identifier } from "../database.ts";
 import { sync } from "../disk.ts";
-import { parquetFiles } from "../snapshot.ts";
 import { type BackedUpProject, type Backup, type BackupFolder, placeChecked } from "./backup-folder.ts";
+import { restoreTables } from "./tables.ts";
 
 /** Fills a data folder that has no projects. They are listed only at the end, so a failed try can be repeated. */
 export async function restoreFiles(
@@ -44,19 +41,11 @@ async function restoreProject(from: BackupFolder, { entry, files }: BackedUpProj
     const source = from.pathOf(entry.name, file);
     await placeChecked(source, join(path, file.name), file, source);
   }
-  const database = await Database.open(catalogFile(path), { force_compression: "uncompressed" });
-  try {
-    await database.using(async (db) => {
-      for (const { name } of files.filter((file) => file.name.startsWith("tables/"))) {
-        const table = identifier(basename(name).split("-")[0]);
-        await db.run(sql`create table ${table} as from ${parquetFiles([join(path, name)])}`);
-      }
-      // The copy has no lake, and must not pass for the folder that has one.
-      await db.run(sql`delete from documents where kind = 'lake'; checkpoint`);
-    });
-  } finally {
-    database.close();
-  }
+  const tables = files.filter(({ name }) => name.startsWith("tables/"));
+  await restoreTables(
+    path,
+    tables.map(({ name }) => join(path, name)),
+  );
   await rm(join(path, "tables"), { recursive: true });
   await sync(path);
 }

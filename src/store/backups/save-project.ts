@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import sql from "sql-template-tag";
-import { type Catalog, tablesOf } from "../catalog.ts";
-import { identifier } from "../database.ts";
-import { findDamage, linkOrCopy, measure } from "../disk.ts";
+import type { Catalog } from "../catalog.ts";
+import { findDamage, linkOrCopy } from "../disk.ts";
 import type { Depot } from "../segment-files.ts";
 import { readState, type Segment, type Snapshot } from "../snapshot.ts";
 import { type BackedUpFile, type BackedUpProject, placeChecked } from "./backup-folder.ts";
+import { writeTables } from "./tables.ts";
 
 export interface SavedProject extends Omit<BackedUpProject, "entry"> {
   /** Those of its files that the backup lacked. */
@@ -42,7 +42,7 @@ export async function saveProject(
   return catalog.withScratchFolder(async (scratch) => {
     const { parcels, ...saved } = await catalog.readInBackground(async (snapshot) => {
       const segments = await snapshot.segments();
-      const tables = await writeTables(snapshot, scratch);
+      const tables = await writeTables(snapshot.db, scratch);
       const lacking = await lackingOf(segments, fileOf);
       const { fresh } = await snapshot.db.row<{ fresh: number }>(sql`select count(*) as fresh from fresh`);
       return {
@@ -63,18 +63,6 @@ export async function saveProject(
 
 function fileOf({ file, bytes, checksum }: Segment): BackedUpFile {
   return { name: `segments/${file}`, bytes, checksum };
-}
-
-/** A file is named for its content, so a table that has not changed is not copied again. */
-async function writeTables({ db }: Snapshot, scratch: string): Promise<Parcel[]> {
-  const parcels: Parcel[] = [];
-  for (const table of await tablesOf(db)) {
-    const source = join(scratch, table);
-    await db.run(sql`copy ${identifier(table)} to ${source} (format parquet, compression zstd)`);
-    const { bytes, checksum } = await measure(source);
-    parcels.push({ name: `tables/${table}-${bytes}-${checksum}.parquet`, bytes, checksum, source });
-  }
-  return parcels;
 }
 
 /** Those that only the lake has go from there straight to the backup. */

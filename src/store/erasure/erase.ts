@@ -15,6 +15,7 @@ import { settleWords, surveyWords } from "../replaced-words.ts";
 import { swapSegments } from "../segments.ts";
 import { overlaps, type Segment, type Snapshot } from "../snapshot.ts";
 import { StayingEvents } from "../staying-events.ts";
+import type { Store } from "../store.ts";
 import { IS_THEIR_HELD_FACT, IS_THEIR_REJECT, isErased, isErasedText, listErased, unknownIds } from "./erased-ids.ts";
 
 export interface Erased {
@@ -47,8 +48,26 @@ const THEIR_FACTS: Readonly<Record<string, Sql>> = {
   rejects: IS_THEIR_REJECT,
 };
 
+const TRIES = 3;
+
+/** Afterwards no answer has these people. Their bytes stay until the project is wiped. */
+export function erasePeople(store: Store, named: readonly Id[]): Promise<Erased> {
+  return store.exclusively(async () => {
+    for (let tries = 0; tries < TRIES; tries++) {
+      await store.releaseHeld();
+      const erased = await store.catalog.database.using((db) =>
+        new Erasure(store.catalog, db.background, named).run(() => store.writer.forgetIds()),
+      );
+      if (erased) return erased;
+    }
+    const message =
+      "New ids kept joining this person, so nothing was erased. Stop sending their events, and try again.";
+    throw new FootfallError("still_changing", message, { kind: "busy" });
+  });
+}
+
 /** One try at taking people out of every table and segment. No import, sealing or merging may run meanwhile. */
-export class Erasure {
+class Erasure {
   readonly #catalog: Catalog;
   readonly #db: Connection;
   readonly #named: readonly Id[];

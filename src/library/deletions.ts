@@ -1,0 +1,9 @@
+import type { Access } from "./access.ts";
+
+export class Deletions {
+  readonly access: Access;
+
+  constructor(access: Access) {
+    this.access = access;
+  }
+}

@@ -1,0 +1,1 @@
+export const DELETION_OPERATIONS = {};

@@ -1,0 +1,36 @@
+import { ImportCommit, type ImportRequest } from "./import-commit.ts";
+import { type Days, Replacement } from "./replacement.ts";
+import { Staging } from "./staging.ts";
+import type { Store } from "./store.ts";
+
+/** An import in progress: stage its facts, then `finish(...).store()` or `.preview()`. */
+export interface ImportSession {
+  readonly staging: Staging;
+  finish(request: ImportRequest): ImportCommit;
+  /** The rows that a source had sent for these days when this import began, for `ImportRequest.replacement`. */
+  replacing(source: string, days: Days): Replacement;
+}
+
+export function importing<T>(
+  store: Store,
+  work: (session: ImportSession) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const { catalog } = store;
+  return store.imports(() =>
+    catalog.database.using(async (db) => {
+      const staging = await Staging.create(db.background);
+      // A held event would come after the backfill that is to replace it. A plain import can do without.
+      const [released] = await Promise.allSettled([store.releaseHeld()]);
+      const began = catalog.state;
+      return work({
+        staging,
+        finish: (request) => new ImportCommit(catalog, staging, request),
+        replacing: (source, days) => {
+          if (released.status === "rejected") throw released.reason;
+          return new Replacement(catalog, staging.db, { source, days, began }, store.rewrites);
+        },
+      });
+    }, signal),
+  );
+}
