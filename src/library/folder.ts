@@ -70,6 +70,7 @@ export class Folder {
         return this.#open.using(name, (machinery) => work({ ...machinery, timezone }));
       },
       reopen: () => this.#open.closeProjectSoon(name),
+      afterErasure: async () => [],
       close: onClose,
     });
   }

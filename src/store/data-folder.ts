@@ -8,7 +8,7 @@ import { Database } from "./database.ts";
 import { sync, writeWhole } from "./disk.ts";
 
 /** Raise it, with a tested migration, whenever the catalog or the segments change their layout or meaning. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 export const FOLDER_IN_USE = "folder_in_use";
 
 /** `write` may be public and can read nothing; `read` can change nothing; `secret` can do anything to its project. */
@@ -84,9 +84,10 @@ export class DataFolder {
     await readManifest(path);
     const lock = await takeLock(path);
     try {
-      const contents = await readManifest(path);
-      const folder = new DataFolder(path, lock, contents ?? { projects: [] });
-      if (!contents) await folder.change((none) => none);
+      const { format, ...contents } = (await readManifest(path)) ?? { format: undefined, projects: [] };
+      const folder = new DataFolder(path, lock, contents);
+      // Before any catalog is migrated, so that an old version never opens one that it would misread.
+      if (format !== FORMAT_VERSION) await writeManifest(path, contents);
       if (await mkdir(join(path, "projects"), { recursive: true, mode: 0o700 })) await sync(path);
       await rm(serverFilePath(path), { force: true });
       await rm(spoolPath(path), { recursive: true, force: true });
@@ -153,8 +154,13 @@ function writeManifest(folder: string, contents: Contents): Promise<void> {
   return writeWhole(manifestPath(folder), `${JSON.stringify({ format: FORMAT_VERSION, ...contents }, null, 2)}\n`);
 }
 
+/** Every format so far can be read. */
+export function isKnownFormat(format: unknown): format is number {
+  return Number.isInteger(format) && (format as number) >= 1 && (format as number) <= FORMAT_VERSION;
+}
+
 export function unknownFormat(folder: string, format: unknown): FootfallError {
-  const message = `${folder} has data of format ${format}, and this Footfall reads format ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
+  const message = `${folder} has data of format ${format}, and this Footfall reads formats up to ${FORMAT_VERSION}. Upgrade Footfall; the folder is untouched.`;
   return new FootfallError("unknown_format", message, { kind: "fault" });
 }
 
@@ -163,7 +169,7 @@ export async function hasProjects(folder: string): Promise<boolean> {
 }
 
 /** `undefined` for a new folder. */
-async function readManifest(folder: string): Promise<Contents | undefined> {
+async function readManifest(folder: string): Promise<(Contents & { format: unknown }) | undefined> {
   const path = manifestPath(folder);
   // Opening clears two of these, so in a folder that is not yet Footfall's they must not be somebody's own.
   const ownPaths = [join(folder, "projects"), spoolPath(folder), serverFilePath(folder), path];
@@ -175,7 +181,7 @@ async function readManifest(folder: string): Promise<Contents | undefined> {
     const message = `${folder} is not a Footfall data folder, or is damaged. Reading ${path} failed: ${messageOf(cause)}`;
     throw new FootfallError("bad_folder", message, { kind: "fault", cause });
   }
-  if (manifest?.format === FORMAT_VERSION) return manifest;
+  if (isKnownFormat(manifest?.format)) return manifest;
   throw unknownFormat(folder, manifest?.format);
 }
 

@@ -163,6 +163,6 @@ test("a damaged segment is never copied, and a damaged backup is named, not rest
     expect(await restore(backup, copy)).toMatchObject({ projects: [{ name: "shop", events: 4 }] });
 
     const manifest = join(backup, "backup.json");
-    await writeFile(manifest, (await readFile(manifest, "utf8")).replace('"format": 1', '"format": 2'));
+    await writeFile(manifest, (await readFile(manifest, "utf8")).replace('"format": 2', '"format": 3'));
     await expect(restore(backup, copy)).rejects.toMatchObject({ code: "unknown_format" });
   }));

@@ -1,7 +1,7 @@
 import { readdir, readFile, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { open } from "../../src/index.ts";
+import { Folder, open } from "../../src/index.ts";
 import { track } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
 import { withTempFolder, withTempProject } from "../support/temp-project.ts";
@@ -10,13 +10,21 @@ const total = async (project) => (await project.query({ kind: "trend", metrics: 
 
 test("a folder of another format is refused untouched", () =>
   withTempFolder(async (folder) => {
-    await writeFile(join(folder, "footfall.json"), '{"format": 2}');
+    await writeFile(join(folder, "footfall.json"), '{"format": 3}');
     await expect(open(folder)).rejects.toMatchObject({
       code: "unknown_format",
-      message: expect.stringContaining("format 2"),
+      message: expect.stringContaining("format 3"),
     });
     expect(await readdir(folder)).toEqual(["footfall.json"]);
-    expect(await readFile(join(folder, "footfall.json"), "utf8")).toBe('{"format": 2}');
+    expect(await readFile(join(folder, "footfall.json"), "utf8")).toBe('{"format": 3}');
+  }));
+
+test("a folder of format 1 is marked as format 2 before any of its projects is opened", () =>
+  withTempFolder(async (folder) => {
+    const manifest = join(folder, "footfall.json");
+    await writeFile(manifest, '{"format": 1, "id": "kept", "projects": []}');
+    await (await Folder.open(folder)).close();
+    expect(JSON.parse(await readFile(manifest, "utf8"))).toEqual({ format: 2, id: "kept", projects: [] });
   }));
 
 test("a folder that holds somebody's own files under Footfall's names is refused untouched", () =>

@@ -3,7 +3,7 @@ import { copyFile, mkdir, readdir, readFile, rename, rm, stat } from "node:fs/pr
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { FootfallError, messageOf } from "../../model/errors.ts";
-import { FORMAT_VERSION, unknownFormat } from "../data-folder.ts";
+import { FORMAT_VERSION, isKnownFormat, unknownFormat } from "../data-folder.ts";
 import { findDamage, type Measures, sync, writeWhole } from "../disk.ts";
 
 const MANIFEST = "backup.json";
@@ -52,7 +52,7 @@ export class BackupFolder {
     if (!existsSync(path)) return undefined;
     try {
       const { format, ...backup } = JSON.parse(await readFile(path, "utf8"));
-      if (format !== FORMAT_VERSION) throw unknownFormat(this.path, format);
+      if (!isKnownFormat(format)) throw unknownFormat(this.path, format);
       return backupSchema.parse(backup);
     } catch (cause) {
       if (cause instanceof FootfallError) throw cause;
