@@ -1,12 +1,35 @@
-import type { Machinery } from "./held-folder.ts";
+import type { UpkeepJob } from "../model/upkeep.ts";
+import type { HeldFolder, Machinery } from "./held-folder.ts";
 
 /** How a project reaches its folder. */
 export interface Access {
   info(): { readonly name: string; readonly timezone: string };
   using<T>(work: (parts: Machinery & { readonly timezone: string }) => Promise<T>): Promise<T>;
+  /** Runs a job of upkeep, whose failure then shows everywhere until it next succeeds. See `UpkeepRecord.watch`. */
+  watch<T>(job: UpkeepJob, work: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** Closes the project, so that the next call opens it afresh. */
   reopen(): Promise<void>;
   /** Copies the project's log of erasures to the folder's backups. Resolves to a warning for each that is out of reach. */
   afterErasure(): Promise<string[]>;
   close(): Promise<void>;
+}
+
+/** As `HeldFolder.using`, but a project that cannot be opened shows as failing until it can. */
+export async function usingProject<T>(
+  folder: HeldFolder,
+  name: string,
+  work: (machinery: Machinery) => Promise<T>,
+): Promise<T> {
+  const { upkeep } = folder.data;
+  let isOpen = false;
+  try {
+    return await folder.using(name, async (machinery) => {
+      isOpen = true;
+      if (upkeep.isFailing(name, "opening")) await upkeep.succeeded(name, "opening");
+      return work(machinery);
+    });
+  } catch (error) {
+    if (!isOpen) await upkeep.failed(name, "opening", error);
+    throw error;
+  }
 }

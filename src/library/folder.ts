@@ -10,6 +10,8 @@ import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../stor
 import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import type { StoreSize } from "../store/store.ts";
+import type { UpkeepRecord } from "../store/upkeep-record.ts";
+import { usingProject } from "./access.ts";
 import { type BackedUp, backUp } from "./backups.ts";
 import { type Checked, checkFolder, giveUpDamaged, type LostSegment } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
@@ -17,7 +19,7 @@ import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts"
 import { type CallControl, Project } from "./project.ts";
 import { type FolderOptions, settle } from "./settings.ts";
 
-export type ProjectInfo = Omit<ProjectEntry, "keys" | "hasCatalog">;
+export type ProjectInfo = Omit<ProjectEntry, "id" | "keys" | "hasCatalog">;
 
 export interface ProjectOptions {
   /** The zone of its calendar. Default: UTC. */
@@ -50,6 +52,11 @@ export class Folder {
     return this.#open.data.path;
   }
 
+  /** How compaction, backups and the other jobs of each project last went. */
+  get upkeep(): UpkeepRecord {
+    return this.#open.data.upkeep;
+  }
+
   projects(): ProjectInfo[] {
     return this.#open.data.projects.map(({ name, timezone, isDemo }) => ({ name, timezone, isDemo }));
   }
@@ -67,8 +74,9 @@ export class Folder {
       info: () => this.#entry(name),
       using: async (work) => {
         const { timezone } = this.#entry(name);
-        return this.#open.using(name, (machinery) => work({ ...machinery, timezone }));
+        return usingProject(this.#open, name, (machinery) => work({ ...machinery, timezone }));
       },
+      watch: async (job, work, signal) => this.upkeep.watch(name, job, work, signal),
       reopen: () => this.#open.closeProjectSoon(name),
       afterErasure: async () => [],
       close: onClose,

@@ -6,6 +6,7 @@ import pLimit from "p-limit";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { Database } from "./database.ts";
 import { sync, writeWhole } from "./disk.ts";
+import { UpkeepRecord } from "./upkeep-record.ts";
 
 /** Raise it, with a tested migration, whenever the catalog or the segments change their layout or meaning. */
 export const FORMAT_VERSION = 2;
@@ -17,6 +18,8 @@ export type Keys = Readonly<Record<KeyKind, string>>;
 
 export interface ProjectEntry {
   readonly name: string;
+  /** Tells it from an earlier or later project of the same name. One from format 1 has none. */
+  readonly id?: string;
   readonly timezone: string;
   /** Set on the project that holds generated traffic. */
   readonly isDemo: boolean;
@@ -49,10 +52,13 @@ export function spoolPath(folder: string): string {
   return join(folder, "spool");
 }
 
-/** Tells one backup from every other. */
+/** A backup as a restore found it. */
 export interface BackupMark {
   readonly folderId: string;
+  /** Of its newest generation. */
   readonly takenAt: string | null;
+  /** The number of the generation that was restored. */
+  readonly generation?: number;
 }
 
 interface Contents {
@@ -60,7 +66,11 @@ interface Contents {
   readonly id?: string;
   /** The one backup of another folder that it may go on from. */
   readonly restoredFrom?: BackupMark;
+  /** The paths of the backups that it has written to, or was restored from. Erasures are copied there. */
+  readonly backups?: readonly string[];
   readonly projects: readonly ProjectEntry[];
+  /** The names of projects that were removed, so that nothing makes them again unasked. */
+  readonly removed?: readonly string[];
   /** The settings of the lake that holds its segments, if one does. */
   readonly lake?: object;
 }
@@ -68,12 +78,14 @@ interface Contents {
 /** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
 export class DataFolder {
   readonly path: string;
+  readonly upkeep: UpkeepRecord;
   readonly #lock: Database;
   readonly #changes = pLimit(1);
   #contents: Contents;
 
-  private constructor(path: string, lock: Database, contents: Contents) {
+  private constructor(path: string, lock: Database, contents: Contents, upkeep: UpkeepRecord) {
     this.path = path;
+    this.upkeep = upkeep;
     this.#lock = lock;
     this.#contents = contents;
   }
@@ -85,7 +97,8 @@ export class DataFolder {
     const lock = await takeLock(path);
     try {
       const { format, ...contents } = (await readManifest(path)) ?? { format: undefined, projects: [] };
-      const folder = new DataFolder(path, lock, contents);
+      const upkeep = await UpkeepRecord.open(path, (name) => folder.has(name));
+      const folder: DataFolder = new DataFolder(path, lock, contents, upkeep);
       // Before any catalog is migrated, so that an old version never opens one that it would misread.
       if (format !== FORMAT_VERSION) await writeManifest(path, contents);
       if (await mkdir(join(path, "projects"), { recursive: true, mode: 0o700 })) await sync(path);
@@ -103,6 +116,18 @@ export class DataFolder {
     return this.#contents.projects;
   }
 
+  has(name: string): boolean {
+    return this.projects.some((project) => project.name === name);
+  }
+
+  get removed(): readonly string[] {
+    return this.#contents.removed ?? [];
+  }
+
+  get backups(): readonly string[] {
+    return this.#contents.backups ?? [];
+  }
+
   get lake(): object | undefined {
     return this.#contents.lake;
   }
@@ -112,11 +137,23 @@ export class DataFolder {
   }
 
   change(edit: (projects: readonly ProjectEntry[]) => readonly ProjectEntry[]): Promise<void> {
-    return this.#save((contents) => ({ ...contents, projects: edit(contents.projects) }));
+    return this.#save((contents) => {
+      const projects = edit(contents.projects);
+      const names = new Set(projects.map(({ name }) => name));
+      const removed = [...this.removed, ...contents.projects.map(({ name }) => name)].filter(
+        (name) => !names.has(name),
+      );
+      return { ...contents, projects, removed };
+    });
   }
 
-  setLake(lake: object | undefined): Promise<void> {
-    return this.#save((contents) => ({ ...contents, lake }));
+  changeBackups(edit: (paths: readonly string[]) => readonly string[]): Promise<void> {
+    return this.#save((contents) => ({ ...contents, backups: edit(this.backups) }));
+  }
+
+  async setLake(lake: object | undefined): Promise<void> {
+    await this.#save((contents) => ({ ...contents, lake }));
+    if (!lake) await this.upkeep.forget(({ job }) => job === "publishing");
   }
 
   get restoredFrom(): BackupMark | undefined {
@@ -141,8 +178,9 @@ export class DataFolder {
     });
   }
 
-  close(): Promise<void> {
-    return this.#changes(() => this.#lock.close());
+  async close(): Promise<void> {
+    await this.upkeep.save();
+    await this.#changes(() => this.#lock.close());
   }
 }
 

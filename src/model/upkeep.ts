@@ -1,0 +1,12 @@
+/** The work that Footfall does on a project with nobody waiting for it, and what each job is called in a sentence. */
+export const UPKEEP_JOBS = {
+  opening: "opening",
+  compaction: "compaction",
+  rollups: "rollup refresh",
+  publishing: "publishing",
+  bandits: "bandit update",
+  wiping: "wiping of erased data",
+  backup: "backup",
+} as const;
+
+export type UpkeepJob = keyof typeof UPKEEP_JOBS;
