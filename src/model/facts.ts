@@ -13,8 +13,13 @@ export interface Event extends PersonIds {
   /** The time by the sender's clock, where that was wrong. Only the repeat check reads it. */
   readonly uncorrectedTime?: number;
   readonly eventId: string | null;
+  /** The user id may be a device's, from before a sign-in. */
+  readonly mayBeDevice?: true;
   readonly properties: ReadonlyMap<string, Value | null>;
 }
+
+/** What a call says of the two ids that it joins, in their order. It decides which of them count as signed-in users. */
+export type Pair = "device and user" | "any id and user" | "any two ids" | "two users";
 
 /** Says that an id is this user's. An id follows only its earliest link. */
 export interface Link {
@@ -22,13 +27,17 @@ export interface Link {
   readonly from: Id;
   readonly userId: string;
   readonly time: number;
+  /** By default, "any id and user". */
+  readonly joins?: Pair;
 }
 
 /** Joins two user ids unconditionally. */
-interface Merge {
+export interface Merge {
   readonly type: "merge";
   readonly userIds: readonly [string, string];
   readonly time: number;
+  /** By default, "two users". */
+  readonly joins?: Pair;
 }
 
 /** Sets person properties; `null` unsets one. */
@@ -39,7 +48,16 @@ export interface ProfileWrite {
   /** With one, it follows the repeat rule as an event does, so that a retry cannot undo a newer write. */
   readonly eventId?: string;
   readonly uncorrectedTime?: number;
+  /** As for an event. */
+  readonly mayBeDevice?: true;
   readonly properties: ReadonlyMap<string, Value | null>;
+}
+
+/** A sender asks for a person to be erased. Only an admin can carry that out. */
+export interface ErasureRequest {
+  readonly type: "erasure";
+  readonly owner: Id;
+  readonly time: number;
 }
 
 /** Input that could not be read, kept with the reason so that nothing is lost. */
@@ -73,7 +91,7 @@ export interface Offset {
 }
 
 /** What every source turns its input into. */
-export type Fact = Event | Link | Merge | ProfileWrite | Reject | Ignored | Offset;
+export type Fact = Event | Link | Merge | ProfileWrite | ErasureRequest | Reject | Ignored | Offset;
 
 export function readEventName(value: unknown): string {
   const name = typeof value === "string" || typeof value === "number" ? String(value).trim().toWellFormed() : "";
@@ -85,7 +103,13 @@ export function readEventName(value: unknown): string {
 }
 
 /** An alias links its previous id in both name spaces, since it does not say which one it means. */
-export function aliasLinks(previousId: string, userId: string, time: number): Link[] {
+export function aliasLinks(previousId: string, userId: string, time: number, joins?: Pair): Link[] {
   const kinds = previousId === userId ? (["anonymous"] as const) : (["anonymous", "user"] as const);
-  return kinds.map((kind) => ({ type: "link", from: { kind, text: previousId }, userId, time }));
+  return kinds.map((kind) => ({
+    type: "link",
+    from: { kind, text: previousId },
+    userId,
+    time,
+    ...(joins && { joins }),
+  }));
 }

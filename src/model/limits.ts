@@ -7,6 +7,14 @@ export const LIMITS = {
   /** Of an id, an event name or a property name. */
   nameLength: 1_000,
   eventNames: 10_000,
+  /** Live traffic from outside may bring this many names. An event with a further one is held for an admin. */
+  liveEventNames: 5_000,
+  /** Of `eventNames`, those that such traffic always leaves for imports and admins. */
+  reservedEventNames: 1_000,
+  /** An alias or a merge from outside that would put more in one person is held for an admin. */
+  signedInUsersPerPerson: 10,
+  /** Of the text of one person property, in UTF-8. */
+  personValueBytes: 16 << 10,
   /** Of one call's JSON. */
   eventBytes: 1 << 20,
   /** How far ahead of the clock a live call's time may be. */

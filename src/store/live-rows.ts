@@ -1,3 +1,4 @@
+import { signOfOwner, signsOfPair } from "../identity/sign-ins.ts";
 import type { Event, Fact, Link, Offset } from "../model/facts.ts";
 import { ownerOf } from "../model/ids.ts";
 import type { Commit } from "./catalog.ts";
@@ -9,6 +10,7 @@ import type { NumberedLink, OwnedFact } from "./live-facts.ts";
 import type { LiveIds } from "./live-ids.ts";
 import type { Repeatable } from "./live-repeats.ts";
 import { propertiesCell } from "./long-properties.ts";
+import type { SignedIn } from "./signed-in.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import { storeOffsets, TrafficCounts } from "./traffic.ts";
 import { wordsOfFacts } from "./vocabulary.ts";
@@ -21,6 +23,7 @@ export class LiveRows {
   readonly traffic = new TrafficCounts();
   readonly #commit: Commit;
   readonly #ids: LiveIds;
+  readonly #signedIn: SignedIn;
   readonly #rows: Record<Table, Cell[][]> = {
     fresh: [],
     long_properties: [],
@@ -38,21 +41,26 @@ export class LiveRows {
   readonly #offsets: Offset[] = [];
   readonly #now = Date.now();
 
-  constructor(commit: Commit, ids: LiveIds) {
+  constructor(commit: Commit, ids: LiveIds, signedIn: SignedIn) {
     this.#commit = commit;
     this.#ids = ids;
+    this.#signedIn = signedIn;
   }
 
   add(fact: Fact, source: string): void {
     const { state } = this.#commit;
     if (fact.type === "link" || fact.type === "merge" || fact.type === "profile")
       this.traffic.add(source, "identity", 1);
+    if (fact.type === "link" || fact.type === "merge")
+      for (const [text, sign] of signsOfPair(fact))
+        this.#signedIn.note(this.#ids.numberOf({ kind: "user", text }), sign);
     switch (fact.type) {
       case "event": {
         const { userId, anonymousId, time } = fact;
         const actor = this.#actorOf(fact);
         this.#rows.fresh.push(this.#eventCells(fact, actor, source));
         this.#owned.push({ actor, fact });
+        if (userId !== null) this.#signedIn.note(actor, signOfOwner(fact));
         if (userId !== null && anonymousId !== null)
           this.#addLink({ from: { kind: "anonymous", text: anonymousId }, userId, time }, actor);
         return;
@@ -73,8 +81,12 @@ export class LiveRows {
       }
       case "profile": {
         const actor = this.#ids.numberOf(fact.owner);
-        for (const cells of profileCells(fact))
-          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, fact.eventId ?? null, ...cells, source]);
+        if (fact.owner.kind === "user") this.#signedIn.note(actor, signOfOwner(fact));
+        for (const [i, cells] of profileCells(fact).entries()) {
+          // The repeat check needs to find the id only once.
+          const eventId = i === 0 ? (fact.eventId ?? null) : null;
+          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, eventId, ...cells, source]);
+        }
         this.#owned.push({ actor, fact });
         return;
       }
@@ -108,6 +120,7 @@ export class LiveRows {
     const idHashes = await this.#ids.store(this.#commit);
     this.#commit.live = { idHashes, links: this.#links, merges: this.#merges, rows: this.#owned };
     for (const [table, rows] of Object.entries(this.#rows)) await db.append(table, rows);
+    await this.#signedIn.store(db);
     await db.append("vocabulary", wordsOfFacts(this.#owned.map(({ fact }) => fact)));
     await db.append("traffic", this.traffic.rows(this.#now));
     await storeOffsets(db, state.revision, this.#offsets);

@@ -1,8 +1,147 @@
+import sql, { raw, type Sql } from "sql-template-tag";
+import { ACCOUNT_ID, SIGNS, type Sign, signOfOwner, signsOfPair } from "../identity/sign-ins.ts";
+import type { Fact } from "../model/facts.ts";
 import type { Commit } from "./catalog.ts";
-import type { Connection } from "./database.ts";
+import type { Cell, Connection } from "./database.ts";
+import { numberColumn } from "./number-columns.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
 
-/** In an import's commit, after its links: adds the signed-in users among its staged rows to `signed_in`. */
-export async function noteStagedSignIns(_commit: Commit): Promise<void> {}
+// `signed_in` lists the user ids that stand for someone who signed in, and `maybe_devices` those that have only been
+// used as a device's might be. An id may be in both, and is then signed in. See identity/sign-ins.ts.
 
-/** Fills `signed_in` for a catalog of format 1, which kept no such list. */
-export async function inferSignIns(_db: Connection): Promise<void> {}
+const TABLES = [
+  ["maybe_devices", SIGNS.used],
+  ["signed_in", SIGNS.signedIn],
+] as const;
+
+/** The two tables in memory, for live commits. Discard it if a commit fails, or an import adds to them. */
+export class SignedIn {
+  /** By id number: `none`, `used` or `signedIn`. */
+  #signs = new Uint8Array(0);
+  readonly #unstored: Record<(typeof TABLES)[number][0], Cell[][]> = { maybe_devices: [], signed_in: [] };
+
+  static async read(db: Connection): Promise<SignedIn> {
+    const signedIn = new SignedIn();
+    for (const [table, sign] of TABLES) {
+      for await (const chunk of db.chunks(sql`select id from ${raw(table)}`))
+        for (const id of numberColumn(chunk, 0, Uint32Array)) signedIn.#set(id, sign);
+    }
+    return signedIn;
+  }
+
+  has(id: number): boolean {
+    return this.#signs[id] === SIGNS.signedIn;
+  }
+
+  /** Whether this sign would make the id a signed-in user, which it is not yet. */
+  wouldSignIn(id: number, sign: Sign): boolean {
+    return sign === SIGNS.signedIn ? !this.has(id) : sign === SIGNS.named && this.#signs[id] === SIGNS.used;
+  }
+
+  /** Gives whether the id became signed in. */
+  note(id: number, sign: Sign): boolean {
+    if (this.wouldSignIn(id, sign)) {
+      this.#set(id, SIGNS.signedIn);
+      this.#unstored.signed_in.push([id]);
+      return true;
+    }
+    if (sign === SIGNS.used && !this.#signs[id]) {
+      this.#set(id, SIGNS.used);
+      this.#unstored.maybe_devices.push([id]);
+    }
+    return false;
+  }
+
+  async store(db: Connection): Promise<void> {
+    for (const [table] of TABLES) await db.append(table, this.#unstored[table].splice(0));
+  }
+
+  #set(id: number, sign: Sign): void {
+    if (id >= this.#signs.length) {
+      const wider = new Uint8Array(2 * id);
+      wider.set(this.#signs);
+      this.#signs = wider;
+    }
+    this.#signs[id] = sign;
+  }
+}
+
+const STAGED_SIGNS = sql`create temp table if not exists staged_signs (text varchar, sign tinyint)`;
+
+/** For the exports whose user ids may be devices', since the staged rows do not say so. It comes before the import's commit. */
+export async function stageSigns(db: Connection, facts: readonly Fact[]): Promise<void> {
+  const signs = new Map<string, Cell[]>();
+  const add = (userId: string, sign: Sign): void => void signs.set(sign + userId, [userId, sign]);
+  for (const fact of facts) {
+    if (fact.type === "event" && fact.userId !== null) add(fact.userId, signOfOwner(fact));
+    else if (fact.type === "profile" && fact.owner.kind === "user") add(fact.owner.text, signOfOwner(fact));
+    else if (fact.type === "link" || fact.type === "merge") for (const pair of signsOfPair(fact)) add(...pair);
+  }
+  await db.urgent.run(STAGED_SIGNS);
+  await db.append("temp.staged_signs", [...signs.values()]);
+}
+
+/** After an import's ids are numbered: works out the sign of each. It reads all the staged rows, so it belongs before the commit. */
+export async function findStagedSignIns(db: Connection): Promise<void> {
+  const [used, named, signedIn] = [SIGNS.used, SIGNS.named, SIGNS.signedIn].map((sign) => raw(String(sign)));
+  await db.urgent.run(STAGED_SIGNS);
+  // A row's own sign is the usual one. Where its export has given the id any, those count instead.
+  await db.run(sql`
+    create temp table if not exists staged_sign_ins as
+    with signs as (
+      select text, sign from (
+        select distinct user_id as text, ${signedIn} as sign, is_table_row as is_certain from staged_events
+        union all select distinct owner_text, ${signedIn}, false from staged_writes where owner_kind = 'user'
+        union all select user_id, ${signedIn}, false from staged_links
+        union all select from_text, ${named}, false from staged_links where from_kind = 'user')
+      where is_certain or text not in (select text from staged_signs)
+      union all from staged_signs)
+    select id, bool_or(sign = ${used}) as is_used,
+      max(sign) = ${signedIn} or (max(sign) = ${named} and (is_used or id in (from maybe_devices))) as is_signed_in
+    from signs join ids using (text) where kind = 'user' group by id`);
+}
+
+/** In an import's commit: adds the signed-in users among its staged rows to `signed_in`. */
+export async function noteStagedSignIns({ db }: Commit): Promise<void> {
+  await findStagedSignIns(db);
+  await addIds(db, "signed_in", sql`select id from staged_sign_ins where is_signed_in`);
+  await addIds(db, "maybe_devices", sql`select id from staged_sign_ins where is_used and not is_signed_in`);
+}
+
+/**
+ * Fills the two tables for a catalog of format 1, which kept no such lists. It cannot see who sent a sealed event, so
+ * where PostHog's or Mixpanel's calls may have come, an id needs some other sign.
+ */
+export async function inferSignIns(db: Connection): Promise<void> {
+  const mayNameDevices = sql`(source in ('posthog', 'mixpanel', 'kafka'))`;
+  const isFromExport = sql`batch in (select id from imports where not has_tables)`;
+  const isCertain = sql`not (batch = ${LIVE_BATCH} and ${mayNameDevices} or ${isFromExport})`;
+  const { hasDevices } = await db.row<{ hasDevices: boolean }>(sql`
+    select exists (from traffic where ${mayNameDevices}) or exists (from imports where not has_tables and not undone) as "hasDevices"`);
+  // Live traffic numbers ids as they come, so an id that an alias found numbered already had been used by then.
+  await db.run(sql`
+    create or replace temp table inferred as
+    with users as (
+      select users.id, users.text, devices.id as device_id
+      from ids as users left join ids as devices
+        on devices.kind = 'anonymous' and devices.text = regexp_replace(users.text, '^\\$device:', '')
+      where users.kind = 'user'),
+    used as (
+      select id, text, device_id from users
+      where device_id is null or (id < device_id and id in (select from_id from links where batch = ${LIVE_BATCH}))),
+    certain as (
+      select to_id as id from links join users on users.id = to_id where from_id is distinct from device_id
+      union all select actor from profile_writes where ${isCertain}
+      union all select actor from fresh where ${isCertain}
+      union all select unnest([low_id, high_id]) from merges where batch = ${LIVE_BATCH} and coalesce(source, 'posthog') = 'posthog'
+      union all select id from used where ${!hasDevices} or regexp_matches(text, ${ACCOUNT_ID.source})
+        or text in (select from_text from stated_links where from_kind = 'user' and ${isCertain}))
+    select id, id in (from certain) as is_signed_in, id in (select id from used) as is_used from users`);
+  await addIds(db, "signed_in", sql`select id from inferred where is_signed_in`);
+  await addIds(db, "maybe_devices", sql`select id from inferred where is_used and not is_signed_in`);
+  await db.run(sql`drop table inferred`);
+}
+
+function addIds(db: Connection, table: (typeof TABLES)[number][0], ids: Sql): Promise<number> {
+  return db.run(sql`insert into ${raw(table)} from (${ids}) anti join ${raw(table)} using (id)`);
+}

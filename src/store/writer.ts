@@ -12,6 +12,7 @@ import { deleteHeld } from "./held-facts.ts";
 import { LiveIds } from "./live-ids.ts";
 import { LiveRepeats } from "./live-repeats.ts";
 import { LiveRows } from "./live-rows.ts";
+import { SignedIn } from "./signed-in.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import { readEventNames } from "./vocabulary.ts";
 
@@ -39,6 +40,7 @@ interface Memory {
   readonly validFor: string;
   readonly eventNames: Set<string>;
   readonly repeats: LiveRepeats;
+  readonly signedIn: SignedIn;
 }
 
 // A fact weighs 1, and more with many properties.
@@ -118,7 +120,7 @@ export class Writer {
   async #store(commit: Commit, sent: readonly Request[]): Promise<Written[]> {
     const screen = await this.#erased.screen(commit);
     const requests = sent.map((request) => ({ ...request, facts: request.facts.map(screen) }));
-    const { eventNames, repeats } = await this.#recall(commit);
+    const { eventNames, repeats, signedIn } = await this.#recall(commit);
     await this.#ids.catchUp(commit);
     const hasRoomFor = ({ name }: Event): boolean =>
       eventNames.has(name) || (eventNames.size < LIMITS.eventNames && Boolean(eventNames.add(name)));
@@ -129,7 +131,7 @@ export class Writer {
       requests.flatMap(({ facts }) => facts.filter(canRepeat)),
     );
 
-    const rows = new LiveRows(commit, this.#ids);
+    const rows = new LiveRows(commit, this.#ids, signedIn);
     const results = requests.map(({ facts, source }) => {
       const written: Written = { events: 0, repeats: 0, held: 0, refused: new Map() };
       for (const fact of facts) {
@@ -169,7 +171,7 @@ export class Writer {
     const validFor = `${state.epoch} ${state.lastImport}`;
     if (this.#memory?.validFor !== validFor) {
       const eventNames = new Set((await readEventNames(db)).map(({ name }) => name));
-      this.#memory = { validFor, eventNames, repeats: new LiveRepeats() };
+      this.#memory = { validFor, eventNames, repeats: new LiveRepeats(), signedIn: await SignedIn.read(db) };
     }
     return this.#memory;
   }

@@ -25,10 +25,11 @@ test.each([
     { event: "e", properties: { distinct_id: "u", $insert_id: "m", time: at(0) / 1_000, token: "k", n: 1 } },
   ],
   ["Amplitude", { event_type: "e", user_id: "u", insert_id: "m", time: +at(0), event_properties: properties }],
-])("a call of %s is told by its shape, alone or in a batch", (_, call) => {
+])("a call of %s is told by its shape, alone or in a batch", (sender, call) => {
+  const mayBeDevice = sender.startsWith("PostHog") || undefined;
   const event = { type: "event", name: "e", time: +at(0), userId: "u", anonymousId: null, eventId: "m", properties };
   for (const message of [call, [call], { batch: [call], sentAt: at(-600) }, { events: [call] }])
-    expect(factsOf(message)).toEqual([event]);
+    expect(factsOf(message)).toEqual([{ ...event, mayBeDevice }]);
 });
 
 test("a call without a time has the message's, and the limit on time is against the clock", () => {

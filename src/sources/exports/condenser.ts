@@ -4,6 +4,7 @@ import type { Fact, ProfileWrite } from "../../model/facts.ts";
 import type { Id } from "../../model/ids.ts";
 import { dayOf } from "../../model/repeats.ts";
 import type { Value } from "../../model/values.ts";
+import { stageSigns } from "../../store/signed-in.ts";
 import type { Staging } from "../../store/staging.ts";
 import type { Membership, RecordFact } from "./record-format.ts";
 
@@ -50,6 +51,10 @@ export class Condenser {
       else if (fact.type === "member") members.push(fact);
       else passed.push(fact);
     }
+    await stageSigns(
+      this.#staging.db,
+      facts.filter((fact) => fact.type !== "member"),
+    );
     await this.#staging.addFacts(passed);
     if (members.length > 0) await this.#addMembers(members);
     if (this.#heldValues > MOST_HELD_VALUES) await this.#stageProfiles();

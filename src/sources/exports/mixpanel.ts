@@ -5,7 +5,7 @@ import type { Fact } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { type Fields, objectIn, without } from "../protocols/fields.ts";
-import { deviceAsUser, deviceIn, factsOfMixpanel } from "../protocols/mixpanel.ts";
+import { deviceAsUser, deviceIn, factsOfMixpanel, GENERATED_ID } from "../protocols/mixpanel.ts";
 import { deviceLink, merge } from "../protocols/person.ts";
 import { epochTime, settleTime } from "../protocols/time.ts";
 import { hasAll, hasAny, nestedIn, type RecordFile, type RecordFormat } from "./record-format.ts";
@@ -15,7 +15,6 @@ const BOOKKEEPING = new Set([
   ...["mp_processing_time_ms", "$mp_api_timestamp_ms", "$mp_api_endpoint", "$import"],
   ...["$distinct_id_before_identity", "$identity_failure_reason", "$is_reshuffled"],
 ]);
-const GENERATED_ID = /^[\da-f-]{30,}$/i;
 const ZONE_STEP_MS = 15 * MINUTE_MS;
 const LEAST_WITNESSES = 5;
 
@@ -63,7 +62,9 @@ function joinsToCanonical(event: Fact | undefined, canonical: string | null): Fa
   if ((userId ?? anonymousId) === (deviceIn(canonical) ?? canonical)) return [];
   const mayBeDevice = deviceIn(canonical) !== null || GENERATED_ID.test(canonical);
   return [
-    ...(userId === null ? deviceLink(readPersonIds(canonical, anonymousId), time) : merge(userId, canonical, time)),
+    ...(userId === null
+      ? deviceLink(readPersonIds(canonical, anonymousId), time)
+      : merge(userId, canonical, time, "any two ids")),
     ...(mayBeDevice ? deviceAsUser(canonical, time) : []),
   ];
 }

@@ -2,7 +2,7 @@ import { SECOND_MS } from "../../model/duration.ts";
 import { readLinkableId, readPersonIds } from "../../model/ids.ts";
 import type { Fields } from "../protocols/fields.ts";
 import { profileWrites } from "../protocols/person.ts";
-import { COOKIELESS_ID, factsOfPostHog } from "../protocols/posthog.ts";
+import { COOKIELESS_ID, factsOfPostHog, underDistinctId } from "../protocols/posthog.ts";
 import { hasAll, hasAny, type Membership, nestedIn, type RecordFormat, utcTime } from "./record-format.ts";
 
 export const POSTHOG_EVENTS: RecordFormat = {
@@ -63,7 +63,8 @@ export const POSTHOG_PERSONS: RecordFormat = {
     const time =
       (file.givenTime ?? utcTime(record._inserted_at)?.getTime() ?? file.startedAt - SECOND_MS) + Math.max(0, version);
     const ids = readPersonIds(record.distinct_id, null);
-    return [...profileWrites(ids, time, { set: nestedIn(record, "properties") }), ...membership(record, time)];
+    const writes = profileWrites(ids, time, { set: nestedIn(record, "properties") });
+    return [...underDistinctId(ids.userId, writes), ...membership(record, time)];
   },
 };
 

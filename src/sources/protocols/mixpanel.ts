@@ -4,11 +4,13 @@ import { type PersonIds, readId, readLinkableId, readPersonIds } from "../../mod
 import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { addPage } from "./page.ts";
-import { alias, deviceLink, merge, profileWrites } from "./person.ts";
+import { alias, deviceLink, fromDevice, merge, profileWrites } from "./person.ts";
 import { type CallOptions, epochTime, settleTime } from "./time.ts";
 
 const OWN_FIELDS = new Set(["token", "distinct_id", "time", "$insert_id", "$user_id", "$device_id"]);
 const DEVICE_PREFIX = "$device:";
+/** An id that an SDK may have made up. */
+export const GENERATED_ID = /^[\da-f-]{30,}$/i;
 const UNSUPPORTED = Object.entries({
   $add: IGNORED.increments,
   $append: IGNORED.listOperations,
@@ -34,13 +36,19 @@ export function factsOfMixpanel(input: unknown, options: CallOptions = {}): Fact
     case "$create_alias":
       // An alias names one person and a person may have many, so the alias follows the link, unless it names a device.
       if (ids.userId === null) return alias(ids.anonymousId, fields.alias, time);
-      return [...alias(fields.alias, ids.userId, time), ...deviceAsUser(ids.userId, time)];
+      return [...alias(fields.alias, ids.userId, time, "any two ids"), ...deviceAsUser(ids.userId, time)];
     case "$merge":
       return mergePair(fields.$distinct_ids, time);
   }
   const properties = propertiesOf(without(fields, OWN_FIELDS));
   addPage(properties, { url: fields.$current_url ?? fields.url, referrer: fields.$referrer });
-  return [{ type: "event", name, time, ...ids, eventId, properties }];
+  return marked([{ type: "event", name, time, ...ids, eventId, properties }], ids, fields);
+}
+
+/** Older SDKs send a device's id as a bare distinct id. */
+function marked(facts: Fact[], { userId, anonymousId }: PersonIds, { $user_id }: Fields): Fact[] {
+  const isBare = anonymousId === null && $user_id === undefined;
+  return isBare && GENERATED_ID.test(userId ?? "") ? fromDevice(facts) : facts;
 }
 
 export function isProfileUpdate(call: Fields): boolean {
@@ -64,7 +72,7 @@ function identify(fields: Fields, ids: PersonIds, time: number): Fact[] {
   const previous = readId(fields.$anon_id ?? fields.$anon_distinct_id);
   const device = deviceIn(previous);
   if (device !== null || previous === null) return deviceLink(readPersonIds(user, device ?? ids.anonymousId), time);
-  if (ids.anonymousId === null || ids.anonymousId === previous) return alias(previous, user, time);
+  if (ids.anonymousId === null || ids.anonymousId === previous) return alias(previous, user, time, "device and user");
   // Without a reset, the browser calls whoever signed in before "anonymous". Linking them would fuse two accounts.
   return [...deviceLink(ids, time), IGNORED.userSwitches];
 }
@@ -74,19 +82,20 @@ function mergePair(pair: unknown, time: number): Fact[] {
     throw new FootfallError("bad_call", "A $merge needs two ids in $distinct_ids.");
   const [a, b] = pair.map(readLinkableId);
   const links = [a, b].flatMap((id) => deviceAsUser(id, time));
-  return [...merge(a, b, time), ...(a === null || b === null || a === b ? [] : links)];
+  return [...merge(a, b, time, "any two ids"), ...(a === null || b === null || a === b ? [] : links)];
 }
 
 /** Aliases and merges join user ids, so a device takes part by a link to its own name. Older SDKs give it no prefix. */
 export function deviceAsUser(id: string | null, time: number): Fact[] {
-  return deviceLink(readPersonIds(id, deviceIn(id) ?? id), time);
+  return deviceLink(readPersonIds(id, deviceIn(id) ?? id), time).map((link) => ({ ...link, joins: "any two ids" }));
 }
 
 function factsOfUpdate(call: Fields, options: CallOptions): Fact[] {
   const time = settleTime(epochTime(call.$time, options), options);
   const change = { set: objectIn(call, "$set"), setOnce: objectIn(call, "$set_once"), unset: call.$unset };
+  const ids = idsOf(call.$distinct_id, call);
   return [
-    ...profileWrites(idsOf(call.$distinct_id, call), time, change),
+    ...marked(profileWrites(ids, time, change), ids, call),
     ...UNSUPPORTED.flatMap(([operation, ignored]) => (operation in call ? ignored : [])),
   ];
 }

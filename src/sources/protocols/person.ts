@@ -1,4 +1,4 @@
-import { aliasLinks, type Fact, type ProfileWrite } from "../../model/facts.ts";
+import { aliasLinks, type Fact, type Link, type Pair, type ProfileWrite } from "../../model/facts.ts";
 import { ownerOf, type PersonIds, readLinkableId } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { type Fields, propertiesOf } from "./fields.ts";
@@ -43,18 +43,27 @@ function namesIn(unset: unknown): string[] {
 }
 
 /** What a call with both ids says, where it is no event that would say so itself. */
-export function deviceLink({ userId, anonymousId }: PersonIds, time: number): Fact[] {
+export function deviceLink({ userId, anonymousId }: PersonIds, time: number): Link[] {
   if (userId === null || anonymousId === null) return [];
   return [{ type: "link", from: { kind: "anonymous", text: anonymousId }, userId, time }];
 }
 
-export function alias(previous: unknown, user: unknown, time: number): Fact[] {
+export function alias(previous: unknown, user: unknown, time: number, joins?: Pair): Fact[] {
   const [previousId, userId] = [readLinkableId(previous), readLinkableId(user)];
-  return previousId === null || userId === null ? [IGNORED.placeholderLinks] : aliasLinks(previousId, userId, time);
+  return previousId === null || userId === null
+    ? [IGNORED.placeholderLinks]
+    : aliasLinks(previousId, userId, time, joins);
 }
 
-export function merge(one: unknown, other: unknown, time: number): Fact[] {
+export function merge(one: unknown, other: unknown, time: number, joins?: Pair): Fact[] {
   const [a, b] = [readLinkableId(one), readLinkableId(other)];
   if (a === null || b === null) return [IGNORED.placeholderLinks];
-  return a === b ? [] : [{ type: "merge", userIds: [a, b], time }];
+  return a === b ? [] : [{ type: "merge", userIds: [a, b], time, ...(joins && { joins }) }];
+}
+
+/** Marks the events and writes of a call whose user id may be a device's. */
+export function fromDevice(facts: Fact[]): Fact[] {
+  return facts.map((fact) =>
+    fact.type === "event" || fact.type === "profile" ? { ...fact, mayBeDevice: true } : fact,
+  );
 }

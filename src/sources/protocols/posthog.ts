@@ -1,10 +1,11 @@
+import { ACCOUNT_ID } from "../../identity/sign-ins.ts";
 import { type Fact, readEventName } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { addPage } from "./page.ts";
-import { alias, merge, type ProfileChange, profileWrites } from "./person.ts";
+import { alias, fromDevice, merge, type ProfileChange, profileWrites } from "./person.ts";
 import { type CallOptions, isoTime, settleTime } from "./time.ts";
 
 const OWN_FIELDS = new Set([
@@ -28,16 +29,18 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
   const eventId = readId(call.uuid) ?? readId(fields.$insert_id);
   const time = timeOf(call, fields, options);
   const writes = profileWrites(ids, time, changeOf(call, fields));
+  const marked = (facts: Fact[]): Fact[] =>
+    fields.$is_identified === true ? facts : underDistinctId(ids.userId, facts);
   switch (name) {
     case "$set":
-      return writes;
+      return marked(writes);
     case "$identify": {
       const previous = fields.$anon_distinct_id ?? COOKIELESS_ID;
-      return previous === COOKIELESS_ID ? writes : [...writes, ...alias(previous, ids.userId, time)];
+      return previous === COOKIELESS_ID ? writes : [...writes, ...alias(previous, ids.userId, time, "device and user")];
     }
     case "$create_alias":
       // A person may have many aliases and an alias one person, so it is the alias that follows a link.
-      return [...writes, ...alias(fields.alias, ids.userId, time)];
+      return [...writes, ...alias(fields.alias, ids.userId, time, "two users")];
     case "$merge_dangerously":
       return [...writes, ...merge(ids.userId, fields.alias, time)];
   }
@@ -45,7 +48,12 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
   const properties = propertiesOf(without(lifted, OWN_FIELDS));
   addPage(properties, { url: fields.$current_url ?? fields.url, path: fields.$pathname, referrer: fields.$referrer });
   if (fields.$heatmap_data !== undefined) writes.push(IGNORED.heatmaps);
-  return [{ type: "event", name, time, ...ids, eventId, properties }, ...writes];
+  return marked([{ type: "event", name, time, ...ids, eventId, properties }, ...writes]);
+}
+
+/** Until someone signs in, their distinct id is one that the SDK made up. */
+export function underDistinctId(distinctId: string | null, facts: Fact[]): Fact[] {
+  return distinctId === null || ACCOUNT_ID.test(distinctId) ? facts : fromDevice(facts);
 }
 
 function timeOf(call: Fields, fields: Fields, options: CallOptions): number {

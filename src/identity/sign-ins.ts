@@ -1,0 +1,42 @@
+import type { Event, Link, Merge, ProfileWrite } from "../model/facts.ts";
+
+// PostHog, and Mixpanel's older SDKs, send a device's id in the field that later holds the user's. An alias, too, names
+// a device as a user id. So not every user id is someone who signed in, and each fact gives a sign of which it is.
+
+/** An id is signed in once it has the sign `signedIn`, or is `named` after it was `used`. */
+export const SIGNS = {
+  none: 0,
+  /** An event or a profile write came under it, from an SDK that may have meant a device. */
+  used: 1,
+  /** An alias or a merge names it. If nothing has used it, it is only another spelling of a device. */
+  named: 2,
+  signedIn: 3,
+} as const;
+
+export type Sign = (typeof SIGNS)[keyof typeof SIGNS];
+
+/** A number or an e-mail address, which no SDK makes up for a device. Written for both JavaScript and DuckDB. */
+export const ACCOUNT_ID = /^([0-9]+|[^@ ]+@[^@ ]+)$/;
+
+const SIGNS_OF_PAIRS = {
+  "device and user": [SIGNS.none, SIGNS.signedIn],
+  "any id and user": [SIGNS.named, SIGNS.signedIn],
+  "any two ids": [SIGNS.named, SIGNS.named],
+  "two users": [SIGNS.signedIn, SIGNS.signedIn],
+} as const;
+
+/** What a fact says of the user id that it belongs to. */
+export function signOfOwner({ mayBeDevice }: Event | ProfileWrite): Sign {
+  return mayBeDevice ? SIGNS.used : SIGNS.signedIn;
+}
+
+/** The user ids of a link or a merge, each with what the fact says of it. A link from an anonymous id has one. */
+export function signsOfPair(fact: Link | Merge): [userId: string, sign: Sign][] {
+  const [first, second] = SIGNS_OF_PAIRS[fact.joins ?? (fact.type === "link" ? "any id and user" : "two users")];
+  if (fact.type === "link" && fact.from.kind === "anonymous") return [[fact.userId, second]];
+  const [a, b] = fact.type === "link" ? [fact.from.text, fact.userId] : fact.userIds;
+  return [
+    [a, first],
+    [b, second],
+  ];
+}
