@@ -1,31 +1,49 @@
 import * as z from "zod";
 import type { Id, IdKind } from "../model/ids.ts";
 import { validate } from "../model/validation.ts";
-import { type Erased, erasePeople } from "../store/erasure/erase.ts";
+import { erasePeople, previewErasure } from "../store/erasure/erase.ts";
+import { MOST_PEOPLE, type Sought } from "../store/erasure/erased-ids.ts";
+import type { Erased } from "../store/erasure/results.ts";
 import type { Access } from "./access.ts";
 import { wipeErased } from "./wipe.ts";
 
-const MOST_IDS = 10_000;
+const idsSchema = z.array(z.string().trim().min(1)).max(MOST_PEOPLE).default([]);
 
-const idsSchema = z.array(z.string().trim().min(1)).max(MOST_IDS).default([]);
+const whereSchema = z.strictObject({
+  property: z.string().min(1),
+  value: z.union([z.string().min(1), z.number(), z.boolean()]),
+});
 
 export const eraseSchema = z
-  .strictObject({ userIds: idsSchema, anonymousIds: idsSchema })
+  .strictObject({
+    userIds: idsSchema,
+    anonymousIds: idsSchema,
+    /** Instead of ids: whoever has ever had this value of a person property. */
+    where: whereSchema.optional(),
+    /** Changes nothing, and gives what would go. */
+    dryRun: z.boolean().default(false),
+    /** Goes ahead even where several users would go who were not named. */
+    confirm: z.boolean().default(false),
+  })
   .refine(
-    ({ userIds, anonymousIds }) => userIds.length + anonymousIds.length > 0,
-    "name a user id or an anonymous id.",
+    ({ userIds, anonymousIds, where }) => userIds.length + anonymousIds.length > 0 !== (where !== undefined),
+    "name the people either by userIds and anonymousIds, or by where.",
   );
 
 export type EraseRequest = z.input<typeof eraseSchema>;
 
 /** One commit takes the people out of every answer. What is left of their bytes goes after that. */
 export async function erase(access: Access, request: EraseRequest): Promise<Erased> {
-  const { userIds, anonymousIds } = validate(eraseSchema, request, "request");
+  const { userIds, anonymousIds, where, dryRun, confirm } = validate(eraseSchema, request, "request");
   const named = (kind: IdKind, texts: readonly string[]): Id[] => [...new Set(texts)].map((text) => ({ kind, text }));
-  const erased = await access.using(({ store }) =>
-    erasePeople(store, [...named("user", userIds), ...named("anonymous", anonymousIds)]),
-  );
+  const sought: Sought = where
+    ? { where: { ...where, value: String(where.value) } }
+    : { ids: [...named("user", userIds), ...named("anonymous", anonymousIds)] };
+  if (dryRun) return access.using(({ store }) => previewErasure(store, sought));
 
+  const erased = await access.using(({ store }) => erasePeople(store, sought, confirm));
+  // Before the wipe, which may fail: the backups must know of the erasure either way.
+  const warnings = await access.afterErasure();
   await wipeErased(access);
-  return erased;
+  return warnings.length === 0 ? erased : { ...erased, warnings };
 }

@@ -13,11 +13,19 @@ export function withoutPerson(calls, { ids, events }) {
     .map((call) => ({ ...call, erasedIds: [...(call.erasedIds ?? []), ...ids] }));
 }
 
+/** What an id sent before its erasure stays out. Another person's old call comes in, but makes no link with that id. */
 export class Erasures {
-  add(_person) {}
+  #times = new Map();
+
+  add({ ids }) {
+    for (const id of ids) this.#times.set(id, Date.now());
+  }
 
   /** What is stored of the calls that come later. */
   admit(calls) {
-    return calls;
+    return calls.flatMap((call) => {
+      const ids = [...this.#times].filter(([, time]) => Date.parse(call.timestamp) < time).map(([id]) => id);
+      return ids.length === 0 ? call : withoutPerson([call], { ids, events: [] });
+    });
   }
 }

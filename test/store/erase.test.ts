@@ -106,7 +106,7 @@ test("a person who is still sending is erased, and what comes later is a new per
       isErasing = false;
     });
     await sending;
-    await project.ingest([track("ann", "tick")]);
+    await project.ingest([track("ann", "tick", new Date().toISOString())]);
     expect(await project.person("ann")).toMatchObject({ userIds: ["ann"], anonymousIds: [], properties: {} });
     expect([await count(project, "view"), await count(project, { measure: "people" })]).toEqual([1, 2]);
     for (const { name, events } of (await project.vocabulary()).events) expect(await count(project, name)).toBe(events);

@@ -33,6 +33,10 @@ class LibraryProject {
     return this.#project;
   }
 
+  get project() {
+    return this.#changing;
+  }
+
   async close() {
     const data = this.#data;
     this.#data = undefined;
@@ -64,8 +68,8 @@ class LibraryProject {
     await this.import(name, calls, source, { replace: `${from}..${to}`, allowEmpty: true });
   }
 
-  undoImport(name) {
-    return this.#changing.undoImport(this.#importIds.get(name));
+  undoImport(name, options) {
+    return this.#changing.undoImport(this.#importIds.get(name), options);
   }
 
   merge(a, b) {
@@ -77,7 +81,7 @@ class LibraryProject {
   }
 
   erase(userId) {
-    return this.#changing.erase({ userIds: [userId] });
+    return this.#changing.erase({ userIds: [userId], confirm: true });
   }
 
   /** Backs up, loses the data folder, and goes on from the backup. */

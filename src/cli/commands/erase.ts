@@ -1,8 +1,26 @@
+import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
+import type { PropertyValue } from "../../store/erasure/erased-ids.ts";
+import {
+  describeCounts,
+  describeErasure,
+  describeOtherUsers,
+  describePerson,
+  type Erased,
+  type ErasurePreview,
+} from "../../store/erasure/results.ts";
 import { action, refuseNewFolder } from "../command.ts";
-import { printResult, say } from "../output.ts";
+import { print, printResult, say } from "../output.ts";
+
+interface Options {
+  readonly user?: string[];
+  readonly anonymous?: string[];
+  readonly where?: PropertyValue;
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
 
 export function addEraseCommand(program: Command): void {
   program
@@ -10,17 +28,69 @@ export function addEraseCommand(program: Command): void {
     .description("remove people for good: all their ids, events and properties, from every file and from the lake")
     .option("--user <ids...>", "user ids")
     .option("--anonymous <ids...>", "anonymous ids")
+    .option("--where <property=value>", "instead of ids: whoever has had this person property", parseWhere)
+    .option("--dry-run", "show what would go, and change nothing")
+    .option("--yes", "do not ask, and go ahead even if several users would go whom you did not name")
     .hook("preAction", refuseNewFolder)
     .action(
-      action<[], { user?: string[]; anonymous?: string[] }>(async (call, _, options) => {
-        if (!options.user && !options.anonymous)
-          throw new FootfallError("usage", "Say whom to erase, with --user ID or --anonymous ID.");
-        const erased = await call("erase", { userIds: options.user, anonymousIds: options.anonymous });
-        printResult(options, erased, ({ ids, events, profileWrites, rejects }) => [
-          `Erased ${counted(ids, "id")}, ${counted(events, "event")}, ${counted(profileWrites, "write")} of person properties and ${counted(rejects, "reject")}.`,
-          "Backups and exports made before now still have them.",
-        ]);
+      action<[], Options>(async (call, _, options) => {
+        const { user, anonymous, where, dryRun, yes, json } = options;
+        if (Boolean(user ?? anonymous) === Boolean(where))
+          throw new FootfallError(
+            "usage",
+            "Say whom to erase: either --user ID and --anonymous ID, or --where PROPERTY=VALUE.",
+          );
+        const whom = { userIds: user, anonymousIds: anonymous, where };
+
+        let confirm = yes;
+        if (!yes && !dryRun && !json && process.stdin.isTTY && process.stdout.isTTY) {
+          const shown = await call("erase", { ...whom, dryRun: true });
+          print(linesOf(shown));
+          if (!(await agrees("Erase for good? This cannot be undone. [y/N] ")))
+            throw new FootfallError("cancelled", "Nothing was erased.");
+          // A yes to one person is no yes to a crowd that joins them meanwhile.
+          confirm = shown.preview?.needsConfirmation;
+        }
+        const erased = await call("erase", { ...whom, dryRun, confirm });
+        const advice = erased.preview?.needsConfirmation ? " To erase them, pass --yes instead of --dry-run." : "";
+        printResult(options, erased, () => [...linesOf(erased), ...(dryRun ? [`Nothing was erased.${advice}`] : [])]);
         for (const { kind, text } of erased.unknown) say(`Warning: nobody has the ${kind} id ${quoted(text)}.`);
+        for (const warning of erased.warnings ?? []) say(`Warning: ${warning}`);
       }),
     );
+}
+
+function parseWhere(text: string, earlier: PropertyValue | undefined): PropertyValue {
+  // The last would silently win, and could match more people than both together.
+  if (earlier) throw new FootfallError("usage", "Give --where only once.");
+  const [, property, value] = /^([^=]*[^=!<>~\s])\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
+  if (value !== undefined) return { property, value };
+  throw new FootfallError("usage", `--where takes PROPERTY=VALUE, such as email=ada@example.com, not ${quoted(text)}.`);
+}
+
+function linesOf(erased: Erased): string[] {
+  const { preview } = erased;
+  if (preview) return [describeErasure(erased, preview), ...peopleLines(preview), ...describeOtherUsers(preview)];
+  return [
+    `Erased ${describeCounts(erased)}.`,
+    "Earlier exports still have them. So do earlier backups, but a restore erases them again.",
+  ];
+}
+
+function peopleLines({ people, peopleCount }: ErasurePreview): string[] {
+  const rest = peopleCount - people.length;
+  const lines = [
+    ...people.map(describePerson),
+    ...(rest > 0 ? [`and ${counted(rest, "more person", "more people")}`] : []),
+  ];
+  return lines.map((line) => `  ${line}`);
+}
+
+/** Ctrl-C and Ctrl-D mean no. */
+async function agrees(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([terminal.question(question).catch(() => ""), closed]);
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }

@@ -45,7 +45,7 @@ export const PEOPLE_OPERATIONS = {
   }),
   erase: operation({
     route: "POST /api/erase",
-    summary: "Remove people for good, under all their ids",
+    summary: "Remove people for good, under all their ids, or show what would go",
     access: "secret",
     input: eraseSchema,
     run: (request, context) => project(context).erase(request),

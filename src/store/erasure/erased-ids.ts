@@ -1,71 +1,119 @@
 import sql, { raw, type Sql } from "sql-template-tag";
+import { FootfallError } from "../../model/errors.ts";
 import type { Id } from "../../model/ids.ts";
+import { counted, quoted } from "../../model/text.ts";
+import { KINDS } from "../../model/values.ts";
 import type { Connection } from "../database.ts";
-import type { IdentityFollower } from "../identity.ts";
-import { findId } from "../ids.ts";
+import { IdentityFollower } from "../identity.ts";
+import { followedLinks } from "../links.ts";
+import { numberColumn } from "../number-columns.ts";
 import { createMembers } from "../profiles.ts";
-import { readState } from "../snapshot.ts";
+import { readState, type State } from "../snapshot.ts";
+import { IS_IN_REJECT, listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
 
-// The temporary table `erased (id, kind, text)` has every id of the people who are to go, and these conditions read it.
+// The temporary table `erased (id, root, kind, text, is_named)` has every id that is to go, and these conditions read it.
+// An id that is only in a reject or in quarantine has no number and no root.
+
+export interface PropertyValue {
+  readonly property: string;
+  readonly value: string;
+}
+
+/** Whom to erase: the people with these ids, or those whose property has had this value. */
+export type Sought = { readonly ids: readonly Id[] } | { readonly where: PropertyValue };
+
+/** The most people that one erasure takes. */
+export const MOST_PEOPLE = 10_000;
+
+const EMAIL_ADDRESS = /^[^\s@]+@[^\s@]+$/;
 
 export const isErased = (column: string): Sql => sql`${raw(column)} in (select id from erased where id is not null)`;
 
 export const isErasedText = (kind: Sql, text: Sql): Sql =>
   sql`exists (from erased where erased.kind = ${kind} and erased.text = ${text})`;
 
-/** Where an id begins and ends in a row, a form or JSON: `u1` is in neither `u12` nor `au1`. */
-const BEFORE = String.raw`(^|[^\pL\pN_@.-]|%[0-9A-Fa-f]{2}|\\[nrt])`;
-const AFTER = String.raw`(\.0+)?([^\pL\pN_@.-]|\.?$|\.[^\pL\pN])`;
+/** `kind, text` for each id that a fact in quarantine has. */
+export const QUARANTINED_IDS = sql`
+  select 'user' as kind, unnest([user_id, other_user_id]) as text from quarantine
+  union all select 'anonymous', anonymous_id from quarantine`;
 
-const DISTINCTIVE = /^(?=.*[\d@_|:-])(?!\d{1,14}$).{8,}/s;
+/** A fact in quarantine may have several rows, with one `seq`. */
+export const IS_THEIR_QUARANTINED_FACT = sql`seq in (
+  select seq from quarantine where ${isErasedText(sql`'user'`, sql`user_id`)}
+    or ${isErasedText(sql`'user'`, sql`other_user_id`)} or ${isErasedText(sql`'anonymous'`, sql`anonymous_id`)})`;
 
-function mentions(text: Sql, id: Sql): Sql {
-  return sql`case when contains(${text}, ${id}) then regexp_matches(${text}, ${BEFORE} || regexp_escape(${id}) || ${AFTER}) end`;
-}
-
-/** A short or all-digit id such as `15` is in many a row by chance, so it counts only where the row's own ids are unknown. */
-const IS_IN_REJECT = sql`(list_contains(ids::json::varchar[], spelling) or
-  (ids is null or is_distinctive) and ${mentions(sql`concat_ws(' ', raw, value)`, sql`spelling`)})`;
-
-export const IS_THEIR_REJECT = sql`exists (from spellings where ${IS_IN_REJECT})`;
-export const IS_THEIR_HELD_FACT = sql`exists (from spellings where contains(fact, '"' || spelling || '"'))`;
-
-/** Fills `erased`, and resolves to its id numbers. A named id that was never stored has none, but may be in a reject. */
-export async function listErased(db: Connection, identity: IdentityFollower, named: readonly Id[]): Promise<number[]> {
-  const { roots } = await identity.resolve(db, await readState(db));
-  const people: number[] = [];
-  const strangers: Id[] = [];
-  for (const id of named) {
-    const number = await findId(db, id);
-    if (number === undefined) strangers.push(id);
-    else people.push(roots[number]);
+/** Fills `erased` with all the ids of the people, and marks their rejects. Resolves to the named ids that are nowhere. */
+export async function listPeople(db: Connection, sought: Sought): Promise<Id[]> {
+  const named = "ids" in sought ? sought.ids : [];
+  await db.run(sql`create temp table named (kind varchar, text varchar, place integer)`);
+  await db.append(
+    "temp.named",
+    named.map(({ kind, text }, place) => [kind, text, place]),
+  );
+  const { roots } = await new IdentityFollower().resolve(db, await readState(db));
+  const people = new Set<number>();
+  const found = "ids" in sought ? sql`select id from ids semi join named using (kind, text)` : ownersOf(sought.where);
+  for await (const chunk of db.chunks(found)) {
+    for (const id of numberColumn(chunk, 0, Uint32Array)) people.add(roots[id]);
+    if ("where" in sought && people.size > MOST_PEOPLE) throw tooMany(sought.where);
   }
+  if ("where" in sought && people.size === 0) throw nobody(`has had ${describeValue(sought.where)}`);
+
   await createMembers(db, roots, people);
-  await db.run(sql`create or replace temp table erased as select id, kind, text from ids semi join members using (id)`);
-  await db.append(
-    "temp.erased",
-    strangers.map(({ kind, text }) => [null, kind, text]),
-  );
-  await db.run(sql`create or replace temp table spellings (text varchar, spelling varchar, is_distinctive boolean)`);
-  const all = await db.rows<{ text: string }>(sql`select text from erased`);
-  await db.append(
-    "temp.spellings",
-    all.flatMap(({ text }) => spellingsOf(text).map((spelling) => [text, spelling, DISTINCTIVE.test(text)])),
-  );
-  return (await db.rows<{ id: number }>(sql`select id from members order by id`)).map(({ id }) => id);
+  await db.run(sql`
+    create temp table erased as
+    with stored as (select id, root, kind, text from ids join members using (id))
+    select id, root, kind, text, place is not null as is_named from stored full join named using (kind, text)`);
+  await listSpellings(db);
+  await markRejects(db);
+  const isUnknown = sql`id is null
+    and text not in (select text from spellings, ${THEIR_REJECTS} where ${IS_IN_REJECT})
+    and not exists (from (${QUARANTINED_IDS}) as held where held.kind = erased.kind and held.text = erased.text)`;
+  const unknown = await db.rows<Id>(sql`
+    select kind, text from named semi join (from erased where ${isUnknown}) using (kind, text) order by place`);
+  if (unknown.length > 0 && unknown.length === named.length)
+    throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`);
+  await db.run(sql`delete from erased where ${isUnknown}`);
+  return unknown;
 }
 
-/** The named ids that neither a fact nor a reject has. */
-export function unknownIds(db: Connection): Promise<Id[]> {
-  return db.rows<Id>(sql`
-    select kind, text from erased where id is null and text not in (
-      select text from spellings, rejects where ${IS_IN_REJECT})`);
+/** Whether commits since `listed` have changed who they are. It asks only about what is new, so that a commit can afford it. */
+export async function havePeopleChanged(db: Connection, listed: State): Promise<boolean> {
+  const crosses = (a: string, b: string): Sql => sql`(${isErased(a)}) <> (${isErased(b)})`;
+  const { changed } = await db.row<{ changed: boolean }>(sql`
+    select exists (from (${followedLinks(listed.revision)}) where to_id <> 0 and ${crosses("from_id", "to_id")})
+      or exists (from removed_links where revision > ${listed.revision} and ${isErased("from_id")})
+      or exists (from merges anti join removed_merges using (low_id, high_id) where ${crosses("low_id", "high_id")})
+      or exists (from ids semi join erased using (kind, text) where ids.id > ${listed.idCount}) as changed`);
+  return changed;
 }
 
-/** As CSV, a form and the JSON of various languages write it. */
-function spellingsOf(id: string): string[] {
-  const json = JSON.stringify(id).slice(1, -1);
-  const ascii = json.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const escaped = [json, ascii].flatMap((text) => [text, text.replaceAll("/", "\\/")]);
-  return [...new Set([id, id.replaceAll('"', '""'), encodeURIComponent(id.toWellFormed()), ...escaped])];
+/** Merges that an admin has removed among these ids. One more may have split a person. */
+export async function countRemovedMerges(db: Connection): Promise<number> {
+  return (
+    await db.row<{ count: number }>(sql`select count(*) as count from removed_merges where ${isErased("low_id")}`)
+  ).count;
+}
+
+/** The ids that have ever been given this value, or a list with it. */
+function ownersOf({ property, value }: PropertyValue): Sql {
+  const fold = (text: Sql): Sql => (EMAIL_ADDRESS.test(value) ? sql`lower(${text})` : text);
+  const wanted = fold(sql`${value}::varchar`);
+  const ownersIn = (table: Sql): Sql => sql`
+    select actor from ${table} where name = ${property} and (${fold(sql`text`)} = ${wanted} or
+      case when kind = ${KINDS.list} then list_contains(${fold(sql`text`)}::json::varchar[], ${wanted}) end)`;
+  return sql`${ownersIn(sql`profile_writes`)} union ${ownersIn(sql`trashed_profile_writes`)}`;
+}
+
+function describeValue({ property, value }: PropertyValue): string {
+  return `the value ${quoted(value)} for the person property ${quoted(property)}`;
+}
+
+function nobody(what: string): FootfallError {
+  return new FootfallError("unknown_id", `Nobody ${what}, so nothing was erased.`, { kind: "missing" });
+}
+
+function tooMany(where: PropertyValue): FootfallError {
+  const message = `Over ${counted(MOST_PEOPLE, "person", "people")} have had ${describeValue(where)}, which is more than one erasure takes. Nothing was erased.`;
+  return new FootfallError("too_many_people", message);
 }

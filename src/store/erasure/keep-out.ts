@@ -1,16 +1,164 @@
-import type { Fact } from "../../model/facts.ts";
+import sql, { type Sql } from "sql-template-tag";
+import { Numbering } from "../../identity/numbering.ts";
+import { SECOND_MS } from "../../model/duration.ts";
+import type { Fact, Ignored, Reject } from "../../model/facts.ts";
+import { type Id, ownerOf } from "../../model/ids.ts";
+import { isSetOnce, SET_ONCE_MIRROR } from "../../model/set-once.ts";
 import type { Commit } from "../catalog.ts";
-import type { Staging } from "../staging.ts";
+import type { Connection } from "../database.ts";
+import { keyedHash, readKeys, type Subject } from "./hashes.ts";
+
+export { dropErasedRows } from "./erased-rows.ts";
+
+const KEPT_OUT: Ignored = { type: "ignored", what: "old data of erased people" };
+
+interface Timed {
+  readonly time: number;
+  readonly uncorrectedTime?: number;
+  readonly eventId?: string | null;
+}
 
 /** Keeps what erased people sent before their erasure from coming back with live traffic. */
 export class ErasedFacts {
-  /** For one commit: gives each fact as it may be stored. Most come back as they are. */
-  async screen(_commit: Commit): Promise<(fact: Fact) => Fact> {
-    return (fact) => fact;
+  #known: { readonly epoch: string; readonly log: LogInMemory | undefined } | undefined;
+
+  /** For one commit: gives each fact as it may be stored. Most come back as they are. Pass a request's facts in order. */
+  async screen({ db, state }: Commit): Promise<(fact: Fact) => Fact> {
+    // Every erasure begins an epoch.
+    if (this.#known?.epoch !== state.epoch) this.#known = { epoch: state.epoch, log: await LogInMemory.read(db) };
+    if (!this.#known.log) return (fact) => fact;
+    const screen = new Screen(this.#known.log);
+    return (fact) => screen.pass(fact);
   }
 }
 
-/** The same for an import. Resolves to notes for its report. */
-export async function dropErasedRows(_staging: Staging): Promise<string[]> {
-  return [];
+/** The hashes of the erasure log, packed as the writer packs the living ids. */
+class LogInMemory {
+  lastErasedAt = Number.NEGATIVE_INFINITY;
+  /** The latest time of an erased fact that the log has. */
+  lastFactAt = Number.NEGATIVE_INFINITY;
+  readonly #keys: readonly string[];
+  readonly #hashes = new Numbering();
+  readonly #times = [Number.NEGATIVE_INFINITY];
+
+  private constructor(keys: readonly string[]) {
+    this.#keys = keys;
+  }
+
+  /** `undefined` if nobody was ever erased. */
+  static async read(db: Connection): Promise<LogInMemory | undefined> {
+    const keys = await readKeys(db);
+    if (keys.length === 0) return undefined;
+    const log = new LogInMemory(keys);
+    log.lastErasedAt = await log.#add(db, sql`erased_ids`);
+    log.lastFactAt = await log.#add(db, sql`erased_facts`);
+    return log;
+  }
+
+  /** Minus infinity for what is not in the log. */
+  timeOf(subject: Subject<string | number>): number {
+    let time = Number.NEGATIVE_INFINITY;
+    for (const key of this.#keys) time = Math.max(time, this.#times[this.#hashes.numberOf(keyedHash(key, subject))]);
+    return time;
+  }
+
+  has(subject: Subject<string | number>): boolean {
+    return this.timeOf(subject) > Number.NEGATIVE_INFINITY;
+  }
+
+  /** Resolves to the table's latest time. */
+  async #add(db: Connection, table: Sql): Promise<number> {
+    let latest = Number.NEGATIVE_INFINITY;
+    for await (const chunk of db.chunks(sql`select hash, time::double from ${table}`)) {
+      for (const [hash, time] of chunk.getRows() as [string, number][]) {
+        this.#times[this.#hashes.add(hash)] = time;
+        latest = Math.max(latest, time);
+      }
+    }
+    return latest;
+  }
+}
+
+/** Judges the facts of one commit. */
+class Screen {
+  readonly #log: LogInMemory;
+  /** When each id that has come up was erased. */
+  readonly #erasedAt = { user: new Map<string, number>(), anonymous: new Map<string, number>() };
+  /** The last fact that only its event id gave away. */
+  #resent: { readonly owner: Id; readonly time: number } | undefined;
+
+  constructor(log: LogInMemory) {
+    this.#log = log;
+  }
+
+  pass(fact: Fact): Fact {
+    switch (fact.type) {
+      case "event": {
+        const { userId, anonymousId } = fact;
+        const owner = ownerOf(fact);
+        if (owner && this.#isOld(owner, fact)) return KEPT_OUT;
+        const device: Id | null =
+          userId !== null && anonymousId !== null ? { kind: "anonymous", text: anonymousId } : null;
+        return device && this.#predates(device, fact) ? { ...fact, anonymousId: null } : fact;
+      }
+      case "profile":
+      case "erasure":
+        return this.#isOld(fact.owner, fact) ? KEPT_OUT : fact;
+      case "link":
+        return this.#isOld(fact.from, fact) || this.#isOld({ kind: "user", text: fact.userId }, fact) ? KEPT_OUT : fact;
+      case "merge":
+        return fact.userIds.some((text) => this.#isOld({ kind: "user", text }, fact)) ? KEPT_OUT : fact;
+      case "reject":
+        return this.#isTheirReject(fact) ? KEPT_OUT : fact;
+      default:
+        return fact;
+    }
+  }
+
+  #isOld(owner: Id, fact: Timed): boolean {
+    if (this.#predates(owner, fact)) return true;
+    const { kind, text } = owner;
+    const time = realTime(fact);
+    const { eventId } = fact;
+    if (time <= this.#log.lastFactAt && this.#wasErased(owner) && this.#log.has(["time", kind, text, time]))
+      return true;
+    if (typeof eventId !== "string") {
+      // The links and set-once writes of a call have no event id. They follow the fact that has it, at about its time.
+      const resent = this.#resent;
+      return resent?.owner.text === text && resent.owner.kind === kind && Math.abs(resent.time - time) < SECOND_MS;
+    }
+    const isResent = this.#wasErased(owner) && this.#log.has(["event", kind, text, eventId]);
+    if (isResent || this.#resent?.owner.text === text) this.#resent = isResent ? { owner, time } : undefined;
+    return isResent;
+  }
+
+  /** Skew correction moves a request that is sent again up to now, so the sender's own clock counts too. */
+  #predates(id: Id, fact: Timed): boolean {
+    const time = realTime(fact) - Math.max(0, fact.time - (fact.uncorrectedTime ?? fact.time));
+    return time < this.#log.lastErasedAt && time < this.#timeOfErasure(id);
+  }
+
+  /** A call that could not be read has no time to judge by. */
+  #isTheirReject({ ids = [], raw }: Reject): boolean {
+    const isErased = (text: string): boolean =>
+      this.#wasErased({ kind: "user", text }) || this.#wasErased({ kind: "anonymous", text });
+    return ids.some(isErased) || this.#log.has(["reject", raw]);
+  }
+
+  #wasErased(id: Id): boolean {
+    return this.#timeOfErasure(id) > Number.NEGATIVE_INFINITY;
+  }
+
+  #timeOfErasure({ kind, text }: Id): number {
+    let time = this.#erasedAt[kind].get(text);
+    if (time === undefined) {
+      time = this.#log.timeOf(["id", kind, text]);
+      this.#erasedAt[kind].set(text, time);
+    }
+    return time;
+  }
+}
+
+function realTime(fact: Timed): number {
+  return isSetOnce(fact) ? SET_ONCE_MIRROR - fact.time : fact.time;
 }

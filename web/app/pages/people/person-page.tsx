@@ -1,6 +1,7 @@
 import "./person-page.css";
-import { Merge, UserX } from "lucide-react";
+import { Merge, Trash2, UserX } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import type { EraseRequest } from "../../../../src/library/erase.ts";
 import type { PersonDetails } from "../../../../src/store/profiles.ts";
 import { ApiError } from "../../api/client.ts";
 import { useRead } from "../../api/hooks.ts";
@@ -8,7 +9,9 @@ import { useProject } from "../../api/project.ts";
 import { Button, LinkButton } from "../../kit/button.tsx";
 import { Card, Page } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
+import { EraseDialog } from "./erase-dialog.tsx";
 import { MergeDialog } from "./identity-dialogs.tsx";
 import { IdsCard } from "./ids-card.tsx";
 import { LinksCard } from "./links-card.tsx";
@@ -16,6 +19,21 @@ import { PropertyList } from "./property-list.tsx";
 import { Timeline } from "./timeline.tsx";
 
 export function PersonPage(): ReactNode {
+  const href = useHref();
+  // The dialog outlasts the profile, which goes as soon as the person has.
+  const [dialog, open] = useDialog();
+  const showPeople = (): void => navigate(href("people"), { replace: true });
+  const onErase = (request: EraseRequest): void =>
+    open((close) => <EraseDialog request={request} onErased={showPeople} onClose={close} />);
+  return (
+    <>
+      <Person onErase={onErase} />
+      {dialog}
+    </>
+  );
+}
+
+function Person({ onErase }: { onErase(request: EraseRequest): void }): ReactNode {
   const id = useLocation().params.get("id")?.trim() ?? "";
   const href = useHref();
   const person = useRead("GET /api/person", { id }, { enabled: id !== "" });
@@ -33,12 +51,20 @@ export function PersonPage(): ReactNode {
   }
   return (
     <Loaded query={person} height="32rem">
-      {(details) => <Profile key={id} id={id} person={details} />}
+      {(details) => <Profile key={id} id={id} person={details} onErase={onErase} />}
     </Loaded>
   );
 }
 
-function Profile({ id, person }: { id: string; person: PersonDetails }): ReactNode {
+function Profile({
+  id,
+  person,
+  onErase,
+}: {
+  id: string;
+  person: PersonDetails;
+  onErase(request: EraseRequest): void;
+}): ReactNode {
   const { canChange } = useProject();
   const href = useHref();
   const [isMerging, setMerging] = useState(false);
@@ -50,11 +76,22 @@ function Profile({ id, person }: { id: string; person: PersonDetails }): ReactNo
       title={userId ?? person.anonymousIds[0]}
       subtitle={userId === undefined && "Anonymous: not linked to any user."}
       actions={
-        canChange &&
-        userId !== undefined && (
-          <Button icon={Merge} onPress={() => setMerging(true)}>
-            Merge with another user
-          </Button>
+        canChange && (
+          <>
+            {userId !== undefined && (
+              <Button icon={Merge} onPress={() => setMerging(true)}>
+                Merge with another user
+              </Button>
+            )}
+            <Button
+              icon={Trash2}
+              onPress={() =>
+                onErase(userId === undefined ? { anonymousIds: [person.anonymousIds[0]] } : { userIds: [userId] })
+              }
+            >
+              Erase
+            </Button>
+          </>
         )
       }
     >

@@ -1,0 +1,65 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Connection } from "../database.ts";
+
+// Rejects and held facts are only text, so an erasure looks in them for each way to spell an id of `erased`.
+
+const IDS_PER_READ = 10_000;
+
+/** Where an id begins and ends in a row, a form or JSON: `u1` is in neither `u12` nor `au1`. */
+const BEFORE = String.raw`(^|[^\pL\pN_@.-]|%[0-9A-Fa-f]{2}|\\[nrt])`;
+const AFTER = String.raw`(\.0+)?([^\pL\pN_@.-]|\.?$|\.[^\pL\pN])`;
+
+const DISTINCTIVE = /^(?=.*[\d@_|:-])(?!\d{1,14}$).{8,}/s;
+
+function mentions(text: Sql, id: Sql): Sql {
+  return sql`case when contains(${text}, ${id}) then regexp_matches(${text}, ${BEFORE} || regexp_escape(${id}) || ${AFTER}) end`;
+}
+
+/** A short or all-digit id such as `15` is in many a row by chance, so it counts only where the row's own ids are unknown. */
+export const IS_IN_REJECT = sql`(list_contains(ids::json::varchar[], spelling) or
+  (ids is null or is_distinctive) and ${mentions(sql`concat_ws(' ', raw, value)`, sql`spelling`)})`;
+
+/** Rejects have no key, and those that are equal in these columns share their fate. */
+const DIGEST = sql`hash(raw, value, ids)`;
+
+/** As of the last `markRejects`. */
+export const IS_THEIR_REJECT = sql`${DIGEST} in (select digest from marked_rejects where is_theirs)`;
+export const THEIR_REJECTS = sql`(from rejects where ${IS_THEIR_REJECT})`;
+
+export const IS_THEIR_HELD_FACT = sql`exists (from spellings where contains(fact, '"' || spelling || '"'))`;
+
+export async function listSpellings(db: Connection): Promise<void> {
+  await db.run(sql`
+    create temp table spellings (text varchar, spelling varchar, is_distinctive boolean);
+    create temp table marked_rejects (digest ubigint, is_theirs boolean)`);
+  for (let done = 0; ; done += IDS_PER_READ) {
+    const some = await db.rows<{ text: string }>(sql`select text from erased limit ${IDS_PER_READ} offset ${done}`);
+    await db.append(
+      "temp.spellings",
+      some.flatMap(({ text }) => spellingsOf(text).map((spelling) => [text, spelling, DISTINCTIVE.test(text)])),
+    );
+    if (some.length < IDS_PER_READ) return;
+  }
+}
+
+/**
+ * Searches the rejects that it has not searched yet. That is slow, so it runs beside the writer first, and the commit is
+ * left only those that came meanwhile. `isAlsoTheirs` is a further condition on a reject.
+ */
+export async function markRejects(db: Connection, isAlsoTheirs: Sql = sql`false`): Promise<void> {
+  await db.run(sql`
+    insert into marked_rejects
+    with unmarked as materialized (
+      select raw, value, ids from rejects where ${DIGEST} not in (select digest from marked_rejects))
+    select distinct ${DIGEST}, ${isAlsoTheirs} or ${DIGEST} in (
+      select ${DIGEST} from unmarked, spellings where ${IS_IN_REJECT})
+    from unmarked`);
+}
+
+/** As CSV, a form and the JSON of various languages write it. */
+function spellingsOf(id: string): string[] {
+  const json = JSON.stringify(id).slice(1, -1);
+  const ascii = json.replace(/[^\0-~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const escaped = [json, ascii].flatMap((text) => [text, text.replaceAll("/", "\\/")]);
+  return [...new Set([id, id.replaceAll('"', '""'), encodeURIComponent(id.toWellFormed()), ...escaped])];
+}

@@ -1,0 +1,155 @@
+import sql, { raw, type Sql } from "sql-template-tag";
+import * as z from "zod";
+import type { Catalog } from "../catalog.ts";
+import { seal } from "../compaction.ts";
+import { type Connection, integer } from "../database.ts";
+import { followedLinks } from "../links.ts";
+import { LIVE_BATCH } from "../snapshot.ts";
+import type { Store } from "../store.ts";
+import { QUARANTINED_IDS } from "./erased-ids.ts";
+import { listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
+import { type ErasureSteps, eraseListed, LATE_EVENTS } from "./erasure.ts";
+import { HASH_LENGTH, idsOfRejects, isLoggedReject, keyedHashSql, loggedIds, newKey, readKeys } from "./hashes.ts";
+
+/** `erased_facts` keeps the newest so many, and one id that has sent millions does not push out the others. */
+const MOST_FACTS = 100_000;
+const MOST_FACTS_OF_AN_ID = 10_000;
+
+const timesSchema = z.record(z.string().regex(new RegExp(`^[0-9a-f]{${HASH_LENGTH}}$`)), z.int());
+
+export const erasureLogSchema = z.strictObject({
+  keys: z.array(z.string().regex(/^[0-9a-f]{64}$/)),
+  /** For the hash of each erased id, when it was last erased, in milliseconds since 1970. */
+  ids: timesSchema,
+  /** For the hashes of some erased events and rejects, their own times. */
+  facts: timesSchema,
+});
+
+/** What a project remembers of its erasures. It has no id in the clear, and is empty before the first erasure. */
+export type ErasureLog = z.infer<typeof erasureLogSchema>;
+
+export function readErasureLog(catalog: Catalog): Promise<ErasureLog> {
+  return catalog.read(async ({ db }) => {
+    const timesIn = async (table: Sql): Promise<Record<string, number>> => {
+      const rows = await db.rows<{ hash: string; time: number }>(sql`select hash, time from ${table} order by hash`);
+      return Object.fromEntries(rows.map(({ hash, time }) => [hash, time]));
+    };
+    return { keys: await readKeys(db), ids: await timesIn(sql`erased_ids`), facts: await timesIn(sql`erased_facts`) };
+  });
+}
+
+/** One log with the erasures of both. */
+export function mergeErasureLogs(a: ErasureLog, b: ErasureLog): ErasureLog {
+  const ids = { ...a.ids };
+  for (const [hash, time] of Object.entries(b.ids)) ids[hash] = Math.max(time, ids[hash] ?? time);
+  const facts = Object.entries({ ...a.facts, ...b.facts }).sort((x, y) => y[1] - x[1]);
+  return {
+    keys: [...new Set([...a.keys, ...b.keys])].sort(),
+    ids,
+    facts: Object.fromEntries(facts.slice(0, MOST_FACTS)),
+  };
+}
+
+/**
+ * For a project that was just restored: erases the ids of the log that it has not erased already, and takes the log
+ * over. Resolves to how many ids went. Their bytes stay until the project is wiped.
+ */
+export function repeatErasures(store: Store, log: ErasureLog): Promise<number> {
+  const { catalog } = store;
+  const repeat = async (db: Connection): Promise<number> => {
+    await createEntries(db, log);
+    if ((await db.rows(sql`from ${UNREPEATED} limit 1`)).length === 0) return 0;
+    await store.releaseHeld();
+    await catalog.readOn(db, () => listLoggedIds(db));
+    await seal(catalog);
+    await eraseListed(store, db, { log: (commit) => storeEntries(commit.db) });
+    return (await db.row<{ count: number }>(sql`select count(*) as count from erased`)).count;
+  };
+  return store.exclusively(() => catalog.database.using((db) => repeat(db.background)));
+}
+
+const UNREPEATED = sql`(
+  from new_erased_ids as entry
+  where not exists (from erased_ids as done where done.hash = entry.hash and done.time >= entry.time))`;
+
+/** Other users stay, even those who were then joined to an erased one: had they still been so, they would be in the log. */
+async function listLoggedIds(db: Connection): Promise<void> {
+  const known = sql`(select kind, text from ids union all ${QUARANTINED_IDS} union all ${idsOfRejects(sql`rejects`)})`;
+  await db.run(sql`
+    create temp table erased as
+    with logged as (
+      select id, kind, text from ${loggedIds(known, UNREPEATED, sql`new_erasure_keys`)} left join ids using (kind, text))
+    from logged union
+    select id, kind, text from ids where kind = 'anonymous'
+      and id in (select from_id from (${followedLinks(0)}) where to_id in (select id from logged))`);
+  await listSpellings(db);
+  await markRejects(db, isLoggedReject(sql`new_erased_facts`, sql`new_erasure_keys`));
+}
+
+/** How a new erasure adds the ids in `erased` to the log. */
+export async function loggingSteps(db: Connection): Promise<Pick<ErasureSteps, "prepare" | "log">> {
+  const [key = newKey()] = await readKeys(db);
+  const began = Date.now();
+  await createEntries(db, { keys: [key], ids: {}, facts: {} });
+  const addFacts = (db: Connection, facts: Sql): Promise<number> =>
+    db.run(sql`insert into new_erased_facts ${hashesOfFacts(key, facts, began)}`);
+  return {
+    async prepare(db, events) {
+      await addFacts(db, events);
+      await db.run(
+        sql`insert into new_erased_ids select ${keyedHashSql(sql`${key}`, ["id", sql`kind`, sql`text`])}, 0 from erased`,
+      );
+    },
+    async log({ db }) {
+      for (const facts of [LATE_EVENTS, sql`profile_writes`]) await addFacts(db, facts);
+      await db.run(sql`
+        insert into new_erased_facts select ${keyedHashSql(sql`${key}`, ["reject", sql`raw`])}, time
+        from (select raw, time from ${THEIR_REJECTS} order by time desc limit ${integer(MOST_FACTS_OF_AN_ID)})`);
+      await db.run(sql`update new_erased_ids set time = ${Date.now()}`);
+      await storeEntries(db);
+    },
+  };
+}
+
+/**
+ * `hash, time` for those of their events or profile writes that would pass for new ones if they came again.
+ * A live one may have had no time of its own, and any may be dated after the erasure.
+ */
+function hashesOfFacts(key: string, facts: Sql, erasedAt: number): Sql {
+  const hashes = (what: "event" | "time", field: Sql, isWanted: Sql): Sql => sql`
+    select ${keyedHashSql(sql`${key}`, [what, sql`kind`, sql`text`, sql`field`])}, time
+    from (
+      select kind, text, field, time
+      from (select actor, ${field} as field, time from ${facts} where ${isWanted}) join erased on id = actor
+      order by time desc limit ${integer(MOST_FACTS)})
+    qualify row_number() over (partition by kind, text order by time desc) <= ${integer(MOST_FACTS_OF_AN_ID)}`;
+  return sql`
+    ${hashes("event", sql`event_id`, sql`batch = ${integer(LIVE_BATCH)} and event_id is not null`)}
+    union all ${hashes("time", sql`time::varchar`, sql`time >= ${erasedAt}`)}`;
+}
+
+/** A temporary table beside each of the log's, for what is to be added to it. */
+async function createEntries(db: Connection, { keys, ids, facts }: ErasureLog): Promise<void> {
+  const entries = {
+    erasure_keys: keys.map((key) => [key]),
+    erased_ids: Object.entries(ids),
+    erased_facts: Object.entries(facts),
+  };
+  for (const [table, rows] of Object.entries(entries)) {
+    await db.run(sql`create temp table ${raw(`new_${table}`)} as from ${raw(table)} limit 0`);
+    await db.append(`temp.new_${table}`, rows);
+  }
+}
+
+async function storeEntries(db: Connection): Promise<void> {
+  await db.run(sql`insert into erasure_keys (from new_erasure_keys except from erasure_keys)`);
+  for (const table of ["erased_ids", "erased_facts"]) {
+    const [stored, added] = [raw(table), raw(`new_${table}`)];
+    await db.run(sql`
+      create or replace temp table latest as select hash, max(time) as time
+      from (from ${added} union all from ${stored} semi join ${added} using (hash)) group by hash`);
+    await db.run(sql`delete from ${stored} where hash in (select hash from latest); insert into ${stored} from latest`);
+  }
+  await db.run(sql`
+    delete from erased_facts where hash in (select hash from erased_facts order by time desc, hash offset ${integer(MOST_FACTS)})`);
+}

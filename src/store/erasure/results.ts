@@ -1,0 +1,78 @@
+import type { Id } from "../../model/ids.ts";
+import { counted, quoted } from "../../model/text.ts";
+
+// What an erasure reports, and its words for that. The dashboard uses this file too.
+
+export interface ErasedCounts {
+  /** All the ids of the people, not only those that were named. */
+  readonly ids: number;
+  readonly events: number;
+  readonly profileWrites: number;
+  readonly rejects: number;
+  /** If there are any: calls that were waiting in quarantine. */
+  readonly quarantined?: number;
+}
+
+/** What an erasure took, or in a dry run what it would take. */
+export interface Erased extends ErasedCounts {
+  /** The named ids that were found nowhere. */
+  readonly unknown: readonly Id[];
+  /** Only in a dry run. */
+  readonly preview?: ErasurePreview;
+  /** If there are any: what is left to do, such as a backup folder that could not be told. */
+  readonly warnings?: readonly string[];
+}
+
+export interface ErasurePreview {
+  readonly peopleCount: number;
+  /** The first 20, those with the most user ids first. */
+  readonly people: readonly PersonToErase[];
+  readonly otherUserCount: number;
+  /** The first 20 signed-in users who were not named, and share a person with another signed-in user. */
+  readonly otherUsers: readonly string[];
+  /** Whether the erasure is refused without `confirm`. */
+  readonly needsConfirmation: boolean;
+}
+
+export interface PersonToErase {
+  readonly userIdCount: number;
+  /** The first 20: the named ones, then those that signed in. */
+  readonly userIds: readonly string[];
+  /** For a person who has no user id. */
+  readonly anonymousId?: string;
+}
+
+const NAMES_IN_A_SENTENCE = 5;
+
+/** `2 ids, 5 events, 1 write of person properties and 0 rejects` */
+export function describeCounts({ ids, events, profileWrites, rejects, quarantined }: ErasedCounts): string {
+  const parts = [
+    counted(ids, "id"),
+    counted(events, "event"),
+    `${counted(profileWrites, "write")} of person properties`,
+    counted(rejects, "reject"),
+    ...(quarantined ? [`${counted(quarantined, "call")} in quarantine`] : []),
+  ];
+  return `${parts.slice(0, -1).join(", ")} and ${parts.at(-1)}`;
+}
+
+export function describeErasure(counts: ErasedCounts, { peopleCount }: ErasurePreview): string {
+  return `This would erase ${counted(peopleCount, "person", "people")}, with ${describeCounts(counts)}.`;
+}
+
+/** A sentence, or none if no other user would go along. */
+export function describeOtherUsers({ otherUsers, otherUserCount }: ErasurePreview): string[] {
+  if (otherUserCount === 0) return [];
+  const users = counted(otherUserCount, "signed-in user");
+  return [`That includes ${users} whom you did not name: ${listSome(otherUsers, otherUserCount)}.`];
+}
+
+export function describePerson({ userIds, userIdCount, anonymousId = "" }: PersonToErase): string {
+  return userIdCount === 0 ? `${quoted(anonymousId)} (anonymous)` : listSome(userIds, userIdCount);
+}
+
+function listSome(texts: readonly string[], total: number): string {
+  const shown = texts.slice(0, NAMES_IN_A_SENTENCE).map(quoted);
+  const rest = total - shown.length;
+  return shown.join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en-US")} more` : "");
+}
