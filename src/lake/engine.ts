@@ -68,7 +68,7 @@ export class LakeEngine implements Engine {
     const url = `${settings.url}/${project}`;
     const warehouse = settings.trino
       ? new TrinoWarehouse(new Trino(settings.trino), url, project)
-      : duckDbWarehouse(catalog.database, url);
+      : duckDbWarehouse(catalog.database.instance, url);
     const lake = new Lake(url, await openBucket(url), warehouse);
     const closing = new AbortController();
     const depot = new LakeDepot(lake, settings.cacheBytes, closing.signal);

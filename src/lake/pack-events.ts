@@ -1,10 +1,9 @@
-import sql from "sql-template-tag";
 import { mergedKinds } from "../sql/columns.ts";
 import { type KindRange, kindsInSegment, namesOf, type Properties } from "../sql/property-kinds.ts";
 import type { Catalog } from "../store/catalog.ts";
-import { jsonRows } from "../store/event-rows.ts";
-import { writeSegment } from "../store/segments.ts";
-import { readPropertyColumns, type Segment, type Snapshot } from "../store/snapshot.ts";
+import { commonPropertiesOf, sliceFresh } from "../store/sealing.ts";
+import { layoutOf, sortableBytes, writeSegment } from "../store/segments.ts";
+import { readPropertyColumns, readState, type Snapshot } from "../store/snapshot.ts";
 import { readEventNames, spanOfEvents } from "../store/vocabulary.ts";
 import { isListed, lostKey, nameIn } from "./lake-files.ts";
 import type { Manifest, PublishedSegment } from "./manifest.ts";
@@ -14,7 +13,7 @@ type PackedEvents = Pick<Manifest, "eventNames" | "span" | "columns" | "segments
   readonly properties: Properties;
 };
 
-/** Ships the segments that the lake lacks, and the fresh events as one more, so that the snapshot is of a whole commit. */
+/** Ships the segments that the lake lacks, and the fresh events as more of them, so that the snapshot is of a whole commit. */
 export async function packEvents(
   catalog: Catalog,
   snapshot: Snapshot,
@@ -45,11 +44,13 @@ export async function packEvents(
   }
 
   const columns = await readPropertyColumns(db);
-  const unsealed: Segment[] = await writeSegment(catalog, db, [jsonRows(sql`fresh`)], columns);
   const fresh: PublishedSegment[] = [];
-  for (const segment of unsealed) {
-    fresh.push(await shipment.addSegment(segment, catalog.files.path, "move"));
-    kinds.push(...(await kindsInSegment(db, shipment.pathOf(segment))));
+  for (const slice of await sliceFresh(db, await readState(db), sortableBytes(catalog.settings))) {
+    const layout = layoutOf(columns, await commonPropertiesOf(db, slice));
+    for (const segment of await writeSegment(catalog, db, [slice.rows], layout, slice.order)) {
+      fresh.push(await shipment.addSegment(segment, catalog.files.path, "move"));
+      kinds.push(...(await kindsInSegment(db, shipment.pathOf(segment))));
+    }
   }
 
   const [events, names] = [await readEventNames(db), await namesOf(db, "property")];

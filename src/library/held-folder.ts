@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { mkdir, realpath } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isMainThread } from "node:worker_threads";
 import pLimit, { type LimitFunction } from "p-limit";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
@@ -8,12 +7,15 @@ import { Lanes } from "../engines/embedded/lanes.ts";
 import type { LakeEngine } from "../lake/engine.ts";
 import type { LakeSettings } from "../lake/settings.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
-import { catalogFile, catalogMissing, type StoreSettings } from "../store/catalog.ts";
-import { DataFolder } from "../store/data-folder.ts";
-import { explainDamagedCatalog, explainFullDisk, needsReopening } from "../store/faults.ts";
+import { catalogMissing } from "../store/catalog.ts";
+import { catalogFile } from "../store/catalog-file.ts";
+import { DataFolder, spoolPath } from "../store/data-folder.ts";
+import { explainDamagedCatalog, explainFullDisk, explainOutOfMemory, needsReopening } from "../store/faults.ts";
+import { SharedDatabase } from "../store/shared-database.ts";
 import { Store } from "../store/store.ts";
 import { ExperimentDesk } from "./experiment-desk.ts";
 import type { Settings } from "./settings.ts";
+import { wipeIfDue } from "./wipe.ts";
 
 /** An open project. */
 export interface Machinery {
@@ -22,17 +24,17 @@ export interface Machinery {
   readonly desk: ExperimentDesk;
   /** The time limit of a question. */
   readonly questionMs: number;
+  /** Resolves when the calls that are in hand now have ended. */
+  callsInHand(): Promise<unknown>;
 }
 
 interface OpenProject {
   readonly machinery: Promise<Machinery>;
   readonly calls: Set<Promise<unknown>>;
   closing?: Promise<void>;
-  pause?: Promise<unknown>;
+  /** Closes it, unless a call has come since. */
+  readonly idleTimer: NodeJS.Timeout;
 }
-
-const PAUSE_MS = 500;
-const MOST_PAUSES = 20;
 
 // The lock cannot tell one opener in a process from another, and two would lose commits. So they share one, by real
 // path, even across two installed copies of this package.
@@ -48,12 +50,14 @@ export class HeldFolder {
   readonly backups: LimitFunction = pLimit(1);
   readonly #settings: Settings;
   readonly #lanes: Lanes;
+  readonly #database: SharedDatabase;
   readonly #projects = new Map<string, OpenProject>();
   #holders = 0;
 
   private constructor(data: DataFolder, settings: Settings) {
     this.data = data;
     this.#settings = settings;
+    this.#database = new SharedDatabase({ threads: settings.threads, ...settings.tuning }, spoolPath(data.path));
     this.#lanes = new Lanes({
       threads: settings.threads,
       cacheBytes: settings.cacheBytes,
@@ -80,15 +84,15 @@ export class HeldFolder {
     });
   }
 
-  /** Opens the project if need be. It is not closed while `work` runs. */
-  async using<T>(name: string, work: (machinery: Machinery) => Promise<T>): Promise<T> {
-    const obstacle = (): Promise<unknown> | undefined =>
-      this.#projects.get(name)?.closing ?? this.#projects.get(name)?.pause;
-    while (obstacle()) await obstacle();
+  /** Opens the project if need be. It is not closed while `work` runs. A passive call does not keep it from being idle. */
+  async using<T>(name: string, work: (machinery: Machinery) => Promise<T>, { isPassive = false } = {}): Promise<T> {
+    while (this.#projects.get(name)?.closing) await this.#projects.get(name)?.closing;
     if (this.#holders === 0) throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
-    const project: OpenProject = this.#projects.get(name) ?? { machinery: this.#open(name), calls: new Set() };
+    const project = this.#projects.get(name) ?? this.#startOpening(name);
     this.#projects.set(name, project);
+    if (!isPassive) project.idleTimer.refresh();
     const call = project.machinery.then(work, (error) => {
+      clearTimeout(project.idleTimer);
       if (!project.closing) this.#projects.delete(name);
       throw error;
     });
@@ -98,7 +102,8 @@ export class HeldFolder {
     } catch (error) {
       // The next call opens it again, and finds every commit that was acknowledged.
       if (needsReopening(error)) void this.closeProject(name);
-      throw explainFullDisk(explainDamagedCatalog(error, catalogFile(this.data.projectPath(name))));
+      const file = catalogFile(this.data.projectPath(name));
+      throw explainOutOfMemory(explainFullDisk(explainDamagedCatalog(error, file)));
     } finally {
       project.calls.delete(call);
     }
@@ -122,6 +127,7 @@ export class HeldFolder {
   async closeProject(name: string): Promise<void> {
     const project = this.#projects.get(name);
     if (!project) return;
+    clearTimeout(project.idleTimer);
     project.closing ??= (async () => {
       await Promise.allSettled(project.calls);
       const machinery = await project.machinery.catch(() => undefined);
@@ -132,17 +138,9 @@ export class HeldFolder {
     await project.closing;
   }
 
-  /** As `closeProject`, but new calls are held up only for a moment at a time, until those in hand happen to end. */
-  async closeProjectSoon(name: string): Promise<void> {
-    const project = this.#projects.get(name);
-    for (let tries = 0, isIdle = false; project && !isIdle && tries < MOST_PAUSES; tries++) {
-      await Promise.allSettled(project.calls);
-      const pause = Promise.race([Promise.allSettled(project.calls).then(() => true), sleep(PAUSE_MS, false)]);
-      project.pause = pause;
-      isIdle = await pause;
-      project.pause = undefined;
-    }
-    await this.closeProject(name);
+  /** Closes the project, so that the next call opens it afresh. */
+  closeProjectSoon(name: string): Promise<void> {
+    return this.closeProject(name);
   }
 
   release(): Promise<void> {
@@ -155,9 +153,19 @@ export class HeldFolder {
     });
   }
 
-  async #open(name: string): Promise<Machinery> {
-    const { threads, tuning, questionMs } = this.#settings;
-    const store = await this.#openStore(name, { threads, ...tuning });
+  #startOpening(name: string): OpenProject {
+    const calls = new Set<Promise<unknown>>();
+    const idleTimer = setTimeout(() => {
+      // With a lake, every project is published on a schedule, and its snapshot would have to be checked again.
+      if (calls.size > 0 || this.lake) idleTimer.refresh();
+      else this.closeProject(name).catch(() => {});
+    }, this.#settings.tuning.idleMs).unref();
+    return { machinery: this.#open(name, () => Promise.allSettled(calls)), calls, idleTimer };
+  }
+
+  async #open(name: string, callsInHand: Machinery["callsInHand"]): Promise<Machinery> {
+    const { tuning, questionMs } = this.#settings;
+    const store = await this.#openStore(name);
     try {
       const { lake } = this;
       // A folder that was restored without its lake has every segment at hand.
@@ -166,18 +174,20 @@ export class HeldFolder {
       const engine = lake
         ? await (await import("../lake/engine.ts")).LakeEngine.open(store, name, lake)
         : await EmbeddedEngine.open(store.catalog, this.#lanes, tuning.foldRows);
-      return { store, engine, desk: new ExperimentDesk(store), questionMs };
+      // On a full disk the project must open anyway. The next compaction tries again, and reports it.
+      await wipeIfDue({ store, engine }).catch((error) => needsReopening(error) && Promise.reject(error));
+      return { store, engine, desk: new ExperimentDesk(store), questionMs, callsInHand };
     } catch (error) {
       await store.close();
       throw error;
     }
   }
 
-  async #openStore(name: string, settings: StoreSettings): Promise<Store> {
+  async #openStore(name: string): Promise<Store> {
     const path = this.data.projectPath(name);
     const hasCatalog = this.data.projects.some((project) => project.name === name && project.hasCatalog);
     if (hasCatalog && !existsSync(catalogFile(path))) throw catalogMissing(path);
-    const store = await Store.open(path, settings);
+    const store = await Store.open(path, this.#database);
     if (hasCatalog) return store;
     // On a full disk the next opening makes up for it.
     await this.data

@@ -48,6 +48,7 @@ import { ProjectRollups } from "./rollups.ts";
 import { Saved } from "./saved.ts";
 import { describeViews, exportFrom, selectFrom } from "./sql.ts";
 import { Webhooks } from "./webhooks.ts";
+import { wipeIfDue } from "./wipe.ts";
 
 export interface CallControl {
   /** Stops the work, which then leaves nothing behind. */
@@ -280,6 +281,7 @@ export class Project {
   /** Seals fresh events, merges small segments, refreshes the rollups and folds the index or publishes to the lake. No answer changes. */
   compact({ signal }: CallControl = {}): Promise<Compacted> {
     return this.#access.using(async ({ store, engine, timezone }) => {
+      await wipeIfDue({ store, engine });
       const compacted = await store.compact(false, signal);
       await engine.rollups.refresh(timezone, signal);
       await (engine instanceof EmbeddedEngine ? engine.fold() : engine.publish(timezone, signal));
@@ -290,10 +292,16 @@ export class Project {
   /** @internal The cheap part of `compact`, for a schedule. The index folds itself as questions come. */
   tidy(signal: AbortSignal): Promise<Compacted> {
     return this.#access.using(async ({ store, engine, timezone }) => {
+      await wipeIfDue({ store, engine });
       const compacted = await store.compact(true, signal);
       await engine.rollups.refresh(timezone, signal);
       return compacted;
     });
+  }
+
+  /** @internal Whether so much has come that `tidy` should not wait for its schedule. */
+  needsTidying(): Promise<boolean> {
+    return this.#access.using(({ store }) => store.needsTidying());
   }
 
   size(): Promise<StoreSize> {

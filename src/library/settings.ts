@@ -1,7 +1,8 @@
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
 import * as z from "zod";
 import { DAY_MS, MINUTE_MS } from "../model/duration.ts";
 import { validate } from "../model/validation.ts";
+import { machineBytes } from "../store/shared-database.ts";
 
 /** How much of the machine a data folder may use. No answer that is given depends on these. */
 export interface FolderOptions {
@@ -20,13 +21,15 @@ export interface FolderOptions {
     readonly segmentRows?: number;
     /** The least size at which the index's delta is folded into its base. */
     readonly foldRows?: number;
-    /** What imports and index builds may use before they spill to disk. Default: a quarter of the memory. */
+    /** What all projects' catalogs, imports and index builds may use before they spill to disk. Default: a quarter of the memory. */
     readonly sqlMemoryBytes?: number;
+    /** A project that gets no call for so long is closed. Default: ten minutes. */
+    readonly idleMs?: number;
   };
 }
 
 const positive = z.int().min(1);
-const quarterOfMemory = (): number => Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4);
+const quarterOfMemory = (): number => Math.floor(machineBytes() / 4);
 
 const settingsSchema = z.strictObject({
   threads: positive.max(1_024).default(availableParallelism),
@@ -39,6 +42,7 @@ const settingsSchema = z.strictObject({
       segmentRows: positive.default(5_000_000),
       foldRows: z.number().min(0).default(100_000),
       sqlMemoryBytes: positive.default(quarterOfMemory),
+      idleMs: positive.max(7 * DAY_MS).default(10 * MINUTE_MS),
     })
     .prefault({}),
 });

@@ -1,17 +1,28 @@
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
+import { wipe } from "../store/erasure/wipe.ts";
 import type { Access } from "./access.ts";
+import type { Machinery } from "./held-folder.ts";
 
-/** After an erasure: clears its bytes out of the catalog's free space, the caches and the lake. */
+/** After an erasure: clears its bytes out of the catalog's free space, the caches and the lake. Writes go on. */
 export async function wipeErased(access: Access): Promise<void> {
-  await access.reopen();
-  await access.using(async ({ store, engine, timezone }) => {
-    if (store.wipeError) throw unfinished("the data folder is next opened", store.wipeError);
+  // Calls that began before it may have files with those people open. This waits outside, as it is a call itself.
+  const { earlierCalls } = await access.using(async ({ callsInHand }) => ({ earlierCalls: callsInHand() }));
+  await earlierCalls;
+  await access.using(async (open) => {
+    const { engine, timezone } = open;
+    await wipeIfDue(open).catch((cause) => Promise.reject(unfinished("the next compaction", cause)));
     await engine.rollups.refresh(timezone);
     if (engine instanceof EmbeddedEngine) return;
     await engine
       .publish(timezone, undefined, 0)
       .catch((cause) => Promise.reject(unfinished("the lake's next snapshot has had its grace period", cause)));
+  });
+}
+
+export function wipeIfDue({ store, engine }: Pick<Machinery, "store" | "engine">): Promise<void> {
+  return wipe(store, async () => {
+    if (engine instanceof EmbeddedEngine) await engine.dropOldIndex();
   });
 }
 

@@ -6,7 +6,7 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRows, type SqlValue } from "../query/sql.ts";
 import { confine, selectColumns } from "../store/confine.ts";
-import { type Connection, Database, identifier } from "../store/database.ts";
+import { type Connection, Database, identifier, withinMemory } from "../store/database.ts";
 import { inspect } from "./inspect.ts";
 import { jsonValue } from "./json-values.ts";
 import type { Opening, Refusal, Reply, Running } from "./messages.ts";
@@ -38,9 +38,8 @@ await answer(opening).catch((error) => refuse(refusalOf(error)));
 
 async function answer({ query, timezone, threads, memoryBytes }: Opening): Promise<void> {
   const database = await Database.open(":memory:", {
-    threads: String(threads),
     // Below the watched limit, so that it spills before it is stopped.
-    memory_limit: `${Math.floor(0.75 * memoryBytes)}B`,
+    ...withinMemory(0.75 * memoryBytes, threads),
     temp_directory: "spill",
     max_temp_directory_size: `${SQL_LIMITS.spillBytes}B`,
   });

@@ -36,7 +36,7 @@ export async function exportView(
     const needsMap = properties.kinds.some(({ name }) => !inColumns.has(name));
     const columns = allColumns.filter((column) => needsMap || column !== MAP_COLUMN);
 
-    const rows = await catalog.database.using(async (db) => {
+    const rows = await catalog.database.instance.using(async (db) => {
       await db.urgent.run(sql`set session TimeZone = ${timezone}`);
       return writeTableFile(db.background, viewSql(view, columns, [extract], [...inColumns]), out);
     }, signal);

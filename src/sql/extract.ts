@@ -3,8 +3,9 @@ import { join } from "node:path";
 import sql, { type Sql } from "sql-template-tag";
 import type { ViewName } from "../query/sql.ts";
 import type { Catalog } from "../store/catalog.ts";
+import { ROW_GROUP_BYTES } from "../store/database.ts";
 import { linkOrCopy } from "../store/disk.ts";
-import { type EventRows, jsonRows } from "../store/event-rows.ts";
+import { type EventRows, inlineJsonRows, withLongProperties } from "../store/event-rows.ts";
 import { IdentityFollower } from "../store/identity.ts";
 import { createMembers, currentValues, PERSON_ID } from "../store/profiles.ts";
 import { parquetFiles, readState, rowsInFolder, type Snapshot } from "../store/snapshot.ts";
@@ -43,7 +44,7 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
   const { db } = snapshot;
   const files: string[] = [];
   const write = async (file: string, rows: Sql): Promise<Sql> => {
-    await db.run(sql`copy (${rows}) to ${join(path, file)} (format parquet)`);
+    await db.run(sql`copy (${rows}) to ${join(path, file)} (format parquet, ${ROW_GROUP_BYTES})`);
     files.push(join(alias, file));
     return parquetFiles([join(alias, file)]);
   };
@@ -61,7 +62,7 @@ export async function takeExtract(catalog: Catalog, snapshot: Snapshot, order: E
       files.push(join(alias, file));
     }
     events.push(...(await rowsInFolder(db, alias, segments)));
-    events.push(jsonRows(await write("fresh.parquet", sql`from fresh`)));
+    events.push(inlineJsonRows(await write("fresh.parquet", sql`from ${withLongProperties(sql`fresh`)}`)));
   }
 
   let ids: Sql | undefined;

@@ -4,22 +4,20 @@ import { dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
+import { catalogFile, finishReplacing, replaceCatalog, tablesOf } from "./catalog-file.ts";
 import { Census } from "./census.ts";
-import { type Connection, Database } from "./database.ts";
+import type { Connection } from "./database.ts";
 import { sync } from "./disk.ts";
-import { needsReopening } from "./faults.ts";
+import { catalogDetached, needsReopening } from "./faults.ts";
 import { LastCommit } from "./last-commit.ts";
 import type { LiveFacts } from "./live-facts.ts";
+import { migrate } from "./migration.ts";
 import { CATALOG_SCHEMA } from "./schema.ts";
 import { SegmentFiles } from "./segment-files.ts";
+import { AttachedFile, type SharedDatabase, type StoreSettings } from "./shared-database.ts";
 import { appendState, readState, type Segment, Snapshot, type State } from "./snapshot.ts";
 
-export interface StoreSettings {
-  readonly threads: number;
-  /** What DuckDB may use for sorts and joins before it spills to disk. */
-  readonly sqlMemoryBytes: number;
-  readonly segmentRows: number;
-}
+export { catalogFile, type StoreSettings, tablesOf };
 
 /** A write in progress. `state` starts as a copy with the next revision, and is stored with the rest. */
 export interface Commit {
@@ -33,20 +31,16 @@ export interface Commit {
 /** Hears of each commit, in order, before the sender does. It must not throw. */
 export type CommitListener = (state: State, live: LiveFacts | undefined) => void;
 
-export function catalogFile(projectPath: string): string {
-  return join(projectPath, "catalog.duckdb");
-}
-
 export function catalogMissing(projectPath: string): FootfallError {
   const message = `${catalogFile(projectPath)} is missing or empty, though the project has been used. Restore the data folder from a backup.`;
   return new FootfallError("catalog_missing", message, { kind: "fault" });
 }
 
-/** The tables that the catalog has on disk. */
-export async function tablesOf(db: Connection): Promise<string[]> {
-  const tables = await db.urgent.rows<{ name: string }>(sql`
-    select table_name as name from duckdb_tables() where database_name = current_database() order by name`);
-  return tables.map(({ name }) => name);
+interface Opened {
+  readonly database: AttachedFile;
+  readonly writer: Connection;
+  readonly state: State;
+  release(): void;
 }
 
 /** One project's transactions: a single writer, and any number of readers that each see one snapshot. */
@@ -57,46 +51,52 @@ export class Catalog {
   /** For files that do not outlive the process. */
   readonly scratchPath: string;
   readonly settings: StoreSettings;
-  readonly database: Database;
+  readonly database: AttachedFile;
+  /** Attached while there are rollups. */
+  readonly rollups: AttachedFile;
+  readonly #release: () => void;
   readonly #writer: Connection;
   readonly #lastCommit: LastCommit;
   readonly #commits = pLimit(1);
   readonly #reads = new Set<Promise<unknown>>();
   readonly #listeners: CommitListener[] = [];
   #state: State;
+  /** Why no more can be committed until the project is opened again. */
+  #failure: Error | undefined;
 
-  private constructor(path: string, settings: StoreSettings, database: Database, writer: Connection, state: State) {
+  private constructor(path: string, settings: StoreSettings, { database, writer, state, release }: Opened) {
     this.path = path;
     this.scratchPath = join(path, "scratch");
     this.files = new SegmentFiles(join(path, "segments"), this.scratchPath);
     this.settings = settings;
     this.database = database;
+    this.rollups = new AttachedFile(database.instance, join(path, "rollups.duckdb"));
+    this.#release = release;
     this.#writer = writer;
     this.#state = state;
     this.#lastCommit = new LastCommit(path, state.revision);
   }
 
   /** The caller holds the data folder's lock. */
-  static async open(path: string, settings: StoreSettings): Promise<Catalog> {
+  static async open(path: string, shared: SharedDatabase): Promise<Catalog> {
     await rm(join(path, "scratch"), { recursive: true, force: true });
     for (const folder of ["segments", "scratch"]) await mkdir(join(path, folder), { recursive: true });
-    const database = await Database.open(catalogFile(path), {
-      threads: String(settings.threads),
-      memory_limit: `${settings.sqlMemoryBytes}B`,
-      // Sealing makes a checkpoint sooner, at the moment when there is least to write.
-      checkpoint_threshold: "256MB",
-      // The catalog is small beside the segments, and commits wait while a checkpoint compresses it.
-      force_compression: "uncompressed",
-      temp_directory: join(path, "scratch", "spill"),
-    });
+    await finishReplacing(path);
+    const { database: instance, release } = await shared.hold();
+    const database = new AttachedFile(instance, catalogFile(path));
+    let writer: Connection | undefined;
     try {
-      const writer = await database.connect();
-      await createIfNew(writer.urgent, path);
-      const catalog = new Catalog(path, settings, database, writer, await readState(writer));
+      await database.attach();
+      await database.using((db) => createIfNew(db.urgent, path));
+      await migrate(database, shared.settings);
+      writer = await database.connect();
+      const catalog = new Catalog(path, shared.settings, { database, writer, state: await readState(writer), release });
       await catalog.#removeUnlistedSegments();
       return catalog;
     } catch (error) {
-      database.close();
+      writer?.close();
+      await database.detach();
+      release();
       throw error;
     }
   }
@@ -109,6 +109,7 @@ export class Catalog {
   /** Runs `write` alone, in one transaction that is on disk when this resolves. Pass a connection to use its temporary tables. */
   commit<T>(write: (commit: Commit) => Promise<T>, connection: Connection = this.#writer): Promise<T> {
     return this.#commits(async () => {
+      if (this.#failure) throw this.#failure;
       const db = connection.urgent;
       const state = { ...this.#state, revision: this.#state.revision + 1 };
       const commit: Commit = { db, state, snapshot: new Snapshot(db, this.files) };
@@ -122,6 +123,19 @@ export class Catalog {
       for (const listener of this.#listeners) listener(state, commit.live);
       return result;
     });
+  }
+
+  /** Puts a copy in the catalog's place, once nobody reads it. Commits wait only for `catchUp` and the change of files. */
+  replaceWith(draft: AttachedFile, catchUp: () => Promise<void>): Promise<void> {
+    return this.database.whileUnused(() =>
+      this.#commits(async () => {
+        await catchUp();
+        await replaceCatalog(this.database, draft).catch((cause) => {
+          this.#failure = catalogDetached(cause);
+          throw this.#failure;
+        });
+      }),
+    );
   }
 
   listen(listener: CommitListener): void {
@@ -176,7 +190,9 @@ export class Catalog {
     await Promise.allSettled(this.#reads);
     await this.#commits(async () => {
       this.#writer.close();
-      this.database.close();
+      await this.rollups.detach();
+      await this.database.detach();
+      this.#release();
       this.#lastCommit.close();
     });
   }
@@ -194,8 +210,7 @@ export class Catalog {
 }
 
 async function createIfNew(db: Connection, path: string): Promise<void> {
-  // A table that a catalog lacks is one that it has had no use for.
-  if ((await tablesOf(db)).includes("state")) return void (await db.run(CATALOG_SCHEMA));
+  if ((await tablesOf(db)).includes("state")) return;
   // An empty catalog would list none of these, and they would be swept away as leftovers.
   if ((await readdir(join(path, "segments"))).length > 0) throw catalogMissing(path);
   await db.transaction(async () => {

@@ -1,42 +1,19 @@
 import sql from "sql-template-tag";
 import type { Catalog } from "./catalog.ts";
-import { integer } from "./database.ts";
-import { type EventRows, jsonRows, rowsWhere } from "./event-rows.ts";
-import { chooseLayout, swapSegments, writeSegment } from "./segments.ts";
-import { type Segment, type Snapshot, within } from "./snapshot.ts";
-import { squashTraffic } from "./traffic.ts";
-import { squashVocabulary } from "./vocabulary.ts";
+import { type EventRows, rowBytes, unionOf } from "./event-rows.ts";
+import { commonProperties, numberColumns, sortableBytes, swapSegments, writeSegment } from "./segments.ts";
+import type { Segment, Snapshot } from "./snapshot.ts";
+
+export { seal } from "./sealing.ts";
 
 // These write their file beside the writer, and hold it only for the swap. Callers run one of them at a time.
 
-const LAYOUT_SAMPLE = 20_000;
 const TIER_FANOUT = 8;
+const FILE_BYTES_PER_ROW = 100;
+const FOOTER_BYTES = 100_000;
 
-/** Moves the fresh events into a segment. Resolves to their number. */
-export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<number> {
-  const sealed = within(catalog.state);
-  const rows = [rowsWhere(jsonRows(sql`fresh`), sealed)];
-  const added = await catalog.readInBackground(async ({ db }) => {
-    const { count } = await db.urgent.row<{ count: number }>(sql`select count(*) as count from fresh`);
-    if (count === 0) return [];
-    // Parsing the properties is most of the work, and a sample shows well enough which are common.
-    const sample = rowsWhere(
-      jsonRows(sql`(from fresh where hash(seq) % ${integer(Math.ceil(count / LAYOUT_SAMPLE))} = 0)`),
-      sealed,
-    );
-    return writeSegment(catalog, db, rows, await chooseLayout(catalog, db, [sample]));
-  }, signal);
-  if (added.length === 0) return 0;
-  await catalog.commit(async ({ db }) => {
-    await swapSegments(db, [], added);
-    await db.run(sql`delete from fresh where ${sealed}`);
-    await squashVocabulary(db);
-    await squashTraffic(db);
-    await db.run(sql`delete from state`);
-  });
-  await catalog.checkpoint();
-  return added[0].rows;
-}
+/** In rows. Long events count for more, so that no file grows too large to rewrite or fetch. */
+const sizeOf = ({ rows, bytes }: Segment): number => Math.max(rows, (bytes - FOOTER_BYTES) / FILE_BYTES_PER_ROW);
 
 /**
  * Merges neighbours in time up to the target size. Resolves to the number of files fewer.
@@ -44,10 +21,10 @@ export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<numb
  */
 export async function mergeSmallSegments(catalog: Catalog, sparingly: boolean, signal?: AbortSignal): Promise<number> {
   const { segmentRows } = catalog.settings;
-  const small = (await catalog.read((snapshot) => snapshot.segments())).filter(({ rows }) => rows <= segmentRows / 2);
-  const tierOf = ({ rows }: Segment): number => (sparingly ? Math.floor(Math.log(rows) / Math.log(TIER_FANOUT)) : 0);
+  const small = (await catalog.read((snapshot) => snapshot.segments())).filter((one) => sizeOf(one) <= segmentRows / 2);
+  const tierOf = (one: Segment): number => (sparingly ? Math.floor(Math.log(sizeOf(one)) / Math.log(TIER_FANOUT)) : 0);
   const isWorthIt = (group: readonly Segment[]): boolean =>
-    group.length >= (sparingly ? TIER_FANOUT : 2) || group.reduce((sum, { rows }) => sum + rows, 0) > segmentRows / 2;
+    group.length >= (sparingly ? TIER_FANOUT : 2) || group.reduce((sum, one) => sum + sizeOf(one), 0) > segmentRows / 2;
   const groups = [...new Set(small.map(tierOf))]
     .flatMap((tier) =>
       neighbours(
@@ -74,19 +51,27 @@ export async function rewrite(
   // Damage that came since the last check would get a valid checksum.
   catalog.files.doubt(segments);
   const parts = (await snapshot.rowsOf(segments)).map(edit);
-  return writeSegment(catalog, snapshot.db, parts, await chooseLayout(catalog, snapshot.db, parts));
+  const layout = await numberColumns(catalog, await commonProperties(snapshot.db, parts));
+  // Each segment is in order already, so what is too large to sort stays a row of sorted runs.
+  const sorted = segments.length > 1 && (await bytesOf(snapshot, parts)) <= sortableBytes(catalog.settings);
+  return writeSegment(catalog, snapshot.db, parts, layout, { sorted });
+}
+
+async function bytesOf({ db }: Snapshot, parts: readonly EventRows[]): Promise<number> {
+  const sizes = unionOf(parts, (rows) => sql`${rowBytes(rows)} as bytes`);
+  return (await db.row<{ bytes: number }>(sql`select coalesce(sum(bytes), 0) as bytes from ${sizes}`)).bytes;
 }
 
 function neighbours(segments: readonly Segment[], targetRows: number): Segment[][] {
   const groups: Segment[][] = [];
   let rows = Number.POSITIVE_INFINITY;
   for (const segment of segments) {
-    if (rows + segment.rows > targetRows) {
+    if (rows + sizeOf(segment) > targetRows) {
       groups.push([]);
       rows = 0;
     }
     groups[groups.length - 1].push(segment);
-    rows += segment.rows;
+    rows += sizeOf(segment);
   }
   return groups;
 }

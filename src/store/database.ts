@@ -19,6 +19,22 @@ const backgroundTurns: Gate = pLimit(1);
 const backgroundCalls: Gate = (call) => backgroundTurns(() => slowCalls(call));
 const noGate: Gate = (call) => call();
 
+/** Each of DuckDB's threads holds rows that cannot spill. */
+const BYTES_PER_THREAD = 96 << 20;
+
+/** For `COPY` to Parquet. Its writer and every reader hold a row group at a time. */
+export const ROW_GROUP_BYTES = raw("row_group_size_bytes '16MB'");
+
+/** DuckDB's settings for staying within this much memory. */
+export function withinMemory(memoryBytes: number, threads: number): Record<string, string> {
+  return {
+    memory_limit: `${Math.floor(memoryBytes)}B`,
+    threads: String(Math.max(1, Math.min(threads, Math.floor(memoryBytes / BYTES_PER_THREAD)))),
+    // These gather small batches into full ones outside the limit, however long the rows are.
+    debug_enable_caching_operators: "false",
+  };
+}
+
 /** One DuckDB instance. Never open a file twice in a process: that raises no error, and loses commits. */
 export class Database {
   readonly #instance: DuckDBInstance;

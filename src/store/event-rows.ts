@@ -33,6 +33,12 @@ const VALUE_TYPE = "struct(text varchar, number double, kind tinyint)";
 export const OVERFLOW_TYPE = raw(`map(varchar, ${VALUE_TYPE})`);
 export const NO_ENTRIES = raw(`[]::struct(key varchar, value ${VALUE_TYPE})[]`);
 
+const [VALUE_BYTES, ENTRY_BYTES] = [raw("25"), raw("48")];
+/** The core columns' part of `rowBytes`. */
+export const CORE_BYTES = raw(
+  "(110 + strlen(name) + coalesce(strlen(user_id), 0) + coalesce(strlen(anonymous_id), 0) + coalesce(strlen(event_id), 0))",
+);
+
 export function wordsValue(text: Sql): ValueSql {
   return {
     text,
@@ -63,10 +69,36 @@ function jsonText(text: string): string {
   return /["\\]|[^ -\uffff]/.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
-/** Rows of a table that keeps its properties as `propertiesJson`. */
-export function jsonRows(table: Sql): EventRows {
+/** Rows that have their properties as `propertiesJson`, in a column `properties`. */
+export function inlineJsonRows(table: Sql): EventRows {
   const from = sql`(select *, from_json(properties, '"${OVERFLOW_TYPE}"') as overflow from ${table})`;
   return { from, columns: new Map(), overflow: "others" };
+}
+
+/** Rows of `fresh`, `repeats` or a table like them. Filter `table` itself, so that only its long properties are read. */
+export function jsonRows(table: Sql): EventRows {
+  return inlineJsonRows(withLongProperties(table));
+}
+
+/** Puts back the properties that are kept in pieces. */
+export function withLongProperties(table: Sql): Sql {
+  return sql`(
+    select stored.* replace (coalesce(properties, whole) as properties) from (from ${table}) as stored left join (
+      select batch, seq, string_agg(text, '' order by part) as whole
+      from long_properties semi join (from ${table}) using (batch, seq) group by all) using (batch, seq))`;
+}
+
+/** About what a row takes in memory. */
+export function rowBytes({ columns, overflow }: EventRows): Sql {
+  const inColumns = [...columns.values()].map(({ text }) => sql`${VALUE_BYTES} + coalesce(strlen(${text}), 0)`);
+  const entries = sql`list_transform(map_entries(overflow), lambda e: ${ENTRY_BYTES} + strlen(e.key) + strlen(e.value.text))`;
+  return sumOf([CORE_BYTES, ...inColumns, ...(overflow === "none" ? [] : [sql`coalesce(list_sum(${entries}), 0)`])]);
+}
+
+/** In halves, since DuckDB limits the depth of an expression. */
+function sumOf(terms: readonly Sql[]): Sql {
+  const half = terms.length >> 1;
+  return half === 0 ? terms[0] : sql`(${sumOf(terms.slice(0, half))} + ${sumOf(terms.slice(half))})`;
 }
 
 export function rowsWhere(rows: EventRows, condition: Sql): EventRows {

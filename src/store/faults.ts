@@ -2,7 +2,24 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 
 /** After some failed writes DuckDB refuses all further work, until the catalog is opened again. */
 export function needsReopening(error: unknown): boolean {
-  return causesOf(error).some((cause) => /FATAL Error|database has been invalidated/.test(messageOf(cause)));
+  const isFatal = /FATAL Error|has been invalidated|The catalog could not be replaced/;
+  return causesOf(error).some((cause) => isFatal.test(messageOf(cause)));
+}
+
+export function catalogDetached(cause: unknown): Error {
+  return new Error(`The catalog could not be replaced: ${messageOf(cause)}`, { cause });
+}
+
+export function isOutOfMemory(error: unknown): boolean {
+  return causesOf(error).some((cause) => messageOf(cause).includes("Out of Memory Error"));
+}
+
+/** DuckDB's message advises settings that users cannot reach. Other errors stay as they are. */
+export function explainOutOfMemory(error: unknown): unknown {
+  if (!isOutOfMemory(error) || (error instanceof FootfallError && error.kind !== "fault")) return error;
+  const message =
+    "This needs more memory than Footfall has here, and was stopped. Narrow it, or give Footfall more memory.";
+  return new FootfallError("out_of_memory", message, { cause: error });
 }
 
 /** A disk with no room, as Node or DuckDB reports it, as an error that tells the caller to try again. Others stay as they are. */

@@ -5,8 +5,9 @@ import { type Connection, integer } from "./database.ts";
 import { CORE_COLUMNS, type EventRows, propertyEntries, rowsWhere, unionOf } from "./event-rows.ts";
 import { numberIds, withIdNumber } from "./ids.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
+import { shortOrNull, storeLongProperties } from "./long-properties.ts";
 import type { Replacement } from "./replacement.ts";
-import { chooseLayout, type Layout, swapSegments, writeSegment } from "./segments.ts";
+import { commonProperties, type Layout, numberColumns, swapSegments, writeSegment } from "./segments.ts";
 import { applyIdRules } from "./shared-ids.ts";
 import { noteStagedSignIns } from "./signed-in.ts";
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
@@ -87,7 +88,8 @@ export class ImportCommit {
     let checked = await this.#check();
     await numberIds(this.#catalog, this.#db, STAGED_IDS);
     const uses = sql`from import_words where kind = 'property'`;
-    const layout = await chooseLayout(this.#catalog, this.#db, [this.#staging.rows(this.#events)], uses);
+    const common = await commonProperties(this.#db, [this.#staging.rows(this.#events)], uses);
+    const layout = await numberColumns(this.#catalog, common);
     // The writer is free while the files are written. If a live event takes one of their ids meanwhile, start over.
     while (!(await this.#tryToStore(checked, layout))) checked = await this.#check();
     return { id: this.#batch, ...checked.counts };
@@ -136,18 +138,19 @@ export class ImportCommit {
       const { endSeq } = this.#staging;
       const common = await this.#db.rows<{ name: string }>(sql`
         select name from import_words where kind = 'event' and uses >= ${COMMON_NAME_SHARE * counts.events}`);
-      const commonNames = common.map(({ name }) => name);
-      const step = Math.ceil(endSeq / Math.ceil(endSeq / this.#catalog.settings.segmentRows));
-      for (let seq = 0; seq < endSeq; seq += step) {
-        const part = this.#withActors(sql`(from ${kept} where seq >= ${seq} and seq < ${seq + step})`);
+      const order = { sorted: true, except: common.map(({ name }) => name) } as const;
+      let seq = 0;
+      for (const slice of await this.#staging.slices(this.#catalog.settings)) {
+        const part = this.#withActors(sql`(from ${kept} where ${slice.condition})`);
         let written = 0;
         const report = (share = 0): void => {
           written = Math.max(written, share);
-          this.#request.onProgress?.(Math.min(1, (seq + written * step) / endSeq));
+          this.#request.onProgress?.(Math.min(1, (seq + written * (slice.endSeq - seq)) / endSeq));
         };
-        const write = (): Promise<Segment[]> => writeSegment(this.#catalog, this.#db, [part], layout, commonNames);
+        const write = (): Promise<Segment[]> => writeSegment(this.#catalog, this.#db, [part], layout, order);
         segments.push(...(await watchProgress(this.#db, write, report)));
         report(1);
+        seq = slice.endSeq;
       }
       return await this.#catalog.commit(async (commit) => {
         if (await this.#liveEventTookAnId(commit, through)) return false;
@@ -186,8 +189,14 @@ export class ImportCommit {
       const covered = this.#withActors(
         sql`(from ${this.#events} where seq in (select seq from dropped where is_covered))`,
       );
+      const json = sql`to_json(map_from_entries(${propertyEntries(covered)}))::varchar`;
       await db.run(sql`
-        insert into repeats select ${CORE_COLUMNS}, to_json(map_from_entries(${propertyEntries(covered)})) from ${covered.from}`);
+        insert into repeats select ${CORE_COLUMNS}, ${shortOrNull(sql`json`)} from (select *, ${json} as json from ${covered.from})`);
+      await storeLongProperties(
+        db,
+        sql`(from repeats where batch = ${batch} and properties is null)`,
+        (_, seq) => sql`select ${json} from ${this.#staging.rows(sql`(from staged_events where seq = ${seq})`).from}`,
+      );
     }
     if (counts.links > 0) {
       await storeLinks(commit, sql`import_links`);

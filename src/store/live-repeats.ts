@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import sql, { type Sql } from "sql-template-tag";
 import { DAY_MS } from "../model/duration.ts";
@@ -7,9 +7,14 @@ import { dayOf, daysAround, REPEAT_WINDOW_MS, type Sighting, StoredEventIds } fr
 import { BloomFilter } from "../sketch/bloom.ts";
 import { type EventRows, PROFILE_WRITES, unionOf } from "./event-rows.ts";
 import { numberColumn } from "./number-columns.ts";
+import { machineBytes } from "./shared-database.ts";
 import { LIVE_BATCH, type Segment, type Snapshot } from "./snapshot.ts";
 
-const FILTER_BUDGET_BYTES = 1 << 30;
+/** For all the projects of this process, by the owner's id and the day. */
+const cachedFilters = new LRUCache<string, BloomFilter>({
+  maxSize: Math.floor(machineBytes() / 16),
+  sizeCalculation: (filter) => filter.bytes + 200,
+});
 
 export type Repeatable = Event | ProfileWrite;
 type IdentifiedEvent = Repeatable & { readonly eventId: string };
@@ -30,10 +35,7 @@ interface Probe {
 
 /** The repeat rule for live traffic. It asks a Bloom filter of each day's event ids, and storage only on a hit. */
 export class LiveRepeats {
-  readonly #filters = new LRUCache<number, BloomFilter>({
-    maxSize: FILTER_BUDGET_BYTES,
-    sizeCalculation: (filter) => filter.bytes + 100,
-  });
+  readonly #id = randomUUID();
 
   /** The facts that are neither repeats nor undecided are taken to be stored by this commit. It fetches no segment. */
   async find(snapshot: Snapshot, facts: readonly Repeatable[]): Promise<Verdicts> {
@@ -60,16 +62,20 @@ export class LiveRepeats {
     }
     for (const [day, filter] of filters) {
       // Entered anew, because the cache takes a value's size only once.
-      this.#filters.delete(day);
-      this.#filters.set(day, filter);
+      cachedFilters.delete(this.#keyOf(day));
+      cachedFilters.set(this.#keyOf(day), filter);
     }
     return { originals, undecided };
   }
 
+  #keyOf(day: number): string {
+    return `${this.#id} ${day}`;
+  }
+
   /** A day has none if its filter would have to be read from the lake. */
   async #filtersOf(snapshot: Snapshot, days: readonly number[]): Promise<Map<number, BloomFilter>> {
-    const filters = new Map(days.map((day) => [day, this.#filters.get(day) ?? new BloomFilter()]));
-    const unread = days.filter((day) => !this.#filters.has(day));
+    const filters = new Map(days.map((day) => [day, cachedFilters.get(this.#keyOf(day)) ?? new BloomFilter()]));
+    const unread = days.filter((day) => !cachedFilters.has(this.#keyOf(day)));
     if (unread.length === 0) return filters;
     const { absent } = snapshot.pin((await snapshot.segments()).filter(touchesAny(unread)));
     for (const day of unread) if (absent.some(touchesAny([day]))) filters.delete(day);

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join as joinPath } from "node:path";
 import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import type { Catalog } from "./catalog.ts";
-import type { Connection } from "./database.ts";
+import { type Connection, integer, ROW_GROUP_BYTES } from "./database.ts";
 import { measure, sync } from "./disk.ts";
 import {
   CORE_COLUMNS,
@@ -18,6 +18,7 @@ import {
   valueColumns,
   wordsValue,
 } from "./event-rows.ts";
+import type { StoreSettings } from "./shared-database.ts";
 import { LIVE_BATCH, parquetFiles, readPropertyColumns, type Segment } from "./snapshot.ts";
 import { propertyUses } from "./vocabulary.ts";
 
@@ -25,10 +26,11 @@ import { propertyUses } from "./vocabulary.ts";
 export const MAX_COLUMNS = 200;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
+/** Of a segment's property cells. Empty ones cost time and memory too, so sparse properties share the overflow column. */
+const LEAST_FILLED_SHARE = 0.25;
 /** Against DuckDB's defaults, these write about a tenth faster for a few percent more bytes. */
-const PARQUET_OPTIONS = raw(
-  "format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192, write_bloom_filter false",
-);
+const PARQUET_OPTIONS = sql`
+  format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192, write_bloom_filter false, ${ROW_GROUP_BYTES}`;
 
 /** Five-minute steps prune as well as exact times, and make a sort key of half the width. */
 const TIME_ORDER = raw("(time // 300000)::integer");
@@ -36,49 +38,66 @@ const TIME_ORDER = raw("(time // 300000)::integer");
 /** The column number of each property that gets one. */
 export type Layout = ReadonlyMap<string, number>;
 
-/**
- * Gives columns to the properties that are common in these events, as long as the project has columns left.
- * Pass their `name, uses` if those are counted already.
- */
-export async function chooseLayout(
-  catalog: Catalog,
-  db: Connection,
-  parts: readonly EventRows[],
-  uses: Sql = join(parts.map(propertyUses), " union all "),
-): Promise<Layout> {
-  const common = await db.rows<{ name: string }>(sql`
-    select name from (${uses}) group by name
-    having sum(uses) >= greatest(${COMMON_USES}, ${COMMON_SHARE} * (select count(*) from ${unionOf(parts, () => sql`1`)}))
-    order by sum(uses) desc, name`);
-  if (common.length === 0) return new Map();
-  return catalog.commit(async (commit) => {
-    const numbers = await readPropertyColumns(commit.db);
-    const added = common.filter(({ name }) => !numbers.has(name)).slice(0, MAX_COLUMNS - numbers.size);
-    for (const { name } of added) numbers.set(name, numbers.size + 1);
-    await commit.db.append(
-      "property_columns",
-      added.map(({ name }) => [numbers.get(name) as number, name]),
-    );
-    const names = new Set(common.map(({ name }) => name));
-    return new Map([...numbers].filter(([name]) => names.has(name)).sort((a, b) => a[1] - b[1]));
-  });
+/** The most `rowBytes` that are sorted at once. DuckDB's sort spills, but not rows that are long. */
+export function sortableBytes({ sqlMemoryBytes }: StoreSettings): number {
+  return sqlMemoryBytes / 4;
 }
 
 /**
- * Writes the events to a new file and syncs it; nothing reads it until `swapSegments`. Gives none for no events.
- * Rows are sorted so that a reader of one name can skip the rest, but those of `unsortedNames` stay as they come.
+ * The properties that are worth a column in these events, most used first.
+ * Pass their `name, uses` if those are counted already.
  */
+export async function commonProperties(
+  db: Connection,
+  parts: readonly EventRows[],
+  uses: Sql = join(parts.map(propertyUses), " union all "),
+): Promise<string[]> {
+  const common = await db.rows<{ name: string }>(sql`
+    select name from (
+      select name, sum(uses) as total, (select count(*) from ${unionOf(parts, () => sql`1`)}) as events
+      from (${uses}) group by name having total >= greatest(${COMMON_USES}, ${COMMON_SHARE} * events))
+    qualify avg(total) over (order by total desc, name) >= ${LEAST_FILLED_SHARE} * events
+    order by total desc, name limit ${integer(MAX_COLUMNS)}`);
+  return common.map(({ name }) => name);
+}
+
+/** Gives these properties columns, as long as the project has columns left. */
+export async function numberColumns(catalog: Catalog, names: readonly string[]): Promise<Layout> {
+  if (names.length === 0) return new Map();
+  return catalog.commit(async ({ db }) => {
+    const numbers = await readPropertyColumns(db);
+    const added = names.filter((name) => !numbers.has(name)).slice(0, MAX_COLUMNS - numbers.size);
+    for (const name of added) numbers.set(name, numbers.size + 1);
+    await db.append(
+      "property_columns",
+      added.map((name) => [numbers.get(name) as number, name]),
+    );
+    return layoutOf(numbers, names);
+  });
+}
+
+/** Of those names that have a number. */
+export function layoutOf(numbers: ReadonlyMap<string, number>, names: readonly string[]): Layout {
+  return new Map([...numbers].filter(([name]) => names.includes(name)).sort((a, b) => a[1] - b[1]));
+}
+
+/** `sorted` lets a reader of one name skip the rest, and takes up to `sortableBytes`. The rows of `except` stay as they come. */
+export type RowOrder = { readonly sorted: true; readonly except?: readonly string[] } | { readonly sorted: false };
+
+/** Writes the events to a new file and syncs it; nothing reads it until `swapSegments`. Gives none for no events. */
 export async function writeSegment(
   catalog: Catalog,
   db: Connection,
   parts: readonly EventRows[],
   layout: Layout,
-  unsortedNames: readonly string[] = [],
+  order: RowOrder,
 ): Promise<Segment[]> {
   const file = `${randomUUID()}.parquet`;
   const path = joinPath(catalog.files.path, file);
   try {
-    await db.run(sql`copy (${segmentRows(parts, layout, unsortedNames)}) to ${path} (${PARQUET_OPTIONS})`);
+    // Each thread still writes whole runs of rows, and none waits in memory for another's.
+    const options = order.sorted ? PARQUET_OPTIONS : sql`${PARQUET_OPTIONS}, preserve_order false`;
+    await db.run(sql`copy (${segmentRows(parts, layout, order)}) to ${path} (${options})`);
     const contents = await db.row<Omit<Segment, "file" | "bytes" | "checksum" | "columns">>(sql`
       select count(*) as rows, min(time) as "firstTime", max(time) as "lastTime", list(distinct batch) as batches,
         coalesce(max(seq) filter (batch = ${LIVE_BATCH}), 0) as "lastLiveSeq"
@@ -99,7 +118,7 @@ export async function writeSegment(
 }
 
 /** What can be worked out after the sort is, because the sort copies every column of every row. */
-function segmentRows(parts: readonly EventRows[], layout: Layout, unsortedNames: readonly string[]): Sql {
+function segmentRows(parts: readonly EventRows[], layout: Layout, order: RowOrder): Sql {
   const others = (rows: EventRows): Sql => propertyEntries(rows, [...layout.keys()]);
   const properties = [...layout].map(([name, number]) => ({ name, columns: valueColumns(`p${number}`) }));
   const named = (value: ValueSql, columns: ValueSql): Sql[] =>
@@ -118,7 +137,8 @@ function segmentRows(parts: readonly EventRows[], layout: Layout, unsortedNames:
     ? sql`null::${OVERFLOW_TYPE} as overflow`
     : sql`overflow`;
   const columns = join([CORE_COLUMNS, ...afterSort, overflow]);
-  const isUnsorted = join([sql`false`, ...unsortedNames.map((name) => sql`name = ${name}`)], " or ");
+  if (!order.sorted) return sql`select ${columns} from ${events}`;
+  const isUnsorted = join([sql`false`, ...(order.except ?? []).map((name) => sql`name = ${name}`)], " or ");
   return sql`
     select ${columns} from ${events} where ${isUnsorted}
     union all select ${columns} from (from ${events} where not (${isUnsorted}) order by name, ${TIME_ORDER})`;

@@ -3,15 +3,19 @@ import type { Fact } from "../model/facts.ts";
 import type { Cell, Connection } from "./database.ts";
 import {
   type EventRows,
-  jsonRows,
+  inlineJsonRows,
   PART_TYPES,
   propertiesJson,
+  rowBytes,
   VALUE_PARTS,
   type ValueSql,
   wordsValue,
 } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
+import { sortableBytes } from "./segments.ts";
+import type { StoreSettings } from "./shared-database.ts";
 import type { RuledRows } from "./shared-ids.ts";
+import { type Slice, slicesOf } from "./slices.ts";
 
 /** The rows of a table, with every value already settled. */
 export interface TableRows {
@@ -28,6 +32,8 @@ export interface TableRows {
   /** Where a row is, for a message: `orders.csv, line 12`. */
   locate(position: number): Promise<string>;
 }
+
+const RUN_LENGTH = 256;
 
 const STAGING_SCHEMA = sql`
   create temp table staged_events (
@@ -135,7 +141,7 @@ export class Staging {
       ([name, { text, number, kind }]) => sql`
         {key: ${name}, value: {text: ${text}::varchar, number: ${number}::double, kind: ${kind}::tinyint}}`,
     );
-    const people = jsonRows(sql`(
+    const people = inlineJsonRows(sql`(
       select user_id, anonymous_id, time, ${table.propertiesJson ?? sql`'{}'`} as properties,
         ${entries.length > 0 ? sql`[${join(entries)}]` : sql`null`} as cells
       from ${table.from} where time is not null)`);
@@ -163,8 +169,19 @@ export class Staging {
   /** `from` must select all the columns of `staged_events`. */
   rows(from: Sql): EventRows {
     return this.#hasJson
-      ? { ...jsonRows(from), columns: this.#columns, overflow: "any" }
+      ? { ...inlineJsonRows(from), columns: this.#columns, overflow: "any" }
       : { from, columns: this.#columns, overflow: "none" };
+  }
+
+  /** The staged events in parts that can each be written as one segment. */
+  slices(settings: StoreSettings): Promise<Slice[]> {
+    const inColumns = rowBytes({ from: sql`staged_events`, columns: this.#columns, overflow: "none" });
+    const from = sql`(select seq, ${inColumns} + 2 * coalesce(strlen(properties), 0) as bytes from staged_events)`;
+    return slicesOf(
+      this.db,
+      { from, length: RUN_LENGTH },
+      { bytes: sortableBytes(settings), rows: settings.segmentRows },
+    );
   }
 
   /** Where a table's row with this `seq` came from. */

@@ -1,17 +1,23 @@
+import { stat } from "node:fs/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
-import { Catalog, type StoreSettings } from "./catalog.ts";
-import { mergeSmallSegments, seal } from "./compaction.ts";
-import { needsWiping, wipe } from "./erasure/wipe.ts";
+import { plainText } from "../model/values.ts";
+import { Catalog } from "./catalog.ts";
+import { mergeSmallSegments } from "./compaction.ts";
 import { giveUpSegments } from "./give-up.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { segmentsNear } from "./live-repeats.ts";
+import { LONG_CELL_BYTES } from "./long-properties.ts";
 import { expireRejects } from "./rejects.ts";
+import { LONG_EVENTS, MOST_LONG_BYTES, seal } from "./sealing.ts";
+import { mostLogBytes, type SharedDatabase } from "./shared-database.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
+import { squashTraffic } from "./traffic.ts";
 import { expireTrash } from "./trash/expire.ts";
 import { findLostSegments } from "./verify.ts";
+import { findRepeatedWords, squashVocabulary } from "./vocabulary.ts";
 import { Writer, type Written } from "./writer.ts";
 
 export interface Compacted {
@@ -28,11 +34,12 @@ export interface StoreSize {
   readonly segmentBytes: number;
 }
 
+/** So many fresh events are sealed without waiting for the schedule, which keeps the catalog small. */
+const SEAL_AT_EVENTS = 500_000;
+
 /** One project's stored facts, and the order in which the long changes to them take turns. */
 export class Store {
   readonly catalog: Catalog;
-  /** Why the files still hold what an erasure deleted. The next opening tries again. */
-  readonly wipeError: unknown;
   readonly writer: Writer;
   /** Imports take turns here. */
   readonly imports: LimitFunction = pLimit(1);
@@ -40,24 +47,35 @@ export class Store {
   readonly rewrites: LimitFunction = pLimit(1);
   readonly #releases = pLimit(1);
 
-  private constructor(catalog: Catalog, wipeError?: unknown) {
+  /** The revision and the size of the log after the last `compact`. */
+  #tidied = { revision: -1, logBytes: 0 };
+
+  private constructor(catalog: Catalog) {
     this.catalog = catalog;
-    this.wipeError = wipeError;
     this.writer = new Writer(catalog);
   }
 
-  static async open(path: string, settings: StoreSettings): Promise<Store> {
-    const catalog = await Catalog.open(path, settings);
-    const isUnwiped = await needsWiping(catalog).catch((error) => catalog.close().then(() => Promise.reject(error)));
-    if (!isUnwiped) return new Store(catalog);
-    await catalog.close();
-    // On a full disk the project must open anyway.
-    const wipeError = await wipe(path, settings).catch((error) => error);
-    return new Store(await Catalog.open(path, settings), wipeError);
+  static async open(path: string, shared: SharedDatabase): Promise<Store> {
+    return new Store(await Catalog.open(path, shared));
   }
 
-  write(facts: readonly Fact[], source: string): Promise<Written> {
-    return this.writer.write(facts, source);
+  /** Whoever sends long events waits while they are sealed, so that they never gather faster than that. */
+  async write(facts: readonly Fact[], source: string): Promise<Written> {
+    const written = await this.writer.write(facts, source);
+    // The facts are stored, and upkeep reports whatever is in the way.
+    if (facts.some(mayBeLong)) await this.#sealLongEvents().catch(() => {});
+    return written;
+  }
+
+  async #sealLongEvents(): Promise<void> {
+    const areTooMany = async (): Promise<boolean> => {
+      const query = sql`select coalesce(sum(bytes), 0) as bytes from ${LONG_EVENTS}`;
+      return (await this.catalog.read(({ db }) => db.urgent.row<{ bytes: number }>(query))).bytes > MOST_LONG_BYTES;
+    };
+    if (!(await areTooMany())) return;
+    await this.rewrites(async () => {
+      if (await areTooMany()) await this.#seal();
+    });
   }
 
   /**
@@ -113,10 +131,41 @@ export class Store {
       await expireRejects(this.catalog);
       await expireTrash(this.catalog);
       return {
-        sealedEvents: await seal(this.catalog, signal),
+        sealedEvents: await this.#seal(signal),
         mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
       };
     });
+  }
+
+  /** Whether so much has come that it should not wait for the schedule. */
+  async needsTidying(): Promise<boolean> {
+    const newBytes = (await this.#logBytes()) - this.#tidied.logBytes;
+    return newBytes >= mostLogBytes(this.catalog.settings) / 2 || (await this.size()).freshEvents >= SEAL_AT_EVENTS;
+  }
+
+  /** Also leaves one row where each commit has added one, and empties the log. */
+  async #seal(signal?: AbortSignal): Promise<number> {
+    const { catalog } = this;
+    if (catalog.state.revision === this.#tidied.revision) return 0;
+    const sealed = await seal(catalog, signal);
+    const revision = await catalog.database.using(async (connection) => {
+      await findRepeatedWords(connection.background);
+      return catalog.commit(async ({ db, state }) => {
+        await squashVocabulary(db);
+        await squashTraffic(db);
+        await db.run(sql`delete from state`);
+        // What came after the sealing began is still fresh.
+        const isAllSealed = (await db.rows(sql`select 1 from fresh limit 1`)).length === 0;
+        return isAllSealed ? state.revision : -1;
+      }, connection);
+    }, signal);
+    await catalog.checkpoint();
+    this.#tidied = { revision, logBytes: await this.#logBytes() };
+    return sealed;
+  }
+
+  async #logBytes(): Promise<number> {
+    return (await stat(`${this.catalog.database.path}.wal`).catch(() => undefined))?.size ?? 0;
   }
 
   size(): Promise<StoreSize> {
@@ -133,4 +182,13 @@ export class Store {
     await this.exclusively(() => this.writer.idle());
     await this.catalog.close();
   }
+}
+
+/** A character is seldom over three bytes of JSON, and a property has about 30 more. */
+function mayBeLong(fact: Fact): boolean {
+  if (fact.type !== "event") return false;
+  let length = 0;
+  for (const [name, value] of fact.properties)
+    length += 10 + name.length + (value === null ? 0 : plainText(value).length);
+  return 3 * length > LONG_CELL_BYTES;
 }

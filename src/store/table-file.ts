@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import sql, { join, type Sql } from "sql-template-tag";
-import { type Connection, identifier, textLiteral } from "./database.ts";
+import { type Connection, identifier, ROW_GROUP_BYTES, textLiteral } from "./database.ts";
 import { cannotWrite, replaceFile } from "./replace-file.ts";
 
 type TableFormat = "csv" | "parquet";
@@ -20,7 +20,9 @@ export async function writeTableFile(db: Connection, query: Sql, path: string): 
   const format = tableFormatOf(path);
   return replaceFile(path, [], async (draft) => {
     const [rows, options] =
-      format === "csv" ? [await withoutFormulas(db, query), sql`format csv, header`] : [query, sql`format parquet`];
+      format === "csv"
+        ? [await withoutFormulas(db, query), sql`format csv, header`]
+        : [query, sql`format parquet, ${ROW_GROUP_BYTES}`];
     return db.run(sql`copy (${rows}) to ${textLiteral(draft)} (${options}, use_tmp_file false)`);
   });
 }

@@ -129,13 +129,22 @@ export function wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Cell[][] {
   );
 }
 
-/** Every live commit adds rows; this leaves one for each name. */
+/** Fills the temporary table `repeated_words` with the names that have several rows of live traffic. Beside the writer. */
+export async function findRepeatedWords(db: Connection): Promise<void> {
+  await db.run(sql`
+    create or replace temp table repeated_words as
+    select kind, name from vocabulary where batch = ${LIVE_BATCH} group by all having count(*) > 1`);
+}
+
+/** Every live commit adds rows. This leaves one for each of the `repeated_words`, and touches no other. */
 export async function squashVocabulary(db: Connection): Promise<void> {
+  const isRepeated = sql`batch = ${LIVE_BATCH} and exists (
+    from repeated_words as repeated where repeated.kind = vocabulary.kind and repeated.name = vocabulary.name)`;
   await db.run(sql`
     create or replace temp table squashed as
     select batch, kind, name, sum(uses), bool_or(has_lists), min(first_time), max(last_time)
-    from vocabulary where batch = ${LIVE_BATCH} group by all`);
-  await db.run(sql`delete from vocabulary where batch = ${LIVE_BATCH}`);
+    from vocabulary where ${isRepeated} group by all`);
+  await db.run(sql`delete from vocabulary where ${isRepeated}`);
   await db.run(sql`insert into vocabulary select * from squashed`);
 }
 

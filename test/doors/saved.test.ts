@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { open } from "../../src/index.ts";
 import { Catalog } from "../../src/store/catalog.ts";
 import { Documents } from "../../src/store/documents.ts";
+import { SharedDatabase } from "../../src/store/shared-database.ts";
 import { track } from "../support/calls.ts";
 import { callApi, withServer } from "../support/server.ts";
 import { withTempFolder, withTempProject } from "../support/temp-project.ts";
@@ -119,7 +120,7 @@ async function reopened(path, use) {
 /** Writes past the library, as another version of Footfall would. */
 async function writeDirectly(path, write) {
   const settings = { threads: 1, sqlMemoryBytes: 1 << 28, segmentRows: 1_000 };
-  const catalog = await Catalog.open(join(path, "projects/default"), settings);
+  const catalog = await Catalog.open(join(path, "projects/default"), new SharedDatabase(settings, path));
   await catalog.commit(({ db }) => write(db)).finally(() => catalog.close());
 }
 

@@ -8,6 +8,7 @@ import { type ImportContext, type ImportReport, importFiles } from "../../src/so
 import type { ImportOptions } from "../../src/sources/files/options.ts";
 import { propertyEntries, unionOf } from "../../src/store/event-rows.ts";
 import { listImports } from "../../src/store/import-log.ts";
+import { SharedDatabase } from "../../src/store/shared-database.ts";
 import { Store } from "../../src/store/store.ts";
 import { undoImport } from "../../src/store/undo.ts";
 
@@ -78,7 +79,7 @@ export function projectForEachTest(): Project {
   beforeAll(async () => {
     project.folder = await mkdtemp(join(tmpdir(), "footfall-import-"));
     const settings = { threads: 2, sqlMemoryBytes: 512 << 20, segmentRows: 100_000 };
-    project.store = await Store.open(join(project.folder, "store"), settings);
+    project.store = await Store.open(join(project.folder, "store"), new SharedDatabase(settings, project.folder));
   });
   beforeEach(async () => {
     const imports = await project.store.catalog.read(({ db }) => listImports(db));

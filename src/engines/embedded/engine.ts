@@ -55,6 +55,11 @@ export class EmbeddedEngine implements Engine {
     return this.#index.fold();
   }
 
+  /** Deletes the index files of the time before facts were last taken away. */
+  dropOldIndex(): Promise<void> {
+    return this.#index.dropOldBases();
+  }
+
   /** Gives the damaged files. With any, the next question builds the index afresh. */
   verifyIndex(): Promise<string[]> {
     return this.#index.withView(async (view) => {

@@ -68,7 +68,7 @@ export class Rollups {
 
   async onShelf(timezone: string): Promise<OnShelf[]> {
     const all: OnShelf[] = [];
-    for (const shelved of this.#rollups.map((rollup) => shelve(rollup, timezone)))
+    for (const shelved of this.#rollups.map((rollup) => shelve(this.#catalog, rollup, timezone)))
       all.push({
         shelved,
         built: await this.#despiteDamage(() => this.#catalog.read(({ db }) => readBuilt(db, shelved))),
@@ -101,9 +101,9 @@ export class Rollups {
   refresh(timezone: string, signal?: AbortSignal): Promise<number> {
     return this.#turns(async () => {
       if (this.#rollups.length === 0 && !this.#attached) return 0;
-      const all = this.#rollups.map((rollup) => shelve(rollup, timezone));
+      const all = this.#rollups.map((rollup) => shelve(this.#catalog, rollup, timezone));
       return this.#despiteDamage(async () => {
-        await this.#catalog.readInBackground(({ db }) => dropAllBut(db, all), signal);
+        await this.#catalog.readInBackground(({ db }) => dropAllBut(this.#catalog, db, all), signal);
         let changed = 0;
         for (const shelved of all) changed += Number(await this.#refreshOne(shelved, signal));
         return changed;
@@ -122,7 +122,7 @@ export class Rollups {
       const measures = measuresFor(rollup, plan);
       if (!measures) continue;
       await this.#attach();
-      const shelved = shelve(rollup, timezone);
+      const shelved = shelve(this.#catalog, rollup, timezone);
       const count = async (snapshot: Snapshot): Promise<Grouped<TrendCounts> | undefined> => {
         const built = await readBuilt(snapshot.db, shelved);
         // It may hold events that the view lacks. The next view has them.

@@ -2,7 +2,7 @@ import { DuckDBTypeId } from "@duckdb/node-api";
 import sql, { join } from "sql-template-tag";
 import { messageOf } from "../../model/errors.ts";
 import { confine, selectColumns } from "../../store/confine.ts";
-import { type Connection, Database, identifier, integer } from "../../store/database.ts";
+import { type Connection, Database, identifier, integer, withinMemory } from "../../store/database.ts";
 import { badOption } from "./check-options.ts";
 import type { Job } from "./job.ts";
 import { selectWithPartition } from "./partitions.ts";
@@ -15,8 +15,7 @@ import type { SelectInput } from "./select-input.ts";
 export async function runSelect(job: Job, input: SelectInput, select: string): Promise<string> {
   const output = job.scratchFile();
   const database = await Database.open(":memory:", {
-    threads: String(job.settings.threads),
-    memory_limit: `${job.settings.sqlMemoryBytes}B`,
+    ...withinMemory(job.settings.sqlMemoryBytes, job.settings.threads),
     temp_directory: job.scratchFile(),
   });
   job.progress("running --select");

@@ -1,8 +1,12 @@
+import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import sql from "sql-template-tag";
-import { catalogFile, tablesOf } from "../catalog.ts";
-import { type Connection, Database, identifier } from "../database.ts";
+import { catalogFile, tablesOf } from "../catalog-file.ts";
+import { type Connection, Database, identifier, ROW_GROUP_BYTES, withinMemory } from "../database.ts";
 import { type Measures, measure } from "../disk.ts";
+import { isCurrentFormat } from "../migration.ts";
+import { CATALOG_SCHEMA } from "../schema.ts";
+import { machineBytes } from "../shared-database.ts";
 import { parquetFiles } from "../snapshot.ts";
 
 interface TableFile extends Measures {
@@ -16,7 +20,7 @@ export async function writeTables(db: Connection, scratch: string): Promise<Tabl
   const files: TableFile[] = [];
   for (const table of await tablesOf(db)) {
     const source = join(scratch, table);
-    await db.run(sql`copy ${identifier(table)} to ${source} (format parquet, compression zstd)`);
+    await db.run(sql`copy ${identifier(table)} to ${source} (format parquet, compression zstd, ${ROW_GROUP_BYTES})`);
     const { bytes, checksum } = await measure(source);
     files.push({ name: `tables/${table}-${bytes}-${checksum}.parquet`, bytes, checksum, source });
   }
@@ -25,12 +29,21 @@ export async function writeTables(db: Connection, scratch: string): Promise<Tabl
 
 /** Makes a project's catalog out of the files that `writeTables` wrote, in any format so far. */
 export async function restoreTables(projectPath: string, paths: readonly string[]): Promise<void> {
-  const database = await Database.open(catalogFile(projectPath), { force_compression: "uncompressed" });
+  const database = await Database.open(catalogFile(projectPath), {
+    ...withinMemory(machineBytes() / 4, availableParallelism()),
+    force_compression: "uncompressed",
+  });
+  const files = new Map(paths.map((path) => [basename(path).split("-")[0], parquetFiles([path])]));
   try {
     await database.using(async (db) => {
-      for (const path of paths) {
-        const table = identifier(basename(path).split("-")[0]);
-        await db.run(sql`create table ${table} as from ${parquetFiles([path])}`);
+      // One of format 1 gets the tables that it had, and is migrated when it is opened.
+      const isCurrent = isCurrentFormat([...files.keys()]);
+      if (isCurrent) await db.run(CATALOG_SCHEMA);
+      for (const [name, rows] of files) {
+        const table = identifier(name);
+        await db.run(
+          isCurrent ? sql`insert into ${table} by name from ${rows}` : sql`create table ${table} as from ${rows}`,
+        );
       }
       // The copy has no lake, and must not pass for the folder that has one.
       await db.run(sql`delete from documents where kind = 'lake'; checkpoint`);

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { FootfallError } from "../../../model/errors.ts";
 import type { Catalog, CommitListener } from "../../../store/catalog.ts";
@@ -23,6 +24,7 @@ import { Present, type Sighted, type View } from "./present.ts";
 const FOLD_SHARE = 0.03;
 /** A delta is in memory, so past this it is given up for a new base, as it is when it outgrows the old one. */
 const MOST_DELTA_ROWS = 50_000_000;
+const READERS_POLL_MS = 20;
 const REST_AFTER_FAILURE_MS = 60_000;
 
 /** Gives questions views of the current facts, folds the delta into a new base, and deletes those that nobody reads any more. */
@@ -115,6 +117,14 @@ export class PersonIndex implements Viewer {
   /** Starts over, after a file of this view proved damaged. */
   discard({ delta }: View): Promise<void> {
     return this.#replaceBase(delta.base, undefined);
+  }
+
+  /** Waits for their last readers. */
+  async dropOldBases(): Promise<void> {
+    const isOld = ({ state }: Base): boolean => state.epoch !== this.#catalog.state.epoch;
+    if (this.#base && isOld(this.#base)) await this.#replaceBase(this.#base, undefined);
+    while ([...this.#readers].some(([base, readers]) => readers > 0 && isOld(base))) await sleep(READERS_POLL_MS);
+    await this.#deleteUnusedBases();
   }
 
   async close(): Promise<void> {

@@ -1,0 +1,131 @@
+import { appendFile, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import sql, { type Sql } from "sql-template-tag";
+import { replaceCatalog, tablesOf, withDraft } from "./catalog-file.ts";
+import { type Connection, identifier, integer } from "./database.ts";
+import { sync } from "./disk.ts";
+import { isOutOfMemory } from "./faults.ts";
+import { LONG_CELL_BYTES, shortOrNull, storeLongProperties } from "./long-properties.ts";
+import type { AttachedFile, StoreSettings } from "./shared-database.ts";
+import { inferSignIns } from "./signed-in.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
+
+// Format 1 to 2. Segments stay as they are. The catalog is copied into a new one, which takes its place only when whole.
+// The old one may have cells so long that DuckDB can neither checkpoint it nor read it but a few rows at a time.
+
+const MOST_ROWS_AT_ONCE = 1 << 20;
+
+/** The cells that are now kept in pieces when they are long. */
+const JSON_COLUMNS: Readonly<Record<string, Sql>> = {
+  fresh: sql`properties`,
+  repeats: sql`properties`,
+  held: sql`fact`,
+};
+
+/** The cells that now have a limit, and how a row is cut to it. */
+const LIMITED_COLUMNS: Readonly<Record<string, { readonly bytes: Sql; readonly cut: Sql }>> = {
+  profile_writes: {
+    bytes: sql`strlen(text)`,
+    cut: sql`left(text, 1000) as text, 0::tinyint as kind`,
+  },
+  rejects: {
+    bytes: sql`strlen(raw) + coalesce(strlen(value), 0)`,
+    cut: sql`left(raw, 1000) as raw, left(value, 1000) as value`,
+  },
+};
+
+export function isCurrentFormat(tables: readonly string[]): boolean {
+  return tables.includes("long_properties");
+}
+
+/** Does nothing to a catalog of today's format. */
+export async function migrate(catalog: AttachedFile, settings: StoreSettings): Promise<void> {
+  const tables = await catalog.using(tablesOf);
+  if (isCurrentFormat(tables)) return;
+  const cutRowsPath = join(dirname(catalog.path), "long-values.jsonl");
+  await rm(cutRowsPath, { force: true });
+  await withDraft(catalog, async (draft) => {
+    await draft.using(async (db) => {
+      for (const table of tables) {
+        const old = new OldTable(db, sql`${catalog.name}.${identifier(table)}`, table);
+        if (table in JSON_COLUMNS) await old.copyInPieces(JSON_COLUMNS[table]);
+        else if (table in LIMITED_COLUMNS) await old.copyWithinMemory(settings, cutRowsPath);
+        else await old.copy((rows) => rows);
+      }
+      await inferSignIns(db);
+    });
+    await replaceCatalog(catalog, draft);
+  });
+}
+
+class OldTable {
+  readonly #db: Connection;
+  readonly #from: Sql;
+  readonly #name: string;
+
+  constructor(db: Connection, from: Sql, name: string) {
+    this.#db = db;
+    this.#from = from;
+    this.#name = name;
+  }
+
+  copy(edit: (rows: Sql) => Sql): Promise<void> {
+    return this.#inSpans((rows) =>
+      this.#db.run(sql`insert into ${identifier(this.#name)} by name select * exclude (old_row) from ${edit(rows)}`),
+    );
+  }
+
+  async copyInPieces(json: Sql): Promise<void> {
+    await this.copy((rows) => sql`(select * replace (${shortOrNull(json)} as ${json}) from ${rows})`);
+    const batch = this.#name === "held" ? integer(LIVE_BATCH) : sql`batch`;
+    await storeLongProperties(
+      this.#db,
+      sql`(select ${batch} as batch, seq from ${identifier(this.#name)} where ${json} is null)`,
+      (itsBatch, seq) => sql`select ${json} from ${this.#from} where seq = ${seq} and ${batch} = ${itsBatch}`,
+    );
+  }
+
+  /** Long cells stay, unless they are so many that no checkpoint could hold them. Their rows are then saved to a file. */
+  async copyWithinMemory({ sqlMemoryBytes }: StoreSettings, cutRowsPath: string): Promise<void> {
+    const { bytes, cut } = LIMITED_COLUMNS[this.#name];
+    const isLong = sql`coalesce(${bytes}, 0) > ${integer(LONG_CELL_BYTES)}`;
+    const long: { row: number; bytes: number }[] = [];
+    await this.#inSpans(async (rows) => {
+      const found = sql`select old_row as row, ${bytes} as bytes from ${rows} where ${isLong}`;
+      for (const row of await this.#db.rows<(typeof long)[number]>(found)) long.push(row);
+    });
+    const bytesByVector = new Map<number, number>();
+    for (const { row, bytes } of long) bytesByVector.set(row >> 11, bytes + (bytesByVector.get(row >> 11) ?? 0));
+    if ([...bytesByVector.values()].every((sum) => sum <= sqlMemoryBytes / 4)) return this.copy((rows) => rows);
+
+    await this.copy(
+      (rows) =>
+        sql`(from ${rows} where not ${isLong} union all select * replace (${cut}) from ${rows} where ${isLong})`,
+    );
+    for (const { row } of long) {
+      const whole = await this.#db.row<object>(sql`from ${this.#from} where rowid = ${integer(row)}`);
+      await appendFile(cutRowsPath, `${JSON.stringify({ table: this.#name, ...whole })}\n`);
+    }
+    await sync(cutRowsPath);
+  }
+
+  /** The spans get shorter while they do not fit in memory. */
+  async #inSpans(work: (rows: Sql) => Promise<unknown>): Promise<void> {
+    const { end } = await this.#db.row<{ end: number }>(
+      sql`select coalesce(max(rowid) + 1, 0) as "end" from ${this.#from}`,
+    );
+    for (let start = 0, step = MOST_ROWS_AT_ONCE; start < end; ) {
+      step = Math.min(step, end - start);
+      try {
+        await work(
+          sql`(select rowid as old_row, * from ${this.#from} where rowid >= ${integer(start)} and rowid < ${integer(start + step)})`,
+        );
+        start += step;
+        step = Math.min(Math.ceil(1.1 * step), MOST_ROWS_AT_ONCE);
+      } catch (error) {
+        if (!isOutOfMemory(error) || step === 1) throw error;
+        step = Math.ceil(step / 4);
+      }
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Catalog } from "./catalog.ts";
+import { type Connection, integer } from "./database.ts";
+import { CORE_BYTES, type EventRows, inlineJsonRows, jsonRows } from "./event-rows.ts";
+import { isOutOfMemory } from "./faults.ts";
+import { sweepLongProperties } from "./long-properties.ts";
+import {
+  commonProperties,
+  numberColumns,
+  type RowOrder,
+  sortableBytes,
+  swapSegments,
+  writeSegment,
+} from "./segments.ts";
+import { slicesOf } from "./slices.ts";
+import { type Watermark, within } from "./snapshot.ts";
+
+const LAYOUT_SAMPLE = 20_000;
+const RUN_LENGTH = 256;
+/** A question puts all the long properties of fresh events together in memory, several times over. */
+export const MOST_LONG_BYTES = 8 << 20;
+const LEAST_SLICE_BYTES = 1 << 20;
+
+const HAS_LONG_PROPERTIES = sql`properties is null`;
+/** `seq, bytes` of each fresh event that has them. */
+export const LONG_EVENTS = sql`(
+  select seq, sum(strlen(text)) as bytes from long_properties semi join fresh using (batch, seq) group by seq)`;
+
+/** Fresh events that can be written as one segment within the memory. */
+export interface FreshSlice {
+  readonly condition: Sql;
+  readonly rows: EventRows;
+  readonly order: RowOrder;
+}
+
+/**
+ * Moves the fresh events into segments, and resolves to their number. It writes beside the writer, and holds it only
+ * for each swap. Callers take the store's turn for rewrites.
+ */
+export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<number> {
+  const upTo = catalog.state;
+  let sealed = 0;
+  for (let mostBytes = sortableBytes(catalog.settings); ; mostBytes /= 2) {
+    try {
+      for (const slice of await catalog.readInBackground(({ db }) => sliceFresh(db, upTo, mostBytes), signal))
+        sealed += await sealSlice(catalog, slice, signal);
+      return sealed;
+    } catch (error) {
+      // Many tiny properties take more to parse than their length shows.
+      if (!isOutOfMemory(error) || mostBytes <= LEAST_SLICE_BYTES) throw error;
+    }
+  }
+}
+
+async function sealSlice(catalog: Catalog, slice: FreshSlice, signal?: AbortSignal): Promise<number> {
+  const added = await catalog.readInBackground(async ({ db }) => {
+    const layout = await numberColumns(catalog, await commonPropertiesOf(db, slice));
+    return writeSegment(catalog, db, [slice.rows], layout, slice.order);
+  }, signal);
+  return catalog.commit(async ({ db }) => {
+    await swapSegments(db, [], added);
+    const sealed = await db.run(sql`delete from fresh where ${slice.condition}`);
+    await sweepLongProperties(db);
+    return sealed;
+  });
+}
+
+export async function sliceFresh(db: Connection, upTo: Watermark, mostBytes: number): Promise<FreshSlice[]> {
+  const rows = Number.MAX_SAFE_INTEGER;
+  // Twice the JSON leaves room for empty cells.
+  const short = sql`(select seq, ${CORE_BYTES} + 2 * strlen(properties) as bytes from fresh where not ${HAS_LONG_PROPERTIES})`;
+  const shortSlices = await slicesOf(db, { from: short, length: RUN_LENGTH }, { bytes: mostBytes, rows });
+  const longBytes = Math.min(mostBytes, 2 * MOST_LONG_BYTES);
+  const longSlices = await slicesOf(db, { from: LONG_EVENTS, length: 1 }, { bytes: longBytes, rows });
+  const sliceOf = (span: Sql, isLong: boolean): FreshSlice => {
+    const condition = sql`${span} and ${within(upTo)} and (${HAS_LONG_PROPERTIES}) = ${isLong ? sql`true` : sql`false`}`;
+    const table = sql`(from fresh where ${condition})`;
+    return { condition, rows: isLong ? jsonRows(table) : inlineJsonRows(table), order: { sorted: !isLong } };
+  };
+  return [
+    ...longSlices.map(({ condition }) => sliceOf(condition, true)),
+    ...shortSlices.map(({ condition }) => sliceOf(condition, false)),
+  ];
+}
+
+/** Parsing the properties is most of the work, and a sample shows well enough which are common. */
+export async function commonPropertiesOf(db: Connection, { condition }: FreshSlice): Promise<string[]> {
+  const { count } = await db.row<{ count: number }>(sql`select count(*) as count from fresh where ${condition}`);
+  const isSampled = sql`hash(seq) % ${integer(Math.ceil((count + 1) / LAYOUT_SAMPLE))} = 0`;
+  return commonProperties(db, [jsonRows(sql`(from fresh where ${condition} and ${isSampled})`)]);
+}
