@@ -90,7 +90,7 @@ export async function writeSegment(
   db: Connection,
   parts: readonly EventRows[],
   layout: Layout,
-  order: RowOrder,
+  order: RowOrder = { sorted: false },
 ): Promise<Segment[]> {
   const file = `${randomUUID()}.parquet`;
   const path = joinPath(catalog.files.path, file);
