@@ -224,3 +224,17 @@ test("keys are checked when set, kept, and never shown", () =>
     await shell.output("webhooks remove mailgun");
     expect((await mailgun({ url, keys }, gun("opened", 0))).status).toBe(401);
   }));
+
+test("a report with a time that was never set gets that of its arrival, and its retry after midnight is a repeat", () =>
+  withWebhooks(async (server) => {
+    const [fromGrid, fromGun] = [grid("open", 0, { timestamp: 5 }), gun("opened", 0, { timestamp: 1_706_695.2 })];
+    for (const [time, outcome] of [
+      ["2030-05-01T23:59:00Z", { events: 1 }],
+      ["2030-05-02T00:10:00Z", { repeats: 1 }],
+    ]) {
+      vi.useFakeTimers({ toFake: ["Date"], now: new Date(time) });
+      expect((await sendGrid(server, [fromGrid])).body).toMatchObject(outcome);
+      expect((await mailgun(server, fromGun)).body).toMatchObject(outcome);
+    }
+    expect((await server.project.vocabulary()).events[0].firstTime).toBe(Date.parse("2030-05-01T23:59:00Z"));
+  }));

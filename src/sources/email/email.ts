@@ -53,7 +53,7 @@ export function eventOf(report: EmailReport): Event {
 
 /** The time of arrival cannot stand in for a missing one: a retry would then not be known as a repeat. */
 export function timeOf({ timestamp }: Fields, { now, timezone }: CallOptions): number {
-  return settleTime(epochTime(timestamp, { timezone }), { now });
+  return settleTime(epochTime(timestamp, { now, timezone }), { now });
 }
 
 /** The vendor's id of a report, or else one made from its content. */

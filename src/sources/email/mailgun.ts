@@ -1,7 +1,7 @@
 import type { Fact } from "../../model/facts.ts";
 import { dayOf } from "../../model/repeats.ts";
 import { callObject, type Fields, objectIn } from "../protocols/fields.ts";
-import type { CallOptions } from "../protocols/time.ts";
+import { type CallOptions, epochTime } from "../protocols/time.ts";
 import { type EmailEventName, eventOf, kindOf, OTHER_REPORTS, reportId, timeOf } from "./email.ts";
 
 const NAMES = new Map<string, EmailEventName>([
@@ -24,6 +24,8 @@ export function factsOfMailgun(data: unknown, options: CallOptions): Fact[] {
   const name = kind === "failed" ? nameOfFailure(report) : NAMES.get(kind);
   if (name === undefined) return [OTHER_REPORTS];
   const time = timeOf(report, options);
+  // By its own time, which a retry repeats even where the stored one is that of the arrival.
+  const day = dayOf(epochTime(report.timestamp, { timezone: options.timezone }) ?? time);
   const tags = [report.tags ?? []].flat();
   const { bot, "user-agent": userAgent } = objectIn(report, "client-info");
   const status = objectIn(report, "delivery-status");
@@ -32,7 +34,7 @@ export function factsOfMailgun(data: unknown, options: CallOptions): Fact[] {
       name,
       time,
       // Mailgun's ids are unique only within a day.
-      eventId: `mailgun ${dayOf(time)} ${reportId(report.id, report)}`,
+      eventId: `mailgun ${day} ${reportId(report.id, report)}`,
       recipient: report.recipient,
       customArgs: objectIn(report, "user-variables"),
       details: {
