@@ -5,6 +5,8 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 import { parseJson } from "../sources/json.ts";
 import { signInLink } from "./address.ts";
 import { admit, type Caller } from "./caller.ts";
+import { receive } from "./collector/body.ts";
+import type { Budget } from "./collector/budget.ts";
 import { describeError, sendError } from "./errors.ts";
 import { type Context, type Operation, perform } from "./operations/operation.ts";
 import { OPERATIONS } from "./operations/table.ts";
@@ -18,23 +20,16 @@ export interface ApiOptions extends Pick<Context, "kafka"> {
 const BODY_LIMIT_BYTES = 4 << 20;
 
 /** The routes under `/api`. A key selects its project, and reaches no other. */
-export async function api(app: FastifyInstance, { folder, kafka }: ApiOptions): Promise<void> {
+export async function api(
+  app: FastifyInstance,
+  { folder, kafka, budget }: ApiOptions & { readonly budget: Budget },
+): Promise<void> {
   const { sessions } = app.gate;
   const callers = new WeakMap<FastifyRequest, Caller>();
 
   // Whatever type curl gives the body, it is JSON. Another site's form gains nothing by that: see DASHBOARD_HEADER.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser(
-    "*",
-    { parseAs: "string", bodyLimit: BODY_LIMIT_BYTES },
-    async (_: FastifyRequest, body: string) => {
-      try {
-        return body === "" ? undefined : parseJson(body);
-      } catch (error) {
-        throw new FootfallError("bad_json", `The body is not JSON: ${messageOf(error)}`);
-      }
-    },
-  );
+  app.addContentTypeParser("*", (request: FastifyRequest) => readJson(request, budget));
   app.setErrorHandler((error, request, reply) => sendError(error, reply, callers.get(request)?.access === "operator"));
   await app.register(sessionRoutes, { folder });
 
@@ -43,9 +38,11 @@ export async function api(app: FastifyInstance, { folder, kafka }: ApiOptions): 
     app.route({
       method,
       url,
+      bodyLimit: BODY_LIMIT_BYTES,
       // Before the body is read, so that a stranger cannot make the server parse anything.
       onRequest: async (request) => {
         callers.set(request, admit(request, operation.access));
+        app.connections.trust(request);
       },
       handler: (request, reply) => {
         const { access, projectName, session } = callers.get(request) as Caller;
@@ -73,6 +70,17 @@ export async function api(app: FastifyInstance, { folder, kafka }: ApiOptions): 
         return reply.type(PROGRESS_TYPE).send(lines);
       },
     });
+  }
+}
+
+async function readJson({ raw, routeOptions }: FastifyRequest, budget: Budget): Promise<unknown> {
+  const share = budget.share();
+  const chunks = await receive(raw, share, routeOptions.bodyLimit).finally(share.release);
+  const text = Buffer.concat(chunks.splice(0)).toString();
+  try {
+    return text === "" ? undefined : parseJson(text);
+  } catch (error) {
+    throw new FootfallError("bad_json", `The body is not JSON: ${messageOf(error)}`);
   }
 }
 

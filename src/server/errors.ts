@@ -26,10 +26,9 @@ export function describeError(
     if (error.kind === "busy" && error.cause !== undefined) log.error({ err: error }, "request failed");
     return { status: statusOf(error), error: { code: error.code, message: error.message, path: error.path } };
   }
-  const { statusCode = 500, code } = error as Partial<HttpError>;
+  const { statusCode = 500 } = error as Partial<HttpError>;
   if (statusCode < 500 || error instanceof HttpError) {
-    const ownCode =
-      error instanceof HttpError ? error.code : code === "FST_ERR_CTP_BODY_TOO_LARGE" ? "too_large" : "bad_request";
+    const ownCode = error instanceof HttpError ? error.code : "bad_request";
     return { status: statusCode, error: { code: ownCode, message: messageOf(error) } };
   }
   log.error({ err: error }, "request failed");

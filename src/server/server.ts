@@ -9,12 +9,16 @@ import { signInLink, urlOf } from "./address.ts";
 import { type ApiOptions, api } from "./api.ts";
 import { browserScript } from "./browser-script.ts";
 import { Gate } from "./caller.ts";
+import { Budget } from "./collector/budget.ts";
 import { collector } from "./collector/collector.ts";
+import { Connections } from "./connections.ts";
 import { dashboard } from "./dashboard.ts";
 import { sendError } from "./errors.ts";
+import { addHealth } from "./health.ts";
 import { createLog } from "./log.ts";
 import { addMetrics } from "./metrics.ts";
 import { describeApi } from "./openapi.ts";
+import { defaultRequestLimits, type RequestLimits } from "./request-limits.ts";
 import { Sessions } from "./sessions.ts";
 import { uploadRoute } from "./upload-route.ts";
 import type { ServerAddress } from "./wire.ts";
@@ -25,6 +29,8 @@ export interface ServerOptions extends Pick<ApiOptions, "kafka"> {
   readonly port: number;
   /** Default: warnings and errors, on stderr. */
   readonly log?: Logger;
+  /** For tests, which cannot wait for the real deadlines. */
+  readonly limits?: Partial<RequestLimits>;
 }
 
 export interface Server {
@@ -40,15 +46,21 @@ const DRAIN_MS = 25_000;
 
 export async function startServer(
   folder: Folder,
-  { host, port, kafka, log = createLog("warn") }: ServerOptions,
+  { host, port, kafka, log = createLog("warn"), limits: givenLimits }: ServerOptions,
 ): Promise<Server> {
   const token = generateKey("operator");
+  const limits = { ...defaultRequestLimits(), ...givenLimits };
+  const budget = new Budget(limits);
   const app = fastify({
     loggerInstance: log as FastifyBaseLogger,
     // Mixpanel's Node SDK sends each event in the URL.
     http: { maxHeaderSize: 128 << 10 },
     logController: new LogController({ disableRequestLogging: true }),
   });
+  app.decorate("connections", new Connections(app, limits));
+  // A route that wants a body reads it itself, against the budget or to disk. Any other body is thrown away.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
   app.decorate("gate", new Gate(folder, await Sessions.open(folder), token));
   app.setErrorHandler((error, _request, reply) => sendError(error, reply));
   addMetrics(app, { folder, kafka });
@@ -57,11 +69,16 @@ export async function startServer(
       .code(404)
       .send({ error: { code: "not_found", message: `There is no ${request.method} route at this path.` } }),
   );
-  app.get("/health", async () => ({ status: "ok" }));
-  app.get("/api/openapi.json", async () => describeApi());
-  await app.register(api, { folder, kafka });
+  addHealth(app, folder);
+  let description: Buffer | undefined;
+  app.get("/api/openapi.json", (_, reply) => {
+    // It needs no key, so all who ask share one copy.
+    description ??= Buffer.from(JSON.stringify(describeApi()));
+    return reply.type("application/json; charset=utf-8").send(description);
+  });
+  await app.register(api, { folder, kafka, budget });
   await app.register(uploadRoute, { folder });
-  await app.register(collector, { folder });
+  await app.register(collector, { folder, budget });
   await app.register(browserScript);
   await app.register(dashboard);
 

@@ -4,7 +4,6 @@ import type { Folder } from "../library/folder.ts";
 import { validate } from "../model/validation.ts";
 import { admit } from "./caller.ts";
 import { HttpError } from "./errors.ts";
-import { UPLOAD_LIMITS } from "./upload-limits.ts";
 import { type Upload, uploadsOf } from "./uploads.ts";
 
 export const UPLOAD_ROUTE = {
@@ -18,15 +17,12 @@ export const UPLOAD_ROUTE = {
 /** The body goes to disk as it comes, whatever its type. */
 export async function uploadRoute(app: FastifyInstance, { folder }: { folder: Folder }): Promise<void> {
   const { method, url, query } = UPLOAD_ROUTE;
-  app.removeAllContentTypeParsers();
-  // This reads nothing, so the handler admits the caller before a byte of the body is taken.
-  app.addContentTypeParser("*", (_request, _body, done) => done(null));
-
   app.route({
     method,
     url,
     handler: async (request, reply): Promise<Upload> => {
       const { projectName } = admit(request, "secret");
+      app.connections.trust(request, { isUpload: true });
       const { name } = validate(query, { ...(request.query as object) }, "request");
       // An owner may name a project that does not exist.
       const { name: project } = folder.project(projectName);
@@ -43,17 +39,12 @@ function lengthOf({ headers }: FastifyRequest): number {
 }
 
 async function* bodyOf({ raw }: FastifyRequest): AsyncGenerator<Buffer> {
-  const stall = setTimeout(() => raw.destroy(), UPLOAD_LIMITS.stallMs);
   try {
     // The connection outlives a failed write, to carry the reason.
-    for await (const bytes of raw.iterator({ destroyOnReturn: false })) {
-      stall.refresh();
-      yield bytes;
-    }
+    yield* raw.iterator({ destroyOnReturn: false });
   } catch {
     throw new HttpError(400, "cut_short", "The upload was cut short.");
   } finally {
-    clearTimeout(stall);
     raw.resume();
   }
 }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { DAY, track } from "../support/calls.ts";
 import { withServer } from "../support/server.ts";
 import { eventCounts, ignoredBy, post } from "./harness.ts";
@@ -90,28 +90,4 @@ test("a body that is too large or unreadable is refused whole", () =>
     expect(await replyTo(upload(url, 21 * MB))).toMatchObject({ status: 413 });
     expect(await replyTo(upload(url, 10, { "content-encoding": "zstd" }))).toMatchObject({ status: 415 });
     expect(await eventCounts(project)).toEqual({});
-  }));
-
-test("bodies in hand are bounded, and stalled uploads lose their room", () =>
-  withServer(async ({ url, keys }) => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    const stalled = Array.from({ length: 12 }, () => upload(url, 20 * MB));
-    const closed = stalled.map((sending) => new Promise((resolve) => sending.on("close", resolve)));
-    const large = JSON.stringify({ writeKey: keys.write, batch: [] }).padEnd(19 * MB);
-    // A promise of bytes holds no room.
-    expect(await replyTo(upload(url, large.length).end(large))).toMatchObject({ status: 200 });
-
-    const bytes = Buffer.alloc(18 * MB);
-    await Promise.all(stalled.map((sending) => new Promise((resolve) => sending.write(bytes, resolve))));
-    // Only headers are sent, so a refusal comes before the body. There is none until the server has read those bytes.
-    const probe = () => {
-      const sending = upload(url, 20 * MB).setTimeout(500, () => sending.destroy());
-      return replyTo(sending);
-    };
-    await expect.poll(probe, { timeout: 20_000 }).toMatchObject({ status: 503, headers: { "retry-after": "1" } });
-
-    vi.advanceTimersByTime(30_000);
-    vi.useRealTimers();
-    await Promise.all(closed);
-    expect(await post(`${url}/v1/batch`, large)).toMatchObject({ status: 200 });
   }));

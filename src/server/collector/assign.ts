@@ -5,8 +5,8 @@ import { FootfallError } from "../../model/errors.ts";
 import { isRecord } from "../../model/values.ts";
 import { parseBody } from "../../sources/json.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
-import { HttpError, sendError } from "../errors.ts";
-import { readBody } from "./body.ts";
+import { sendError } from "../errors.ts";
+import { readBody, roomToStore } from "./body.ts";
 import type { Budget } from "./budget.ts";
 import type { Route } from "./endpoints.ts";
 import { destinationOf } from "./keys.ts";
@@ -28,16 +28,15 @@ export async function assign(
 ): Promise<object> {
   const share = budget.share();
   try {
-    const bytes = await readBody(request.raw, share);
-    if (bytes.length > MAX_BYTES) throw new FootfallError("too_large", `The body is over ${MAX_BYTES >> 10} KB.`);
+    const bytes = await readBody(request.raw, share, MAX_BYTES);
+    await roomToStore(bytes, share);
     const envelope = parseBody(bytes);
     if (!isRecord(envelope)) throw new FootfallError("bad_body", "The body must be a JSON object.");
     const sent = { headers: request.headers, parameters: request.query as Fields, envelope, calls: [] };
     const { writeKey: _, ...fields } = envelope;
     return await destinationOf(folder, SEGMENT, sent).project.experiments.assign(fields as AssignRequest);
   } catch (error) {
-    const isTooLarge = error instanceof FootfallError && error.code === "too_large";
-    return sendError(isTooLarge ? new HttpError(413, error.code, error.message) : error, reply);
+    return sendError(error, reply);
   } finally {
     share.release();
   }

@@ -1,73 +1,104 @@
 import type { IncomingMessage } from "node:http";
-import { finished, type Readable } from "node:stream";
+import { finished } from "node:stream";
 import { createUnzip } from "node:zlib";
 import { FootfallError } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { quoted } from "../../model/text.ts";
+import { countValues } from "../../sources/json.ts";
 import { HttpError } from "../errors.ts";
 import type { Share } from "./budget.ts";
 
-const UPLOAD_MS = 30_000;
 const ENCODINGS = ["identity", "gzip", "x-gzip", "deflate"];
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
-/** What a decompressor holds apart from its output. */
-const UNZIP_BYTES = 128 << 10;
+/** A longer body waits for its turn before it is copied or decompressed any further. */
+const SMALL_BODY_BYTES = 1 << 20;
 
-/** A request's body, decompressed. Bytes are taken from the budget as they come, so to promise many holds none. */
-export async function readBody(request: IncomingMessage, share: Share): Promise<Buffer> {
+// What things cost in memory, from a request's arrival to its commit.
+/** A chunk, apart from its bytes. */
+const CHUNK_BYTES = 512;
+/** A decompressor, apart from its output. */
+const UNZIP_BYTES = 192 << 10;
+/** Each byte of JSON: it is text, a parsed value and a row, and one letter past Latin-1 doubles all three. */
+const BYTES_PER_BYTE = 7;
+/** A JSON value, apart from its text. */
+const VALUE_BYTES = 400;
+
+/** A request's body, decompressed. */
+export async function readBody(
+  request: IncomingMessage,
+  share: Share,
+  maxBytes: number = LIMITS.bodyBytes,
+): Promise<Buffer> {
   const encoding = request.headers["content-encoding"]?.toLowerCase() || "identity";
-  const sent = await receive(request, share, () => {
-    if (!ENCODINGS.includes(encoding))
-      throw new HttpError(415, "bad_encoding", `The encoding ${quoted(encoding)} is not supported. Use gzip.`);
-    const promisedBytes = Number(request.headers["content-length"] ?? 1);
-    refuseOversize(promisedBytes);
-    share.expect(promisedBytes);
-  });
+  if (!ENCODINGS.includes(encoding))
+    throw new HttpError(415, "bad_encoding", `The encoding ${quoted(encoding)} is not supported. Use gzip.`);
+  const chunks = await receive(request, share, maxBytes);
+  if (chunks.reduce((bytes, chunk) => bytes + chunk.length, 0) > SMALL_BODY_BYTES) await share.waitForTurn();
+  const sent = Buffer.concat(chunks.splice(0));
   // PostHog's browser SDK does not say that it compressed, and a proxy may decompress and leave the header.
-  if (encoding !== "deflate" && !sent.subarray(0, 2).equals(GZIP_MAGIC)) return sent;
-  share.take(UNZIP_BYTES);
-  const unzip = createUnzip({ chunkSize: 64 << 10 }).end(sent);
-  try {
-    return await gather(unzip, share, "The body's compression is damaged.");
-  } finally {
-    unzip.destroy();
-  }
+  const isCompressed = encoding === "deflate" || sent.subarray(0, 2).equals(GZIP_MAGIC);
+  return isCompressed ? decompress(sent, share, maxBytes) : sent;
 }
 
-async function receive(request: IncomingMessage, share: Share, admit: () => void): Promise<Buffer> {
-  // After a refusal the rest is read and thrown away, as a sender who is cut off would not see the reply.
-  const deadline = setTimeout(() => request.destroy(), UPLOAD_MS).unref();
-  finished(request, () => clearTimeout(deadline));
-  request.resume();
-  admit();
-  return gather(request, share, "The body was cut short.");
+/** Resolves when there is room to parse this JSON and store its calls. */
+export function roomToStore(json: Buffer, share: Share): Promise<void> {
+  return share.takeOrWait(json.length * BYTES_PER_BYTE + countValues(json) * VALUE_BYTES);
 }
 
-function gather(stream: Readable, share: Share, failure: string): Promise<Buffer> {
+/**
+ * A body as it was sent. Bytes are taken from the budget as they come, so to promise many holds none. After a refusal
+ * the rest is read and thrown away, as a sender who is cut off would not see the reply.
+ */
+export function receive(request: IncomingMessage, share: Share, maxBytes: number): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
+    refuseOversize(Number(request.headers["content-length"] ?? 0), maxBytes);
     const chunks: Buffer[] = [];
     let bytes = 0;
+    const stop = (error: unknown): void => {
+      request.off("data", keep);
+      chunks.length = 0;
+      reject(error);
+    };
     const keep = (chunk: Buffer): void => {
       try {
         bytes += chunk.length;
-        refuseOversize(bytes);
-        // A chunk costs memory of its own, however few bytes it has.
-        share.take(Math.max(chunk.length, 256));
+        refuseOversize(bytes, maxBytes);
+        share.take(chunk.length + CHUNK_BYTES);
         chunks.push(chunk);
       } catch (error) {
-        stream.off("data", keep);
-        chunks.length = 0;
-        reject(error);
+        stop(error);
       }
     };
-    stream.on("data", keep);
-    finished(stream, { writable: false }, (error) => {
-      if (error) reject(new FootfallError("bad_body", failure));
-      else resolve(Buffer.concat(chunks.splice(0)));
+    share.arriving(stop);
+    request.on("data", keep);
+    finished(request, (error) => {
+      share.arrived();
+      if (error) stop(new FootfallError("bad_body", "The body was cut short."));
+      else resolve(chunks);
     });
   });
 }
 
-function refuseOversize(bytes: number): void {
-  if (bytes > LIMITS.bodyBytes) throw new FootfallError("too_large", `The body is over ${LIMITS.bodyBytes >> 20} MB.`);
+async function decompress(sent: Buffer, share: Share, maxBytes: number): Promise<Buffer> {
+  await share.takeOrWait(UNZIP_BYTES);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of createUnzip({ chunkSize: 64 << 10 }).end(sent)) {
+      bytes += chunk.length;
+      refuseOversize(bytes, maxBytes);
+      await (bytes > SMALL_BODY_BYTES ? share.waitForTurn() : share.takeOrWait(chunk.length));
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    if (error instanceof FootfallError || error instanceof HttpError) throw error;
+    throw new FootfallError("bad_body", "The body's compression is damaged.");
+  }
+  return Buffer.concat(chunks);
+}
+
+function refuseOversize(bytes: number, maxBytes: number): void {
+  if (bytes <= maxBytes) return;
+  const limit = maxBytes < 1 << 20 ? `${maxBytes >> 10} KB` : `${maxBytes >> 20} MB`;
+  throw new HttpError(413, "too_large", `The body is over ${limit}.`);
 }

@@ -1,15 +1,16 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Folder } from "../../library/folder.ts";
 import { isRecord } from "../../model/values.ts";
+import { parseBody } from "../../sources/json.ts";
 import { callsIn } from "../../sources/protocols/batch.ts";
 import type { Fields } from "../../sources/protocols/fields.ts";
-import { skewOf, withUncorrectedTimes } from "../../sources/protocols/time.ts";
-import { readBody } from "./body.ts";
+import { optionsForCall, skewOf, withUncorrectedTimes } from "../../sources/protocols/time.ts";
+import { readBody, roomToStore } from "./body.ts";
 import type { Budget } from "./budget.ts";
 import type { Endpoint } from "./endpoints.ts";
 import { destinationOf } from "./keys.ts";
 import { payloadOf } from "./payload.ts";
-import { type Arrival, parseWithin, refusalOf, storeCalls } from "./store-calls.ts";
+import { type Arrival, refusalOf, storeCalls } from "./store-calls.ts";
 import type { Sent, Stored, Vendor } from "./vendors.ts";
 
 /** Takes one request from its bytes to the disk, and answers in its vendor's words. */
@@ -28,10 +29,15 @@ export async function collect(
   try {
     const payload = payloadOf(await readBody(request.raw, share), parameters, headers["content-type"]);
     parameters = payload.parameters;
-    const body = parseWithin(share, payload.json);
+    await roomToStore(payload.json, share);
+    const body = parseBody(payload.json);
     const sent = { headers, parameters, envelope: isRecord(body) ? body : {}, calls: callsIn(body) };
     vendor = endpoint.rival?.(sent) ?? vendor;
-    return vendor.accept(await store(folder, vendor, sent, { bytes: payload.json.length, receivedAt, share }), sent);
+    const isHistory = endpoint.isHistory === true || sent.envelope.historical_migration === true;
+    return vendor.accept(
+      await store(folder, vendor, sent, { bytes: payload.json.length, receivedAt, share, isHistory }),
+      sent,
+    );
   } catch (error) {
     const { status, body } = vendor.refuse(refusalOf(error, request), parameters);
     if (status === 503) reply.header("retry-after", "1");
@@ -42,13 +48,18 @@ export async function collect(
   }
 }
 
-function store(folder: Folder, vendor: Vendor, sent: Sent, arrival: Arrival): Promise<Stored> {
+function store(
+  folder: Folder,
+  vendor: Vendor,
+  sent: Sent,
+  { isHistory, ...arrival }: Arrival & { readonly isHistory: boolean },
+): Promise<Stored> {
   const { receivedAt } = arrival;
   const { project, check } = destinationOf(folder, vendor, sent);
   const skewMs = skewOf(vendor.sentAt(sent), receivedAt);
-  const options = { defaultTime: receivedAt, now: receivedAt, timezone: project.timezone, skewMs };
+  const options = { defaultTime: receivedAt, now: receivedAt, timezone: project.timezone, skewMs, isHistory };
   return storeCalls(project, { ...arrival, source: vendor.source, calls: sent.calls }, (call) => {
     check(call);
-    return withUncorrectedTimes(vendor.adapt(call, options), skewMs);
+    return withUncorrectedTimes(vendor.adapt(call, optionsForCall(call, options)), skewMs);
   });
 }

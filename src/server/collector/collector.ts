@@ -3,16 +3,13 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Folder } from "../../library/folder.ts";
 import { UsedSignatures } from "../../store/used-signatures.ts";
 import { ASSIGN_ROUTE, assign } from "./assign.ts";
-import { Budget } from "./budget.ts";
+import type { Budget } from "./budget.ts";
 import { collect } from "./collect.ts";
 import { ENDPOINTS, type Route } from "./endpoints.ts";
 import { START_UP_CALLS } from "./start-up.ts";
 import { receiveWebhook, WEBHOOK_ROUTES } from "./webhooks.ts";
 
 export const COLLECTOR_ROUTES: readonly Route[] = [...ENDPOINTS, ...WEBHOOK_ROUTES, ASSIGN_ROUTE, ...START_UP_CALLS];
-
-/** Room for the largest request that the limits allow: as sent, decompressed, and parsed. */
-const BUDGET_BYTES = 224 << 20;
 
 /** Any site may write, and Mixpanel sends credentials. That is safe because these routes never read the dashboard's cookie. */
 const OPEN_TO_ALL: FastifyCorsOptions = {
@@ -24,9 +21,10 @@ const OPEN_TO_ALL: FastifyCorsOptions = {
 };
 
 /** The routes that the vendors' SDKs and webhooks send to. A write key selects its project. */
-export async function collector(app: FastifyInstance, { folder }: { folder: Folder }): Promise<void> {
-  const budget = new Budget(BUDGET_BYTES);
-
+export async function collector(
+  app: FastifyInstance,
+  { folder, budget }: { folder: Folder; budget: Budget },
+): Promise<void> {
   // The plugin takes the preflight of every path in the server, but only these are open to other sites.
   await app.register(cors, {
     delegator: async ({ routeOptions }: FastifyRequest) => (routeOptions.url === "*" ? { origin: false } : OPEN_TO_ALL),
@@ -34,9 +32,6 @@ export async function collector(app: FastifyInstance, { folder }: { folder: Fold
   for (const url of new Set(COLLECTOR_ROUTES.map((route) => route.url)))
     app.options(url, (_, reply) => reply.code(204).send());
 
-  // Each handler reads the body itself, against the budget.
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", (_request, _body, done) => done(null));
   app.addHook("onRequest", (_, reply, done) => {
     // Mixpanel writes with GET, which no cache may answer.
     reply.header("cache-control", "no-store");

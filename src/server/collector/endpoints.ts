@@ -11,6 +11,8 @@ export interface Route {
 
 export interface Endpoint extends Route {
   readonly vendor: Vendor;
+  /** Old times are expected here. */
+  readonly isHistory?: boolean;
   /** For a path that two vendors use: the other one, if the request is theirs. */
   readonly rival?: (sent: Sent) => Vendor | undefined;
 }
@@ -43,7 +45,10 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...post(["/i/v1/analytics/events"], POSTHOG_V1, "PostHog: events, as posthog-node 6 sends them"),
   ...post(withAndWithoutSlash("/s"), POSTHOG, "PostHog: session recordings, which are counted and not stored"),
   ...getOrPost(withAndWithoutSlash("/track"), MIXPANEL, "Mixpanel: events"),
-  ...getOrPost(withAndWithoutSlash("/import"), MIXPANEL, "Mixpanel: old events"),
+  ...getOrPost(withAndWithoutSlash("/import"), MIXPANEL, "Mixpanel: old events").map((endpoint) => ({
+    ...endpoint,
+    isHistory: true,
+  })),
   ...getOrPost(withAndWithoutSlash("/engage"), MIXPANEL, "Mixpanel: person properties"),
   ...getOrPost(withAndWithoutSlash("/groups"), MIXPANEL, "Mixpanel: groups, which are counted and not stored"),
   ...post(

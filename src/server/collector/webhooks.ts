@@ -1,14 +1,15 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Folder } from "../../library/folder.ts";
 import { type EmailVendor, emailVendorSchema } from "../../sources/email/signing-keys.ts";
+import { parseBody } from "../../sources/json.ts";
 import type { UsedSignatures } from "../../store/used-signatures.ts";
 import { HttpError } from "../errors.ts";
-import { readBody } from "./body.ts";
+import { readBody, roomToStore } from "./body.ts";
 import type { Budget } from "./budget.ts";
 import { WEBHOOKS } from "./email-vendors.ts";
 import type { Route } from "./endpoints.ts";
 import { noSuchKey, projectOfKey } from "./keys.ts";
-import { parseWithin, refusalOf, storeCalls } from "./store-calls.ts";
+import { refusalOf, storeCalls } from "./store-calls.ts";
 
 export const WEBHOOK_ROUTES = emailVendorSchema.options.map((vendor): Route & { readonly vendor: EmailVendor } => ({
   method: "POST",
@@ -28,7 +29,6 @@ export async function receiveWebhook(
   const receivedAt = Date.now();
   const share = budget.share();
   try {
-    const body = await readBody(request.raw, share);
     const name = projectOfKey(folder, (request.params as { key: string }).key);
     if (name === undefined) throw noSuchKey();
     const project = folder.project(name);
@@ -36,7 +36,9 @@ export async function receiveWebhook(
     if (key === undefined)
       throw new HttpError(401, "no_signing_key", `No key is set to check this. Run "footfall webhooks set ${vendor}".`);
 
-    const calls = open({ headers: request.headers, body, parse: () => parseWithin(share, body) }, key, used);
+    const body = await readBody(request.raw, share);
+    await roomToStore(body, share);
+    const calls = open({ headers: request.headers, body, parse: () => parseBody(body) }, key, used);
     const options = { now: receivedAt, timezone: project.timezone };
     const batch = { source: vendor, calls, bytes: body.length, receivedAt, share };
     const { events, repeats, rejected } = await storeCalls(project, batch, (call) => adapt(call, options));
