@@ -40,7 +40,10 @@ export async function withDoor<T>(
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort(new FootfallError("cancelled", "Interrupted.", { kind: "busy" }));
   process.once("SIGINT", interrupt);
-  const call = (name: OperationName, input: unknown, onProgress?: Context["onProgress"]): Promise<unknown> => {
+  const call = async (name: OperationName, input: unknown, onProgress?: Context["onProgress"]): Promise<unknown> => {
+    // Whoever removes the last project and then adds another does not want the default one back.
+    if (entered instanceof Folder && !(name === "addProject" && entered.wasRemoved(DEFAULT_PROJECT)))
+      await provideDefault(entered);
     const context = { projectName: place.project, signal: interrupted.signal, onProgress };
     return entered instanceof Folder
       ? perform(OPERATIONS[name], input, { ...context, folder: entered, access: "operator" })
@@ -54,16 +57,21 @@ export async function withDoor<T>(
   }
 }
 
+/** Adds the default project, unless it was removed and others are left. */
+export async function provideDefault(folder: Folder): Promise<void> {
+  const isEmpty = folder.projects().length === 0;
+  const wasRemoved = folder.wasRemoved(DEFAULT_PROJECT);
+  if (isEmpty && !wasRemoved) say(`Starting a new data folder in ${folder.path}.`);
+  if (isEmpty || !wasRemoved) await folder.addProject(DEFAULT_PROJECT);
+}
+
 /** The lock comes first: only while someone holds it can the address in the folder be trusted. */
 export async function enter(place: Place): Promise<Folder | ServerAddress> {
   const { data } = place;
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     try {
-      const folder = await Folder.open(data, folderOptionsOf(place));
-      if (folder.projects().length === 0) say(`Starting a new data folder in ${folder.path}.`);
-      await folder.addProject(DEFAULT_PROJECT);
-      return folder;
+      return await Folder.open(data, folderOptionsOf(place));
     } catch (error) {
       if (!(error instanceof FootfallError) || error.code !== FOLDER_IN_USE) throw error;
       const address = await readFile(serverFilePath(data), "utf8").catch(() => undefined);

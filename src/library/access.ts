@@ -1,4 +1,5 @@
 import type { UpkeepJob } from "../model/upkeep.ts";
+import type { ProjectEntry } from "../store/data-folder.ts";
 import type { HeldFolder, Machinery } from "./held-folder.ts";
 
 /** How a project reaches its folder. */
@@ -14,11 +15,28 @@ export interface Access {
   close(): Promise<void>;
 }
 
+/** `held` gives the folder, or throws once it is closed. A passive call does not count as use of the project. */
+export function accessTo(held: () => HeldFolder, name: string, options?: { isPassive: boolean }): Access {
+  const info = (): ProjectEntry => held().data.entry(name);
+  return {
+    info,
+    using: async (work) => {
+      const { timezone } = info();
+      return usingProject(held(), name, (machinery) => work({ ...machinery, timezone }), options);
+    },
+    watch: async (job, work, signal) => held().data.upkeep.watch(name, job, work, signal),
+    reopen: () => held().closeProjectSoon(name),
+    afterErasure: async () => [],
+    close: async () => {},
+  };
+}
+
 /** As `HeldFolder.using`, but a project that cannot be opened shows as failing until it can. */
-export async function usingProject<T>(
+async function usingProject<T>(
   folder: HeldFolder,
   name: string,
   work: (machinery: Machinery) => Promise<T>,
+  _options?: { isPassive: boolean },
 ): Promise<T> {
   const { upkeep } = folder.data;
   let isOpen = false;

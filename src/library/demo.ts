@@ -14,11 +14,17 @@ const SOURCE = "generated";
 /** Two requests at once must not both find a project empty. */
 const inTurn = pLimit(1);
 
+/** The project of one's own that has the demo's name, if there is one. */
+export function namesakeOfDemo(folder: Folder): string | undefined {
+  return folder.projects().find(({ name, isDemo }) => name.toLowerCase() === DEMO_PROJECT && !isDemo)?.name;
+}
+
 /** The project of generated shop traffic, filled on first use with the 90 days up to then. */
 export async function openDemo(folder: Folder, onGenerate?: () => void): Promise<Project> {
-  await folder.addProject(DEMO_PROJECT, { isDemo: true });
-  if (!folder.projects().some(({ name, isDemo }) => name === DEMO_PROJECT && isDemo)) {
-    const message = `The project "${DEMO_PROJECT}" is one of your own, so the demo will not write to it. Use another --data folder.`;
+  if (!namesakeOfDemo(folder)) await folder.addProject(DEMO_PROJECT, { isDemo: true });
+  const namesake = namesakeOfDemo(folder);
+  if (namesake) {
+    const message = `The project "${namesake}" is one of your own, so the demo will not write to it. Use another --data folder.`;
     throw new FootfallError("project_exists", message);
   }
   const project = folder.project(DEMO_PROJECT);

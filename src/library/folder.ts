@@ -1,9 +1,8 @@
-import { hash, timingSafeEqual } from "node:crypto";
-import { rm } from "node:fs/promises";
+import { hash, randomUUID, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
 import type { LakeOptions, LakeSettings } from "../lake/settings.ts";
 import { FootfallError } from "../model/errors.ts";
-import { quoted, suggestion } from "../model/text.ts";
+import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import { timezoneSchema } from "../query/timeframe.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../store/data-folder.ts";
@@ -11,12 +10,13 @@ import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import type { StoreSize } from "../store/store.ts";
 import type { UpkeepRecord } from "../store/upkeep-record.ts";
-import { usingProject } from "./access.ts";
+import { type Access, accessTo } from "./access.ts";
 import { type BackedUp, backUp } from "./backups.ts";
 import { type Checked, checkFolder, giveUpDamaged, type LostSegment } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
 import { type CallControl, Project } from "./project.ts";
+import { describeContents, type ProjectContents } from "./project-contents.ts";
 import { type FolderOptions, settle } from "./settings.ts";
 
 export type ProjectInfo = Omit<ProjectEntry, "id" | "keys" | "hasCatalog">;
@@ -38,6 +38,7 @@ const keySchema = z.string().regex(/^[!-9;-~]{8,200}$/, "use 8 to 200 ASCII char
 /** A data folder: several projects, each with its own events, people, keys and time zone. */
 export class Folder {
   #held: HeldFolder | undefined;
+  readonly #lastUses = new Map<string, number>();
 
   private constructor(held: HeldFolder) {
     this.#held = held;
@@ -61,39 +62,49 @@ export class Folder {
     return this.#open.data.projects.map(({ name, timezone, isDemo }) => ({ name, timezone, isDemo }));
   }
 
-  /** @internal The projects that have been used since the folder was opened. */
-  projectsInUse(): Project[] {
-    const inUse = this.#open.openProjects;
-    return this.projects().flatMap(({ name }) => (inUse.includes(name) ? this.project(name) : []));
+  /** @internal */
+  has(name: string): boolean {
+    return this.#open.data.has(name);
+  }
+
+  /** @internal Whether a project of this name was removed, and has not been added again. */
+  wasRemoved(name: string): boolean {
+    return this.#open.data.removed.includes(name);
+  }
+
+  /** @internal Whether the project is open. */
+  isInUse(name: string): boolean {
+    return this.#open.openProjects.includes(name);
+  }
+
+  /** @internal When a call on the project last ended, in milliseconds since 1970. Passive calls do not count. */
+  lastUse(name: string): number {
+    return this.#lastUses.get(name) ?? Number.NEGATIVE_INFINITY;
   }
 
   /** `onClose` is what the project's `close` does; by default nothing, as the folder closes its projects. */
   project(name: string, onClose: () => Promise<void> = async () => {}): Project {
-    this.#entry(name);
-    return new Project({
-      info: () => this.#entry(name),
-      using: async (work) => {
-        const { timezone } = this.#entry(name);
-        return usingProject(this.#open, name, (machinery) => work({ ...machinery, timezone }));
-      },
-      watch: async (job, work, signal) => this.upkeep.watch(name, job, work, signal),
-      reopen: () => this.#open.closeProjectSoon(name),
-      afterErasure: async () => [],
-      close: onClose,
-    });
+    const access = this.#access(name);
+    const using: Access["using"] = (work) => access.using(work).finally(() => this.#lastUses.set(name, Date.now()));
+    return new Project({ ...access, using, close: onClose });
+  }
+
+  /** @internal For work that polls: its calls do not count as use, so they keep no idle project open. */
+  passiveProject(name: string): Project {
+    return new Project(this.#access(name, { isPassive: true }));
   }
 
   /** Does nothing to a project that exists. Resolves to whether it is new. */
   async addProject(name: string, options: ProjectOptions = {}): Promise<boolean> {
     const info = validate(projectSchema, { ...options, name }, "project");
-    if (this.projects().some((project) => project.name === name)) return false;
+    if (this.has(name)) return false;
     await this.#open.data.change((projects) => {
       // Some file systems would give two such names one folder.
       const twin = projects.find((project) => project.name.toLowerCase() === name.toLowerCase());
       if (twin?.name === name) return projects;
       if (twin) throw new FootfallError("project_exists", `There is already a project ${quoted(twin.name)}.`);
       const keys = { write: generateKey("write"), read: generateKey("read"), secret: generateKey("secret") };
-      return [...projects, { ...info, keys }];
+      return [...projects, { ...info, id: randomUUID(), keys }];
     });
     return true;
   }
@@ -110,7 +121,12 @@ export class Folder {
     await withdrawProject(held, name, () =>
       held.data.change((projects) => projects.filter((project) => project.name !== name)),
     );
-    await rm(held.data.projectPath(name), { recursive: true, force: true });
+    await held.data.clearRemoved();
+  }
+
+  /** What `removeProject` would delete. */
+  previewRemoval(name: string): Promise<ProjectContents> {
+    return describeContents(this.passiveProject(name), this.#open.data.projectPath(name));
   }
 
   get lake(): LakeSettings | undefined {
@@ -184,15 +200,13 @@ export class Folder {
     throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
   }
 
+  #access(name: string, options?: { isPassive: boolean }): Access {
+    this.#entry(name);
+    return accessTo(() => this.#open, name, options);
+  }
+
   #entry(name: string): ProjectEntry {
-    const { projects } = this.#open.data;
-    const entry = projects.find((project) => project.name === name);
-    if (entry) return entry;
-    const hint = suggestion(
-      name,
-      projects.map((project) => project.name),
-    );
-    throw new FootfallError("unknown_project", `There is no project ${quoted(name)}.${hint}`, { kind: "missing" });
+    return this.#open.data.entry(name);
   }
 
   #edit(name: string, edit: (project: ProjectEntry) => ProjectEntry): Promise<void> {

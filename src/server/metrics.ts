@@ -1,9 +1,11 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Project } from "../library/project.ts";
+import type { Folder } from "../library/folder.ts";
 import type { KafkaStatus } from "../sources/kafka/progress.ts";
+import type { JobStatus } from "../store/upkeep-record.ts";
 import type { ApiOptions } from "./api.ts";
 import { admit } from "./caller.ts";
+import { type Figures, ProjectFigures } from "./project-figures.ts";
 
 const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
 
@@ -26,14 +28,20 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: ApiOptions):
     done();
   });
 
+  const projectFigures = new ProjectFigures(folder);
   app.get("/metrics", async (request, reply) => {
     const names = isLocalScraper(request)
       ? folder.projects().map(({ name }) => name)
       : [admit(request, "read").projectName];
-    const projects = names.map((name) => folder.project(name));
+    const { figures, unread } = await projectFigures.of(names);
     const registry = Registry.merge([ofProcess]);
-    await addProjects(registry, projects);
-    if (folder.lake) await addLake(registry, projects);
+    addProjects(registry, figures);
+    gauge(registry, "footfall_unread_projects", "Projects too broken or slow to give their figures").set(unread);
+    addUpkeep(
+      registry,
+      folder.upkeep.statuses().filter(({ project }) => names.includes(project)),
+    );
+    if (folder.lake) addLake(registry, folder, figures);
     if (kafka && names.includes(kafka.projectName)) addKafka(registry, kafka.status());
     return reply.type(registry.contentType).send(await registry.metrics());
   });
@@ -47,7 +55,7 @@ function isLocalScraper({ headers, ip, hostname }: FastifyRequest): boolean {
   );
 }
 
-async function addProjects(registry: Registry, projects: readonly Project[]): Promise<void> {
+function addProjects(registry: Registry, figures: readonly Figures[]): void {
   const counter = (name: string, help: string, labelNames: string[]): Counter =>
     new Counter({ name, help, labelNames, registers: [registry] });
   const received = counter("footfall_received_total", "Live facts, by source and by what became of them", [
@@ -61,14 +69,13 @@ async function addProjects(registry: Registry, projects: readonly Project[]): Pr
   const events = gauge(registry, "footfall_events", "Stored events, fresh or sealed", ["state"]);
   const segments = gauge(registry, "footfall_segments", "Segment files");
   const bytes = gauge(registry, "footfall_segment_bytes", "Size of the segment files");
-  for (const project of projects) {
-    for (const traffic of await project.sources()) {
+  for (const { sources, size } of figures) {
+    for (const traffic of sources) {
       const { source } = traffic;
       for (const outcome of ["events", "repeats", "identity", "rejects"] as const)
         received.inc({ source, outcome }, traffic[outcome]);
       for (const { what, count } of traffic.ignored) ignored.inc({ source, what }, count);
     }
-    const size = await project.size();
     events.inc({ state: "fresh" }, size.freshEvents);
     events.inc({ state: "sealed" }, size.sealedEvents);
     segments.inc(size.segments);
@@ -76,13 +83,29 @@ async function addProjects(registry: Registry, projects: readonly Project[]): Pr
   }
 }
 
-async function addLake(registry: Registry, projects: readonly Project[]): Promise<void> {
+function addUpkeep(registry: Registry, statuses: readonly JobStatus[]): void {
+  const labels = ["project", "job"];
+  const failing = gauge(registry, "footfall_upkeep_failing", "1 if the job's last try failed", labels);
+  const lastSuccess = gauge(
+    registry,
+    "footfall_upkeep_last_success_timestamp_seconds",
+    "When the job last succeeded",
+    labels,
+  );
+  for (const { project, job, succeededAt, failure } of statuses) {
+    failing.set({ project, job }, failure ? 1 : 0);
+    if (succeededAt) lastSuccess.set({ project, job }, Date.parse(succeededAt) / 1_000);
+  }
+}
+
+function addLake(registry: Registry, folder: Folder, figures: readonly Figures[]): void {
   const held = gauge(registry, "footfall_lake_held", "Events and profile writes whose repeat check waits for the lake");
   let oldestMs = Date.now();
-  for (const project of projects) {
-    const status = await project.lake.status();
-    held.inc(status?.held ?? 0);
-    oldestMs = Math.min(oldestMs, status?.asOf ? Date.parse(status.asOf) : performance.timeOrigin);
+  for (const { name, lake } of figures) {
+    held.inc(lake?.held ?? 0);
+    // An idle project is not published again, since its snapshot lacks nothing.
+    if (!folder.isInUse(name) && !folder.upkeep.isFailing(name, "publishing")) continue;
+    oldestMs = Math.min(oldestMs, lake?.asOf ? Date.parse(lake.asOf) : performance.timeOrigin);
   }
   gauge(registry, "footfall_lake_lag_seconds", "Age of the oldest snapshot that questions see").set(
     (Date.now() - oldestMs) / 1_000,

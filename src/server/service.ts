@@ -6,7 +6,7 @@ import { BanditSchedule } from "./bandits.ts";
 import { createLog } from "./log.ts";
 import { keepPublished } from "./publishing.ts";
 import { type Server, startServer } from "./server.ts";
-import { keepTidy } from "./upkeep.ts";
+import { keepTidy, logUpkeep } from "./upkeep.ts";
 
 interface ServiceSettings {
   readonly host: string;
@@ -14,7 +14,7 @@ interface ServiceSettings {
   readonly logLevel: string;
   readonly compactEveryMs: number;
   readonly kafka: KafkaSettings | undefined;
-  /** The project that Kafka is read into. */
+  /** The project that Kafka is read into, and that the first link opens if it can. */
   readonly projectName: string;
 }
 
@@ -23,14 +23,14 @@ export async function runService(
   folder: Folder,
   settings: ServiceSettings,
   stop: AbortSignal,
-  onReady: (server: Server) => void,
+  onReady: (server: Server, workingProject: string) => void,
 ): Promise<void> {
   const { host, port, projectName } = settings;
   const log = createLog(settings.logLevel);
-  const project = folder.project(projectName);
-  // A catalog that cannot be opened should stop the start, not the first request.
-  await project.size();
-  const reader = settings.kafka && startKafkaReader(settings.kafka, project, log);
+  const stopLogging = logUpkeep(folder, log);
+  const names = [projectName, ...folder.projects().map(({ name }) => name)].filter((name) => folder.has(name));
+  const workingProject = await firstThatOpens(folder, settings.kafka ? [projectName] : new Set(names));
+  const reader = settings.kafka && startKafkaReader(settings.kafka, folder.project(projectName), log);
   try {
     const kafka = reader && { projectName, status: () => reader.status() };
     const server = await startServer(folder, { host, port, log, kafka });
@@ -38,11 +38,26 @@ export async function runService(
     const publishing = keepPublished(folder, log, stop);
     const bandits = new BanditSchedule(folder, log).run(stop);
     log.info({ url: server.url }, "listening");
-    onReady(server);
+    onReady(server, workingProject);
     if (!stop.aborted) await once(stop, "abort");
     log.info("stopping");
     await Promise.all([server.close(), upkeep, publishing, bandits]);
   } finally {
     await reader?.stop();
+    stopLogging();
   }
+}
+
+/** A server that could do nothing that it is there for should not start. One broken project stops no other. */
+async function firstThatOpens(folder: Folder, names: Iterable<string>): Promise<string> {
+  const errors: unknown[] = [];
+  for (const name of names) {
+    try {
+      await folder.project(name).size();
+      return name;
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  throw errors[0];
 }

@@ -4,6 +4,7 @@ import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { FootfallError, messageOf } from "../model/errors.ts";
+import { quoted, suggestion } from "../model/text.ts";
 import { Database } from "./database.ts";
 import { sync, writeWhole } from "./disk.ts";
 import { UpkeepRecord } from "./upkeep-record.ts";
@@ -105,6 +106,8 @@ export class DataFolder {
       await rm(serverFilePath(path), { force: true });
       await rm(spoolPath(path), { recursive: true, force: true });
       await mkdir(spoolPath(path), { mode: 0o700 });
+      // Files that cannot be deleted must not keep the other projects from opening.
+      await folder.clearRemoved().catch(() => {});
       return folder;
     } catch (error) {
       lock.close();
@@ -118,6 +121,16 @@ export class DataFolder {
 
   has(name: string): boolean {
     return this.projects.some((project) => project.name === name);
+  }
+
+  entry(name: string): ProjectEntry {
+    const entry = this.projects.find((project) => project.name === name);
+    if (entry) return entry;
+    const names = this.projects.map((project) => project.name);
+    const hint = this.removed.includes(name)
+      ? ' It was removed. "footfall projects" lists the others, and --project chooses one.'
+      : suggestion(name, names);
+    throw new FootfallError("unknown_project", `There is no project ${quoted(name)}.${hint}`, { kind: "missing" });
   }
 
   get removed(): readonly string[] {
@@ -137,13 +150,22 @@ export class DataFolder {
   }
 
   change(edit: (projects: readonly ProjectEntry[]) => readonly ProjectEntry[]): Promise<void> {
-    return this.#save((contents) => {
+    return this.#save(async (contents) => {
       const projects = edit(contents.projects);
       const names = new Set(projects.map(({ name }) => name));
+      // A removal that broke off may have left files, which a new project of the name must not start with.
+      for (const name of this.removed) if (names.has(name)) await this.#deleteProject(name);
       const removed = [...this.removed, ...contents.projects.map(({ name }) => name)].filter(
         (name) => !names.has(name),
       );
       return { ...contents, projects, removed };
+    });
+  }
+
+  /** Deletes what is left of the projects that were removed. */
+  clearRemoved(): Promise<void> {
+    return this.#changes(async () => {
+      for (const name of this.removed) await this.#deleteProject(name);
     });
   }
 
@@ -170,9 +192,16 @@ export class DataFolder {
     return this.#contents.id as string;
   }
 
-  #save(edit: (contents: Contents) => Contents): Promise<void> {
+  async #deleteProject(name: string): Promise<void> {
+    await this.upkeep.forget(({ project }) => project === name);
+    // Some file systems give two such names one folder.
+    if (this.projects.some((project) => project.name.toLowerCase() === name.toLowerCase())) return;
+    await rm(this.projectPath(name), { recursive: true, force: true });
+  }
+
+  #save(edit: (contents: Contents) => Contents | Promise<Contents>): Promise<void> {
     return this.#changes(async () => {
-      const contents = edit(this.#contents);
+      const contents = await edit(this.#contents);
       await writeManifest(this.path, contents);
       this.#contents = contents;
     });

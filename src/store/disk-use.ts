@@ -17,7 +17,7 @@ export async function measureDiskUse(projectPath: string): Promise<DiskUse> {
 }
 
 /** Of a file, or of all under a folder. Files come and go while this runs, and one that is gone takes no room. */
-async function bytesAt(path: string): Promise<number> {
+export async function bytesAt(path: string): Promise<number> {
   try {
     const found = await stat(path);
     if (!found.isDirectory()) return found.size;

@@ -1,10 +1,14 @@
+import bytes from "bytes";
 import { Argument, type Command } from "commander";
 import type { ProjectInfo } from "../../library/folder.ts";
 import type { Vocabulary } from "../../library/project.ts";
+import type { ProjectContents } from "../../library/project-contents.ts";
 import { FootfallError } from "../../model/errors.ts";
+import { listCounts } from "../../model/project-counts.ts";
 import { counted } from "../../model/text.ts";
 import type { KeyKind, Keys } from "../../store/data-folder.ts";
-import { action } from "../command.ts";
+import { action, commonOf } from "../command.ts";
+import { DEFAULT_PROJECT, withDoor } from "../door.ts";
 import { printResult } from "../output.ts";
 import { number, table } from "../render/table.ts";
 
@@ -28,9 +32,14 @@ export function addAdminCommands(program: Command): void {
   program
     .command("link")
     .description("print a link that signs in to the running server's dashboard once")
-    .action(
-      action(async (call, _, options) => printResult(options, await call("link", {}), ({ link }) => renderLink(link))),
-    );
+    .action(async (_, command: Command) => {
+      const common = commonOf(command);
+      const names = (await withDoor(common, (call) => call("projects", {}))).map(({ name }) => name);
+      // The link signs in to every project, so the removal of the default one need not stand in its way.
+      const project = common.project === DEFAULT_PROJECT && !names.includes(DEFAULT_PROJECT) ? names[0] : undefined;
+      const result = await withDoor({ ...common, project: project ?? common.project }, (call) => call("link", {}));
+      printResult(common, result, ({ link }) => renderLink(link));
+    });
 
   addKeyCommands(program.command("keys").description("show the project's keys, or replace one"));
   addProjectCommands(program.command("projects").description("list, add, change or remove projects"));
@@ -90,15 +99,21 @@ function addProjectCommands(projects: Command): void {
     );
   projects
     .command("remove <name>")
-    .description("delete a project and all its events, for good")
+    .description("show what a project holds, and with --yes delete it all for good")
     .option("--yes", "confirm it")
     .action(
       action<[string], { yes?: boolean }>(async (call, [name], options) => {
-        if (!options.yes)
-          throw new FootfallError("usage", `This deletes every event of "${name}" for good. Pass --yes to go on.`);
-        printResult(options, await call("removeProject", { name }), render);
+        if (options.yes) return printResult(options, await call("removeProject", { name }), render);
+        printResult(options, await call("previewRemoval", { name }), renderContents);
+        throw new FootfallError("usage", `This deletes every event of "${name}" for good. Pass --yes to go on.`);
       }),
     );
+}
+
+function renderContents({ name, bytes: size, counts, cause }: ProjectContents): string[] {
+  const heading = `Removing "${name}" would delete its keys and ${bytes(size)} of files`;
+  if (!counts) return [`${heading}. What they hold cannot be read: ${cause}`];
+  return [`${heading}, which hold:`, ...listCounts(counts).map((count) => `  ${count}`)];
 }
 
 function renderVocabulary({ events, properties, personProperties }: Vocabulary): string[] {

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { Folder } from "../../library/folder.ts";
 import { MINUTE_MS } from "../../model/duration.ts";
-import { FootfallError } from "../../model/errors.ts";
+import { FootfallError, messageOf } from "../../model/errors.ts";
 import { commonOf } from "../command.ts";
-import { DEFAULT_PROJECT, enter } from "../door.ts";
+import { DEFAULT_PROJECT, enter, provideDefault } from "../door.ts";
 import { addKafkaOptions, kafkaSettingsOf } from "../kafka-options.ts";
 import { addLakeOptions, lakeOptionsOf } from "../lake-options.ts";
 import { print, say } from "../output.ts";
@@ -66,28 +66,24 @@ async function serve(command: Command): Promise<void> {
     });
   }
   try {
-    await folder.addProject(common.project);
-    for (const kind of ["write", "read", "secret"] as const) {
-      const key = process.env[KEY_VARIABLES[kind]];
-      if (!key) continue;
-      await folder.setKey(DEFAULT_PROJECT, kind, key);
-      if (common.project !== DEFAULT_PROJECT)
-        say(`Note: ${KEY_VARIABLES[kind]} is a key of the project "${DEFAULT_PROJECT}", not of "${common.project}".`);
-    }
+    await provideDefault(folder);
+    if (!folder.wasRemoved(common.project)) await folder.addProject(common.project);
+    else if (common.project !== DEFAULT_PROJECT) say(`Note: the project "${common.project}" was removed.`);
+    await setChosenKeys(folder, common.project);
     const lake = lakeOptionsOf(command.opts(), folder.lake);
     if (lake) await folder.enterLake(lake);
-    const firstProject = demo ? await showDemo(folder) : common.project;
+    const demoProject = demo ? await showDemo(folder) : undefined;
 
     const stop = new AbortController();
     // Not `once`: npm passes on a Ctrl-C that the terminal has also sent, and the second must not cut the drain short.
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => stop.abort());
     // Loaded on use, like the demo, so that other commands start sooner.
     const { runService } = await import("../../server/service.ts");
-    await runService(folder, settings, stop.signal, ({ url, link }) =>
+    await runService(folder, settings, stop.signal, ({ url, link }, workingProject) =>
       print([
         `Footfall is at ${url}, with its data in ${folder.path}. "footfall keys" shows the keys.`,
         ...(folder.lake ? [`Events are published to ${folder.lake.url}. "footfall lake" shows how far.`] : []),
-        ...renderLink(link(firstProject)),
+        ...renderLink(link(demoProject ?? workingProject)),
       ]),
     );
   } finally {
@@ -95,17 +91,40 @@ async function serve(command: Command): Promise<void> {
   }
 }
 
-/** Resolves to the demo's project name. */
-async function showDemo(folder: Folder): Promise<string> {
-  const { DEMO_FUNNEL, DEMO_PROJECT, openDemo } = await import("../../library/demo.ts");
-  const demo = await openDemo(folder, () => say("Generating the demo..."));
-  print([
-    `The project "${DEMO_PROJECT}" holds generated traffic of an invented shop, apart from your own data.`,
-    "",
-    ...renderFunnel(await demo.query({ kind: "funnel", steps: [...DEMO_FUNNEL] })),
-    "",
-    `Try: npx footfall retention visit --project ${DEMO_PROJECT}`,
-    "",
-  ]);
-  return DEMO_PROJECT;
+async function setChosenKeys(folder: Folder, projectName: string): Promise<void> {
+  for (const kind of ["write", "read", "secret"] as const) {
+    const variable = KEY_VARIABLES[kind];
+    const key = process.env[variable];
+    if (!key) continue;
+    if (!folder.has(DEFAULT_PROJECT)) {
+      say(`Note: ${variable} is not used, as it is a key of the project "${DEFAULT_PROJECT}", which was removed.`);
+      continue;
+    }
+    await folder.setKey(DEFAULT_PROJECT, kind, key);
+    if (projectName !== DEFAULT_PROJECT)
+      say(`Note: ${variable} is a key of the project "${DEFAULT_PROJECT}", not of "${projectName}".`);
+  }
+}
+
+/** Resolves to the demo's project name, if there is a demo to show. The server starts either way. */
+async function showDemo(folder: Folder): Promise<string | undefined> {
+  const { DEMO_FUNNEL, DEMO_PROJECT, namesakeOfDemo, openDemo } = await import("../../library/demo.ts");
+  const goWithout = (reason: string): undefined => void say(`Note: starting without the demo. ${reason}`);
+  const namesake = namesakeOfDemo(folder);
+  if (namesake) return goWithout(`The project "${namesake}" is one of your own, and is left alone.`);
+  if (folder.wasRemoved(DEMO_PROJECT)) return goWithout('It was removed; "Add data" in the dashboard brings it back.');
+  try {
+    const demo = await openDemo(folder, () => say("Generating the demo..."));
+    print([
+      `The project "${DEMO_PROJECT}" holds generated traffic of an invented shop, apart from your own data.`,
+      "",
+      ...renderFunnel(await demo.query({ kind: "funnel", steps: [...DEMO_FUNNEL] })),
+      "",
+      `Try: npx footfall retention visit --project ${DEMO_PROJECT}`,
+      "",
+    ]);
+    return DEMO_PROJECT;
+  } catch (error) {
+    return goWithout(messageOf(error));
+  }
 }

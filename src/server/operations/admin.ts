@@ -114,6 +114,16 @@ export const ADMIN_OPERATIONS = {
       return folder.projects();
     },
   }),
+  previewRemoval: operation({
+    route: "POST /api/projects/remove/preview",
+    summary: "Show what removing a project would delete",
+    access: "owner",
+    input: z.strictObject({ name: z.string() }),
+    run: async ({ name }, { folder, access }) => {
+      const contents = await folder.previewRemoval(name);
+      return access === "operator" ? contents : { ...contents, cause: null };
+    },
+  }),
   removeProject: operation({
     route: "POST /api/projects/remove",
     summary: "Delete a project and everything in it",

@@ -16,6 +16,20 @@ export const SAFEKEEPING_OPERATIONS = {
     input: nothing,
     run: (_, context) => context.folder.check(context),
   }),
+  upkeep: operation({
+    route: "GET /api/upkeep",
+    summary: "Show how compaction, backups and the other jobs last went: in this project, or for an owner in all",
+    access: "read",
+    input: nothing,
+    run: async (_, { folder, projectName, access }) =>
+      folder.upkeep
+        .statuses()
+        .filter(({ project }) => project === projectName || access === "owner" || access === "operator")
+        .map(({ failure, ...status }) => {
+          const maySeeCause = access === "operator" || (access !== "read" && !failure?.isPrivate);
+          return { ...status, failure: failure && { since: failure.since, cause: maySeeCause ? failure.cause : null } };
+        }),
+  }),
   giveUpDamaged: operation({
     route: "POST /api/check/give-up",
     summary: "Go on without the segments that are damaged or missing",

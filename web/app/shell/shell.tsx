@@ -15,6 +15,7 @@ import { PeopleSheet } from "../questions/people-sheet.tsx";
 import { Boundary } from "./boundary.tsx";
 import { PAGES } from "./pages.ts";
 import { applyTheme, chosenTheme } from "./theme.ts";
+import { UpkeepBanner } from "./upkeep-banner.tsx";
 
 export function Shell({ projects }: { projects: readonly ProjectInfo[] }): ReactNode {
   const location = useLocation();
@@ -69,6 +70,7 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
         <Account />
       </header>
       <main ref={main} tabIndex={-1}>
+        <UpkeepBanner />
         <Boundary key={page} place={location}>
           <View />
           <PeopleSheet />

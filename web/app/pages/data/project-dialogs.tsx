@@ -1,13 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ProjectInfo } from "../../../../src/library/folder.ts";
+import { listCounts } from "../../../../src/model/project-counts.ts";
 import { request } from "../../api/client.ts";
-import { refreshAll, useCall } from "../../api/hooks.ts";
+import { refreshAll, useCall, useRead } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { setProjects } from "../../api/session.ts";
 import { Select, TextField } from "../../kit/fields.tsx";
 import { FormDialog } from "../../kit/overlays.tsx";
+import { Loaded } from "../../kit/states.tsx";
 import { toast } from "../../kit/toasts.tsx";
+import { formatBytes } from "../../lib/format.ts";
 import { hrefOf, navigate } from "../../lib/location.ts";
 
 interface ProjectDialogProps {
@@ -92,7 +95,18 @@ export function RemoveProjectDialog({ project: { name }, onClose }: ProjectDialo
       onSubmit={remove.mutate}
       onClose={onClose}
     >
-      <p>This deletes all of its events, people, saved questions and keys. It cannot be undone.</p>
+      <Loaded
+        query={useRead("POST /api/projects/remove/preview", { name }, { enabled: !remove.isSuccess })}
+        height="3rem"
+      >
+        {({ counts, bytes }) => (
+          <p>
+            {counts ? `It holds ${new Intl.ListFormat("en").format(listCounts(counts))}` : "Its data cannot be read"},
+            and takes {formatBytes(bytes)} on disk.
+          </p>
+        )}
+      </Loaded>
+      <p>This deletes everything in it, and its keys. It cannot be undone.</p>
       <TextField
         label={`Type “${name}” to confirm`}
         autoFocus

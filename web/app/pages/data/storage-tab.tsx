@@ -10,11 +10,13 @@ import { Loaded, Notice, Refusal } from "../../kit/states.tsx";
 import { Table } from "../../kit/table.tsx";
 import { formatBytes, formatNumber } from "../../lib/format.ts";
 import { Volume } from "./cells.tsx";
+import { UpkeepCard } from "./upkeep-card.tsx";
 
 export function StorageTab(): ReactNode {
   const { canChange } = useProject();
   return (
     <>
+      <UpkeepCard />
       <Card title="Storage">
         <Loaded query={useRead("GET /api/storage", {})} height="16rem">
           {(storage) => <Sizes {...storage} />}
