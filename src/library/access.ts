@@ -1,5 +1,7 @@
 import type { UpkeepJob } from "../model/upkeep.ts";
 import type { ProjectEntry } from "../store/data-folder.ts";
+import { readErasureLog } from "../store/erasure/erasure-log.ts";
+import { copyErasureLog } from "./backup-erasures.ts";
 import type { HeldFolder, Machinery } from "./held-folder.ts";
 
 /** How a project reaches its folder. */
@@ -18,7 +20,7 @@ export interface Access {
 /** `held` gives the folder, or throws once it is closed. A passive call does not count as use of the project. */
 export function accessTo(held: () => HeldFolder, name: string, options?: { isPassive: boolean }): Access {
   const info = (): ProjectEntry => held().data.entry(name);
-  return {
+  const access: Access = {
     info,
     using: async (work) => {
       const { timezone } = info();
@@ -26,9 +28,14 @@ export function accessTo(held: () => HeldFolder, name: string, options?: { isPas
     },
     watch: async (job, work, signal) => held().data.upkeep.watch(name, job, work, signal),
     reopen: () => held().closeProjectSoon(name),
-    afterErasure: async () => [],
+    async afterErasure() {
+      const { data } = held();
+      if (data.backups.length === 0) return [];
+      return copyErasureLog(data, info(), await access.using(({ store }) => readErasureLog(store.catalog)));
+    },
     close: async () => {},
   };
+  return access;
 }
 
 /** As `HeldFolder.using`, but a project that cannot be opened shows as failing until it can. */

@@ -1,101 +1,174 @@
-import { mkdir, realpath } from "node:fs/promises";
-import { resolve, sep } from "node:path";
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import * as z from "zod";
 import { FootfallError, messageOf } from "../model/errors.ts";
-import { quoted } from "../model/text.ts";
-import { type BackedUpProject, type Backup, BackupFolder, isUnused } from "../store/backups/backup-folder.ts";
-import { restoreFiles } from "../store/backups/restore.ts";
-import { saveProject } from "../store/backups/save-project.ts";
-import type { DataFolder } from "../store/data-folder.ts";
+import { quoted, suggestion } from "../model/text.ts";
+import { validate } from "../model/validation.ts";
+import { BackupFolder, pickGeneration } from "../store/backups/backup-folder.ts";
+import type { Generation, ProjectCopy } from "../store/backups/manifest.ts";
+import { moveProjects, refuseUnlessEmpty, restoreProject } from "../store/backups/restore.ts";
+import { withSpoolFolder } from "../store/data-folder.ts";
+import { repeatErasures } from "../store/erasure/erasure-log.ts";
 import { explainFullDisk } from "../store/faults.ts";
+import { accessTo } from "./access.ts";
+import type { FailedProject } from "./each-project.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { type FolderOptions, settle } from "./settings.ts";
+import { wipeErased } from "./wipe.ts";
 
+/** One generation of a backup. */
 export interface BackupContents {
-  /** Everything that was stored before this ISO instant is in it. */
+  /** Its number. They count up from 1, and none is used twice. */
+  readonly generation: number;
+  /** Everything that was stored before this ISO instant is in it, but for the projects in `failed`. */
   readonly takenAt: string;
-  readonly projects: readonly { readonly name: string; readonly events: number }[];
+  readonly projects: readonly {
+    readonly name: string;
+    readonly events: number;
+    /** Set if the project could not be backed up: when the earlier copy that stands in for it was taken. */
+    readonly lastGoodAt?: string;
+  }[];
+  readonly failed: readonly FailedProject[];
+  /** Set if it has data that later generations lack. It is then kept until this ISO instant, whatever `keep` is. */
+  readonly hold: { readonly until: string; readonly reasons: readonly string[] } | null;
+  /** With those that it shares with other generations. */
   readonly files: number;
   readonly bytes: number;
 }
 
 export interface BackedUp extends BackupContents {
-  /** What the last backup there lacked. */
+  /** What the earlier generations lacked. */
   readonly copiedFiles: number;
   readonly copiedBytes: number;
+  /** All that the backup now has, oldest first. */
+  readonly generations: readonly BackupContents[];
+  /** The numbers of the generations that made way for this one. */
+  readonly dropped: readonly number[];
+  readonly warnings: readonly string[];
 }
 
-/** The earlier backup stays whole until the new one is. */
-export async function backUp(folder: HeldFolder, path: string, signal?: AbortSignal): Promise<BackedUp> {
-  const takenAt = new Date().toISOString();
-  const target = await prepareTarget(folder.data.path, path);
-  const last = await claim(target, folder.data);
-  const lastWrittenMs = await target.writtenMs();
-  const projects: BackedUpProject[] = [];
-  const copied: { bytes: number }[] = [];
-  for (const { name, timezone, isDemo, keys } of folder.data.projects) {
-    const { copied: own, ...saved } = await folder.using(name, ({ store: { catalog } }) => {
-      const earlier = last.projects.find(
-        ({ entry }) => entry.name === name && (entry.keys.read === keys.read || entry.keys.write === keys.write),
-      );
-      if (earlier && earlier.revision > catalog.state.revision)
-        throw refusal(target, `has a later state of the project ${quoted(name)} than this data folder does`);
-      return saveProject(catalog, (file) => target.pathOf(name, file), lastWrittenMs, signal);
-    });
-    projects.push({ entry: { name, timezone, isDemo, keys }, ...saved });
-    copied.push(...own);
-  }
-  const backup = { ...last, takenAt, projects };
-  await target.write(backup);
-  await target.sweep([...new Set([...last.projects, ...projects].map(({ entry }) => entry.name))], backup);
-  return { ...contentsOf(backup), copiedFiles: copied.length, copiedBytes: bytesOf(copied) };
+export interface RestoreOptions extends FolderOptions {
+  /** Default: the newest. */
+  readonly generation?: number;
+  /** The names of the projects to restore. Default: all. */
+  readonly only?: readonly string[];
+  /** `false` brings back the people who were erased after the generation was taken. */
+  readonly repeatErasures?: boolean;
 }
 
-/** Makes a new data folder out of a backup. It has no lake, whether or not the original had one. */
-export async function restore(backupPath: string, path: string, options: FolderOptions = {}): Promise<BackupContents> {
-  const from = new BackupFolder(resolve(backupPath));
-  const backup = await from.readWhole();
-  const folder = await HeldFolder.hold(path, settle(options));
+export interface Restored extends BackupContents {
+  /** How many ids were erased again, with all their data. `projects` counts the events that are left. */
+  readonly erasedIds: number;
+  readonly warnings: readonly string[];
+}
+
+const restoreSchema = z.object({
+  generation: z.int().min(1).optional(),
+  only: z.array(z.string()).min(1).optional(),
+  repeatErasures: z.boolean().default(true),
+});
+
+/** The generations in a backup folder, oldest first. */
+export async function listGenerations(backupPath: string): Promise<BackupContents[]> {
+  return (await new BackupFolder(resolve(backupPath)).readWhole()).generations.map(contentsOf);
+}
+
+/**
+ * Makes a new data folder out of a backup. It has no lake, whether or not the original had one.
+ * The projects are made whole in a draft folder first, so a restore that breaks off leaves none, and can be repeated.
+ */
+export async function restore(backupPath: string, path: string, options: RestoreOptions = {}): Promise<Restored> {
+  const { generation: _, only: __, repeatErasures: ___, ...folderOptions } = options;
+  const asked = validate(restoreSchema, options, "options");
+  const settings = settle(folderOptions);
+  const backup = new BackupFolder(resolve(backupPath));
+  const manifest = await backup.readWhole();
+  const generation = narrow(pickGeneration(backup, manifest, asked.generation), asked.only);
+  const folder = await HeldFolder.hold(path, settings);
   try {
-    await restoreFiles(from, backup, folder.data).catch((error) => Promise.reject(explainFullDisk(error)));
-    for (const { name, timezone } of folder.data.projects)
-      await folder.using(name, ({ engine }) => engine.rollups.refresh(timezone));
+    refuseUnlessEmpty(folder.data);
+    return await withSpoolFolder(folder.data.path, async (draftPath) => {
+      const draft = await HeldFolder.hold(draftPath, settings);
+      const restored = await fill(draft, backup, generation, asked.repeatErasures).finally(() => draft.release());
+      await moveProjects(draft.data, folder.data, {
+        removed: generation.removed,
+        backups: [await realpath(backup.path)],
+        restoredFrom: {
+          folderId: manifest.folderId,
+          takenAt: pickGeneration(backup, manifest).takenAt,
+          generation: generation.number,
+        },
+      });
+      return restored;
+    });
+  } catch (error) {
+    throw explainFullDisk(error);
   } finally {
     await folder.release();
   }
-  return contentsOf(backup);
 }
 
-async function prepareTarget(dataPath: string, path: string): Promise<BackupFolder> {
-  await mkdir(path, { recursive: true, mode: 0o700 }).catch((cause) => {
-    throw new FootfallError("bad_backup_folder", `Cannot use ${path} for a backup: ${messageOf(cause)}`, { cause });
-  });
-  const target = new BackupFolder(await realpath(path));
-  if ((target.path + sep).startsWith(dataPath + sep)) throw refusal(target, "is inside the data folder");
-  return target;
+function narrow(generation: Generation, only: readonly string[] | undefined): Generation {
+  if (!only) return generation;
+  const names = generation.projects.map(({ entry }) => entry.name);
+  const unknown = only.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const message = `Generation ${generation.number} has no project ${quoted(unknown)}.${suggestion(unknown, names)}`;
+    throw new FootfallError("unknown_project", message, { kind: "missing" });
+  }
+  return {
+    ...generation,
+    projects: generation.projects.filter(({ entry }) => only.includes(entry.name)),
+    failed: generation.failed.filter(({ project }) => only.includes(project)),
+  };
 }
 
-/** A backup replaces the one before, so a data folder that was lost and started afresh must not write over its own. */
-async function claim(target: BackupFolder, data: DataFolder): Promise<Backup> {
-  const [last, folderId, origin] = [await target.read(), await data.id(), data.restoredFrom];
-  if (last?.folderId === folderId) return last;
-  if (last && last.folderId === origin?.folderId && last.takenAt === origin.takenAt) return { ...last, folderId };
-  if (last) throw refusal(target, "has a backup that this data folder neither made nor was restored from");
-  if (!(await isUnused(target))) throw refusal(target, "has other files in it");
-  const none = { folderId, takenAt: null, projects: [] };
-  await target.write(none);
-  return none;
+async function fill(
+  draft: HeldFolder,
+  backup: BackupFolder,
+  generation: Generation,
+  repeatsErasures: boolean,
+): Promise<Restored> {
+  const projects: ProjectCopy[] = [];
+  const warnings = generation.failed.map(({ project }) => describeStale(generation, project));
+  let erasedIds = 0;
+  await draft.data.change(() => generation.projects.map(({ entry }) => entry));
+  for (const copy of generation.projects) {
+    const { name } = copy.entry;
+    await restoreProject(backup, copy, draft.data.projectPath(name));
+    const access = accessTo(() => draft, name);
+    // Read last, so that it has the erasures that were made while the files were copied.
+    const log = repeatsErasures ? await backup.erasuresOf(copy.entry).read(copy.hasErasureLog) : undefined;
+    const erased = log ? await access.using(({ store }) => repeatErasures(store, log)) : 0;
+    if (erased > 0) await wipeErased(access);
+    erasedIds += erased;
+    await access.using(async ({ store, engine, timezone }) => {
+      const { freshEvents, sealedEvents } = await store.size();
+      projects.push({ ...copy, events: freshEvents + sealedEvents });
+      // They are a cache, so the data is whole without them.
+      await engine.rollups
+        .refresh(timezone)
+        .catch((error) => warnings.push(`The rollups of ${quoted(name)} could not be built: ${messageOf(error)}`));
+    });
+    await draft.closeProject(name);
+  }
+  return { ...contentsOf({ ...generation, projects }), erasedIds, warnings };
 }
 
-function refusal({ path }: BackupFolder, reason: string): FootfallError {
-  return new FootfallError("bad_backup_folder", `${path} ${reason}. Back up to a new folder.`);
+function describeStale({ number, projects }: Generation, project: string): string {
+  const copy = projects.find(({ entry }) => entry.name === project);
+  const outcome = copy ? `it is restored as of ${copy.takenAt}` : "it is not restored";
+  return `The project ${quoted(project)} could not be backed up in generation ${number}, so ${outcome}.`;
 }
 
-function contentsOf({ takenAt, projects }: Backup & { takenAt: string }): BackupContents {
+export function contentsOf({ number, takenAt, projects, failed, hold }: Generation): BackupContents {
   const files = projects.flatMap((project) => project.files);
-  const summaries = projects.map(({ entry, events }) => ({ name: entry.name, events }));
-  return { takenAt, projects: summaries, files: files.length, bytes: bytesOf(files) };
+  const summaries = projects.map(({ entry: { name }, events, takenAt: lastGoodAt }) =>
+    failed.some(({ project }) => project === name) ? { name, events, lastGoodAt } : { name, events },
+  );
+  return { generation: number, takenAt, projects: summaries, failed, hold, files: files.length, bytes: bytesOf(files) };
 }
 
-function bytesOf(files: readonly { bytes: number }[]): number {
+export function bytesOf(files: readonly { bytes: number }[]): number {
   return files.reduce((sum, { bytes }) => sum + bytes, 0);
 }

@@ -1,17 +1,31 @@
 import { resolve } from "node:path";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { FootfallError } from "../model/errors.ts";
+import { counted } from "../model/text.ts";
 import { BackupFolder } from "../store/backups/backup-folder.ts";
+import type { Generation, Manifest } from "../store/backups/manifest.ts";
 import { catalogFile } from "../store/catalog.ts";
 import { findDamage } from "../store/disk.ts";
-import { type Damage, readWholeCatalog, verifySegments } from "../store/verify.ts";
+import type { FailingJob } from "../store/upkeep-record.ts";
+import { type Damage, isTrashed, readWholeCatalog, verifySegments } from "../store/verify.ts";
+import type { Access } from "./access.ts";
+import { eachProject, type FailedProject, failedProjects, ProjectsFailed } from "./each-project.ts";
 import type { HeldFolder } from "./held-folder.ts";
+
+export interface DamagedFile extends Damage {
+  /** In a backup: the generations that need the file. */
+  readonly generations?: readonly number[];
+}
 
 export interface Checked {
   readonly files: number;
-  readonly damaged: readonly Damage[];
+  readonly damaged: readonly DamagedFile[];
   /** Damaged index files. They are a cache, so they were thrown away. */
   readonly discarded: readonly string[];
+  /** The projects that could not be checked. */
+  readonly failed: readonly FailedProject[];
+  /** The jobs of upkeep whose last try failed. In a backup: the projects that its newest generation failed to copy. */
+  readonly failing: readonly FailingJob[];
 }
 
 const CATALOG_PROBLEMS: Readonly<Record<string, string>> = {
@@ -23,10 +37,10 @@ const CATALOG_PROBLEMS: Readonly<Record<string, string>> = {
 /** Reads all of every project, and holds each file to its checksum. */
 export async function checkFolder(folder: HeldFolder, signal?: AbortSignal): Promise<Checked> {
   const checked = { files: 0, damaged: [] as Damage[], discarded: [] as string[] };
-  for (const { name } of folder.data.projects) {
+  async function checkProject(access: Access, { name }: { name: string }): Promise<void> {
     checked.files++;
     try {
-      await folder.using(name, async ({ store: { catalog }, engine }) => {
+      await access.using(async ({ store: { catalog }, engine }) => {
         await readWholeCatalog(catalog, signal);
         const { segments, damage } = await verifySegments(catalog, signal);
         checked.files += segments.length;
@@ -39,20 +53,60 @@ export async function checkFolder(folder: HeldFolder, signal?: AbortSignal): Pro
       checked.damaged.push({ file: catalogFile(folder.data.projectPath(name)), problem });
     }
   }
-  return checked;
+  const errors = await eachProject(folder, checkProject, signal);
+  const result = { ...checked, failed: failedProjects(errors), failing: folder.data.upkeep.failing() };
+  if (errors.length > 0) throw new ProjectsFailed(errors, "checked", result);
+  return result;
 }
 
+/** Reads every file of every generation, once however many share it. */
 export async function checkBackup(path: string): Promise<Checked> {
-  const folder = new BackupFolder(resolve(path));
-  const checked = { files: 0, damaged: [] as Damage[], discarded: [] };
-  for (const { entry, files } of (await folder.readWhole()).projects) {
-    for (const file of files) {
-      checked.files++;
-      const problem = await findDamage(folder.pathOf(entry.name, file), file);
-      if (problem) checked.damaged.push({ file: folder.pathOf(entry.name, file), problem });
+  const backup = new BackupFolder(resolve(path));
+  const checks = new Map<string, Damage[]>();
+  /** The damage that stands in the way of restoring a generation. */
+  async function damageIn({ projects }: Generation): Promise<Damage[]> {
+    const damage: Damage[] = [];
+    const check = async (key: string, look: () => Promise<Damage[]>): Promise<void> => {
+      if (!checks.has(key)) checks.set(key, await look());
+      damage.push(...(checks.get(key) as Damage[]));
+    };
+    for (const { entry, files, hasErasureLog } of projects) {
+      for (const written of files) {
+        const file = backup.pathOf(entry.name, written);
+        await check(file, () => findDamage(file, written).then((problem) => (problem ? [{ file, problem }] : [])));
+      }
+      await check(
+        `${entry.name} ${entry.id} ${hasErasureLog}`,
+        async () => (await backup.erasuresOf(entry).inspect(hasErasureLog)).damage,
+      );
     }
+    return damage;
   }
-  return checked;
+
+  const found = new Map<number, Damage[]>();
+  for (const generation of (await backup.readWhole()).generations)
+    found.set(generation.number, await damageIn(generation));
+  // A backup may have dropped a generation meanwhile, and deleted its files.
+  const manifest = await backup.readWhole();
+  const damaged = new Map<string, DamagedFile>();
+  for (const { number } of manifest.generations)
+    for (const damage of found.get(number) ?? [])
+      damaged.set(damage.file, { ...damage, generations: [...(damaged.get(damage.file)?.generations ?? []), number] });
+  return {
+    files: checks.size,
+    damaged: [...damaged.values()],
+    discarded: [],
+    failed: [],
+    failing: failingIn(manifest),
+  };
+}
+
+function failingIn({ generations }: Manifest): FailingJob[] {
+  const hasFailed = ({ failed }: Generation, name: string): boolean => failed.some(({ project }) => project === name);
+  return (generations.at(-1)?.failed ?? []).map(({ project, cause }) => {
+    const { takenAt: since } = generations[generations.findLastIndex((one) => !hasFailed(one, project)) + 1];
+    return { project, job: "backup", since, cause };
+  });
 }
 
 /** A segment that was given up, with the events that went with it. */
@@ -63,13 +117,26 @@ export interface LostSegment {
   /** ISO instants. */
   readonly from: string;
   readonly to: string;
+  /** Set if its events had been deleted already, and were kept only for an undo. */
+  readonly wasTrashed?: true;
 }
 
 export async function giveUpDamaged(folder: HeldFolder): Promise<LostSegment[]> {
   const lost: LostSegment[] = [];
-  for (const { name: project } of folder.data.projects) {
-    for (const { file, rows, firstTime, lastTime } of await folder.using(project, ({ store }) => store.giveUpDamaged()))
-      lost.push({ project, file, events: rows, from: new Date(firstTime).toJSON(), to: new Date(lastTime).toJSON() });
-  }
-  return lost;
+  const errors = await eachProject(folder, async (access, { name: project }) => {
+    for (const segment of await access.using(({ store }) => store.giveUpDamaged())) {
+      const { file, rows: events, firstTime, lastTime } = segment;
+      const [from, to] = [new Date(firstTime).toJSON(), new Date(lastTime).toJSON()];
+      lost.push({ project, file, events, from, to, ...(isTrashed(segment) && { wasTrashed: true }) });
+    }
+  });
+  if (errors.length === 0) return lost;
+  const error = new ProjectsFailed(errors, "checked", lost);
+  // The command line and HTTP show only the message, and what is lost must not go untold.
+  for (const segment of lost) error.message += `\n${describeLost(segment)}`;
+  throw error;
+}
+
+export function describeLost({ project, file, events, from, to, wasTrashed }: LostSegment): string {
+  return `Gave up ${file} of "${project}": ${counted(events, wasTrashed ? "deleted event" : "event")} from ${from} to ${to}.`;
 }

@@ -7,11 +7,11 @@ import { validate } from "../model/validation.ts";
 import { timezoneSchema } from "../query/timeframe.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry } from "../store/data-folder.ts";
 import { type DiskUse, measureDiskUse } from "../store/disk-use.ts";
-import { explainFullDisk } from "../store/faults.ts";
 import type { StoreSize } from "../store/store.ts";
 import type { UpkeepRecord } from "../store/upkeep-record.ts";
 import { type Access, accessTo } from "./access.ts";
-import { type BackedUp, backUp } from "./backups.ts";
+import { type BackupOptions, backUp, dropGeneration, forgetBackup } from "./back-up.ts";
+import type { BackedUp, BackupContents } from "./backups.ts";
 import { type Checked, checkFolder, giveUpDamaged, type LostSegment } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
@@ -143,13 +143,35 @@ export class Folder {
     return leaveLake(this.#open);
   }
 
-  /** Copies every project to a folder, each as of one commit. Only what the last backup there lacks is written. */
-  backup(path: string, { signal }: CallControl = {}): Promise<BackedUp> {
+  /**
+   * Adds a generation to a backup folder: every project, each as of one commit. Only what the folder lacks is written.
+   * If a project fails, the others are backed up, and the call rejects with a `ProjectsFailed`.
+   */
+  backup(path: string, options: BackupOptions = {}): Promise<BackedUp> {
     const held = this.#open;
-    return held.backups(() => backUp(held, path, signal).catch((error) => Promise.reject(explainFullDisk(error))));
+    return held.backups(() => backUp(held, path, options));
   }
 
-  /** Reads every project's files, and lists those that are not as they were written. */
+  /** The backup folders that it has written to, or was restored from. Each erasure is copied to them. */
+  backups(): readonly string[] {
+    return this.#open.data.backups;
+  }
+
+  /** Deletes one generation of a backup, held or not, for good. Resolves to those that are left. */
+  dropGeneration(path: string, generation: number): Promise<BackupContents[]> {
+    const held = this.#open;
+    return held.backups(() => dropGeneration(held.data, path, generation));
+  }
+
+  /** Takes a backup that is gone for good off the list of `backups`. */
+  forgetBackup(path: string): Promise<void> {
+    return forgetBackup(this.#open.data, path);
+  }
+
+  /**
+   * Reads every project's files, and lists those that are not as they were written, and the upkeep that is failing.
+   * If a project cannot be checked, the others are, and the call rejects with a `ProjectsFailed`.
+   */
   check({ signal }: CallControl = {}): Promise<Checked> {
     return checkFolder(this.#open, signal);
   }

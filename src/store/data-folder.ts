@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { FootfallError, messageOf } from "../model/errors.ts";
@@ -48,9 +48,19 @@ export function serverFilePath(folder: string): string {
   return join(folder, "server.json");
 }
 
-/** Where the command line keeps what is piped to it. It is emptied whenever the folder is opened. */
+/** For what is piped, uploaded, or on its way to or from a backup. It is emptied whenever the folder is opened. */
 export function spoolPath(folder: string): string {
   return join(folder, "spool");
+}
+
+/** Runs `work` with a folder of its own in the spool, which is deleted afterwards. */
+export async function withSpoolFolder<T>(folder: string, work: (path: string) => Promise<T>): Promise<T> {
+  const path = await mkdtemp(join(spoolPath(folder), "work-"));
+  try {
+    return await work(path);
+  } finally {
+    await rm(path, { recursive: true, force: true });
+  }
 }
 
 /** A backup as a restore found it. */
@@ -75,6 +85,9 @@ interface Contents {
   /** The settings of the lake that holds its segments, if one does. */
   readonly lake?: object;
 }
+
+/** What a restored folder takes from its backup, beside the projects. */
+export type Origin = Required<Pick<Contents, "restoredFrom" | "backups" | "removed">>;
 
 /** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
 export class DataFolder {
@@ -183,8 +196,8 @@ export class DataFolder {
   }
 
   /** Lists projects whose files a restore has put in place. */
-  adopt(projects: readonly ProjectEntry[], restoredFrom: BackupMark): Promise<void> {
-    return this.#save(() => ({ restoredFrom, projects }));
+  adopt(projects: readonly ProjectEntry[], origin: Origin): Promise<void> {
+    return this.#save(() => ({ ...origin, projects }));
   }
 
   async id(): Promise<string> {

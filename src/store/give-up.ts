@@ -7,10 +7,28 @@ import { noteRemoval } from "./removals.ts";
 import { swapSegments } from "./segments.ts";
 import type { Segment } from "./snapshot.ts";
 import { StayingEvents } from "./staying-events.ts";
+import { isTrashed } from "./verify.ts";
 import { wordsOfEvents } from "./vocabulary.ts";
 
 /** Goes on without segments that are lost for good. Their links stay. No import, sealing or merging may run meanwhile. */
-export function giveUpSegments(catalog: Catalog, lost: readonly Segment[]): Promise<void> {
+export async function giveUpSegments(catalog: Catalog, lost: readonly Segment[]): Promise<void> {
+  const live = lost.filter((segment) => !isTrashed(segment));
+  if (live.length > 0) await giveUpLive(catalog, live);
+  // No answer has their events, so only an undo will miss them.
+  for (const segment of lost.filter(isTrashed)) {
+    await setAside(catalog, segment);
+    await catalog.commit(({ db }) => swapSegments(db, [segment], [], segment.deletion));
+  }
+}
+
+/** What is left of it may still be of use to someone, and would otherwise be swept away. */
+function setAside(catalog: Catalog, segment: Segment): Promise<void> {
+  return rename(catalog.files.pathOf(segment), join(catalog.path, `damaged-${segment.file}`)).catch((error) =>
+    error.code === "ENOENT" ? undefined : Promise.reject(error),
+  );
+}
+
+function giveUpLive(catalog: Catalog, lost: readonly Segment[]): Promise<void> {
   const files = new Set(lost.map(({ file }) => file));
   const batches = sql`(select unnest(${lost.flatMap((segment) => segment.batches)}) as batch)`;
   const isOfThem = sql`batch in (from ${batches})`;
@@ -22,11 +40,7 @@ export function giveUpSegments(catalog: Catalog, lost: readonly Segment[]): Prom
       const staying = (await snapshot.segments()).filter(({ file }) => !files.has(file));
       await new StayingEvents(snapshot, staying).gather("staying_words", batches, wordsOf);
     });
-    // What is left of them may still be of use to someone, and would otherwise be swept away.
-    for (const segment of lost)
-      await rename(catalog.files.pathOf(segment), join(catalog.path, `damaged-${segment.file}`)).catch((error) =>
-        error.code === "ENOENT" ? undefined : Promise.reject(error),
-      );
+    for (const segment of lost) await setAside(catalog, segment);
     await catalog.commit(async (commit) => {
       const { db, state } = commit;
       await swapSegments(db, lost, []);

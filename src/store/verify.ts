@@ -14,6 +14,10 @@ export interface Damage {
   readonly problem: string;
 }
 
+export function isTrashed(segment: Segment): segment is Segment & { readonly deletion: number } {
+  return "deletion" in segment;
+}
+
 /** Reads every value, so that DuckDB checks every block. It throws for a damaged one. */
 export function readWholeCatalog(catalog: Catalog, signal?: AbortSignal): Promise<void> {
   return catalog.readInBackground(async ({ db }) => {
@@ -21,12 +25,15 @@ export function readWholeCatalog(catalog: Catalog, signal?: AbortSignal): Promis
   }, signal);
 }
 
-/** Those that only the lake has are read from there. Each takes a short snapshot, so compaction goes on. */
+/** The trash too. Those that only the lake has are read from there. Each takes a short snapshot, so compaction goes on. */
 export async function verifySegments(
   catalog: Catalog,
   signal?: AbortSignal,
 ): Promise<{ segments: Segment[]; damage: (Damage & { segment: Segment })[] }> {
-  const segments = await catalog.read((snapshot) => snapshot.segments());
+  const segments = await catalog.read(async (snapshot) => [
+    ...(await snapshot.segments()),
+    ...(await snapshot.trashedSegments()),
+  ]);
   const damage: (Damage & { segment: Segment })[] = [];
   for (const segment of segments) {
     signal?.throwIfAborted();
@@ -44,15 +51,16 @@ export async function findLostSegments(catalog: Catalog): Promise<Segment[]> {
       const message = `${file} ${problem}, so it may be whole. Make it readable, or move it away to give it up.`;
       throw new FootfallError("segment_unreadable", message, { kind: "fault" });
     }
-    if (!catalog.files.depot || (await verifyInLake(catalog, segment))) lost.push(segment);
+    if (!catalog.files.depot || isTrashed(segment) || (await verifyInLake(catalog, segment))) lost.push(segment);
   }
   return lost;
 }
 
 async function verifySegment(catalog: Catalog, snapshot: Snapshot, segment: Segment): Promise<Damage | undefined> {
   const { files } = catalog;
-  if ((await snapshot.db.rows(sql`select 1 from segments where file = ${segment.file}`)).length === 0) return undefined;
-  if (snapshot.pin([segment]).absent.length === 0) {
+  const list = isTrashed(segment) ? sql`trashed_segments` : sql`segments`;
+  if ((await snapshot.db.rows(sql`select 1 from ${list} where file = ${segment.file}`)).length === 0) return undefined;
+  if (isTrashed(segment) || snapshot.pin([segment]).absent.length === 0) {
     const problem = await findDamage(files.pathOf(segment), segment);
     if (problem) files.doubt([segment]);
     return problem ? { file: files.pathOf(segment), problem } : undefined;

@@ -60,7 +60,7 @@ test("a restored folder has the same answers, keys, settings and lists, and can 
     for (const path of [backup, join(backup, "backup.json"), copy]) expect((await stat(path)).mode & 0o077).toBe(0);
   }));
 
-test("the next backup copies only what is new, and drops what is gone", () =>
+test("the next backup copies only what is new, and what is gone leaves with its last generation", () =>
   withShop(async ({ folder, project, path, backup }) => {
     await folder.addProject("brief");
     await folder.backup(backup);
@@ -73,10 +73,12 @@ test("the next backup copies only what is new, and drops what is gone", () =>
     await folder.backup(backup);
     expect(await filesIn(join(backup, "shop/segments"))).toHaveLength(2);
     expect((await stat(first)).mtimeMs).toBe(written);
-    expect((await readdir(backup)).sort()).toEqual(["backup.json", "shop"]);
+    expect((await readdir(backup)).sort()).toEqual(["backup.json", "brief", "shop"]);
 
     await project.erase({ userIds: ["Zelda"] });
-    await folder.backup(backup);
+    await folder.backup(backup, { keep: 1 });
+    await folder.dropGeneration(backup, 2);
+    expect((await readdir(backup)).sort()).toEqual(["backup.json", "shop"]);
     expect(await filesWith(backup, "Zelda")).toEqual([]);
     expect((await checkBackup(backup)).damaged).toEqual([]);
   }));
@@ -154,7 +156,7 @@ test("a damaged segment is never copied, and a damaged backup is named, not rest
     const [copied] = await filesIn(join(backup, "shop/segments"));
     await flipByte(copied);
     expect((await checkBackup(backup)).damaged).toEqual([
-      { file: copied, problem: "is damaged: its checksum is wrong" },
+      { file: copied, problem: "is damaged: its checksum is wrong", generations: [1] },
     ]);
     await mkdir(copy);
     await expect(restore(backup, copy)).rejects.toMatchObject({ message: expect.stringContaining(copied) });

@@ -117,9 +117,9 @@ test("check throws a damaged index away, and the answer stays", () =>
       await total(project);
       const file = (await filesIn(join(path, "projects/default/index"))).find((name) => name.endsWith(".times"));
       await flipByte(file, (bytes) => bytes.length - 1);
-      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [file] });
+      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [file], failed: [], failing: [] });
       expect(await total(project)).toBe(2);
-      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [] });
+      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [], failed: [], failing: [] });
     });
   }));
 

@@ -1,80 +1,155 @@
 import { resolve } from "node:path";
 import bytes from "bytes";
 import type { Command } from "commander";
-import { type BackupContents, restore } from "../../library/backups.ts";
-import { type Checked, checkBackup, type LostSegment } from "../../library/check.ts";
+import { type BackedUp, type BackupContents, listGenerations, restore } from "../../library/backups.ts";
+import { describeFailed } from "../../library/each-project.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import { action, commonOf, refuseNewFolder } from "../command.ts";
 import { folderOptionsOf, withDoor } from "../door.ts";
-import { printResult } from "../output.ts";
+import { printResult, sayWarnings } from "../output.ts";
 import { number, table } from "../render/table.ts";
+import { parseCount } from "../shorthand.ts";
+import { addCheckCommand } from "./check.ts";
+
+interface RestoreFlags {
+  readonly generation?: number;
+  readonly only?: string[];
+  readonly repeatErasures: boolean;
+}
 
 export function addBackupCommands(program: Command): void {
   program
     .command("backup")
-    .description("copy every project to a folder; run again, it copies only what is new")
+    .description("copy every project to a folder, as a new generation that shares files with the earlier ones")
     .argument("<dir>", "a new folder, or that of the last backup")
+    .option("--keep <n>", "how many generations to keep (default: 7, or the last --keep if that was more)", parseCount)
     .hook("preAction", refuseNewFolder)
     .action(
-      action<[string]>(async (call, [dir], options) =>
-        printResult(options, await call("backup", { path: resolve(dir) }), (backup) => [
-          ...renderProjects(backup),
-          `Copied ${counted(backup.copiedFiles, "file")} (${bytes(backup.copiedBytes)}) to ${dir}, whose backup has ${bytes(backup.bytes)}.`,
-        ]),
-      ),
+      action<[string], { keep?: number }>(async (call, [dir], options) => {
+        const backup = await call("backup", { path: resolve(dir), keep: options.keep });
+        printResult(options, backup, () => renderBackedUp(backup, dir));
+        warn(backup.warnings);
+        if (backup.failed.length > 0)
+          throw new FootfallError("project_failed", describeFailed(backup.failed, "backed up"), { kind: "fault" });
+      }),
     );
+
+  addListCommands(program.command("backups").description("list a backup's generations, or drop one"));
 
   program
     .command("restore")
     .description("make a new data folder, at --data, out of a backup")
     .argument("<dir>", "the backup")
-    .action(async (dir: string, _, command: Command) => {
+    .option("--generation <n>", 'which one, as "footfall backups" numbers them (default: the newest)', parseCount)
+    .option("--only <projects...>", "restore only these projects")
+    .option("--no-repeat-erasures", "bring back the people who were erased after that generation was taken")
+    .action(async (dir: string, flags: RestoreFlags, command: Command) => {
       const common = commonOf(command);
-      printResult(common, await restore(dir, common.data, folderOptionsOf(common)), (backup) => [
-        ...renderProjects(backup),
-        `Restored the backup of ${backup.takenAt} to ${common.data}.`,
+      const restored = await restore(dir, common.data, { ...folderOptionsOf(common), ...flags });
+      printResult(common, restored, ({ takenAt, generation, erasedIds }) => [
+        ...renderProjects(restored),
+        `Restored the backup of ${takenAt}, generation ${generation}, to ${common.data}.`,
+        ...(erasedIds > 0 ? [`Repeated later erasures, which removed ${counted(erasedIds, "id")}.`] : []),
+        ...(flags.repeatErasures ? [] : ["Later erasures were not repeated. Erase again whoever should stay erased."]),
       ]);
+      warn(restored.warnings);
     });
 
-  program
-    .command("check")
-    .description("verify the checksums of the data folder, or of a backup, and name any damaged file")
-    .argument("[backup]", "a backup to check instead")
-    .option("--give-up", "go on without the damaged or missing segments, for want of a backup. Their events are lost")
-    .action(async (backup: string | undefined, { giveUp }: { giveUp?: boolean }, command: Command) => {
+  addCheckCommand(program);
+}
+
+function addListCommands(backups: Command): void {
+  const renderFolders = (paths: readonly string[]): readonly string[] =>
+    paths.length > 0 ? paths : ["This data folder knows of no backup."];
+  backups
+    .command("list", { isDefault: true })
+    .description("list the generations of a backup, or without one the data folder's backups")
+    .argument("[dir]", "the backup")
+    .action(async (dir: string | undefined, _, command: Command) => {
       const common = commonOf(command);
-      if (!backup) await refuseNewFolder(command);
-      if (giveUp && backup) throw new FootfallError("usage", "--give-up is for the data folder, not for a backup.");
-      if (giveUp) return printResult(common, await withDoor(common, (call) => call("giveUpDamaged", {})), renderLost);
-      const checked = backup ? await checkBackup(backup) : await withDoor(common, (call) => call("check", {}));
-      printResult(common, checked, renderChecked);
-      if (checked.damaged.length === 0) return;
-      const advice = backup
-        ? "Delete any such file, and back up again."
-        : "Copy a segment back from a backup, where it has the same name. For a catalog, restore the backup.";
-      const found = checked.damaged.map(({ file }) => file).slice(0, 3);
-      const message = `${counted(checked.damaged.length, "file is", "files are")} damaged or missing: ${found.join(", ")}. ${advice}`;
-      throw new FootfallError("file_damaged", message, { kind: "fault" });
+      if (dir) return printResult(common, await listGenerations(dir), renderGenerations);
+      await refuseNewFolder(command);
+      printResult(common, await withDoor(common, (call) => call("backups", {})), renderFolders);
     });
+  backups
+    .command("drop")
+    .description("show a generation, and with --yes delete it for good")
+    .argument("<dir>", "the backup")
+    .argument("<generation>", "its number", parseCount)
+    .option("--yes", "confirm it")
+    .hook("preAction", refuseNewFolder)
+    .action(
+      action<[string, number], { yes?: boolean }>(async (call, [dir, generation], options) => {
+        const named = (await listGenerations(dir)).filter((listed) => listed.generation === generation);
+        if (named.length > 0 && !options.yes) {
+          printResult(options, named, renderGenerations);
+          throw new FootfallError("usage", `This deletes generation ${generation} for good. Pass --yes to go on.`);
+        }
+        printResult(options, await call("dropGeneration", { path: resolve(dir), generation }), renderGenerations);
+      }),
+    );
+  backups
+    .command("forget")
+    .description("stop copying erasures to a backup that is gone for good")
+    .argument("<dir>", "where it was")
+    .hook("preAction", refuseNewFolder)
+    .action(
+      action<[string]>(async (call, [dir], options) =>
+        printResult(options, await call("forgetBackup", { path: resolve(dir) }), renderFolders),
+      ),
+    );
 }
 
-function renderProjects({ projects }: BackupContents): string[] {
-  return [...table([["project", "events"], ...projects.map(({ name, events }) => [name, number(events)])], "lr"), ""];
+function warn(warnings: readonly string[]): void {
+  sayWarnings(warnings.map((message) => ({ message })));
 }
 
-function renderChecked({ files, damaged, discarded }: Checked): string[] {
+function renderBackedUp(backup: BackedUp, dir: string): string[] {
+  const { generation, generations, dropped, copiedFiles, copiedBytes } = backup;
+  const droppedText =
+    dropped.length > 0 ? ` Dropped generation${dropped.length > 1 ? "s" : ""} ${dropped.join(", ")}.` : "";
   return [
-    ...damaged.map(({ file, problem }) => `${file} ${problem}.`),
-    ...discarded.map((file) => `${file} was damaged. It is part of the index, which the next question builds again.`),
-    `Checked ${counted(files, "file")}${damaged.length === 0 ? ", and all are whole" : ""}.`,
+    ...renderProjects(backup),
+    `Copied ${counted(copiedFiles, "file")} (${bytes(copiedBytes)}) to ${dir}, as generation ${generation}, which has ${bytes(backup.bytes)}.`,
+    `The backup has ${counted(generations.length, "generation")}.${droppedText}`,
+    ...renderHolds(generations),
   ];
 }
 
-function renderLost(lost: readonly LostSegment[]): string[] {
-  if (lost.length === 0) return ["No segment is lost."];
-  return lost.map(
-    ({ project, file, events, from, to }) =>
-      `Gave up ${file} of "${project}": ${counted(events, "event")} from ${from} to ${to}.`,
+/** A row for each project, with a note on those that could not be backed up. */
+function projectRows({ projects, failed }: BackupContents): string[][] {
+  const lacking = failed.filter(({ project }) => !projects.some(({ name }) => name === project));
+  return [
+    ...projects.map(({ name, events, lastGoodAt }) => [
+      name,
+      number(events),
+      lastGoodAt ? `failed: this is its copy of ${lastGoodAt}` : "",
+    ]),
+    ...lacking.map(({ project }) => [project, "-", "failed: it has no copy"]),
+  ];
+}
+
+function renderProjects(contents: BackupContents): string[] {
+  return [...table([["project", "events"], ...projectRows(contents)], "lrl"), ""];
+}
+
+function renderGenerations(generations: readonly BackupContents[]): string[] {
+  const rows = generations.flatMap((contents) => {
+    const [first = [], ...others] = projectRows(contents);
+    return [[String(contents.generation), contents.takenAt, ...first], ...others.map((row) => ["", "", ...row])];
+  });
+  const holds = renderHolds(generations);
+  return [
+    ...table([["generation", "taken", "project", "events"], ...rows], "rllrl"),
+    ...(holds.length > 0 ? ["", ...holds] : []),
+  ];
+}
+
+function renderHolds(generations: readonly BackupContents[]): string[] {
+  return generations.flatMap(({ generation, hold }) =>
+    hold && Date.parse(hold.until) > Date.now()
+      ? `Generation ${generation} is kept until ${hold.until.slice(0, 10)}, for what came after it: ${hold.reasons.join(" ")}`
+      : [],
   );
 }

@@ -1,20 +1,46 @@
 import * as z from "zod";
-import { nothing, operation } from "./operation.ts";
+import { keepSchema } from "../../library/back-up.ts";
+import { despiteFailures } from "../../library/each-project.ts";
+import { count, nothing, operation } from "./operation.ts";
 
+const path = z.string().min(1);
+
+/** A backup and a check reply with what was done even if some projects failed, and name them in `failed`. */
 export const SAFEKEEPING_OPERATIONS = {
   backup: operation({
     route: "POST /api/backup",
-    summary: "Back up every project to a folder on the server's own disk",
+    summary: "Add a generation to a backup folder on the server's own disk",
     access: "operator",
-    input: z.strictObject({ path: z.string().min(1) }),
-    run: ({ path }, context) => context.folder.backup(path, context),
+    input: z.strictObject({ path, keep: keepSchema }),
+    run: ({ path, keep }, { folder, signal }) => despiteFailures(folder.backup(path, { keep, signal })),
+  }),
+  backups: operation({
+    route: "GET /api/backups",
+    summary: "List the backup folders that erasures are copied to",
+    access: "operator",
+    input: nothing,
+    run: async (_, { folder }) => folder.backups(),
+  }),
+  dropGeneration: operation({
+    route: "POST /api/backups/drop",
+    summary: "Delete one generation of a backup",
+    access: "operator",
+    input: z.strictObject({ path, generation: count }),
+    run: ({ path, generation }, { folder }) => folder.dropGeneration(path, generation),
+  }),
+  forgetBackup: operation({
+    route: "POST /api/backups/forget",
+    summary: "Stop copying erasures to a backup folder that is gone",
+    access: "operator",
+    input: z.strictObject({ path }),
+    run: ({ path }, { folder }) => folder.forgetBackup(path).then(() => folder.backups()),
   }),
   check: operation({
     route: "POST /api/check",
-    summary: "Hold every stored file to its checksum",
+    summary: "Hold every stored file to its checksum, and list the upkeep that is failing",
     access: "operator",
     input: nothing,
-    run: (_, context) => context.folder.check(context),
+    run: (_, context) => despiteFailures(context.folder.check(context)),
   }),
   upkeep: operation({
     route: "GET /api/upkeep",

@@ -1,40 +1,15 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { copyFile, mkdir, readdir, readFile, rename, rm, rmdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import * as z from "zod";
 import { FootfallError, messageOf } from "../../model/errors.ts";
-import { FORMAT_VERSION, isKnownFormat, unknownFormat } from "../data-folder.ts";
+import { type DataFolder, FORMAT_VERSION, isKnownFormat, unknownFormat } from "../data-folder.ts";
 import { findDamage, type Measures, sync, writeWhole } from "../disk.ts";
+import { ERASURES_FOLDER, ErasureCopies, erasuresPrefix } from "./erasure-copies.ts";
+import { type BackedUpFile, type Generation, type Manifest, type ProjectIdentity, parseManifest } from "./manifest.ts";
 
 const MANIFEST = "backup.json";
 
-const projectSchema = z.object({
-  entry: z.object({
-    name: z.string().regex(/^[\w-]+$/),
-    timezone: z.string(),
-    isDemo: z.boolean(),
-    keys: z.object({ write: z.string(), read: z.string(), secret: z.string() }),
-  }),
-  /** Of the commit that it shows. */
-  revision: z.int(),
-  events: z.int(),
-  files: z.array(
-    z.object({ name: z.string().regex(/^(segments|tables)\/[\w-]+\.parquet$/), bytes: z.int(), checksum: z.int() }),
-  ),
-});
-
-const backupSchema = z.object({
-  folderId: z.string(),
-  /** `null` until the first one is whole. */
-  takenAt: z.string().nullable(),
-  projects: z.array(projectSchema),
-});
-
-export type Backup = z.infer<typeof backupSchema>;
-export type BackedUpProject = z.infer<typeof projectSchema>;
-export type BackedUpFile = BackedUpProject["files"][number];
-
-/** A folder of files that never change, and a manifest of those that make the latest backup. */
+/** A folder of files that never change, and a manifest of those that make each generation. */
 export class BackupFolder {
   readonly path: string;
 
@@ -46,47 +21,85 @@ export class BackupFolder {
     return join(this.path, project, name);
   }
 
+  erasuresOf(project: ProjectIdentity): ErasureCopies {
+    return new ErasureCopies(this.path, project);
+  }
+
+  exists(): boolean {
+    return existsSync(join(this.path, MANIFEST));
+  }
+
   /** `undefined` if there is no manifest. */
-  async read(): Promise<Backup | undefined> {
+  async read(): Promise<Manifest | undefined> {
     const path = join(this.path, MANIFEST);
-    if (!existsSync(path)) return undefined;
     try {
-      const { format, ...backup } = JSON.parse(await readFile(path, "utf8"));
+      const { format, ...manifest } = JSON.parse(await readFile(path, "utf8"));
       if (!isKnownFormat(format)) throw unknownFormat(this.path, format);
-      return backupSchema.parse(backup);
+      return parseManifest(format, manifest);
     } catch (cause) {
       if (cause instanceof FootfallError) throw cause;
-      throw new FootfallError("backup_damaged", `${path} is damaged: ${messageOf(cause)}`, { kind: "fault", cause });
+      const { code } = cause as NodeJS.ErrnoException;
+      if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+      const message = `${path} ${code ? "cannot be read" : "is damaged"}: ${messageOf(cause)}`;
+      throw new FootfallError("backup_damaged", message, { kind: "fault", cause });
     }
   }
 
-  async readWhole(): Promise<Backup & { takenAt: string }> {
-    const backup = await this.read();
-    if (backup?.takenAt) return { ...backup, takenAt: backup.takenAt };
-    const reason = backup ? "its first backup did not finish" : `it has no ${MANIFEST}`;
+  /** It has at least one generation. */
+  async readWhole(): Promise<Manifest> {
+    const manifest = await this.read();
+    if (manifest?.generations.length) return manifest;
+    const reason = manifest ? "its first backup did not finish" : `it has no ${MANIFEST}`;
     throw new FootfallError("no_backup", `${this.path} holds no backup: ${reason}.`);
   }
 
-  /** A file that has changed since is not to be trusted. */
   async writtenMs(): Promise<number> {
     return (await stat(join(this.path, MANIFEST))).mtimeMs;
   }
 
-  write(backup: Backup): Promise<void> {
-    return writeWhole(join(this.path, MANIFEST), `${JSON.stringify({ format: FORMAT_VERSION, ...backup }, null, 2)}\n`);
+  write(manifest: Manifest): Promise<void> {
+    return writeWhole(
+      join(this.path, MANIFEST),
+      `${JSON.stringify({ format: FORMAT_VERSION, ...manifest }, null, 2)}\n`,
+    );
   }
 
-  /** Deletes what the earlier backup, or one that broke off, has left. */
-  async sweep(projects: readonly string[], { projects: kept }: Backup): Promise<void> {
-    for (const project of projects) {
-      const files = kept.find(({ entry }) => entry.name === project)?.files;
-      if (!files) await rm(join(this.path, project), { recursive: true, force: true });
-      const listed = new Set(files?.map(({ name }) => name));
-      for (const kind of files ? ["segments", "tables"] : [])
+  /** Deletes the files of these projects that no generation lists, and the erasures of those that are gone for good. */
+  async sweep(names: Iterable<string>, { generations }: Manifest, living: readonly ProjectIdentity[]): Promise<void> {
+    const all = generations.flatMap(({ projects }) => projects);
+    for (const project of names) {
+      // Some file systems give two names one folder, if they differ only in letter case.
+      const isHere = ({ name }: ProjectIdentity): boolean => name.toLowerCase() === project.toLowerCase();
+      const copies = all.filter(({ entry }) => isHere(entry));
+      const listed = new Set(copies.flatMap(({ files }) => files.map(({ name }) => name)));
+      const prefixes = [...copies.map(({ entry }) => entry), ...living.filter(isHere)].map(erasuresPrefix);
+      const isKept = (kind: string, file: string): boolean =>
+        kind === ERASURES_FOLDER ? prefixes.some((prefix) => file.startsWith(prefix)) : listed.has(`${kind}/${file}`);
+      const kinds = ["segments", "tables", ERASURES_FOLDER];
+      for (const kind of kinds)
         for (const file of await readdir(join(this.path, project, kind)).catch(() => []))
-          if (!listed.has(`${kind}/${file}`)) await rm(join(this.path, project, kind, file));
+          if (!isKept(kind, file)) await rm(join(this.path, project, kind, file), { force: true });
+      // One that is not empty has somebody's own files.
+      if (prefixes.length === 0)
+        for (const kind of [...kinds, ""]) await rmdir(join(this.path, project, kind)).catch(() => {});
     }
   }
+}
+
+/** The newest by default. */
+export function pickGeneration({ path }: BackupFolder, { generations }: Manifest, number?: number): Generation {
+  const found = generations.findLast((generation) => number === undefined || generation.number === number);
+  if (found) return found;
+  const message = `${path} has no generation ${number}. It has ${generations.map((one) => one.number).join(", ")}.`;
+  throw new FootfallError("unknown_generation", message, { kind: "missing" });
+}
+
+/** A backup is its maker's, or that of a folder which was restored from it and finds it as it was then. */
+export async function mayWriteTo({ folderId, generations }: Manifest, data: DataFolder): Promise<boolean> {
+  const origin = data.restoredFrom;
+  return (
+    folderId === (await data.id()) || (folderId === origin?.folderId && generations.at(-1)?.takenAt === origin.takenAt)
+  );
 }
 
 /** Puts a file in place only once it is whole, synced and right. `source` is a path, or a way to write the draft. */

@@ -1,45 +1,26 @@
-import { mkdtemp, rename, rm } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
+import { rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { FootfallError } from "../../model/errors.ts";
-import { type DataFolder, spoolPath } from "../data-folder.ts";
+import type { DataFolder, Origin } from "../data-folder.ts";
 import { sync } from "../disk.ts";
-import { type BackedUpProject, type Backup, type BackupFolder, placeChecked } from "./backup-folder.ts";
+import { type BackupFolder, placeChecked } from "./backup-folder.ts";
+import type { ProjectCopy } from "./manifest.ts";
 import { restoreTables } from "./tables.ts";
 
-/** Fills a data folder that has no projects. They are listed only at the end, so a failed try can be repeated. */
-export async function restoreFiles(
-  from: BackupFolder,
-  { folderId, takenAt, projects }: Backup,
-  to: DataFolder,
-): Promise<void> {
-  const refuseUnlessEmpty = (): void => {
-    if (to.projects.length === 0) return;
-    const message = `${to.path} has projects, and a restore replaces nothing. Move it aside, or name another folder with --data.`;
-    throw new FootfallError("not_empty", message);
-  };
-  refuseUnlessEmpty();
-  const draft = await mkdtemp(spoolPath(to.path) + sep);
-  try {
-    for (const project of projects) await restoreProject(from, project, join(draft, project.entry.name));
-    refuseUnlessEmpty();
-    for (const { name } of projects.map(({ entry }) => entry)) {
-      await rm(to.projectPath(name), { recursive: true, force: true });
-      await rename(join(draft, name), to.projectPath(name));
-      await sync(dirname(to.projectPath(name)));
-    }
-    await to.adopt(
-      projects.map(({ entry }) => entry),
-      { folderId, takenAt },
-    );
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
+export function refuseUnlessEmpty({ path, projects }: DataFolder): void {
+  if (projects.length === 0) return;
+  const message = `${path} has projects, and a restore replaces nothing. Move it aside, or name another folder with --data.`;
+  throw new FootfallError("not_empty", message);
 }
 
-async function restoreProject(from: BackupFolder, { entry, files }: BackedUpProject, path: string): Promise<void> {
+export async function restoreProject(from: BackupFolder, { entry, files }: ProjectCopy, path: string): Promise<void> {
   for (const file of files) {
     const source = from.pathOf(entry.name, file);
-    await placeChecked(source, join(path, file.name), file, source);
+    await placeChecked(source, join(path, file.name), file, source).catch((error) => {
+      if (error.code !== "file_damaged") throw error;
+      const advice = `"footfall check ${from.path}" shows which generations are whole, and --only restores other projects.`;
+      throw new FootfallError(error.code, `${error.message} ${advice}`, { kind: "fault" });
+    });
   }
   const tables = files.filter(({ name }) => name.startsWith("tables/"));
   await restoreTables(
@@ -48,4 +29,15 @@ async function restoreProject(from: BackupFolder, { entry, files }: BackedUpProj
   );
   await rm(join(path, "tables"), { recursive: true });
   await sync(path);
+}
+
+/** Moves the projects of a closed draft into a data folder that has none. They are listed there only at the end. */
+export async function moveProjects(draft: DataFolder, to: DataFolder, origin: Origin): Promise<void> {
+  refuseUnlessEmpty(to);
+  for (const { name } of draft.projects) {
+    await rm(to.projectPath(name), { recursive: true, force: true });
+    await rename(draft.projectPath(name), to.projectPath(name));
+    await sync(dirname(to.projectPath(name)));
+  }
+  await to.adopt(draft.projects, origin);
 }

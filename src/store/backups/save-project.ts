@@ -2,62 +2,79 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import sql from "sql-template-tag";
 import type { Catalog } from "../catalog.ts";
+import { withSpoolFolder } from "../data-folder.ts";
 import { findDamage, linkOrCopy } from "../disk.ts";
 import type { Depot } from "../segment-files.ts";
 import { readState, type Segment, type Snapshot } from "../snapshot.ts";
-import { type BackedUpFile, type BackedUpProject, placeChecked } from "./backup-folder.ts";
+import { placeChecked } from "./backup-folder.ts";
+import type { BackedUpFile, ProjectCopy } from "./manifest.ts";
 import { writeTables } from "./tables.ts";
 
-export interface SavedProject extends Omit<BackedUpProject, "entry"> {
+export interface SavedProject extends Pick<ProjectCopy, "revision" | "events" | "files"> {
   /** Those of its files that the backup lacked. */
-  readonly copied: readonly BackedUpFile[];
+  readonly copied: readonly FileToCopy[];
 }
 
-interface Parcel extends BackedUpFile {
+interface Places {
+  readonly dataPath: string;
+  /** In the backup. */
+  pathOf(file: BackedUpFile): string;
+  /** When the backup's manifest was written. A file that has changed since is not to be trusted. */
+  readonly writtenMs: number;
+}
+
+interface FileToCopy extends BackedUpFile {
   readonly source: Parameters<typeof placeChecked>[0];
 }
 
 /**
- * Copies one commit of a project. Its transaction only writes the tables and links the segments to the scratch folder,
- * so that a slow target holds up no compaction.
+ * Copies one commit of a project, with its trash. The project is needed only to write the tables and link the segments
+ * to the spool, so that a slow target holds up no compaction, erasure or closing.
  */
-export async function saveProject(
-  catalog: Catalog,
-  pathOf: (file: BackedUpFile) => string,
-  lastWrittenMs: number,
+export function saveProject(
+  usingCatalog: <T>(work: (catalog: Catalog) => Promise<T>) => Promise<T>,
+  { dataPath, pathOf, writtenMs }: Places,
   signal?: AbortSignal,
 ): Promise<SavedProject> {
   const isLacking = async (file: BackedUpFile): Promise<boolean> => {
     const there = await stat(pathOf(file)).catch(() => undefined);
-    return (
-      there?.size !== file.bytes || (there.mtimeMs >= lastWrittenMs && Boolean(await findDamage(pathOf(file), file)))
-    );
+    return there?.size !== file.bytes || (there.mtimeMs >= writtenMs && Boolean(await findDamage(pathOf(file), file)));
   };
   const lackingOf = async <T>(all: readonly T[], asFile: (one: T) => BackedUpFile): Promise<T[]> => {
     const lacking: T[] = [];
     for (const one of all) if (await isLacking(asFile(one))) lacking.push(one);
     return lacking;
   };
-
-  return catalog.withScratchFolder(async (scratch) => {
-    const { parcels, ...saved } = await catalog.readInBackground(async (snapshot) => {
-      const segments = await snapshot.segments();
-      const tables = await writeTables(snapshot.db, scratch);
-      const lacking = await lackingOf(segments, fileOf);
-      const { fresh } = await snapshot.db.row<{ fresh: number }>(sql`select count(*) as fresh from fresh`);
-      return {
-        revision: (await readState(snapshot.db)).revision,
-        events: segments.reduce((sum, { rows }) => sum + rows, fresh),
-        files: [...tables.map(({ source: _, ...file }) => file), ...segments.map(fileOf)],
-        parcels: [...(await lackingOf(tables, (table) => table)), ...(await linkSegments(snapshot, lacking, scratch))],
-      };
-    }, signal);
-
-    for (const parcel of parcels) {
+  const gather = async (snapshot: Snapshot, scratch: string): Promise<SavedProject> => {
+    const live = await snapshot.segments();
+    const segments = [...live, ...(await snapshot.trashedSegments())];
+    const tables = await writeTables(snapshot.db, scratch);
+    const lacking = await lackingOf(segments, fileOf);
+    const { fresh } = await snapshot.db.row<{ fresh: number }>(sql`select count(*) as fresh from fresh`);
+    return {
+      revision: (await readState(snapshot.db)).revision,
+      events: live.reduce((sum, { rows }) => sum + rows, fresh),
+      files: [...tables.map(({ source: _, ...file }) => file), ...segments.map(fileOf)],
+      copied: [...(await lackingOf(tables, (table) => table)), ...(await linkSegments(snapshot, lacking, scratch))],
+    };
+  };
+  const copy = async (files: readonly FileToCopy[]): Promise<void> => {
+    for (const file of files) {
       signal?.throwIfAborted();
-      await placeChecked(parcel.source, pathOf(parcel), parcel, `The copy of ${parcel.name}`);
+      await placeChecked(file.source, pathOf(file), file, `The copy of ${file.name}`);
     }
-    return { ...saved, copied: parcels };
+  };
+  const isLocal = ({ source }: FileToCopy): boolean => typeof source === "string";
+
+  return withSpoolFolder(dataPath, async (scratch) => {
+    const saved = await usingCatalog(async (catalog) => {
+      const gathered = await catalog.readInBackground((snapshot) => gather(snapshot, scratch), signal);
+      // The lake is reached through the open project.
+      await copy(gathered.copied.filter((file) => !isLocal(file)));
+      return gathered;
+    });
+    await copy(saved.copied.filter(isLocal));
+    return saved;
   });
 }
 
@@ -66,18 +83,18 @@ function fileOf({ file, bytes, checksum }: Segment): BackedUpFile {
 }
 
 /** Those that only the lake has go from there straight to the backup. */
-async function linkSegments(snapshot: Snapshot, segments: readonly Segment[], scratch: string): Promise<Parcel[]> {
+async function linkSegments(snapshot: Snapshot, segments: readonly Segment[], scratch: string): Promise<FileToCopy[]> {
   const { files } = snapshot;
   const absent = new Set(snapshot.pin(segments).absent);
-  const parcels: Parcel[] = [];
+  const toCopy: FileToCopy[] = [];
   for (const segment of segments) {
-    let source: Parcel["source"] = (draft) => (files.depot as Depot).fetch(segment, draft);
+    let source: FileToCopy["source"] = (draft) => (files.depot as Depot).fetch(segment, draft);
     if (!absent.has(segment)) {
       source = join(scratch, segment.file);
       await snapshot.fetch([segment]);
       await linkOrCopy(files.pathOf(segment), source);
     }
-    parcels.push({ ...fileOf(segment), source });
+    toCopy.push({ ...fileOf(segment), source });
   }
-  return parcels;
+  return toCopy;
 }

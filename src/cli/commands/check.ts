@@ -1,0 +1,69 @@
+import type { Command } from "commander";
+import { type Checked, checkBackup, type DamagedFile, describeLost, type LostSegment } from "../../library/check.ts";
+import { describeFailed } from "../../library/each-project.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { counted, quoted } from "../../model/text.ts";
+import { UPKEEP_JOBS } from "../../model/upkeep.ts";
+import type { FailingJob } from "../../store/upkeep-record.ts";
+import { commonOf, refuseNewFolder } from "../command.ts";
+import { withDoor } from "../door.ts";
+import { printResult } from "../output.ts";
+
+export function addCheckCommand(program: Command): void {
+  program
+    .command("check")
+    .description("name any damaged file and any failing upkeep in the data folder, or check a backup")
+    .argument("[backup]", "a backup to check instead, with all its generations")
+    .option("--give-up", "go on without the damaged or missing segments, for want of a backup. Their events are lost")
+    .action(async (backup: string | undefined, { giveUp }: { giveUp?: boolean }, command: Command) => {
+      const common = commonOf(command);
+      if (!backup) await refuseNewFolder(command);
+      if (giveUp && backup) throw new FootfallError("usage", "--give-up is for the data folder, not for a backup.");
+      if (giveUp) return printResult(common, await withDoor(common, (call) => call("giveUpDamaged", {})), renderLost);
+      const checked = backup ? await checkBackup(backup) : await withDoor(common, (call) => call("check", {}));
+      printResult(common, checked, renderChecked);
+      const problems = summarise(checked, backup !== undefined);
+      if (problems.length > 0) throw new FootfallError("check_failed", problems.join("\n"), { kind: "fault" });
+    });
+}
+
+function summarise({ damaged, failed, failing }: Checked, isBackup: boolean): string[] {
+  const problems: string[] = [];
+  if (damaged.length > 0) {
+    const advice = isBackup
+      ? 'Delete any such file, and back up again. If only older generations have it, see "footfall backups drop".'
+      : "Copy a segment back from a backup, where it has the same name. For a catalog, restore the backup.";
+    const found = damaged.map(({ file }) => file).slice(0, 3);
+    problems.push(
+      `${counted(damaged.length, "file is", "files are")} damaged or missing: ${found.join(", ")}. ${advice}`,
+    );
+  }
+  if (failed.length > 0) problems.push(describeFailed(failed, "checked"));
+  if (failing.length > 0) {
+    const projects = [...new Set(failing.map(({ project }) => quoted(project)))].join(", ");
+    problems.push(`Upkeep is failing in ${projects}. Mend the cause: each job shows here until it next succeeds.`);
+  }
+  return problems;
+}
+
+function renderChecked({ files, damaged, discarded, failed, failing }: Checked): string[] {
+  return [
+    ...damaged.map(renderDamage),
+    ...discarded.map((file) => `${file} was damaged. It is part of the index, which the next question builds again.`),
+    ...failing.map(renderFailing),
+    `Checked ${counted(files, "file")}${damaged.length + failed.length + failing.length === 0 ? ", and all are whole" : ""}.`,
+  ];
+}
+
+function renderDamage({ file, problem, generations }: DamagedFile): string {
+  if (!generations) return `${file} ${problem}.`;
+  return `${file} ${problem}. It belongs to generation${generations.length > 1 ? "s" : ""} ${generations.join(", ")}.`;
+}
+
+function renderFailing({ project, job, since, cause }: FailingJob): string {
+  return `In the project ${quoted(project)}, ${UPKEEP_JOBS[job]} has been failing since ${since}: ${cause}`;
+}
+
+function renderLost(lost: readonly LostSegment[]): string[] {
+  return lost.length === 0 ? ["No segment is lost."] : lost.map(describeLost);
+}

@@ -1,0 +1,62 @@
+import { DAY_MS } from "../../model/duration.ts";
+import { counted, quoted } from "../../model/text.ts";
+import { copyIn, type Generation, type ProjectCopy } from "./manifest.ts";
+
+export const DEFAULT_KEEP = 7;
+const HOLD_MS = 30 * DAY_MS;
+
+/** Data that an earlier generation has, and the newest lacks. */
+export interface Loss {
+  /** The last generation from before it. */
+  readonly generation: number;
+  readonly reason: string;
+}
+
+/** Over half of the events, or a tenth where that is more than an erasure or two would take. */
+function hasShrunk(before: number, after: number): boolean {
+  const lost = before - after;
+  return lost > before / 2 || (lost >= before / 10 && lost >= 100);
+}
+
+/** For a new copy with so many events. Holding to the most, not the last, catches a loss that is spread over backups. */
+export function mostEventsAfter(last: ProjectCopy | undefined, events: number): number {
+  return !last || hasShrunk(last.mostEvents, events) ? events : Math.max(last.mostEvents, events);
+}
+
+/** The projects that were removed, or have shrunk a lot, between the earlier generations and the next. */
+export function findLosses(earlier: readonly Generation[], next: Generation): Loss[] {
+  const last = earlier.at(-1);
+  return (last?.projects ?? []).flatMap(({ entry, mostEvents }) => {
+    const subject = `The project ${quoted(entry.name)}`;
+    const lastNumber = (last as Generation).number;
+    const events = copyIn(next, entry)?.events;
+    if (events === undefined) return { generation: lastNumber, reason: `${subject} was removed.` };
+    if (!hasShrunk(mostEvents, events)) return [];
+    const before = earlier.findLast((generation) => {
+      const copy = copyIn(generation, entry);
+      return copy?.mostEvents === mostEvents && hasShrunk(copy.events, events);
+    });
+    const from = counted(copyIn(before, entry)?.events ?? mostEvents, "event");
+    const reason = `${subject} has shrunk from ${from} to ${events.toLocaleString("en-US")}.`;
+    return { generation: before?.number ?? lastNumber, reason };
+  });
+}
+
+/** When a hold that begins at an ISO instant ends. */
+export function holdEnd(start: string): string {
+  return new Date(Date.parse(start) + HOLD_MS).toISOString();
+}
+
+/** A frequent schedule would otherwise drop the last good generation before anyone had noticed the loss. */
+export function holdBefore(losses: readonly Loss[], generations: readonly Generation[], now: string): Generation[] {
+  return generations.map((generation) => {
+    const reasons = losses.filter((loss) => loss.generation === generation.number).map(({ reason }) => reason);
+    if (reasons.length === 0) return generation;
+    return { ...generation, hold: { until: holdEnd(now), reasons: [...(generation.hold?.reasons ?? []), ...reasons] } };
+  });
+}
+
+/** The newest so many, and those that are held. */
+export function rotate(generations: readonly Generation[], keep: number, now: string): Generation[] {
+  return generations.filter(({ hold }, i) => i >= generations.length - keep || (hold !== null && hold.until > now));
+}
