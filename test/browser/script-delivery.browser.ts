@@ -18,13 +18,13 @@ test("retries back off, honour Retry-After, and keep their event ids", () =>
       const faults = [
         { status: 503, headers: { "retry-after": "120" } },
         { status: 502, isStored: true },
-        { status: 500 },
+        ...[500, 408, 429, 429, 429, 429, 429].map((status) => ({ status })),
       ];
       network.interfere = () => faults.shift();
       await page.goto(SHOP);
       await drained(page);
 
-      expect(network.posts.map(({ status }) => status)).toEqual([503, 502, 500, 200]);
+      expect(network.posts.map(({ status }) => status)).toEqual([503, 502, 500, 408, 429, 429, 429, 429, 429, 200]);
       expect(new Set(network.posts.flatMap(idsIn)).size).toBe(1);
       expect(await count("page")).toBe(1);
       const [, asked, second, third] = await page.evaluate(() => waitsMs);
@@ -35,23 +35,19 @@ test("retries back off, honour Retry-After, and keep their event ids", () =>
     { before: QUICK_TIMERS },
   ));
 
-test.for([
-  [400, 1],
-  [429, 5],
-])("a batch refused with %i is given up after %i tries, and later calls go on", ([status, tries]) =>
+test("a batch that is refused as bad is given up, and later calls go on", () =>
   withScript(
     async ({ page, network, count }) => {
-      network.interfere = (post) => (callsIn(post)[0].type === "page" ? { status } : undefined);
+      network.interfere = (post) => (callsIn(post)[0].type === "page" ? { status: 400 } : undefined);
       await page.goto(SHOP);
       await drained(page);
       await page.evaluate(() => footfall.track("buy"));
       await drained(page);
-      expect(network.posts.map((post) => post.status)).toEqual([...Array(tries).fill(status), 200]);
+      expect(network.posts.map((post) => post.status)).toEqual([400, 200]);
       expect([await count("page"), await count("buy")]).toEqual([0, 1]);
     },
     { before: QUICK_TIMERS },
-  ),
-);
+  ));
 
 test("a wrong key is reported on the console, and not tried again", () =>
   withScript(async ({ page, network, writeKey }) => {

@@ -7,8 +7,8 @@ const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_RETRY_AFTER_S = 3_600;
 /** A page may have 64 KiB of beacons in flight. */
 const BATCH_BYTES = 60_000;
-/** For 408 and 429. Any other 4xx is final at once. */
-const TRIES_WHEN_THROTTLED = 5;
+/** These say "not now", as a 5xx does. Any other 4xx is final. */
+const TRY_LATER = [408, 429];
 
 interface Sender {
   /** Sends the queue shortly, unless a request or a retry is already due. */
@@ -21,7 +21,6 @@ export function openSender(url: URL, writeKey: string, queue: Queue): Sender {
   const beaconed = new Set<string>();
   let isBusy = false;
   let failures = 0;
-  let throttles = 0;
 
   /** The first of `keys` that fit in a batch. */
   function fitting(keys: string[]): string[] {
@@ -56,8 +55,7 @@ export function openSender(url: URL, writeKey: string, queue: Queue): Sender {
     const keys = fitting(waiting);
     if (keys.length === 0) keys.push(waiting[0]);
     const reply = await post(keys);
-    const isThrottled = reply?.status === 408 || reply?.status === 429;
-    if (!reply || reply.status >= 500 || (isThrottled && ++throttles < TRIES_WHEN_THROTTLED)) {
+    if (!reply || reply.status >= 500 || TRY_LATER.includes(reply.status)) {
       setTimeout(sendBatch, retryDelayMs(failures++, reply));
       return;
     }
@@ -67,7 +65,6 @@ export function openSender(url: URL, writeKey: string, queue: Queue): Sender {
       beaconed.delete(key);
     }
     failures = 0;
-    throttles = 0;
     isBusy = false;
     sendSoon();
   }
