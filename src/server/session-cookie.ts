@@ -20,11 +20,13 @@ export class SessionCookie {
 
   /** `null` takes the cookie away. */
   write(reply: FastifyReply, token: string | null): void {
+    const { headers } = reply.request;
     const cookie = serialize(this.#name, token ?? "", {
       path: "/",
       httpOnly: true,
       sameSite: "strict",
-      secure: /^https\b/i.test(String(reply.request.headers["x-forwarded-proto"])),
+      // The browser names the page's scheme, also where the proxy that ends TLS says nothing.
+      secure: [headers["x-forwarded-proto"], headers.origin].some((value) => /^https\b/i.test(String(value))),
       maxAge: token === null ? 0 : SESSION_MS / SECOND_MS,
     });
     reply.header("set-cookie", cookie);

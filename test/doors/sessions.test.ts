@@ -56,6 +56,8 @@ test("the cookie is Secure behind https, and each data folder has its own", () =
         (await new Browser(url).call("/api/session", { key: keys.read }, headers)).headers.get("set-cookie");
       const secure = await cookieOf(first, { "x-forwarded-proto": "https, http" });
       expect(secure).toContain("; Secure");
+      expect(await cookieOf(first, { origin: "https://footfall.example" })).toContain("; Secure");
+      expect(await cookieOf(first, { origin: first.url })).not.toContain("; Secure");
       expect((await cookieOf(second, {})).split("=")[0]).not.toBe(secure.split("=")[0]);
     }),
   ));
