@@ -238,3 +238,15 @@ test("a report with a time that was never set gets that of its arrival, and its 
     }
     expect((await server.project.vocabulary()).events[0].firstTime).toBe(Date.parse("2030-05-01T23:59:00Z"));
   }));
+
+test("a custom arg may have a name that SendGrid uses on other events", () =>
+  withWebhooks(async (server) => {
+    const args = { type: "receipt", status: "paid", reason: "renewal", url: "https://shop.example/orders/7" };
+    const bounce = { type: "blocked", status: "4.0.0", reason: "busy" };
+    await sendGrid(server, [grid("delivered", 0, args), grid("bounce", 1, { ...args, ...bounce })]);
+    const common = { channel: "email", recipient_domain: "example.com" };
+    expect((await stored(server.project)).map(({ properties }) => properties)).toEqual([
+      { ...common, ...args },
+      { ...common, url: args.url, reason: "busy", bounce_type: "soft" },
+    ]);
+  }));

@@ -19,11 +19,23 @@ const NAMES = new Map<string, EmailEventName>([
 
 /** Custom args lie among these, at the top level. */
 const OWN_FIELDS = new Set([
-  ...["event", "email", "timestamp", "category", "url", "url_offset", "useragent", "ip", "smtp-id", "tls", "cert_err"],
-  ...["type", "reason", "response", "status", "attempt", "pool", "send_at", "mc_stats", "template_hash"],
+  ...["event", "email", "timestamp", "category", "url_offset", "useragent", "ip", "smtp-id", "tls", "cert_err"],
+  ...["response", "attempt", "pool", "send_at", "mc_stats", "template_hash"],
   ...["sg_event_id", "sg_message_id", "sg_machine_open", "sg_content_type", "sg_user_id"],
   ...["singlesend_name", "marketing_campaign_name", "mc_auto_name"],
 ]);
+
+/** These are SendGrid's own only on some events. They are common words, so on the others they are custom args. */
+const OWN_FIELDS_OF = new Map(
+  Object.entries({
+    bounce: ["type", "reason", "status"],
+    dropped: ["type", "reason", "status"],
+    deferred: ["reason"],
+    click: ["url"],
+    group_unsubscribe: ["url"],
+    group_resubscribe: ["url"],
+  }).map(([kind, fields]) => [kind, new Set([...OWN_FIELDS, ...fields])]),
+);
 
 /** One item of the Event Webhook's list. */
 export function factsOfSendGrid(item: unknown, options: CallOptions): Fact[] {
@@ -31,6 +43,7 @@ export function factsOfSendGrid(item: unknown, options: CallOptions): Fact[] {
   const kind = kindOf(report);
   const name = NAMES.get(kind);
   if (name === undefined) return [OTHER_REPORTS];
+  const ownFields = OWN_FIELDS_OF.get(kind) ?? OWN_FIELDS;
   const tags = [report.category ?? []].flat();
   const { index } = objectIn(report, "url_offset");
   return [
@@ -39,7 +52,7 @@ export function factsOfSendGrid(item: unknown, options: CallOptions): Fact[] {
       time: timeOf(report, options),
       eventId: `sendgrid ${kind} ${reportId(report.sg_event_id, report)}`,
       recipient: report.email,
-      customArgs: without(report, OWN_FIELDS),
+      customArgs: without(report, ownFields),
       details: {
         campaign: report.singlesend_name || report.marketing_campaign_name || report.mc_auto_name || tags[0],
         tags,
@@ -48,7 +61,7 @@ export function factsOfSendGrid(item: unknown, options: CallOptions): Fact[] {
         bounce_type: kind === "bounce" ? (report.type === "blocked" ? "soft" : "hard") : undefined,
         reason: kind === "deferred" ? report.response : report.reason,
       },
-      url: report.url,
+      url: ownFields.has("url") ? report.url : undefined,
       userAgent: report.useragent,
       machineReason: report.sg_machine_open === true ? "apple" : undefined,
     }),
