@@ -1,7 +1,9 @@
 import sql from "sql-template-tag";
 import type { Connection } from "./database.ts";
 import type { ImportCounts, ImportedFile } from "./import-commit.ts";
+import { HELD_FILES } from "./replaced-imports.ts";
 import type { Replaced } from "./replacement.ts";
+import { readDeletions } from "./trash/deletion-log.ts";
 
 export interface ImportRecord extends ImportCounts {
   readonly id: number;
@@ -10,8 +12,10 @@ export interface ImportRecord extends ImportCounts {
   /** ISO instant. */
   readonly importedAt: string;
   readonly undone: boolean;
-  /** Only for a backfill. Undoing it does not bring these back. */
+  /** Only for a backfill. */
   readonly replaced?: Replaced;
+  /** Only for a backfill: the ISO instant until which undoing it brings back what it replaced; `null` if that is over. */
+  readonly keptUntil?: string | null;
 }
 
 export interface RejectRecord {
@@ -38,7 +42,11 @@ export const ISO_TIME = sql`strftime(epoch_ms(time), '%Y-%m-%dT%H:%M:%S.%gZ')`;
 export async function listImports(db: Connection): Promise<ImportRecord[]> {
   const backfills = await db.urgent.rows<Replaced & { batch: number }>(sql`
     select batch, from_date as "from", to_date as "to", timezone, events, links, profiles from backfills`);
-  const replacedBy = new Map(backfills.map(({ batch, ...replaced }) => [batch, { replaced }]));
+  const trashed = await readDeletions(db, sql`batch is not null and state = 'trashed'`);
+  const keptUntil = new Map(trashed.map((deletion) => [deletion.importId, deletion.keptUntil]));
+  const replacedBy = new Map(
+    backfills.map(({ batch, ...replaced }) => [batch, { replaced, keptUntil: keptUntil.get(batch) ?? null }]),
+  );
   const imports = await db.urgent.rows<ImportRecord>(sql`
     select id, source, coalesce((select list(name order by rowid) from import_files where batch = id), []) as files,
       ${ISO_TIME} as "importedAt", undone, events, repeats, links, profiles, rejects
@@ -52,7 +60,7 @@ export async function findImportOf(
   file: Pick<ImportedFile, "fingerprint" | "typedFingerprint">,
 ): Promise<number | undefined> {
   const [found] = await db.urgent.rows<{ id: number }>(sql`
-    select id from imports join import_files on batch = id
+    select id from imports join ${HELD_FILES} on batch = id
     where (fingerprint = ${file.fingerprint} or typed_fingerprint = ${file.typedFingerprint}) and not undone`);
   return found?.id;
 }

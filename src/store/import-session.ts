@@ -1,5 +1,5 @@
 import { ImportCommit, type ImportRequest } from "./import-commit.ts";
-import { type Days, Replacement } from "./replacement.ts";
+import { type Backfill, Replacement } from "./replacement.ts";
 import { Staging } from "./staging.ts";
 import type { Store } from "./store.ts";
 
@@ -8,7 +8,7 @@ export interface ImportSession {
   readonly staging: Staging;
   finish(request: ImportRequest): ImportCommit;
   /** The rows that a source had sent for these days when this import began, for `ImportRequest.replacement`. */
-  replacing(source: string, days: Days): Replacement;
+  replacing(backfill: Backfill): Replacement;
 }
 
 export function importing<T>(
@@ -26,9 +26,9 @@ export function importing<T>(
       return work({
         staging,
         finish: (request) => new ImportCommit(catalog, staging, request),
-        replacing: (source, days) => {
+        replacing: (backfill) => {
           if (released.status === "rejected") throw released.reason;
-          return new Replacement(catalog, staging.db, { source, days, began }, store.rewrites);
+          return new Replacement(store, staging.db, backfill, began);
         },
       });
     }, signal),

@@ -22,3 +22,15 @@ export async function removedSince(db: Connection, earlier: State, now: State): 
     where revision > ${earlier.revision} order by revision`);
   return removals[0]?.epoch === earlier.epoch ? removals.filter(({ start, end }) => start < end) : null;
 }
+
+/** The least range that covers all of these; `null` for none. */
+export function spanOf(ranges: readonly Range[]): Range | null {
+  if (ranges.length === 0) return null;
+  return ranges.reduce((a, b) => ({ start: Math.min(a.start, b.start), end: Math.max(a.end, b.end) }));
+}
+
+export async function recountRows({ db, state }: Commit): Promise<void> {
+  const { rows } = await db.row<{ rows: number }>(sql`
+    select (select count(*) from fresh) + (select count(*) from profile_writes) + coalesce(sum(rows), 0) as rows from segments`);
+  state.rowCount = rows;
+}

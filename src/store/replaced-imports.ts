@@ -4,8 +4,14 @@ import { type EventRows, unionOf } from "./event-rows.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import type { StayingEvents } from "./staying-events.ts";
 
-// The imports that a backfill takes from count only what they still hold. A file of which no event is left is no longer
-// "already imported". One that keeps some is, because importing it again would store those twice.
+// The imports that a deletion takes from count only what they still hold. A file of which no event is left is listed in
+// `emptied_files`, and is no longer "already imported". One that keeps some is, because importing it again would store
+// those twice.
+
+/** The rows of `import_files` that count as already imported, unless their import is undone. */
+export const HELD_FILES = sql`(
+  from import_files as file where not exists (
+    from emptied_files as emptied where emptied.batch = file.batch and emptied.first_seq is not distinct from file.first_seq))`;
 
 /** Beside the writer, before `settleImports`. `others` has the `batch` of each old link, merge and profile write. */
 export async function surveyImports(
@@ -13,21 +19,16 @@ export async function surveyImports(
   old: readonly EventRows[],
   others: Sql,
   staying: StayingEvents,
-  isOld: Sql,
+  isOldRepeat: Sql,
 ): Promise<void> {
-  await countLosses(db, old, others, isOld);
-  // The join sorts, so a run of 1,024 numbers in which no file begins stands as one.
-  const run = sql`if(seq // 1024 in (select first_seq // 1024 from import_files), seq, seq // 1024 * 1024)`;
-  const filesWith = (sealed: readonly EventRows[]): Sql => sql`
-    select distinct batch, first_seq
-    from (
-      select distinct batch, ${run} as seq from (
+  await countLosses(db, old, others, isOldRepeat);
+  const filesWith = (sealed: readonly EventRows[]): Sql =>
+    filesOf(sql`(
+      from (
         from ${unionOf(sealed, () => sql`batch, seq`)}
-        union all select batch, seq from fresh where not ${isOld}
-        union all select batch, seq from repeats where not ${isOld})
-      semi join shrunk using (batch)) as events
-    asof join (select batch as file_batch, first_seq from import_files where first_seq is not null)
-    on batch = file_batch and seq >= first_seq`;
+        union all select batch, seq from fresh
+        union all select batch, seq from repeats where not ${isOldRepeat})
+      semi join shrunk using (batch))`);
   await staying.gather("staying_files", sql`shrunk`, filesWith);
 }
 
@@ -35,11 +36,51 @@ export async function surveyImports(
 export async function settleImports(db: Connection): Promise<void> {
   await recountImports(db);
   await db.run(sql`
-    update import_files set fingerprint = null, typed_fingerprint = null
+    insert into emptied_files select distinct batch, first_seq from ${HELD_FILES}
     where batch in (select batch from shrunk) and if(
       first_seq is null,
       batch in (select id from imports where links + profiles = 0),
       (batch, first_seq) not in (select (batch, first_seq) from staying_files))`);
+}
+
+/** Fills `returning_files` with the emptied files that get events back. `events` has their `batch` and `seq`. */
+export async function surveyReturningFiles(db: Connection, events: Sql): Promise<void> {
+  await db.run(sql`
+    create temp table returning_files as from (${filesOf(events)}) semi join emptied_files using (batch, first_seq)`);
+}
+
+/** One of `returning_files` that another import has stored since. `isLeaving` picks a `batch` that is about to go. */
+export async function findReimported(
+  db: Connection,
+  isLeaving: Sql,
+): Promise<{ id: number; name: string } | undefined> {
+  const returning = sql`from import_files semi join returning_files using (batch, first_seq)`;
+  const held = sql`from ${HELD_FILES} where not ${isLeaving} and batch in (select id from imports where not undone)`;
+  const [found] = await db.rows<{ id: number; name: string }>(sql`
+    select again.batch as id, parse_filename(again.name) as name
+    from (${returning}) as file join (${held} union all ${returning}) as again
+    on again.fingerprint = file.fingerprint and again.batch <> file.batch
+    order by id desc limit 1`);
+  return found;
+}
+
+/** In the commit, after `recountImports`. */
+export async function settleReturningFiles(db: Connection): Promise<void> {
+  await db.run(sql`
+    delete from emptied_files where if(
+      first_seq is null,
+      batch in (select id from imports where links + profiles > 0),
+      (batch, first_seq) in (select (batch, first_seq) from returning_files))`);
+}
+
+/** The `batch, first_seq` of the files that some events came from. */
+function filesOf(events: Sql): Sql {
+  // The join sorts, so a run of 1,024 numbers in which no file begins stands as one.
+  const run = sql`if(seq // 1024 in (select first_seq // 1024 from import_files), seq, seq // 1024 * 1024)`;
+  return sql`
+    select distinct batch, first_seq from (select distinct batch, ${run} as seq from ${events}) as events
+    asof join (select batch as file_batch, first_seq from import_files where first_seq is not null)
+    on batch = file_batch and seq >= first_seq`;
 }
 
 /** Fills `shrunk` with the imports that lose rows, before those are deleted. `isOld` picks the repeats that go. */

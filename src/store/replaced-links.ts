@@ -7,7 +7,7 @@ import { withIdNumber } from "./ids.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
 import type { StayingEvents } from "./staying-events.ts";
 
-// `links` holds only the earliest time at which a batch said a link. Where that may be an old row's, a backfill looks
+// `links` holds only the earliest time at which a batch said a link. Where that may be an old row's, a deletion looks
 // for the next earliest among the events and stated links that stay.
 
 const LINK = sql`batch, from_kind, from_text, user_id`;
@@ -35,6 +35,24 @@ export async function settleLinks(commit: Commit): Promise<void> {
   if (removed === 0) return;
   const unsealed = sql`${linksOfEvents(sql`fresh`)} union all select ${LINK}, time from stated_links`;
   await storeLinks(commit, sql`(from staying_links union all ${saidAgain(unsealed)})`);
+}
+
+/** Beside the writer, before `settleReturningLinks`: the links of the events and stated links that come back from the trash. */
+export async function surveyReturningLinks(db: Connection, events: readonly EventRows[], stated: Sql): Promise<void> {
+  const said = sql`(
+    select ${LINK}, min(time) as time from (${linksOf(events)} union all select ${LINK}, time from ${stated}) group by all)`;
+  await db.run(sql`
+    create temp table returning_links as from ${withIdNumber(said, sql`from_kind`, sql`from_text`, sql`from_id`)}`);
+}
+
+export async function settleReturningLinks(commit: Commit): Promise<void> {
+  await commit.db.run(sql`
+    delete from links using returning_links as back
+    where links.batch = back.batch and links.from_id = back.from_id and links.user_id = back.user_id and links.time > back.time`);
+  await storeLinks(
+    commit,
+    sql`(select ${LINK}, time from returning_links anti join links using (batch, from_id, user_id))`,
+  );
 }
 
 function linksOf(events: readonly EventRows[]): Sql {

@@ -5,8 +5,8 @@ import { type EventRows, jsonRows, unionOf } from "./event-rows.ts";
 import type { StayingEvents } from "./staying-events.ts";
 import { wordsOfEventNames, wordsOfEvents, wordsOfProfiles, wordsOfProperties } from "./vocabulary.ts";
 
-// A backfill or an erasure subtracts the old events' uses from the vocabulary. A first or last time, or having lists, cannot be
-// subtracted: a word that may owe those to an old event is counted again.
+// A deletion or an erasure subtracts the old events' uses from the vocabulary. An event name's first or last
+// time, or a property's having lists, cannot be subtracted: a word that may owe those to an old event is counted again.
 
 const WORD = sql`batch, kind, name`;
 const toRecount = (kind: "event" | "property"): Sql => sql`(from old_words where needs_recount and kind = ${kind})`;
@@ -20,7 +20,7 @@ export async function surveyWords(
 ): Promise<void> {
   await db.run(sql`
     create or replace temp table old_words as
-    select ${WORD}, uses, has_lists or coalesce(first_time >= ${start} or last_time < ${end}, false) as needs_recount
+    select ${WORD}, uses, has_lists or (kind = 'event' and (first_time >= ${start} or last_time < ${end})) as needs_recount
     from (
       select ${WORD}, sum(uses) as uses, bool_or(has_lists) as has_lists
       from (${join(old.map(wordsOfEvents), " union all ")}) group by all)
@@ -28,7 +28,7 @@ export async function surveyWords(
     using (${WORD})`);
   const properties = await propertiesToRecount(db);
   await staying.gather("staying_words", toRecount("event"), recountedEvents);
-  if (properties.size > 0)
+  if (properties)
     await staying.gather("staying_words", toRecount("property"), (events) => recountedProperties(events, properties));
 }
 
@@ -41,7 +41,7 @@ export async function settleWords(db: Connection, writers: Sql): Promise<void> {
     select ${WORD}, sum(vocabulary.uses) - min(old_words.uses) as left_uses, bool_or(has_lists), min(first_time), max(last_time)
     from vocabulary join old_words using (${WORD}) where not needs_recount group by ${WORD} having left_uses > 0
     union all ${recountedEvents(fresh)}
-    ${properties.size > 0 ? sql`union all ${recountedProperties(fresh, properties)}` : empty}
+    ${properties ? sql`union all ${recountedProperties(fresh, properties)}` : empty}
     union all ${wordsOfProfiles(sql`(from profile_writes where batch in (from ${writers}))`)}`);
   await db.run(sql`
     delete from vocabulary
@@ -49,8 +49,11 @@ export async function settleWords(db: Connection, writers: Sql): Promise<void> {
   await db.run(sql`insert into vocabulary from staying_words`);
 }
 
-async function propertiesToRecount(db: Connection): Promise<Set<string>> {
-  const properties = await db.rows<{ name: string }>(sql`select name from ${toRecount("property")}`);
+/** Those of them that can have columns, of which a project has few. `undefined` if there is no property to count again. */
+async function propertiesToRecount(db: Connection): Promise<Set<string> | undefined> {
+  if ((await db.rows(sql`select 1 from ${toRecount("property")} limit 1`)).length === 0) return undefined;
+  const properties = await db.rows<{ name: string }>(sql`
+    select name from property_columns semi join ${toRecount("property")} using (name)`);
   return new Set(properties.map(({ name }) => name));
 }
 

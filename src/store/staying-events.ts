@@ -2,9 +2,9 @@ import sql, { raw, type Sql } from "sql-template-tag";
 import { type EventRows, jsonRows } from "./event-rows.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 
-const NO_EVENTS = jsonRows(sql`(from fresh where false)`);
+export const NO_EVENTS = jsonRows(sql`(from fresh where false)`);
 
-/** The segments as they will be after a backfill or an erasure. The fresh events keep changing, so only its commit reads those. */
+/** The segments as they will be after a deletion or an erasure. The fresh events keep changing, so only its commit reads those. */
 export class StayingEvents {
   readonly #snapshot: Snapshot;
   readonly #segments: readonly Segment[];

@@ -3,6 +3,7 @@ import type { Range } from "../model/calendar.ts";
 import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
 import { findRepeats, segmentsOfRivals, storedRivals } from "./bulk-repeats.ts";
 import type { Catalog, Commit } from "./catalog.ts";
+import { type Connection, integer } from "./database.ts";
 import { jsonRows } from "./event-rows.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
 import { wordsOfEvents } from "./vocabulary.ts";
@@ -31,10 +32,27 @@ export async function admitUncoveredRepeats(commit: Commit, { start, end }: Rang
   return times;
 }
 
-/** Runs a commit that calls `admitUncoveredRepeats`, with the segments that it reads at hand. Else the writer would wait for the lake. */
-export async function withRivalsAtHand<T>(catalog: Catalog, times: Range | null, commit: () => Promise<T>): Promise<T> {
-  const rivals = times && (await catalog.read((snapshot) => segmentsOfRivals(snapshot, repeatsNear(times))));
+/**
+ * Runs a commit that calls `admitUncoveredRepeats`, with the segments that it reads at hand. Else the writer would wait
+ * for the lake. `added` has the `event_id` and `time` of any repeats that the commit adds.
+ */
+export async function withRivalsAtHand<T>(
+  catalog: Catalog,
+  db: Connection,
+  times: Range | null,
+  commit: () => Promise<T>,
+  added: Sql = sql`(from repeats limit 0)`,
+): Promise<T> {
+  const repeats =
+    times && sql`(select event_id, time from ${repeatsNear(times)} union all select event_id, time from ${added})`;
+  const rivals = repeats && (await catalog.readOn(db, (snapshot) => segmentsOfRivals(snapshot, repeats)));
   return catalog.files.keeping(rivals ? rivals.segments : [], commit);
+}
+
+/** Whether a row of the relation named `copy` repeats one of `originals`, which `also` may narrow under the name `original`. */
+export function isCopyOf(originals: Sql, also: Sql = sql`true`): Sql {
+  return sql`exists (from ${originals} as original
+    where original.event_id = copy.event_id and abs(original.time - copy.time) <= ${integer(REPEAT_WINDOW_MS)} and ${also})`;
 }
 
 function repeatsNear({ start, end }: Range): Sql {

@@ -1,15 +1,48 @@
-import sql, { raw } from "sql-template-tag";
+import sql, { raw, type Sql } from "sql-template-tag";
 import type { Range } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Catalog, Commit } from "./catalog.ts";
-import { rewrite } from "./compaction.ts";
-import { type EventRows, rowsWhere } from "./event-rows.ts";
+import { seal } from "./compaction.ts";
+import { type Connection, integer } from "./database.ts";
+import { describeLostForGood } from "./describe-replaced.ts";
 import { type ImportRecord, listImports } from "./import-log.ts";
-import { noteRemoval } from "./removals.ts";
-import { swapSegments } from "./segments.ts";
+import { noteRemoval, recountRows, spanOf } from "./removals.ts";
 import type { Segment } from "./snapshot.ts";
 import type { Store } from "./store.ts";
+import { type DeletionRecord, findDeletion, readDeletions } from "./trash/deletion-log.ts";
+import { expireTrash } from "./trash/expire.ts";
+import { IS_DISPLACED, Restoration, type Restored } from "./trash/restoration.ts";
+import { NOWHERE, SegmentMoves, STORED } from "./trash/segment-moves.ts";
+import { TRASHED_TABLE_NAMES } from "./trash/tables.ts";
+import { TRASH_DAYS } from "./trash/trash-days.ts";
 import { admitUncoveredRepeats, withRivalsAtHand } from "./uncovered-repeats.ts";
+
+export interface UndoOptions {
+  /** Says what would go and what would come back, and changes nothing. */
+  readonly dryRun?: boolean;
+  /** Undoes a backfill even though what it replaced can no longer come back. */
+  readonly confirm?: boolean;
+}
+
+/** The counts are those of what the import held, which goes. */
+export interface UndoneImport extends ImportRecord {
+  readonly dryRun: boolean;
+  /** Only for a backfill whose old rows were still in the trash. */
+  readonly restored?: Restored;
+  /** It is a backfill whose old rows are gone for good, so the undo only deletes. */
+  readonly needsConfirmation: boolean;
+}
+
+export interface UndoneDeletion extends DeletionRecord {
+  readonly dryRun: boolean;
+  readonly restored: Restored;
+}
+
+/** An import whose rows go, a deletion whose rows come back, or both for a backfill. */
+interface Target {
+  readonly importId: number | null;
+  readonly deletionId: number | null;
+}
 
 const TABLES_WITH_BATCHES = [
   "fresh",
@@ -20,43 +53,143 @@ const TABLES_WITH_BATCHES = [
   "merges",
   "profile_writes",
   "rejects",
+  "emptied_files",
+  ...TRASHED_TABLE_NAMES.map((table) => `trashed_${table}`),
 ];
 
-/**
- * Leaves the project as if the import's rows had never come. What a backfill replaced does not come back.
- * No import, sealing or merging may run meanwhile.
- */
-export function undoImport(store: Store, id: number): Promise<ImportRecord> {
-  return store.exclusively(() => undo(store.catalog, id));
+const TRIES = 3;
+
+/** Leaves the project as if the import had never come. What a backfill replaced comes back, while it is in the trash. */
+export function undoImport(store: Store, id: number, options: UndoOptions = {}): Promise<UndoneImport> {
+  const { dryRun = false, confirm = false } = options;
+  const { catalog } = store;
+  return store.exclusively(async () => {
+    const record = (await catalog.read(({ db }) => listImports(db))).find((candidate) => candidate.id === id);
+    if (!record) throw new FootfallError("unknown_import", `There is no import ${id}.`, { kind: "missing" });
+    if (record.undone) throw new FootfallError("already_undone", `Import ${id} is already undone.`);
+
+    const [deletion] = await catalog.read(({ db }) => readDeletions(db, sql`batch = ${id}`));
+    const deletionId = deletion?.state === "trashed" ? deletion.id : null;
+    const { replaced } = record;
+    const taken = (replaced ? replaced.events + replaced.links + replaced.profiles : 0) + (deletion?.events ?? 0);
+    const needsConfirmation = deletionId === null && taken > 0;
+    if (replaced && needsConfirmation && !dryRun && !confirm) {
+      const message = `${describeLostForGood(replaced)} Nothing was changed. Pass --yes (confirm: true) to undo it anyway.`;
+      throw new FootfallError("needs_confirmation", message);
+    }
+    if (deletion && deletionId === null && !dryRun) await expireTrash(catalog);
+    const restored = await undo(catalog, { importId: id, deletionId }, dryRun);
+    const changed = dryRun ? {} : { undone: true, ...(replaced && { keptUntil: null }) };
+    return { ...record, ...changed, dryRun, ...(restored && { restored }), needsConfirmation };
+  });
 }
 
-async function undo(catalog: Catalog, id: number): Promise<ImportRecord> {
-  const record = (await catalog.read(({ db }) => listImports(db))).find((candidate) => candidate.id === id);
-  if (!record) throw new FootfallError("unknown_import", `There is no import ${id}.`, { kind: "missing" });
-  if (record.undone) throw new FootfallError("already_undone", `Import ${id} is already undone.`);
+/** Brings back the events that a deletion took. */
+export function undoDeletion(store: Store, id: number, dryRun: boolean): Promise<UndoneDeletion> {
+  const { catalog } = store;
+  return store.exclusively(async () => {
+    const record = await catalog.read(({ db }) => findDeletion(db, id));
+    if (record.state === "undone") throw new FootfallError("already_undone", `Deletion ${id} is already undone.`);
+    if (record.importId !== null) {
+      const message = `These events were replaced by a backfill. To bring them back, undo import ${record.importId}.`;
+      throw new FootfallError("part_of_backfill", message);
+    }
+    if (record.state === "final") {
+      const message = `The events of deletion ${id} are no longer in the trash, which keeps them for ${TRASH_DAYS} days unless it is emptied. Only a backup has them.`;
+      throw new FootfallError("not_in_trash", message);
+    }
+    const restored = (await undo(catalog, { importId: null, deletionId: id }, dryRun)) as Restored;
+    return { ...record, ...(!dryRun && { state: "undone", keptUntil: null, bytes: 0 }), dryRun, restored };
+  });
+}
 
-  const removed = (await catalog.read((snapshot) => snapshot.segments())).filter(({ batches }) => batches.includes(id));
-  const added: Segment[] = [];
-  for (const shared of removed.filter(({ batches }) => batches.length > 1)) {
-    const others = (rows: EventRows): EventRows => rowsWhere(rows, sql`batch <> ${id}`);
-    added.push(...(await catalog.read((snapshot) => rewrite(catalog, snapshot, [shared], others))));
+async function undo(catalog: Catalog, target: Target, dryRun: boolean): Promise<Restored | undefined> {
+  for (let tries = 0; tries < TRIES; tries++) {
+    // Copies that were sent meanwhile can be displaced only from segments.
+    if (target.deletionId !== null && !dryRun) await seal(catalog);
+    const done = await catalog.database.using(async ({ background: db }) => {
+      const attempt = new Undo(catalog, db, target);
+      const restored = await attempt.check();
+      return dryRun || (await attempt.run()) ? { restored } : undefined;
+    });
+    if (done) return done.restored;
   }
-  const [times = null] = await catalog.read(({ db }) =>
-    db.rows<Range>(sql`
-      select min(first_time) as start, max(last_time) + 1 as "end" from vocabulary where batch = ${id} and kind = 'event' group by batch`),
-  );
-  const remove = async (commit: Commit): Promise<void> => {
+  const message = "These events are being sent again right now, so nothing was changed. Try again once that has ended.";
+  throw new FootfallError("still_changing", message, { kind: "busy" });
+}
+
+/** One try at an undo, in one commit. No import, sealing or merging may run meanwhile. */
+class Undo {
+  readonly #catalog: Catalog;
+  readonly #db: Connection;
+  readonly #importId: number | null;
+  readonly #restoration: Restoration | undefined;
+  readonly #moves: SegmentMoves;
+
+  constructor(catalog: Catalog, db: Connection, { importId, deletionId }: Target) {
+    this.#catalog = catalog;
+    this.#db = db;
+    this.#importId = importId;
+    this.#restoration = deletionId === null ? undefined : new Restoration(deletionId, importId);
+    this.#moves = new SegmentMoves(catalog, db);
+  }
+
+  async check(): Promise<Restored | undefined> {
+    const restoration = this.#restoration;
+    return restoration && this.#catalog.readOn(this.#db, (snapshot) => restoration.check(snapshot));
+  }
+
+  /** Resolves to `false`, with nothing changed, if a copy of a returning event has come in live since the sealing. */
+  async run(): Promise<boolean> {
+    const [catalog, db, moves, restoration] = [this.#catalog, this.#db, this.#moves, this.#restoration];
+    return moves.around(async () => {
+      await this.#splitSegments();
+      if (restoration) await catalog.readOn(db, (snapshot) => restoration.survey(snapshot, moves));
+      await restoration?.splitTrash(moves);
+      const ofImport = await db.rows<Range>(sql`
+        select min(first_time) as start, max(last_time) + 1 as "end" from vocabulary
+        where ${this.#isOfImport} and kind = 'event' group by batch`);
+      const times = spanOf([...ofImport, ...(restoration?.times ? [restoration.times] : [])]);
+      const commit = (): Promise<boolean> => catalog.commit((commit) => this.#apply(commit, times), db);
+      return withRivalsAtHand(catalog, db, times, commit, restoration?.addedRepeats);
+    });
+  }
+
+  get #isOfImport(): Sql {
+    return this.#importId === null ? sql`false` : sql`batch = ${integer(this.#importId)}`;
+  }
+
+  /** Takes the import's events out of the stored segments and the trash, and displaced events out of the stored ones. */
+  async #splitSegments(): Promise<void> {
+    const [stored, trashed] = await this.#catalog.readOn(
+      this.#db,
+      async (snapshot) => [await snapshot.segments(), await snapshot.trashedSegments()] as const,
+    );
+    const remove = async (segment: Segment, place: number, mayDisplace = false): Promise<void> => {
+      const isOfImport = segment.batches.map((batch) => batch === this.#importId);
+      if (isOfImport.every(Boolean)) return this.#moves.drop(segment, place);
+      if (!mayDisplace && !isOfImport.some(Boolean)) return;
+      const goes = mayDisplace ? sql`${this.#isOfImport} or ${IS_DISPLACED}` : this.#isOfImport;
+      await this.#moves.split(segment, place, sql`if(${goes}, ${integer(NOWHERE)}, ${integer(place)})`);
+    };
+    for (const segment of stored) await remove(segment, STORED, this.#restoration?.mayDisplaceFrom(segment));
+    for (const segment of trashed) await remove(segment, segment.deletion);
+  }
+
+  async #apply(commit: Commit, times: Range | null): Promise<boolean> {
     const { db, state } = commit;
-    await swapSegments(db, removed, added);
-    for (const table of TABLES_WITH_BATCHES) await db.run(sql`delete from ${raw(table)} where batch = ${id}`);
-    await db.run(sql`update imports set undone = true where id = ${id}`);
+    if (await this.#restoration?.hasFreshCopy(db)) return false;
+    await this.#moves.apply(db);
+    if (this.#importId !== null) {
+      for (const table of TABLES_WITH_BATCHES) await db.run(sql`delete from ${raw(table)} where ${this.#isOfImport}`);
+      await db.run(sql`update imports set undone = true where id = ${this.#importId}`);
+    }
+    await this.#restoration?.apply(commit);
+    // A backfill whose trash was emptied no longer covers what an earlier deletion brings back either.
+    await db.run(sql`update deletions set state = 'undone' where ${this.#isOfImport} and state = 'final'`);
     state.identityRevision = state.revision;
     await noteRemoval(commit, times && (await admitUncoveredRepeats(commit, times)));
-    const { rows } = await db.row<{ rows: number }>(sql`
-      select (select count(*) from fresh) + (select count(*) from profile_writes) + coalesce(sum(rows), 0) as rows from segments`);
-    state.rowCount = rows;
-  };
-  await withRivalsAtHand(catalog, times, () => catalog.commit(remove));
-  await catalog.discard(removed);
-  return { ...record, undone: true };
+    await recountRows(commit);
+    return true;
+  }
 }

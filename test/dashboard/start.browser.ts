@@ -60,6 +60,7 @@ test("a file with no header and no event name is mapped, imported and undone", (
     expect(await spooled(folder)).toEqual([]);
 
     await press(page, "Undo this import");
+    await press(page, "Undo import");
     await sees(page, "Undone");
     expect((await project.vocabulary()).events).toEqual([]);
   }));

@@ -27,7 +27,7 @@ const KEPT = [
   identify("ann@tv", 2 * DAY),
   track("cy", "b", 2 * DAY),
 ];
-const NEW = [track("bob@phone", "new", DAY + HOUR)];
+const NEW = [track("bob@phone", "new", DAY + HOUR), identify("bob@desk", DAY, { plan: "new" })];
 
 async function everythingIn(project) {
   const people = [];
@@ -36,7 +36,7 @@ async function everythingIn(project) {
   return { people, events: events.map((event) => JSON.stringify(event)).sort(), words: await project.vocabulary() };
 }
 
-test("events, links, person properties and names are as if the old rows had never come", async () => {
+test("everything is as if the old rows had never come, and after an undo as if the backfill had not", async () => {
   const expected = await withTempProject({}, async (project) => {
     await project.ingest([...KEPT, ...NEW]);
     return everythingIn(project);
@@ -47,10 +47,16 @@ test("events, links, person properties and names are as if the old rows had neve
       if (way === "imported") await project.import(await writeCalls(folder, "old", calls), { source: "library" });
       else await project.ingest(calls);
       if (way === "sealed") await project.compact();
-      expect(await everythingIn(project)).not.toEqual(expected);
+      const [before, imports] = [await everythingIn(project), await project.imports()];
+      expect(before).not.toEqual(expected);
       const report = await project.import(await writeCalls(folder, "new", NEW), DAY_2);
       expect(report.replaced).toMatchObject({ events: 3, links: 4, profiles: 1 });
       expect(await everythingIn(project), way).toEqual(expected);
+
+      await project.compact();
+      expect((await project.undoImport(report.id)).restored).toMatchObject({ events: 3, links: 4, profiles: 1 });
+      expect(await everythingIn(project), way).toEqual(before);
+      expect((await project.imports()).slice(0, -1), way).toEqual(imports);
     });
   }
 }, 60_000);

@@ -84,7 +84,8 @@ test("repeats that only the old rows kept out come back, and the old rows' own d
 
   await undoImport(project.store, imports[1].id);
   expect(await undoImport(project.store, id as number)).toMatchObject({ replaced: { from: "2026-03-02", events: 2 } });
-  expect(await names()).toEqual(["x"]);
+  expect(await names()).toEqual(["x", "y", "z"]);
+  expect((await project.events()).find(({ name }) => name === "x")?.time).toBe("2026-03-02T23:00:00.000Z");
 });
 
 test("only segments with old events are rewritten", async () => {
@@ -96,5 +97,60 @@ test("only segments with old events are rewritten", async () => {
   await project.import(log("a,x,2026-03-02,", "a,x,2026-03-04,"), { source: "shop" });
   await project.import(log("a,new,2026-03-02,"), DAY_2);
   expect(await segments()).toEqual(expect.arrayContaining(untouched));
-  expect((await readdir(project.store.catalog.files.path)).sort()).toEqual((await segments()).sort());
+  const trashed = await project.store.catalog.read((snapshot) => snapshot.trashedSegments());
+  expect((await readdir(project.store.catalog.files.path)).sort()).toEqual(
+    [...(await segments()), ...trashed.map(({ file }) => file)].sort(),
+  );
+});
+
+const call = (fields) => `${JSON.stringify({ userId: "a", timestamp: "2026-03-02T10:00:00Z", ...fields })}\n`;
+const PROFILE = call({ type: "identify", traits: { plan: "pro" } });
+const LINK = call({ type: "identify", anonymousId: "phone" });
+
+test.each([
+  ["a table of events", log("a,new,2026-03-02,"), {}, { events: 1, links: 0, profiles: 0 }],
+  ["profiles", PROFILE, {}, { events: 0, links: 0, profiles: 1 }],
+  ["links", LINK, {}, { events: 0, links: 1, profiles: 0 }],
+  ["a table with no rows", log(), { allowEmpty: true }, { events: 1, links: 0, profiles: 0 }],
+  ["nothing at all", "", { allowEmpty: true }, { events: 1, links: 1, profiles: 1 }],
+])("a backfill of %s replaces only its own kinds of fact", async (_, content, options, replaced) => {
+  await project.import(PROFILE + LINK + call({ type: "track", event: "old" }), { source: "shop" });
+  expect((await project.import(content, { ...DAY_2, ...options })).replaced).toMatchObject(replaced);
+  const [first] = (await project.store.catalog.read(({ db }) => listImports(db))).slice(-2);
+  for (const [kind, gone] of Object.entries(replaced)) expect(first[kind], kind).toBe(1 - gone);
+});
+
+const rowsOn = (date, count, id = "") => Array.from({ length: count }, () => `a,view,${date},${id}`);
+
+test("a backfill stops where far fewer come than go, until it is confirmed", async () => {
+  await project.import(log(...rowsOn("2026-03-02", 100)), { source: "shop" });
+  const thin = log(...rowsOn("2026-03-02", 80));
+  await expect(project.import(thin, DAY_2)).rejects.toMatchObject({
+    code: "needs_confirmation",
+    message: expect.stringMatching(/80 events for 100 in all.*remove 100 events that "shop" sent for 2026-03-02/),
+  });
+  const copies = log(...rowsOn("2026-03-02", 100, "same"));
+  await expect(project.import(copies, DAY_2)).rejects.toThrow("1 event for 100 in all");
+  const dryRun = await project.import(thin, { ...DAY_2, dryRun: true });
+  expect(describeReport(dryRun)).toContain("Would remove 100 events of 2026-03-02 (UTC). That needs --yes.");
+  expect(await names()).toHaveLength(100);
+  await project.import(thin, { ...DAY_2, confirm: true });
+  expect(await project.import(log(...rowsOn("2026-03-02", 72)), DAY_2)).toMatchObject({ needsConfirmation: false });
+});
+
+test("a backfill stops before it loses late events that lie in a partition which it does not read", async () => {
+  const dates = ["2026-03-01", "2026-03-02", "2026-03-03", "2026-03-04"];
+  for (const date of dates) await project.write(`arrivals/dt=${date}/a.csv`, log(...rowsOn(date, 50)));
+  await project.write("arrivals/dt=2026-03-09/a.csv", log(...rowsOn("2026-03-04", 15)));
+  await project.importPath("arrivals", { source: "shop" });
+  await expect(project.importPath("arrivals", { source: "shop", replace: "2026-03-01..2026-03-04" })).rejects.toThrow(
+    "Far fewer come than go: 50 events for 65 on 2026-03-04.",
+  );
+  expect(await names()).toHaveLength(215);
+});
+
+test("one profile does not replace many unasked", async () => {
+  const people = Array.from({ length: 20 }, (_, i) => call({ type: "identify", userId: `u${i}`, traits: { n: i } }));
+  await project.import(people.join(""), { source: "shop" });
+  await expect(project.import(PROFILE, DAY_2)).rejects.toThrow("1 profile for 20 in all");
 });

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { counted } from "../../model/text.ts";
-import { describeUndoneBackfill } from "../../sources/files/describe-replaced.ts";
+import { describeFacts, describeLostForGood, describeRestored } from "../../store/describe-replaced.ts";
 import type { ImportRecord, RejectsPage } from "../../store/import-log.ts";
+import type { UndoneImport } from "../../store/undo.ts";
 import { action } from "../command.ts";
 import { printCsv, printResult, say } from "../output.ts";
-import { number, table } from "../render/table.ts";
+import { minuteOf, number, table } from "../render/table.ts";
 import { parseCount } from "../shorthand.ts";
 
 export function addImportsCommands(program: Command): void {
@@ -15,15 +15,15 @@ export function addImportsCommands(program: Command): void {
     .action(action(async (call, _, options) => printResult(options, await call("imports", {}), renderImports)));
   imports
     .command("undo")
-    .description("take an import back, as if its rows had never come; what a backfill replaced does not return")
+    .description("take an import back, as if it had never come; what a backfill replaced comes back")
     .argument("<id>", "its number in the list", parseCount)
+    .option("--dry-run", "say what would go and what would come back, and change nothing")
+    .option("--yes", "undo a backfill even if what it replaced can no longer come back")
     .action(
-      action<[number]>(async (call, [id], options) =>
-        printResult(options, await call("undoImport", { id }), (undone) => [
-          `Undid import ${id}, of ${counted(undone.events, "event")}.`,
-          ...(undone.replaced ? [describeUndoneBackfill(undone.replaced)] : []),
-        ]),
-      ),
+      action<[number], { dryRun?: boolean; yes?: boolean }>(async (call, [id], options) => {
+        const undone = await call("undoImport", { id, dryRun: options.dryRun, confirm: options.yes });
+        printResult(options, undone, renderUndone);
+      }),
     );
 
   program
@@ -53,15 +53,30 @@ export function addImportsCommands(program: Command): void {
     );
 }
 
+function renderUndone(undone: UndoneImport): string[] {
+  const { id, dryRun, replaced, restored, needsConfirmation } = undone;
+  const own = `import ${id}, of ${describeFacts(undone)}`;
+  return [
+    dryRun ? `Dry run: would undo ${own}. Nothing was changed.` : `Undid ${own}.`,
+    ...(restored ? describeRestored(restored, !dryRun) : []),
+    ...(replaced && needsConfirmation ? [describeLostForGood(replaced) + (dryRun ? " That needs --yes." : "")] : []),
+  ];
+}
+
+function describeState({ replaced, keptUntil }: Pick<ImportRecord, "replaced" | "keptUntil">): string {
+  if (!replaced) return "stored";
+  return `backfill of ${replaced.from}..${replaced.to}${keptUntil ? `, old rows kept until ${minuteOf(keptUntil)}` : ""}`;
+}
+
 function renderImports(imports: readonly ImportRecord[]): string[] {
   if (imports.length === 0) return ["Nothing has been imported."];
   const rows = imports.map(
-    ({ id, importedAt, source, events, repeats, profiles, rejects, undone, files, replaced }) => [
+    ({ id, importedAt, source, events, repeats, profiles, rejects, undone, files, ...backfill }) => [
       String(id),
-      importedAt.slice(0, 16).replace("T", " "),
+      minuteOf(importedAt),
       source,
       ...[events, repeats, profiles, rejects].map(number),
-      undone ? "undone" : replaced ? `backfill of ${replaced.from}..${replaced.to}` : "stored",
+      undone ? "undone" : describeState(backfill),
       files.length > 1 ? `${files[0]} and ${files.length - 1} more` : (files[0] ?? ""),
     ],
   );

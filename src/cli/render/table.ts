@@ -32,6 +32,11 @@ export function number(value: number | null): string {
   return (Math.abs(value) < 1 ? THREE_DIGITS : TWO_DECIMALS).format(value);
 }
 
+/** An ISO instant as `2026-03-01 09:30`. */
+export function minuteOf(instant: string): string {
+  return instant.slice(0, 16).replace("T", " ");
+}
+
 export function percent(part: number | null, whole = 1): string {
   return part === null || whole === 0 ? "-" : `${((100 * part) / whole).toFixed(1)}%`;
 }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import * as z from "zod";
+import { undoOptionsSchema } from "../../library/deletions.ts";
 import { importInputSchema, importOptionsSchema } from "../../sources/files/options.ts";
 import type { ImportRecord } from "../../store/import-log.ts";
 import { type Context, count, nothing, operation, project } from "./operation.ts";
@@ -27,10 +28,11 @@ export const IMPORT_OPERATIONS = {
   }),
   undoImport: operation({
     route: "POST /api/imports/undo",
-    summary: "Take an import back",
+    summary: "Take an import back, and bring back what it replaced",
     access: "secret",
-    input: z.strictObject({ id: count }),
-    run: async (input, context) => shownImport(await project(context).undoImport(input.id), context),
+    input: undoOptionsSchema.extend({ id: count }),
+    run: async ({ id, ...options }, context) =>
+      shownImport(await project(context).deletions.undoImport(id, options), context),
   }),
   rejects: operation({
     route: "GET /api/rejects",
@@ -47,7 +49,7 @@ export const IMPORT_OPERATIONS = {
   }),
 };
 
-function shownImport(record: ImportRecord, context: Context): ImportRecord {
+function shownImport<Shown extends ImportRecord>(record: Shown, context: Context): Shown {
   return { ...record, files: record.files.map((file) => shownPath(file, context)) };
 }
 

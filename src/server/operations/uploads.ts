@@ -6,8 +6,8 @@ import { uploadsOf } from "../uploads.ts";
 import { type Context, id, operation, project } from "./operation.ts";
 
 const ids = z.array(id).min(1).max(UPLOAD_LIMITS.waiting);
-/** Running SQL, and deleting by a backfill, are for those who have the server's own command line. */
-const options = importOptionsSchema.omit({ select: true, replace: true, allowEmpty: true }).default({});
+/** Running SQL is for those who have the server's own command line. */
+const options = importOptionsSchema.omit({ select: true }).default({});
 
 export const UPLOAD_OPERATIONS = {
   previewUpload: operation({

@@ -1,51 +1,121 @@
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
+import { DAY_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted, suggestion } from "../../model/text.ts";
+import { integer } from "../../store/database.ts";
+import { describeDays, describeFacts } from "../../store/describe-replaced.ts";
 import { listSources } from "../../store/import-log.ts";
-import type { Replaced, Replacement } from "../../store/replacement.ts";
-import { describeDays, describeOldRows } from "./describe-replaced.ts";
+import type { ImportSession } from "../../store/import-session.ts";
+import type { Backfill, FactCounts, Replaced, Replacement } from "../../store/replacement.ts";
+import type { Staging } from "../../store/staging.ts";
+import { FACT_KINDS, type FactKind } from "../../store/trash/scope.ts";
 import { noteOf } from "./describe-report.ts";
 import type { Job } from "./job.ts";
 
-/** Once the new rows are staged: refuses or warns of what looks like a mistake, and says what would go. */
+/** A backfill may lose this many unasked, or this share of what goes if that is more. */
+const SMALL_LOSS = 5;
+const SMALL_SHARE = 0.1;
+
+const DAYS_NAMED = 3;
+
+export interface CheckedBackfill {
+  readonly replacement: Replacement;
+  readonly replaced: Replaced;
+  /** Far fewer come than go. */
+  readonly needsConfirmation: boolean;
+}
+
+type Staged = Pick<Job, "staging" | "options" | "warn">;
+
+/** Once the new rows are staged: settles what they replace, and refuses or warns of what looks like a mistake. */
 export async function checkBackfill(
-  { staging, options, warn }: Pick<Job, "staging" | "options" | "warn">,
-  source: string,
-  replacement: Replacement,
-): Promise<Replaced> {
-  const old = await replacement.count();
-  const days = describeDays(old);
-  const staged = await staging.db.row<{ events: number; others: number }>(sql`
-    select (select count(*) from staged_events) as events,
-      (select count(*) from staged_links) + (select count(*) from staged_merges) + (select count(*) from staged_writes) as others`);
-  const isEmpty = staged.events + staged.others === 0;
-  if (!options.allowEmpty && (isEmpty || (staged.events === 0 && old.events > 0))) {
+  job: Staged,
+  { source, days }: Omit<Backfill, "kinds">,
+  replacing: ImportSession["replacing"],
+): Promise<CheckedBackfill> {
+  const { staging, options, warn } = job;
+  const come = await staging.db.row<FactCounts>(sql`
+    select (select count(*) from ${newEvents(staging)}) as events,
+      (select count(*) from staged_links) + (select count(*) from staged_merges) as links,
+      (select count(distinct (owner_kind, owner_text)) from staged_writes) as profiles`);
+  const kinds = FACT_KINDS.filter((kind) => come[kind] > 0);
+  const isEmpty = kinds.length === 0;
+  const replacement = replacing({ source, days, kinds: isEmpty ? kindsOfNoRows(job) : kinds });
+  const { replaced, byDate } = await replacement.count();
+  if (isEmpty && !options.allowEmpty) {
     throw new FootfallError(
       "empty_replacement",
-      `The files hold no events for ${days}, where ${quoted(source)} has ${describeOldRows(old)}. ` +
-        "Pass --allow-empty to delete those and put no events in their place.",
+      `The files hold no rows for ${describeDays(days)}, where ${quoted(source)} has ${describeFacts(replaced)}. ` +
+        "Pass --allow-empty to delete those and put nothing in their place.",
     );
   }
-  if (old.events === 0) {
-    const sources = await listSources(staging.db);
-    const nearest = suggestion(
-      source,
-      sources.filter((name) => name !== source),
-    );
-    const known = sources.length === 0 ? "" : ` The sources are ${sources.slice(0, 20).map(quoted).join(", ")}.`;
-    warn(`${quoted(source)} had no events on ${days}.${nearest || (sources.includes(source) ? "" : known)}`);
-  }
-  if (staged.events > 0 && staged.events < old.events) {
-    const fewer = counted(old.events - staged.events, "event");
-    warn(
-      `The files bring ${fewer} fewer than go. Events of those days in partitions or files that were not read go too.`,
+  if (replaced.events + replaced.links + replaced.profiles === 0)
+    warn(await describeIdleSource(staging, source, replaced, come.events > 0 ? "no events" : "nothing to replace"));
+  if (isEmpty) return { replacement, replaced, needsConfirmation: false };
+
+  const comeByDate = await replacement.countByDate(newEvents(staging));
+  const shortfall = describeShortfall(come, replaced, comeByDate, byDate);
+  if (shortfall && !options.dryRun && !options.confirm) {
+    throw new FootfallError(
+      "needs_confirmation",
+      `${shortfall} This would remove ${describeFacts(replaced)} that ${quoted(source)} sent for ${describeDays(days)}. ` +
+        "Nothing was changed. If that is right, pass --yes (confirm: true).",
     );
   }
-  const bare = staged.events === 0 ? [] : await replacement.datesLeftEmpty(sql`staged_events`);
+  if (shortfall) warn(shortfall);
+  else if (come.events < replaced.events)
+    warn(`The files bring ${counted(replaced.events - come.events, "event")} fewer than go.`);
+  const bare = [...byDate.keys()].filter((date) => !comeByDate.has(date));
   for (const note of noteOf("These days had events, and the files bring none", bare)) warn(note);
-  if (old.links + old.profiles > 0 && staged.others === 0) {
-    const lost = `${counted(old.links, "link")} and the person properties of ${counted(old.profiles, "id")}`;
-    warn(`On those days ${quoted(source)} also sent ${lost}. They go too, and the files bring none.`);
-  }
-  return old;
+  return { replacement, replaced, needsConfirmation: shortfall !== undefined };
+}
+
+/** A table without rows still shows what its rows would be. No input at all clears the source's days. */
+function kindsOfNoRows({ staging, options }: Staged): readonly FactKind[] {
+  if (options.people) return ["profiles"];
+  return staging.hasTables ? ["events"] : FACT_KINDS;
+}
+
+/** The `time` of each staged event. Those that will be dropped as repeats of each other make up for no old event. */
+function newEvents({ ruledRows }: Staging): Sql {
+  // Under a vendor's rule, rows that share an id may be separate events.
+  if (ruledRows.length > 0) return sql`staged_events`;
+  return sql`(
+    select time from staged_events where event_id is null
+    union all select min(time) from staged_events where event_id is not null group by event_id, time // ${integer(DAY_MS)})`;
+}
+
+function isFarFewer(come: number, go: number): boolean {
+  return go - come > Math.max(SMALL_LOSS, SMALL_SHARE * go);
+}
+
+/** Days are judged one by one too, since a few thin ones are lost in a long range. */
+function describeShortfall(
+  come: FactCounts,
+  go: FactCounts,
+  comeByDate: ReadonlyMap<string, number>,
+  goByDate: ReadonlyMap<string, number>,
+): string | undefined {
+  const versus = (coming: number, going: number, unit: string): string =>
+    `${counted(coming, unit)} for ${going.toLocaleString("en-US")}`;
+  const inAll = FACT_KINDS.filter((kind) => isFarFewer(come[kind], go[kind])).map(
+    (kind) => `${versus(come[kind], go[kind], kind.slice(0, -1))} in all`,
+  );
+  const thinDays = [...goByDate]
+    .filter(([date, going]) => isFarFewer(comeByDate.get(date) ?? 0, going))
+    .map(([date, going]) => `${versus(comeByDate.get(date) ?? 0, going, "event")} on ${date}`);
+  if (inAll.length + thinDays.length === 0) return undefined;
+  const isOneDay = goByDate.size === 1 && isFarFewer(come.events, go.events);
+  const more =
+    thinDays.length > DAYS_NAMED ? [`and too few on ${counted(thinDays.length - DAYS_NAMED, "more day")}`] : [];
+  const places = isOneDay ? inAll : [...inAll, ...thinDays.slice(0, DAYS_NAMED), ...more];
+  return `Far fewer come than go: ${places.join("; ")}. Is a file missing, or a later partition with late events?`;
+}
+
+async function describeIdleSource({ db }: Staging, source: string, days: Replaced, what: string): Promise<string> {
+  const sources = await listSources(db);
+  const others = sources.filter((name) => name !== source);
+  const isKnown = others.length < sources.length || sources.length === 0;
+  const known = isKnown ? "" : ` The sources are ${sources.slice(0, 20).map(quoted).join(", ")}.`;
+  return `${quoted(source)} had ${what} on ${describeDays(days)}.${suggestion(source, others) || known}`;
 }

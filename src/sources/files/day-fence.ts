@@ -2,8 +2,8 @@ import sql, { type Sql } from "sql-template-tag";
 import { addDays, Calendar, type Range } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { integer } from "../../store/database.ts";
+import { describeDays } from "../../store/describe-replaced.ts";
 import type { Days } from "../../store/replacement.ts";
-import { describeDays } from "./describe-replaced.ts";
 import type { PartitionDates } from "./partition-dates.ts";
 
 const NEVER: Range = { start: 0, end: 0 };

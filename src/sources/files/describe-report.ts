@@ -1,12 +1,13 @@
 import { counted } from "../../model/text.ts";
-import { describeDays, describeOldRows } from "./describe-replaced.ts";
+import { describeDays, describeFacts } from "../../store/describe-replaced.ts";
+import { TRASH_DAYS } from "../../store/trash/trash-days.ts";
 import type { Choice, FileReport, ImportReport } from "./report.ts";
 
 const MOST_SKIPPED_LINES = 5;
 
 /** What was chosen and what was stored, as lines for a terminal. Files that were read alike share their lines. */
 export function describeReport(report: ImportReport): string[] {
-  const { dryRun, replaced } = report;
+  const { replaced } = report;
   const alike = new Map<string, FileReport[]>();
   for (const file of report.files.filter(({ skipped }) => skipped === null)) {
     const key = JSON.stringify([file.format, file.choices]);
@@ -19,11 +20,17 @@ export function describeReport(report: ImportReport): string[] {
     ...skipped.slice(0, MOST_SKIPPED_LINES),
     ...(unlisted > 0 ? [`Skipped ${counted(unlisted, "more file")}.`] : []),
     ...report.warnings.map((warning) => `Note: ${warning}`),
-    ...(replaced
-      ? [`${dryRun ? "Would remove" : "Removed"} ${describeOldRows(replaced)} of ${describeDays(replaced)}.`]
-      : []),
+    ...describeReplaced(report),
     ...(alike.size === 0 && !replaced ? ["Nothing was stored."] : describeCounts(report)),
   ];
+}
+
+function describeReplaced({ id, dryRun, replaced, needsConfirmation }: ImportReport): string[] {
+  if (!replaced) return [];
+  const old = `${describeFacts(replaced)} of ${describeDays(replaced)}`;
+  if (dryRun) return [`Would remove ${old}.${needsConfirmation ? " That needs --yes." : ""}`];
+  const isAny = replaced.events + replaced.links + replaced.profiles > 0;
+  return [`Removed ${old}.${isAny ? ` For ${TRASH_DAYS} days, "footfall imports undo ${id}" takes this back.` : ""}`];
 }
 
 function describeFiles(files: readonly FileReport[]): string[] {
@@ -38,11 +45,7 @@ function describeChoice({ role, column, value, note }: Choice): string {
 }
 
 function describeCounts({ id, dryRun, events, repeats, links, profiles, rejects }: ImportReport): string[] {
-  const stored = [
-    ...(events > 0 || links + profiles === 0 ? [counted(events, "event")] : []),
-    ...(links > 0 ? [counted(links, "link")] : []),
-    ...(profiles > 0 ? [counted(profiles, "profile")] : []),
-  ].join(", ");
+  const stored = describeFacts({ events, links, profiles });
   return [
     dryRun ? `Dry run: would store ${stored}. Nothing was stored.` : `Stored ${stored} as import ${id}.`,
     ...(repeats > 0 ? [`${dryRun ? "Would drop" : "Dropped"} ${counted(repeats, "repeat")} of an event id.`] : []),

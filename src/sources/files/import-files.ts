@@ -7,7 +7,7 @@ import { type ImportSession, importing } from "../../store/import-session.ts";
 import { dropBlockedRows } from "../../store/quarantine/blocked-names.ts";
 import type { Store } from "../../store/store.ts";
 import { warnOfAmounts } from "./amounts.ts";
-import { checkBackfill } from "./check-backfill.ts";
+import { type CheckedBackfill, checkBackfill } from "./check-backfill.ts";
 import { checkOptions } from "./check-options.ts";
 import { DayFence } from "./day-fence.ts";
 import { readDays } from "./days.ts";
@@ -78,8 +78,9 @@ export async function importFiles(
     for (const note of [...(await dropErasedRows(staging)), ...(await dropBlockedRows(staging))]) warnings.add(note);
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
-    const replacement = days && replacing(source, days);
-    const backfill = replacement && { replaced: await checkBackfill(desk.shared, source, replacement) };
+    const { replacement, ...backfill }: Partial<CheckedBackfill> = days
+      ? await checkBackfill(desk.shared, { source, days }, replacing)
+      : {};
     const report = { dryRun, ...backfill, files: reports, warnings: [...warnings, ...(await warnOfAmounts(staging))] };
     if (staged.size === 0 && !replacement) return { ...NOTHING, ...report };
 

@@ -34,8 +34,9 @@ export const importOptionsSchema = z.strictObject({
   dryRun: flag("check everything and say what would be stored, but store nothing"),
   skipBadRows: flag("keep unreadable rows in the rejects list instead of stopping"),
   source: text("a name for where the events came from (default: import)"),
-  replace: text("a backfill: swap all that --source sent for the days FROM..TO, or for one date, for these rows"),
+  replace: text("a backfill: these rows take the place of what --source sent for the days FROM..TO, or for one date"),
   allowEmpty: flag("let --replace go ahead with no rows, which only deletes"),
+  confirm: flag("let --replace go ahead where far fewer come than go"),
 });
 
 export type ImportOptions = z.infer<typeof importOptionsSchema>;
@@ -43,7 +44,8 @@ export type ImportOptions = z.infer<typeof importOptionsSchema>;
 /** A file or a folder, and what messages call it. */
 export const importInputSchema = z.strictObject({ path: z.string(), name: z.string().optional() });
 
-/** `eventName` is `--event-name`. */
+/** `eventName` is `--event-name`. `confirm` is `--yes`, as in every command. */
 export function flagOf(option: string): string {
+  if (option === "confirm") return "--yes";
   return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

@@ -7,7 +7,7 @@ import { makePlain } from "./plain-file.ts";
 import { readFile } from "./read-file.ts";
 import type { FileReport } from "./report.ts";
 
-const NOT_OF_READING = ["dryRun", "skipBadRows", "dropRepeats", "replace", "allowEmpty"];
+const NOT_OF_READING = ["dryRun", "skipBadRows", "dropRepeats", "replace", "allowEmpty", "confirm"];
 const NO_FINGERPRINTS = { fingerprint: null, typedFingerprint: null };
 
 /** Stages a file unless it is already imported. `staged` holds the files of this import so far, by fingerprint. */

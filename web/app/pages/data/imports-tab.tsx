@@ -1,13 +1,11 @@
 import { FileUp, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { counted } from "../../../../src/model/text.ts";
-import { describeDays, describeUndoneBackfill } from "../../../../src/sources/files/describe-replaced.ts";
+import { describeDays, describeFacts } from "../../../../src/store/describe-replaced.ts";
 import type { ImportRecord } from "../../../../src/store/import-log.ts";
-import { useChange, useRead } from "../../api/hooks.ts";
+import { useRead } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { Button, LinkButton } from "../../kit/button.tsx";
 import { Badge, Card } from "../../kit/layout.tsx";
-import { FormDialog } from "../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { Table } from "../../kit/table.tsx";
 import { toast } from "../../kit/toasts.tsx";
@@ -16,6 +14,7 @@ import { useHref } from "../../lib/location.ts";
 import { Count, When } from "./cells.tsx";
 import { importLabel } from "./labels.ts";
 import { Paged } from "./long-list.tsx";
+import { UndoDialog } from "./undo-dialog.tsx";
 
 export function ImportsTab(): ReactNode {
   const { canChange } = useProject();
@@ -38,7 +37,18 @@ export function ImportsTab(): ReactNode {
           )
         }
       </Loaded>
-      {undoing && <UndoDialog record={undoing} onClose={() => setUndoing(null)} />}
+      {undoing && (
+        <UndoDialog
+          id={undoing.id}
+          label={importLabel(undoing)}
+          events={undoing.events}
+          onUndone={() => {
+            toast("The import is undone.");
+            setUndoing(null);
+          }}
+          onClose={() => setUndoing(null)}
+        />
+      )}
     </Card>
   );
 }
@@ -76,6 +86,11 @@ function ImportTable({
                 #{record.id} · <When time={record.importedAt} />
                 {record.replaced && ` · backfill of ${describeDays(record.replaced)}`}
               </div>
+              {record.replaced && record.keptUntil && (
+                <div className="muted small">
+                  Replaced {describeFacts(record.replaced)}, kept until <When time={record.keptUntil} isDate />
+                </div>
+              )}
               {record.rejects > 0 && !record.undone && (
                 <a className="small data-narrow" href={rejectsHref(record)}>
                   {formatNumber(record.rejects)} rejected
@@ -104,31 +119,5 @@ function ImportTable({
         ))}
       </tbody>
     </Table>
-  );
-}
-
-function UndoDialog({ record, onClose }: { record: ImportRecord; onClose(): void }): ReactNode {
-  const undo = useChange("POST /api/imports/undo");
-  const onSuccess = (): void => {
-    toast("The import is undone.");
-    onClose();
-  };
-  return (
-    <FormDialog
-      title="Undo this import?"
-      action="Undo import"
-      isDangerous
-      change={undo}
-      onSubmit={() => undo.mutate({ id: record.id }, { onSuccess })}
-      onClose={onClose}
-    >
-      <p className="data-text">
-        This removes the {counted(record.events, "event")} of <strong>{importLabel(record)}</strong>, and all that it
-        said about people.{" "}
-        {record.replaced
-          ? describeUndoneBackfill(record.replaced)
-          : "Every answer will be as if it had never been imported."}
-      </p>
-    </FormDialog>
   );
 }

@@ -1,19 +1,41 @@
-import { Tags, Zap } from "lucide-react";
+import { Tags, Trash2, Zap } from "lucide-react";
 import type { ReactNode } from "react";
 import { counted } from "../../../../src/model/text.ts";
 import type { EventName, PropertyName } from "../../../../src/store/vocabulary.ts";
+import { useProject } from "../../api/project.ts";
+import { Button } from "../../kit/button.tsx";
 import { Badge, Card } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { Table } from "../../kit/table.tsx";
+import { useDialog } from "../../kit/use-dialog.ts";
 import { useReportHref } from "../../questions/report-href.ts";
 import { useVocabulary } from "../../questions/vocabulary.ts";
 import { Volume, When } from "./cells.tsx";
+import { DeleteDialog } from "./delete-dialog.tsx";
 import { Filtered } from "./long-list.tsx";
+import { TrashCard } from "./trash-card.tsx";
 
 /** The server lists no more properties than these. */
 const MOST_PROPERTIES = 1_000;
 
 export function EventsTab(): ReactNode {
+  const { canChange } = useProject();
+  const [dialog, open] = useDialog();
+  const deleteButton = (
+    <Button icon={Trash2} onPress={() => open((close) => <DeleteDialog onClose={close} />)}>
+      Delete events
+    </Button>
+  );
+  return (
+    <>
+      <EventsCard actions={canChange && deleteButton} />
+      {canChange && <TrashCard />}
+      {dialog}
+    </>
+  );
+}
+
+function EventsCard({ actions }: { actions: ReactNode }): ReactNode {
   const vocabulary = useVocabulary();
   const events = vocabulary.data?.events ?? [];
   const total = events.reduce((sum, event) => sum + event.events, 0);
@@ -21,6 +43,7 @@ export function EventsTab(): ReactNode {
     <Card
       title="Events"
       subtitle={total > 0 && `${counted(total, "event")} under ${counted(events.length, "name")}, over all time.`}
+      actions={total > 0 && actions}
     >
       <Loaded query={vocabulary} height="16rem">
         {() =>

@@ -1,6 +1,8 @@
 import { type ReactNode, useState } from "react";
 import type { Upload } from "../../../../src/server/uploads.ts";
 import type { ImportProgress, ImportReport } from "../../../../src/sources/files/report.ts";
+import { describeDays, describeFacts } from "../../../../src/store/describe-replaced.ts";
+import { TRASH_DAYS } from "../../../../src/store/trash/trash-days.ts";
 import { refreshAll, useCall, useRead } from "../../api/hooks.ts";
 import { Button } from "../../kit/button.tsx";
 import { Card } from "../../kit/layout.tsx";
@@ -9,7 +11,7 @@ import { toast } from "../../kit/toasts.tsx";
 import { useDebounced } from "../../lib/debounced.ts";
 import { formatBytes } from "../../lib/format.ts";
 import { ImportFigures, Warnings } from "./import-result.tsx";
-import { LABELS, type Mapping, type MappingProps, optionsFrom, type Preview } from "./mapping.ts";
+import { isUnfinishedBackfill, LABELS, type Mapping, type MappingProps, optionsFrom, type Preview } from "./mapping.ts";
 import { MoreFields } from "./more-fields.tsx";
 import { PreviewTable } from "./preview-table.tsx";
 import { Progress } from "./progress.tsx";
@@ -29,7 +31,7 @@ export function ImportForm({ uploads, onImported, onDiscard }: ImportFormProps):
   const task = useTask();
   const [edited, setEdited] = useState<Mapping>({});
   const [checked, setChecked] = useState<ImportReport | null>(null);
-  const options = JSON.parse(useDebounced(JSON.stringify(optionsFrom(edited))));
+  const options = JSON.parse(useDebounced(JSON.stringify(optionsFrom({ ...edited, replace: undefined }))));
   const query = useRead("POST /api/uploads/preview", { id: uploads[0].id, options }, { keepsLast: true });
 
   const blankNames = query.data?.lacksHeader ? query.data.columns.map(() => "") : undefined;
@@ -42,7 +44,9 @@ export function ImportForm({ uploads, onImported, onDiscard }: ImportFormProps):
   const start = (dryRun: boolean): Promise<void> =>
     task.run({ label: "Starting" }, async (signal, report) => {
       setChecked(null);
-      const input = { ids: uploads.map(({ id }) => id), options: optionsFrom({ ...mapping, dryRun }) };
+      // Only a shortfall that the check has shown is confirmed.
+      const options = { ...optionsFrom({ ...mapping, dryRun }), confirm: checked?.needsConfirmation };
+      const input = { ids: uploads.map(({ id }) => id), options };
       const result = await call("POST /api/uploads/import", input, { signal, onProgress: (at) => report(stepOf(at)) });
       (dryRun ? setChecked : onImported)(result);
     });
@@ -75,14 +79,7 @@ export function ImportForm({ uploads, onImported, onDiscard }: ImportFormProps):
             {task.step ? (
               <Progress {...task.step} onCancel={cancel} />
             ) : (
-              <div className="row">
-                <Button tone="primary" isDisabled={cannotImport(preview)} onPress={() => start(false)}>
-                  Import
-                </Button>
-                <Button isDisabled={cannotImport(preview)} onPress={() => start(true)}>
-                  {LABELS.dryRun}
-                </Button>
-              </div>
+              <Actions {...{ mapping, preview, checked }} onStart={start} />
             )}
           </>
         )}
@@ -118,6 +115,37 @@ function Fields({ trouble, ...props }: MappingProps & { trouble: string }): Reac
   );
 }
 
+interface ActionsProps extends Omit<MappingProps, "onChange"> {
+  readonly checked: ImportReport | null;
+  onStart(dryRun: boolean): void;
+}
+
+/** A backfill can be started only from the check that shows what it replaces. */
+function Actions({ mapping, preview, checked, onStart }: ActionsProps): ReactNode {
+  const isUnfinished = isUnfinishedBackfill(mapping);
+  const button = (label: string, tone: "primary" | "danger" | "plain", dryRun: boolean): ReactNode => (
+    <Button tone={tone} isDisabled={isUnfinished || cannotImport(preview)} onPress={() => onStart(dryRun)}>
+      {label}
+    </Button>
+  );
+  if (mapping.replace === undefined) {
+    return (
+      <div className="row">
+        {button("Import", "primary", false)}
+        {button(LABELS.dryRun, "plain", true)}
+      </div>
+    );
+  }
+  return (
+    <div className="row">
+      {checked?.replaced
+        ? button(`Replace ${describeFacts(checked.replaced)}`, "danger", false)
+        : button("See what would be replaced", "primary", true)}
+      {isUnfinished && <span className="muted small">Name the source and both days under “More options”.</span>}
+    </div>
+  );
+}
+
 /** The latest word on whether the import will work: from a try at the whole file, or else from its first rows. */
 function Verdict(props: { preview: Preview; error: Error | null; checked: ImportReport | null }): ReactNode {
   const { preview, error, checked } = props;
@@ -128,6 +156,12 @@ function Verdict(props: { preview: Preview; error: Error | null; checked: Import
       <>
         <Notice tone="good">Every row was checked, and nothing was stored. An import would store:</Notice>
         <ImportFigures report={checked} />
+        {checked.replaced && (
+          <Notice tone="warning">
+            It would remove {describeFacts(checked.replaced)} of {describeDays(checked.replaced)}. For {TRASH_DAYS}{" "}
+            days, undoing the import brings that back.
+          </Notice>
+        )}
         <Warnings report={checked} />
       </>
     );

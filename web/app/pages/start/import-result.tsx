@@ -1,12 +1,15 @@
 import { Undo2 } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import type { ImportReport } from "../../../../src/sources/files/report.ts";
-import { refreshAll, useChange } from "../../api/hooks.ts";
+import { describeFacts } from "../../../../src/store/describe-replaced.ts";
+import { TRASH_DAYS } from "../../../../src/store/trash/trash-days.ts";
+import { refreshAll } from "../../api/hooks.ts";
 import { Button } from "../../kit/button.tsx";
 import { Card, Figure, Figures } from "../../kit/layout.tsx";
-import { Notice, Refusal } from "../../kit/states.tsx";
+import { Notice } from "../../kit/states.tsx";
 import { formatNumber } from "../../lib/format.ts";
 import { useHref } from "../../lib/location.ts";
+import { UndoDialog } from "../data/undo-dialog.tsx";
 import { nameAll } from "./upload.ts";
 import { WayOn } from "./way-on.tsx";
 import { inFormWords } from "./wording.ts";
@@ -20,35 +23,45 @@ const COUNTS = {
 
 export function ImportResult({ report, onRestart }: { report: ImportReport; onRestart(): void }): ReactNode {
   const href = useHref();
-  const undo = useChange("POST /api/imports/undo");
+  const [isAsking, setAsking] = useState(false);
+  const [isUndone, setUndone] = useState(false);
   useEffect(() => void refreshAll(), []);
 
   const { id } = report;
-  const isStored = id !== null && !undo.isSuccess;
+  const isStored = id !== null && !isUndone;
   return (
     <Card
       title={isStored ? "Imported" : id === null ? "Nothing new to import" : "Undone"}
       subtitle={nameAll(report.files)}
     >
       {isStored && <ImportFigures report={report} />}
-      {undo.isSuccess ? (
-        <Notice>Every answer is as if the import had never come.</Notice>
-      ) : (
-        <Warnings report={report} />
-      )}
+      {isUndone ? <Notice>Every answer is as if the import had never come.</Notice> : <Warnings report={report} />}
       {isStored && report.rejects > 0 && (
         <p>
           The skipped rows are on the <a href={href("data", { tab: "rejects", import: String(id) })}>Data page</a>, each
           with its reason.
         </p>
       )}
-      <Refusal error={undo.error} />
+      {isStored && report.replaced && (
+        <p>
+          It replaced {describeFacts(report.replaced)}. For {TRASH_DAYS} days, undoing it brings that back.
+        </p>
+      )}
+      {isStored && isAsking && (
+        <UndoDialog
+          id={id}
+          label={nameAll(report.files)}
+          events={report.events}
+          onUndone={() => setUndone(true)}
+          onClose={() => setAsking(false)}
+        />
+      )}
       <div className="row spread">
-        {!undo.isSuccess && <WayOn />}
+        {!isUndone && <WayOn />}
         <div className="row">
           <Button onPress={onRestart}>Import another file</Button>
           {isStored && (
-            <Button icon={Undo2} isPending={undo.isPending} onPress={() => undo.mutate({ id })}>
+            <Button icon={Undo2} onPress={() => setAsking(true)}>
               Undo this import
             </Button>
           )}

@@ -3,7 +3,7 @@ import type { Input, Output } from "../../api/client.ts";
 export type Preview = Output<"POST /api/uploads/preview">;
 
 /** The import's options as the form holds them: a text is empty from when its field appears until it is filled. */
-export type Mapping = NonNullable<Input<"POST /api/uploads/import">["options"]>;
+export type Mapping = Omit<NonNullable<Input<"POST /api/uploads/import">["options"]>, "allowEmpty" | "confirm">;
 export type Role = Preview["open"][number];
 
 export interface MappingProps {
@@ -33,6 +33,7 @@ export const LABELS = {
   sheet: "Sheet",
   mixpanelTimezone: "Mixpanel's time zone",
   source: "Source",
+  replace: "Replace what this source sent for some days",
   people: "The rows describe people, not events",
   skipBadRows: "Skip rows that cannot be read",
   dropRepeats: "Keep only the first row of each event id",
@@ -44,6 +45,15 @@ export const ROLES: readonly Role[] = ["user", "anonymous", "time", "event", "id
 export function optionsFrom(mapping: Mapping): Mapping {
   const given = Object.entries(mapping).filter(([, value]) => (typeof value === "string" ? value.trim() : value));
   return { ...Object.fromEntries(given), columns: mapping.columns?.map(columnName) };
+}
+
+/** The first and last date of a backfill. Either is empty until it is chosen. */
+export function daysOf({ replace = ".." }: Mapping): string[] {
+  return replace.split("..");
+}
+
+export function isUnfinishedBackfill(mapping: Mapping): boolean {
+  return mapping.replace !== undefined && (daysOf(mapping).includes("") || !mapping.source?.trim());
 }
 
 export function columnName(typed: string, index: number): string {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Checkbox, optionsOf, Select, TextField } from "../../kit/fields.tsx";
-import { LABELS, type Mapping, type MappingProps, withColumns } from "./mapping.ts";
+import { daysOf, LABELS, type Mapping, type MappingProps, withColumns } from "./mapping.ts";
 
 const CHOICES = {
   encoding: {
@@ -77,7 +77,30 @@ export function MoreFields({ mapping, preview, onChange }: MappingProps): ReactN
             onChange={(isOn) => onChange(withColumns(isOn ? preview.columns.map(() => "") : undefined))}
           />
         )}
+        <Checkbox
+          label={LABELS.replace}
+          value={mapping.replace !== undefined}
+          onChange={(isOn) => onChange({ replace: isOn ? ".." : undefined })}
+        />
       </div>
+      {mapping.replace !== undefined && <BackfillDays mapping={mapping} onChange={onChange} />}
     </>
+  );
+}
+
+function BackfillDays({ mapping, onChange }: Omit<MappingProps, "preview">): ReactNode {
+  const days = daysOf(mapping);
+  return (
+    <div className="start-fields">
+      {["First day", "Last day"].map((label, i) => (
+        <TextField
+          key={label}
+          label={label}
+          type="date"
+          value={days[i]}
+          onChange={(date) => onChange({ replace: days.with(i, date).join("..") })}
+        />
+      ))}
+    </div>
   );
 }

@@ -15,6 +15,11 @@ const MORE = new Set([
 
 /** Advice that reads badly with only its flags swapped for labels. */
 const REWORDINGS: readonly (readonly [RegExp, string])[] = [
+  [/ Pass --allow-empty .*$/, ""],
+  [/outside --replace/, "outside the days"],
+  [/Widen the days, check --timezone, or .*$/, "Widen the days, or check --timezone."],
+  [/^--replace/, "The range"],
+  [/pass --yes \(confirm: true\)/, "see again what would be replaced"],
   [/; --select can make them numbers/, ""],
   [/(If it is text, n|N)ame its encoding, as in --encoding \S+$/, "Choose its --encoding under “More options”."],
   [/, as in --columns \S+$/, "."],

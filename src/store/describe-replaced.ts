@@ -1,0 +1,36 @@
+import { counted } from "../model/text.ts";
+import type { FactCounts, Replaced } from "./replacement.ts";
+import type { Restored } from "./trash/restoration.ts";
+
+// Words that the library's messages, the command line and the dashboard share.
+
+export function describeDays({ from, to, timezone }: Pick<Replaced, "from" | "to" | "timezone">): string {
+  return `${from === to ? from : `${from}..${to}`} (${timezone})`;
+}
+
+/** `2 events, 1 profile`. */
+export function describeFacts({ events, links, profiles }: FactCounts): string {
+  return [
+    ...(events > 0 || links + profiles === 0 ? [counted(events, "event")] : []),
+    ...(links > 0 ? [counted(links, "link")] : []),
+    ...(profiles > 0 ? [counted(profiles, "profile")] : []),
+  ].join(", ");
+}
+
+export function describeLostForGood(replaced: Replaced): string {
+  return (
+    `This is a backfill of ${describeDays(replaced)}, and what it replaced (${describeFacts(replaced)}) is not in the trash. ` +
+    "Undoing it only deletes its own rows, and brings nothing back."
+  );
+}
+
+export function describeRestored(restored: Restored, isDone: boolean): string[] {
+  const { resent, stillDeleted } = restored;
+  return [
+    `${isDone ? "Brought" : "It brings"} back ${describeFacts(restored)}.`,
+    ...(resent > 0 ? [`Events that were sent again meanwhile count once: ${counted(resent, "copy", "copies")}.`] : []),
+    ...(stillDeleted > 0
+      ? [`A later deletion or backfill keeps ${counted(stillDeleted, "other event")} deleted.`]
+      : []),
+  ];
+}

@@ -1,0 +1,161 @@
+import sql, { raw, type Sql } from "sql-template-tag";
+import type { Range } from "../../model/calendar.ts";
+import type { Catalog, Commit } from "../catalog.ts";
+import { seal } from "../compaction.ts";
+import { type Connection, integer } from "../database.ts";
+import { type EventRows, unionOf } from "../event-rows.ts";
+import { noteRemoval, recountRows, spanOf } from "../removals.ts";
+import { settleImports, surveyImports } from "../replaced-imports.ts";
+import { settleLinks, surveyLinks } from "../replaced-links.ts";
+import { settleWords, surveyWords } from "../replaced-words.ts";
+import { LIVE_BATCH, overlaps, type Segment, type Snapshot, type State, within } from "../snapshot.ts";
+import { NO_EVENTS, StayingEvents } from "../staying-events.ts";
+import { admitUncoveredRepeats, isCopyOf, withRivalsAtHand } from "../uncovered-repeats.ts";
+import { type DeletionLabel, logDeletion, nextDeletionId } from "./deletion-log.ts";
+import { covers, isFromSource, isNamed, type Scope } from "./scope.ts";
+import { SegmentMoves, STORED } from "./segment-moves.ts";
+import { TRASHED_TABLE_NAMES, type TrashedTable } from "./tables.ts";
+
+const IS_OLD_REPEAT = sql`((batch, seq) in (select (batch, seq) from old_repeats))`;
+
+/**
+ * Moves the facts in a scope to the trash, as they stood when it began: these are its "old" facts. All that is slow
+ * happens in `around`, beside the writer. It makes temporary tables on its connection.
+ */
+export class Deletion {
+  /** Of events. */
+  readonly isOld: Sql;
+  readonly #isOldIn: Readonly<Record<TrashedTable, Sql>>;
+  readonly #catalog: Catalog;
+  readonly #db: Connection;
+  readonly #scope: Scope;
+  /** Picks the kept repeats that go along with an old event, though they lie outside the scope. */
+  readonly #isCopyTaken: Sql;
+  readonly #moves: SegmentMoves;
+  #id = 0;
+  #times: Range | null = null;
+
+  constructor(catalog: Catalog, db: Connection, scope: Scope, began: State, { takesCopies = false } = {}) {
+    this.isOld = sql`(${covers(scope, "events")} and ${within(began)})`;
+    // Stated links and merges have no `seq`.
+    const isOldLink = sql`(${covers(scope, "links")} and revision <= ${began.revision})`;
+    this.#isOldIn = {
+      repeats: IS_OLD_REPEAT,
+      stated_links: isOldLink,
+      merges: isOldLink,
+      profile_writes: sql`(${covers(scope, "profiles")} and ${within(began)})`,
+    };
+    this.#isCopyTaken = takesCopies ? sql`(${isFromSource(scope)} and ${within(began)})` : sql`false`;
+    this.#catalog = catalog;
+    this.#db = db;
+    this.#scope = scope;
+    this.#moves = new SegmentMoves(catalog, db);
+  }
+
+  /** Fills `tally` with the `events`, `first_time` and `last_time` of the old events by some keys, which may recur. */
+  tally(keys: Sql): Promise<void> {
+    const counts = (events: readonly EventRows[]): Sql => sql`
+      select ${keys}, count(*) as events, min(time) as first_time, max(time) as last_time
+      from ${unionOf(events, () => sql`batch, seq, source, name, time`)} where ${this.isOld} group by all`;
+    return this.#catalog.readOn(this.#db, async (snapshot) => {
+      await snapshot.db.run(sql`create or replace temp table tally as ${counts([NO_EVENTS])}`);
+      for await (const events of snapshot.eventBatches(await this.#suspects(snapshot)))
+        await snapshot.db.run(sql`insert into tally ${counts(events)}`);
+    });
+  }
+
+  /** The old facts that are not events. `profiles` counts ids. */
+  countOthers(): Promise<{ repeats: number; links: number; profiles: number }> {
+    return this.#db.row(sql`
+      select (select count(*) from repeats where ${this.isOld}) as repeats,
+        (select count(*) from ${this.#old("stated_links")}) + (select count(*) from ${this.#old("merges")}) as links,
+        (select count(distinct actor) from ${this.#old("profile_writes")}) as profiles`);
+  }
+
+  /** `store` must call `apply` in its commit. The caller has the store's turn for rewrites, so the segments stay as surveyed. */
+  around<T>(store: () => Promise<T>): Promise<T> {
+    return this.#moves.around(async () => {
+      await this.#splitSegments();
+      await this.#catalog.readOn(this.#db, (snapshot) => this.#survey(snapshot));
+      return withRivalsAtHand(this.#catalog, this.#db, this.#times, store);
+    });
+  }
+
+  /** Resolves to its number in the log. */
+  async apply(commit: Commit, label: DeletionLabel): Promise<number> {
+    const { db, state } = commit;
+    const id = this.#id;
+    const events = this.#moves.addedTo(id).reduce((sum, { rows }) => sum + rows, 0);
+    await logDeletion(db, { id, events, ...label }, this.#scope);
+    await this.#moves.apply(db);
+    let facts = events;
+    for (const table of TRASHED_TABLE_NAMES) {
+      await db.run(
+        sql`insert into ${raw(`trashed_${table}`)} by name select ${id} as deletion, * from ${this.#old(table)}`,
+      );
+      const rows = await db.run(sql`delete from ${raw(table)} where ${this.#isOldIn[table]}`);
+      if (table !== "repeats") facts += rows;
+    }
+    await settleWords(db, sql`old_writers`);
+    await settleLinks(commit);
+    await settleImports(db);
+    // A new epoch has the index built again, which a backfill of empty days can spare it.
+    if (facts === 0) return id;
+    state.identityRevision = state.revision;
+    await noteRemoval(commit, this.#times && (await admitUncoveredRepeats(commit, this.#times)));
+    await recountRows(commit);
+    return id;
+  }
+
+  async #splitSegments(): Promise<void> {
+    const [catalog, db] = [this.#catalog, this.#db];
+    // The trash keeps events only in segments.
+    if ((await db.rows(sql`select 1 from fresh where ${this.isOld} limit 1`)).length > 0) await seal(catalog);
+    this.#id = await nextDeletionId(db);
+    const destination = sql`if(${this.isOld}, ${integer(this.#id)}, ${integer(STORED)})`;
+    const suspects = await catalog.readOn(db, async (snapshot) =>
+      (await snapshot.segments()).filter(await this.#suspects(snapshot)),
+    );
+    for (const segment of suspects) await this.#moves.split(segment, STORED, destination);
+  }
+
+  /** Works out what else will change. */
+  async #survey(snapshot: Snapshot): Promise<void> {
+    const { db } = snapshot;
+    const trashed = this.#moves.addedTo(this.#id);
+    const old = [NO_EVENTS, ...(await snapshot.rowsOf(trashed))];
+    const staying = new StayingEvents(snapshot, this.#moves.storedAfter(await snapshot.segments()));
+    this.#times = spanOf(trashed.map(({ firstTime, lastTime }) => ({ start: firstTime, end: lastTime + 1 })));
+
+    const oldIds = unionOf(old, () => sql`event_id, time`);
+    await db.run(sql`
+      create temp table old_repeats as select batch, seq from repeats where ${this.isOld}
+      union select batch, seq from repeats as copy where ${this.#isCopyTaken} and ${isCopyOf(oldIds)}`);
+    await db.run(sql`create temp table old_writers as select distinct batch from ${this.#old("profile_writes")}`);
+    const stated = this.#old("stated_links");
+    const others = sql`(from old_writers union select batch from ${stated} union select batch from ${this.#old("merges")})`;
+    const eventTimes = this.#times ?? this.#scope;
+    await surveyWords(db, old, staying, eventTimes);
+    await surveyLinks(db, old, stated, staying, this.#scope.kinds.includes("links") ? this.#scope : eventTimes);
+    await surveyImports(db, old, others, staying, IS_OLD_REPEAT);
+  }
+
+  /** Whether a segment may hold old events, going by the vocabulary. The others need not be read, nor fetched from a lake. */
+  async #suspects({ db }: Snapshot): Promise<(segment: Segment) => boolean> {
+    const scope = this.#scope;
+    if (!scope.kinds.includes("events")) return () => false;
+    const spans = await db.rows<Range & { batch: number }>(sql`
+      select batch, min(first_time) as start, max(last_time) + 1 as "end" from vocabulary
+      where kind = 'event' and ${isNamed(scope)}
+        and (batch = ${LIVE_BATCH} or batch in (select id from imports where ${isFromSource(scope)}))
+      group by batch`);
+    const byBatch = new Map(spans.map((span) => [span.batch, span]));
+    return (segment) =>
+      overlaps(segment, scope) &&
+      segment.batches.some((batch) => byBatch.has(batch) && overlaps(segment, byBatch.get(batch) as Range));
+  }
+
+  #old(table: TrashedTable): Sql {
+    return sql`(from ${raw(table)} where ${this.#isOldIn[table]})`;
+  }
+}

@@ -1,0 +1,238 @@
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import type { Range } from "../../model/calendar.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { REPEAT_WINDOW_MS } from "../../model/repeats.ts";
+import { counted, quoted } from "../../model/text.ts";
+import type { Commit } from "../catalog.ts";
+import { type Connection, integer } from "../database.ts";
+import { CORE_COLUMNS, type EventRows, propertyEntries, rowsWhere, unionOf } from "../event-rows.ts";
+import { spanOf } from "../removals.ts";
+import { findReimported, recountImports, settleReturningFiles, surveyReturningFiles } from "../replaced-imports.ts";
+import { settleLinks, settleReturningLinks, surveyLinks, surveyReturningLinks } from "../replaced-links.ts";
+import { settleWords, surveyWords } from "../replaced-words.ts";
+import type { FactCounts } from "../replacement.ts";
+import { overlaps, type Segment, type Snapshot } from "../snapshot.ts";
+import { NO_EVENTS, StayingEvents } from "../staying-events.ts";
+import { isCopyOf } from "../uncovered-repeats.ts";
+import { wordsOfEvents } from "../vocabulary.ts";
+import { closeDeletions, deletionsAfter, type StandingDeletion } from "./deletion-log.ts";
+import { covers, type FactKind } from "./scope.ts";
+import { NOWHERE, type SegmentMoves, STORED } from "./segment-moves.ts";
+import { TRASHED_TABLE_NAMES, TRASHED_TABLES, type TrashedTable } from "./tables.ts";
+
+/** What comes back from the trash. */
+export interface Restored extends FactCounts {
+  /** Copies of those events that were stored meanwhile. They become repeats, so that each event counts once. */
+  readonly resent: number;
+  /** Events that do not come back, because a later deletion or backfill covers them too. */
+  readonly stillDeleted: number;
+}
+
+/** Of the events that give way to a returning one with their id. */
+export const IS_DISPLACED = sql`((batch, seq) in (select (batch, seq) from displaced))`;
+
+/**
+ * Brings back what one deletion took, as if it had never been made. So a fact that a later deletion covers moves to that
+ * one's trash, and a copy that was stored meanwhile becomes a repeat. Only `apply` runs in the commit. It makes temporary
+ * tables on its connection.
+ */
+export class Restoration {
+  readonly #id: number;
+  /** The batch whose rows go in the same commit: that of the backfill which is undone. */
+  readonly #isLeaving: Sql;
+  #later: readonly StandingDeletion[] = [];
+  #trashed: readonly Segment[] = [];
+  #displacedTimes: Range | null = null;
+  #times: Range | null = null;
+
+  constructor(id: number, importId: number | null) {
+    this.#id = id;
+    this.#isLeaving = importId === null ? sql`false` : sql`batch = ${integer(importId)}`;
+  }
+
+  /** Covers the events and kept repeats that come back or give way. Like `mayDisplaceFrom`, it is known after `check`. */
+  get times(): Range | null {
+    return this.#times;
+  }
+
+  /** The `event_id` and `time` of the repeats that `apply` adds. It is known after `survey`. */
+  get addedRepeats(): Sql {
+    return sql`(select event_id, time from new_repeats union all select event_id, time from ${this.#returning("repeats")})`;
+  }
+
+  mayDisplaceFrom(segment: Segment): boolean {
+    return this.#displacedTimes !== null && overlaps(segment, this.#displacedTimes);
+  }
+
+  /** Says what would come back, and refuses what cannot. It changes nothing. */
+  async check(snapshot: Snapshot): Promise<Restored> {
+    const { db } = snapshot;
+    this.#later = await deletionsAfter(db, this.#id);
+    this.#trashed = (await snapshot.trashedSegments()).filter(({ deletion }) => deletion === this.#id);
+    const coming = await this.#coming(snapshot);
+    await this.#findDisplaced(snapshot, coming);
+    const words = coming.map((rows) => wordsOfEvents(rowsWhere(rows, sql`not ${IS_DISPLACED}`)));
+    await db.run(sql`create temp table returning_words as ${join(words, " union all ")}`);
+    await this.#refuseTooManyNames(db);
+
+    const comingRows = sql`(
+      from ${unionOf(coming, () => sql`batch, seq, time`)} union all select batch, seq, time from ${this.#returning("repeats")})`;
+    await surveyReturningFiles(db, comingRows);
+    await this.#refuseReimported(db);
+    this.#times = await timesIn(db, sql`(select time from ${comingRows} union all select time from displaced)`);
+
+    const counts = await db.row<Omit<Restored, "stillDeleted">>(sql`
+      select (select count(*) from ${unionOf(coming, () => sql`1`)}) - (select count(*) from displaced where not is_stored) as events,
+        (select count(*) from ${this.#returning("stated_links")}) + (select count(*) from ${this.#returning("merges")}) as links,
+        (select count(distinct actor) from ${this.#returning("profile_writes")}) as profiles,
+        (select count(*) from displaced) as resent`);
+    const trashed = unionOf([NO_EVENTS, ...(await snapshot.rowsOf(this.#trashed))], () => sql`source, name, time`);
+    const { stillDeleted } = await db.row<{ stillDeleted: number }>(sql`
+      select count(*) as "stillDeleted" from ${trashed} where ${this.#destination("events")} <> ${integer(STORED)}`);
+    return { ...counts, stillDeleted };
+  }
+
+  /** Works out what else will change, once `moves` has taken the displaced events out of the stored segments. */
+  async survey(snapshot: Snapshot, moves: SegmentMoves): Promise<void> {
+    const { db } = snapshot;
+    const stored = await snapshot.segments();
+    const suspects = await snapshot.rowsOf(stored.filter((segment) => this.mayDisplaceFrom(segment)));
+    const displaced = [NO_EVENTS, ...suspects].map((rows) => rowsWhere(rows, IS_DISPLACED));
+    const staying = new StayingEvents(snapshot, moves.storedAfter(stored));
+    const times = this.#displacedTimes ?? { start: 0, end: 0 };
+    await surveyWords(db, displaced, staying, times);
+    await surveyLinks(db, displaced, sql`(from stated_links limit 0)`, staying, times);
+
+    const coming = await this.#coming(snapshot);
+    const copies = unionOf(
+      [...displaced, ...coming.map((rows) => rowsWhere(rows, IS_DISPLACED))],
+      (rows) => sql`${CORE_COLUMNS}, to_json(map_from_entries(${propertyEntries(rows)})) as properties`,
+    );
+    await db.run(sql`create temp table new_repeats as from ${copies}`);
+    const returning = coming.map((rows) => rowsWhere(rows, sql`not ${IS_DISPLACED}`));
+    await surveyReturningLinks(db, returning, this.#returning("stated_links"));
+    await db.run(
+      sql`create temp table returning_writers as select distinct batch from ${this.#returning("profile_writes")}`,
+    );
+    // For `recountImports`, to which a gain is a loss below zero.
+    await db.run(sql`
+      create temp table shrunk as select batch, -sum(events) as lost_events, -sum(repeats) as lost_repeats from (
+        select batch, uses as events, 0 as repeats from returning_words where kind = 'event'
+        union all select batch, -is_stored::integer, 1 from displaced
+        union all select batch, 0, 1 from ${this.#returning("repeats")}
+        union all select batch, 0, 0 from (
+          from returning_writers union select batch from returning_links union select batch from ${this.#returning("merges")}))
+      group by batch`);
+  }
+
+  async splitTrash(moves: SegmentMoves): Promise<void> {
+    const destination = sql`if(${IS_DISPLACED}, ${integer(NOWHERE)}, ${this.#destination("events")})`;
+    for (const segment of this.#trashed) await moves.split(segment, this.#id, destination);
+  }
+
+  /** Whether a copy of a returning event is among the fresh ones, which the moves do not reach. */
+  async hasFreshCopy(db: Connection): Promise<boolean> {
+    const copies = sql`select 1 from fresh as copy where not ${this.#isLeaving} and ${isCopyOf(sql`returning_ids`)} limit 1`;
+    return (await db.rows(copies)).length > 0;
+  }
+
+  /** In the commit, after the moves of the segments. */
+  async apply(commit: Commit): Promise<void> {
+    const { db } = commit;
+    await this.#dropResentWrites(db);
+    for (const table of TRASHED_TABLE_NAMES) {
+      const [trash, destination] = [raw(`trashed_${table}`), this.#destination(TRASHED_TABLES[table])];
+      await db.run(sql`insert into ${raw(table)} by name select * exclude (deletion) from ${this.#returning(table)}`);
+      await db.run(sql`delete from ${trash} where deletion = ${this.#id} and ${destination} <= ${integer(STORED)}`);
+      await db.run(sql`update ${trash} set deletion = ${destination} where deletion = ${this.#id}`);
+    }
+    await db.run(sql`insert into repeats by name from new_repeats`);
+    await settleWords(db, sql`returning_writers`);
+    await db.run(sql`insert into vocabulary from returning_words`);
+    await settleLinks(commit);
+    await settleReturningLinks(commit);
+    await recountImports(db);
+    await settleReturningFiles(db);
+    await db.run(sql`
+      update deletions set events = greatest(events, trashed_rows)
+      from (select deletion, sum(rows) as trashed_rows from trashed_segments group by all) where id = deletion and id > ${this.#id}`);
+    await closeDeletions(db, [this.#id], "undone");
+  }
+
+  /** The place of each trashed fact: it is stored again, unless a later deletion would have taken it. */
+  #destination(kind: FactKind): Sql {
+    const cases = this.#later.map(
+      ({ id, isFinal, scope }) => sql`when ${covers(scope, kind)} then ${integer(isFinal ? NOWHERE : id)}`,
+    );
+    return sql`(case when false then null ${cases.length > 0 ? join(cases, " ") : empty} else ${integer(STORED)} end)`;
+  }
+
+  #returning(table: TrashedTable): Sql {
+    const destination = this.#destination(TRASHED_TABLES[table]);
+    return sql`(from ${raw(`trashed_${table}`)} where deletion = ${this.#id} and ${destination} = ${integer(STORED)})`;
+  }
+
+  async #coming(snapshot: Snapshot): Promise<EventRows[]> {
+    const isComing = sql`${this.#destination("events")} = ${integer(STORED)}`;
+    return [NO_EVENTS, ...(await snapshot.rowsOf(this.#trashed))].map((rows) => rowsWhere(rows, isComing));
+  }
+
+  /** The trash can hold two copies itself: an event, and the one that was sent again and then deleted too. */
+  async #findDisplaced(snapshot: Snapshot, coming: readonly EventRows[]): Promise<void> {
+    const { db } = snapshot;
+    const idsOf = (events: readonly EventRows[]): Sql => unionOf(events, () => sql`batch, seq, event_id, time`);
+    await db.run(sql`create temp table returning_ids as from ${idsOf(coming)} where event_id is not null`);
+    const shared = sql`(from returning_ids where event_id in (select event_id from returning_ids group by all having count(*) > 1))`;
+    await db.run(sql`
+      create temp table displaced as select batch, seq, time, false as is_stored from ${shared} as copy
+      where ${isCopyOf(shared, sql`(original.batch, original.seq) < (copy.batch, copy.seq)`)}`);
+
+    const times = await timesIn(db, sql`returning_ids`);
+    if (!times) return;
+    const near = { start: times.start - REPEAT_WINDOW_MS, end: times.end + REPEAT_WINDOW_MS };
+    for await (const events of snapshot.eventBatches((segment) => overlaps(segment, near))) {
+      await db.run(sql`
+        insert into displaced select batch, seq, time, true from ${idsOf(events)} as copy
+        where time >= ${integer(near.start)} and time < ${integer(near.end)} and not ${this.#isLeaving}
+          and ${isCopyOf(sql`returning_ids`)}`);
+    }
+    this.#displacedTimes = await timesIn(db, sql`(from displaced where is_stored)`);
+  }
+
+  /** Profile writes keep no repeats, and a copy says the same. So the one that was sent again stands for the trashed one. */
+  async #dropResentWrites(db: Connection): Promise<void> {
+    await db.run(sql`
+      delete from trashed_profile_writes as copy where deletion = ${this.#id} and event_id is not null
+        and ${this.#destination("profiles")} = ${integer(STORED)} and ${isCopyOf(sql`profile_writes`, sql`original.name = copy.name`)}`);
+  }
+
+  async #refuseTooManyNames(db: Connection): Promise<void> {
+    const { staying, added } = await db.row<{ staying: number; added: number }>(sql`
+      with names as (select distinct name from vocabulary where kind = 'event' and not ${this.#isLeaving})
+      select (select count(*) from names) as staying,
+        (select count(distinct name) from returning_words anti join names using (name) where kind = 'event') as added`);
+    if (added === 0 || staying + added <= LIMITS.eventNames) return;
+    throw new FootfallError(
+      "too_many_event_names",
+      `This would bring back ${counted(added, "event name")}, and the project has room for ` +
+        `${counted(Math.max(0, LIMITS.eventNames - staying), "more", "more")}. Delete the events of other names first.`,
+    );
+  }
+
+  async #refuseReimported(db: Connection): Promise<void> {
+    const again = await findReimported(db, this.#isLeaving);
+    if (!again) return;
+    throw new FootfallError(
+      "imported_again",
+      `Some of these events are from ${quoted(again.name)}, which import ${again.id} also stored. ` +
+        `They would count twice, so undo import ${again.id} first.`,
+    );
+  }
+}
+
+async function timesIn(db: Connection, relation: Sql): Promise<Range | null> {
+  return spanOf(
+    await db.rows<Range>(sql`select min(time) as start, max(time) + 1 as "end" from ${relation} having count(*) > 0`),
+  );
+}

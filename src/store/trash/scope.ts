@@ -1,0 +1,34 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Range } from "../../model/calendar.ts";
+import { integer } from "../database.ts";
+
+/** `links` are the links and merges that a call or a row of people stated. Those of events go with their events. */
+export const FACT_KINDS = ["events", "links", "profiles"] as const;
+export type FactKind = (typeof FACT_KINDS)[number];
+
+/** Which facts a deletion or a backfill takes, of those that came before it. */
+export interface Scope extends Range {
+  readonly kinds: readonly FactKind[];
+  /** `null` for any. */
+  readonly source: string | null;
+  /** The event names in the relation `listed`, and those that start with `prefix`. `null` for any. */
+  readonly names: { readonly listed: Sql; readonly prefix: string | null } | null;
+}
+
+/** A condition on the rows of one kind of fact. It is never NULL. */
+export function covers(scope: Scope, kind: FactKind): Sql {
+  if (!scope.kinds.includes(kind)) return sql`false`;
+  const { start, end } = scope;
+  return sql`(${isFromSource(scope)} and time >= ${integer(start)} and time < ${integer(end)} and ${isNamed(scope)})`;
+}
+
+export function isFromSource({ source }: Scope): Sql {
+  // An admin's merge has no source.
+  return source === null ? sql`true` : sql`(source is not null and source = ${source})`;
+}
+
+export function isNamed({ names }: Pick<Scope, "names">): Sql {
+  if (names === null) return sql`true`;
+  const hasPrefix = names.prefix === null ? sql`false` : sql`starts_with(name, ${names.prefix})`;
+  return sql`(name in (select name from ${names.listed}) or ${hasPrefix})`;
+}
