@@ -3,6 +3,7 @@
 import { answer } from "./answer.ts";
 import { creditsOf } from "./attribution.ts";
 import { addDays, contains, frameOf, startOfDay } from "./calendar.ts";
+import { callsLeft, isEvent, kindsIn } from "./deletions.ts";
 import { Erasures, withoutPerson } from "./erasure.ts";
 import { anonymous, factsOf, user } from "./facts.ts";
 import { worldOf } from "./identity.ts";
@@ -10,7 +11,16 @@ import { subjectsOf } from "./subjects.ts";
 
 const joins = (merge, a, b) => a !== b && merge.includes(user(a)) && merge.includes(user(b));
 
-const isEvent = ({ type }) => type !== "identify" && type !== "alias";
+/** How many events, links and profile writes some calls state, repeats included. */
+function countFacts(calls) {
+  const { links, writes } = factsOf(calls.filter((call) => !isEvent(call)));
+  return calls.filter(isEvent).length + links.length + writes.length;
+}
+
+/** Whether a file holds any event; or if it never had events, anything at all. */
+function holdsAny(batch) {
+  return batch.hasEvents ? callsLeft(batch).some(isEvent) : countFacts(callsLeft(batch)) > 0;
+}
 
 export class ModelProject {
   timezone;
@@ -30,19 +40,38 @@ export class ModelProject {
   /** Returns null for a file that is skipped. */
   import(name, calls, source) {
     const content = JSON.stringify([source, calls]);
-    if (this.#batches.some((batch) => batch.content === content)) return null;
+    if (this.#batches.some((batch) => batch.content === content && !batch.isEmptied)) return null;
     return this.#store({ calls, name, source, content });
   }
 
-  /** A backfill. A file of which it leaves no event can be imported again. */
+  /** A backfill takes the kinds of fact that it brings, or with no rows, all. */
   replace(name, calls, source, dates) {
-    const isOld = this.isOn(dates);
-    for (const batch of this.#batches.filter((batch) => batch.source === source && batch.calls.some(isOld))) {
-      const telling = batch.calls.some(isEvent) ? batch.calls.filter(isEvent) : batch.calls;
-      if (telling.every(isOld)) batch.content = undefined;
-      batch.calls = batch.calls.filter((call) => !isOld(call));
-    }
+    const brought = kindsIn(this.#erasures.admit(calls));
+    const isOn = this.isOn(dates);
+    const kinds = brought.length > 0 ? brought : ["events", "links", "profiles"];
+    this.#delete({ name, kinds, covers: (call, from) => from === source && isOn(call) });
     this.#store({ calls, name, source, content: JSON.stringify([source, calls]) });
+  }
+
+  /** Returns how many calls it takes. One that takes none is no deletion. */
+  deleteEvents(name, { names, prefix, source, from, to }) {
+    const isNamed = (event) => (!names && !prefix) || names?.includes(event) || (prefix && event.startsWith(prefix));
+    const isOn = from ? this.isOn({ from, to }) : () => true;
+    const covers = (call, sender) =>
+      isEvent(call) && isNamed(call.event ?? call.type) && (source ?? sender) === sender && isOn(call);
+    const taken = this.#batches.flatMap((batch) => callsLeft(batch).filter((call) => covers(call, batch.source)));
+    if (taken.length > 0) this.#delete({ name, kinds: ["events"], covers });
+    return taken.length;
+  }
+
+  /** An undo is refused if it would bring back events of a file that another import holds too. */
+  wouldDouble(name) {
+    const after = this.#without(name);
+    const isBack = (batch) => batch.isEmptied && batch.hasEvents && holdsAny(batch);
+    const held = after.filter((batch) => !batch.isEmptied || isBack(batch));
+    return after.some(
+      (batch) => isBack(batch) && held.some((other) => other !== batch && other.content === batch.content),
+    );
   }
 
   /** A test of whether a call's time is on these dates. */
@@ -54,7 +83,7 @@ export class ModelProject {
   callsFrom(source) {
     return this.#batches
       .filter((batch) => batch.source === source)
-      .flatMap((batch) => batch.calls.map(({ erasedIds: _, ...call }) => call));
+      .flatMap((batch) => callsLeft(batch).map(({ erasedIds: _, ...call }) => call));
   }
 
   erase(userId) {
@@ -67,7 +96,11 @@ export class ModelProject {
   }
 
   undoImport(name) {
-    this.#batches = this.#batches.filter((batch) => batch.name !== name);
+    this.#batches = this.#without(name).map((batch) => ({ ...batch, isEmptied: batch.isEmptied && !holdsAny(batch) }));
+  }
+
+  undoDeletion(name) {
+    this.undoImport(name);
   }
 
   merge(a, b) {
@@ -114,9 +147,30 @@ export class ModelProject {
     return pairs.map((pair) => pair.map((id) => id.slice(id.indexOf(":") + 1)));
   }
 
+  /** A file of which it leaves no event can be imported again. */
+  #delete(deletion) {
+    for (const batch of this.#batches) {
+      const before = countFacts(callsLeft(batch));
+      batch.deletions = [...batch.deletions, deletion];
+      if (batch.name && countFacts(callsLeft(batch)) < before && !holdsAny(batch)) batch.isEmptied = true;
+    }
+  }
+
+  /** The batches as if an import, a backfill or a deletion had never been. */
+  #without(name) {
+    return this.#batches
+      .filter((batch) => batch.name !== name)
+      .map((batch) => ({ ...batch, deletions: batch.deletions.filter((deletion) => deletion.name !== name) }));
+  }
+
   #store(batch) {
     const before = this.#facts();
-    this.#batches.push({ ...batch, calls: this.#erasures.admit(batch.calls) });
+    this.#batches.push({
+      ...batch,
+      calls: this.#erasures.admit(batch.calls),
+      hasEvents: batch.calls.some(isEvent),
+      deletions: [],
+    });
     const after = this.#facts();
     return { events: after.events.length - before.events.length, repeats: after.repeats - before.repeats };
   }
@@ -126,7 +180,7 @@ export class ModelProject {
   }
 
   #facts() {
-    const facts = factsOf(this.#batches.flatMap((batch) => batch.calls));
+    const facts = factsOf(this.#batches.flatMap(callsLeft));
     const isRemoved = (link) => this.#removedLinks.some(({ from, to }) => from === link.from && to === link.to);
     return { ...facts, links: facts.links.filter((link) => !isRemoved(link)) };
   }

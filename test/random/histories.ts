@@ -3,6 +3,7 @@ import { arrivingCalls } from "./calls.ts";
 import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
 import { inquiry as anyInquiry } from "./questions.ts";
 import { dateIn, SEASONS, zone } from "./seasons.ts";
+import { JOURNEY, SIDE_EVENTS } from "./vocabulary.ts";
 
 /** None of these may change an answer. */
 const settings = fields({
@@ -24,6 +25,7 @@ const ACTIONS = {
   import: action("import", { source: fileSource }),
   importAgain: action("importAgain", { which: position }),
   undo: action("undo", { which: position }),
+  bringBack: action("bringBack", { which: position }),
   merge: action("merge", { first: position, second: position }),
   unlink: action("unlink", { which: position }),
   erase: action("erase", { which: position }),
@@ -32,12 +34,28 @@ const ACTIONS = {
   reopen: action("reopen", { settings }),
 };
 
-function replace(season) {
-  const dates = fc
+const anySource = fc.oneof(fileSource, fileSource, fc.constant("library"));
+
+function datesIn(season) {
+  return fc
     .tuple(fc.integer({ min: -3, max: 2 }), fc.constantFrom(0, 1, 3, 5))
     .map(([first, more]) => ({ from: dateIn(season, first), to: dateIn(season, first + more) }));
-  const source = fc.oneof(fileSource, fileSource, fc.constant("library"));
-  return action("replace", { source, dates, keepsEvery: fc.constantFrom(1, 2, 2, 1_000) });
+}
+
+function replace(season) {
+  return action("replace", { source: anySource, dates: datesIn(season), keepsEvery: fc.constantFrom(1, 2, 2, 1_000) });
+}
+
+function deletion(season) {
+  const names = fc.oneof(
+    fields({ names: listOf(fc.constantFrom(...JOURNEY, ...SIDE_EVENTS), 1, 3) }),
+    fields({ prefix: fc.constantFrom("p", "s", "it's") }),
+  );
+  const selection = fc
+    .tuple(sometimes(60, names), sometimes(40, fields({ source: anySource })), sometimes(50, datesIn(season)))
+    .filter((parts) => parts.some(Boolean))
+    .map((parts) => Object.assign({}, ...parts));
+  return action("delete", { selection });
 }
 
 /** Deals the calls out to the steps that deliver some, in order of arrival. */
@@ -58,7 +76,7 @@ function dealt(steps, arriving) {
  */
 export function history({ weights, actions, visits, questions, inquiry = anyInquiry, actionsIn }) {
   return fc.noShrink(fc.constantFrom(...SEASONS)).chain((season) => {
-    const known = { ...ACTIONS, replace: replace(season), ...actionsIn?.(season) };
+    const known = { ...ACTIONS, replace: replace(season), delete: deletion(season), ...actionsIn?.(season) };
     const anyAction = weighted(...Object.entries(weights).map(([type, weight]) => [weight, known[type]]));
     const inquiries = listOf(inquiry(season), ...questions);
     const step = (action, asked) => fc.tuple(action, asked).map(([action, inquiries]) => ({ ...action, inquiries }));

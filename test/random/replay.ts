@@ -1,4 +1,6 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
+import { Folder } from "../../src/index.ts";
+import { kindsIn } from "../model/deletions.ts";
 import { ModelProject } from "../model/project.ts";
 import { withLibraryProject } from "../support/library-project.ts";
 import { roughly } from "../support/roughly.ts";
@@ -14,15 +16,25 @@ export function unsigned(value) {
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, unsigned(inner)]));
 }
 
+const opened = vi.spyOn(Folder.prototype, "project");
+
+const expectRefusal = (undoing) => expect(undoing).rejects.toMatchObject({ code: "imported_again" });
+
 /** Takes the library and the model through one history together, and compares all that they say. */
 export class Replay {
   #files = [];
   #liveImports = [];
+  /** The numbers of deletions and the names of backfills. */
+  #trash = [];
 
   constructor(library, timezone, met) {
     this.library = library;
     this.model = new ModelProject({ timezone });
     this.met = met;
+  }
+
+  deletions() {
+    return opened.mock.results.at(-1).value.deletions;
   }
 
   async run({ steps }) {
@@ -56,17 +68,46 @@ export class Replay {
     const [old, added] = [this.model.callsFrom(source), calls].map((all) => all.filter(this.model.isOn(dates)));
     const sent = [...old.filter((_, index) => (index + 1) % keepsEvery === 0), ...added];
     const name = `file-${this.#files.push({ calls: sent, source })}`;
-    await this.onBoth("replace", name, sent, source, dates);
+    this.model.replace(name, sent, source, dates);
+    await this.library.import(name, sent, source, {
+      replace: `${dates.from}..${dates.to}`,
+      allowEmpty: true,
+      confirm: true,
+    });
+    this.met.add("replace");
     this.#liveImports.push(name);
     if (old.length === 0) return;
+    this.#trash.push(name);
     this.met.add(source === "library" ? "a backfill of live calls" : "a backfill of imports");
-    if (old.some(({ type }) => type === "identify")) this.met.add("a backfill of profile writes");
+    if ([old, sent].every((calls) => kindsIn(calls).includes("profiles"))) this.met.add("a backfill of profile writes");
   }
 
-  async undo({ which }) {
-    const name = pick(this.#liveImports, which);
+  undo({ which }) {
+    return this.#undoImport(pick(this.#liveImports, which));
+  }
+
+  async delete({ selection }) {
+    const { id } = await this.deletions().delete({ ...selection, confirm: true });
+    expect(id !== null, "whether it deleted").toBe(this.model.deleteEvents(id, selection) > 0);
+    if (id !== null) this.#trash.push(id);
+  }
+
+  /** Undoes a deletion or a backfill that took something. */
+  async bringBack({ which }) {
+    const taker = pick(this.#trash, which);
+    if (typeof taker !== "number") return this.#undoImport(taker);
+    if (this.model.wouldDouble(taker)) return expectRefusal(this.deletions().undo(taker));
+    this.#trash = this.#trash.filter((other) => other !== taker);
+    this.model.undoDeletion(taker);
+    if ((await this.deletions().undo(taker)).restored.events > 0) this.met.add("an undone deletion");
+  }
+
+  async #undoImport(name) {
     if (name === undefined) return;
+    if (this.model.wouldDouble(name)) return expectRefusal(this.library.undoImport(name));
+    if (this.#trash.includes(name)) this.met.add("an undone backfill");
     this.#liveImports = this.#liveImports.filter((live) => live !== name);
+    this.#trash = this.#trash.filter((other) => other !== name);
     await this.onBoth("undoImport", name);
   }
 

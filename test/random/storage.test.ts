@@ -2,11 +2,13 @@ import { history } from "./histories.ts";
 import { agreesWithModel } from "./property.ts";
 
 agreesWithModel(
-  "answers depend on the stored facts alone, through imports, undos, backfills, compaction and restarts",
+  "answers depend on the stored facts alone, through imports, undos, backfills, deletions, compaction and restarts",
   {
     runs: 7,
     mustMeet: [
       "undoImport",
+      "an undone backfill",
+      "an undone deletion",
       "an import with repeats",
       "a backfill of live calls",
       "a backfill of imports",
@@ -14,7 +16,10 @@ agreesWithModel(
     ],
   },
   history({
-    weights: { ingest: 3, import: 4, importAgain: 1, undo: 3, replace: 3, compact: 2, reopen: 2, merge: 1, unlink: 1 },
+    weights: {
+      ...{ ingest: 3, import: 4, importAgain: 1, undo: 2, replace: 4, delete: 3, bringBack: 4 },
+      ...{ compact: 2, reopen: 2, merge: 1, unlink: 1 },
+    },
     actions: [6, 14],
     visits: [3, 40],
     questions: [0, 1],

@@ -220,3 +220,16 @@ test("with a lake, the trash stays on this disk though the segments do not", () 
     await lake.project.lake.publish();
     expect(await lake.count()).toBe(1);
   }));
+
+test("a long event that gave way to a returning one is kept whole", () =>
+  withTempProject({}, async (project, folder) => {
+    const text = '"é😀\n'.repeat(10_000);
+    await project.ingest([withId("1", track("ann", "first"))]);
+    const { id } = await remove(project, { names: ["first"] });
+    await importer(project, folder)([withId("1", track("ann", "copy", 0, { text }))]);
+    await project.deletions.undo(id);
+    await project.compact();
+    expect(await names(project)).toEqual(["first"]);
+    await remove(project, { source: "library" });
+    expect((await project.events()).events).toMatchObject([{ name: "copy", properties: { text } }]);
+  }));

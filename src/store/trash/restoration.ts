@@ -6,7 +6,7 @@ import { REPEAT_WINDOW_MS } from "../../model/repeats.ts";
 import { counted, quoted } from "../../model/text.ts";
 import type { Commit } from "../catalog.ts";
 import { type Connection, integer } from "../database.ts";
-import { CORE_COLUMNS, type EventRows, propertyEntries, rowsWhere, unionOf } from "../event-rows.ts";
+import { type EventRows, rowsWhere, unionOf } from "../event-rows.ts";
 import { spanOf } from "../removals.ts";
 import { findReimported, recountImports, settleReturningFiles, surveyReturningFiles } from "../replaced-imports.ts";
 import { settleLinks, settleReturningLinks, surveyLinks, surveyReturningLinks } from "../replaced-links.ts";
@@ -17,6 +17,7 @@ import { NO_EVENTS, StayingEvents } from "../staying-events.ts";
 import { isCopyOf } from "../uncovered-repeats.ts";
 import { wordsOfEvents } from "../vocabulary.ts";
 import { closeDeletions, deletionsAfter, type StandingDeletion } from "./deletion-log.ts";
+import { stageRepeats, storeStagedRepeats } from "./new-repeats.ts";
 import { covers, type FactKind } from "./scope.ts";
 import { NOWHERE, type SegmentMoves, STORED } from "./segment-moves.ts";
 import { TRASHED_TABLE_NAMES, TRASHED_TABLES, type TrashedTable } from "./tables.ts";
@@ -97,19 +98,15 @@ export class Restoration {
   async survey(snapshot: Snapshot, moves: SegmentMoves): Promise<void> {
     const { db } = snapshot;
     const stored = await snapshot.segments();
-    const suspects = await snapshot.rowsOf(stored.filter((segment) => this.mayDisplaceFrom(segment)));
-    const displaced = [NO_EVENTS, ...suspects].map((rows) => rowsWhere(rows, IS_DISPLACED));
+    const suspects = stored.filter((segment) => this.mayDisplaceFrom(segment));
+    const displaced = [NO_EVENTS, ...(await snapshot.rowsOf(suspects))].map((rows) => rowsWhere(rows, IS_DISPLACED));
     const staying = new StayingEvents(snapshot, moves.storedAfter(stored));
     const times = this.#displacedTimes ?? { start: 0, end: 0 };
     await surveyWords(db, displaced, staying, times);
     await surveyLinks(db, displaced, sql`(from stated_links limit 0)`, staying, times);
 
     const coming = await this.#coming(snapshot);
-    const copies = unionOf(
-      [...displaced, ...coming.map((rows) => rowsWhere(rows, IS_DISPLACED))],
-      (rows) => sql`${CORE_COLUMNS}, to_json(map_from_entries(${propertyEntries(rows)})) as properties`,
-    );
-    await db.run(sql`create temp table new_repeats as from ${copies}`);
+    await stageRepeats(snapshot, [...suspects, ...this.#trashed], IS_DISPLACED);
     const returning = coming.map((rows) => rowsWhere(rows, sql`not ${IS_DISPLACED}`));
     await surveyReturningLinks(db, returning, this.#returning("stated_links"));
     await db.run(
@@ -147,7 +144,7 @@ export class Restoration {
       await db.run(sql`delete from ${trash} where deletion = ${this.#id} and ${destination} <= ${integer(STORED)}`);
       await db.run(sql`update ${trash} set deletion = ${destination} where deletion = ${this.#id}`);
     }
-    await db.run(sql`insert into repeats by name from new_repeats`);
+    await storeStagedRepeats(db);
     await settleWords(db, sql`returning_writers`);
     await db.run(sql`insert into vocabulary from returning_words`);
     await settleLinks(commit);
