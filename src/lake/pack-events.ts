@@ -21,6 +21,7 @@ export async function packEvents(
   shipment: Shipment,
 ): Promise<PackedEvents> {
   const { db } = snapshot;
+  const names = await namesOf(db, "property");
   const kinds: KindRange[] = [...(manifest?.properties.events.kinds ?? [])];
   // A file that came before a crash is used as it is.
   const known = [
@@ -39,7 +40,7 @@ export async function packEvents(
     else {
       await snapshot.fetch([segment]);
       segments.push(isListed(there, listing) ? there : await shipment.addSegment(segment, catalog.files.path, "link"));
-      kinds.push(...(await kindsInSegment(db, catalog.files.pathOf(segment))));
+      kinds.push(...(await kindsInSegment(db, catalog.files.pathOf(segment), names)));
     }
   }
 
@@ -49,11 +50,11 @@ export async function packEvents(
     const layout = layoutOf(columns, await commonPropertiesOf(db, slice));
     for (const segment of await writeSegment(catalog, db, [slice.rows], layout, slice.order)) {
       fresh.push(await shipment.addSegment(segment, catalog.files.path, "move"));
-      kinds.push(...(await kindsInSegment(db, shipment.pathOf(segment))));
+      kinds.push(...(await kindsInSegment(db, shipment.pathOf(segment), names)));
     }
   }
 
-  const [events, names] = [await readEventNames(db), await namesOf(db, "property")];
+  const events = await readEventNames(db);
   const merged = mergedKinds(kinds);
   return {
     eventNames: events.map(({ name }) => name),

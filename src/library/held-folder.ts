@@ -174,8 +174,10 @@ export class HeldFolder {
       const engine = lake
         ? await (await import("../lake/engine.ts")).LakeEngine.open(store, name, lake)
         : await EmbeddedEngine.open(store.catalog, this.#lanes, tuning.foldRows);
-      // On a full disk the project must open anyway. The next compaction tries again, and reports it.
-      await wipeIfDue({ store, engine }).catch((error) => needsReopening(error) && Promise.reject(error));
+      // On a full disk the project must open anyway. The next compaction tries again.
+      await wipeIfDue({ store, engine }).catch((error) =>
+        needsReopening(error) ? Promise.reject(error) : this.data.upkeep.failed(name, "wiping", error),
+      );
       return { store, engine, desk: new ExperimentDesk(store), questionMs, callsInHand };
     } catch (error) {
       await store.close();

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
+import type { UpkeepJob } from "../model/upkeep.ts";
 import { validate } from "../model/validation.ts";
 import { type Answer, ask, type Question } from "../query/ask.ts";
 import {
@@ -22,6 +23,7 @@ import { type IngestResult, ingestCalls } from "../sources/ingest.ts";
 import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
 import type { Connection } from "../store/database.ts";
 import type { Erased } from "../store/erasure/erase.ts";
+import { needsReopening } from "../store/faults.ts";
 import {
   exportIdentities,
   type IdentityExport,
@@ -279,24 +281,19 @@ export class Project {
   }
 
   /** Seals fresh events, merges small segments, refreshes the rollups and folds the index or publishes to the lake. No answer changes. */
-  compact({ signal }: CallControl = {}): Promise<Compacted> {
-    return this.#access.using(async ({ store, engine, timezone }) => {
-      await wipeIfDue({ store, engine });
-      const compacted = await store.compact(false, signal);
-      await engine.rollups.refresh(timezone, signal);
-      await (engine instanceof EmbeddedEngine ? engine.fold() : engine.publish(timezone, signal));
-      return compacted;
-    });
+  async compact({ signal }: CallControl = {}): Promise<Compacted> {
+    const compacted = await this.#tidy(false, signal);
+    await this.#access.using(({ engine, timezone }) =>
+      engine instanceof EmbeddedEngine
+        ? engine.fold()
+        : this.#access.watch("publishing", () => engine.publish(timezone, signal), signal),
+    );
+    return compacted;
   }
 
   /** @internal The cheap part of `compact`, for a schedule. The index folds itself as questions come. */
   tidy(signal: AbortSignal): Promise<Compacted> {
-    return this.#access.using(async ({ store, engine, timezone }) => {
-      await wipeIfDue({ store, engine });
-      const compacted = await store.compact(true, signal);
-      await engine.rollups.refresh(timezone, signal);
-      return compacted;
-    });
+    return this.#tidy(true, signal);
   }
 
   /** @internal Whether so much has come that `tidy` should not wait for its schedule. */
@@ -311,6 +308,20 @@ export class Project {
   /** Waits for the calls in hand, then frees the data folder for other processes. */
   close(): Promise<void> {
     return this.#access.close();
+  }
+
+  /** A job that fails holds up no other. The first error is thrown at the end. */
+  #tidy(sparingly: boolean, signal: AbortSignal | undefined): Promise<Compacted> {
+    return this.#access.using(async ({ store, engine, timezone }) => {
+      const errors: unknown[] = [];
+      const attempt = <T>(job: UpkeepJob, work: () => Promise<T>): Promise<T | undefined> =>
+        this.#access.watch(job, work, signal).catch((error) => void errors.push(error));
+      const compacted = await attempt("compaction", () => store.compact(sparingly, signal));
+      await attempt("wiping", () => wipeIfDue({ store, engine }));
+      await attempt("rollups", () => engine.rollups.refresh(timezone, signal));
+      if (errors.length > 0) throw errors.find(needsReopening) ?? errors[0];
+      return compacted as Compacted;
+    });
   }
 
   #read<T>(read: (db: Connection) => Promise<T>): Promise<T> {

@@ -11,7 +11,9 @@ export async function wipeErased(access: Access): Promise<void> {
   await earlierCalls;
   await access.using(async (open) => {
     const { engine, timezone } = open;
-    await wipeIfDue(open).catch((cause) => Promise.reject(unfinished("the next compaction", cause)));
+    await access
+      .watch("wiping", () => wipeIfDue(open))
+      .catch((cause) => Promise.reject(unfinished("the next compaction", cause)));
     await engine.rollups.refresh(timezone);
     if (engine instanceof EmbeddedEngine) return;
     await engine

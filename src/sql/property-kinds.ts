@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import sql, { type Sql } from "sql-template-tag";
 import type { Catalog } from "../store/catalog.ts";
-import { type Connection, exactPath } from "../store/database.ts";
+import { type Connection, exactPath, integer } from "../store/database.ts";
 import { jsonRows } from "../store/event-rows.ts";
 import { parquetFiles, type Snapshot } from "../store/snapshot.ts";
 import { readPropertyNames } from "../store/vocabulary.ts";
@@ -27,33 +27,37 @@ const segmentKinds = new LRUCache<string, KindRange[]>({
   sizeCalculation: ({ length }) => length + 1,
 });
 
+/** A segment with more different properties is read again for each query, and only for those that get columns. */
+const MOST_CACHED_KINDS = 5_000;
+
 export async function eventProperties(catalog: Catalog, snapshot: Snapshot): Promise<Properties> {
   const { db } = snapshot;
-  const kinds = [await overflowKinds(db, jsonRows(sql`fresh`).from)];
+  const names = await namesOf(db, "property");
+  const kinds = [await overflowKinds(db, jsonRows(sql`fresh`).from, names)];
   const segments = await snapshot.segments();
   catalog.files.refuseBeyondCache(segments);
   for (const segment of segments) {
     const path = catalog.files.pathOf(segment);
     if (!segmentKinds.has(path)) await snapshot.fetch([segment]);
-    const found = segmentKinds.get(path) ?? (await kindsInSegment(db, path));
-    segmentKinds.set(path, found);
-    kinds.push(found);
+    kinds.push(segmentKinds.get(path) ?? (await kindsInSegment(db, path, names)));
   }
-  return { names: await namesOf(db, "property"), kinds: kinds.flat() };
+  return { names, kinds: kinds.flat() };
 }
 
 export async function personProperties({ db }: Snapshot): Promise<Properties> {
+  const names = await namesOf(db, "trait");
   const kinds = await db.rows<KindRange>(sql`
-    select name, min(kind) as least, max(kind) as greatest from profile_writes where kind is not null group by name`);
-  return { names: await namesOf(db, "trait"), kinds };
+    select name, min(kind) as least, max(kind) as greatest from profile_writes
+    where kind is not null and name in (select unnest(${["", ...names]})) group by name`);
+  return { names, kinds };
 }
 
 export async function namesOf(db: Connection, kind: "property" | "trait"): Promise<string[]> {
   return (await readPropertyNames(db, kind)).map(({ name }) => name);
 }
 
-/** The file's footer answers for the properties that have columns in it, so only rare ones are read. */
-export async function kindsInSegment(db: Connection, path: string): Promise<KindRange[]> {
+/** At least for these names. The file's footer answers for the properties that have columns in it, so only rare ones are read. */
+export async function kindsInSegment(db: Connection, path: string, names: readonly string[]): Promise<KindRange[]> {
   const footer = sql`parquet_metadata(${exactPath(path)})`;
   const inColumns = await db.rows<KindRange>(sql`
     select name, min(stats_min_value::integer) as least, max(stats_max_value::integer) as greatest
@@ -62,11 +66,14 @@ export async function kindsInSegment(db: Connection, path: string): Promise<Kind
   const { hasRareOnes } = await db.row<{ hasRareOnes: boolean }>(sql`
     select count(*) > 0 as "hasRareOnes" from ${footer}
     where path_in_schema = 'overflow, key_value, value, kind' and stats_min_value is not null`);
-  return hasRareOnes ? [...inColumns, ...(await overflowKinds(db, parquetFiles([path])))] : inColumns;
+  const rare = hasRareOnes ? await overflowKinds(db, parquetFiles([path]), names) : [];
+  if (rare.length < MOST_CACHED_KINDS) segmentKinds.set(path, [...inColumns, ...rare]);
+  return [...inColumns, ...rare];
 }
 
-function overflowKinds(db: Connection, rows: Sql): Promise<KindRange[]> {
+function overflowKinds(db: Connection, rows: Sql, first: readonly string[]): Promise<KindRange[]> {
   return db.rows<KindRange>(sql`
     select e.key as name, min(e.value.kind) as least, max(e.value.kind) as greatest
-    from (select unnest(map_entries(overflow)) as e from ${rows}) group by all`);
+    from (select unnest(map_entries(overflow)) as e from ${rows}) group by e.key
+    order by e.key not in (select unnest(${["", ...first]})) limit ${integer(MOST_CACHED_KINDS)}`);
 }

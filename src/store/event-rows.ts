@@ -31,7 +31,8 @@ export const PART_TYPES = { text: "varchar", number: "double", kind: "tinyint" }
 
 const VALUE_TYPE = "struct(text varchar, number double, kind tinyint)";
 export const OVERFLOW_TYPE = raw(`map(varchar, ${VALUE_TYPE})`);
-export const NO_ENTRIES = raw(`[]::struct(key varchar, value ${VALUE_TYPE})[]`);
+export const ENTRIES_TYPE = raw(`struct(key varchar, value ${VALUE_TYPE})[]`);
+export const NO_ENTRIES = sql`[]::${ENTRIES_TYPE}`;
 
 const [VALUE_BYTES, ENTRY_BYTES] = [raw("25"), raw("48")];
 /** The core columns' part of `rowBytes`. */
@@ -81,11 +82,11 @@ export function jsonRows(table: Sql): EventRows {
 }
 
 /** Puts back the properties that are kept in pieces. */
-export function withLongProperties(table: Sql): Sql {
+export function withLongProperties(table: Sql, pieces = sql`long_properties`, key = sql`batch, seq`): Sql {
   return sql`(
     select stored.* replace (coalesce(properties, whole) as properties) from (from ${table}) as stored left join (
-      select batch, seq, string_agg(text, '' order by part) as whole
-      from long_properties semi join (from ${table}) using (batch, seq) group by all) using (batch, seq))`;
+      select ${key}, string_agg(text, '' order by part) as whole
+      from ${pieces} semi join (from ${table}) using (${key}) group by all) using (${key}))`;
 }
 
 /** About what a row takes in memory. */

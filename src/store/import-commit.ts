@@ -10,9 +10,10 @@ import type { Replacement } from "./replacement.ts";
 import { commonProperties, type Layout, numberColumns, swapSegments, writeSegment } from "./segments.ts";
 import { applyIdRules } from "./shared-ids.ts";
 import { noteStagedSignIns } from "./signed-in.ts";
+import type { Slice } from "./slices.ts";
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
-import { checkEventNames, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
+import { checkEventNames, squashedWords, wordsOfEvents, wordsOfProfiles } from "./vocabulary.ts";
 import { watchProgress } from "./watch-progress.ts";
 
 export interface ImportCounts {
@@ -50,6 +51,7 @@ interface Checked {
   readonly counts: ImportCounts;
   /** The stored events that the repeat check is sure to have seen. */
   readonly through: Watermark;
+  readonly slices: readonly Slice[];
 }
 
 /** Sorting saves the readers of so common a name little, and makes the import slower and its files larger. */
@@ -112,14 +114,18 @@ export class ImportCommit {
       select batch, from_kind, from_text, user_id, min(time) as time from (
         ${linksOfEvents(this.#kept(repeats))} union all select ${this.#batch}, * from staged_links
       ) group by all`);
-    const words = wordsOfEvents(this.#staging.rows(this.#kept(repeats)));
-    await db.run(sql`create or replace temp table import_words as ${words}`);
+    const slices = await this.#staging.slices(this.#catalog.settings);
+    await db.run(sql`create or replace temp table import_words as from vocabulary limit 0`);
+    for (const { condition } of slices) {
+      const words = wordsOfEvents(this.#staging.rows(sql`(from ${this.#kept(repeats)} where ${condition})`));
+      await db.run(sql`insert into import_words ${words}`);
+    }
     const counts = await db.row<Omit<ImportCounts, "repeats">>(sql`
       select (select count(*) from staged_events) - ${repeats} as events,
         (select count(*) from import_links) + (select count(*) from staged_merges) as links,
         (select count(distinct (owner_kind, owner_text)) from staged_writes) as profiles,
         (select count(*) from staged_rejects) as rejects`);
-    return { counts: { ...counts, repeats }, through };
+    return { counts: { ...counts, repeats }, through, slices };
   }
 
   #kept(repeats: number): Sql {
@@ -130,17 +136,17 @@ export class ImportCommit {
     return this.#staging.rows(withIdNumber(events, OWNER_KIND, sql`coalesce(user_id, anonymous_id)`, sql`actor`));
   }
 
-  async #tryToStore({ counts, through }: Checked, layout: Layout): Promise<boolean> {
+  async #tryToStore({ counts, through, slices }: Checked, layout: Layout): Promise<boolean> {
     const kept = this.#kept(counts.repeats);
     const segments: Segment[] = [];
     let isListed = false;
     try {
       const { endSeq } = this.#staging;
       const common = await this.#db.rows<{ name: string }>(sql`
-        select name from import_words where kind = 'event' and uses >= ${COMMON_NAME_SHARE * counts.events}`);
+        select name from import_words where kind = 'event' group by name having sum(uses) >= ${COMMON_NAME_SHARE * counts.events}`);
       const order = { sorted: true, except: common.map(({ name }) => name) } as const;
       let seq = 0;
-      for (const slice of await this.#staging.slices(this.#catalog.settings)) {
+      for (const slice of slices) {
         const part = this.#withActors(sql`(from ${kept} where ${slice.condition})`);
         let written = 0;
         const report = (share = 0): void => {
@@ -184,7 +190,7 @@ export class ImportCommit {
     state.lastImport = batch;
     state.rowCount += counts.events;
 
-    await db.run(sql`insert into vocabulary select * from import_words`);
+    await db.run(sql`insert into vocabulary ${squashedWords(sql`import_words`)}`);
     if (counts.repeats > 0) {
       const covered = this.#withActors(
         sql`(from ${this.#events} where seq in (select seq from dropped where is_covered))`,

@@ -1,7 +1,11 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
+import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
+import { LIMITS } from "../model/limits.ts";
+import { quoted } from "../model/text.ts";
 import type { Cell, Connection } from "./database.ts";
 import {
+  ENTRIES_TYPE,
   type EventRows,
   inlineJsonRows,
   PART_TYPES,
@@ -9,9 +13,11 @@ import {
   rowBytes,
   VALUE_PARTS,
   type ValueSql,
+  withLongProperties,
   wordsValue,
 } from "./event-rows.ts";
 import { profileCells, rejectCells } from "./fact-cells.ts";
+import { propertiesCell } from "./long-properties.ts";
 import { sortableBytes } from "./segments.ts";
 import type { StoreSettings } from "./shared-database.ts";
 import type { RuledRows } from "./shared-ids.ts";
@@ -27,19 +33,24 @@ export interface TableRows {
   readonly from: Sql;
   /** Expressions over `from`, by property name. */
   readonly cells: ReadonlyMap<string, ValueSql>;
+  /** How many rows have each property, where there are so many that not all can have columns. */
+  readonly uses?: ReadonlyMap<string, number>;
   /** An expression for further properties, as `propertiesJson` writes them. */
   readonly propertiesJson?: Sql;
   /** Where a row is, for a message: `orders.csv, line 12`. */
   locate(position: number): Promise<string>;
 }
 
-const RUN_LENGTH = 256;
+/** A table holds a block of memory for each column and thread. Further properties go in a list of the values that are set. */
+export const MOST_STAGED_COLUMNS = 32;
+const [RUN_LENGTH, SHORT_RUN_LENGTH] = [256, 16];
 
 const STAGING_SCHEMA = sql`
   create temp table staged_events (
     seq bigint, is_table_row boolean, name varchar, time bigint,
     user_id varchar, anonymous_id varchar, event_id varchar, properties varchar
   );
+  create temp table staged_pieces (batch integer, seq bigint, part integer, text varchar);
   create temp table staged_links (from_kind varchar, from_text varchar, user_id varchar, time bigint);
   create temp table staged_merges (first_text varchar, second_text varchar, time bigint);
   create temp table staged_writes (
@@ -57,10 +68,12 @@ export class Staging {
   /** The files whose event ids follow a vendor's rule. */
   readonly ruledRows: RuledRows[] = [];
   readonly #columns = new Map<string, ValueSql>();
-  #valueColumnCount = 0;
+  #addedColumnCount = 0;
   readonly #tables: { firstSeq: number; table: TableRows }[] = [];
   #nextSeq = 0;
   #hasJson = false;
+  #hasEntries = false;
+  #hasPieces = false;
   #hasProfileTables = false;
 
   private constructor(db: Connection) {
@@ -83,13 +96,13 @@ export class Staging {
 
   /** A few thousand at a time is a good size. */
   async addFacts(facts: Iterable<Fact>): Promise<void> {
-    const rows: Record<string, Cell[][]> = { events: [], links: [], merges: [], writes: [], rejects: [] };
-    const noCells = new Array<Cell>(this.#valueColumnCount).fill(null);
+    const rows: Record<string, Cell[][]> = { events: [], pieces: [], links: [], merges: [], writes: [], rejects: [] };
+    const noCells = new Array<Cell>(this.#addedColumnCount).fill(null);
     for (const fact of facts) {
       switch (fact.type) {
         case "event": {
           const { name, time, userId, anonymousId, eventId } = fact;
-          const properties = propertiesJson(fact.properties);
+          const properties = propertiesCell(propertiesJson(fact.properties), [0, this.#nextSeq], rows.pieces);
           rows.events.push([this.#nextSeq++, false, name, time, userId, anonymousId, eventId, properties, ...noCells]);
           this.#hasJson = true;
           break;
@@ -108,6 +121,7 @@ export class Staging {
           break;
       }
     }
+    this.#hasPieces ||= rows.pieces.length > 0;
     for (const [table, cells] of Object.entries(rows)) await this.db.append(`temp.staged_${table}`, cells);
   }
 
@@ -115,10 +129,20 @@ export class Staging {
   async addEvents(table: TableRows): Promise<{ staged: number; leftOut: number }> {
     const firstSeq = this.#nextSeq;
     const cells: Sql[] = [sql`${table.propertiesJson ?? sql`null`} as properties`];
-    for (const [name, value] of table.cells) {
+    const entries: Sql[] = [];
+    const uses = (name: string): number => table.uses?.get(name) ?? 0;
+    for (const [name, value] of [...table.cells].sort(([a], [b]) => uses(b) - uses(a))) {
+      if (!this.#columns.has(name) && this.#columns.size >= MOST_STAGED_COLUMNS) {
+        entries.push(entryOf(name, value));
+        continue;
+      }
       const columns = await this.#columnsFor(name, value);
       for (const part of columns.isWords ? (["text"] as const) : VALUE_PARTS)
         cells.push(sql`${value[part]} as ${columns[part]}`);
+    }
+    if (entries.length > 0) {
+      if (!this.#hasEntries) await this.#addEntriesColumn();
+      cells.push(sql`list_filter([${join(entries)}], lambda e: e.value.text is not null) as entries`);
     }
     const rows = await this.db.run(sql`
       insert into staged_events by name
@@ -137,10 +161,7 @@ export class Staging {
   /** Each row, which must have an id, sets properties of a person. An empty cell writes nothing. */
   async addProfiles(table: TableRows): Promise<void> {
     this.#hasProfileTables = true;
-    const entries = [...table.cells].map(
-      ([name, { text, number, kind }]) => sql`
-        {key: ${name}, value: {text: ${text}::varchar, number: ${number}::double, kind: ${kind}::tinyint}}`,
-    );
+    const entries = [...table.cells].map(([name, value]) => entryOf(name, value));
     const people = inlineJsonRows(sql`(
       select user_id, anonymous_id, time, ${table.propertiesJson ?? sql`'{}'`} as properties,
         ${entries.length > 0 ? sql`[${join(entries)}]` : sql`null`} as cells
@@ -151,6 +172,7 @@ export class Staging {
         e.value.text, e.value.number, e.value.kind
       from (select *, unnest(list_concat(cells, map_entries(overflow))) as e from ${people.from})
       where e.value.text is not null`);
+    await this.#refuseLongWrites();
     await this.db.run(sql`
       insert into staged_links select 'anonymous', anonymous_id, user_id, time
       from ${table.from} where time is not null and user_id is not null and anonymous_id is not null`);
@@ -168,20 +190,32 @@ export class Staging {
 
   /** `from` must select all the columns of `staged_events`. */
   rows(from: Sql): EventRows {
-    return this.#hasJson
-      ? { ...inlineJsonRows(from), columns: this.#columns, overflow: "any" }
-      : { from, columns: this.#columns, overflow: "none" };
+    const columns = this.#columns;
+    if (!this.#hasJson && !this.#hasEntries) return { from, columns, overflow: "none" };
+    const parsed = inlineJsonRows(this.#hasPieces ? withLongProperties(from, sql`staged_pieces`, sql`seq`) : from).from;
+    const all = sql`map_from_entries(list_concat(entries, map_entries(overflow)))`;
+    return {
+      from: this.#hasEntries ? sql`(select * replace (${all} as overflow) from ${parsed})` : parsed,
+      columns,
+      overflow: "any",
+    };
+  }
+
+  /** `name, text, number` of the tables' cells that have no columns, if there are any. */
+  get otherCells(): Sql | undefined {
+    if (!this.#hasEntries) return undefined;
+    return sql`(select e.key as name, e.value.text, e.value.number from (select unnest(entries) as e from staged_events))`;
   }
 
   /** The staged events in parts that can each be written as one segment. */
   slices(settings: StoreSettings): Promise<Slice[]> {
     const inColumns = rowBytes({ from: sql`staged_events`, columns: this.#columns, overflow: "none" });
-    const from = sql`(select seq, ${inColumns} + 2 * coalesce(strlen(properties), 0) as bytes from staged_events)`;
-    return slicesOf(
-      this.db,
-      { from, length: RUN_LENGTH },
-      { bytes: sortableBytes(settings), rows: settings.segmentRows },
-    );
+    const inEntries = sql`coalesce(list_sum(list_transform(entries, lambda e: 64 + strlen(e.key) + strlen(e.value.text))), 0)`;
+    const bytes = sql`${inColumns} + 2 * coalesce(strlen(properties), 0) + ${this.#hasEntries ? inEntries : sql`0`}`;
+    // Putting long properties together takes several times their length.
+    const from = sql`(select seq, ${bytes} as bytes from staged_events union all select seq, 4 * strlen(text) from staged_pieces)`;
+    const most = { bytes: sortableBytes(settings), rows: settings.segmentRows };
+    return slicesOf(this.db, { from, length: this.#hasPieces ? SHORT_RUN_LENGTH : RUN_LENGTH }, most);
   }
 
   /** Where a table's row with this `seq` came from. */
@@ -190,10 +224,26 @@ export class Staging {
     return table.locate(seq - firstSeq);
   }
 
+  async #addEntriesColumn(): Promise<void> {
+    await this.db.run(sql`alter table staged_events add column entries ${ENTRIES_TYPE}`);
+    this.#addedColumnCount++;
+    this.#hasEntries = true;
+  }
+
+  async #refuseLongWrites(): Promise<void> {
+    const [long] = await this.db.rows<{ name: string; owner: string }>(sql`
+      select name, owner_text as owner from staged_writes where strlen(text) > ${LIMITS.personValueBytes} limit 1`);
+    if (!long) return;
+    const message =
+      `The property ${quoted(long.name)} of ${quoted(long.owner)} is over ${LIMITS.personValueBytes >> 10} KB, ` +
+      "which is the most for a person's. Nothing was stored. Shorten it, or leave it out with --select.";
+    throw new FootfallError("too_long", message);
+  }
+
   /** Every column slows the sort, so a property has just one while it has held nothing but words. */
   async #columnsFor(name: string, value: ValueSql): Promise<ValueSql> {
     const add = async (part: keyof typeof PART_TYPES): Promise<Sql> => {
-      const column = raw(`c${this.#valueColumnCount++}`);
+      const column = raw(`c${this.#addedColumnCount++}`);
       await this.db.run(sql`alter table staged_events add column ${column} ${raw(PART_TYPES[part])}`);
       return column;
     };
@@ -206,4 +256,8 @@ export class Staging {
     this.#columns.set(name, columns);
     return columns;
   }
+}
+
+function entryOf(name: string, { text, number, kind }: ValueSql): Sql {
+  return sql`{key: ${name}, value: {text: ${text}::varchar, number: ${number}::double, kind: ${kind}::tinyint}}`;
 }

@@ -129,6 +129,11 @@ export function wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Cell[][] {
   );
 }
 
+/** One row for each name of a batch. */
+export function squashedWords(words: Sql): Sql {
+  return sql`select batch, kind, name, sum(uses), bool_or(has_lists), min(first_time), max(last_time) from ${words} group by all`;
+}
+
 /** Fills the temporary table `repeated_words` with the names that have several rows of live traffic. Beside the writer. */
 export async function findRepeatedWords(db: Connection): Promise<void> {
   await db.run(sql`
@@ -140,10 +145,7 @@ export async function findRepeatedWords(db: Connection): Promise<void> {
 export async function squashVocabulary(db: Connection): Promise<void> {
   const isRepeated = sql`batch = ${LIVE_BATCH} and exists (
     from repeated_words as repeated where repeated.kind = vocabulary.kind and repeated.name = vocabulary.name)`;
-  await db.run(sql`
-    create or replace temp table squashed as
-    select batch, kind, name, sum(uses), bool_or(has_lists), min(first_time), max(last_time)
-    from vocabulary where ${isRepeated} group by all`);
+  await db.run(sql`create or replace temp table squashed as ${squashedWords(sql`vocabulary where ${isRepeated}`)}`);
   await db.run(sql`delete from vocabulary where ${isRepeated}`);
   await db.run(sql`insert into vocabulary select * from squashed`);
 }

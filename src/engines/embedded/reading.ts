@@ -4,14 +4,18 @@ import type { Grouped } from "../../query/groups.ts";
 import type { PeoplePlan, PeopleResult } from "../../query/people.ts";
 import type { TrendCounts, TrendPlan } from "../../query/trend.ts";
 import { readPeople } from "../../store/profiles.ts";
+import type { Snapshot } from "../../store/snapshot.ts";
 import { readColumnNames, readPropertyNames } from "../../store/vocabulary.ts";
 import { kernelFor } from "../kernels/by-kind.ts";
 import { MEDIAN_MISSED } from "../kernels/median.ts";
+import { SqlCounter } from "../sql/counter.ts";
 import { WORD_KINDS } from "../stored-names.ts";
+import { TEXTS_TOO_LARGE } from "./index/list-sql.ts";
 import type { PersonIndex } from "./index/person-index.ts";
 import type { View } from "./index/present.ts";
 import type { Lanes } from "./lanes.ts";
 import { type Job, partsOf, traitsOf } from "./scan/job.ts";
+import { snapshotTables } from "./snapshot-tables.ts";
 import type { Shown } from "./tasks.ts";
 
 export type FromRollup = (plan: TrendPlan, view: View) => Promise<Grouped<TrendCounts> | undefined>;
@@ -63,6 +67,25 @@ export class IndexReading implements Reading {
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>> {
     const rolledUp = plan.kind === "trend" && (await this.#fromRollup(plan, this.#view));
     if (rolledUp) return rolledUp as Grouped<CountsByKind[P["kind"]]>;
+    return this.#orInSql(this.#countInIndex(plan), (counter) => counter.count(plan));
+  }
+
+  people(plan: PeoplePlan): Promise<PeopleResult> {
+    return this.#orInSql(this.#peopleInIndex(plan), (counter) => counter.people(plan));
+  }
+
+  /** SQL is far slower, but it streams the texts that the index would have to hold. */
+  #orInSql<T>(fromIndex: Promise<T>, inSql: (counter: SqlCounter) => Promise<T>): Promise<T> {
+    const answer = async (snapshot: Snapshot): Promise<T> =>
+      inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
+    return fromIndex.catch((error) =>
+      error.code === TEXTS_TOO_LARGE
+        ? this.#index.readFor(this.#view.state, answer, this.#signal)
+        : Promise.reject(error),
+    );
+  }
+
+  async #countInIndex<P extends Plan>(plan: P): Promise<Grouped<CountsByKind[P["kind"]]>> {
     const job = await this.#prepare(plan);
     const shown = await this.#shownGroups(job);
     const tally = async (keepsAll: boolean): Promise<Grouped<unknown>> => {
@@ -75,7 +98,7 @@ export class IndexReading implements Reading {
     return counts as Grouped<CountsByKind[P["kind"]]>;
   }
 
-  async people({ of, focus, group, page }: PeoplePlan): Promise<PeopleResult> {
+  async #peopleInIndex({ of, focus, group, page }: PeoplePlan): Promise<PeopleResult> {
     // A campaign's rows decide who is credited, so its people need them even where no row is asked for.
     const job = await this.#prepare(group === "all" && of.kind !== "campaign" ? { ...of, breakdown: null } : of);
     const wanted =

@@ -19,7 +19,7 @@ export interface Tables {
   readonly dialect: Dialect;
   /** At least the events in the range. */
   events(range: Range): EventSource;
-  /** `id, root, id_kind, id_text, person_id, is_in_use`: every id, with the number and the id of its person. */
+  /** `id, root, id_kind, id_text, person_id`: every id, with the number and the id of its person. */
   ids(): Sql;
   /** `writer, write_time, trait, write_text, write_number, write_kind`: the writes of person properties. */
   traits(): Sql;

@@ -1,5 +1,6 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import { quoted } from "../../model/text.ts";
+import type { ValueSql } from "../../store/event-rows.ts";
 import type { Staging } from "../../store/staging.ts";
 import { constant, mayBeNumber } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
@@ -86,18 +87,28 @@ function bare(cell: Sql, decimal: string | undefined): Sql {
 /** A warning for each column whose percentages or amounts are still text, since sums would miss them. */
 export async function warnOfAmounts(staging: Staging): Promise<string[]> {
   const { from, columns } = staging.rows(sql`staged_events`);
-  const numeric = [...columns].filter(([, { isWords }]) => !isWords);
-  if (numeric.length === 0) return [];
-  const examples = numeric.map(([, { text, number }]) => {
-    return sql`min(case when ${number} is not null or not ${mayBeNumber(text)} then null
+  const exampleOf = ({ text, number }: Pick<ValueSql, "text" | "number">): Sql => sql`
+    min(case when ${number} is not null or not ${mayBeNumber(text)} then null
       when ${isMarked(text)} or regexp_full_match(${text}, ${OTHER_AMOUNT}) then ${text} end)`;
-  });
-  const { found } = await staging.db.row<{ found: (string | null)[] }>(
-    sql`select [${join(examples)}] as found from ${from}`,
+  const numeric = [...columns].filter(([, { isWords }]) => !isWords);
+  const inColumns = numeric.map(([name, value]) => sql`{name: ${name}, example: ${exampleOf(value)}}`);
+  const { otherCells } = staging;
+  const selects = [
+    ...(inColumns.length > 0
+      ? [sql`select unnest(found, recursive := true) from (select [${join(inColumns)}] as found from ${from})`]
+      : []),
+    ...(otherCells
+      ? [
+          sql`select name, ${exampleOf({ text: sql`text`, number: sql`number` })} as example from ${otherCells} group by name`,
+        ]
+      : []),
+  ];
+  if (selects.length === 0) return [];
+  const found = await staging.db.rows<{ name: string; example: string }>(
+    sql`from (${join(selects, " union all ")}) where example is not null`,
   );
-  return numeric.flatMap(([name], i) => {
-    const example = found[i];
-    if (example === null) return [];
-    return `The column ${quoted(name)} has values such as ${quoted(example)}, which stay text. Sums pass over them; --select can make them numbers.`;
-  });
+  return found.map(
+    ({ name, example }) =>
+      `The column ${quoted(name)} has values such as ${quoted(example)}, which stay text. Sums pass over them; --select can make them numbers.`,
+  );
 }

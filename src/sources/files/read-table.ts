@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import sql, { join, type Sql } from "sql-template-tag";
 import { readInstant } from "../../model/calendar.ts";
-import type { TableRows } from "../../store/staging.ts";
+import { MOST_STAGED_COLUMNS, type TableRows } from "../../store/staging.ts";
 import { placeOf, rejectRows } from "./bad-rows.ts";
 import { mayNeedSettling } from "./cell-sql.ts";
 import type { DayFence } from "./day-fence.ts";
@@ -72,7 +72,8 @@ async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<nu
     return job.name;
   };
   const from = job.fence ? await fenced(job, job.fence, { from: settled, locate }) : settled;
-  const rows: TableRows = { from, cells, propertiesJson: loaded.propertiesJson, locate };
+  const uses = await countUses(job, loaded, plan.properties, cells);
+  const rows: TableRows = { from, cells, uses, propertiesJson: loaded.propertiesJson, locate };
   if (job.options.people) {
     await rejectRows(job, loaded, flaws);
     await job.watch("reading values", () => staging.addProfiles(rows));
@@ -81,6 +82,21 @@ async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<nu
   }
   const { staged, leftOut } = await job.watch("reading values", () => staging.addEvents(rows));
   return staged + (leftOut === 0 ? 0 : await rejectRows(job, loaded, flaws));
+}
+
+/** `cells` are those of the columns, in their order and under the names that they are stored by. */
+async function countUses(
+  job: Job,
+  { from }: LoadedTable,
+  columns: readonly Column[],
+  cells: TableRows["cells"],
+): Promise<TableRows["uses"]> {
+  if (cells.size <= MOST_STAGED_COLUMNS) return undefined;
+  const counts = columns
+    .filter(({ holds }) => holds !== "json")
+    .map((column) => sql`count(${columnSql(column)})::double`);
+  const { uses } = await job.staging.db.row<{ uses: number[] }>(sql`select [${join(counts)}] as uses from ${from}`);
+  return new Map([...cells.keys()].map((name, i) => [name, uses[i]]));
 }
 
 /** The rows, with no time for those that the fence leaves out. */

@@ -16,6 +16,8 @@ const BATCH_ROWS = 1 << 18;
 interface Yard {
   readonly lanes: Lanes;
   readonly scratchPath: string;
+  /** Of one property's different texts. */
+  readonly mostTextBytes: number;
 }
 
 /** Writes the files for parts of one list. DuckDB reads the rows, and the workers sort them. */
@@ -31,7 +33,7 @@ export async function buildParts(snapshot: Snapshot, base: Base, parts: readonly
       files.push(file);
       await file.write(blocks + EXTRA_SECTIONS.part, Buffer.from(JSON.stringify(part)));
       if (part.holds !== "codes") continue;
-      const { ends, bytes } = await packTexts(list.dictionary(i));
+      const { ends, bytes } = await packTexts(list.dictionary(i, yard.mostTextBytes));
       await file.write(blocks + EXTRA_SECTIONS.dictionaryEnds, ends);
       await file.write(blocks + EXTRA_SECTIONS.dictionaryBytes, bytes);
     }

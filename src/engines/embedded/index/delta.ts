@@ -59,6 +59,7 @@ export class Delta {
     for (const [key, added] of rows) {
       rowCounts.set(key, added.length);
       this.#logs.get(key)?.log.append(added);
+      if (this.#logs.get(key)?.log.isOvergrown) this.#logs.delete(key);
       if (key === this.#waiting?.key) this.#waiting.arrivals.push(added);
     }
     this.#last.next = { state, rowCounts };

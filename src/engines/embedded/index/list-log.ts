@@ -23,23 +23,25 @@ export interface LogRows {
 /** The rows of one list that the base lacks, in order of arrival, with the columns that questions have needed. */
 export class ListLog {
   readonly parts: readonly Part[];
+  readonly #mostTextBytes: number;
   readonly #id = randomUUID();
   readonly #texts: readonly (Numbering | undefined)[];
   /** Slots, then one for each part. */
   #columns: Column[];
   #length = 0;
 
-  private constructor(parts: readonly Part[]) {
+  private constructor(parts: readonly Part[], mostTextBytes: number) {
+    this.#mostTextBytes = mostTextBytes;
     this.parts = parts;
     this.#texts = parts.map(({ holds }) => (holds === "codes" ? new Numbering() : undefined));
     this.#columns = this.#newColumns(0);
   }
 
-  static async read(list: ListSql, parts: readonly Part[]): Promise<ListLog> {
-    const log = new ListLog(parts);
+  static async read(list: ListSql, parts: readonly Part[], mostTextBytes: number): Promise<ListLog> {
+    const log = new ListLog(parts, mostTextBytes);
     for (const [i, numbering] of log.#texts.entries()) {
       if (!numbering) continue;
-      for await (const texts of list.dictionary(i))
+      for await (const texts of list.dictionary(i, mostTextBytes))
         for (const text of texts) numbering.add(Buffer.from(text).toString());
     }
     for await (const columns of list.rowsByArrival()) {
@@ -47,6 +49,10 @@ export class ListLog {
       for (const [i, column] of columns.entries()) log.#columns[i].set(column, first);
     }
     return log;
+  }
+
+  get isOvergrown(): boolean {
+    return this.#texts.some((numbering) => (numbering?.texts.bytes.length ?? 0) > this.#mostTextBytes);
   }
 
   has(wanted: Part): boolean {

@@ -1,5 +1,7 @@
 import type { DuckDBBlobValue } from "@duckdb/node-api";
 import sql, { join, raw, type Sql } from "sql-template-tag";
+import { FootfallError } from "../../../model/errors.ts";
+import { quoted } from "../../../model/text.ts";
 import { KINDS } from "../../../model/values.ts";
 import { type Connection, integer } from "../../../store/database.ts";
 import {
@@ -13,6 +15,8 @@ import {
 import { createNumberTable, numberColumn } from "../../../store/number-columns.ts";
 import { LIVE_BATCH, reachesPast, type Snapshot, type Watermark, within } from "../../../store/snapshot.ts";
 import { type Column, columnType, columnTypes, type Part } from "./parts.ts";
+
+export const TEXTS_TOO_LARGE = "texts_too_large";
 
 const WRITTEN_VALUE: ValueSql = { text: sql`text`, number: sql`number`, kind: sql`kind` };
 
@@ -66,10 +70,16 @@ export class ListSql {
    * The different texts of the part at this position, in code-point order. Read them before the rows, whose codes stand
    * for them. They come as bytes, because the driver drops a leading byte-order mark from a string.
    */
-  async *dictionary(position: number): AsyncGenerator<Uint8Array[]> {
+  async *dictionary(position: number, mostBytes: number): AsyncGenerator<Uint8Array[]> {
     const table = raw(`dictionary_${position}`);
     const property = this.#parts[position].property as string;
     const texts = unionOf(this.#sources, (rows) => sql`${this.#valueIn(rows, property).text} as text`);
+    // By length, since a mean would hide a few long texts among many short ones.
+    const { bytes } = await this.#db.row<{ bytes: number }>(sql`
+      select coalesce(sum(bytes), 0) as bytes from (
+        select approx_count_distinct(text) * avg(strlen(text)) as bytes from ${texts} group by strlen(text) // 1024)`);
+    if (bytes > mostBytes)
+      throw new FootfallError(TEXTS_TOO_LARGE, `The texts of ${quoted(property)} are too large to index.`);
     await this.#db.run(sql`
       create temp table ${table} as
       select text, row_number() over (order by text) as entry from (select distinct text from ${texts} where text is not null)`);

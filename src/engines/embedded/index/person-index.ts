@@ -6,6 +6,7 @@ import pLimit from "p-limit";
 import { FootfallError } from "../../../model/errors.ts";
 import type { Catalog, CommitListener } from "../../../store/catalog.ts";
 import { IdentityFollower } from "../../../store/identity.ts";
+import { sortableBytes } from "../../../store/segments.ts";
 import { readState, type Snapshot, type State } from "../../../store/snapshot.ts";
 import { readEventNames } from "../../../store/vocabulary.ts";
 import { readInEpoch, type Viewer } from "../../viewer.ts";
@@ -15,7 +16,7 @@ import { recoverBase, saveBase } from "./base-file.ts";
 import { buildParts } from "./builder.ts";
 import type { LogReader } from "./delta.ts";
 import { ListLog, type LogRows } from "./list-log.ts";
-import { ListSql } from "./list-sql.ts";
+import { ListSql, TEXTS_TOO_LARGE } from "./list-sql.ts";
 import { Names } from "./names.ts";
 import { byList, listKey, type Part } from "./parts.ts";
 import { Present, type Sighted, type View } from "./present.ts";
@@ -77,7 +78,7 @@ export class PersonIndex implements Viewer {
     const readLog: LogReader = (logged, upTo) =>
       this.readFor(state, async (snapshot) => {
         const coverage = { state: upTo, slots: view.slots, beyond: { base: base.state, staleIds } };
-        return ListLog.read(await ListSql.prepare(snapshot, coverage, logged), logged);
+        return ListLog.read(await ListSql.prepare(snapshot, coverage, logged), logged, this.#mostTextBytes);
       });
     const logs = new Map<string, LogRows>();
     if (!landing) return logs;
@@ -105,7 +106,11 @@ export class PersonIndex implements Viewer {
       const base = this.#newBase(state, slots);
       this.#countReaders(base, 1);
       try {
-        await this.#build(base, await old.builtParts(this.#lanes.blocks), { inBackground: true });
+        for (const parts of byList(await old.builtParts(this.#lanes.blocks))) {
+          const built = this.#build(base, parts, { inBackground: true });
+          // Questions will find that out for themselves.
+          await built.catch((error) => error.code === TEXTS_TOO_LARGE || Promise.reject(error));
+        }
         await saveBase(base, this.#lanes.blocks);
         await this.#replaceBase(old, base);
       } finally {
@@ -193,6 +198,11 @@ export class PersonIndex implements Viewer {
     return Math.min(state.rowCount, MOST_DELTA_ROWS);
   }
 
+  /** A dictionary is sorted in one piece. */
+  get #mostTextBytes(): number {
+    return sortableBytes(this.#catalog.settings);
+  }
+
   #newBase(state: State, slots: Uint32Array): Base {
     return new Base(join(this.#catalog.path, "index", randomUUID()), state, slots);
   }
@@ -221,6 +231,7 @@ export class PersonIndex implements Viewer {
         buildParts(how.inBackground ? snapshot.background : snapshot, base, missing, {
           lanes: this.#lanes,
           scratchPath: this.#catalog.scratchPath,
+          mostTextBytes: this.#mostTextBytes,
         }),
       );
     });

@@ -1,0 +1,42 @@
+import sql, { join, type Sql } from "sql-template-tag";
+import { type EventRows, propertyValue, unionOf, VALUE_PARTS, valueColumns } from "../../store/event-rows.ts";
+import { createNumberTable } from "../../store/number-columns.ts";
+import { PERSON_ID, type Population, profileWrites } from "../../store/profiles.ts";
+import { type Snapshot, within } from "../../store/snapshot.ts";
+import { DUCKDB } from "../sql/dialects.ts";
+import type { EventSource, Tables } from "../sql/tables.ts";
+
+/** The store as the SQL compiler reads it, for a question whose texts are too large for the index. */
+export async function snapshotTables(snapshot: Snapshot, { state, roots }: Population): Promise<Tables> {
+  const events = await snapshot.events();
+  await createNumberTable(snapshot.db, "id_roots", { id: roots.map((_, id) => id), root: roots });
+  return {
+    dialect: DUCKDB,
+    events: () => eventSource(events, within(state)),
+    ids: () => sql`(
+      select id, root, kind as id_kind, text as id_text, person_id
+      from id_roots join ids using (id) join (select id as root, ${PERSON_ID} as person_id from ids) using (root))`,
+    traits: () => sql`(
+      select actor as writer, time as write_time, name as trait, text as write_text, number as write_number, kind as write_kind
+      from ${profileWrites(state, null)})`,
+  };
+}
+
+/** Segments differ in their columns, so the table has just the properties that were asked for before it. */
+function eventSource(events: readonly EventRows[], condition: Sql): EventSource {
+  const properties: string[] = [];
+  const columnsOf = (rows: EventRows): Sql[] =>
+    properties.flatMap((property, i) =>
+      VALUE_PARTS.map((part) => sql`${propertyValue(rows, property)[part]} as ${valueColumns(`asked${i}`)[part]}`),
+    );
+  return {
+    condition,
+    get table(): Sql {
+      return unionOf(events, (rows) => join([sql`batch, seq, actor, time, name`, ...columnsOf(rows)]));
+    },
+    valueSql(property) {
+      if (!properties.includes(property)) properties.push(property);
+      return valueColumns(`asked${properties.indexOf(property)}`);
+    },
+  };
+}
