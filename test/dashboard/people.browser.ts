@@ -80,7 +80,7 @@ test("a timeline has days in the project's zone, older pages, a filter and prope
     expect(await timeline.getByRole("heading", { level: 3 }).allInnerTexts()).toEqual(["Jan 1, 2024", "Dec 31, 2023"]);
     await press(timeline, "Show older events");
     await eventually(async () => (await itemsOf(timeline)).slice(50)).toEqual(["21:00:00 view"]);
-    expect(await page.getByRole("button", { name: /Merge|Unlink|older/ }).count()).toBe(0);
+    expect(await page.getByRole("button", { name: /Merge|Erase|Unlink|older/ }).count()).toBe(0);
 
     await timeline.getByRole("combobox").selectOption(HOSTILE);
     await eventually(() => itemsOf(timeline)).toHaveLength(1);
@@ -169,4 +169,28 @@ test("the live feed shows events as they arrive, unless it is paused", () =>
     await eventually(() => itemsOf(feed)).toEqual(Array(8).fill(expect.stringMatching(/^view phone /)));
     await feed.getByRole("link").first().click();
     await eventually(() => heading(page)).toBe("phone");
+  }));
+
+test("erasing shows first what it will take, and again if others have joined the person since", () =>
+  withDashboard({}, async ({ page, visit, project }) => {
+    const others = ["bob", "cat", HOSTILE];
+    await project.ingest([
+      track("ann@phone", "view"),
+      ...[...others, "dan"].map((userId) => track({ userId }, "view")),
+    ]);
+    await visit("person", { id: "phone" });
+    await press(page, "Erase");
+    const dialog = page.getByRole("dialog");
+    await eventually(() => textOf(dialog)).toContain('"ann" Ids 2 Events 1 Property writes 0 Rejects 0');
+
+    for (const other of others) await project.merge("ann", other);
+    await press(dialog, "Erase for good");
+    await eventually(() => textOf(dialog)).toContain("Ids 5 Events 4");
+    await dialog.getByRole("status").getByText("3 signed-in users whom you did not name").waitFor();
+    await page.screenshot({ path: "/tmp/erase-shot.png" });
+    await expectAccessibleAtBothSizes(page);
+    expect((await project.searchPeople()).total).toBe(2);
+
+    await press(dialog, "Erase for good");
+    await eventually(() => cellsOf(page, "People")).toEqual([["Person"], ["dan"]]);
   }));

@@ -1,0 +1,109 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { factsOfKafkaMessage } from "../../src/sources/kafka/message-facts.ts";
+import { alias, DAY, HOUR, identify, ORIGIN, track, withId } from "../support/calls.ts";
+import { callApi, withServer } from "../support/server.ts";
+import { filesWith } from "../support/stored-text.ts";
+import { withTempProject, writeCalls } from "../support/temp-project.ts";
+
+const fromNow = (ms) => new Date(Date.now() + ms).toISOString();
+
+const eventsOf = async (project) =>
+  (await project.events()).events
+    .map(({ userId, anonymousId, name }) => `${userId ?? ""}@${anonymousId ?? ""} ${name}`)
+    .sort();
+
+const HISTORY = [
+  track("@Zelda-phone", "view"),
+  track("Zelda@Zelda-phone", "buy", 1),
+  track("bob@Zelda-phone", "view", DAY),
+  identify("Zelda@Zelda-phone", 2, { email: "Zelda@example.com" }),
+  alias("Zelda-old", "Zelda", 3),
+  track("Zelda", "renewal", fromNow(HOUR)),
+  { type: "track", userId: "Zelda" },
+];
+
+test("old calls stay out when they are sent or imported again, and later ones start a new person", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    await project.ingest(HISTORY);
+    await project.erase({ userIds: ["Zelda"] });
+
+    expect(await project.ingest(HISTORY)).toMatchObject({ events: 1 });
+    expect((await project.sources())[0].ignored).toEqual([{ what: "old data of erased people", count: 8 }]);
+    const path = await writeCalls(folder, "again.jsonl", HISTORY);
+    for (const options of [{}, { replace: "2024-01-01..2099-01-01" }]) {
+      const report = await project.import(path, { source: "shop", skipBadRows: true, ...options });
+      expect(report).toMatchObject({ events: 1, links: 0, profiles: 0, rejects: 0 });
+      expect(report.warnings).toEqual([
+        "Left out what belongs to erased people: 3 events, 1 person property, 3 links, 1 bad row.",
+        "Took the device id of an erased person off 1 event of other people.",
+      ]);
+    }
+    expect(await eventsOf(project)).toEqual(["bob@ view", "bob@ view", "bob@ view"]);
+    expect(await filesWith(join(folder, "data"), "Zelda")).toEqual([]);
+
+    await project.ingest([track("Zelda@Zelda-phone", "return", fromNow(0)), ...HISTORY.slice(0, 2)]);
+    await project.import(
+      await writeCalls(folder, "new.jsonl", [identify("Zelda", fromNow(0), { plan: "free" }), ...HISTORY.slice(3, 5)]),
+    );
+    expect((await project.events({ person: "Zelda" })).events).toMatchObject([{ name: "return" }]);
+    const { userIds, anonymousIds, properties } = await project.person("Zelda");
+    expect([userIds, anonymousIds, properties]).toEqual([["Zelda"], ["Zelda-phone"], { plan: "free" }]);
+  }));
+
+test("a list of people with no times does not bring an erased one back", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    const path = join(folder, "people.csv");
+    await writeFile(path, "user_id,plan\nann,plus\nbob,free\n");
+    await project.import(path, { people: true });
+    await project.erase({ userIds: ["ann"] });
+    await writeFile(path, "user_id,plan\nann,plus\nbob,free\ncat,free\n");
+    expect(await project.import(path, { people: true })).toMatchObject({ profiles: 2 });
+    await expect(project.person("ann")).rejects.toMatchObject({ code: "unknown_id" });
+  }));
+
+test("a rewound Kafka topic brings back no set-once write, merge or unreadable message", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    const messages = [
+      JSON.stringify({ event: "view", distinct_id: "Zelda-1", properties: { $set_once: { first: "Zelda" } } }),
+      JSON.stringify({ event: "$merge_dangerously", distinct_id: "Zelda-1", properties: { alias: "Zelda-2" } }),
+      JSON.stringify({ $distinct_id: "Zelda-1", $delete: "" }),
+      '{"event":"view","distinct_id":"Zelda-1","prop',
+    ];
+    const context = { topic: "events", partition: 0, timezone: "UTC" };
+    const facts = messages.flatMap((text, i) =>
+      factsOfKafkaMessage({ offset: BigInt(i), time: ORIGIN, value: Buffer.from(text) }, context),
+    );
+    await project.write(facts, "kafka");
+    expect(await project.erase({ userIds: ["Zelda-1"] })).toMatchObject({ ids: 2, profileWrites: 1, rejects: 1 });
+    await project.write(facts, "kafka");
+    expect(await project.sources()).toMatchObject([
+      { ignored: expect.arrayContaining([{ what: "old data of erased people", count: 5 }]) },
+    ]);
+    expect(await filesWith(join(folder, "data"), "Zelda")).toEqual([]);
+  }));
+
+test("a request stays out though it is dated by its arrival", () =>
+  withServer(async ({ url, keys, project }) => {
+    const send = async (body) =>
+      expect((await callApi(`${url}/v1/batch`, "", { writeKey: keys.write, ...body })).status).toBe(200);
+    const timeless = ({ timestamp, ...call }) => call;
+    const requests = [
+      // Skew correction moves these up to now.
+      { sentAt: fromNow(-HOUR), batch: [track("ann", "view", fromNow(-HOUR)), alias("old", "ann", fromNow(-HOUR))] },
+      {
+        batch: [
+          timeless(withId("1", track("ann", "buy"))),
+          timeless(withId("2", identify("ann@phone", 0, { plan: "plus" }))),
+        ],
+      },
+    ];
+    for (const request of requests) await send(request);
+    expect(await project.erase({ userIds: ["ann"] })).toMatchObject({ ids: 4, events: 2 });
+    for (const request of requests) await send(request);
+    expect((await project.searchPeople()).total).toBe(0);
+
+    await send({ batch: [timeless(withId("3", track("ann", "return")))] });
+    expect(await eventsOf(project)).toEqual(["ann@ return"]);
+  }));

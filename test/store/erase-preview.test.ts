@@ -1,0 +1,162 @@
+import { expect, test, vi } from "vitest";
+import { SegmentErasure } from "../../src/store/erasure/erased-events.ts";
+import { alias, DAY, identify, track } from "../support/calls.ts";
+import { withShell } from "../support/cli.ts";
+import { callApi, withServer } from "../support/server.ts";
+import { jsonLines, withTempProject, writeCalls } from "../support/temp-project.ts";
+
+const NEEDS_CONFIRMATION = { code: "needs_confirmation" };
+
+const countEvents = async (project) => (await project.events()).events.length;
+
+/** Makes one person of these users, each with one event. */
+async function fuse(project, [first, ...others]) {
+  await project.ingest([first, ...others].map((user) => track(user, "view")));
+  for (const other of others) await project.merge(first, other);
+}
+
+/** Runs `work` once the next erasure has written its segments, and before it commits. */
+function duringErasure(work) {
+  const { rewrite } = SegmentErasure.prototype;
+  const spy = vi.spyOn(SegmentErasure.prototype, "rewrite").mockImplementation(async function () {
+    spy.mockRestore();
+    await rewrite.call(this);
+    await work();
+  });
+}
+
+test("a dry run changes nothing, and counts what the erasure then takes", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    await project.ingest([track("@phone", "view"), track("ann@phone", "buy", 1), track("bob", "view")]);
+    await project.compact();
+    await fuse(project, ["ann", "ann-work"]);
+    await project.ingest([
+      identify("ann", 0, { plan: "plus" }),
+      { type: "track", userId: "ann" },
+      track("@tv", "view"),
+    ]);
+    const request = { userIds: ["ann", "nobody"], anonymousIds: ["tv"] };
+    const before = [await project.size(), await project.events()];
+
+    const { preview, ...counts } = await project.erase({ ...request, dryRun: true });
+    expect(counts).toEqual({
+      ids: 4,
+      events: 5,
+      profileWrites: 1,
+      rejects: 1,
+      unknown: [{ kind: "user", text: "nobody" }],
+    });
+    expect(preview).toEqual({
+      peopleCount: 2,
+      people: [
+        { userIdCount: 2, userIds: ["ann", "ann-work"] },
+        { userIdCount: 0, userIds: [], anonymousId: "tv" },
+      ],
+      otherUserCount: 1,
+      otherUsers: ["ann-work"],
+      needsConfirmation: false,
+    });
+    expect([await project.size(), await project.events()]).toEqual(before);
+    expect(await project.erase(request)).toEqual(counts);
+  }));
+
+test("three signed-in users who were not named go along only once that is confirmed", () =>
+  withServer(async ({ url, keys, project }) => {
+    await fuse(project, ["a", "b", "c", "d"]);
+    const erase = (body) => callApi(`${url}/api/erase`, keys.secret, body);
+    const isRefused = async (userIds) => (await erase({ userIds, dryRun: true })).body.preview.needsConfirmation;
+    expect([await isRefused(["a"]), await isRefused(["a", "b"])]).toEqual([true, false]);
+
+    const { status, body } = await erase({ userIds: ["a"] });
+    expect([status, body.error.code]).toEqual([400, "needs_confirmation"]);
+    expect(body.error.message).toMatch(/4 ids, 4 events.*3 signed-in users whom you did not name: "b", "c", "d"/);
+    expect(await countEvents(project)).toBe(4);
+    expect((await callApi(`${url}/api/erase`, keys.read, { userIds: ["a"], dryRun: true })).status).toBe(403);
+    expect((await erase({ userIds: ["a"], confirm: true })).body).toMatchObject({ ids: 4, events: 4 });
+  }));
+
+test("devices that aliases name need no confirmation, until the person has over 100 user ids", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    const aliases = (user, count) => Array.from({ length: count }, (_, i) => alias(`${user}-device-${i}`, user));
+    await project.import(await writeCalls(folder, "aliases.jsonl", [...aliases("ann", 99), ...aliases("bob", 100)]));
+    await expect(project.erase({ userIds: ["bob"] })).rejects.toMatchObject(NEEDS_CONFIRMATION);
+    const [bob] = (await project.erase({ userIds: ["bob"], dryRun: true })).preview.people;
+    expect([bob.userIdCount, bob.userIds.length, bob.userIds[0]]).toEqual([101, 20, "bob"]);
+    expect(await project.erase({ userIds: ["ann"] })).toMatchObject({ ids: 199 });
+  }));
+
+test("users who join the person during an erasure count too", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    await project.ingest([track("ann", "view"), track("@phone", "view")]);
+    await fuse(project, ["b", "c", "d"]);
+    duringErasure(() => project.merge("ann", "b"));
+    await expect(project.erase({ userIds: ["ann"] })).rejects.toMatchObject(NEEDS_CONFIRMATION);
+    expect(await countEvents(project)).toBe(5);
+
+    duringErasure(async () => {
+      await project.unlink("ann", "b");
+      await project.ingest([identify("ann@phone")]);
+    });
+    expect(await project.erase({ userIds: ["ann"], confirm: true })).toMatchObject({ ids: 2, events: 2 });
+    expect(await countEvents(project)).toBe(3);
+  }));
+
+test("writes go on during an erasure, and it takes those that are the person's", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    await project.ingest([track("ann@phone", "view", 0, { page: "a" }), track("bob", "view", 0, { page: "b" })]);
+    duringErasure(() =>
+      project.ingest([
+        track("ann", "view", 0, { page: "c" }),
+        track("ann", "leave", 0, { reason: "d" }),
+        track("bob@phone", "view", DAY),
+        identify("ann", 0, { plan: "plus" }),
+        { type: "track", userId: "ann" },
+      ]),
+    );
+    expect(await project.erase({ userIds: ["ann"] })).toMatchObject({ events: 3, profileWrites: 1, rejects: 1 });
+    expect(await project.vocabulary()).toMatchObject({
+      events: [{ name: "view", events: 2 }],
+      properties: [{ name: "page", uses: 1 }],
+      personProperties: [],
+    });
+    expect((await project.events()).events.map(({ anonymousId }) => anonymousId)).toEqual([null, null]);
+  }));
+
+test("a person is found by any value that a property has had, and several need confirmation", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    await project.ingest([
+      identify("ann", 0, { email: "Ann@Example.com", plan: "free", seats: 3 }),
+      identify("ann", 1, { email: "ann@work.example" }),
+      identify("bob", 0, { email: "joann@example.com", plan: "free", others: ["Bob@Home.example", 7] }),
+      identify("cat", 0, { plan: "Free" }),
+    ]);
+    const found = async (property, value) =>
+      (await project.erase({ where: { property, value }, dryRun: true })).preview.people.flatMap(
+        ({ userIds }) => userIds,
+      );
+    expect(await found("email", "ann@example.COM")).toEqual(["ann"]);
+    expect(await found("seats", 3)).toEqual(["ann"]);
+    expect(await found("others", "bob@home.example")).toEqual(["bob"]);
+    expect(await found("plan", "free")).toEqual(["ann", "bob"]);
+    for (const value of ["ann", "%", "' or 1 = 1 --"])
+      await expect(found("email", value)).rejects.toMatchObject({ code: "unknown_id" });
+
+    const where = { property: "plan", value: "free" };
+    await expect(project.erase({ where })).rejects.toMatchObject(NEEDS_CONFIRMATION);
+    await expect(project.erase({ where, userIds: ["ann"] })).rejects.toThrow("either by userIds");
+    expect(await project.erase({ where, confirm: true })).toMatchObject({ ids: 2 });
+    expect((await project.searchPeople()).people).toMatchObject([{ userIds: ["cat"] }]);
+  }));
+
+test("the command shows what would go, and needs --yes for several people", () =>
+  withShell(async (shell) => {
+    await shell.output("import", jsonLines(["ann", "bob"].map((user) => identify(user, 0, { plan: "a=b" }))));
+    expect(await shell.output("erase --where plan=a=b --dry-run")).toMatch(
+      /erase 2 people.*\n {2}"ann"\n {2}"bob"\n.*--yes/,
+    );
+    expect(await shell.run("erase --where plan=a=b")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("--yes"),
+    });
+    expect(await shell.output("erase --where plan=a=b --yes")).toContain("Erased 2 ids");
+  }));
