@@ -187,7 +187,7 @@ test("erasing shows first what it will take, and again if others have joined the
     await press(dialog, "Erase for good");
     await eventually(() => textOf(dialog)).toContain("Ids 5 Events 4");
     await dialog.getByRole("status").getByText("3 signed-in users whom you did not name").waitFor();
-    await page.screenshot({ path: "/tmp/erase-shot.png" });
+    await dialog.getByRole("alert").getByText("More users have joined").waitFor();
     await expectAccessibleAtBothSizes(page);
     expect((await project.searchPeople()).total).toBe(2);
 

@@ -4,7 +4,7 @@ import type { Catalog } from "../catalog.ts";
 import { seal } from "../compaction.ts";
 import { type Connection, integer } from "../database.ts";
 import { followedLinks } from "../links.ts";
-import { LIVE_BATCH } from "../snapshot.ts";
+import { LIVE_BATCH, readState, within } from "../snapshot.ts";
 import type { Store } from "../store.ts";
 import { QUARANTINED_IDS } from "./erased-ids.ts";
 import { listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
@@ -72,7 +72,10 @@ const UNREPEATED = sql`(
   from new_erased_ids as entry
   where not exists (from erased_ids as done where done.hash = entry.hash and done.time >= entry.time))`;
 
-/** Other users stay, even those who were then joined to an erased one: had they still been so, they would be in the log. */
+/**
+ * The logged ids and their devices. Other users stay, even those who were then joined to an erased one: had they still been
+ * so, they would be in the log. An alias links a user id as an anonymous id too, and that is no device.
+ */
 async function listLoggedIds(db: Connection): Promise<void> {
   const known = sql`(select kind, text from ids union all ${QUARANTINED_IDS} union all ${idsOfRejects(sql`rejects`)})`;
   await db.run(sql`
@@ -81,7 +84,8 @@ async function listLoggedIds(db: Connection): Promise<void> {
       select id, kind, text from ${loggedIds(known, UNREPEATED, sql`new_erasure_keys`)} left join ids using (kind, text))
     from logged union
     select id, kind, text from ids where kind = 'anonymous'
-      and id in (select from_id from (${followedLinks(0)}) where to_id in (select id from logged))`);
+      and id in (select from_id from (${followedLinks(0)}) where to_id in (select id from logged))
+      and text not in (select text from ids where kind = 'user')`);
   await listSpellings(db);
   await markRejects(db, isLoggedReject(sql`new_erased_facts`, sql`new_erasure_keys`));
 }
@@ -90,18 +94,19 @@ async function listLoggedIds(db: Connection): Promise<void> {
 export async function loggingSteps(db: Connection): Promise<Pick<ErasureSteps, "prepare" | "log">> {
   const [key = newKey()] = await readKeys(db);
   const began = Date.now();
+  const isEarlier = within(await readState(db));
   await createEntries(db, { keys: [key], ids: {}, facts: {} });
   const addFacts = (db: Connection, facts: Sql): Promise<number> =>
     db.run(sql`insert into new_erased_facts ${hashesOfFacts(key, facts, began)}`);
   return {
     async prepare(db, events) {
-      await addFacts(db, events);
+      for (const facts of [events, sql`(from profile_writes where ${isEarlier})`]) await addFacts(db, facts);
       await db.run(
         sql`insert into new_erased_ids select ${keyedHashSql(sql`${key}`, ["id", sql`kind`, sql`text`])}, 0 from erased`,
       );
     },
     async log({ db }) {
-      for (const facts of [LATE_EVENTS, sql`profile_writes`]) await addFacts(db, facts);
+      for (const facts of [LATE_EVENTS, sql`(from profile_writes where not ${isEarlier})`]) await addFacts(db, facts);
       await db.run(sql`
         insert into new_erased_facts select ${keyedHashSql(sql`${key}`, ["reject", sql`raw`])}, time
         from (select raw, time from ${THEIR_REJECTS} order by time desc limit ${integer(MOST_FACTS_OF_AN_ID)})`);

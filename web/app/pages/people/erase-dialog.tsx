@@ -3,11 +3,16 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { EraseRequest } from "../../../../src/library/erase.ts";
 import { describeCounts, describeOtherUsers, describePerson } from "../../../../src/store/erasure/results.ts";
+import { ApiError } from "../../api/client.ts";
 import { useCall, useChange } from "../../api/hooks.ts";
 import { Dialog, FormDialog } from "../../kit/overlays.tsx";
 import { Loaded, Notice } from "../../kit/states.tsx";
 import { toast } from "../../kit/toasts.tsx";
 import { formatNumber } from "../../lib/format.ts";
+
+const GROWN = new Error("More users have joined since this opened, so nothing was erased. Check what would go now.");
+
+const hasGrown = (error: Error | null): boolean => error instanceof ApiError && error.code === "needs_confirmation";
 
 /** Shows what an erasure would take, and carries it out once that is accepted. */
 export function EraseDialog({
@@ -63,7 +68,7 @@ export function EraseDialog({
           toast(`Erased ${describeCounts(erased)}.`);
           if (!erased.warnings) finish();
         },
-        onError: () => void dryRun.refetch(),
+        onError: (error) => hasGrown(error) && void dryRun.refetch(),
       },
     );
   const { ids, events, profileWrites, rejects, quarantined } = dryRun.data;
@@ -76,7 +81,14 @@ export function EraseDialog({
   };
   const unlisted = preview.peopleCount - preview.people.length;
   return (
-    <FormDialog title={title} action="Erase for good" isDangerous change={erase} onSubmit={submit} onClose={onClose}>
+    <FormDialog
+      title={title}
+      action="Erase for good"
+      isDangerous
+      change={{ ...erase, error: hasGrown(erase.error) ? GROWN : erase.error }}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <ul className="erase-people">
         {preview.people.map(describePerson).map((person) => (
           <li key={person}>{person}</li>
