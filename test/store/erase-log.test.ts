@@ -9,6 +9,7 @@ import {
   readErasureLog,
   repeatErasures,
 } from "../../src/store/erasure/erasure-log.ts";
+import { SharedDatabase } from "../../src/store/shared-database.ts";
 import { Store } from "../../src/store/store.ts";
 import { alias, track } from "../support/calls.ts";
 import { withTempFolder } from "../support/temp-project.ts";
@@ -28,10 +29,10 @@ const idsOf = (store) =>
 
 function withStores(use) {
   return withTempFolder(async (folder) => {
-    const settings = { threads: 1, sqlMemoryBytes: 256 << 20, segmentRows: 1000 };
+    const shared = new SharedDatabase({ threads: 1, sqlMemoryBytes: 256 << 20, segmentRows: 1000 }, folder);
     const stores = [
-      await Store.open(join(folder, "latest"), settings),
-      await Store.open(join(folder, "restored"), settings),
+      await Store.open(join(folder, "latest"), shared),
+      await Store.open(join(folder, "restored"), shared),
     ];
     await use(...stores).finally(() => Promise.all(stores.map((store) => store.close())));
   });

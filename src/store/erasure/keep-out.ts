@@ -1,12 +1,9 @@
-import sql, { type Sql } from "sql-template-tag";
-import { Numbering } from "../../identity/numbering.ts";
 import { SECOND_MS } from "../../model/duration.ts";
 import type { Fact, Ignored, Reject } from "../../model/facts.ts";
 import { type Id, ownerOf } from "../../model/ids.ts";
 import { isSetOnce, SET_ONCE_MIRROR } from "../../model/set-once.ts";
 import type { Commit } from "../catalog.ts";
-import type { Connection } from "../database.ts";
-import { keyedHash, readKeys, type Subject } from "./hashes.ts";
+import { type LogInMemory, readLogInMemory } from "./log-in-memory.ts";
 
 export { dropErasedRows } from "./erased-rows.ts";
 
@@ -25,57 +22,10 @@ export class ErasedFacts {
   /** For one commit: gives each fact as it may be stored. Most come back as they are. Pass a request's facts in order. */
   async screen({ db, state }: Commit): Promise<(fact: Fact) => Fact> {
     // Every erasure begins an epoch.
-    if (this.#known?.epoch !== state.epoch) this.#known = { epoch: state.epoch, log: await LogInMemory.read(db) };
+    if (this.#known?.epoch !== state.epoch) this.#known = { epoch: state.epoch, log: await readLogInMemory(db) };
     if (!this.#known.log) return (fact) => fact;
     const screen = new Screen(this.#known.log);
     return (fact) => screen.pass(fact);
-  }
-}
-
-/** The hashes of the erasure log, packed as the writer packs the living ids. */
-class LogInMemory {
-  lastErasedAt = Number.NEGATIVE_INFINITY;
-  /** The latest time of an erased fact that the log has. */
-  lastFactAt = Number.NEGATIVE_INFINITY;
-  readonly #keys: readonly string[];
-  readonly #hashes = new Numbering();
-  readonly #times = [Number.NEGATIVE_INFINITY];
-
-  private constructor(keys: readonly string[]) {
-    this.#keys = keys;
-  }
-
-  /** `undefined` if nobody was ever erased. */
-  static async read(db: Connection): Promise<LogInMemory | undefined> {
-    const keys = await readKeys(db);
-    if (keys.length === 0) return undefined;
-    const log = new LogInMemory(keys);
-    log.lastErasedAt = await log.#add(db, sql`erased_ids`);
-    log.lastFactAt = await log.#add(db, sql`erased_facts`);
-    return log;
-  }
-
-  /** Minus infinity for what is not in the log. */
-  timeOf(subject: Subject<string | number>): number {
-    let time = Number.NEGATIVE_INFINITY;
-    for (const key of this.#keys) time = Math.max(time, this.#times[this.#hashes.numberOf(keyedHash(key, subject))]);
-    return time;
-  }
-
-  has(subject: Subject<string | number>): boolean {
-    return this.timeOf(subject) > Number.NEGATIVE_INFINITY;
-  }
-
-  /** Resolves to the table's latest time. */
-  async #add(db: Connection, table: Sql): Promise<number> {
-    let latest = Number.NEGATIVE_INFINITY;
-    for await (const chunk of db.chunks(sql`select hash, time::double from ${table}`)) {
-      for (const [hash, time] of chunk.getRows() as [string, number][]) {
-        this.#times[this.#hashes.add(hash)] = time;
-        latest = Math.max(latest, time);
-      }
-    }
-    return latest;
   }
 }
 
@@ -120,14 +70,14 @@ class Screen {
     const { kind, text } = owner;
     const time = realTime(fact);
     const { eventId } = fact;
-    if (time <= this.#log.lastFactAt && this.#wasErased(owner) && this.#log.has(["time", kind, text, time]))
+    if (time <= this.#log.facts.latest && this.#wasErased(owner) && this.#log.facts.has(["time", kind, text, time]))
       return true;
     if (typeof eventId !== "string") {
       // The links and set-once writes of a call have no event id. They follow the fact that has it, at about its time.
       const resent = this.#resent;
       return resent?.owner.text === text && resent.owner.kind === kind && Math.abs(resent.time - time) < SECOND_MS;
     }
-    const isResent = this.#wasErased(owner) && this.#log.has(["event", kind, text, eventId]);
+    const isResent = this.#wasErased(owner) && this.#log.facts.has(["event", kind, text, eventId]);
     if (isResent || this.#resent?.owner.text === text) this.#resent = isResent ? { owner, time } : undefined;
     return isResent;
   }
@@ -135,14 +85,14 @@ class Screen {
   /** Skew correction moves a request that is sent again up to now, so the sender's own clock counts too. */
   #predates(id: Id, fact: Timed): boolean {
     const time = realTime(fact) - Math.max(0, fact.time - (fact.uncorrectedTime ?? fact.time));
-    return time < this.#log.lastErasedAt && time < this.#timeOfErasure(id);
+    return time < this.#log.ids.latest && time < this.#timeOfErasure(id);
   }
 
   /** A call that could not be read has no time to judge by. */
   #isTheirReject({ ids = [], raw }: Reject): boolean {
     const isErased = (text: string): boolean =>
       this.#wasErased({ kind: "user", text }) || this.#wasErased({ kind: "anonymous", text });
-    return ids.some(isErased) || this.#log.has(["reject", raw]);
+    return ids.some(isErased) || this.#log.facts.has(["reject", raw]);
   }
 
   #wasErased(id: Id): boolean {
@@ -152,7 +102,7 @@ class Screen {
   #timeOfErasure({ kind, text }: Id): number {
     let time = this.#erasedAt[kind].get(text);
     if (time === undefined) {
-      time = this.#log.timeOf(["id", kind, text]);
+      time = this.#log.ids.timeOf(["id", kind, text]);
       this.#erasedAt[kind].set(text, time);
     }
     return time;
