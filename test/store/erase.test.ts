@@ -94,6 +94,35 @@ test("erasing clears the lake too, of files that this disk no longer has and of 
     for (const place of ["lake", "data"]) expect(await filesWith(join(world.path, place), MARK)).toEqual([]);
   }));
 
+test("an undo after an erasure brings back everyone but the person", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    const views = Array.from({ length: 30 }, (_, i) => track("bob", "view", i, { page: "home" }));
+    const history = [
+      ...views,
+      withId("1", track("Zelda@Zelda-phone", "view", 0, { Zelda_only: true })),
+      track("cat@Zelda-phone", "view", 1),
+      identify("Zelda", 0, { email: "Zelda@example.com" }),
+      identify("bob", 0, { email: "bob@example.com" }),
+      alias("Zelda-old", "bob", 0),
+    ];
+    await project.import(await writeCalls(folder, "history.jsonl", history), { source: "shop" });
+    await project.unlink("Zelda-old", "bob");
+    await project.ingest([withId("1", track("Zelda", "view")), track("Zelda", "junk", DAY), track("bob", "junk", DAY)]);
+    await project.ingest([identify("Zelda@Zelda-phone", -DAY), alias("Zelda-old", "Zelda", 1)]);
+    const deletion = await project.deletions.delete({ names: ["junk"], confirm: true });
+    const options = { source: "shop", replace: "2024-01-01", allowEmpty: true, confirm: true };
+    const backfill = await project.import(await writeCalls(folder, "none.jsonl", []), options);
+
+    await project.erase({ where: { property: "email", value: "zelda@example.com" } });
+    expect(await filesWith(join(folder, "data"), MARK)).toEqual([]);
+    await project.deletions.undo(deletion.id);
+    await project.undoImport(backfill.id);
+    expect([await count(project), await count(project, { measure: "people" })]).toEqual([32, 2]);
+    expect(await count(project, { filters: [{ property: "page", op: "eq", value: "home" }] })).toBe(30);
+    expect((await project.person("bob")).properties).toEqual({ email: "bob@example.com" });
+    expect(await filesWith(join(folder, "data"), MARK)).toEqual([]);
+  }));
+
 test("a person who is still sending is erased, and what comes later is a new person's", () =>
   withTempProject({ threads: 1 }, async (project) => {
     await project.ingest([track("ann@phone", "view"), identify("ann", 0, { plan: "plus" }), track("bob", "view")]);

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { FootfallError } from "../../model/errors.ts";
@@ -46,6 +47,7 @@ export function addEraseCommand(program: Command): void {
         if (!yes && !dryRun && !json && process.stdin.isTTY && process.stdout.isTTY) {
           const shown = await call("erase", { ...whom, dryRun: true });
           print(linesOf(shown));
+          warn(shown);
           if (!(await agrees("Erase for good? This cannot be undone. [y/N] ")))
             throw new FootfallError("cancelled", "Nothing was erased.");
           // A yes to one person is no yes to a crowd that joins them meanwhile.
@@ -54,8 +56,7 @@ export function addEraseCommand(program: Command): void {
         const erased = await call("erase", { ...whom, dryRun, confirm });
         const advice = erased.preview?.needsConfirmation ? " To erase them, pass --yes instead of --dry-run." : "";
         printResult(options, erased, () => [...linesOf(erased), ...(dryRun ? [`Nothing was erased.${advice}`] : [])]);
-        for (const { kind, text } of erased.unknown) say(`Warning: nobody has the ${kind} id ${quoted(text)}.`);
-        for (const warning of erased.warnings ?? []) say(`Warning: ${warning}`);
+        warn(erased);
       }),
     );
 }
@@ -77,6 +78,11 @@ function linesOf(erased: Erased): string[] {
   ];
 }
 
+function warn({ unknown, warnings = [] }: Erased): void {
+  for (const { kind, text } of unknown) say(`Warning: nobody has the ${kind} id ${quoted(text)}.`);
+  for (const warning of warnings) say(`Warning: ${warning}`);
+}
+
 function peopleLines({ people, peopleCount }: ErasurePreview): string[] {
   const rest = peopleCount - people.length;
   const lines = [
@@ -89,8 +95,9 @@ function peopleLines({ people, peopleCount }: ErasurePreview): string[] {
 /** Ctrl-C and Ctrl-D mean no. */
 async function agrees(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
-  const answer = await Promise.race([terminal.question(question).catch(() => ""), closed]);
+  const closed = once(terminal, "close").then(() => undefined);
+  const answer = await Promise.race([terminal.question(question).catch(() => undefined), closed]);
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  if (answer === undefined) print([""]);
+  return /^\s*y(es)?\s*$/i.test(answer ?? "");
 }

@@ -2,9 +2,10 @@ import sql from "sql-template-tag";
 import type { Catalog } from "../catalog.ts";
 import { rewrite } from "../compaction.ts";
 import type { Connection } from "../database.ts";
-import { type EventRows, jsonRows, rowsWhere } from "../event-rows.ts";
+import { type EventRows, rowsWhere } from "../event-rows.ts";
 import { swapSegments, writeSegment } from "../segments.ts";
 import { overlaps, type Segment, type Snapshot } from "../snapshot.ts";
+import { NO_EVENTS } from "../staying-events.ts";
 import { isErased } from "./erased-ids.ts";
 
 export const IS_THEIRS = isErased("actor");
@@ -59,7 +60,7 @@ export class SegmentErasure {
 
   /** The sealed events that go, but for those in the trash. */
   async takenEvents(snapshot: Snapshot): Promise<EventRows[]> {
-    return [jsonRows(sql`(from fresh where false)`), ...(await snapshot.rowsOf(this.#taken))];
+    return [NO_EVENTS, ...(await snapshot.rowsOf(this.#taken))];
   }
 
   /** The living segments as they will be. */

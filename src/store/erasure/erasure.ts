@@ -1,15 +1,15 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
-import { REPEAT_WINDOW_MS } from "../../model/repeats.ts";
 import type { Commit } from "../catalog.ts";
-import { type Connection, integer } from "../database.ts";
+import type { Connection } from "../database.ts";
 import { CORE_COLUMNS, jsonRows, unionOf } from "../event-rows.ts";
-import { noteRemoval } from "../removals.ts";
+import { noteRemoval, spanOf } from "../removals.ts";
 import { countLosses, recountImports } from "../replaced-imports.ts";
 import { settleWords, surveyWords } from "../replaced-words.ts";
 import { readState, type Snapshot, type State, within } from "../snapshot.ts";
 import { StayingEvents } from "../staying-events.ts";
 import type { Store } from "../store.ts";
+import { isCopyOf } from "../uncovered-repeats.ts";
 import { wordsOfEvents } from "../vocabulary.ts";
 import { HAS_THEIR_DEVICE, IS_THEIRS, SegmentErasure } from "./erased-events.ts";
 import { IS_THEIR_QUARANTINED_FACT, isErased, isErasedText } from "./erased-ids.ts";
@@ -105,7 +105,7 @@ async function surveyLosses(snapshot: Snapshot, segments: SegmentErasure): Promi
   const { db } = snapshot;
   const taken = await segments.takenEvents(snapshot);
   const events = unionOf(taken, () => CORE_COLUMNS);
-  const sealed = await spanOf(db, events);
+  const sealed = await summaryOf(db, events);
   await surveyWords(db, taken, new StayingEvents(snapshot, await segments.staying(snapshot)), sealed);
 
   const repeats = sql`(select batch, seq, event_id, time from repeats union all select batch, seq, event_id, time from trashed_repeats)`;
@@ -119,19 +119,17 @@ async function surveyLosses(snapshot: Snapshot, segments: SegmentErasure): Promi
 
 /** `batch, seq`. A repeat of their event is a copy of it, whatever ids it came with. */
 function copiesOf(events: Sql, repeats: Sql): Sql {
-  return sql`
-    select distinct copy.batch, copy.seq from ${repeats} as copy join ${events} as original
-    on original.event_id = copy.event_id and abs(original.time - copy.time) <= ${integer(REPEAT_WINDOW_MS)}`;
+  return sql`select batch, seq from ${repeats} as copy where ${isCopyOf(events)}`;
 }
 
-function spanOf(db: Connection, events: Sql): Promise<Range & { count: number }> {
+function summaryOf(db: Connection, events: Sql): Promise<Range & { count: number }> {
   return db.row(sql`
     select count(*) as count, coalesce(min(time), 0) as start, coalesce(max(time) + 1, 0) as "end" from ${events}`);
 }
 
 async function deleteFacts(commit: Commit, survey: Survey): Promise<ErasedCounts> {
   const { db, state } = commit;
-  const late = await spanOf(db, LATE_EVENTS);
+  const late = await summaryOf(db, LATE_EVENTS);
   const counts = await countFacts(db, survey.sealed.count + late.count);
   await db.run(sql`
     insert into copies ${copiesOf(survey.events, sql`(from repeats where not ${within(survey.state)})`)}
@@ -156,7 +154,7 @@ async function deleteFacts(commit: Commit, survey: Survey): Promise<ErasedCounts
 
   state.rowCount -= counts.events + counts.profileWrites;
   state.identityRevision = state.revision;
-  await noteRemoval(commit, spanning([survey.sealed, late].filter(({ count }) => count > 0)));
+  await noteRemoval(commit, spanOf([survey.sealed, late].filter(({ count }) => count > 0)));
   await db.append("unwiped", [[state.revision]]);
   return counts;
 }
@@ -173,9 +171,4 @@ async function deleteLateEvents(db: Connection): Promise<void> {
       select (batch, kind, name) from vocabulary semi join late_words using (batch, kind, name)
       group by batch, kind, name having sum(uses) = 0)`);
   await db.run(sql`delete from fresh where ${IS_THEIRS}`);
-}
-
-function spanning(spans: readonly Range[]): Range | null {
-  if (spans.length === 0) return null;
-  return { start: Math.min(...spans.map(({ start }) => start)), end: Math.max(...spans.map(({ end }) => end)) };
 }
