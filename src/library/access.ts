@@ -10,8 +10,6 @@ export interface Access {
   using<T>(work: (parts: Machinery & { readonly timezone: string }) => Promise<T>): Promise<T>;
   /** Runs a job of upkeep, whose failure then shows everywhere until it next succeeds. See `UpkeepRecord.watch`. */
   watch<T>(job: UpkeepJob, work: () => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Closes the project, so that the next call opens it afresh. */
-  reopen(): Promise<void>;
   /** Copies the project's log of erasures to the folder's backups. Resolves to a warning for each that is out of reach. */
   afterErasure(): Promise<string[]>;
   close(): Promise<void>;
@@ -27,7 +25,6 @@ export function accessTo(held: () => HeldFolder, name: string, options?: { isPas
       return usingProject(held(), name, (machinery) => work({ ...machinery, timezone }), options);
     },
     watch: async (job, work, signal) => held().data.upkeep.watch(name, job, work, signal),
-    reopen: () => held().closeProjectSoon(name),
     async afterErasure() {
       const { data } = held();
       if (data.backups.length === 0) return [];
@@ -43,16 +40,20 @@ async function usingProject<T>(
   folder: HeldFolder,
   name: string,
   work: (machinery: Machinery) => Promise<T>,
-  _options?: { isPassive: boolean },
+  options?: { isPassive: boolean },
 ): Promise<T> {
   const { upkeep } = folder.data;
   let isOpen = false;
   try {
-    return await folder.using(name, async (machinery) => {
-      isOpen = true;
-      if (upkeep.isFailing(name, "opening")) await upkeep.succeeded(name, "opening");
-      return work(machinery);
-    });
+    return await folder.using(
+      name,
+      async (machinery) => {
+        isOpen = true;
+        if (upkeep.isFailing(name, "opening")) await upkeep.succeeded(name, "opening");
+        return work(machinery);
+      },
+      options,
+    );
   } catch (error) {
     if (!isOpen) await upkeep.failed(name, "opening", error);
     throw error;

@@ -1,6 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Folder } from "../library/folder.ts";
 import type { KafkaStatus } from "../sources/kafka/progress.ts";
 import type { JobStatus } from "../store/upkeep-record.ts";
 import type { ApiOptions } from "./api.ts";
@@ -41,7 +40,7 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: ApiOptions):
       registry,
       folder.upkeep.statuses().filter(({ project }) => names.includes(project)),
     );
-    if (folder.lake) addLake(registry, folder, figures);
+    if (folder.lake) addLake(registry, figures);
     if (kafka && names.includes(kafka.projectName)) addKafka(registry, kafka.status());
     return reply.type(registry.contentType).send(await registry.metrics());
   });
@@ -69,7 +68,8 @@ function addProjects(registry: Registry, figures: readonly Figures[]): void {
   const events = gauge(registry, "footfall_events", "Stored events, fresh or sealed", ["state"]);
   const segments = gauge(registry, "footfall_segments", "Segment files");
   const bytes = gauge(registry, "footfall_segment_bytes", "Size of the segment files");
-  for (const { sources, size } of figures) {
+  const quarantined = gauge(registry, "footfall_quarantined", "What waits for an admin, by kind", ["kind"]);
+  for (const { sources, size, quarantine } of figures) {
     for (const traffic of sources) {
       const { source } = traffic;
       for (const outcome of ["events", "repeats", "identity", "rejects"] as const)
@@ -80,6 +80,9 @@ function addProjects(registry: Registry, figures: readonly Figures[]): void {
     events.inc({ state: "sealed" }, size.sealedEvents);
     segments.inc(size.segments);
     bytes.inc(size.segmentBytes);
+    quarantined.inc({ kind: "events" }, quarantine.events);
+    quarantined.inc({ kind: "links" }, quarantine.links);
+    quarantined.inc({ kind: "erasure_requests" }, quarantine.erasureRequests);
   }
 }
 
@@ -98,13 +101,11 @@ function addUpkeep(registry: Registry, statuses: readonly JobStatus[]): void {
   }
 }
 
-function addLake(registry: Registry, folder: Folder, figures: readonly Figures[]): void {
+function addLake(registry: Registry, figures: readonly Figures[]): void {
   const held = gauge(registry, "footfall_lake_held", "Events and profile writes whose repeat check waits for the lake");
   let oldestMs = Date.now();
-  for (const { name, lake } of figures) {
+  for (const { lake } of figures) {
     held.inc(lake?.held ?? 0);
-    // An idle project is not published again, since its snapshot lacks nothing.
-    if (!folder.isInUse(name) && !folder.upkeep.isFailing(name, "publishing")) continue;
     oldestMs = Math.min(oldestMs, lake?.asOf ? Date.parse(lake.asOf) : performance.timeOrigin);
   }
   gauge(registry, "footfall_lake_lag_seconds", "Age of the oldest snapshot that questions see").set(

@@ -3,6 +3,7 @@ import type { LakeStatus } from "../lake/engine.ts";
 import type { Folder } from "../library/folder.ts";
 import type { Project } from "../library/project.ts";
 import { SECOND_MS } from "../model/duration.ts";
+import type { QuarantineCounts } from "../store/quarantine/listing.ts";
 import type { StoreSize } from "../store/store.ts";
 import type { SourceTraffic } from "../store/traffic.ts";
 import { Rounds } from "./rounds.ts";
@@ -11,9 +12,9 @@ import { Rounds } from "./rounds.ts";
 const PATIENCE_MS = 5 * SECOND_MS;
 
 export interface Figures {
-  readonly name: string;
   readonly sources: readonly SourceTraffic[];
   readonly size: StoreSize;
+  readonly quarantine: QuarantineCounts;
   readonly lake: LakeStatus | null;
 }
 
@@ -47,11 +48,15 @@ export class ProjectFigures {
 
   async #read(name: string, project: Project): Promise<void> {
     try {
-      const [sources, size, lake] = [await project.sources(), await project.size(), await project.lake.status()];
-      this.#last.set(name, { name, sources, size, lake });
+      this.#last.set(name, {
+        sources: await project.sources(),
+        size: await project.size(),
+        quarantine: await project.quarantine.counts(),
+        lake: await project.lake.status(),
+      });
       this.#unread.delete(name);
     } catch {
-      // It stays unread. The record of upkeep has the cause.
+      // It stays unread. Upkeep meets the same fault, and records its cause.
     }
   }
 }

@@ -5,8 +5,6 @@ import type { Project } from "../library/project.ts";
 import { UPKEEP_JOBS, type UpkeepJob } from "../model/upkeep.ts";
 import { Rounds } from "./rounds.ts";
 
-/** So many fresh events are sealed without waiting for the schedule, which keeps the catalog small. */
-const SEAL_AT_EVENTS = 500_000;
 const LOOK_EVERY_MS = 1_000;
 /** The jobs that tidying tries again. */
 const JOBS: readonly UpkeepJob[] = ["opening", "compaction", "rollups", "wiping"];
@@ -37,7 +35,8 @@ export async function keepTidy(folder: Folder, everyMs: number, log: Logger, sig
   }
 
   async function tidyIfNeeded(project: Project): Promise<void> {
-    if (!signal.aborted && (await needsTidying(project))) await tidy(project);
+    // One that cannot say is tidied, which records what is wrong with it.
+    if (!signal.aborted && (await project.needsTidying().catch(() => true))) await tidy(project);
   }
 
   function look(name: string): void {
@@ -52,12 +51,4 @@ export async function keepTidy(folder: Folder, everyMs: number, log: Logger, sig
   while (await sleep(Math.min(everyMs, LOOK_EVERY_MS), true, { signal }).catch(() => false))
     for (const { name } of folder.projects()) look(name);
   await rounds.idle();
-}
-
-/** A project that cannot say is tidied, which records what is wrong with it. */
-function needsTidying(project: Project): Promise<boolean> {
-  return project.size().then(
-    ({ freshEvents }) => freshEvents >= SEAL_AT_EVENTS,
-    () => true,
-  );
 }

@@ -106,6 +106,19 @@ test("sources, Kafka's lag and storage", () =>
     await expectAccessibleAtBothSizes(page);
   }));
 
+test("failing upkeep has a banner that leads to its details, and hides a fault's cause", () =>
+  withDashboard({}, async ({ page, visit, folder }) => {
+    await folder.upkeep.failed("default", "compaction", new Error("No space left on device"));
+    await folder.upkeep.failed("default", "backup", new Error("Cannot write /mnt/private"));
+    await visit("people");
+    await page.getByText("Upkeep is failing in the project default: compaction, backup.").waitFor();
+    await page.getByRole("link", { name: "See the details" }).click();
+    const card = page.getByRole("region", { name: "Failing upkeep" });
+    expect(await textOf(card)).toMatch(/compaction First failed .* The disk is full.*backup .* "footfall check"/);
+    expect(await page.content()).not.toContain("/mnt/private");
+    await expectAccessibleAtBothSizes(page);
+  }));
+
 test("a secret key shows, copies and replaces keys, and sets its project's zone", () =>
   withDashboard({}, async ({ page, visit, folder, keys }) => {
     await visit("data", { tab: "keys" });
@@ -155,6 +168,7 @@ test("an owner adds and removes projects, down to none and back", () =>
     await expectAccessibleAtBothSizes(page);
 
     await press(page, "Remove shop");
+    await page.getByText(/^It holds 0 events, and takes .* on disk/).waitFor();
     await confirm("default");
     await page.getByText("nothing was removed").waitFor();
     await expectAccessibleAtBothSizes(page);
