@@ -38,7 +38,9 @@ export async function exportView(
 
     const rows = await catalog.database.instance.using(async (db) => {
       await db.urgent.run(sql`set session TimeZone = ${timezone}`);
-      return writeTableFile(db.background, viewSql(view, columns, [extract], [...inColumns]), out);
+      return writeTableFile(db.background, viewSql(view, columns, [extract], [...inColumns]), out, {
+        inAnyOrder: true,
+      });
     }, signal);
     return { rows, columns };
   });

@@ -1,7 +1,7 @@
 import sql from "sql-template-tag";
 import type { Catalog } from "./catalog.ts";
-import { type EventRows, rowBytes, unionOf } from "./event-rows.ts";
-import { commonProperties, numberColumns, sortableBytes, swapSegments, writeSegment } from "./segments.ts";
+import { type EventRows, rowBytes, rowsWhere, unionOf } from "./event-rows.ts";
+import { commonProperties, numberColumns, oneRowIn, sortableBytes, swapSegments, writeSegment } from "./segments.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 
 export { seal } from "./sealing.ts";
@@ -9,6 +9,8 @@ export { seal } from "./sealing.ts";
 // These write their file beside the writer, and hold it only for the swap. Callers run one of them at a time.
 
 const TIER_FANOUT = 8;
+/** Enough to show which properties are common. */
+const SAMPLE_BYTES = 16 << 20;
 const FILE_BYTES_PER_ROW = 100;
 const FOOTER_BYTES = 100_000;
 
@@ -51,9 +53,11 @@ export async function rewrite(
   // Damage that came since the last check would get a valid checksum.
   catalog.files.doubt(segments);
   const parts = (await snapshot.rowsOf(segments)).map(edit);
-  const layout = await numberColumns(catalog, await commonProperties(snapshot.db, parts));
+  const bytes = await bytesOf(snapshot, parts);
+  const sample = parts.map((rows) => rowsWhere(rows, oneRowIn(bytes / SAMPLE_BYTES)));
+  const layout = await numberColumns(catalog, await commonProperties(snapshot.db, sample));
   // Each segment is in order already, so what is too large to sort stays a row of sorted runs.
-  const sorted = segments.length > 1 && (await bytesOf(snapshot, parts)) <= sortableBytes(catalog.settings);
+  const sorted = segments.length > 1 && bytes <= sortableBytes(catalog.settings);
   return writeSegment(catalog, snapshot.db, parts, layout, { sorted });
 }
 

@@ -1,12 +1,15 @@
 import sql, { type Sql } from "sql-template-tag";
+import type { Fact } from "../model/facts.ts";
+import { plainText } from "../model/values.ts";
 import type { Catalog } from "./catalog.ts";
-import { type Connection, integer } from "./database.ts";
+import type { Connection } from "./database.ts";
 import { CORE_BYTES, type EventRows, inlineJsonRows, jsonRows } from "./event-rows.ts";
 import { isOutOfMemory } from "./faults.ts";
 import { sweepLongProperties } from "./long-properties.ts";
 import {
   commonProperties,
   numberColumns,
+  oneRowIn,
   type RowOrder,
   sortableBytes,
   swapSegments,
@@ -16,14 +19,15 @@ import { slicesOf } from "./slices.ts";
 import { type Watermark, within } from "./snapshot.ts";
 
 const LAYOUT_SAMPLE = 20_000;
+const HEAVY_EVENT_BYTES = 4 << 10;
 const RUN_LENGTH = 256;
-/** A question puts all the long properties of fresh events together in memory, several times over. */
-export const MOST_LONG_BYTES = 8 << 20;
+/** Putting long properties together takes several times their length. */
+const LONG_SLICE_BYTES = 16 << 20;
 const LEAST_SLICE_BYTES = 1 << 20;
 
 const HAS_LONG_PROPERTIES = sql`properties is null`;
 /** `seq, bytes` of each fresh event that has them. */
-export const LONG_EVENTS = sql`(
+const LONG_EVENTS = sql`(
   select seq, sum(strlen(text)) as bytes from long_properties semi join fresh using (batch, seq) group by seq)`;
 
 /** Fresh events that can be written as one segment within the memory. */
@@ -70,7 +74,7 @@ export async function sliceFresh(db: Connection, upTo: Watermark, mostBytes: num
   // Twice the JSON leaves room for empty cells.
   const short = sql`(select seq, ${CORE_BYTES} + 2 * strlen(properties) as bytes from fresh where not ${HAS_LONG_PROPERTIES})`;
   const shortSlices = await slicesOf(db, { from: short, length: RUN_LENGTH }, { bytes: mostBytes, rows });
-  const longBytes = Math.min(mostBytes, 2 * MOST_LONG_BYTES);
+  const longBytes = Math.min(mostBytes, LONG_SLICE_BYTES);
   const longSlices = await slicesOf(db, { from: LONG_EVENTS, length: 1 }, { bytes: longBytes, rows });
   const sliceOf = (span: Sql, isLong: boolean): FreshSlice => {
     const condition = sql`${span} and ${within(upTo)} and (${HAS_LONG_PROPERTIES}) = ${isLong ? sql`true` : sql`false`}`;
@@ -86,6 +90,27 @@ export async function sliceFresh(db: Connection, upTo: Watermark, mostBytes: num
 /** Parsing the properties is most of the work, and a sample shows well enough which are common. */
 export async function commonPropertiesOf(db: Connection, { condition }: FreshSlice): Promise<string[]> {
   const { count } = await db.row<{ count: number }>(sql`select count(*) as count from fresh where ${condition}`);
-  const isSampled = sql`hash(seq) % ${integer(Math.ceil((count + 1) / LAYOUT_SAMPLE))} = 0`;
+  const isSampled = oneRowIn(count / LAYOUT_SAMPLE);
   return commonProperties(db, [jsonRows(sql`(from fresh where ${condition} and ${isSampled})`)]);
+}
+
+/** About the JSON of those events that are heavy. A question parses 2,048 fresh events at once, so few may be. */
+export function heavyBytesIn(facts: readonly Fact[]): number {
+  let heavyBytes = 0;
+  for (const fact of facts) {
+    if (fact.type !== "event") continue;
+    let bytes = 0;
+    for (const [name, value] of fact.properties)
+      bytes += 30 + name.length + (typeof value === "number" || value === null ? 10 : plainText(value).length);
+    if (bytes > HEAVY_EVENT_BYTES) heavyBytes += bytes;
+  }
+  return heavyBytes;
+}
+
+/** The same of the fresh events. */
+export async function readHeavyBytes(db: Connection): Promise<number> {
+  const { bytes } = await db.row<{ bytes: number }>(sql`
+    select coalesce(sum(bytes), 0) as bytes from (select strlen(properties) as bytes from fresh union all select bytes from ${LONG_EVENTS})
+    where bytes > ${HEAVY_EVENT_BYTES}`);
+  return bytes;
 }

@@ -24,6 +24,8 @@ import { propertyUses } from "./vocabulary.ts";
 
 /** A project gives this many properties a column, so that unbounded keys cannot widen the schema. */
 export const MAX_COLUMNS = 200;
+/** The Parquet writer needs memory for each. */
+const MOST_SEGMENT_COLUMNS = 64;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
 /** Of a segment's property cells. Empty ones cost time and memory too, so sparse properties share the overflow column. */
@@ -57,8 +59,13 @@ export async function commonProperties(
       select name, sum(uses) as total, (select count(*) from ${unionOf(parts, () => sql`1`)}) as events
       from (${uses}) group by name having total >= greatest(${COMMON_USES}, ${COMMON_SHARE} * events))
     qualify avg(total) over (order by total desc, name) >= ${LEAST_FILLED_SHARE} * events
-    order by total desc, name limit ${integer(MAX_COLUMNS)}`);
+    order by total desc, name limit ${integer(MOST_SEGMENT_COLUMNS)}`);
   return common.map(({ name }) => name);
+}
+
+/** A condition that keeps about one row in so many. */
+export function oneRowIn(rows: number): Sql {
+  return sql`hash(seq) % ${integer(Math.max(1, Math.ceil(rows)))} = 0`;
 }
 
 /** Gives these properties columns, as long as the project has columns left. */

@@ -3,21 +3,20 @@ import pLimit, { type LimitFunction } from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
-import { plainText } from "../model/values.ts";
 import { Catalog } from "./catalog.ts";
+import { copyCatalog, isMostlyFree } from "./catalog-copy.ts";
 import { mergeSmallSegments } from "./compaction.ts";
 import { giveUpSegments } from "./give-up.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { segmentsNear } from "./live-repeats.ts";
-import { LONG_CELL_BYTES } from "./long-properties.ts";
 import { expireRejects } from "./rejects.ts";
-import { LONG_EVENTS, MOST_LONG_BYTES, seal } from "./sealing.ts";
+import { heavyBytesIn, readHeavyBytes, seal } from "./sealing.ts";
 import { mostLogBytes, type SharedDatabase } from "./shared-database.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 import { squashTraffic } from "./traffic.ts";
 import { expireTrash } from "./trash/expire.ts";
 import { findLostSegments } from "./verify.ts";
-import { findRepeatedWords, squashVocabulary } from "./vocabulary.ts";
+import { countWords, findRepeatedWords, squashVocabulary } from "./vocabulary.ts";
 import { Writer, type Written } from "./writer.ts";
 
 export interface Compacted {
@@ -47,6 +46,10 @@ export class Store {
   readonly rewrites: LimitFunction = pLimit(1);
   readonly #releases = pLimit(1);
 
+  /** Of the fresh events: see `heavyBytesIn`. */
+  #heavyBytes = 0;
+  /** The rows of the vocabulary when it was last squashed. */
+  #squashedWords = 0;
   /** The revision and the size of the log after the last `compact`. */
   #tidied = { revision: -1, logBytes: 0 };
 
@@ -56,26 +59,25 @@ export class Store {
   }
 
   static async open(path: string, shared: SharedDatabase): Promise<Store> {
-    return new Store(await Catalog.open(path, shared));
+    const store = new Store(await Catalog.open(path, shared));
+    // Damage is for whatever needs the events to report.
+    await store.#sealIfHeavy(await store.catalog.read(({ db }) => readHeavyBytes(db.urgent)).catch(() => 0));
+    return store;
   }
 
-  /** Whoever sends long events waits while they are sealed, so that they never gather faster than that. */
+  /** Whoever sends heavy events waits while they are sealed, so that they never gather faster than that. */
   async write(facts: readonly Fact[], source: string): Promise<Written> {
     const written = await this.writer.write(facts, source);
-    // The facts are stored, and upkeep reports whatever is in the way.
-    if (facts.some(mayBeLong)) await this.#sealLongEvents().catch(() => {});
+    await this.#sealIfHeavy(heavyBytesIn(facts));
     return written;
   }
 
-  async #sealLongEvents(): Promise<void> {
-    const areTooMany = async (): Promise<boolean> => {
-      const query = sql`select coalesce(sum(bytes), 0) as bytes from ${LONG_EVENTS}`;
-      return (await this.catalog.read(({ db }) => db.urgent.row<{ bytes: number }>(query))).bytes > MOST_LONG_BYTES;
-    };
-    if (!(await areTooMany())) return;
-    await this.rewrites(async () => {
-      if (await areTooMany()) await this.#seal();
-    });
+  async #sealIfHeavy(addedBytes: number): Promise<void> {
+    this.#heavyBytes += addedBytes;
+    const isHeavy = (): boolean => this.#heavyBytes > this.catalog.settings.sqlMemoryBytes / 32;
+    if (addedBytes === 0 || !isHeavy()) return;
+    // The events are stored, and the next compaction reports whatever is in the way.
+    await this.rewrites(() => isHeavy() && this.#seal()).catch(() => {});
   }
 
   /**
@@ -126,8 +128,8 @@ export class Store {
   }
 
   /** `sparingly` is for a schedule: see `mergeSmallSegments`. */
-  compact(sparingly: boolean, signal?: AbortSignal): Promise<Compacted> {
-    return this.rewrites(async () => {
+  async compact(sparingly: boolean, signal?: AbortSignal): Promise<Compacted> {
+    const compacted = await this.rewrites(async () => {
       await expireRejects(this.catalog);
       await expireTrash(this.catalog);
       return {
@@ -135,6 +137,9 @@ export class Store {
         mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
       };
     });
+    if (this.imports.activeCount === 0 && (await isMostlyFree(this.catalog)))
+      await this.exclusively(() => copyCatalog(this.catalog));
+    return compacted;
   }
 
   /** Whether so much has come that it should not wait for the schedule. */
@@ -147,11 +152,14 @@ export class Store {
   async #seal(signal?: AbortSignal): Promise<number> {
     const { catalog } = this;
     if (catalog.state.revision === this.#tidied.revision) return 0;
+    this.#heavyBytes = 0;
     const sealed = await seal(catalog, signal);
     const revision = await catalog.database.using(async (connection) => {
-      await findRepeatedWords(connection.background);
+      // With millions of names, a few more rows are not worth reading them all.
+      const squashesWords = (await countWords(connection)) > 1.1 * this.#squashedWords;
+      if (squashesWords) await findRepeatedWords(connection.background);
       return catalog.commit(async ({ db, state }) => {
-        await squashVocabulary(db);
+        if (squashesWords) this.#squashedWords = await squashVocabulary(db);
         await squashTraffic(db);
         await db.run(sql`delete from state`);
         // What came after the sealing began is still fresh.
@@ -182,13 +190,4 @@ export class Store {
     await this.exclusively(() => this.writer.idle());
     await this.catalog.close();
   }
-}
-
-/** A character is seldom over three bytes of JSON, and a property has about 30 more. */
-function mayBeLong(fact: Fact): boolean {
-  if (fact.type !== "event") return false;
-  let length = 0;
-  for (const [name, value] of fact.properties)
-    length += 10 + name.length + (value === null ? 0 : plainText(value).length);
-  return 3 * length > LONG_CELL_BYTES;
 }

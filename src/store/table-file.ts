@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import sql, { join, type Sql } from "sql-template-tag";
+import sql, { empty, join, type Sql } from "sql-template-tag";
 import { type Connection, identifier, ROW_GROUP_BYTES, textLiteral } from "./database.ts";
 import { cannotWrite, replaceFile } from "./replace-file.ts";
 
@@ -15,15 +15,25 @@ export function tableFormatOf(path: string): TableFormat {
   throw cannotWrite(path, "its name must end in .csv or .parquet");
 }
 
-/** Writes a query's rows, in order, as CSV or Parquet. The path gets the whole file or stays as it was. Resolves to the number of rows. */
-export async function writeTableFile(db: Connection, query: Sql, path: string): Promise<number> {
+/**
+ * Writes a query's rows as CSV or Parquet, and resolves to their number. The path gets the whole file or stays as it was.
+ * Keeping their order holds rows in memory.
+ */
+export async function writeTableFile(
+  db: Connection,
+  query: Sql,
+  path: string,
+  { inAnyOrder = false } = {},
+): Promise<number> {
   const format = tableFormatOf(path);
   return replaceFile(path, [], async (draft) => {
     const [rows, options] =
       format === "csv"
         ? [await withoutFormulas(db, query), sql`format csv, header`]
         : [query, sql`format parquet, ${ROW_GROUP_BYTES}`];
-    return db.run(sql`copy (${rows}) to ${textLiteral(draft)} (${options}, use_tmp_file false)`);
+    return db.run(
+      sql`copy (${rows}) to ${textLiteral(draft)} (${options}, use_tmp_file false ${inAnyOrder ? sql`, preserve_order false` : empty})`,
+    );
   });
 }
 

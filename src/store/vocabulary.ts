@@ -141,13 +141,18 @@ export async function findRepeatedWords(db: Connection): Promise<void> {
     select kind, name from vocabulary where batch = ${LIVE_BATCH} group by all having count(*) > 1`);
 }
 
-/** Every live commit adds rows. This leaves one for each of the `repeated_words`, and touches no other. */
-export async function squashVocabulary(db: Connection): Promise<void> {
+/** Every live commit adds rows. This leaves one for each of the `repeated_words`, and resolves to `countWords`. */
+export async function squashVocabulary(db: Connection): Promise<number> {
   const isRepeated = sql`batch = ${LIVE_BATCH} and exists (
     from repeated_words as repeated where repeated.kind = vocabulary.kind and repeated.name = vocabulary.name)`;
   await db.run(sql`create or replace temp table squashed as ${squashedWords(sql`vocabulary where ${isRepeated}`)}`);
   await db.run(sql`delete from vocabulary where ${isRepeated}`);
   await db.run(sql`insert into vocabulary select * from squashed`);
+  return countWords(db);
+}
+
+export async function countWords(db: Connection): Promise<number> {
+  return (await db.urgent.row<{ words: number }>(sql`select count(*) as words from vocabulary`)).words;
 }
 
 /** Refuses events whose names would take the project past its limit. */
