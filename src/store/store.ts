@@ -77,7 +77,7 @@ export class Store {
     const isHeavy = (): boolean => this.#heavyBytes > this.catalog.settings.sqlMemoryBytes / 32;
     if (addedBytes === 0 || !isHeavy()) return;
     // The events are stored, and the next compaction reports whatever is in the way.
-    await this.rewrites(() => isHeavy() && this.#seal()).catch(() => {});
+    await this.rewrites(async () => isHeavy() && this.#seal()).catch(() => {});
   }
 
   /**

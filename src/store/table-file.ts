@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import sql, { empty, join, type Sql } from "sql-template-tag";
-import { type Connection, identifier, ROW_GROUP_BYTES, textLiteral } from "./database.ts";
+import { type Connection, identifier, integer, ROW_GROUP_BYTES, textLiteral } from "./database.ts";
 import { cannotWrite, replaceFile } from "./replace-file.ts";
 
 type TableFormat = "csv" | "parquet";
@@ -40,19 +40,32 @@ export async function writeTableFile(
 async function withoutFormulas(db: Connection, query: Sql): Promise<Sql> {
   const columns = await db.rows<{ name: string; type: string; header: string }>(sql`
     select column_name as name, column_type as type, ${defused(sql`column_name`)} as header from (describe ${query})`);
-  const cells = columns.map(({ name, type, header }) => {
-    return sql`${csvCell(identifier(name), type)} as ${identifier(header)}`;
+  const [numbers, texts] = [
+    columns.filter(({ type }) => type === "DOUBLE"),
+    columns.filter(({ type }) => !PLAIN_TYPE.test(type)),
+  ];
+  // Through lists, because a pattern for each of a thousand columns would take a gigabyte.
+  const listOf = (some: typeof columns, edit: Sql): Sql =>
+    sql`list_transform([${join([...some.map(({ name, type }) => textOf(identifier(name), type)), sql`null::varchar`])}], lambda cell: ${edit})`;
+  // A property's 5 is the text "5" everywhere else, and must join with that.
+  const withoutZero = sql`regexp_replace(cell, '\\.0$', '')`;
+  // A phone number or a negative one computes nothing.
+  const harmless = sql`if(regexp_full_match(cell, '[+-]\\d+(\\.\\d+)?'), cell, ${defused(sql`cell`)})`;
+  const plain = columns.filter((column) => !numbers.includes(column) && !texts.includes(column));
+  const cells = columns.map((column) => {
+    const value = numbers.includes(column)
+      ? sql`#1[${integer(numbers.indexOf(column) + 1)}]`
+      : texts.includes(column)
+        ? sql`#2[${integer(texts.indexOf(column) + 1)}]`
+        : sql`#${integer(plain.indexOf(column) + 3)}`;
+    return sql`${value} as ${identifier(column.header)}`;
   });
-  return sql`select ${join(cells)} from (${query})`;
+  const lists = [listOf(numbers, withoutZero), listOf(texts, harmless), ...plain.map(({ name }) => identifier(name))];
+  return sql`select ${join(cells)} from (select ${join(lists)} from (${query}))`;
 }
 
-function csvCell(value: Sql, type: string): Sql {
-  // A property's 5 is the text "5" everywhere else, and must join with that.
-  if (type === "DOUBLE") return sql`regexp_replace(${value}::varchar, '\\.0$', '')`;
-  if (PLAIN_TYPE.test(type)) return value;
-  const text = /^(STRUCT|MAP)|\]$/.test(type) ? sql`to_json(${value})::varchar` : sql`${value}::varchar`;
-  // A phone number or a negative one computes nothing.
-  return sql`if(regexp_full_match(${text}, '[+-]\\d+(\\.\\d+)?'), ${text}, ${defused(text)})`;
+function textOf(value: Sql, type: string): Sql {
+  return /^(STRUCT|MAP)|\]$/.test(type) ? sql`to_json(${value})::varchar` : sql`${value}::varchar`;
 }
 
 /**
