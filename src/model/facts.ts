@@ -4,8 +4,14 @@ import { LIMITS } from "./limits.ts";
 import { quoted } from "./text.ts";
 import type { Value } from "./values.ts";
 
+/** What an admin can take in from quarantine. */
+interface Returnable {
+  /** Its number there. The commit that stores it removes that row, which is what stores it exactly once. */
+  readonly quarantineSeq?: number;
+}
+
 /** With both ids, an event also links the anonymous id to the user. */
-export interface Event extends PersonIds {
+export interface Event extends PersonIds, Returnable {
   readonly type: "event";
   readonly name: string;
   /** Milliseconds since 1970, UTC. */
@@ -22,20 +28,22 @@ export interface Event extends PersonIds {
 export type Pair = "device and user" | "any id and user" | "any two ids" | "two users";
 
 /** Says that an id is this user's. An id follows only its earliest link. */
-export interface Link {
+export interface Link extends Returnable {
   readonly type: "link";
   readonly from: Id;
   readonly userId: string;
   readonly time: number;
+  readonly uncorrectedTime?: number;
   /** By default, "any id and user". */
   readonly joins?: Pair;
 }
 
 /** Joins two user ids unconditionally. */
-export interface Merge {
+export interface Merge extends Returnable {
   readonly type: "merge";
   readonly userIds: readonly [string, string];
   readonly time: number;
+  readonly uncorrectedTime?: number;
   /** By default, "two users". */
   readonly joins?: Pair;
 }

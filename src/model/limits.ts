@@ -1,6 +1,6 @@
 import { DAY_MS } from "./duration.ts";
 
-/** What one event, body or project may hold. Input past a limit is refused, with the limit in the message. */
+/** What one event, body or project may hold. Input past a limit is refused or held back, with the limit in the message. */
 export const LIMITS = {
   nesting: 32,
   propertiesPerEvent: 2_000,
@@ -13,6 +13,9 @@ export const LIMITS = {
   reservedEventNames: 1_000,
   /** An alias or a merge from outside that would put more in one person is held for an admin. */
   signedInUsersPerPerson: 10,
+  /** Of the rejects of live traffic, only the newest are kept. */
+  liveRejectBytes: 4 << 20,
+  liveRejectDays: 30,
   /** Of the text of one person property, in UTF-8. */
   personValueBytes: 16 << 10,
   /** Of one call's JSON. */

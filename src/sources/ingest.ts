@@ -2,11 +2,11 @@ import { FootfallError } from "../model/errors.ts";
 import type { Fact, ProfileWrite } from "../model/facts.ts";
 import { readId } from "../model/ids.ts";
 import { LIMITS } from "../model/limits.ts";
+import { isSetOnce } from "../model/set-once.ts";
 import type { Store } from "../store/store.ts";
 import type { Written } from "../store/writer.ts";
 import type { Fields } from "./protocols/fields.ts";
 import { IGNORED } from "./protocols/ignored.ts";
-import { isSetOnce } from "./protocols/person.ts";
 import { rejectOf } from "./protocols/rejects.ts";
 import type { WriteOrder } from "./protocols/write-order.ts";
 
@@ -16,7 +16,11 @@ export interface IngestResult {
   readonly repeats: number;
   /** With a lake, and if there are any: events that are on disk, but not yet checked for being repeats. */
   readonly held?: number;
-  /** The calls that went to the rejects list, by their place in the batch. */
+  /** If there are any: events, aliases, merges and erasure requests that are on disk, and wait for an admin. */
+  readonly quarantined?: number;
+  /** If there are any: events that were not stored because their name is blocked. */
+  readonly blocked?: number;
+  /** The calls that went to the rejects list, in whole or in part, by their place in the batch. */
   readonly rejected: readonly { readonly index: number; readonly reason: string }[];
 }
 
@@ -54,6 +58,9 @@ export class Intake<Call = unknown> {
   readonly #places: number[] = [];
   #calls = 0;
   #rejects = 0;
+  /** The places of the calls of which one part was rejected, and the rest taken. */
+  readonly partlyRejected = new Set<number>();
+  #whollyRejected = 0;
 
   constructor(adapt: (call: Call) => Fact[], delivery?: Delivery) {
     this.#adapt = adapt;
@@ -62,7 +69,9 @@ export class Intake<Call = unknown> {
 
   /** Throws only if the batch as a whole has become too large. */
   add(call: Call): void {
-    for (const fact of this.#factsOf(call)) {
+    const facts = this.#factsOf(call);
+    const rejectsBefore = this.#rejects;
+    for (const fact of facts) {
       if (fact.type === "event" || fact.type === "profile")
         for (const name of fact.properties.keys()) this.namesLength += name.length;
       if (fact.type === "reject" && this.#isPastKeptRejects()) this.facts.push(IGNORED.furtherRejects);
@@ -70,26 +79,36 @@ export class Intake<Call = unknown> {
       this.#places.push(this.#calls);
       if (fact.type === "reject") this.#rejects++;
     }
+    if (this.#rejects > rejectsBefore) {
+      if (this.#rejects - rejectsBefore === facts.length) this.#whollyRejected++;
+      else this.partlyRejected.add(this.#calls);
+    }
     this.#calls++;
     if (this.#delivery && this.namesLength > LIMITS.bodyBytes)
       throw new FootfallError("too_large", `With dotted names, the properties are over ${LIMITS.bodyBytes >> 20} MB.`);
   }
 
-  resultOf({ events, repeats, held, refused }: Written): IngestResult {
-    const counts = { events, repeats, ...(held > 0 && { held }) };
+  resultOf({ events, repeats, held, quarantined, blocked, refused }: Written): IngestResult {
+    const counts = {
+      events,
+      repeats,
+      ...(held > 0 && { held }),
+      ...(quarantined > 0 && { quarantined }),
+      ...(blocked > 0 && { blocked }),
+    };
     const rejected: { index: number; reason: string }[] = [];
     if (this.#rejects + refused.size === 0) return { ...counts, rejected };
     for (const [i, fact] of this.facts.entries()) {
-      const reason = fact.type === "reject" ? fact.reason : refused.get(fact);
+      const reason = fact.type === "reject" ? fact.reason : refused.get(i);
       const index = this.#places[i];
       if (reason !== undefined && rejected.at(-1)?.index !== index) rejected.push({ index, reason });
     }
     return { ...counts, rejected };
   }
 
-  /** How many calls were not rejected. The result may not list all that were. */
+  /** How many calls were not wholly rejected. The result may not list all that were. */
   takenCalls({ refused }: Written): number {
-    return this.#calls - this.#rejects - refused.size;
+    return this.#calls - this.#whollyRejected - refused.size;
   }
 
   #factsOf(call: Call): Fact[] {

@@ -1,5 +1,5 @@
 import { signOfOwner, signsOfPair } from "../identity/sign-ins.ts";
-import type { Event, Fact, Link, Offset } from "../model/facts.ts";
+import type { Event, Fact, Link, Merge, Offset } from "../model/facts.ts";
 import { ownerOf } from "../model/ids.ts";
 import type { Commit } from "./catalog.ts";
 import type { Cell } from "./database.ts";
@@ -10,13 +10,14 @@ import type { NumberedLink, OwnedFact } from "./live-facts.ts";
 import type { LiveIds } from "./live-ids.ts";
 import type { Repeatable } from "./live-repeats.ts";
 import { propertiesCell } from "./long-properties.ts";
+import { type Quarantined, QuarantineRows } from "./quarantine/rows.ts";
+import type { LiveRejects } from "./rejects.ts";
 import type { SignedIn } from "./signed-in.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 import { storeOffsets, TrafficCounts } from "./traffic.ts";
 import { wordsOfFacts } from "./vocabulary.ts";
 
-type Table =
-  "fresh" | "long_properties" | "repeats" | "held" | "links" | "stated_links" | "merges" | "profile_writes" | "rejects";
+type Table = "fresh" | "long_properties" | "repeats" | "held" | "links" | "stated_links" | "merges" | "profile_writes";
 
 /** The table rows of one live commit. */
 export class LiveRows {
@@ -33,8 +34,9 @@ export class LiveRows {
     stated_links: [],
     merges: [],
     profile_writes: [],
-    rejects: [],
   };
+  readonly #rejects: Cell[][] = [];
+  readonly #quarantined: QuarantineRows;
   readonly #owned: OwnedFact[] = [];
   readonly #links: NumberedLink[] = [];
   readonly #merges: [low: number, high: number][] = [];
@@ -45,15 +47,14 @@ export class LiveRows {
     this.#commit = commit;
     this.#ids = ids;
     this.#signedIn = signedIn;
+    this.#quarantined = new QuarantineRows(commit);
   }
 
+  /** A link or a merge has been through `noteSigns`. */
   add(fact: Fact, source: string): void {
     const { state } = this.#commit;
     if (fact.type === "link" || fact.type === "merge" || fact.type === "profile")
       this.traffic.add(source, "identity", 1);
-    if (fact.type === "link" || fact.type === "merge")
-      for (const [text, sign] of signsOfPair(fact))
-        this.#signedIn.note(this.#ids.numberOf({ kind: "user", text }), sign);
     switch (fact.type) {
       case "event": {
         const { userId, anonymousId, time } = fact;
@@ -90,8 +91,11 @@ export class LiveRows {
         this.#owned.push({ actor, fact });
         return;
       }
+      case "erasure":
+        this.quarantine(fact, source);
+        return;
       case "reject":
-        this.#rows.rejects.push([LIVE_BATCH, source, this.#now, ...rejectCells(fact)]);
+        this.#rejects.push([LIVE_BATCH, source, this.#now, ...rejectCells(fact)]);
         this.traffic.add(source, "rejects", 1);
         return;
       case "ignored":
@@ -102,17 +106,33 @@ export class LiveRows {
     }
   }
 
+  /** Numbers the user ids of a link or a merge, and notes what it says of them. */
+  noteSigns(fact: Link | Merge): number[] {
+    return signsOfPair(fact).map(([text, sign]) => {
+      const id = this.#ids.numberOf({ kind: "user", text });
+      this.#signedIn.note(id, sign);
+      return id;
+    });
+  }
+
+  quarantine(fact: Quarantined, source: string): void {
+    // So that an erasure knows the ids.
+    if (fact.type === "event") this.#numberIds(fact);
+    this.#quarantined.add(fact, source);
+    this.traffic.add(source, "quarantined", 1);
+  }
+
   /** Kept aside in case an undo or a backfill takes its original away. */
   addRepeat(event: Event, source: string): void {
-    if (event.anonymousId !== null) this.#ids.numberOf({ kind: "anonymous", text: event.anonymousId });
-    this.#rows.repeats.push(this.#eventCells(event, this.#actorOf(event), source));
+    this.#rows.repeats.push(this.#eventCells(event, this.#numberIds(event), source));
   }
 
   hold(fact: Repeatable, source: string): void {
     this.#rows.held.push([++this.#commit.state.lastSeq, source, fact.time, heldJson(fact)]);
   }
 
-  async store(): Promise<void> {
+  /** Resolves to the bytes of the rejects and of what was held back, which no sealing will move. */
+  async store(rejects: LiveRejects): Promise<number> {
     const { db, state } = this.#commit;
     const { fresh, profile_writes, links, merges } = this.#rows;
     state.rowCount += fresh.length + profile_writes.length;
@@ -124,6 +144,13 @@ export class LiveRows {
     await db.append("vocabulary", wordsOfFacts(this.#owned.map(({ fact }) => fact)));
     await db.append("traffic", this.traffic.rows(this.#now));
     await storeOffsets(db, state.revision, this.#offsets);
+    return (await rejects.store(db, this.#rejects)) + (await this.#quarantined.store());
+  }
+
+  /** Gives the actor's number. */
+  #numberIds(event: Event): number {
+    if (event.anonymousId !== null) this.#ids.numberOf({ kind: "anonymous", text: event.anonymousId });
+    return this.#actorOf(event);
   }
 
   #actorOf(event: Event): number {

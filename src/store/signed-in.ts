@@ -18,7 +18,7 @@ const TABLES = [
 export class SignedIn {
   /** By id number: `none`, `used` or `signedIn`. */
   #signs = new Uint8Array(0);
-  readonly #unstored: Record<(typeof TABLES)[number][0], Cell[][]> = { maybe_devices: [], signed_in: [] };
+  readonly #unstored: Record<(typeof TABLES)[number][0], [id: number][]> = { maybe_devices: [], signed_in: [] };
 
   static async read(db: Connection): Promise<SignedIn> {
     const signedIn = new SignedIn();
@@ -29,27 +29,25 @@ export class SignedIn {
     return signedIn;
   }
 
-  has(id: number): boolean {
-    return this.#signs[id] === SIGNS.signedIn;
+  *[Symbol.iterator](): Generator<number> {
+    for (let id = 1; id < this.#signs.length; id++) if (this.#signs[id] === SIGNS.signedIn) yield id;
   }
 
-  /** Whether this sign would make the id a signed-in user, which it is not yet. */
-  wouldSignIn(id: number, sign: Sign): boolean {
-    return sign === SIGNS.signedIn ? !this.has(id) : sign === SIGNS.named && this.#signs[id] === SIGNS.used;
+  /** The ids that have become signed in since the last `store`. */
+  get added(): number[] {
+    return this.#unstored.signed_in.map(([id]) => id);
   }
 
-  /** Gives whether the id became signed in. */
-  note(id: number, sign: Sign): boolean {
-    if (this.wouldSignIn(id, sign)) {
+  note(id: number, sign: Sign): void {
+    const known = this.#signs[id] ?? SIGNS.none;
+    if (known === SIGNS.signedIn) return;
+    if (sign === SIGNS.signedIn || (sign === SIGNS.named && known === SIGNS.used)) {
       this.#set(id, SIGNS.signedIn);
       this.#unstored.signed_in.push([id]);
-      return true;
-    }
-    if (sign === SIGNS.used && !this.#signs[id]) {
+    } else if (sign === SIGNS.used && known === SIGNS.none) {
       this.#set(id, SIGNS.used);
       this.#unstored.maybe_devices.push([id]);
     }
-    return false;
   }
 
   async store(db: Connection): Promise<void> {

@@ -3,8 +3,11 @@ import type { Offset } from "../model/facts.ts";
 import type { Cell, Connection } from "./database.ts";
 import { ISO_TIME } from "./import-log.ts";
 
-/** `identity` is a link, a merge or a write of person properties. */
-export type Outcome = "events" | "repeats" | "identity" | "rejects" | "ignored";
+/** Live traffic that only the project's own code and secret key can send. All other sources are outside. */
+export const OWN_SOURCES: readonly string[] = ["library", "assign"];
+
+/** `identity` is a link, a merge or a write of person properties. `quarantined` is what was held for an admin. */
+export type Outcome = "events" | "repeats" | "identity" | "quarantined" | "rejects" | "ignored";
 
 /** What one source of live traffic has sent, over all time. */
 export interface SourceTraffic extends Readonly<Record<Exclude<Outcome, "ignored">, number>> {
@@ -35,7 +38,7 @@ export function readTraffic(db: Connection): Promise<SourceTraffic[]> {
   return db.urgent.rows<SourceTraffic>(sql`
     select * exclude (time), ${ISO_TIME} as "lastSeenAt" from (
       select source, ${total("events")} as events, ${total("repeats")} as repeats, ${total("identity")} as identity,
-        ${total("rejects")} as rejects, max(last_time) as time,
+        ${total("quarantined")} as quarantined, ${total("rejects")} as rejects, max(last_time) as time,
         coalesce(list({what: what, count: count::double} order by what) filter (outcome = 'ignored'), []) as ignored
       from (${SQUASHED}) group by source)
     order by source`);

@@ -1,54 +1,46 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
-import type { Event, Fact, ProfileWrite } from "../model/facts.ts";
-import { LIMITS } from "../model/limits.ts";
-import { REPEAT_WINDOW_MS, type Sighting } from "../model/repeats.ts";
-import { quoted } from "../model/text.ts";
-import { canBeParted } from "./bulk-repeats.ts";
+import { bytesOf } from "../model/fact-bytes.ts";
+import type { Fact } from "../model/facts.ts";
 import type { Catalog, Commit } from "./catalog.ts";
 import { ErasedFacts } from "./erasure/keep-out.ts";
 import { notStored } from "./faults.ts";
 import { deleteHeld } from "./held-facts.ts";
+import { type Batch, LiveCommit, type Memory, type Written } from "./live-commit.ts";
 import { LiveIds } from "./live-ids.ts";
 import { LiveRepeats } from "./live-repeats.ts";
-import { LiveRows } from "./live-rows.ts";
+import { EventNames } from "./quarantine/event-names.ts";
+import { JoinLimit } from "./quarantine/join-limit.ts";
+import { removeQuarantined } from "./quarantine/rows.ts";
+import { LiveRejects } from "./rejects.ts";
 import { SignedIn } from "./signed-in.ts";
-import { LIVE_BATCH } from "./snapshot.ts";
-import { readEventNames } from "./vocabulary.ts";
 
-export interface Written {
-  events: number;
-  repeats: number;
-  /** Events that are on disk, but whose repeat check has to wait for the lake. */
-  held: number;
-  /** Events that went to the rejects list instead, with the reason. */
-  readonly refused: Map<Fact, string>;
+export type { Written };
+
+/** The weight stands for the time that facts take to store, and the bytes for their memory. */
+interface Load {
+  weight: number;
+  bytes: number;
 }
 
-interface Request {
-  readonly facts: readonly Fact[];
-  readonly source: string;
+interface Request extends Batch, Readonly<Load> {
   /** The rows of `held` that these facts come from. */
   readonly heldSeqs: readonly number[];
-  readonly weight: number;
   resolve(written: Written): void;
   reject(error: unknown): void;
-}
-
-/** What the writer remembers of the stored events. It holds until an import comes or goes. */
-interface Memory {
-  readonly validFor: string;
-  readonly eventNames: Set<string>;
-  readonly repeats: LiveRepeats;
-  readonly signedIn: SignedIn;
 }
 
 // A fact weighs 1, and more with many properties.
 const PROPERTIES_PER_WEIGHT = 10;
 /** Past this much in the queue, senders are told to come back later. */
-const MAX_WAITING_WEIGHT = 200_000;
+const MOST_WAITING: Load = { weight: 200_000, bytes: 96 << 20 };
 /** A commit takes no further request once it has this much, so that no sender waits long for another's. */
 const COMMIT_WEIGHT = 20_000;
+/** Nor one that would take it past this. A commit holds several copies of its text. */
+const COMMIT_BYTES = 16 << 20;
+/** Rejects that were trimmed, and quarantined events, take their full size on disk until the next checkpoint. */
+const CHECKPOINT_BYTES = 8 << 20;
 /** Starting over after a failure is dear, so a failing disk is not tried for every request. */
 const REST_AFTER_FAILURE_MS = 1_000;
 
@@ -57,12 +49,14 @@ export class Writer {
   readonly #catalog: Catalog;
   readonly #waiting: Request[] = [];
   /** With that of the running commit. */
-  #waitingWeight = 0;
+  #load: Load = { weight: 0, bytes: 0 };
+  #keptAsideBytes = 0;
   #failure: { readonly error: FootfallError; readonly until: number } | undefined;
   #draining: Promise<void> | undefined;
   readonly #erased = new ErasedFacts();
   #ids = new LiveIds();
-  #memory: Memory | undefined;
+  /** It holds until an import comes or facts go. */
+  #memory: (Memory & { readonly validFor: string }) | undefined;
 
   constructor(catalog: Catalog) {
     this.#catalog = catalog;
@@ -72,14 +66,15 @@ export class Writer {
   write(facts: readonly Fact[], source: string, heldSeqs: readonly number[] = []): Promise<Written> {
     return new Promise((resolve, reject) => {
       if (this.#failure && performance.now() < this.#failure.until) throw this.#failure.error;
-      const weight = facts.reduce((sum, fact) => sum + weightOf(fact), 0);
-      if (this.#waitingWeight > 0 && this.#waitingWeight + weight > MAX_WAITING_WEIGHT) {
+      const { weight, bytes } = loadOf(facts);
+      const total = { weight: this.#load.weight + weight, bytes: this.#load.bytes + bytes };
+      if (this.#load.weight > 0 && (total.weight > MOST_WAITING.weight || total.bytes > MOST_WAITING.bytes)) {
         throw new FootfallError("overloaded", "Events are arriving faster than they can be stored. Try again.", {
           kind: "busy",
         });
       }
-      this.#waiting.push({ facts, source, heldSeqs, weight, resolve, reject });
-      this.#waitingWeight += weight;
+      this.#waiting.push({ facts, source, heldSeqs, weight, bytes, resolve, reject });
+      this.#load = total;
       this.#draining ??= this.#drain();
     });
   }
@@ -87,6 +82,11 @@ export class Writer {
   /** For a commit that renames ids. Call it inside that commit. */
   forgetIds(): void {
     this.#ids = new LiveIds();
+  }
+
+  /** For a commit that blocks or unblocks names. Call it inside that commit. */
+  forgetNames(): void {
+    this.#memory = undefined;
   }
 
   async idle(): Promise<void> {
@@ -97,93 +97,87 @@ export class Writer {
     while (this.#waiting.length > 0) {
       // Requests that have already reached this process join in.
       await nextTurn();
-      let weight = 0;
-      let taken = 0;
-      while (taken < this.#waiting.length && weight < COMMIT_WEIGHT) weight += this.#waiting[taken++].weight;
-      const requests = this.#waiting.splice(0, taken);
+      const { requests, weight, bytes } = this.#takeRequests();
       try {
         const results = await this.#catalog.commit((commit) => this.#store(commit, requests));
+        if (this.#keptAsideBytes > CHECKPOINT_BYTES) await this.#checkpoint();
         for (const [i, request] of requests.entries()) request.resolve(results[i]);
-        this.#waitingWeight -= weight;
+        this.#load = { weight: this.#load.weight - weight, bytes: this.#load.bytes - bytes };
       } catch (cause) {
         const error = notStored(cause);
         this.#failure = { error, until: performance.now() + REST_AFTER_FAILURE_MS };
         this.#ids = new LiveIds();
         this.#memory = undefined;
-        this.#waitingWeight = 0;
+        this.#load = { weight: 0, bytes: 0 };
         for (const request of [...requests, ...this.#waiting.splice(0)]) request.reject(error);
       }
     }
     this.#draining = undefined;
   }
 
-  async #store(commit: Commit, sent: readonly Request[]): Promise<Written[]> {
-    const screen = await this.#erased.screen(commit);
-    const requests = sent.map((request) => ({ ...request, facts: request.facts.map(screen) }));
-    const { eventNames, repeats, signedIn } = await this.#recall(commit);
-    await this.#ids.catchUp(commit);
-    const hasRoomFor = ({ name }: Event): boolean =>
-      eventNames.has(name) || (eventNames.size < LIMITS.eventNames && Boolean(eventNames.add(name)));
-    const canRepeat = (fact: Fact): fact is Event | ProfileWrite =>
-      fact.type === "profile" || (fact.type === "event" && hasRoomFor(fact));
-    const { originals, undecided } = await repeats.find(
-      commit.snapshot,
-      requests.flatMap(({ facts }) => facts.filter(canRepeat)),
-    );
+  /** Those of the next commit: at least one. */
+  #takeRequests(): Load & { requests: Request[] } {
+    let [weight, bytes, count] = [0, 0, 0];
+    for (const request of this.#waiting) {
+      if (count > 0 && (weight >= COMMIT_WEIGHT || bytes + request.bytes > COMMIT_BYTES)) break;
+      weight += request.weight;
+      bytes += request.bytes;
+      count++;
+    }
+    return { requests: this.#waiting.splice(0, count), weight, bytes };
+  }
 
-    const rows = new LiveRows(commit, this.#ids, signedIn);
-    const results = requests.map(({ facts, source }) => {
-      const written: Written = { events: 0, repeats: 0, held: 0, refused: new Map() };
-      for (const fact of facts) {
-        if ((fact.type === "event" || fact.type === "profile") && undecided.has(fact)) {
-          rows.hold(fact, source);
-          written.held += Number(fact.type === "event");
-          continue;
-        }
-        if (fact.type === "profile" && originals.has(fact)) continue;
-        if (fact.type !== "event") rows.add(fact, source);
-        else if (!eventNames.has(fact.name)) {
-          const reason = `The project has ${LIMITS.eventNames} event names, and no room for ${quoted(fact.name)}.`;
-          const raw = JSON.stringify({ ...fact, properties: Object.fromEntries(fact.properties) });
-          rows.add({ type: "reject", reason, raw, ids: [fact.userId ?? [], fact.anonymousId ?? []].flat() }, source);
-          written.refused.set(fact, reason);
-        } else if (originals.has(fact)) {
-          if (mayComeBack(fact, source, originals.get(fact) as Sighting)) rows.addRepeat(fact, source);
-          written.repeats++;
-        } else {
-          rows.add(fact, source);
-          written.events++;
-        }
-      }
-      rows.traffic.add(source, "events", written.events);
-      rows.traffic.add(source, "repeats", written.repeats);
-      return written;
-    });
-    await rows.store();
+  async #store(commit: Commit, requests: readonly Request[]): Promise<Written[]> {
+    const { db } = commit;
+    const screen = await this.#erased.screen(commit);
+    const returning: number[] = [];
+    for (const { facts } of requests)
+      for (const fact of facts) if ("quarantineSeq" in fact) returning.push(fact.quarantineSeq as number);
+    const claimed = await removeQuarantined(db, returning);
+    const isDue = (fact: Fact): boolean => !("quarantineSeq" in fact) || claimed.has(fact.quarantineSeq as number);
+    const batches = requests.map(({ facts, source }) => ({
+      source,
+      facts: (returning.length === 0 ? facts : facts.filter(isDue)).map(screen),
+    }));
+    await this.#ids.catchUp(commit);
+    const live = new LiveCommit(commit, this.#ids, await this.#recall(commit));
+    const results = await live.store(batches);
+    this.#keptAsideBytes += live.keptAsideBytes;
     await deleteHeld(
-      commit.db,
+      db,
       requests.flatMap(({ heldSeqs }) => heldSeqs),
     );
     return results;
   }
 
+  /** Between two commits, since DuckDB refuses it during one. It changes no fact, and the next commit meets any lasting fault. */
+  async #checkpoint(): Promise<void> {
+    this.#keptAsideBytes = 0;
+    await this.#catalog.database.using((db) => db.urgent.run(sql`checkpoint`)).catch(() => {});
+  }
+
   async #recall({ db, state }: Commit): Promise<Memory> {
     const validFor = `${state.epoch} ${state.lastImport}`;
     if (this.#memory?.validFor !== validFor) {
-      const eventNames = new Set((await readEventNames(db)).map(({ name }) => name));
-      this.#memory = { validFor, eventNames, repeats: new LiveRepeats(), signedIn: await SignedIn.read(db) };
+      const signedIn = await SignedIn.read(db);
+      this.#memory = {
+        validFor,
+        names: await EventNames.read(db),
+        repeats: new LiveRepeats(),
+        signedIn,
+        joins: new JoinLimit(signedIn),
+        rejects: new LiveRejects(),
+      };
     }
     return this.#memory;
   }
 }
 
-/** Whether an undo or a backfill could take the original away and leave this repeat. */
-function mayComeBack({ time }: Event, source: string, original: Sighting): boolean {
-  // One that matched only by its uncorrected time is a retry, which the stored times could not tell from a new event.
-  if (original.batch === LIVE_BATCH && Math.abs(original.time - time) > REPEAT_WINDOW_MS) return false;
-  return original.source !== source || canBeParted(original, { time, batch: LIVE_BATCH });
-}
-
-function weightOf(fact: Fact): number {
-  return "properties" in fact ? Math.max(1, Math.ceil(fact.properties.size / PROPERTIES_PER_WEIGHT)) : 1;
+function loadOf(facts: readonly Fact[]): Load {
+  const load = { weight: 0, bytes: 0 };
+  for (const fact of facts) {
+    load.weight += "properties" in fact ? Math.max(1, Math.ceil(fact.properties.size / PROPERTIES_PER_WEIGHT)) : 1;
+    load.bytes += bytesOf(fact);
+  }
+  return load;
 }

@@ -2,14 +2,13 @@ import sql from "sql-template-tag";
 import { expect, test } from "vitest";
 import { factsOfMessage } from "../../src/sources/protocols/message.ts";
 import { inferSignIns } from "../../src/store/signed-in.ts";
+import { mixpanel, posthog } from "../collector/outside.ts";
 import { projectForEachTest } from "../import/harness.ts";
-import { alias, identify, instant, track } from "../support/calls.ts";
+import { alias, identify, track } from "../support/calls.ts";
 import { jsonLines } from "../support/temp-project.ts";
 
 const project = projectForEachTest();
 const uuid = (prefix) => `${prefix}0000000-1111-4222-8333-444444444444`;
-const posthog = (event, distinct_id, properties = {}) => ({ event, distinct_id, timestamp: instant(0), properties });
-const mixpanel = (event, properties) => ({ event, properties });
 
 function send(source, calls) {
   const facts = factsOfMessage(Buffer.from(JSON.stringify(calls)), { receivedAt: Date.now(), timezone: "UTC" });
@@ -34,11 +33,12 @@ function forgetAndInfer() {
 
 test("Segment's users are signed in, and an alias's device is not", async () => {
   await send("segment", [track("s-ann", "e"), track("s-old", "e"), track("@s-phone", "e"), identify("s-bob@s-pad")]);
-  await send("segment", [alias("s-phone", "s-cy"), alias("s-unseen", "s-cy"), alias("s-old", "s-cy")]);
+  await send("segment", [alias("s-phone", "s-cy"), alias("s-old", "s-cy")]);
   await project.store.compact(false);
   const users = ["s-ann", "s-bob", "s-cy", "s-old"];
   expect(await signedIn(/^s-/)).toEqual(users);
   await forgetAndInfer();
+  await send("segment", [alias("s-unseen", "s-cy")]);
   expect(await signedIn(/^s-/)).toEqual(users);
 });
 

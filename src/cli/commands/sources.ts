@@ -13,9 +13,9 @@ export function addSourcesCommand(program: Command): void {
 }
 
 function renderSources({ sources, kafka }: OutputOf<"sources">): string[] {
-  const rows = sources.map(({ source, events, repeats, identity, rejects, lastSeenAt }) => [
+  const rows = sources.map(({ source, events, repeats, identity, quarantined, rejects, lastSeenAt }) => [
     source,
-    ...[events, repeats, identity, rejects].map(number),
+    ...[events, repeats, identity, quarantined, rejects].map(number),
     lastSeenAt.slice(0, 19).replace("T", " "),
   ]);
   const ignored = sources.flatMap(({ source, ignored: all }) =>
@@ -24,7 +24,10 @@ function renderSources({ sources, kafka }: OutputOf<"sources">): string[] {
   return [
     ...(rows.length === 0
       ? ["No live traffic has come yet."]
-      : table([["source", "events", "repeats", "identity", "rejects", "last seen (UTC)"], ...rows], "lrrrrl")),
+      : table(
+          [["source", "events", "repeats", "identity", "held back", "rejects", "last seen (UTC)"], ...rows],
+          "lrrrrrl",
+        )),
     ...(ignored.length === 0 ? [] : ["", ...table([["source", "not stored", "count"], ...ignored], "llr")]),
     ...(kafka ? ["", ...renderKafka(kafka)] : []),
   ];

@@ -50,7 +50,7 @@ export async function storeCalls(
   }
   try {
     const written = await project.write(intake.facts, source);
-    return { ...intake.resultOf(written), taken: intake.takenCalls(written) };
+    return { ...intake.resultOf(written), taken: intake.takenCalls(written), partlyRejected: intake.partlyRejected };
   } catch (cause) {
     if (cause instanceof FootfallError && cause.kind === "busy") throw cause;
     // Whatever went wrong, it was not the sender's doing, and every SDK that retries at all retries a 503.

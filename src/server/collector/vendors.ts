@@ -19,8 +19,10 @@ export interface Sent {
 }
 
 export interface Stored extends IngestResult {
-  /** How many calls were not rejected. */
+  /** How many calls were not wholly rejected. */
   readonly taken: number;
+  /** The places of the calls in `rejected` of which the rest was taken. */
+  readonly partlyRejected: ReadonlySet<number>;
 }
 
 export interface Refusal {
@@ -43,6 +45,13 @@ export interface Vendor {
 
 const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
+/** What was taken and is in no answer. A reply has these counts only where they are above 0. */
+const setAside = ({ quarantined, blocked }: Stored): object => ({ quarantined, blocked });
+
+function outcomeOf(stored: Stored): object {
+  return { events: stored.events, repeats: stored.repeats, ...setAside(stored), rejected: stored.rejected };
+}
+
 /** The user of Basic authorization, or a bearer token. */
 export function keyInHeader({ authorization = "" }: IncomingHttpHeaders): string | undefined {
   const [, scheme, value] = /^(Basic|Bearer) +(\S+)$/i.exec(authorization) ?? [];
@@ -55,7 +64,7 @@ export const SEGMENT: Vendor = {
   keyOf: ({ envelope, headers, parameters }) => envelope.writeKey || keyInHeader(headers) || parameters.writeKey,
   keyOfCall: (call) => call.writeKey,
   sentAt: ({ envelope }) => envelope.sentAt,
-  accept: ({ events, repeats, rejected }) => ({ success: true, events, repeats, rejected }),
+  accept: (stored) => ({ success: true, ...outcomeOf(stored) }),
   refuse: ({ status, error }) => ({ status, body: { success: false, error } }),
 };
 
@@ -65,7 +74,7 @@ export const POSTHOG: Vendor = {
   keyOf: ({ envelope, headers }) => envelope.api_key || envelope.token || keyInHeader(headers),
   keyOfCall: (call) => call.api_key || call.token || fieldsOf(call.properties).token,
   sentAt: ({ envelope, parameters }) => envelope.sent_at ?? parameters.sent_at ?? parameters._,
-  accept: ({ events, repeats, rejected }) => ({ status: 1, events, repeats, rejected }),
+  accept: (stored) => ({ status: 1, ...outcomeOf(stored) }),
   refuse: ({ status, error }) => {
     const type = status === 401 ? "authentication_error" : status < 500 ? "validation_error" : "server_error";
     return { status, body: { type, code: error.code, detail: error.message } };
@@ -76,10 +85,12 @@ export const POSTHOG: Vendor = {
 export const POSTHOG_V1: Vendor = {
   ...POSTHOG,
   sentAt: ({ envelope, headers }) => headers["posthog-request-timestamp"] ?? envelope.created_at,
-  accept: ({ rejected }, { calls }) => {
+  accept: ({ rejected, partlyRejected }, { calls }) => {
     const drops = rejected.flatMap(({ index, reason }) => {
       const { uuid } = fieldsOf(calls[index]);
-      return typeof uuid === "string" ? [[uuid, { result: "drop", details: reason }]] : [];
+      return typeof uuid === "string"
+        ? [[uuid, { result: partlyRejected.has(index) ? "warning" : "drop", details: reason }]]
+        : [];
     });
     return { results: Object.fromEntries(drops) };
   },
@@ -94,14 +105,23 @@ export const MIXPANEL: Vendor = {
   keyOf: () => undefined,
   keyOfCall: (call) => call.$token || fieldsOf(call.properties).token,
   sentAt: () => undefined,
-  accept: ({ taken, rejected }, { parameters }) => {
+  accept: (stored, { parameters }) => {
+    const { taken, rejected } = stored;
     if (parameters.strict !== undefined) {
       const failures = rejected.map(({ index, reason }) => ({ index, message: reason }));
-      return { code: 200, status: "OK", num_records_imported: taken, failed_records: failures };
+      return {
+        code: 200,
+        status: "OK",
+        num_records_imported: taken - (stored.blocked ?? 0),
+        ...setAside(stored),
+        failed_records: failures,
+      };
     }
     // After a 0 the sender may try again, and the Node SDK's events have no ids to be known by.
     const status = Number(taken > 0 || rejected.length === 0);
-    return isVerbose(parameters) ? { status, error: rejected[0]?.reason ?? null, rejected } : String(status);
+    return isVerbose(parameters)
+      ? { status, error: rejected[0]?.reason ?? null, ...setAside(stored), rejected }
+      : String(status);
   },
   refuse: ({ status, error }, parameters) => {
     const isJson = isVerbose(parameters) || parameters.strict !== undefined;
@@ -116,7 +136,13 @@ export const AMPLITUDE: Vendor = {
   keyOf: ({ envelope }) => envelope.api_key,
   keyOfCall: () => undefined,
   sentAt: ({ envelope }) => envelope.client_upload_time,
-  accept: ({ taken, rejected }) => ({ code: 200, events_ingested: taken, server_upload_time: Date.now(), rejected }),
+  accept: (stored) => ({
+    code: 200,
+    events_ingested: stored.taken - (stored.blocked ?? 0),
+    server_upload_time: Date.now(),
+    ...setAside(stored),
+    rejected: stored.rejected,
+  }),
   refuse: ({ status, error }) =>
     // Only these words stop the SDKs from trying again.
     status === 401

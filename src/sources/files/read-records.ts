@@ -1,11 +1,11 @@
 import { readInstant } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact, Reject } from "../../model/facts.ts";
+import { isSetOnce } from "../../model/set-once.ts";
 import { quoted } from "../../model/text.ts";
 import { plainText, readCell, type Value } from "../../model/values.ts";
 import { formatOf } from "../exports/formats.ts";
 import type { RecordFact, RecordFormat } from "../exports/record-format.ts";
-import { isSetOnce } from "../protocols/person.ts";
 import { personIdsIn, redact } from "../protocols/rejects.ts";
 import { type Flaw, placeOf, rejectRow } from "./bad-rows.ts";
 import type { Job, Reading } from "./job.ts";

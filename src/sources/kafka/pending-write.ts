@@ -1,3 +1,4 @@
+import { bytesOf } from "../../model/fact-bytes.ts";
 import type { Fact, Offset } from "../../model/facts.ts";
 
 const MAX_FACTS = 5_000;
@@ -10,9 +11,13 @@ export class PendingWrite {
   #bytes = 0;
 
   /** `facts` are all that the partition holds before `next` and after what was added or stored so far. */
-  add(partition: number, next: bigint, facts: readonly Fact[] = [], bytes = 0): void {
+  add(partition: number, next: bigint, facts: readonly Fact[] = [], messageBytes = 0): void {
     for (const fact of facts) this.#facts.push(fact);
-    this.#bytes += bytes;
+    // Facts can be far larger than their message, and a small one may keep all of its text in memory.
+    this.#bytes += Math.max(
+      messageBytes,
+      facts.reduce((sum, fact) => sum + bytesOf(fact), 0),
+    );
     this.offsets.set(partition, next);
   }
 

@@ -1,6 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
 import { type Fact, readEventName } from "../../model/facts.ts";
-import { type PersonIds, readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
+import { ownerOf, type PersonIds, readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
 import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { addPage } from "./page.ts";
@@ -16,7 +16,6 @@ const UNSUPPORTED = Object.entries({
   $append: IGNORED.listOperations,
   $union: IGNORED.listOperations,
   $remove: IGNORED.listOperations,
-  $delete: IGNORED.deletions,
 });
 
 /** The facts in one Mixpanel event, profile update or group update. Throws a `FootfallError` for a bad one. */
@@ -97,5 +96,12 @@ function factsOfUpdate(call: Fields, options: CallOptions): Fact[] {
   return [
     ...marked(profileWrites(ids, time, change), ids, call),
     ...UNSUPPORTED.flatMap(([operation, ignored]) => (operation in call ? ignored : [])),
+    ...("$delete" in call ? [erasureRequest(ids, time)] : []),
   ];
+}
+
+function erasureRequest(ids: PersonIds, time: number): Fact {
+  const owner = ownerOf(ids);
+  if (owner === null) throw new FootfallError("bad_call", "A $delete needs the id of a profile in $distinct_id.");
+  return { type: "erasure", owner, time };
 }

@@ -1,7 +1,10 @@
-import { aliasLinks, type Fact, type Link, type Pair, type ProfileWrite } from "../../model/facts.ts";
+import { aliasLinks, type Fact, type Link, type Pair, type Reject } from "../../model/facts.ts";
 import { ownerOf, type PersonIds, readLinkableId } from "../../model/ids.ts";
-import { isRecord } from "../../model/values.ts";
-import { type Fields, propertiesOf } from "./fields.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { SET_ONCE_MIRROR } from "../../model/set-once.ts";
+import { quoted } from "../../model/text.ts";
+import { isRecord, plainText } from "../../model/values.ts";
+import { type Fields, type Properties, propertiesOf } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { rejectOf } from "./rejects.ts";
 
@@ -10,16 +13,6 @@ export interface ProfileChange {
   readonly setOnce?: Fields;
   /** A name, a list of names, or an object whose keys are the names. */
   readonly unset?: unknown;
-}
-
-/**
- * A set-once write is stored at this time minus its own. That is before every real time, and falls as the real time
- * rises. So, as the latest write wins, the earliest set-once beats the others, and any plain write beats them all.
- */
-const SET_ONCE_MIRROR = -2e14;
-
-export function isSetOnce({ time }: ProfileWrite): boolean {
-  return time < SET_ONCE_MIRROR / 2;
 }
 
 export function profileWrites(ids: PersonIds, time: number, { set, setOnce, unset }: ProfileChange): Fact[] {
@@ -31,10 +24,29 @@ export function profileWrites(ids: PersonIds, time: number, { set, setOnce, unse
   const owner = ownerOf(ids);
   if (owner === null)
     return [rejectOf("These traits have no id to belong to.", Object.fromEntries([...first, ...latest]))];
+  const rejects = takeLongValues(ids, [latest, first]);
   const facts: Fact[] = [];
   if (latest.size > 0) facts.push({ type: "profile", owner, time, properties: latest });
   if (first.size > 0) facts.push({ type: "profile", owner, time: SET_ONCE_MIRROR - time, properties: first });
-  return facts;
+  return [...facts, ...rejects];
+}
+
+/** Takes out the values that are too long, and gives one reject for them all. */
+function takeLongValues(ids: PersonIds, writes: readonly Properties[]): Reject[] {
+  const long: Properties = new Map();
+  for (const properties of writes) {
+    for (const [name, value] of properties) {
+      if (value === null || Buffer.byteLength(plainText(value)) <= LIMITS.personValueBytes) continue;
+      long.set(name, value);
+      properties.delete(name);
+    }
+  }
+  if (long.size === 0) return [];
+  const [name] = long.keys();
+  const which =
+    long.size === 1 ? `property ${quoted(name)} is` : `properties ${quoted(name)} and ${long.size - 1} more are`;
+  const reason = `The person ${which} over ${LIMITS.personValueBytes >> 10} KB. The rest of the call was stored.`;
+  return [rejectOf(reason, { ...ids, traits: Object.fromEntries(long) })];
 }
 
 function namesIn(unset: unknown): string[] {

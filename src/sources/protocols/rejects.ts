@@ -11,6 +11,8 @@ const CUT = "…";
 const ID_FIELD =
   /(user|anonymous|anon|distinct|device|previous|identified|pseudo)_?ids?$|before_identity$|^(alias|email|recipient)$/i;
 const MOST_IDS = 20;
+/** Of them all, since they share one cell. */
+const IDS_LENGTH = 4_000;
 
 const KEY_FIELDS = ["writeKey", "api_key", "token", "$token"];
 const EXPORTED_ADDRESS_FIELDS = ["ip_address", "context_ip"];
@@ -37,9 +39,12 @@ export function personIdsIn(call: unknown): string[] | undefined {
   const spellings = ids
     .slice(0, MOST_IDS)
     .flatMap((id) => [id, id.replace(/^\$device:/, ""), ...(id.includes("@") ? [id.toLowerCase()] : [])]);
-  return values.length === 0
-    ? undefined
-    : [...new Set(spellings.map((id) => id.slice(0, LIMITS.nameLength).toWellFormed()))];
+  if (values.length === 0) return undefined;
+  let length = 0;
+  return [...new Set(spellings.map((id) => id.slice(0, LIMITS.nameLength).toWellFormed()))].filter((id) => {
+    length += JSON.stringify(id).length;
+    return length <= IDS_LENGTH;
+  });
 }
 
 /** A call as the rejects list shows it: JSON of bounded size, however large, deep or circular the call is. */

@@ -1,5 +1,11 @@
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
+import type { Event } from "../../model/facts.ts";
+import type { IdKind } from "../../model/ids.ts";
+import { plainText, type Value } from "../../model/values.ts";
 import type { Connection } from "../database.ts";
+import { readBlockedNames } from "./blocked-names.ts";
+import { EventNames } from "./event-names.ts";
+import { hasSeqIn, readQuarantined } from "./rows.ts";
 
 /** How much waits for an admin. */
 export interface QuarantineCounts {
@@ -9,9 +15,127 @@ export interface QuarantineCounts {
   readonly erasureRequests: number;
 }
 
-export function countQuarantined(db: Connection): Promise<QuarantineCounts> {
-  return db.urgent.row<QuarantineCounts>(sql`
+/** The events that are held under one name. Times are ISO instants. */
+export interface QuarantinedName {
+  readonly name: string;
+  readonly events: number;
+  readonly sources: readonly string[];
+  readonly firstReceivedAt: string;
+  readonly lastReceivedAt: string;
+  /** The newest of them, with its first 50 properties. A long value is cut short. */
+  readonly sample: {
+    readonly time: string;
+    readonly userId: string | null;
+    readonly anonymousId: string | null;
+    readonly properties: Readonly<Record<string, Value>>;
+  };
+}
+
+interface Received {
+  /** By which it is taken in, carried out or thrown away. */
+  readonly id: number;
+  readonly source: string;
+  /** ISO instant. */
+  readonly receivedAt: string;
+}
+
+export interface QuarantinedLink extends Received {
+  readonly kind: "alias" | "merge";
+  /** An alias's previous id. A merge has no direction. */
+  readonly from: string;
+  readonly to: string;
+}
+
+export interface QuarantinedErasure extends Received {
+  readonly person: { readonly kind: IdKind; readonly text: string };
+}
+
+export interface QuarantineList {
+  /** Of all there are. The lists may be shorter. */
+  readonly counts: QuarantineCounts & { readonly names: number };
+  /** Those with the most events first, and then the newest. */
+  readonly names: readonly QuarantinedName[];
+  /** Newest first. */
+  readonly links: readonly QuarantinedLink[];
+  /** Oldest first. */
+  readonly erasureRequests: readonly QuarantinedErasure[];
+  readonly blockedNames: readonly string[];
+  /** How many more event names live traffic can add, and how many an admin or an import can. */
+  readonly room: { readonly live: number; readonly admin: number };
+}
+
+const SAMPLE_PROPERTIES = 50;
+const SAMPLE_VALUE_LENGTH = 200;
+/** Of whole events in memory while samples are cut from them. */
+const SAMPLE_PIECES = 2_000;
+
+const iso = (time: Sql): Sql => sql`strftime(epoch_ms(${time}), '%Y-%m-%dT%H:%M:%S.%gZ')`;
+const RECEIVED = sql`seq as id, source, ${iso(sql`received_at`)} as "receivedAt"`;
+
+export function countQuarantined(db: Connection, condition: Sql = sql`true`): Promise<QuarantineCounts> {
+  return db.row<QuarantineCounts>(sql`
     select count(*) filter (kind = 'event') as events, count(*) filter (kind in ('link', 'merge')) as links,
       count(*) filter (kind = 'erasure') as "erasureRequests"
-    from quarantine where part = 0`);
+    from quarantine where part = 0 and ${condition}`);
+}
+
+/** `search` leaves only the names that contain it, in any letter case. */
+export async function listQuarantined(db: Connection, limit: number, search: string): Promise<QuarantineList> {
+  const { room, roomFromOutside } = await EventNames.read(db);
+  const { names } = await db.row<{ names: number }>(sql`select count(distinct name) as names from quarantine`);
+  return {
+    counts: { ...(await countQuarantined(db)), names },
+    names: await listNames(db, limit, search),
+    links: await db.rows<QuarantinedLink>(sql`
+      select ${RECEIVED}, if(kind = 'link', 'alias', kind) as kind, other_user_id as "from", user_id as "to"
+      from quarantine where kind in ('link', 'merge') order by seq desc limit ${limit}`),
+    erasureRequests: await readErasureRequests(db, sql`true`, limit),
+    blockedNames: await readBlockedNames(db),
+    room: { live: roomFromOutside, admin: room },
+  };
+}
+
+export function readErasureRequests(db: Connection, condition: Sql, limit: number): Promise<QuarantinedErasure[]> {
+  return db.rows<QuarantinedErasure>(sql`
+    select ${RECEIVED}, {kind: if(user_id is null, 'anonymous', 'user'), text: coalesce(user_id, anonymous_id)} as person
+    from quarantine where kind = 'erasure' and ${condition} order by seq limit ${limit}`);
+}
+
+async function listNames(db: Connection, limit: number, search: string): Promise<QuarantinedName[]> {
+  const names = await db.rows<Omit<QuarantinedName, "sample"> & { seq: number; pieces: number }>(sql`
+    select name, sum(events) as events, list(source order by source) as sources,
+      ${iso(sql`min(first)`)} as "firstReceivedAt", ${iso(sql`max(last)`)} as "lastReceivedAt",
+      max(seq) as seq, max(pieces) as pieces
+    from (
+      select name, source, count(*) filter (part = 0) as events, min(received_at) as first, max(received_at) as last,
+        max(seq) as seq, max(part) + 1 as pieces
+      from quarantine where kind = 'event' group by name, source)
+    where contains(lower(name), lower(${search})) group by name order by events desc, seq desc limit ${limit}`);
+  const samples = new Map<string, QuarantinedName["sample"]>();
+  const seqs: number[] = [];
+  let pieces = 0;
+  for (const name of names) {
+    seqs.push(name.seq);
+    pieces += name.pieces;
+    if (pieces < SAMPLE_PIECES && name !== names.at(-1)) continue;
+    for (const { fact } of await readQuarantined(db, hasSeqIn(seqs.splice(0))))
+      if (fact.type === "event") samples.set(fact.name, sampleOf(fact));
+    pieces = 0;
+  }
+  return names.map(({ seq, pieces, ...name }) => ({
+    ...name,
+    sample: samples.get(name.name) as QuarantinedName["sample"],
+  }));
+}
+
+function sampleOf({ time, userId, anonymousId, properties }: Event): QuarantinedName["sample"] {
+  const shown = [...properties]
+    .filter((entry): entry is [string, Value] => entry[1] !== null)
+    .slice(0, SAMPLE_PROPERTIES)
+    .map(([name, value]) => {
+      const text = plainText(value);
+      // A bare slice would keep the whole text in memory.
+      return [name, text.length > SAMPLE_VALUE_LENGTH ? `${Buffer.from(text.slice(0, SAMPLE_VALUE_LENGTH))}…` : value];
+    });
+  return { time: new Date(time).toISOString(), userId, anonymousId, properties: Object.fromEntries(shown) };
 }

@@ -5,10 +5,10 @@ import sql from "sql-template-tag";
 export const QUARANTINE_SCHEMA = sql`
   create table if not exists quarantine (
     seq bigint using compression bitpacking, part integer using compression bitpacking,
-    kind varchar using compression zstd, name varchar using compression zstd, source varchar using compression zstd,
+    kind varchar using compression dict_fsst, name varchar using compression dict_fsst, source varchar using compression dict_fsst,
     received_at bigint using compression bitpacking, time bigint using compression bitpacking,
-    user_id varchar using compression zstd, other_user_id varchar using compression zstd,
-    anonymous_id varchar using compression zstd, fact varchar using compression zstd
+    user_id varchar using compression dict_fsst, other_user_id varchar using compression dict_fsst,
+    anonymous_id varchar using compression dict_fsst, fact varchar using compression zstd
   );
   create table if not exists blocked_names (name varchar, time bigint);
   create table if not exists signed_in (id uinteger);

@@ -9,6 +9,7 @@ import { ImportsTab } from "./imports-tab.tsx";
 import { KeysTab } from "./keys-tab.tsx";
 import { EventsTab, PropertiesTab } from "./names-tabs.tsx";
 import { ProjectsTab } from "./projects-tab.tsx";
+import { QuarantineTab } from "./quarantine-tab.tsx";
 import { RejectsTab } from "./rejects-tab.tsx";
 import { RollupsTab } from "./rollups-tab.tsx";
 import { SourcesTab } from "./sources-tab.tsx";
@@ -19,6 +20,7 @@ const TABS = [
   { name: "properties", label: "Properties", View: PropertiesTab },
   { name: "imports", label: "Imports", View: ImportsTab },
   { name: "rejects", label: "Rejected", View: RejectsTab },
+  { name: "quarantine", label: "Held back", View: QuarantineTab },
   { name: "sources", label: "Sources", View: SourcesTab },
   { name: "rollups", label: "Rollups", View: RollupsTab },
   { name: "storage", label: "Storage", View: StorageTab },

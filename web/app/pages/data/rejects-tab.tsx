@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, Download } from "lucide-react";
 import type { ReactNode } from "react";
+import { LIMITS } from "../../../../src/model/limits.ts";
 import { counted } from "../../../../src/model/text.ts";
 import type { RejectRecord } from "../../../../src/store/import-log.ts";
 import { useCall, useRead } from "../../api/hooks.ts";
@@ -37,7 +38,7 @@ export function RejectsTab(): ReactNode {
   return (
     <Card
       title="Rejected"
-      subtitle="Rows and events that could not be read. They count in no answer."
+      subtitle={`Rows and events that could not be read. They count in no answer. Of live traffic, the newest are kept for ${LIMITS.liveRejectDays} days.`}
       actions={
         Boolean(page.data?.total) && (
           <Button

@@ -60,11 +60,12 @@ function SourceTable({ sources }: { sources: readonly SourceTraffic[] }): ReactN
           <th className="number data-wide">Duplicates</th>
           <th className="number data-wide">Person updates</th>
           <th className="number">Rejected</th>
+          <th className="number data-wide">Held back</th>
           <th className="number">Last seen</th>
         </tr>
       </thead>
       <tbody>
-        {sources.map(({ source, events, repeats, identity, rejects, lastSeenAt }) => (
+        {sources.map(({ source, events, repeats, identity, rejects, quarantined, lastSeenAt }) => (
           <tr key={source}>
             <td>{sourceLabel(source)}</td>
             <td className="number">{formatNumber(events)}</td>
@@ -72,6 +73,9 @@ function SourceTable({ sources }: { sources: readonly SourceTraffic[] }): ReactN
             <td className="number data-wide">{formatNumber(identity)}</td>
             <td className="number">
               <Count value={rejects} href={href("data", { tab: "rejects" })} />
+            </td>
+            <td className="number data-wide">
+              <Count value={quarantined} href={href("data", { tab: "quarantine" })} />
             </td>
             <td className="number">
               <When time={lastSeenAt} />
@@ -87,7 +91,7 @@ function Ignored({ sources }: { sources: readonly SourceTraffic[] }): ReactNode 
   const rows = sources.flatMap(({ source, ignored }) => ignored.map((row) => ({ source, ...row })));
   if (rows.length === 0) return null;
   return (
-    <Card title="Not stored" subtitle="Footfall understood these, but has no use for them.">
+    <Card title="Not stored" subtitle="Footfall understood these, and only counted them.">
       <Paged items={rows}>
         {(shown) => (
           <Table label="Not stored">

@@ -1,0 +1,212 @@
+import type { Event, Fact, Ignored, Link, Merge, Reject } from "../model/facts.ts";
+import { LIMITS } from "../model/limits.ts";
+import { REPEAT_WINDOW_MS, type Sighting } from "../model/repeats.ts";
+import { quoted } from "../model/text.ts";
+import { canBeParted } from "./bulk-repeats.ts";
+import type { Commit } from "./catalog.ts";
+import type { LiveIds } from "./live-ids.ts";
+import type { LiveRepeats, Repeatable, Verdicts } from "./live-repeats.ts";
+import { LiveRows } from "./live-rows.ts";
+import { piecesOf } from "./long-properties.ts";
+import type { EventNames, NameVerdict } from "./quarantine/event-names.ts";
+import { type Join, type JoinLimit, liftRemovals } from "./quarantine/join-limit.ts";
+import type { LiveRejects } from "./rejects.ts";
+import type { SignedIn } from "./signed-in.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
+import { OWN_SOURCES } from "./traffic.ts";
+
+/** What became of one request's facts. */
+export interface Written {
+  events: number;
+  repeats: number;
+  /** Events that are on disk, but whose repeat check has to wait for the lake. */
+  held: number;
+  /** Aliases and merges that were stored. */
+  joins: number;
+  /** Events, aliases, merges and erasure requests that are on disk, and wait for an admin. */
+  quarantined: number;
+  /** Events that were not stored because their name is blocked. */
+  blocked: number;
+  /** Events that went to the rejects list instead: the reason, by the place of the fact. */
+  readonly refused: Map<number, string>;
+}
+
+export interface Batch {
+  readonly facts: readonly Fact[];
+  readonly source: string;
+}
+
+/** What the writer remembers of the stored facts, so that a commit need not read them. */
+export interface Memory {
+  readonly names: EventNames;
+  readonly repeats: LiveRepeats;
+  readonly signedIn: SignedIn;
+  readonly joins: JoinLimit;
+  readonly rejects: LiveRejects;
+}
+
+interface SentJoin extends Join {
+  /** An alias's link from the anonymous id shares the fate of the one from the user id. */
+  readonly twin: Link | undefined;
+  readonly written: Written;
+}
+
+const BLOCKED: Ignored = { type: "ignored", what: "events with blocked names" };
+
+/** Decides what becomes of each fact in one commit of live traffic, and stores it so. */
+export class LiveCommit {
+  /** Of the rejects and the quarantined facts that it wrote. */
+  keptAsideBytes = 0;
+  readonly #commit: Commit;
+  readonly #memory: Memory;
+  readonly #rows: LiveRows;
+  readonly #turnedAway = new Map<Event, NameVerdict>();
+  readonly #joins: SentJoin[] = [];
+
+  constructor(commit: Commit, ids: LiveIds, memory: Memory) {
+    this.#commit = commit;
+    this.#memory = memory;
+    this.#rows = new LiveRows(commit, ids, memory.signedIn);
+  }
+
+  async store(batches: readonly Batch[]): Promise<Written[]> {
+    const commit = this.#commit;
+    const { repeats, joins, rejects } = this.#memory;
+    joins.begin(commit);
+    const repeatable = batches.flatMap(({ facts, source }) =>
+      facts.filter(
+        (fact): fact is Repeatable =>
+          fact.type === "profile" || (fact.type === "event" && this.#hasRoomFor(fact, source)),
+      ),
+    );
+    const verdicts = await repeats.find(commit.snapshot, repeatable);
+    const results = batches.map((batch) => this.#add(batch, verdicts));
+    // Last, so that every sign-in of this commit counts, whatever its place.
+    const hasChangedRemovals = await this.#addJoins();
+    this.keptAsideBytes = await this.#rows.store(rejects);
+    // Those who follow the commits can take in only what is added.
+    if (hasChangedRemovals) commit.live = undefined;
+    joins.end(commit);
+    return results;
+  }
+
+  #hasRoomFor(event: Event, source: string): boolean {
+    const verdict = this.#memory.names.judge(event.name, isFromOutside(event, source));
+    if (verdict !== "allowed") this.#turnedAway.set(event, verdict);
+    return verdict === "allowed";
+  }
+
+  #add({ facts, source }: Batch, { originals, undecided }: Verdicts): Written {
+    const rows = this.#rows;
+    const written: Written = {
+      events: 0,
+      repeats: 0,
+      held: 0,
+      joins: 0,
+      quarantined: 0,
+      blocked: 0,
+      refused: new Map(),
+    };
+    for (let i = 0; i < facts.length; i++) {
+      const fact = facts[i];
+      if (fact.type === "link" || fact.type === "merge") {
+        if (!areTwins(fact, facts[i + 1])) this.#addPair(fact, facts[i - 1], source, written);
+      } else if (fact.type !== "event" && fact.type !== "profile") {
+        rows.add(fact, source);
+        written.quarantined += Number(fact.type === "erasure");
+      } else if (undecided.has(fact)) {
+        rows.hold(fact.type === "event" ? { ...fact, quarantineSeq: undefined } : fact, source);
+        written.held += Number(fact.type === "event");
+      } else if (fact.type === "profile") {
+        if (!originals.has(fact)) rows.add(fact, source);
+      } else if (this.#turnedAway.has(fact)) this.#turnAway(fact, i, source, written);
+      else if (originals.has(fact)) {
+        if (mayComeBack(fact, source, originals.get(fact) as Sighting)) rows.addRepeat(fact, source);
+        written.repeats++;
+      } else {
+        rows.add(fact, source);
+        written.events++;
+      }
+    }
+    rows.traffic.add(source, "events", written.events);
+    rows.traffic.add(source, "repeats", written.repeats);
+    return written;
+  }
+
+  #turnAway(event: Event, place: number, source: string, written: Written): void {
+    if (this.#turnedAway.get(event) === "blocked" && event.quarantineSeq === undefined) {
+      this.#rows.add(BLOCKED, source);
+      written.blocked++;
+    } else if (OWN_SOURCES.includes(source)) {
+      const reject = rejectOfName(event);
+      this.#rows.add(reject, source);
+      written.refused.set(place, reject.reason);
+    } else {
+      this.#rows.quarantine(event, source);
+      written.quarantined++;
+    }
+  }
+
+  #addPair(fact: Link | Merge, before: Fact | undefined, source: string, written: Written): void {
+    const [a, b] = this.#rows.noteSigns(fact);
+    if (fact.type === "link" && fact.from.kind === "anonymous") {
+      this.#rows.add(fact, source);
+      return;
+    }
+    const ids = fact.type === "merge" && a > b ? ([b, a] as const) : ([a, b] as const);
+    this.#joins.push({ fact, source, ids, twin: areTwins(before, fact) ? (before as Link) : undefined, written });
+  }
+
+  /** Resolves to whether it removed a stored join, or brought one back. */
+  async #addJoins(): Promise<boolean> {
+    const { joins, signedIn } = this.#memory;
+    const rows = this.#rows;
+    const removed = await joins.noteSignIns(this.#commit, signedIn.added);
+    for (const { fact, source } of removed) rows.quarantine(fact, source);
+    const excess = await joins.findExcess(this.#commit.db, this.#joins, ({ fact, source }) =>
+      isFromOutside(fact, source),
+    );
+    for (const join of this.#joins) {
+      const { fact, twin, source, written } = join;
+      if (excess.has(join)) {
+        rows.quarantine(fact, source);
+        written.quarantined++;
+      } else {
+        if (twin) rows.add(twin, source);
+        rows.add(fact, source);
+        written.joins++;
+      }
+    }
+    const takenIn = this.#joins.filter(({ fact }) => fact.quarantineSeq !== undefined);
+    return (await liftRemovals(this.#commit, takenIn)) || removed.length > 0;
+  }
+}
+
+function isFromOutside({ quarantineSeq }: Event | Link | Merge, source: string): boolean {
+  return quarantineSeq === undefined && !OWN_SOURCES.includes(source);
+}
+
+/** Whether they are the two links of one alias, as `aliasLinks` gives them. */
+function areTwins(first: Fact | undefined, second: Fact | undefined): boolean {
+  if (first?.type !== "link" || second?.type !== "link") return false;
+  const areKindsRight = first.from.kind === "anonymous" && second.from.kind === "user";
+  return (
+    areKindsRight &&
+    first.from.text === second.from.text &&
+    first.userId === second.userId &&
+    first.time === second.time
+  );
+}
+
+function rejectOfName(event: Event): Reject {
+  const reason = `The project has ${LIMITS.eventNames} event names, and no room for ${quoted(event.name)}.`;
+  const [raw] = piecesOf(JSON.stringify({ ...event, properties: Object.fromEntries(event.properties) }));
+  return { type: "reject", reason, raw, ids: [event.userId ?? [], event.anonymousId ?? []].flat() };
+}
+
+/** Whether an undo or a backfill could take the original away and leave this repeat. */
+function mayComeBack({ time }: Event, source: string, original: Sighting): boolean {
+  // One that matched only by its uncorrected time is a retry, which the stored times could not tell from a new event.
+  if (original.batch === LIVE_BATCH && Math.abs(original.time - time) > REPEAT_WINDOW_MS) return false;
+  return original.source !== source || canBeParted(original, { time, batch: LIVE_BATCH });
+}
