@@ -138,15 +138,19 @@ test("a backfill stops where far fewer come than go, until it is confirmed", asy
   expect(await project.import(log(...rowsOn("2026-03-02", 72)), DAY_2)).toMatchObject({ needsConfirmation: false });
 });
 
-test("a backfill stops before it loses late events that lie in a partition which it does not read", async () => {
-  const dates = ["2026-03-01", "2026-03-02", "2026-03-03", "2026-03-04"];
-  for (const date of dates) await project.write(`arrivals/dt=${date}/a.csv`, log(...rowsOn(date, 50)));
-  await project.write("arrivals/dt=2026-03-09/a.csv", log(...rowsOn("2026-03-04", 15)));
+test("each day is judged, and more strictly where unread partitions may hold its late events", async () => {
+  for (const date of ["2026-03-01", "2026-03-02"])
+    await project.write(`arrivals/dt=${date}/a.csv`, log(...rowsOn(date, 100)));
+  await project.write("arrivals/dt=2026-03-09/a.csv", log(...rowsOn("2026-03-02", 6)));
   await project.importPath("arrivals", { source: "shop" });
-  await expect(project.importPath("arrivals", { source: "shop", replace: "2026-03-01..2026-03-04" })).rejects.toThrow(
-    "Far fewer come than go: 50 events for 65 on 2026-03-04.",
+  const both = { source: "shop", replace: "2026-03-01..2026-03-02" };
+  await expect(project.importPath("arrivals", both)).rejects.toThrow(
+    "100 events for 106 on 2026-03-02. The rest may be late",
   );
-  expect(await names()).toHaveLength(215);
+  await expect(project.import(log(...rowsOn("2026-03-01", 150), ...rowsOn("2026-03-02", 56)), both)).rejects.toThrow(
+    "Far fewer come than go: 56 events for 106 on 2026-03-02.",
+  );
+  expect(await names()).toHaveLength(206);
 });
 
 test("one profile does not replace many unasked", async () => {

@@ -14,7 +14,16 @@ import { jsonLines } from "../support/temp-project.ts";
 /** These install, measure or serve, or need a broker or Trino. Their own suites run them. */
 const RUN_ELSEWHERE = /^npm |^footfall (serve|lake)|--trino/;
 /** The other pages' commands are about the demo. */
-const ABOUT_OWN_DATA = ["README", "collecting", "identity", "importing", "moving-in", "operations", "webhooks"];
+const ABOUT_OWN_DATA = [
+  "README",
+  "collecting",
+  "deleting",
+  "identity",
+  "importing",
+  "moving-in",
+  "operations",
+  "webhooks",
+];
 const PAGES = [
   "README.md",
   ...(await readdir(join(ROOT, "docs"))).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`),

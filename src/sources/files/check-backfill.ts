@@ -25,12 +25,21 @@ export interface CheckedBackfill {
   readonly needsConfirmation: boolean;
 }
 
+interface Wanted extends Omit<Backfill, "kinds"> {
+  /** Later partitions were not read. Late events are a small share of a day, so then no share is allowed to go unasked. */
+  readonly mayMissLateEvents: boolean;
+}
+
+interface Counts extends FactCounts {
+  readonly byDate: ReadonlyMap<string, number>;
+}
+
 type Staged = Pick<Job, "staging" | "options" | "warn">;
 
 /** Once the new rows are staged: settles what they replace, and refuses or warns of what looks like a mistake. */
 export async function checkBackfill(
   job: Staged,
-  { source, days }: Omit<Backfill, "kinds">,
+  { source, days, mayMissLateEvents }: Wanted,
   replacing: ImportSession["replacing"],
 ): Promise<CheckedBackfill> {
   const { staging, options, warn } = job;
@@ -54,7 +63,7 @@ export async function checkBackfill(
   if (isEmpty) return { replacement, replaced, needsConfirmation: false };
 
   const comeByDate = await replacement.countByDate(newEvents(staging));
-  const shortfall = describeShortfall(come, replaced, comeByDate, byDate);
+  const shortfall = describeShortfall({ ...come, byDate: comeByDate }, { ...replaced, byDate }, mayMissLateEvents);
   if (shortfall && !options.dryRun && !options.confirm) {
     throw new FootfallError(
       "needs_confirmation",
@@ -85,31 +94,24 @@ function newEvents({ ruledRows }: Staging): Sql {
     union all select min(time) from staged_events where event_id is not null group by event_id, time // ${integer(DAY_MS)})`;
 }
 
-function isFarFewer(come: number, go: number): boolean {
-  return go - come > Math.max(SMALL_LOSS, SMALL_SHARE * go);
-}
-
 /** Days are judged one by one too, since a few thin ones are lost in a long range. */
-function describeShortfall(
-  come: FactCounts,
-  go: FactCounts,
-  comeByDate: ReadonlyMap<string, number>,
-  goByDate: ReadonlyMap<string, number>,
-): string | undefined {
-  const versus = (coming: number, going: number, unit: string): string =>
-    `${counted(coming, unit)} for ${going.toLocaleString("en-US")}`;
-  const inAll = FACT_KINDS.filter((kind) => isFarFewer(come[kind], go[kind])).map(
-    (kind) => `${versus(come[kind], go[kind], kind.slice(0, -1))} in all`,
+function describeShortfall(come: Counts, go: Counts, mayMissLateEvents: boolean): string | undefined {
+  const shortfall = (coming: number, going: number, unit: string, where: string): string[] =>
+    going - coming > Math.max(SMALL_LOSS, mayMissLateEvents ? 0 : SMALL_SHARE * going)
+      ? [`${counted(coming, unit)} for ${going.toLocaleString("en-US")} ${where}`]
+      : [];
+  const inAll = FACT_KINDS.flatMap((kind) => shortfall(come[kind], go[kind], kind.slice(0, -1), "in all"));
+  const thinDays = [...go.byDate].flatMap(([date, going]) =>
+    shortfall(come.byDate.get(date) ?? 0, going, "event", `on ${date}`),
   );
-  const thinDays = [...goByDate]
-    .filter(([date, going]) => isFarFewer(comeByDate.get(date) ?? 0, going))
-    .map(([date, going]) => `${versus(comeByDate.get(date) ?? 0, going, "event")} on ${date}`);
   if (inAll.length + thinDays.length === 0) return undefined;
-  const isOneDay = goByDate.size === 1 && isFarFewer(come.events, go.events);
-  const more =
-    thinDays.length > DAYS_NAMED ? [`and too few on ${counted(thinDays.length - DAYS_NAMED, "more day")}`] : [];
-  const places = isOneDay ? inAll : [...inAll, ...thinDays.slice(0, DAYS_NAMED), ...more];
-  return `Far fewer come than go: ${places.join("; ")}. Is a file missing, or a later partition with late events?`;
+  const unnamed = thinDays.length - DAYS_NAMED;
+  const more = unnamed > 0 ? [`and too few on ${counted(unnamed, "more day")}`] : [];
+  const places =
+    go.byDate.size === 1 && inAll.length > 0 ? inAll : [...inAll, ...thinDays.slice(0, DAYS_NAMED), ...more];
+  return mayMissLateEvents
+    ? `Fewer come than go: ${places.join("; ")}. The rest may be late events, in the later partitions that were not read.`
+    : `Far fewer come than go: ${places.join("; ")}. Is a file missing?`;
 }
 
 async function describeIdleSource({ db }: Staging, source: string, days: Replaced, what: string): Promise<string> {

@@ -43,7 +43,13 @@ export async function importFiles(
   checkOptions(options);
   const timezone = canonicalZone(options.timezone ?? context.timezone);
   const days = options.replace === undefined ? undefined : readDays(options.replace, timezone);
-  const isWanted = (partition: Partition): boolean => !days || !liesOutside(datesOf(partition, options.time), days);
+  let mayMissLateEvents = false;
+  const isWanted = (partition: Partition): boolean => {
+    const dates = days && datesOf(partition, options.time);
+    if (!days || !liesOutside(dates, days)) return true;
+    mayMissLateEvents ||= typeof dates === "object" && dates.from > days.to;
+    return false;
+  };
   const { files, passedOver, unread } = await findFiles(inputs, isWanted);
   if (files.length + unread.length === 0 && !options.allowEmpty) throw noFiles(inputs);
   const warnings = new Set([
@@ -79,7 +85,7 @@ export async function importFiles(
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
     const { replacement, ...backfill }: Partial<CheckedBackfill> = days
-      ? await checkBackfill(desk.shared, { source, days }, replacing)
+      ? await checkBackfill(desk.shared, { source, days, mayMissLateEvents }, replacing)
       : {};
     const report = { dryRun, ...backfill, files: reports, warnings: [...warnings, ...(await warnOfAmounts(staging))] };
     if (staged.size === 0 && !replacement) return { ...NOTHING, ...report };
