@@ -2,20 +2,47 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Range } from "../model/calendar.ts";
 import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
 import { findRepeats, segmentsOfRivals, storedRivals } from "./bulk-repeats.ts";
-import type { Catalog, Commit } from "./catalog.ts";
-import { type Connection, integer } from "./database.ts";
-import { jsonRows } from "./event-rows.ts";
+import type { Commit } from "./catalog.ts";
+import { integer } from "./database.ts";
+import { jsonRows, unionOf } from "./event-rows.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
+import { overlaps, type Segment, type Snapshot } from "./snapshot.ts";
+import { NO_EVENTS } from "./staying-events.ts";
 import { wordsOfEvents } from "./vocabulary.ts";
 
+// Events that were dropped only as repeats of some that are now removed are events after all.
+
 /**
- * Events that were dropped only as repeats of some that are now removed are events after all.
- * Resolves to the times of the removed events, widened to those of the admitted ones.
+ * Beside the writer, before `admitUncoveredRepeats`: settles which repeats a sealed event still keeps out, so that the
+ * commit need read no segment for them. `staying` and `repeats` are as they will be after the commit.
  */
+export async function surveyRepeats(
+  snapshot: Snapshot,
+  staying: readonly Segment[],
+  repeats: Sql,
+  times: Range,
+): Promise<void> {
+  const { db } = snapshot;
+  await db.run(sql`
+    create temp table surveyed_repeats as select batch, seq, event_id, time from ${repeats} where ${isNear(times)}`);
+  await db.run(sql`create temp table covered_repeats as select batch, seq from surveyed_repeats limit 0`);
+  const near = await segmentsOfRivals(snapshot, sql`surveyed_repeats`);
+  if (!near) return;
+  for await (const events of snapshot.batchesOf(staying.filter((segment) => overlaps(segment, near)))) {
+    const ids = unionOf([NO_EVENTS, ...events], () => sql`event_id, time`);
+    await db.run(
+      sql`insert into covered_repeats select batch, seq from surveyed_repeats as copy where ${isCopyOf(ids)}`,
+    );
+  }
+}
+
+/** Resolves to the times of the removed events, widened to those of the admitted ones. */
 export async function admitUncoveredRepeats(commit: Commit, { start, end }: Range): Promise<Range> {
   const { db, snapshot, state } = commit;
-  const near = repeatsNear({ start, end });
-  await findRepeats(db, near, await storedRivals(snapshot, near));
+  const near = sql`(from repeats anti join covered_repeats using (batch, seq) where ${isNear({ start, end })})`;
+  const freshRivals = jsonRows(sql`(from fresh where event_id in (select event_id from ${near}))`);
+  const unsurveyed = sql`(from ${near} anti join surveyed_repeats using (batch, seq))`;
+  await findRepeats(db, near, [freshRivals, ...(await storedRivals(snapshot, unsurveyed))]);
   await db.run(sql`create temp table admitted as from ${near} anti join dropped using (batch, seq)`);
   state.rowCount += await db.run(sql`insert into fresh select * from admitted`);
   await db.run(sql`
@@ -32,29 +59,12 @@ export async function admitUncoveredRepeats(commit: Commit, { start, end }: Rang
   return times;
 }
 
-/**
- * Runs a commit that calls `admitUncoveredRepeats`, with the segments that it reads at hand. Else the writer would wait
- * for the lake. `added` has the `event_id` and `time` of any repeats that the commit adds.
- */
-export async function withRivalsAtHand<T>(
-  catalog: Catalog,
-  db: Connection,
-  times: Range | null,
-  commit: () => Promise<T>,
-  added: Sql = sql`(from repeats limit 0)`,
-): Promise<T> {
-  const repeats =
-    times && sql`(select event_id, time from ${repeatsNear(times)} union all select event_id, time from ${added})`;
-  const rivals = repeats && (await catalog.readOn(db, (snapshot) => segmentsOfRivals(snapshot, repeats)));
-  return catalog.files.keeping(rivals ? rivals.segments : [], commit);
-}
-
 /** Whether a row of the relation named `copy` repeats one of `originals`, which `also` may narrow under the name `original`. */
 export function isCopyOf(originals: Sql, also: Sql = sql`true`): Sql {
   return sql`exists (from ${originals} as original
     where original.event_id = copy.event_id and abs(original.time - copy.time) <= ${integer(REPEAT_WINDOW_MS)} and ${also})`;
 }
 
-function repeatsNear({ start, end }: Range): Sql {
-  return sql`(from repeats where time >= ${start - REPEAT_WINDOW_MS} and time < ${end + REPEAT_WINDOW_MS})`;
+function isNear({ start, end }: Range): Sql {
+  return sql`(time >= ${start - REPEAT_WINDOW_MS} and time < ${end + REPEAT_WINDOW_MS})`;
 }

@@ -1,4 +1,4 @@
-import sql, { raw, type Sql } from "sql-template-tag";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Range } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Catalog, Commit } from "./catalog.ts";
@@ -7,7 +7,7 @@ import { type Connection, integer } from "./database.ts";
 import { describeLostForGood } from "./describe-replaced.ts";
 import { type ImportRecord, listImports } from "./import-log.ts";
 import { noteRemoval, recountRows, spanOf } from "./removals.ts";
-import type { Segment } from "./snapshot.ts";
+import type { Segment, Snapshot } from "./snapshot.ts";
 import type { Store } from "./store.ts";
 import { type DeletionRecord, findDeletion, readDeletions } from "./trash/deletion-log.ts";
 import { expireTrash } from "./trash/expire.ts";
@@ -15,7 +15,7 @@ import { IS_DISPLACED, Restoration, type Restored } from "./trash/restoration.ts
 import { NOWHERE, SegmentMoves, STORED } from "./trash/segment-moves.ts";
 import { TRASHED_TABLE_NAMES } from "./trash/tables.ts";
 import { TRASH_DAYS } from "./trash/trash-days.ts";
-import { admitUncoveredRepeats, withRivalsAtHand } from "./uncovered-repeats.ts";
+import { admitUncoveredRepeats, surveyRepeats } from "./uncovered-repeats.ts";
 
 export interface UndoOptions {
   /** Says what would go and what would come back, and changes nothing. */
@@ -150,8 +150,8 @@ class Undo {
         select min(first_time) as start, max(last_time) + 1 as "end" from vocabulary
         where ${this.#isOfImport} and kind = 'event' group by batch`);
       const times = spanOf([...ofImport, ...(restoration?.times ? [restoration.times] : [])]);
-      const commit = (): Promise<boolean> => catalog.commit((commit) => this.#apply(commit, times), db);
-      return withRivalsAtHand(catalog, db, times, commit, restoration?.addedRepeats);
+      if (times) await catalog.readOn(db, (snapshot) => this.#surveyRepeats(snapshot, times));
+      return catalog.commit((commit) => this.#apply(commit, times), db);
     });
   }
 
@@ -174,6 +174,15 @@ class Undo {
     };
     for (const segment of stored) await remove(segment, STORED, this.#restoration?.mayDisplaceFrom(segment));
     for (const segment of trashed) await remove(segment, segment.deletion);
+  }
+
+  async #surveyRepeats(snapshot: Snapshot, times: Range): Promise<void> {
+    const kept = [sql`(from repeats where not ${this.#isOfImport})`, ...(this.#restoration?.addedRepeats ?? [])];
+    const repeats = join(
+      kept.map((rows) => sql`select batch, seq, event_id, time from ${rows}`),
+      " union all ",
+    );
+    await surveyRepeats(snapshot, this.#moves.storedAfter(await snapshot.segments()), sql`(${repeats})`, times);
   }
 
   async #apply(commit: Commit, times: Range | null): Promise<boolean> {

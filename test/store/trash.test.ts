@@ -233,3 +233,13 @@ test("a long event that gave way to a returning one is kept whole", () =>
     await remove(project, { source: "library" });
     expect((await project.events()).events).toMatchObject([{ name: "copy", properties: { text } }]);
   }));
+
+test("a backfill from before there was a trash can be undone only with confirmation", () =>
+  withTempProject({}, async (project, folder) => {
+    await project.ingest([track("ann", "old")]);
+    // Format 1 recorded a backfill and nothing else.
+    vi.spyOn(Deletion.prototype, "apply").mockResolvedValueOnce(0);
+    const { id } = await importer(project, folder)([track("ann", "new")], { replace: "2024-01-01" });
+    expect(await project.imports()).toMatchObject([{ replaced: { events: 1 }, keptUntil: null }]);
+    await expect(project.undoImport(id)).rejects.toThrow("only deletes its own rows, and brings nothing back");
+  }));

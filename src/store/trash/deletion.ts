@@ -10,7 +10,7 @@ import { settleLinks, surveyLinks } from "../replaced-links.ts";
 import { settleWords, surveyWords } from "../replaced-words.ts";
 import { LIVE_BATCH, overlaps, type Segment, type Snapshot, type State, within } from "../snapshot.ts";
 import { NO_EVENTS, StayingEvents } from "../staying-events.ts";
-import { admitUncoveredRepeats, isCopyOf, withRivalsAtHand } from "../uncovered-repeats.ts";
+import { admitUncoveredRepeats, isCopyOf, surveyRepeats } from "../uncovered-repeats.ts";
 import { type DeletionLabel, logDeletion, nextDeletionId } from "./deletion-log.ts";
 import { covers, isFromSource, isNamed, type Scope } from "./scope.ts";
 import { SegmentMoves, STORED } from "./segment-moves.ts";
@@ -77,7 +77,7 @@ export class Deletion {
     return this.#moves.around(async () => {
       await this.#splitSegments();
       await this.#catalog.readOn(this.#db, (snapshot) => this.#survey(snapshot));
-      return withRivalsAtHand(this.#catalog, this.#db, this.#times, store);
+      return store();
     });
   }
 
@@ -124,7 +124,8 @@ export class Deletion {
     const { db } = snapshot;
     const trashed = this.#moves.addedTo(this.#id);
     const old = [NO_EVENTS, ...(await snapshot.rowsOf(trashed))];
-    const staying = new StayingEvents(snapshot, this.#moves.storedAfter(await snapshot.segments()));
+    const stored = this.#moves.storedAfter(await snapshot.segments());
+    const staying = new StayingEvents(snapshot, stored);
     this.#times = spanOf(trashed.map(({ firstTime, lastTime }) => ({ start: firstTime, end: lastTime + 1 })));
 
     const oldIds = unionOf(old, () => sql`event_id, time`);
@@ -138,6 +139,7 @@ export class Deletion {
     await surveyWords(db, old, staying, eventTimes);
     await surveyLinks(db, old, stated, staying, this.#scope.kinds.includes("links") ? this.#scope : eventTimes);
     await surveyImports(db, old, others, staying, IS_OLD_REPEAT);
+    if (this.#times) await surveyRepeats(snapshot, stored, sql`(from repeats where not ${IS_OLD_REPEAT})`, this.#times);
   }
 
   /** Whether a segment may hold old events, going by the vocabulary. The others need not be read, nor fetched from a lake. */

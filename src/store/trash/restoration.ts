@@ -57,9 +57,9 @@ export class Restoration {
     return this.#times;
   }
 
-  /** The `event_id` and `time` of the repeats that `apply` adds. It is known after `survey`. */
-  get addedRepeats(): Sql {
-    return sql`(select event_id, time from new_repeats union all select event_id, time from ${this.#returning("repeats")})`;
+  /** The repeats that `apply` adds. They are known after `survey`. */
+  get addedRepeats(): Sql[] {
+    return [sql`new_repeats`, this.#returning("repeats")];
   }
 
   mayDisplaceFrom(segment: Segment): boolean {
