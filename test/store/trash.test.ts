@@ -239,7 +239,7 @@ test("a backfill from before there was a trash can be undone only with confirmat
     await project.ingest([track("ann", "old")]);
     // Format 1 recorded a backfill and nothing else.
     vi.spyOn(Deletion.prototype, "apply").mockResolvedValueOnce(0);
-    const { id } = await importer(project, folder)([track("ann", "new")], { replace: "2024-01-01" });
+    const { id } = await importer(project, folder)([track("ann", "new")], { source: "library", replace: "2024-01-01" });
     expect(await project.imports()).toMatchObject([{ replaced: { events: 1 }, keptUntil: null }]);
     await expect(project.undoImport(id)).rejects.toThrow("only deletes its own rows, and brings nothing back");
   }));
