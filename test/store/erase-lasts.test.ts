@@ -63,11 +63,13 @@ test("a list of people with no times does not bring an erased one back", () =>
     await expect(project.person("ann")).rejects.toMatchObject({ code: "unknown_id" });
   }));
 
-test("a rewound Kafka topic brings back no set-once write, merge or unreadable message", () =>
+test("a rewound Kafka topic brings back no set-once write, merge, erasure request or unreadable message", () =>
   withTempProject({ threads: 1 }, async (project, folder) => {
     const messages = [
       JSON.stringify({ event: "view", distinct_id: "Zelda-1", properties: { $set_once: { first: "Zelda" } } }),
       JSON.stringify({ event: "$merge_dangerously", distinct_id: "Zelda-1", properties: { alias: "Zelda-2" } }),
+      JSON.stringify({ $distinct_id: "Zelda-1", $delete: "" }),
+      JSON.stringify({ $distinct_id: "Zelda-3", $delete: "" }),
       '{"event":"view","distinct_id":"Zelda-1","prop',
     ];
     const context = { topic: "events", partition: 0, timezone: "UTC" };
@@ -75,10 +77,15 @@ test("a rewound Kafka topic brings back no set-once write, merge or unreadable m
       factsOfKafkaMessage({ offset: BigInt(i), time: ORIGIN, value: Buffer.from(text) }, context),
     );
     await project.write(facts, "kafka");
-    expect(await project.erase({ userIds: ["Zelda-1"] })).toMatchObject({ ids: 2, profileWrites: 1, rejects: 1 });
+    expect(await project.erase({ userIds: ["Zelda-1", "Zelda-3"] })).toMatchObject({
+      profileWrites: 1,
+      rejects: 1,
+      quarantined: 2,
+      unknown: [],
+    });
     await project.write(facts, "kafka");
     expect(await project.sources()).toMatchObject([
-      { ignored: expect.arrayContaining([{ what: "old data of erased people", count: 4 }]) },
+      { ignored: expect.arrayContaining([{ what: "old data of erased people", count: 6 }]) },
     ]);
     expect(await filesWith(join(folder, "data"), "Zelda")).toEqual([]);
   }));

@@ -75,6 +75,22 @@ test("three signed-in users who were not named go along only once that is confir
     expect((await erase({ userIds: ["a"], confirm: true })).body).toMatchObject({ ids: 4, events: 4 });
   }));
 
+test("a thousand merges from the write key cannot make one erasure take everyone", () =>
+  withServer(async ({ url, keys, project }) => {
+    const users = Array.from({ length: 1_000 }, (_, i) => `u${i}`);
+    await project.ingest(users.map((user) => track(user, "view")));
+    const batch = users
+      .slice(1)
+      .map((alias) => ({ event: "$merge_dangerously", distinct_id: users[0], properties: { alias } }));
+    expect((await callApi(`${url}/batch/`, "", { api_key: keys.write, batch })).status).toBe(200);
+    await expect(project.erase({ userIds: [users[0]] })).rejects.toMatchObject(NEEDS_CONFIRMATION);
+
+    expect(await project.erase({ userIds: [users[500]] })).toMatchObject({ ids: 1, events: 1, quarantined: 1 });
+    await project.quarantine.accept({ links: "all" });
+    await expect(project.person(users[500])).rejects.toMatchObject({ code: "unknown_id" });
+    await expect(project.erase({ userIds: [users[501]] })).rejects.toThrow("998 signed-in users whom you did not name");
+  }));
+
 test("devices that aliases name need no confirmation, until the person has over 100 user ids", () =>
   withTempProject({ threads: 1 }, async (project, folder) => {
     const aliases = (user, count) => Array.from({ length: count }, (_, i) => alias(`${user}-device-${i}`, user));
