@@ -93,7 +93,7 @@ async function addGeneration(
   const losses = findLosses(manifest.generations, next);
   const all = holdBefore(losses, [...manifest.generations, next], takenAt);
   const generations = rotate(all, keep ?? Math.max(DEFAULT_KEEP, manifest.keep ?? 0), takenAt);
-  await replaceManifest(data, target, { ...manifest, keep: keep ?? manifest.keep, generations });
+  await replaceManifest(data, target, { ...manifest, dataPath: data.path, keep: keep ?? manifest.keep, generations });
 
   const holdWarnings = losses.map(
     ({ reason, generation }) =>

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND_MS } from "../model/duration.ts";
 import { quoted } from "../model/text.ts";
 import { BackupFolder, mayWriteTo } from "../store/backups/backup-folder.ts";
-import type { DataFolder, ProjectEntry } from "../store/data-folder.ts";
+import type { Manifest } from "../store/backups/manifest.ts";
+import { type DataFolder, isFolderAt, type ProjectEntry } from "../store/data-folder.ts";
 import type { ErasureLog } from "../store/erasure/erasure-log.ts";
 
 /** A network disk that has gone may never answer. */
@@ -18,6 +19,7 @@ export async function copyErasureLog(data: DataFolder, project: ProjectEntry, lo
   async function copyTo(backup: BackupFolder): Promise<string | undefined> {
     const manifest = await backup.read();
     if (!manifest) return "cannot be reached";
+    if (await isCopyBesideOriginal(data, manifest)) return undefined;
     if (!(await mayWriteTo(manifest, data))) return "is now written to by another data folder";
     await backup.erasuresOf(project).write(await data.id(), log);
     return undefined;
@@ -33,4 +35,9 @@ export async function copyErasureLog(data: DataFolder, project: ProjectEntry, lo
     return problem ? [warning] : [];
   });
   return (await Promise.all(warnings)).flat();
+}
+
+/** Such a folder is for trying things out, and whoever is erased there is still wanted in the original's backup. */
+async function isCopyBesideOriginal({ restoredFrom }: DataFolder, { folderId, dataPath }: Manifest): Promise<boolean> {
+  return restoredFrom?.folderId === folderId && dataPath !== undefined && isFolderAt(dataPath, folderId);
 }

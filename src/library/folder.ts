@@ -184,7 +184,7 @@ export class Folder {
   /** How many events a project holds, and the room that it takes on disk. */
   async storage(name: string): Promise<StoreSize & DiskUse> {
     const size = await this.project(name).size();
-    return { ...size, ...(await measureDiskUse(this.#open.data.projectPath(name))) };
+    return { ...size, ...(await this.#access(name).using(({ store }) => measureDiskUse(store.catalog))) };
   }
 
   keys(name: string): Keys {

@@ -248,6 +248,11 @@ export async function hasProjects(folder: string): Promise<boolean> {
   return Boolean((await readManifest(folder))?.projects.length);
 }
 
+/** Whether the data folder with this id is at this path. */
+export async function isFolderAt(folder: string, id: string): Promise<boolean> {
+  return (await readManifest(folder).catch(() => undefined))?.id === id;
+}
+
 /** `undefined` for a new folder. */
 async function readManifest(folder: string): Promise<(Contents & { format: unknown }) | undefined> {
   const path = manifestPath(folder);

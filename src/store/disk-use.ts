@@ -1,18 +1,23 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import type { Catalog } from "./catalog.ts";
 import { catalogFile } from "./catalog.ts";
 
-/** What a project takes on disk beside its segments, whose sizes the catalog knows. */
+/** What a project takes on disk beside its live segments. */
 export interface DiskUse {
   readonly catalogBytes: number;
   readonly indexBytes: number;
+  /** The segments of deleted events, which an undo can still bring back. */
+  readonly trashBytes: number;
 }
 
-export async function measureDiskUse(projectPath: string): Promise<DiskUse> {
-  const catalog = catalogFile(projectPath);
+export async function measureDiskUse(catalog: Catalog): Promise<DiskUse> {
+  const file = catalogFile(catalog.path);
+  const trashed = await catalog.read((snapshot) => snapshot.trashedSegments());
   return {
-    catalogBytes: (await bytesAt(catalog)) + (await bytesAt(`${catalog}.wal`)),
-    indexBytes: await bytesAt(join(projectPath, "index")),
+    catalogBytes: (await bytesAt(file)) + (await bytesAt(`${file}.wal`)),
+    indexBytes: await bytesAt(join(catalog.path, "index")),
+    trashBytes: trashed.reduce((sum, { bytes }) => sum + bytes, 0),
   };
 }
 

@@ -114,7 +114,7 @@ test("a wrong mass erasure is told of, outlasts the rotation, and is survived by
     expect(await usersRestored(backup, { generation: 1 })).toEqual(everyone);
   }));
 
-test("a restore repeats erasures from after the last backup, without the data folder, also a second time", () =>
+test("a restore repeats erasures from after the last backup, also those of a folder that was itself restored", () =>
   withShop(async ({ folder, project, path, backup }) => {
     await folder.backup(backup);
     expect((await project.erase({ userIds: ["ann-anderson"] })).warnings).toBeUndefined();
@@ -122,12 +122,14 @@ test("a restore repeats erasures from after the last backup, without the data fo
     const next = join(path, "next");
     expect(await restore(backup, next)).toMatchObject({ erasedIds: 1, projects: [{ events: 2 }] });
     expect(await filesWith(next, "ann-anderson")).toEqual([]);
-    await withFolder(next, (restored) => restored.project("shop").erase({ userIds: ["bob"] }));
-    expect(await usersRestored(backup)).toEqual(["cat"]);
 
-    // The original goes on, so the other folder was only a trial.
-    await folder.backup(backup);
+    // While the original is there, the restored folder is only a trial.
+    await withFolder(next, (restored) => restored.project("shop").erase({ userIds: ["bob"] }));
+    await folder.close();
+    await rm(join(path, "data"), { recursive: true });
     expect(await usersRestored(backup)).toEqual(["bob", "cat"]);
+    await withFolder(next, (restored) => restored.project("shop").erase({ userIds: ["cat"] }));
+    expect(await usersRestored(backup)).toEqual([]);
   }));
 
 test("an erasure warns of a backup that is out of reach, makes no folder there, and the next backup makes up for it", () =>
@@ -223,6 +225,7 @@ test("the trash is backed up and checked, and giving up a file of it changes no 
   withShop(async ({ folder, project, path, backup }) => {
     const { id } = await project.deletions.delete({ names: ["view"], confirm: true });
     await project.ingest([track("dan", "buy")]);
+    expect(await folder.storage("shop")).toMatchObject({ segmentBytes: 0, trashBytes: expect.toSatisfy((n) => n > 0) });
     await folder.backup(backup);
     const copy = join(path, "copy");
     await restore(backup, copy);

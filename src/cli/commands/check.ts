@@ -41,7 +41,9 @@ function summarise({ damaged, failed, failing }: Checked, isBackup: boolean): st
   if (failed.length > 0) problems.push(describeFailed(failed, "checked"));
   if (failing.length > 0) {
     const projects = [...new Set(failing.map(({ project }) => quoted(project)))].join(", ");
-    problems.push(`Upkeep is failing in ${projects}. Mend the cause: each job shows here until it next succeeds.`);
+    problems.push(
+      `Upkeep is failing in ${projects}. Each job shows here until it next succeeds: mend the cause, then run "footfall compact --project NAME" or the backup again.`,
+    );
   }
   return problems;
 }

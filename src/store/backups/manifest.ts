@@ -40,6 +40,8 @@ const generationSchema = z.object({
 const manifestSchema = z.object({
   /** Of the data folder that backs up here. */
   folderId: z.string(),
+  /** Where that data folder was at the last backup. */
+  dataPath: z.string().optional(),
   /** How many generations were last asked for. */
   keep: z.int().optional(),
   /** Oldest first. There are none until the first backup is whole. */

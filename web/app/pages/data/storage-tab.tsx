@@ -29,10 +29,16 @@ export function StorageTab(): ReactNode {
 
 function Sizes(storage: Output<"GET /api/storage">): ReactNode {
   const { freshEvents, sealedEvents, segments } = storage;
+  const trash = [
+    "Trash",
+    "Deleted events, kept for a while so that they can be brought back",
+    storage.trashBytes,
+  ] as const;
   const parts = [
     ["Segments", `${counted(sealedEvents, "event")}, compressed in ${counted(segments, "file")}`, storage.segmentBytes],
     ["Catalog", `People, saved questions and ${counted(freshEvents, "recent event")}`, storage.catalogBytes],
     ["Index", "Makes answers fast, and is built as questions need it", storage.indexBytes],
+    ...(storage.trashBytes > 0 ? [trash] : []),
   ] as const;
   const total = parts.reduce((sum, [, , bytes]) => sum + bytes, 0);
   return (
