@@ -2,7 +2,7 @@
 export interface Outcome {
   readonly name: string;
   readonly value: number;
-  readonly unit?: "ms" | "GB";
+  readonly unit?: "ms" | "GB" | "bytes";
   readonly against?: { readonly value: number; readonly what: string };
   /** `faster`: the other value over Footfall's must reach it. `slower`: Footfall's over the other must stay within it. */
   readonly target?: { readonly faster: number } | { readonly slower: number };

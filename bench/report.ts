@@ -19,7 +19,8 @@ export function conclude(
 function report(outcomes: readonly Outcome[], hasTargets: boolean): string[] {
   const rows = outcomes.map((outcome) => {
     const { name, value, unit = "ms", against, target, under, note = "" } = outcome;
-    const shown = (amount: number): string => (unit === "ms" ? milliseconds(amount) : `${amount.toFixed(2)} GB`);
+    const shown = (amount: number): string =>
+      unit === "ms" ? milliseconds(amount) : `${amount.toFixed(unit === "GB" ? 2 : 0)} ${unit}`;
     const ratio = ratioOf(outcome);
     return [
       name,

@@ -7,11 +7,14 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import type { Answer, Question } from "footfall";
+import type { Answer, Folder, Question } from "footfall";
+import { containerFlags } from "../test/support/container.ts";
 
 export interface ServerOptions {
   readonly data: string;
   readonly threads: number;
+  /** The memory that it is told it has, as a container would tell it. */
+  readonly containerBytes?: number;
   /** More options of `serve`. */
   readonly flags?: readonly string[];
 }
@@ -33,11 +36,12 @@ export class Server {
   }
 
   static async using<T>(
-    { data, threads, flags = [] }: ServerOptions,
+    { data, threads, containerBytes, flags = [] }: ServerOptions,
     work: (server: Server) => Promise<T>,
   ): Promise<T> {
     const options = ["--data", data, "--threads", String(threads), ...flags];
-    const child = spawn(process.execPath, [MAIN, "serve", ...options, "--port", "0", "--log-level", "warn"], {
+    const node = containerBytes ? containerFlags(containerBytes) : [];
+    const child = spawn(process.execPath, [...node, MAIN, "serve", ...options, "--port", "0", "--log-level", "warn"], {
       env: { ...process.env, ...KEYS },
       stdio: ["ignore", "pipe", "inherit"],
     });
@@ -70,6 +74,11 @@ export class Server {
   /** Runs `footfall`, which hands the work to the server. */
   async command(...words: string[]): Promise<void> {
     await promisify(execFile)(process.execPath, [MAIN, ...words, "--data", this.#data]);
+  }
+
+  async storage(): ReturnType<Folder["storage"]> {
+    const headers = { authorization: `Bearer ${KEYS.FOOTFALL_SECRET_KEY}` };
+    return (await fetch(`${this.#url}/api/storage`, { headers })).json() as ReturnType<Folder["storage"]>;
   }
 
   /** The most that was ever resident, as Linux tells it. */

@@ -9,16 +9,17 @@ import { timed } from "../timing.ts";
 import type { Workspace } from "../workspace.ts";
 import { SHOP } from "./dataset.ts";
 
-const BATCH_SIZE = 500;
+export const BATCH_SIZE = 500;
 const SENDERS = 8;
 
 interface SentCall {
-  readonly event: string;
+  readonly event?: string;
   readonly timestamp: string;
   readonly userId: string | null;
   readonly anonymousId: string | null;
   readonly messageId: string;
-  readonly properties: object;
+  readonly properties?: object;
+  readonly traits?: object;
 }
 
 /** Sends a tenth as many events as are stored in `data` to a server on it, and the same batches to a bare appender. */
@@ -33,11 +34,7 @@ export async function measureIngest(
   const ours = await Server.using({ data, threads: workspace.threads }, async (server) => {
     // The first write reads the stored ids into memory, once for the life of the server.
     const coldMs = (await timed(() => server.send(warmUp))).ms;
-    const unsent = bodies.values();
-    const sender = async (): Promise<void> => {
-      for (const body of unsent) await server.send(body);
-    };
-    const { ms } = await timed(() => Promise.all(Array.from({ length: SENDERS }, sender)));
+    const { ms } = await timed(() => sendAll(server, bodies));
     const { metrics } = await server.ask({ kind: "trend", interval: "month", metrics: [{}] });
     return { ms, coldMs, added: (metrics[0].total ?? 0) - storedEvents - BATCH_SIZE };
   });
@@ -49,6 +46,14 @@ export async function measureIngest(
     target: { faster: 0.25 },
     note: `cold ${milliseconds(ours.coldMs)}`,
   });
+}
+
+export async function sendAll(server: Server, bodies: readonly Buffer[]): Promise<void> {
+  const unsent = bodies.values();
+  const sender = async (): Promise<void> => {
+    for (const body of unsent) await server.send(body);
+  };
+  await Promise.all(Array.from({ length: SENDERS }, sender));
 }
 
 /** The day after the stored traffic. Its ids are partly known and partly new, and every call has an event id. */
@@ -71,11 +76,11 @@ function batchBodies(count: number): Buffer[] {
 }
 
 /** Parses and appends, with no HTTP, checks or ids. As many batches share a commit as Footfall has in flight. */
-async function appendAll({ folder, threads }: Workspace, bodies: readonly Buffer[]): Promise<number> {
+export async function appendAll({ folder, threads }: Workspace, bodies: readonly Buffer[]): Promise<number> {
   const instance = await DuckDBInstance.create(join(folder, "appender.duckdb"), { threads: String(threads) });
   const db = await instance.connect();
   await db.run(
-    "CREATE TABLE events (time BIGINT, event TEXT, user_id TEXT, anonymous_id TEXT, event_id TEXT, properties TEXT)",
+    "CREATE OR REPLACE TABLE events (time BIGINT, event TEXT, user_id TEXT, anonymous_id TEXT, event_id TEXT, properties TEXT)",
   );
   const appender = await db.createAppender("events");
   const { ms } = await timed(async () => {
@@ -83,11 +88,11 @@ async function appendAll({ folder, threads }: Workspace, bodies: readonly Buffer
       for (const call of JSON.parse(body.toString()).batch as SentCall[]) {
         appender.appendBigInt(BigInt(Date.parse(call.timestamp)));
         for (const cell of [
-          call.event,
+          call.event ?? null,
           call.userId,
           call.anonymousId,
           call.messageId,
-          JSON.stringify(call.properties),
+          JSON.stringify(call.properties ?? call.traits),
         ]) {
           if (cell === null) appender.appendNull();
           else appender.appendVarchar(cell);

@@ -1,11 +1,10 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { unzipSync } from "fflate";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Folder, restore } from "../../src/index.ts";
 import { FORMAT_VERSION } from "../../src/store/data-folder.ts";
 import { contentsOf } from "../fixtures/contents.ts";
 import { track, withId } from "../support/calls.ts";
+import { unpackFixture } from "../support/formats.ts";
 import { roughly } from "../support/roughly.ts";
 import { withTempFolder } from "../support/temp-project.ts";
 
@@ -16,12 +15,7 @@ const CASES = Array.from({ length: FORMAT_VERSION }, (_, i) => [
 
 test.each(CASES)("a %s of format %i opens whole, with the same answers, and can be written to", (kind, format) =>
   withTempFolder(async (path) => {
-    const fixture = join(import.meta.dirname, `../fixtures/format-${format}`);
-    for (const [name, bytes] of Object.entries(unzipSync(await readFile(join(fixture, "stored.zip"))))) {
-      await mkdir(dirname(join(path, name)), { recursive: true });
-      await writeFile(join(path, name), bytes);
-    }
-    const expected = JSON.parse(await readFile(join(fixture, "contents.json"), "utf8"));
+    const expected = await unpackFixture(format, path);
     const data = join(path, kind === "backup" ? "restored" : "data");
     if (kind === "backup") await restore(join(path, "backup"), data);
 
