@@ -4,7 +4,7 @@ import { REPEAT_WINDOW_MS } from "../model/repeats.ts";
 import { findRepeats, segmentsOfRivals, storedRivals } from "./bulk-repeats.ts";
 import type { Commit } from "./catalog.ts";
 import { integer } from "./database.ts";
-import { jsonRows, unionOf } from "./event-rows.ts";
+import { type EventRows, jsonRows, rowsWhere, unionOf } from "./event-rows.ts";
 import { linksOfEvents, storeLinks } from "./links.ts";
 import { overlaps, type Segment, type Snapshot } from "./snapshot.ts";
 import { NO_EVENTS } from "./staying-events.ts";
@@ -26,6 +26,11 @@ export async function surveyRepeats(
   await db.run(sql`
     create temp table surveyed_repeats as select batch, seq, event_id, time from ${repeats} where ${isNear(times)}`);
   await db.run(sql`create temp table covered_repeats as select batch, seq from surveyed_repeats limit 0`);
+  await db.run(sql`create temp table surveyed_segments (file varchar)`);
+  await db.append(
+    "temp.surveyed_segments",
+    staying.map(({ file }) => [file]),
+  );
   const near = await segmentsOfRivals(snapshot, sql`surveyed_repeats`);
   if (!near) return;
   for await (const events of snapshot.batchesOf(staying.filter((segment) => overlaps(segment, near)))) {
@@ -40,9 +45,7 @@ export async function surveyRepeats(
 export async function admitUncoveredRepeats(commit: Commit, { start, end }: Range): Promise<Range> {
   const { db, snapshot, state } = commit;
   const near = sql`(from repeats anti join covered_repeats using (batch, seq) where ${isNear({ start, end })})`;
-  const freshRivals = jsonRows(sql`(from fresh where event_id in (select event_id from ${near}))`);
-  const unsurveyed = sql`(from ${near} anti join surveyed_repeats using (batch, seq))`;
-  await findRepeats(db, near, [freshRivals, ...(await storedRivals(snapshot, unsurveyed))]);
+  await findRepeats(db, near, await unsurveyedRivals(snapshot, near));
   await db.run(sql`create temp table admitted as from ${near} anti join dropped using (batch, seq)`);
   state.rowCount += await db.run(sql`insert into fresh select * from admitted`);
   await db.run(sql`
@@ -57,6 +60,19 @@ export async function admitUncoveredRepeats(commit: Commit, { start, end }: Rang
     select least(min(time), ${start})::bigint as start, greatest(max(time) + 1, ${end})::bigint as "end" from admitted`);
   await db.run(sql`drop table admitted; drop table dropped`);
   return times;
+}
+
+/** What the survey could not see: the fresh events, a backfill's new segments, and the originals of the latest repeats. */
+async function unsurveyedRivals(snapshot: Snapshot, repeats: Sql): Promise<EventRows[]> {
+  const near = await segmentsOfRivals(snapshot, repeats);
+  if (!near) return [];
+  const surveyed = await snapshot.db.rows<{ file: string }>(sql`from surveyed_segments`);
+  const files = new Set(surveyed.map(({ file }) => file));
+  const newer = await snapshot.events((segment) => !files.has(segment.file) && overlaps(segment, near));
+  return [
+    ...newer.map((rows) => rowsWhere(rows, sql`event_id in (select event_id from ${repeats})`)),
+    ...(await storedRivals(snapshot, sql`(from ${repeats} anti join surveyed_repeats using (batch, seq))`)),
+  ];
 }
 
 /** Whether a row of the relation named `copy` repeats one of `originals`, which `also` may narrow under the name `original`. */

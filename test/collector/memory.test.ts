@@ -19,7 +19,9 @@ test("a crowd of the largest bodies, plain and gzipped, leaves a 1 GB container 
     const send = async (body) => (await post(`${server.url}/v1/batch`, body)).status;
     // One letter past Latin-1 doubles the memory of the whole text.
     const batch = Array(20).fill(track("u", "e", 0, { text: "€".padEnd(1_000_000, "x") }));
-    const [good, keyless] = [{ writeKey: "write-key", batch }, { batch }].map((body) => Buffer.from(JSON.stringify(body)));
+    const [good, keyless] = [{ writeKey: "write-key", batch }, { batch }].map((body) =>
+      Buffer.from(JSON.stringify(body)),
+    );
 
     const statuses = await Promise.all([...Array(20).fill(keyless), ...Array(8).fill(gzipSync(keyless))].map(send));
     expect(new Set(statuses)).toEqual(new Set([401, 503]));

@@ -88,6 +88,12 @@ test("repeats that only the old rows kept out come back, and the old rows' own d
   expect((await project.events()).find(({ name }) => name === "x")?.time).toBe("2026-03-02T23:00:00.000Z");
 });
 
+test("a repeat of an old row stays out if a new row has its id", async () => {
+  for (const source of ["shop", "app"]) await project.import(log("a,old,2026-03-02,1"), { source });
+  await project.import(log("a,new,2026-03-02,1"), { ...DAY_2, dropRepeats: true });
+  expect(await names()).toEqual(["new"]);
+});
+
 test("only segments with old events are rewritten", async () => {
   const segments = async () =>
     (await project.store.catalog.read((snapshot) => snapshot.segments())).map(({ file }) => file);
