@@ -5,14 +5,24 @@ import type { FolderOptions } from "./library/settings.ts";
 export type { LakeStatus } from "./lake/engine.ts";
 export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
 export type { Assignment } from "./library/assignment.ts";
-export { type BackedUp, type BackupContents, restore } from "./library/backups.ts";
+export type { BackupOptions } from "./library/back-up.ts";
+export {
+  type BackedUp,
+  type BackupContents,
+  listGenerations,
+  type Restored,
+  type RestoreOptions,
+  restore,
+} from "./library/backups.ts";
 export type { BanditUpdate } from "./library/bandit-step.ts";
-export { type Checked, checkBackup, type LostSegment } from "./library/check.ts";
+export { type Checked, checkBackup, type DamagedFile, type LostSegment } from "./library/check.ts";
+export { type FailedProject, ProjectsFailed } from "./library/each-project.ts";
 export type { EraseRequest } from "./library/erase.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiment-inputs.ts";
 export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
 export type { LeftLake } from "./library/lake.ts";
 export type { CallControl, ImportControl, QueryControl, Vocabulary } from "./library/project.ts";
+export type { ProjectContents } from "./library/project-contents.ts";
 export { estimateSql, type RegistersExport, warehouseSql } from "./library/registers.ts";
 export { type Resolved, type ResolveRequest, resolveIdentities } from "./library/resolve-identities.ts";
 export type { ListedRollup } from "./library/rollups.ts";
@@ -20,6 +30,7 @@ export type { SavedList } from "./library/saved.ts";
 export type { Board, SavedQuestion } from "./library/saved-documents.ts";
 export type { WebhookStatus } from "./library/webhooks.ts";
 export { FootfallError } from "./model/errors.ts";
+export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";
 export type {
   Answer,
@@ -60,12 +71,13 @@ export type { IngestResult } from "./sources/ingest.ts";
 export type { Call } from "./sources/protocols/segment.ts";
 export { saveTrinoRows, type TrinoRows } from "./sources/trino/save-rows.ts";
 export type { KeyKind, Keys } from "./store/data-folder.ts";
-export type { Erased } from "./store/erasure/erase.ts";
+export type { Erased, ErasurePreview, PersonToErase } from "./store/erasure/results.ts";
 export type { IdentityExport, IdentityExportRequest } from "./store/id-files/export.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
 export type { PersonDetails, PersonLink } from "./store/profiles.ts";
 export type { Compacted, StoreSize } from "./store/store.ts";
 export type { SourceTraffic } from "./store/traffic.ts";
+export type { FailingJob, JobStatus } from "./store/upkeep-record.ts";
 export type { FolderOptions, Project };
 export { Folder };
 

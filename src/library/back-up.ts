@@ -7,7 +7,7 @@ import { validate } from "../model/validation.ts";
 import { BackupFolder, isUnused, mayWriteTo, pickGeneration } from "../store/backups/backup-folder.ts";
 import { type BackedUpFile, copyIn, type Manifest, type ProjectCopy } from "../store/backups/manifest.ts";
 import { DEFAULT_KEEP, findLosses, holdBefore, holdEnd, mostEventsAfter, rotate } from "../store/backups/rotation.ts";
-import { saveProject } from "../store/backups/save-project.ts";
+import { rereadSome, saveProject } from "../store/backups/save-project.ts";
 import type { DataFolder, ProjectEntry } from "../store/data-folder.ts";
 import { readErasureLog } from "../store/erasure/erasure-log.ts";
 import { explainFullDisk } from "../store/faults.ts";
@@ -129,9 +129,11 @@ async function copyProject(
   const erasures = backup.erasuresOf(entry);
   await erasures.write(folderId, log);
   await erasures.dropAllBut(folderId);
+  const pathOf = (file: BackedUpFile): string => backup.pathOf(entry.name, file);
+  const damaged = await rereadSome(last?.files ?? [], pathOf, generations.at(-1)?.number ?? 0, signal);
   const saved = await saveProject(
     (work) => access.using(({ store }) => work(store.catalog)),
-    { dataPath: data.path, pathOf: (file) => backup.pathOf(entry.name, file), writtenMs },
+    { dataPath: data.path, pathOf, writtenMs, damaged },
     signal,
   );
   const mostEvents = mostEventsAfter(last, saved.events);

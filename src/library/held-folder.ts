@@ -116,11 +116,11 @@ export class HeldFolder {
   /** Projects open again, with the engine that fits. */
   async setLake(lake: LakeSettings | undefined): Promise<void> {
     await this.data.setLake(lake);
-    for (const name of this.openProjects) await this.closeProject(name);
+    for (const name of [...this.#projects.keys()]) await this.closeProject(name);
   }
 
   get openProjects(): string[] {
-    return [...this.#projects.keys()];
+    return [...this.#projects].flatMap(([name, { closing }]) => (closing ? [] : name));
   }
 
   /** Waits for the calls in hand. Later calls wait in turn, then open the project again. */
@@ -138,16 +138,11 @@ export class HeldFolder {
     await project.closing;
   }
 
-  /** Closes the project, so that the next call opens it afresh. */
-  closeProjectSoon(name: string): Promise<void> {
-    return this.closeProject(name);
-  }
-
   release(): Promise<void> {
     return turns(async () => {
       if (--this.#holders > 0) return;
       held.delete(this.data.path);
-      for (const name of this.openProjects) await this.closeProject(name);
+      for (const name of [...this.#projects.keys()]) await this.closeProject(name);
       await this.#lanes.close();
       await this.data.close();
     });

@@ -28,8 +28,9 @@ export class ProjectLake {
   /** When it resolves, questions see everything that was stored before the call. A server does this on a schedule. */
   publish({ signal }: { signal?: AbortSignal } = {}): Promise<LakeStatus> {
     return this.#access.using(async (open) => {
-      await lakeOf(open).publish(open.timezone, signal);
-      return lakeOf(open).status();
+      const lake = lakeOf(open);
+      await this.#access.watch("publishing", () => lake.publish(open.timezone, signal), signal);
+      return lake.status();
     });
   }
 

@@ -1,6 +1,6 @@
 import sql, { type Sql } from "sql-template-tag";
+import { bytesOf } from "../model/fact-bytes.ts";
 import type { Fact } from "../model/facts.ts";
-import { plainText } from "../model/values.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Connection } from "./database.ts";
 import { CORE_BYTES, type EventRows, inlineJsonRows, jsonRows } from "./event-rows.ts";
@@ -96,15 +96,8 @@ export async function commonPropertiesOf(db: Connection, { condition }: FreshSli
 
 /** About the JSON of those events that are heavy. A question parses 2,048 fresh events at once, so few may be. */
 export function heavyBytesIn(facts: readonly Fact[]): number {
-  let heavyBytes = 0;
-  for (const fact of facts) {
-    if (fact.type !== "event") continue;
-    let bytes = 0;
-    for (const [name, value] of fact.properties)
-      bytes += 30 + name.length + (typeof value === "number" || value === null ? 10 : plainText(value).length);
-    if (bytes > HEAVY_EVENT_BYTES) heavyBytes += bytes;
-  }
-  return heavyBytes;
+  const sizes = facts.map((fact) => (fact.type === "event" ? bytesOf(fact) : 0));
+  return sizes.reduce((sum, bytes) => (bytes > HEAVY_EVENT_BYTES ? sum + bytes : sum), 0);
 }
 
 /** The same of the fresh events. */

@@ -1,4 +1,3 @@
-import { stat } from "node:fs/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
@@ -10,13 +9,11 @@ import { giveUpSegments } from "./give-up.ts";
 import { type HeldDay, readHeld, readHeldDays } from "./held-facts.ts";
 import { segmentsNear } from "./live-repeats.ts";
 import { expireRejects } from "./rejects.ts";
-import { heavyBytesIn, readHeavyBytes, seal } from "./sealing.ts";
-import { mostLogBytes, type SharedDatabase } from "./shared-database.ts";
+import { Sealer } from "./sealer.ts";
+import type { SharedDatabase } from "./shared-database.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
-import { squashTraffic } from "./traffic.ts";
 import { expireTrash } from "./trash/expire.ts";
 import { findLostSegments } from "./verify.ts";
-import { countWords, findRepeatedWords, squashVocabulary } from "./vocabulary.ts";
 import { Writer, type Written } from "./writer.ts";
 
 export interface Compacted {
@@ -33,9 +30,6 @@ export interface StoreSize {
   readonly segmentBytes: number;
 }
 
-/** So many fresh events are sealed without waiting for the schedule, which keeps the catalog small. */
-const SEAL_AT_EVENTS = 500_000;
-
 /** One project's stored facts, and the order in which the long changes to them take turns. */
 export class Store {
   readonly catalog: Catalog;
@@ -45,39 +39,24 @@ export class Store {
   /** And so does all that replaces segments. Take `imports` first. */
   readonly rewrites: LimitFunction = pLimit(1);
   readonly #releases = pLimit(1);
-
-  /** Of the fresh events: see `heavyBytesIn`. */
-  #heavyBytes = 0;
-  /** The rows of the vocabulary when it was last squashed. */
-  #squashedWords = 0;
-  /** The revision and the size of the log after the last `compact`. */
-  #tidied = { revision: -1, logBytes: 0 };
+  readonly #sealer: Sealer;
 
   private constructor(catalog: Catalog) {
     this.catalog = catalog;
     this.writer = new Writer(catalog);
+    this.#sealer = new Sealer(catalog, this.rewrites);
   }
 
   static async open(path: string, shared: SharedDatabase): Promise<Store> {
     const store = new Store(await Catalog.open(path, shared));
-    // Damage is for whatever needs the events to report.
-    await store.#sealIfHeavy(await store.catalog.read(({ db }) => readHeavyBytes(db.urgent)).catch(() => 0));
+    await store.#sealer.afterOpening();
     return store;
   }
 
-  /** Whoever sends heavy events waits while they are sealed, so that they never gather faster than that. */
   async write(facts: readonly Fact[], source: string): Promise<Written> {
     const written = await this.writer.write(facts, source);
-    await this.#sealIfHeavy(heavyBytesIn(facts));
+    await this.#sealer.afterWrite(facts);
     return written;
-  }
-
-  async #sealIfHeavy(addedBytes: number): Promise<void> {
-    this.#heavyBytes += addedBytes;
-    const isHeavy = (): boolean => this.#heavyBytes > this.catalog.settings.sqlMemoryBytes / 32;
-    if (addedBytes === 0 || !isHeavy()) return;
-    // The events are stored, and the next compaction reports whatever is in the way.
-    await this.rewrites(async () => isHeavy() && this.#seal()).catch(() => {});
   }
 
   /**
@@ -133,7 +112,7 @@ export class Store {
       await expireRejects(this.catalog);
       await expireTrash(this.catalog);
       return {
-        sealedEvents: await this.#seal(signal),
+        sealedEvents: await this.#sealer.run(signal),
         mergedSegments: await mergeSmallSegments(this.catalog, sparingly, signal),
       };
     });
@@ -144,36 +123,7 @@ export class Store {
 
   /** Whether so much has come that it should not wait for the schedule. */
   async needsTidying(): Promise<boolean> {
-    const newBytes = (await this.#logBytes()) - this.#tidied.logBytes;
-    return newBytes >= mostLogBytes(this.catalog.settings) / 2 || (await this.size()).freshEvents >= SEAL_AT_EVENTS;
-  }
-
-  /** Also leaves one row where each commit has added one, and empties the log. */
-  async #seal(signal?: AbortSignal): Promise<number> {
-    const { catalog } = this;
-    if (catalog.state.revision === this.#tidied.revision) return 0;
-    this.#heavyBytes = 0;
-    const sealed = await seal(catalog, signal);
-    const revision = await catalog.database.using(async (connection) => {
-      // With millions of names, a few more rows are not worth reading them all.
-      const squashesWords = (await countWords(connection)) > 1.1 * this.#squashedWords;
-      if (squashesWords) await findRepeatedWords(connection.background);
-      return catalog.commit(async ({ db, state }) => {
-        if (squashesWords) this.#squashedWords = await squashVocabulary(db);
-        await squashTraffic(db);
-        await db.run(sql`delete from state`);
-        // What came after the sealing began is still fresh.
-        const isAllSealed = (await db.rows(sql`select 1 from fresh limit 1`)).length === 0;
-        return isAllSealed ? state.revision : -1;
-      }, connection);
-    }, signal);
-    await catalog.checkpoint();
-    this.#tidied = { revision, logBytes: await this.#logBytes() };
-    return sealed;
-  }
-
-  async #logBytes(): Promise<number> {
-    return (await stat(`${this.catalog.database.path}.wal`).catch(() => undefined))?.size ?? 0;
+    return this.#sealer.isDue((await this.size()).freshEvents);
   }
 
   size(): Promise<StoreSize> {

@@ -4,8 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, test } from "vitest";
-import { open } from "../../src/index.ts";
+import { Folder, open } from "../../src/index.ts";
 import { DAY, identify, track, withId } from "../support/calls.ts";
+import { unpackFixture } from "../support/formats.ts";
 import { filesIn } from "../support/stored-text.ts";
 import { writeCalls } from "../support/temp-project.ts";
 
@@ -21,13 +22,53 @@ const visit = (who, day) => [
 let root = "";
 const pathOf = (name) => join(root, name);
 
-/** Each starts from a project with two small segments and some fresh events. */
+/** The ids of what `fill` has left to undo. */
+const [BACKFILL, DELETION] = [3, 2];
+
+/**
+ * A method of the project, or a task of `victim.js`, and the folder that it starts from. `project` has two small segments
+ * and some fresh events. `trash` has a backfill, a deletion and held events too, and a backup from before an erasure.
+ */
 const WORK = {
-  import: () => ["import", [pathOf("new.jsonl")]],
-  "sealing and compaction": () => ["compact", []],
-  backfill: () => ["import", [pathOf("new.jsonl"), { source: "shop", replace: "2024-01-02" }]],
-  erasure: () => ["erase", [{ userIds: ["Zelda"] }]],
+  import: () => ["project", "import", [pathOf("new.jsonl")]],
+  "sealing and compaction": () => ["project", "compact", []],
+  backfill: () => ["project", "import", [pathOf("new.jsonl"), BACKFILL_OPTIONS]],
+  erasure: () => ["project", "erase", [{ userIds: ["Zelda"] }]],
+  deleting: () => ["project", "deletions.delete", [{ from: "2024-01-02", to: "2024-01-02", confirm: true }]],
+  "undoing a backfill": () => ["trash", "undoImport", [BACKFILL]],
+  "undoing a deletion": () => ["trash", "deletions.undo", [DELETION]],
+  "emptying the trash": () => ["trash", "deletions.emptyTrash", [{ confirm: true }]],
+  "taking in what was held": () => ["trash", "quarantine.accept", [{ links: "all" }]],
+  "restoring, with an erasure to repeat": () => ["trash", "restore", []],
+  "migrating a folder": () => ["format-1", "open", []],
+  "backing up onto a backup of format 1": () => ["format-1", "backup", []],
 };
+
+const BACKFILL_OPTIONS = { source: "shop", replace: "2024-01-02", confirm: true };
+
+async function fill(data) {
+  const project = await open(data, { threads: 1, project: "shop" });
+  for (const day of [0, 2]) {
+    const calls = [day, 1].flatMap((own) => ["Zelda@Zelda-phone", "bob"].flatMap((who) => visit(who, own)));
+    await project.import(await writeCalls(root, "old.jsonl", calls), { source: "shop" });
+  }
+  await project.ingest([...visit("Zelda", 3), ...visit("dan@Zelda-phone", 3), { type: "track", userId: "Zelda" }]);
+  await project.close();
+}
+
+async function fillTrash(path) {
+  await cp(pathOf("project"), path, { recursive: true });
+  const folder = await Folder.open(join(path, "data"), { threads: 1 });
+  const project = folder.project("shop");
+  await project.import(pathOf("new.jsonl"), BACKFILL_OPTIONS);
+  await project.deletions.delete({ from: "2024-01-03", confirm: true });
+  const merges = Array.from({ length: 12 }, (_, i) => ({ type: "merge", userIds: ["bob", `${i + 100}`], time: 0 }));
+  await project.write(merges, "posthog");
+  await folder.backup(join(path, "backup"));
+  await project.erase({ userIds: ["Zelda"] });
+  await folder.forgetBackup(join(path, "backup"));
+  await folder.close();
+}
 
 beforeAll(async () => {
   root = await realpath(await mkdtemp(join(tmpdir(), "footfall-faults-")));
@@ -39,14 +80,10 @@ beforeAll(async () => {
     join(import.meta.dirname, "failing-disk.c"),
   ]);
   await writeCalls(root, "new.jsonl", [...visit("cat@tablet", 1), ...visit("bob", 1)]);
-  const project = await open(pathOf("start"), { threads: 1 });
-  for (const day of [0, 2]) {
-    const calls = [day, 1].flatMap((own) => ["Zelda@Zelda-phone", "bob"].flatMap((who) => visit(who, own)));
-    await project.import(await writeCalls(root, "old.jsonl", calls), { source: "shop" });
-  }
-  await project.ingest([...visit("Zelda", 3), ...visit("dan@Zelda-phone", 3), { type: "track", userId: "Zelda" }]);
-  await project.close();
-});
+  await fill(pathOf("project/data"));
+  await fillTrash(pathOf("trash"));
+  await unpackFixture(1, pathOf("format-1"));
+}, 120_000);
 
 afterAll(() => rm(root, { recursive: true }));
 
@@ -86,32 +123,37 @@ const cases = Object.keys(WORK)
 test.concurrent.for(cases)(
   "%s leaves the old state or the new after %s at each write, sync and rename",
   async ([work, mode], { expect }) => {
-    const [method, args] = WORK[work]();
-    const data = pathOf(`${work} with ${MODES[mode]}`);
+    const [start, method, args] = WORK[work]();
+    const path = pathOf(`${work} with ${MODES[mode]}`);
     const victim = new Victim();
     const afresh = async () => {
-      await rm(data, { recursive: true, force: true });
-      await cp(pathOf("start"), data, { recursive: true });
+      await rm(path, { recursive: true, force: true });
+      await cp(pathOf(start), path, { recursive: true });
     };
+    const inspect = () => victim.ask("inspect", { path, method });
+    const changesNothing = ["compact", "open"].includes(method);
     try {
       await afresh();
-      const before = await victim.ask("inspect", { data });
-      expect((await victim.ask("harm", { data, method, args })).error).toBeNull();
-      const after = await victim.ask("inspect", { data });
-      expect(isDeepStrictEqual(before, after)).toBe(method === "compact");
+      const before = await inspect();
+      await afresh();
+      expect((await victim.ask("harm", { path, method, args })).error).toBeNull();
+      const after = await inspect();
+      expect(isDeepStrictEqual(before, after)).toBe(changesNothing);
 
       const seen = new Set();
-      for (let call = 1, hasFailed = true; hasFailed; call++) {
+      let call = 1;
+      for (let hasFailed = true; hasFailed; call++) {
         await afresh();
-        const outcome = await victim.ask("harm", { data, method, args, fault: `${MODES[mode]}/${call}` });
-        const state = await victim.ask("inspect", { data });
+        const outcome = await victim.ask("harm", { path, method, args, fault: `${MODES[mode]}/${call}` });
+        const state = await inspect();
         const isNew = outcome.error === null || isDeepStrictEqual(state, after);
         expect(state, `call ${call}: ${outcome.error}`).toEqual(isNew ? after : before);
-        if (method === "erase") expect(await hasHerBytes(data), `call ${call}`).toBe(!isNew);
+        if (method === "erase") expect(await hasHerBytes(join(path, "data")), `call ${call}`).toBe(!isNew);
         seen.add(outcome.error === null ? "done" : isNew ? "failed late" : "failed early");
         hasFailed = outcome.hasFailed;
       }
-      expect(seen).toContain(method === "compact" ? "failed late" : "failed early");
+      if (process.env.PEAKS) console.log(work, mode, call);
+      expect(seen).toContain(changesNothing ? "failed late" : "failed early");
     } finally {
       victim.stop();
     }

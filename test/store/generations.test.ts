@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, rm, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
@@ -238,4 +238,14 @@ test("the trash is backed up and checked, and giving up a file of it changes no 
     expect(await folder.giveUpDamaged()).toMatchObject([{ events: 3, wasTrashed: true }]);
     expect((await folder.check()).damaged).toEqual([]);
     expect((await project.vocabulary()).events).toMatchObject([{ name: "buy", events: 1 }]);
+  }));
+
+test("a shared file that has rotted is copied again within seven runs", () =>
+  withShop(async ({ folder, backup }) => {
+    await folder.backup(backup);
+    const [segment] = await filesIn(join(backup, "shop/segments"));
+    await flipByte(segment);
+    await utimes(segment, 0, 0);
+    for (let run = 0; run < 7; run++) await folder.backup(backup);
+    expect((await checkBackup(backup)).damaged).toEqual([]);
   }));

@@ -10,6 +10,8 @@ import { placeChecked } from "./backup-folder.ts";
 import type { BackedUpFile, ProjectCopy } from "./manifest.ts";
 import { writeTables } from "./tables.ts";
 
+const RUNS_PER_REREAD = 7;
+
 export interface SavedProject extends Pick<ProjectCopy, "revision" | "events" | "files"> {
   /** Those of its files that the backup lacked. */
   readonly copied: readonly FileToCopy[];
@@ -21,6 +23,8 @@ interface Places {
   pathOf(file: BackedUpFile): string;
   /** When the backup's manifest was written. A file that has changed since is not to be trusted. */
   readonly writtenMs: number;
+  /** The names of the files there that were read again, and found damaged. */
+  readonly damaged: ReadonlySet<string>;
 }
 
 interface FileToCopy extends BackedUpFile {
@@ -33,12 +37,13 @@ interface FileToCopy extends BackedUpFile {
  */
 export function saveProject(
   usingCatalog: <T>(work: (catalog: Catalog) => Promise<T>) => Promise<T>,
-  { dataPath, pathOf, writtenMs }: Places,
+  { dataPath, pathOf, writtenMs, damaged }: Places,
   signal?: AbortSignal,
 ): Promise<SavedProject> {
   const isLacking = async (file: BackedUpFile): Promise<boolean> => {
     const there = await stat(pathOf(file)).catch(() => undefined);
-    return there?.size !== file.bytes || (there.mtimeMs >= writtenMs && Boolean(await findDamage(pathOf(file), file)));
+    if (there?.size !== file.bytes || damaged.has(file.name)) return true;
+    return there.mtimeMs >= writtenMs && Boolean(await findDamage(pathOf(file), file));
   };
   const lackingOf = async <T>(all: readonly T[], asFile: (one: T) => BackedUpFile): Promise<T[]> => {
     const lacking: T[] = [];
@@ -76,6 +81,21 @@ export function saveProject(
     await copy(saved.copied.filter(isLocal));
     return saved;
   });
+}
+
+/** Generations share their files, so one that rots would spoil them all. Each run reads its share, and names the damaged ones. */
+export async function rereadSome(
+  files: readonly BackedUpFile[],
+  pathOf: Places["pathOf"],
+  run: number,
+  signal?: AbortSignal,
+): Promise<Set<string>> {
+  const damaged = new Set<string>();
+  for (const file of files.filter(({ checksum }) => checksum % RUNS_PER_REREAD === run % RUNS_PER_REREAD)) {
+    signal?.throwIfAborted();
+    if (await findDamage(pathOf(file), file)) damaged.add(file.name);
+  }
+  return damaged;
 }
 
 function fileOf({ file, bytes, checksum }: Segment): BackedUpFile {
