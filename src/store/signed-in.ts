@@ -4,6 +4,7 @@ import type { Fact } from "../model/facts.ts";
 import type { Commit } from "./catalog.ts";
 import type { Cell, Connection } from "./database.ts";
 import { numberColumn } from "./number-columns.ts";
+import { holdJoinsOf } from "./quarantine/join-limit.ts";
 import { LIVE_BATCH } from "./snapshot.ts";
 
 // `signed_in` lists the user ids that stand for someone who signed in, and `maybe_devices` those that have only been
@@ -100,10 +101,22 @@ export async function findStagedSignIns(db: Connection): Promise<void> {
 }
 
 /** In an import's commit: adds the signed-in users among its staged rows to `signed_in`. */
-export async function noteStagedSignIns({ db }: Commit): Promise<void> {
+export async function noteStagedSignIns(commit: Commit): Promise<void> {
+  const { db } = commit;
   await findStagedSignIns(db);
+  // Live traffic may have joined some of them to others before they were known as users.
+  const joined = await db.rows<{ id: number }>(sql`
+    select id from staged_sign_ins anti join signed_in using (id) where is_signed_in and id in (
+      select unnest([from_id, to_id]) from links where batch = ${LIVE_BATCH}
+      union all select unnest([low_id, high_id]) from merges where batch = ${LIVE_BATCH})`);
   await addIds(db, "signed_in", sql`select id from staged_sign_ins where is_signed_in`);
   await addIds(db, "maybe_devices", sql`select id from staged_sign_ins where is_used and not is_signed_in`);
+  if (joined.length > 0)
+    await holdJoinsOf(
+      commit,
+      await SignedIn.read(db),
+      joined.map(({ id }) => id),
+    );
 }
 
 /**

@@ -123,6 +123,22 @@ test.each([["alias"], ["$merge"]])("a join by %s that names users before they co
   }),
 );
 
+test("an alias that names users before they are imported is held once they are", () =>
+  withProject(async (project, folder) => {
+    await send(
+      project,
+      times(30, (i) => alias(`u${i}`, "hub")),
+    );
+    await project.import(
+      await writeCalls(
+        folder,
+        "users.jsonl",
+        times(30, (i) => track(`u${i}`, "view")),
+      ),
+    );
+    expect([await largestPerson(project), (await project.quarantine.counts()).links]).toEqual([10, 21]);
+  }));
+
 test("one person may sign in on 50 devices", () =>
   withProject(async (project, folder) => {
     const uuid = (i) => `0190a5b3-1111-4222-8333-${String(i).padStart(12, "0")}`;

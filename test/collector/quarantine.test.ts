@@ -1,11 +1,14 @@
 import { join } from "node:path";
+import sql from "sql-template-tag";
 import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/model/limits.ts";
 import { Catalog } from "../../src/store/catalog.ts";
+import { listRejects } from "../../src/store/import-log.ts";
+import { SharedDatabase } from "../../src/store/shared-database.ts";
 import { Store } from "../../src/store/store.ts";
 import { DAY, identify, instant, track, withId } from "../support/calls.ts";
 import { callApi, withServer } from "../support/server.ts";
-import { writeCalls } from "../support/temp-project.ts";
+import { withTempFolder, writeCalls } from "../support/temp-project.ts";
 import { eventCounts, ignoredBy, post } from "./harness.ts";
 import { catalogBytes, posthog, send, times, withProject } from "./outside.ts";
 
@@ -63,6 +66,13 @@ test("imported names leave live traffic its own allowance, short of the last tho
     expect(await send(project, junk(4_000))).toMatchObject({ events: 3_000, quarantined: 1_000 });
     await project.quarantine.accept({ events: "all" });
     expect(await project.ingest([track("ann", "one more")])).toMatchObject({ events: 0, rejected: [{ index: 0 }] });
+  }));
+
+test("deleting the events of a name frees it", () =>
+  withProject(async (project) => {
+    await useUpNames(project);
+    await project.deletions.delete({ names: ["junk 7"], confirm: true });
+    expect(await send(project, junk(2, "real"))).toMatchObject({ events: 1, quarantined: 1 });
   }));
 
 test("events are taken in exactly once, though two admins do it at once or it stops halfway", () =>
@@ -165,6 +175,24 @@ test("live rejects are capped by size as they arrive and by age, and an import's
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31 * DAY });
     await project.compact();
     expect(await project.rejects()).toMatchObject({ total: 1, rejects: [{ importId: 1 }] });
+  }));
+
+test("upkeep trims the rejects of a project that has too many", () =>
+  withTempFolder(async (folder) => {
+    const store = await Store.open(
+      join(folder, "store"),
+      new SharedDatabase({ threads: 1, sqlMemoryBytes: 256 * MB, segmentRows: 1_000 }, folder),
+    );
+    await store.catalog.commit(({ db }) =>
+      db.run(sql`
+        insert into rejects (batch, source, time, reason, raw)
+        select 0, 'segment', ${Date.now()}::bigint - range, 'Bad.', range || repeat('x', 4000) from range(3000)`),
+    );
+    await store.compact(true);
+    const { total, rejects } = await store.catalog.read(({ db }) => listRejects(db, 1));
+    await store.close();
+    expect(total * 4_000).toBeLessThan(LIMITS.liveRejectBytes);
+    expect(rejects[0].raw).toMatch(/^0x/);
   }));
 
 test("a person property over 16 KB is rejected, and the rest of its call is stored", () =>

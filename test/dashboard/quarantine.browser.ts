@@ -23,7 +23,9 @@ test("what is held back is taken in, thrown away or carried out, and names are b
       times(11, (i) => alias(`u${i + 1}`, "u0")),
     );
     await send(project, [{ $distinct_id: "u11", $delete: "" }], "mixpanel");
-    await visit("data", { tab: "quarantine" });
+    await visit("data", { tab: "sources" });
+    await page.getByText("in no report: 3 events, 2 links and 1 erasure request.").waitFor();
+    await page.getByRole("link", { name: "Review" }).click();
     const firstCells = async (table) => (await cellsOf(page, table)).slice(1).map((row) => row.slice(0, 2));
     const agree = (action) => press(page.getByRole("dialog"), action);
     expect(await firstCells("Events with new names")).toEqual([

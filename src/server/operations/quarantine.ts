@@ -5,7 +5,7 @@ import {
   discardSchema,
   quarantineListSchema,
 } from "../../library/quarantine.ts";
-import { count, operation, project } from "./operation.ts";
+import { count, nothing, operation, project } from "./operation.ts";
 
 export const QUARANTINE_OPERATIONS = {
   quarantine: operation({
@@ -14,6 +14,13 @@ export const QUARANTINE_OPERATIONS = {
     access: "read",
     input: quarantineListSchema.extend({ limit: count.optional() }),
     run: (input, context) => project(context).quarantine.list(input, context),
+  }),
+  quarantineCounts: operation({
+    route: "GET /api/quarantine/counts",
+    summary: "Count what waits for an admin",
+    access: "read",
+    input: nothing,
+    run: (_, context) => project(context).quarantine.counts(),
   }),
   acceptQuarantined: operation({
     route: "POST /api/quarantine/accept",

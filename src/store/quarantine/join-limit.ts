@@ -8,6 +8,7 @@ import { numberColumn } from "../number-columns.ts";
 import type { SignedIn } from "../signed-in.ts";
 import { LIVE_BATCH } from "../snapshot.ts";
 import { OWN_SOURCES } from "../traffic.ts";
+import { QuarantineRows } from "./rows.ts";
 
 // Only a merge, or a link from a user id, can put two users in one person: an anonymous id follows one link, and no link
 // leads to it. Both are called joins here. A refused link counts as well, since a later change may have it followed.
@@ -104,6 +105,13 @@ export class JoinLimit {
     this.#groups = groups;
     return groups;
   }
+}
+
+/** `JoinLimit.noteSignIns` for a commit that is not live. `signedIn` has the ids already. */
+export async function holdJoinsOf(commit: Commit, signedIn: SignedIn, ids: readonly number[]): Promise<void> {
+  const rows = new QuarantineRows(commit);
+  for (const { fact, source } of await new JoinLimit(signedIn).noteSignIns(commit, ids)) rows.add(fact, source);
+  await rows.store();
 }
 
 function pairsOf(joins: readonly Join[], type: Join["fact"]["type"]): Sql {

@@ -9,7 +9,7 @@ import { ImportsTab } from "./imports-tab.tsx";
 import { KeysTab } from "./keys-tab.tsx";
 import { EventsTab, PropertiesTab } from "./names-tabs.tsx";
 import { ProjectsTab } from "./projects-tab.tsx";
-import { QuarantineTab } from "./quarantine-tab.tsx";
+import { QuarantineNotice, QuarantineTab } from "./quarantine-tab.tsx";
 import { RejectsTab } from "./rejects-tab.tsx";
 import { RollupsTab } from "./rollups-tab.tsx";
 import { SourcesTab } from "./sources-tab.tsx";
@@ -55,6 +55,7 @@ export function DataPage(): ReactNode {
           }))}
         />
       </div>
+      {current.name !== "quarantine" && <QuarantineNotice />}
       <current.View />
     </Page>
   );

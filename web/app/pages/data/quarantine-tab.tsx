@@ -3,7 +3,13 @@ import { Ban, CircleCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { LIMITS } from "../../../../src/model/limits.ts";
 import { counted } from "../../../../src/model/text.ts";
-import type { QuarantinedErasure, QuarantinedName, QuarantineList } from "../../../../src/store/quarantine/listing.ts";
+import { describeQuarantined } from "../../../../src/store/quarantine/describe.ts";
+import type {
+  QuarantineCounts,
+  QuarantinedErasure,
+  QuarantinedName,
+  QuarantineList,
+} from "../../../../src/store/quarantine/listing.ts";
 import { useChange, useRead } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { Button } from "../../kit/button.tsx";
@@ -11,9 +17,10 @@ import { CodeBlock } from "../../kit/copy.tsx";
 import { TextField } from "../../kit/fields.tsx";
 import { Card } from "../../kit/layout.tsx";
 import { Dialog } from "../../kit/overlays.tsx";
-import { Empty, Loaded, Refusal } from "../../kit/states.tsx";
+import { Empty, Loaded, Notice, Refusal } from "../../kit/states.tsx";
 import { Table } from "../../kit/table.tsx";
 import { formatNumber } from "../../lib/format.ts";
+import { useHref } from "../../lib/location.ts";
 import { EraseDialog } from "../people/erase-dialog.tsx";
 import { When } from "./cells.tsx";
 import { sourceLabel } from "./labels.ts";
@@ -39,7 +46,7 @@ export function QuarantineTab(): ReactNode {
             <HeldEvents search={search} onSearch={setSearch} list={list} onReview={setReview} />
           )}
           {list.counts.links > 0 && <HeldLinks list={list} onReview={setReview} />}
-          {Object.values(list.counts).every((count) => count === 0) && (
+          {isEmpty(list.counts) && (
             <Card title="Held back">
               <Empty icon={CircleCheck} title="Nothing is held back">
                 Anyone can send with the write key, so a flood of new event names, a link that would join many users and
@@ -53,6 +60,25 @@ export function QuarantineTab(): ReactNode {
       )}
     </Loaded>
   );
+}
+
+/** Nothing, unless something is held back. */
+export function QuarantineNotice(): ReactNode {
+  const href = useHref();
+  const { data: counts } = useRead("GET /api/quarantine/counts", {});
+  if (!counts || isEmpty(counts)) return null;
+  return (
+    <Notice tone="warning">
+      <p>
+        Held back, and in no report: {describeQuarantined(counts)}.{" "}
+        <a href={href("data", { tab: "quarantine" })}>Review</a>
+      </p>
+    </Notice>
+  );
+}
+
+function isEmpty({ events, links, erasureRequests }: QuarantineCounts): boolean {
+  return events + links + erasureRequests === 0;
 }
 
 function HeldEvents({
