@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import sql, { raw, type Sql } from "sql-template-tag";
 import { ACCOUNT_ID, SIGNS, type Sign, signOfOwner, signsOfPair } from "../identity/sign-ins.ts";
 import type { Fact } from "../model/facts.ts";
@@ -5,7 +6,7 @@ import type { Commit } from "./catalog.ts";
 import type { Cell, Connection } from "./database.ts";
 import { numberColumn } from "./number-columns.ts";
 import { holdJoinsOf } from "./quarantine/join-limit.ts";
-import { LIVE_BATCH } from "./snapshot.ts";
+import { LIVE_BATCH, parquetFiles } from "./snapshot.ts";
 
 // `signed_in` lists the user ids that stand for someone who signed in, and `maybe_devices` those that have only been
 // used as a device's might be. An id may be in both, and is then signed in. See identity/sign-ins.ts.
@@ -120,15 +121,25 @@ export async function noteStagedSignIns(commit: Commit): Promise<void> {
 }
 
 /**
- * Fills the two tables for a catalog of format 1, which kept no such lists. It cannot see who sent a sealed event, so
- * where PostHog's or Mixpanel's calls may have come, an id needs some other sign.
+ * Fills the two tables for a catalog of format 1, which kept no such lists. Where PostHog's or Mixpanel's calls may have
+ * come, an id needs some sign. One is an event from another source, in the catalog or in a segment under `segmentsPath`.
  */
-export async function inferSignIns(db: Connection): Promise<void> {
+export async function inferSignIns(db: Connection, segmentsPath?: string): Promise<void> {
   const mayNameDevices = sql`(source in ('posthog', 'mixpanel', 'kafka'))`;
   const isFromExport = sql`batch in (select id from imports where not has_tables)`;
   const isCertain = sql`not (batch = ${LIVE_BATCH} and ${mayNameDevices} or ${isFromExport})`;
   const { hasDevices } = await db.row<{ hasDevices: boolean }>(sql`
     select exists (from traffic where ${mayNameDevices}) or exists (from imports where not has_tables and not undone) as "hasDevices"`);
+  await db.run(sql`create or replace temp table sealed_actors (actor uinteger)`);
+  if (hasDevices && segmentsPath !== undefined) {
+    for (const { file } of await db.rows<{ file: string }>(sql`select file from segments`)) {
+      const events = parquetFiles([join(segmentsPath, file)]);
+      // A file that is damaged, or only in a lake, must not keep the project from opening.
+      await db
+        .run(sql`insert into sealed_actors select distinct actor from ${events} where ${isCertain}`)
+        .catch(() => {});
+    }
+  }
   // Live traffic numbers ids as they come, so an id that an alias found numbered already had been used by then.
   await db.run(sql`
     create or replace temp table inferred as
@@ -144,13 +155,14 @@ export async function inferSignIns(db: Connection): Promise<void> {
       select to_id as id from links join users on users.id = to_id where from_id is distinct from device_id
       union all select actor from profile_writes where ${isCertain}
       union all select actor from fresh where ${isCertain}
+      union all from sealed_actors
       union all select unnest([low_id, high_id]) from merges where batch = ${LIVE_BATCH} and coalesce(source, 'posthog') = 'posthog'
       union all select id from used where ${!hasDevices} or regexp_matches(text, ${ACCOUNT_ID.source})
         or text in (select from_text from stated_links where from_kind = 'user' and ${isCertain}))
     select id, id in (from certain) as is_signed_in, id in (select id from used) as is_used from users`);
   await addIds(db, "signed_in", sql`select id from inferred where is_signed_in`);
   await addIds(db, "maybe_devices", sql`select id from inferred where is_used and not is_signed_in`);
-  await db.run(sql`drop table inferred`);
+  await db.run(sql`drop table inferred; drop table sealed_actors`);
 }
 
 function addIds(db: Connection, table: (typeof TABLES)[number][0], ids: Sql): Promise<number> {

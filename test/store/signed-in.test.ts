@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import sql from "sql-template-tag";
 import { expect, test } from "vitest";
 import { factsOfMessage } from "../../src/sources/protocols/message.ts";
@@ -54,6 +55,18 @@ test("a PostHog id is signed in once something shows it", async () => {
   expect(await signedIn(/^p-|^7001/)).toEqual([...users, "p-flagged"]);
   await forgetAndInfer();
   expect(await signedIn(/^p-|^7001/)).toEqual(users);
+});
+
+test("beside PostHog's ids, a sealed event from another source shows a user", async () => {
+  await send("posthog", [posthog("e", "b-visitor")]);
+  await send("segment", [track("b-ann", "e")]);
+  await project.store.compact(false);
+  const { catalog } = project.store;
+  await catalog.commit(({ db }) => db.run(sql`delete from signed_in`));
+  await catalog.database.using((db) => inferSignIns(db, join(project.folder, "missing")));
+  expect(await signedIn(/^b-/)).toEqual([]);
+  await catalog.database.using((db) => inferSignIns(db, catalog.files.path));
+  expect(await signedIn(/^b-/)).toEqual(["b-ann"]);
 });
 
 test("Mixpanel's devices are not signed in, however they are spelled", async () => {
