@@ -1,5 +1,4 @@
-import { expect, vi } from "vitest";
-import { Folder } from "../../src/index.ts";
+import { expect } from "vitest";
 import { kindsIn } from "../model/deletions.ts";
 import { ModelProject } from "../model/project.ts";
 import { withLibraryProject } from "../support/library-project.ts";
@@ -16,8 +15,6 @@ export function unsigned(value) {
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, unsigned(inner)]));
 }
 
-const opened = vi.spyOn(Folder.prototype, "project");
-
 const expectRefusal = (undoing) => expect(undoing).rejects.toMatchObject({ code: "imported_again" });
 
 /** Takes the library and the model through one history together, and compares all that they say. */
@@ -31,10 +28,6 @@ export class Replay {
     this.library = library;
     this.model = new ModelProject({ timezone });
     this.met = met;
-  }
-
-  deletions() {
-    return opened.mock.results.at(-1).value.deletions;
   }
 
   async run({ steps }) {
@@ -87,7 +80,7 @@ export class Replay {
   }
 
   async delete({ selection }) {
-    const { id } = await this.deletions().delete({ ...selection, confirm: true });
+    const { id } = await this.library.project.deletions.delete({ ...selection, confirm: true });
     expect(id !== null, "whether it deleted").toBe(this.model.deleteEvents(id, selection) > 0);
     if (id !== null) this.#trash.push(id);
   }
@@ -96,10 +89,10 @@ export class Replay {
   async bringBack({ which }) {
     const taker = pick(this.#trash, which);
     if (typeof taker !== "number") return this.#undoImport(taker);
-    if (this.model.wouldDouble(taker)) return expectRefusal(this.deletions().undo(taker));
+    if (this.model.wouldDouble(taker)) return expectRefusal(this.library.project.deletions.undo(taker));
     this.#trash = this.#trash.filter((other) => other !== taker);
     this.model.undoDeletion(taker);
-    if ((await this.deletions().undo(taker)).restored.events > 0) this.met.add("an undone deletion");
+    if ((await this.library.project.deletions.undo(taker)).restored.events > 0) this.met.add("an undone deletion");
   }
 
   async #undoImport(name) {

@@ -11,10 +11,13 @@ agreesWithModel(
 );
 
 agreesWithModel(
-  "a lake follows imports, undos, backfills and links, with no segment kept on disk and no grace for old files",
+  "a lake follows imports, undos, backfills, deletions and links, with no segment kept on disk and no grace for old files",
   { runs: 3, mustMeet: ["undoImport", "a backfill of imports", "an import with repeats"] },
   history({
-    weights: { ingest: 4, import: 4, undo: 2, replace: 3, compact: 2, reopen: 2, merge: 1, unlink: 1 },
+    weights: {
+      ...{ ingest: 4, import: 4, undo: 2, replace: 3, delete: 2, bringBack: 3 },
+      ...{ compact: 2, reopen: 2, merge: 1, unlink: 1 },
+    },
     actions: [8, 14],
     visits: [10, 40],
     questions: [0, 1],
