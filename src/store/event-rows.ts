@@ -56,14 +56,15 @@ export function valueColumns(prefix: string): ValueSql {
 /** The `properties` column of unsealed events: the JSON of their overflow map. */
 export function propertiesJson(properties: ReadonlyMap<string, Value | null>): string {
   // Put together by hand, because `JSON.stringify` of each value would be the dearest step of storing an event.
-  let fields = "";
+  const fields: string[] = [];
   for (const [name, value] of properties) {
     if (value === null) continue;
     const { text, number, kind } = storeValue(value);
     const numberField = number === null ? "" : `,"number":${kind === KINDS.number ? text : number}`;
-    fields += `${fields === "" ? "" : ","}${jsonText(name)}:{"text":${jsonText(text)},"kind":${kind}${numberField}}`;
+    fields.push(`${jsonText(name)}:{"text":${jsonText(text)},"kind":${kind}${numberField}}`);
   }
-  return `{${fields}}`;
+  // Joined, since a string that was added to keeps all its parts, at ten times the memory.
+  return `{${fields.join(",")}}`;
 }
 
 function jsonText(text: string): string {

@@ -141,7 +141,7 @@ export class LiveRows {
     this.#commit.live = { idHashes, links: this.#links, merges: this.#merges, rows: this.#owned };
     for (const [table, rows] of Object.entries(this.#rows)) await db.append(table, rows);
     await this.#signedIn.store(db);
-    await db.append("vocabulary", wordsOfFacts(this.#owned.map(({ fact }) => fact)));
+    for (const rows of wordsOfFacts(this.#owned.map(({ fact }) => fact))) await db.append("vocabulary", rows);
     await db.append("traffic", this.traffic.rows(this.#now));
     await storeOffsets(db, state.revision, this.#offsets);
     return (await rejects.store(db, this.#rejects)) + (await this.#quarantined.store());

@@ -97,8 +97,11 @@ export function wordsOfProfiles(writes: Sql): Sql {
     from ${writes} group by batch, name`;
 }
 
-/** The same rows for a live commit, whose facts are already in memory. */
-export function wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Cell[][] {
+/** A request can have a million different names, and the counts of several rows for one name add up. */
+const WORDS_AT_ONCE = 20_000;
+
+/** The same rows for a live commit, whose facts are already in memory, a part at a time. */
+export function* wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Generator<Cell[][]> {
   type Word = { uses: number; hasLists: boolean; firstTime: number; lastTime: number };
   const words: Record<WordKind, Map<string, Word>> = { event: new Map(), property: new Map(), trait: new Map() };
   const count = (kind: WordKind, name: string, time: number, isList: boolean): void => {
@@ -109,24 +112,29 @@ export function wordsOfFacts(facts: Iterable<Event | ProfileWrite>): Cell[][] {
     word.firstTime = Math.min(word.firstTime, time);
     word.lastTime = Math.max(word.lastTime, time);
   };
+  function* takeRows(): Generator<Cell[][]> {
+    yield Object.entries(words).flatMap(([kind, byName]) =>
+      [...byName].map(([name, word]) => [
+        LIVE_BATCH,
+        kind,
+        name,
+        word.uses,
+        word.hasLists,
+        word.firstTime,
+        word.lastTime,
+      ]),
+    );
+    for (const byName of Object.values(words)) byName.clear();
+  }
   for (const fact of facts) {
+    if (words.property.size + words.trait.size > WORDS_AT_ONCE) yield* takeRows();
     if (fact.type === "event") count("event", fact.name, fact.time, false);
     for (const [name, value] of fact.properties) {
       if (fact.type === "profile") count("trait", name, fact.time, Array.isArray(value));
       else if (value !== null) count("property", name, fact.time, Array.isArray(value));
     }
   }
-  return Object.entries(words).flatMap(([kind, byName]) =>
-    [...byName].map(([name, word]) => [
-      LIVE_BATCH,
-      kind,
-      name,
-      word.uses,
-      word.hasLists,
-      word.firstTime,
-      word.lastTime,
-    ]),
-  );
+  yield* takeRows();
 }
 
 /** One row for each name of a batch. */
