@@ -4,7 +4,6 @@ import type { Project } from "../../library/project.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
 import { Intake } from "../../sources/ingest.ts";
-import { countValues, parseBody } from "../../sources/json.ts";
 import { WriteOrder } from "../../sources/protocols/write-order.ts";
 import { notStored } from "../../store/faults.ts";
 import { describeError } from "../errors.ts";
@@ -19,18 +18,10 @@ export interface Arrival {
   readonly share: Share;
 }
 
-/** About what a value costs in memory beyond its text, from parsing to its commit. */
-const VALUE_BYTES = 160;
 /** A long batch lets other requests run after each turn. */
 const TURN_MS = 20;
 
 const order = new WriteOrder();
-
-/** Counts what the parsed values will hold before it makes them. */
-export function parseWithin(share: Share, json: Buffer): unknown {
-  share.take(countValues(json) * VALUE_BYTES);
-  return parseBody(json);
-}
 
 /** Stores a request's calls in one commit. */
 export async function storeCalls(
