@@ -115,10 +115,13 @@ test("a clock that was set or reset between a call and its request moves nothing
 test("in Kafka such a call gets its message's time, unless that was never set either", () => {
   vi.useFakeTimers({ toFake: ["Date"], now: NOW });
   const timeOf = (time, call) => {
-    const value = Buffer.from(JSON.stringify({ type: "track", userId: "u", event: "e", ...call }));
+    const value = Buffer.from(
+      JSON.stringify("event_type" in call ? call : { type: "track", userId: "u", event: "e", ...call }),
+    );
     return factsOfKafkaMessage({ offset: 0n, time, value }, { topic: "t", partition: 0, timezone: "UTC" });
   };
   expect(timeOf(NOW - DAY, { timestamp: iso(40 * DAY) })).toMatchObject([{ time: NOW - DAY }]);
+  expect(timeOf(NOW - DAY, { event_type: "e", time: 5 * DAY })).toMatchObject([{ time: NOW - DAY }]);
   expect(timeOf(5_000, { timestamp: iso(5_000) })).toMatchObject([{ time: NOW }]);
   expect(timeOf(NOW / 1000, {})).toMatchObject([{ time: NOW }]);
 });

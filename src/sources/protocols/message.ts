@@ -11,7 +11,7 @@ import { factsOfMixpanel, isProfileUpdate } from "./mixpanel.ts";
 import { factsOfPostHog } from "./posthog.ts";
 import { redact } from "./rejects.ts";
 import { CALL_TYPES, factsOfCall } from "./segment.ts";
-import type { CallOptions } from "./time.ts";
+import { type CallOptions, optionsForCall } from "./time.ts";
 import { WriteOrder } from "./write-order.ts";
 
 export type Adapter = (call: unknown, options: CallOptions) => Fact[];
@@ -32,7 +32,7 @@ export function factsOfMessage(bytes: Buffer, arrival: { receivedAt: number; tim
     if (bytes.length > LIMITS.bodyBytes)
       throw new FootfallError("too_large", `The message is over ${LIMITS.bodyBytes >> 20} MB.`);
     countValues(bytes);
-    const adapt = (call: unknown): Fact[] => adapterOf(callObject(call))(call, options);
+    const adapt = (call: unknown): Fact[] => adapterOf(callObject(call))(call, optionsForCall(call, options));
     const intake = new Intake(adapt, { bytes: bytes.length, receivedAt, order });
     for (const call of callsIn(parseBody(bytes))) intake.add(call);
     return intake.facts;
