@@ -78,3 +78,13 @@ test("a message's format is not guessed at the cost of its ids, and a nested add
     [{ type: "reject" }],
   );
 });
+
+test("PostHog's property token is kept where it is not the key", () => {
+  const tokenOf = ($lib, token) =>
+    message({ event: "swap", distinct_id: "ann", properties: { $lib, token } }, Date.now())[0].properties.get("token");
+  expect([tokenOf("posthog-node", "ETH"), tokenOf("posthog-node", "phc_1"), tokenOf("web", "my-key")]).toEqual([
+    "ETH",
+    undefined,
+    undefined,
+  ]);
+});

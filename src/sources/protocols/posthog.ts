@@ -12,6 +12,10 @@ const OWN_FIELDS = new Set([
   ...["token", "distinct_id", "$insert_id", "$ignore_sent_at"],
   ...["$set", "$set_once", "$unset", "$heatmap_data"],
 ]);
+/** The SDKs for servers send the key beside the events, so a `token` among their properties is the sender's own. */
+const SERVER_SDK = /^posthog-(node|edge|python|ruby|go|php|java|server|rs|elixir|dotnet)$/;
+const OWN_FIELDS_OF_SERVERS = new Set([...OWN_FIELDS].filter((field) => field !== "token"));
+const KEY_PREFIX = /^(ff|phc)_/;
 /** Stands for an id that PostHog's server would make from the IP address. Kept, it would make everyone one person. */
 export const COOKIELESS_ID = "$posthog_cookieless";
 
@@ -45,7 +49,8 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
       return [...writes, ...merge(ids.userId, fields.alias, time)];
   }
   const lifted = call.session_id === undefined ? fields : { $session_id: call.session_id, ...fields };
-  const properties = propertiesOf(without(lifted, OWN_FIELDS));
+  const hasOwnToken = SERVER_SDK.test(textOf(fields.$lib)) && !KEY_PREFIX.test(textOf(fields.token));
+  const properties = propertiesOf(without(lifted, hasOwnToken ? OWN_FIELDS_OF_SERVERS : OWN_FIELDS));
   addPage(properties, { url: fields.$current_url ?? fields.url, path: fields.$pathname, referrer: fields.$referrer });
   if (fields.$heatmap_data !== undefined) writes.push(IGNORED.heatmaps);
   return marked([{ type: "event", name, time, ...ids, eventId, properties }, ...writes]);
@@ -54,6 +59,10 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
 /** Until someone signs in, their distinct id is one that the SDK made up. */
 export function underDistinctId(distinctId: string | null, facts: Fact[]): Fact[] {
   return distinctId === null || ACCOUNT_ID.test(distinctId) ? facts : fromDevice(facts);
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
 }
 
 function timeOf(call: Fields, fields: Fields, options: CallOptions): number {
