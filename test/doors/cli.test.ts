@@ -194,3 +194,11 @@ test("the demo is a project apart, generated once", () =>
     ]);
     expect((await shell.json("trend")).metrics[0].total).toBe(0);
   }));
+
+test("a server that listens as a container's does prints no link into its log", () =>
+  withShell(async (shell) => {
+    const server = await shell.serve(["--host", "127.0.0.2"]);
+    await server.stop();
+    expect(server.stdout).toContain('Run "footfall link"');
+    expect(server.stdout).not.toContain("?link=");
+  }));

@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { Folder } from "../../library/folder.ts";
 import { MINUTE_MS } from "../../model/duration.ts";
@@ -83,7 +84,9 @@ async function serve(command: Command): Promise<void> {
       print([
         `Footfall is at ${url}, with its data in ${folder.path}. "footfall keys" shows the keys.`,
         ...(folder.lake ? [`Events are published to ${folder.lake.url}. "footfall lake" shows how far.`] : []),
-        ...renderLink(link(demoProject ?? workingProject)),
+        ...(mayBeLogged(host)
+          ? ['Run "footfall link" for a link that signs in to the dashboard.']
+          : renderLink(link(demoProject ?? workingProject))),
       ]),
     );
   } finally {
@@ -127,4 +130,11 @@ async function showDemo(folder: Folder): Promise<string | undefined> {
   } catch (error) {
     return goWithout(messageOf(error));
   }
+}
+
+/** Whether stdout is likely to go to a container's or systemd's log, whose readers a link would make owners. */
+function mayBeLogged(host: string): boolean {
+  if (process.stdout.isTTY) return false;
+  const { dev, ino } = fstatSync(process.stdout.fd);
+  return process.env.JOURNAL_STREAM === `${dev}:${ino}` || !["127.0.0.1", "::1", "localhost"].includes(host);
 }
