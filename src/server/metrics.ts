@@ -46,8 +46,9 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: ApiOptions):
   });
 }
 
-/** A proxy on this machine also connects from loopback, but says so, or passes on a public host name. */
-function isLocalScraper({ headers, ip, hostname }: FastifyRequest): boolean {
+/** A proxy on this machine also connects from loopback, but says so, passes on a public host name, or like nginx speaks HTTP/1.0. */
+function isLocalScraper({ headers, ip, hostname, raw }: FastifyRequest): boolean {
+  if (raw.httpVersion === "1.0") return false;
   const isLoopback = (host: string): boolean => /^((::ffff:)?127(\.\d+){3}|\[?::1]?|localhost)$/.test(host);
   return (
     !headers.authorization && isLoopback(ip) && isLoopback(hostname) && !PROXY_HEADERS.some((name) => name in headers)

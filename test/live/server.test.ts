@@ -1,4 +1,6 @@
 import { get } from "node:http";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { factsOfCall } from "../../src/sources/protocols/segment.ts";
 import { track } from "../support/calls.ts";
@@ -63,6 +65,9 @@ test("metrics are for a key's own project, or for a scraper on this machine", ()
     const statusOf = (headers) =>
       new Promise((resolve) => get(`${url}/metrics`, { headers }, (reply) => resolve(reply.resume().statusCode)));
     expect(await statusOf({ "x-forwarded-for": "203.0.113.9" })).toBe(401);
+    const bare = connect(Number(new URL(url).port), "127.0.0.1");
+    bare.write("GET /metrics HTTP/1.0\r\nhost: 127.0.0.1\r\n\r\n");
+    expect(await text(bare)).toContain(" 401 ");
     expect(await statusOf({ host: "analytics.example.com" })).toBe(401);
     expect(await statusOf({ authorization: `Bearer ${keys.write}` })).toBe(403);
   }));
