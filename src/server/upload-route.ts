@@ -10,8 +10,8 @@ export const UPLOAD_ROUTE = {
   method: "POST",
   url: "/api/uploads",
   summary: "Upload a file, as the body, to preview and import it",
-  /** The name is only what messages call the file. */
-  query: z.strictObject({ name: z.string().min(1).max(255) }),
+  /** The name is what messages call the file. Folders in it may give the keys of a partition. */
+  query: z.strictObject({ name: z.string().min(1).max(4_096) }),
 } as const;
 
 /** The body goes to disk as it comes, whatever its type. */

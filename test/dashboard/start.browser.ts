@@ -1,11 +1,12 @@
 import { exec } from "node:child_process";
 import { once } from "node:events";
-import { readdir, readFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { SNIPPETS } from "../../web/app/pages/start/snippets.ts";
+import { withTempFolder } from "../support/temp-project.ts";
 import { field } from "./builder.ts";
 import { cellsOf, dashboards, eventually, expectAccessible, PHONE, press, textOf } from "./harness.ts";
 
@@ -151,3 +152,21 @@ test("a read key sees the three ways, and whom to ask", () =>
     expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
     await expectAccessible(page);
   }));
+
+test("a dropped folder keeps the keys of its partitions", () =>
+  withDashboard({}, ({ page, visit, project }) =>
+    withTempFolder(async (path) => {
+      await mkdir(join(path, "lake/country=DE"), { recursive: true });
+      await writeFile(join(path, "lake/country=DE/a.csv"), "user_id,time,event\nann,2026-03-01,login\n");
+      await visit("start");
+      const { x, y } = await page.getByText("Drop files or a folder here").boundingBox();
+      const devTools = await page.context().newCDPSession(page);
+      const data = { items: [], files: [join(path, "lake")], dragOperationsMask: 1 };
+      for (const type of ["dragEnter", "dragOver", "drop"])
+        await devTools.send("Input.dispatchDragEvent", { type, x, y, data });
+      await sees(page, "The first rows read well.");
+      await press(page, "Import");
+      await sees(page, "Imported");
+      expect((await project.events()).events).toMatchObject([{ properties: { country: "DE" } }]);
+    }),
+  ));

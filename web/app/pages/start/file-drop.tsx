@@ -48,11 +48,14 @@ export function FileDrop({ onUploaded }: { onUploaded(uploads: Upload[]): void }
   );
 }
 
-async function filesIn(items: Iterable<DropItem> | AsyncIterable<DropItem>, isInFolder = false): Promise<File[]> {
+async function filesIn(items: Iterable<DropItem> | AsyncIterable<DropItem>, folder = ""): Promise<File[]> {
   const files: File[] = [];
   for await (const item of items) {
-    if (item.kind === "text" || (isInFolder && NOT_DATA.test(item.name))) continue;
-    files.push(...(item.kind === "file" ? [await item.getFile()] : await filesIn(item.getEntries(), true)));
+    if (item.kind === "text" || (folder !== "" && NOT_DATA.test(item.name))) continue;
+    const path = folder + item.name;
+    // The server reads a partition's keys from the folders in a file's name.
+    if (item.kind === "file") files.push(new File([await item.getFile()], path));
+    else files.push(...(await filesIn(item.getEntries(), `${path}/`)));
   }
   return files;
 }
