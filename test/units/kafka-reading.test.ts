@@ -80,3 +80,41 @@ test("late events are accepted, unless they are older than their message by more
     rejects: [{ reason: expect.stringContaining("lateness limit of 60 seconds"), raw: late, file: "calls/0", line: 1 }],
   });
 });
+
+test("a recreated topic is read from its start even when it is longer, and the same topic is read on", async () => {
+  const stored = new Map();
+  const read = async (names) => {
+    const events = [];
+    const batches = names.map((name, offset) => recordBatch(offset, [message(name)]));
+    const reading = await TopicReading.resume({
+      client: {
+        partitions: async () => [0],
+        extents: async (wanted) =>
+          new Map(wanted.map((partition) => [partition, { start: 0n, end: BigInt(names.length) }])),
+        fetch: (offsets) => [
+          Promise.resolve([
+            { partition: 0, errorCode: 0, aborted: [], bytes: Buffer.concat(batches.slice(Number(offsets.get(0)))) },
+          ]),
+        ],
+      },
+      settings: { brokers: [], topic: "calls" },
+      sink: {
+        timezone: "UTC",
+        offsets: async (topic) => new Map(stored.has(topic) ? [[0, stored.get(topic)]] : []),
+        write: async (facts) => {
+          for (const fact of facts)
+            fact.type === "offset" ? stored.set(fact.topic, fact.next) : events.push(fact.name ?? fact.type);
+        },
+      },
+      progress: new Progress(),
+      log: pino({ enabled: false }),
+      signal: new AbortController().signal,
+    });
+    for (let i = 0; i < 3; i++) await reading.step(() => {});
+    return events.join(" ");
+  };
+  expect(await read(["a", "b"])).toBe("a b");
+  expect(await read(["a", "b", "c"])).toBe("c");
+  expect(await read(["w", "x", "y", "z"])).toBe("reject w x y z");
+  expect(await read(["w", "x", "y", "z"])).toBe("");
+});

@@ -1,5 +1,7 @@
 import { bytesOf } from "../../model/fact-bytes.ts";
 import type { Fact, Offset } from "../../model/facts.ts";
+import type { Message } from "./batches.ts";
+import { markOf, marksKey, markText } from "./marks.ts";
 
 const MAX_FACTS = 5_000;
 const MAX_BYTES = 8 << 20;
@@ -7,6 +9,7 @@ const MAX_BYTES = 8 << 20;
 /** Facts that wait for one commit, with the offsets that cover them. */
 export class PendingWrite {
   readonly offsets = new Map<number, bigint>();
+  readonly lastMessages = new Map<number, Message>();
   readonly #facts: Fact[] = [];
   #bytes = 0;
 
@@ -29,6 +32,14 @@ export class PendingWrite {
     const offsets = [...this.offsets].map(
       ([partition, next]): Offset => ({ type: "offset", topic, partition, next: String(next) }),
     );
-    return [...this.#facts, ...offsets];
+    const marks = [...this.lastMessages].map(
+      ([partition, last]): Offset => ({
+        type: "offset",
+        topic: marksKey(topic),
+        partition,
+        next: markText(markOf(last)),
+      }),
+    );
+    return [...this.#facts, ...marks, ...offsets];
   }
 }

@@ -2,10 +2,11 @@ import type { Logger } from "pino";
 import { SECOND_MS } from "../../model/duration.ts";
 import { messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
-import { batchesOf } from "./batches.ts";
+import { batchesOf, type Message } from "./batches.ts";
 import type { TopicClient } from "./client.ts";
 import { type Fetched, OFFSET_OUT_OF_RANGE } from "./fetch.ts";
 import { createErrorFromCode } from "./internals.ts";
+import { type Mark, markOf, marksKey, readMark } from "./marks.ts";
 import { factsOfKafkaMessage, placeOf } from "./message-facts.ts";
 import { PendingWrite } from "./pending-write.ts";
 import type { Extent, Progress } from "./progress.ts";
@@ -35,6 +36,8 @@ class WriteFailure extends Error {}
 export class TopicReading {
   readonly #parts: Parts;
   readonly #stored: Map<number, bigint>;
+  /** The partitions that are not yet known to be the ones that were read before. */
+  readonly #unchecked = new Map<number, Mark>();
   #pending = new PendingWrite();
   #partitions: readonly number[] = [];
   #findPartitionsAt = 0;
@@ -48,13 +51,21 @@ export class TopicReading {
 
   static async resume(parts: Parts): Promise<TopicReading> {
     const stored = await parts.sink.offsets(parts.settings.topic);
-    return new TopicReading(parts, new Map([...stored].map(([partition, next]) => [partition, BigInt(next)])));
+    const reading = new TopicReading(parts, new Map([...stored].map(([partition, next]) => [partition, BigInt(next)])));
+    for (const [partition, text] of await parts.sink.offsets(marksKey(parts.settings.topic))) {
+      const mark = readMark(text);
+      // One that is ahead is from before the partition was last read anew.
+      if (mark.offset < reading.#next(partition)) reading.#unchecked.set(partition, mark);
+    }
+    return reading;
   }
 
   /** Fetches from every leader and stores what came. It may throw after `onStored`, when only some partitions fail. */
   async step(onStored: () => void): Promise<void> {
     if (performance.now() >= this.#findPartitionsAt) await this.#findPartitions();
-    const offsets = new Map(this.#partitions.map((partition) => [partition, this.#next(partition)]));
+    const offsets = new Map(
+      this.#partitions.map((partition) => [partition, this.#unchecked.get(partition)?.offset ?? this.#next(partition)]),
+    );
     // While there is a backlog, an idle broker must not hold up a busy one.
     const replies = await Promise.allSettled(this.#parts.client.fetch(offsets, this.#hasAdvanced ? 0 : IDLE_WAIT_MS));
     this.#hasAdvanced = false;
@@ -84,6 +95,8 @@ export class TopicReading {
 
   async #take(fetched: Fetched): Promise<void> {
     const { partition, errorCode } = fetched;
+    const mark = this.#unchecked.get(partition);
+    if (mark) return this.#check(fetched, mark);
     if (errorCode === OFFSET_OUT_OF_RANGE) return this.#moveIntoRange(partition);
     if (errorCode !== 0) throw createErrorFromCode(errorCode);
     const { settings, sink } = this.#parts;
@@ -101,10 +114,29 @@ export class TopicReading {
       }
       for (const message of messages) {
         this.#pending.add(partition, message.offset + 1n, factsOfKafkaMessage(message, context), message.value.length);
+        this.#pending.lastMessages.set(partition, message);
         if (this.#pending.isFull) await this.#flush();
       }
       if (next > this.#next(partition)) this.#pending.add(partition, next);
     }
+  }
+
+  /** A message that has expired or been compacted away proves nothing, and reading then goes on. */
+  async #check(fetched: Fetched, mark: Mark): Promise<void> {
+    const { partition, errorCode } = fetched;
+    if (errorCode !== 0 && errorCode !== OFFSET_OUT_OF_RANGE) throw createErrorFromCode(errorCode);
+    const { value: batch } = await batchesOf(fetched, mark.offset).next();
+    const { start, end } = (await this.#parts.client.extents([partition])).get(partition) as Extent;
+    // The reply may have had no room for this partition.
+    if (!batch && errorCode === 0 && mark.offset < end) return;
+    const message: Message | undefined = batch?.messages[0];
+    if (message?.offset === mark.offset && markOf(message).digest !== mark.digest) {
+      const report =
+        `The message at offset ${mark.offset} is not the one that was read there: the topic was recreated or truncated. ` +
+        `It is read again from offset ${start}.`;
+      await this.#storeLoss(partition, mark.offset, start, report);
+    }
+    this.#unchecked.delete(partition);
   }
 
   async #moveIntoRange(partition: number): Promise<void> {
