@@ -41,6 +41,12 @@ export class Numbering {
     return this.#table[this.#find(this.#ends[this.#size], this.#writeAtEnd(text))];
   }
 
+  /** Its text is unknown from now on, and gets a new number if it is added again. */
+  forget(number: number): void {
+    // No UTF-8 has this byte.
+    this.#bytes.fill(0xff, this.#ends[number - 1], this.#ends[number]);
+  }
+
   #writeAtEnd(text: string): number {
     const start = this.#ends[this.#size];
     const needed = start + 3 * text.length;

@@ -2,6 +2,7 @@ import sql from "sql-template-tag";
 import { Numbering } from "../identity/numbering.ts";
 import { hashOf, type Id } from "../model/ids.ts";
 import type { Commit } from "./catalog.ts";
+import { numberColumn } from "./number-columns.ts";
 
 const keyOf = ({ kind, text }: Id): string => kind[0] + text;
 
@@ -13,9 +14,14 @@ export class LiveIds {
   #lastLinks = new Float64Array(0);
   #epoch = "";
 
-  /** Reads the ids that imports have added, and forgets links that a backfill may have taken away. */
+  /** Reads the ids that imports have added, and forgets erased ids and the links that a backfill may have taken away. */
   async catchUp({ db, state }: Pick<Commit, "db" | "state">): Promise<void> {
-    if (this.#epoch !== state.epoch) this.#lastLinks.fill(0);
+    if (this.#epoch !== state.epoch) {
+      this.#lastLinks.fill(0);
+      const erased = sql`select id from ids where kind = 'erased' and id <= ${this.#numbering.size}`;
+      for await (const chunk of db.chunks(erased))
+        for (const number of numberColumn(chunk, 0, Uint32Array)) this.#numbering.forget(number);
+    }
     this.#epoch = state.epoch;
     if (this.#numbering.size === state.idCount) return;
     const added = sql`select left(kind, 1) || text from ids where id > ${this.#numbering.size} order by id`;

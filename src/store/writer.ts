@@ -79,11 +79,6 @@ export class Writer {
     });
   }
 
-  /** For a commit that renames ids. Call it inside that commit. */
-  forgetIds(): void {
-    this.#ids = new LiveIds();
-  }
-
   /** For a commit that blocks or unblocks names. Call it inside that commit. */
   forgetNames(): void {
     this.#memory = undefined;

@@ -59,7 +59,7 @@ async function tryToErase(
     (await db.rows(sql`select 1 from held where ${IS_THEIR_HELD_FACT} limit 1`)).length > 0;
 
   await seal(catalog);
-  const counts = await eraseListed(store, db, { isOutdated, ...(await loggingSteps(db)) });
+  const counts = await eraseListed(catalog, db, { isOutdated, ...(await loggingSteps(db)) });
   return counts && { ...counts, unknown };
 }
 

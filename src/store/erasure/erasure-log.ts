@@ -62,7 +62,7 @@ export function repeatErasures(store: Store, log: ErasureLog): Promise<number> {
     await store.releaseHeld();
     await catalog.readOn(db, () => listLoggedIds(db));
     await seal(catalog);
-    await eraseListed(store, db, { log: (commit) => storeEntries(commit.db) });
+    await eraseListed(catalog, db, { log: (commit) => storeEntries(commit.db) });
     return (await db.row<{ count: number }>(sql`select count(*) as count from erased`)).count;
   };
   return store.exclusively(() => catalog.database.using((db) => repeat(db.background)));

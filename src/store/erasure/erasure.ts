@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
-import type { Commit } from "../catalog.ts";
+import type { Catalog, Commit } from "../catalog.ts";
 import type { Connection } from "../database.ts";
 import { CORE_COLUMNS, jsonRows, unionOf } from "../event-rows.ts";
 import { noteRemoval, spanOf } from "../removals.ts";
@@ -8,7 +8,6 @@ import { countLosses, recountImports } from "../replaced-imports.ts";
 import { settleWords, surveyWords } from "../replaced-words.ts";
 import { readState, type Snapshot, type State, within } from "../snapshot.ts";
 import { StayingEvents } from "../staying-events.ts";
-import type { Store } from "../store.ts";
 import { isCopyOf } from "../uncovered-repeats.ts";
 import { wordsOfEvents } from "../vocabulary.ts";
 import { HAS_THEIR_DEVICE, IS_THEIRS, SegmentErasure } from "./erased-events.ts";
@@ -71,11 +70,10 @@ export const LATE_EVENTS = sql`(from fresh where ${IS_THEIRS})`;
  * long is done before the commit. The caller has sealed, and keeps imports, sealing and merging out.
  */
 export async function eraseListed(
-  store: Store,
+  catalog: Catalog,
   db: Connection,
   steps: ErasureSteps,
 ): Promise<ErasedCounts | undefined> {
-  const { catalog } = store;
   const segments = new SegmentErasure(catalog, db);
   let outcome: Parameters<SegmentErasure["discard"]>[0] = "not swapped";
   try {
@@ -87,7 +85,6 @@ export async function eraseListed(
     const counts = await catalog.commit(async (commit) => {
       if (await steps.isOutdated?.(commit)) return undefined;
       outcome = "unknown";
-      store.writer.forgetIds();
       await markRejects(commit.db);
       await steps.log(commit);
       await segments.swap(commit.db);
