@@ -2,6 +2,19 @@ import { isRepeat, ownerOf } from "./facts.ts";
 
 const isEvent = ({ type }) => type !== "identify" && type !== "alias";
 
+/** A device that has no link now is theirs too if its earliest link, among those that an undo could bring back, leads to them. */
+export function withTrashedDevices(person, linksNow, linksEver) {
+  const isUnlinked = ({ from }) => from.startsWith("anonymous:") && !linksNow.some((link) => link.from === from);
+  const trashed = linksEver
+    .filter(isUnlinked)
+    .sort((a, b) => a.time - b.time || Buffer.compare(Buffer.from(a.to), Buffer.from(b.to)));
+  const earliest = trashed.filter((link) => trashed.find(({ from }) => from === link.from) === link);
+  return {
+    ...person,
+    ids: [...person.ids, ...earliest.filter(({ to }) => person.ids.includes(to)).map(({ from }) => from)],
+  };
+}
+
 /** Their calls go, with any repeats of them. Other calls forget the links that they made to or from them. */
 export function withoutPerson(calls, { ids, events }) {
   const isTheirs = (call) =>

@@ -4,7 +4,7 @@ import { answer } from "./answer.ts";
 import { creditsOf } from "./attribution.ts";
 import { addDays, contains, frameOf, startOfDay } from "./calendar.ts";
 import { callsLeft, isEvent, kindsIn } from "./deletions.ts";
-import { Erasures, withoutPerson } from "./erasure.ts";
+import { Erasures, withoutPerson, withTrashedDevices } from "./erasure.ts";
 import { anonymous, factsOf, user } from "./facts.ts";
 import { worldOf } from "./identity.ts";
 import { subjectsOf } from "./subjects.ts";
@@ -87,7 +87,8 @@ export class ModelProject {
   }
 
   erase(userId) {
-    const person = this.#world().people.find(({ userIds }) => userIds.includes(userId));
+    const named = this.#world().people.find(({ userIds }) => userIds.includes(userId));
+    const person = withTrashedDevices(named, this.#facts().links, this.#facts(({ calls }) => calls).links);
     const { ids } = person;
     this.#erasures.add(person);
     for (const batch of this.#batches) batch.calls = withoutPerson(batch.calls, person);
@@ -179,8 +180,8 @@ export class ModelProject {
     return worldOf(this.#facts(), this.#merges);
   }
 
-  #facts() {
-    const facts = factsOf(this.#batches.flatMap(callsLeft));
+  #facts(callsOf = callsLeft) {
+    const facts = factsOf(this.#batches.flatMap(callsOf));
     const isRemoved = (link) => this.#removedLinks.some(({ from, to }) => from === link.from && to === link.to);
     return { ...facts, links: facts.links.filter((link) => !isRemoved(link)) };
   }

@@ -101,6 +101,9 @@ test("an undo after an erasure brings back everyone but the person", () =>
       ...views,
       withId("1", track("Zelda@Zelda-phone", "view", 0, { Zelda_only: true })),
       track("cat@Zelda-phone", "view", 1),
+      // Only the trash will say whose these are.
+      track("@Zelda-laptop", "view"),
+      track("Zelda@Zelda-laptop", "view", 1),
       identify("Zelda", 0, { email: "Zelda@example.com" }),
       identify("bob", 0, { email: "bob@example.com" }),
       alias("Zelda-old", "bob", 0),

@@ -19,7 +19,7 @@ const TRIES = 3;
 /** What `erasePeople` would take now. It changes nothing, and waits for nothing. */
 export function previewErasure({ catalog }: Store, sought: Sought): Promise<Erased> {
   return catalog.read(async (snapshot) => {
-    const unknown = await listPeople(snapshot.db, sought);
+    const unknown = await listPeople(snapshot, sought);
     return { ...(await previewCounts(snapshot)), unknown, preview: await previewPeople(snapshot.db, sought) };
   });
 }
@@ -48,7 +48,7 @@ async function tryToErase(
   const { catalog } = store;
   const isRefused = async (db: Connection): Promise<boolean> => !isConfirmed && (await needsConfirmation(db, sought));
   const { unknown, state, removedMerges } = await catalog.readOn(db, async (snapshot) => {
-    const unknown = await listPeople(db, sought);
+    const unknown = await listPeople(snapshot, sought);
     if (await isRefused(db)) throw unconfirmed(await previewCounts(snapshot), await previewPeople(db, sought));
     return { unknown, state: await readState(db), removedMerges: await countRemovedMerges(db) };
   });

@@ -4,11 +4,14 @@ import type { Id } from "../../model/ids.ts";
 import { counted, quoted } from "../../model/text.ts";
 import { KINDS } from "../../model/values.ts";
 import type { Connection } from "../database.ts";
+import { unionOf } from "../event-rows.ts";
 import { IdentityFollower } from "../identity.ts";
-import { followedLinks } from "../links.ts";
+import { withIdNumber } from "../ids.ts";
+import { followedLinks, linksOfEvents } from "../links.ts";
 import { numberColumn } from "../number-columns.ts";
 import { createMembers } from "../profiles.ts";
-import { readState, type State } from "../snapshot.ts";
+import { readState, type Snapshot, type State } from "../snapshot.ts";
+import { NO_EVENTS } from "../staying-events.ts";
 import { IS_IN_REJECT, listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
 
 // The temporary table `erased (id, root, kind, text, is_named)` has every id that is to go, and these conditions read it.
@@ -43,7 +46,8 @@ export const IS_THEIR_QUARANTINED_FACT = sql`seq in (
     or ${isErasedText(sql`'user'`, sql`other_user_id`)} or ${isErasedText(sql`'anonymous'`, sql`anonymous_id`)})`;
 
 /** Fills `erased` with all the ids of the people, and marks their rejects. Resolves to the named ids that are nowhere. */
-export async function listPeople(db: Connection, sought: Sought): Promise<Id[]> {
+export async function listPeople(snapshot: Snapshot, sought: Sought): Promise<Id[]> {
+  const { db } = snapshot;
   const named = "ids" in sought ? sought.ids : [];
   await db.run(sql`create temp table named (kind varchar, text varchar, place integer)`);
   await db.append(
@@ -60,6 +64,7 @@ export async function listPeople(db: Connection, sought: Sought): Promise<Id[]> 
   if ("where" in sought && people.size === 0) throw nobody(`has had ${describeValue(sought.where)}`);
 
   await createMembers(db, roots, people);
+  await addTrashedDevices(snapshot);
   await db.run(sql`
     create temp table erased as
     with stored as (select id, root, kind, text from ids join members using (id))
@@ -75,6 +80,32 @@ export async function listPeople(db: Connection, sought: Sought): Promise<Id[]> 
     throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`);
   await db.run(sql`delete from erased where ${isUnknown}`);
   return unknown;
+}
+
+/** Adds to `members` the devices that have no link now, and would be theirs again after an undo. */
+async function addTrashedDevices(snapshot: Snapshot): Promise<void> {
+  const { db } = snapshot;
+  const events = [NO_EVENTS, ...(await snapshot.rowsOf(await snapshot.trashedSegments()))];
+  const said = sql`(
+    ${linksOfEvents(unionOf(events, () => sql`batch, anonymous_id, user_id, time`))}
+    union all select batch, from_kind, from_text, user_id, time from trashed_stated_links where from_kind = 'anonymous')`;
+  await db.run(sql`
+    create temp table trashed_devices as select distinct from_text from ${said}
+    where user_id in (select text from ids semi join members using (id) where kind = 'user')`);
+  if ((await db.rows(sql`from trashed_devices limit 1`)).length === 0) return;
+  const theirs = sql`(from ${said} semi join trashed_devices using (from_text))`;
+  const numbered = withIdNumber(
+    withIdNumber(theirs, sql`from_kind`, sql`from_text`, sql`from_id`),
+    sql`'user'`,
+    sql`user_id`,
+    sql`to_id`,
+  );
+  await db.run(sql`
+    insert into members select from_id, root from (
+      select from_id, arg_min(to_id, (time, user_id)) as id from ${numbered} anti join removed_links using (from_id, to_id)
+      where from_id not in (select id from members union all select from_id from (${followedLinks(0)}) where to_id <> 0)
+      group by from_id)
+    join members using (id)`);
 }
 
 /** Whether commits since `listed` have changed who they are. It asks only about what is new, so that a commit can afford it. */
