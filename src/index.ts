@@ -16,6 +16,7 @@ export {
 } from "./library/backups.ts";
 export type { BanditUpdate } from "./library/bandit-step.ts";
 export { type Checked, checkBackup, type DamagedFile, type LostSegment } from "./library/check.ts";
+export type { DeleteRequest, EmptiedTrash } from "./library/deletions.ts";
 export { type FailedProject, ProjectsFailed } from "./library/each-project.ts";
 export type { EraseRequest } from "./library/erase.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiment-inputs.ts";
@@ -23,6 +24,7 @@ export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
 export type { LeftLake } from "./library/lake.ts";
 export type { CallControl, ImportControl, QueryControl, Vocabulary } from "./library/project.ts";
 export type { ProjectContents } from "./library/project-contents.ts";
+export type { AcceptRequest, CarryOutRequest, DiscardRequest } from "./library/quarantine.ts";
 export { estimateSql, type RegistersExport, warehouseSql } from "./library/registers.ts";
 export { type Resolved, type ResolveRequest, resolveIdentities } from "./library/resolve-identities.ts";
 export type { ListedRollup } from "./library/rollups.ts";
@@ -75,8 +77,19 @@ export type { Erased, ErasurePreview, PersonToErase } from "./store/erasure/resu
 export type { IdentityExport, IdentityExportRequest } from "./store/id-files/export.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
 export type { PersonDetails, PersonLink } from "./store/profiles.ts";
+export type {
+  QuarantineCounts,
+  QuarantinedErasure,
+  QuarantinedLink,
+  QuarantinedName,
+  QuarantineList,
+} from "./store/quarantine/listing.ts";
+export type { Accepted } from "./store/quarantine/review.ts";
 export type { Compacted, StoreSize } from "./store/store.ts";
 export type { SourceTraffic } from "./store/traffic.ts";
+export type { DeletionReport } from "./store/trash/delete-events.ts";
+export type { DeletionRecord } from "./store/trash/deletion-log.ts";
+export type { UndoneDeletion, UndoneImport, UndoOptions } from "./store/undo.ts";
 export type { FailingJob, JobStatus } from "./store/upkeep-record.ts";
 export type { FolderOptions, Project };
 export { Folder };

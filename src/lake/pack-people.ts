@@ -1,8 +1,8 @@
 import sql, { type Sql } from "sql-template-tag";
-import type { StoreSettings } from "../store/catalog.ts";
 import { type Connection, integer } from "../store/database.ts";
 import { createNumberTable } from "../store/number-columns.ts";
 import { PERSON_ID, type Population } from "../store/profiles.ts";
+import type { StoreSettings } from "../store/shared-database.ts";
 import { within } from "../store/snapshot.ts";
 import type { Listing } from "./bucket.ts";
 import { isListed, type LakeFile } from "./lake-files.ts";

@@ -4,7 +4,7 @@ import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import { BackupFolder } from "../store/backups/backup-folder.ts";
 import type { Generation, Manifest } from "../store/backups/manifest.ts";
-import { catalogFile } from "../store/catalog.ts";
+import { catalogFile } from "../store/catalog-file.ts";
 import { findDamage } from "../store/disk.ts";
 import type { FailingJob } from "../store/upkeep-record.ts";
 import { type Damage, isTrashed, readWholeCatalog, verifySegments } from "../store/verify.ts";

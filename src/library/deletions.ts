@@ -8,7 +8,7 @@ import { validate } from "../model/validation.ts";
 import { type DeletionReport, deleteEvents, type EventSelection } from "../store/trash/delete-events.ts";
 import { type DeletionRecord, findDeletion, listDeletions } from "../store/trash/deletion-log.ts";
 import { emptyTrash } from "../store/trash/expire.ts";
-import { type UndoneDeletion, type UndoneImport, type UndoOptions, undoDeletion, undoImport } from "../store/undo.ts";
+import { type UndoneDeletion, type UndoOptions, undoDeletion } from "../store/undo.ts";
 import type { Access } from "./access.ts";
 
 const name = z.string().min(1).max(LIMITS.nameLength);
@@ -78,13 +78,6 @@ export class Deletions {
       const { dryRun = false } = validate(undoOptionsSchema, options, "options");
       return undoDeletion(store, validate(positive, id, "deletion id"), dryRun);
     });
-  }
-
-  /** @internal For `Project.undoImport`. */
-  undoImport(id: number, options: UndoOptions = {}): Promise<UndoneImport> {
-    return this.#access.using(({ store }) =>
-      undoImport(store, validate(positive, id, "import id"), validate(undoOptionsSchema, options, "options")),
-    );
   }
 
   /** Removes what is in the trash for good. Without `confirm`, it only says what would go. */

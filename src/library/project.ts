@@ -22,7 +22,7 @@ import type { FilePreview } from "../sources/files/preview.ts";
 import { type IngestResult, ingestCalls } from "../sources/ingest.ts";
 import { type Call, factsOfCall } from "../sources/protocols/segment.ts";
 import type { Connection } from "../store/database.ts";
-import type { Erased } from "../store/erasure/erase.ts";
+import type { Erased } from "../store/erasure/results.ts";
 import { needsReopening } from "../store/faults.ts";
 import {
   exportIdentities,
@@ -36,11 +36,11 @@ import { mergeUsers, type Unlinked, unlink } from "../store/links.ts";
 import type { PersonDetails } from "../store/profiles.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
 import { readOffsets, readTraffic, type SourceTraffic } from "../store/traffic.ts";
-import { undoImport } from "../store/undo.ts";
+import { type UndoneImport, type UndoOptions, undoImport } from "../store/undo.ts";
 import { type EventName, type PropertyName, readEventNames, readPropertyNames } from "../store/vocabulary.ts";
 import type { Written } from "../store/writer.ts";
 import type { Access } from "./access.ts";
-import { Deletions } from "./deletions.ts";
+import { Deletions, undoOptionsSchema } from "./deletions.ts";
 import { type EraseRequest, erase } from "./erase.ts";
 import { Experiments } from "./experiments.ts";
 import { ProjectLake } from "./lake.ts";
@@ -213,9 +213,11 @@ export class Project {
     return this.#read(listImports);
   }
 
-  /** Afterwards, answers are as if the import had never come. */
-  undoImport(id: number): Promise<ImportRecord> {
-    return this.#access.using(({ store }) => undoImport(store, validate(positive, id, "import id")));
+  /** Afterwards, answers are as if the import had never come. What a backfill replaced comes back, while it is in the trash. */
+  undoImport(id: number, options: UndoOptions = {}): Promise<UndoneImport> {
+    return this.#access.using(({ store }) =>
+      undoImport(store, validate(positive, id, "import id"), validate(undoOptionsSchema, options, "options")),
+    );
   }
 
   /** The rows and calls that could not be read, newest first. */
@@ -268,7 +270,7 @@ export class Project {
     return this.#access.using(({ store }) => unlink(store.catalog, idIn(from), idIn(toUserId)));
   }
 
-  /** Removes the people with these ids for good: all their ids, events and properties, from every file and from the lake. */
+  /** Removes people for good, from every file and from the lake, and keeps their old data out. `dryRun` shows what would go. */
   erase(request: EraseRequest): Promise<Erased> {
     return erase(this.#access, request);
   }

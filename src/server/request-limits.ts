@@ -1,5 +1,5 @@
-import { totalmem } from "node:os";
 import { SECOND_MS } from "../model/duration.ts";
+import { machineBytes } from "../store/shared-database.ts";
 import { UPLOAD_LIMITS } from "./upload-limits.ts";
 
 /** How much of the server's time and memory its clients can hold. The time that an answer takes counts against none. */
@@ -22,7 +22,7 @@ export interface RequestLimits {
 
 /** They grow with the memory, from those that fit a container of 1 GB. */
 export function defaultRequestLimits(): RequestLimits {
-  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  const memoryBytes = machineBytes();
   const scale = Math.min(Math.max(Math.round(memoryBytes / 2 ** 30), 1), 8);
   return {
     headersMs: 30 * SECOND_MS,

@@ -17,8 +17,6 @@ import { SegmentFiles } from "./segment-files.ts";
 import { AttachedFile, type SharedDatabase, type StoreSettings } from "./shared-database.ts";
 import { appendState, readState, type Segment, Snapshot, type State } from "./snapshot.ts";
 
-export { catalogFile, type StoreSettings, tablesOf };
-
 /** A write in progress. `state` starts as a copy with the next revision, and is stored with the rest. */
 export interface Commit {
   readonly db: Connection;

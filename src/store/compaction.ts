@@ -4,8 +4,6 @@ import { type EventRows, rowBytes, rowsWhere, unionOf } from "./event-rows.ts";
 import { commonProperties, numberColumns, oneRowIn, sortableBytes, swapSegments, writeSegment } from "./segments.ts";
 import type { Segment, Snapshot } from "./snapshot.ts";
 
-export { seal } from "./sealing.ts";
-
 // These write their file beside the writer, and hold it only for the swap. Callers run one of them at a time.
 
 const TIER_FANOUT = 8;

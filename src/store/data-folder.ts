@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { link, mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { FootfallError, messageOf } from "../model/errors.ts";
@@ -273,11 +273,26 @@ async function readManifest(folder: string): Promise<(Contents & { format: unkno
 /** Node has no file locks, but DuckDB holds one on an open database, and the system frees it if the process dies. */
 async function takeLock(folder: string): Promise<Database> {
   try {
-    return await Database.open(join(folder, "lock"), { threads: "1" });
+    const path = join(folder, "lock");
+    if (!existsSync(path)) await createLock(path);
+    return await Database.open(path, { threads: "1" });
   } catch (cause) {
     if (!/set lock on file|used by another process/.test(messageOf(cause))) throw cause;
     const holder = /PID (\d+)/.exec(messageOf(cause))?.[1];
     const message = `Another process${holder ? ` (${holder})` : ""} is using ${folder}. Wait for it to end, or run "footfall serve" and go through that.`;
     throw new FootfallError(FOLDER_IN_USE, message, { kind: "busy", cause });
+  }
+}
+
+/** Whole or not at all, since DuckDB would refuse for good a file that a crash has cut short. */
+async function createLock(path: string): Promise<void> {
+  const draft = `${path}-${randomUUID()}.draft`;
+  try {
+    (await Database.open(draft, { threads: "1" })).close();
+    await sync(draft);
+    // Another process may have been quicker. Without hard links, opening creates it.
+    await link(draft, path).catch(() => {});
+  } finally {
+    await rm(draft, { force: true });
   }
 }

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Catalog } from "./catalog.ts";
-import { catalogFile } from "./catalog.ts";
+import { catalogFile } from "./catalog-file.ts";
 
 /** What a project takes on disk beside its live segments. */
 export interface DiskUse {

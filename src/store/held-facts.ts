@@ -1,12 +1,15 @@
 import sql from "sql-template-tag";
 import { DAY_MS } from "../model/duration.ts";
 import { type Connection, integer } from "./database.ts";
+import { withLongProperties } from "./event-rows.ts";
 import type { Repeatable } from "./live-repeats.ts";
+import { LIVE_BATCH } from "./snapshot.ts";
 
 // A fact whose repeat check needs a segment from the lake waits in the table `held`, so that no commit waits for the
 // lake. It is in no answer until it has been written again, with those segments at hand.
 
 const FACTS_PER_RELEASE = 5_000;
+const BYTES_PER_RELEASE = 8 << 20;
 
 const DAY = sql`floor(time / ${integer(DAY_MS)})`;
 
@@ -34,8 +37,15 @@ export function readHeldDays(db: Connection): Promise<HeldDay[]> {
 
 /** The first few of them. */
 export async function readHeld(db: Connection, { source, day, lastSeq }: HeldDay): Promise<Held> {
+  const first = sql`(
+    select ${integer(LIVE_BATCH)} as batch, seq, fact as properties from held
+    where source = ${source} and ${DAY} = ${day} and seq <= ${lastSeq} order by seq limit ${FACTS_PER_RELEASE})`;
+  const { endSeq } = await db.urgent.row<{ endSeq: number }>(sql`
+    select coalesce(min(seq) filter (bytes_before > ${BYTES_PER_RELEASE}), ${lastSeq + 1}) as "endSeq" from (
+      select seq, sum(bytes) over (order by seq) - bytes as bytes_before from (
+        select seq, sum(strlen(coalesce(properties, text))) as bytes from ${first} left join long_properties using (batch, seq) group by seq))`);
   const rows = await db.urgent.rows<{ seq: number; fact: string }>(sql`
-    select seq, fact from held where source = ${source} and ${DAY} = ${day} and seq <= ${lastSeq} order by seq limit ${FACTS_PER_RELEASE}`);
+    select seq, properties as fact from ${withLongProperties(sql`(from ${first} where seq < ${endSeq})`)} order by seq`);
   return {
     seqs: rows.map(({ seq }) => seq),
     facts: rows.map(({ fact }) => JSON.parse(fact)).map((fact) => ({ ...fact, properties: new Map(fact.properties) })),

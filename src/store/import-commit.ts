@@ -9,7 +9,7 @@ import { shortOrNull, storeLongProperties } from "./long-properties.ts";
 import type { Replacement } from "./replacement.ts";
 import { commonProperties, type Layout, numberColumns, swapSegments, writeSegment } from "./segments.ts";
 import { applyIdRules } from "./shared-ids.ts";
-import { noteStagedSignIns } from "./signed-in.ts";
+import { findStagedSignIns, noteStagedSignIns } from "./signed-in.ts";
 import type { Slice } from "./slices.ts";
 import { reachesPast, type Segment, type Watermark, within } from "./snapshot.ts";
 import type { Staging } from "./staging.ts";
@@ -89,6 +89,7 @@ export class ImportCommit {
   async #store(): Promise<ImportCounts & { id: number }> {
     let checked = await this.#check();
     await numberIds(this.#catalog, this.#db, STAGED_IDS);
+    await findStagedSignIns(this.#db);
     const uses = sql`from import_words where kind = 'property'`;
     const common = await commonProperties(this.#db, [this.#staging.rows(this.#events)], uses);
     const layout = await numberColumns(this.#catalog, common);
@@ -219,7 +220,7 @@ export class ImportCommit {
     if (counts.profiles > 0) {
       const writes = withIdNumber(sql`staged_writes`, sql`owner_kind`, sql`owner_text`, sql`actor`);
       state.rowCount += await db.run(sql`
-        insert into profile_writes select ${batch}, row_number() over (), actor, null, time, name, text, number, kind, ${source}
+        insert into profile_writes select ${batch}, row_number() over (), actor, null, time, name, text, number, kind, ${source}, null
         from ${writes}`);
       await db.run(
         sql`insert into vocabulary ${wordsOfProfiles(sql`(select ${integer(batch)} as batch, * from staged_writes)`)}`,

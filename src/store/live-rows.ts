@@ -86,7 +86,7 @@ export class LiveRows {
         for (const [i, cells] of profileCells(fact).entries()) {
           // The repeat check needs to find the id only once.
           const eventId = i === 0 ? (fact.eventId ?? null) : null;
-          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, eventId, ...cells, source]);
+          this.#rows.profile_writes.push([LIVE_BATCH, ++state.lastSeq, actor, eventId, ...cells, source, null]);
         }
         this.#owned.push({ actor, fact });
         return;
@@ -128,7 +128,13 @@ export class LiveRows {
   }
 
   hold(fact: Repeatable, source: string): void {
-    this.#rows.held.push([++this.#commit.state.lastSeq, source, fact.time, heldJson(fact)]);
+    const seq = ++this.#commit.state.lastSeq;
+    this.#rows.held.push([
+      seq,
+      source,
+      fact.time,
+      propertiesCell(heldJson(fact), [LIVE_BATCH, seq], this.#rows.long_properties),
+    ]);
   }
 
   /** Resolves to the bytes of the rejects and of what was held back, which no sealing will move. */

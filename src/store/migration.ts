@@ -34,14 +34,13 @@ const LIMITED_COLUMNS: Readonly<Record<string, { readonly bytes: Sql; readonly c
   },
 };
 
-export function isCurrentFormat(tables: readonly string[]): boolean {
-  return tables.includes("long_properties");
-}
+/** A catalog or a backup that has this table is of format 2. */
+export const FORMAT_2_TABLE = "long_properties";
 
 /** Does nothing to a catalog of today's format. */
 export async function migrate(catalog: AttachedFile, settings: StoreSettings): Promise<void> {
   const tables = await catalog.using(tablesOf);
-  if (isCurrentFormat(tables)) return;
+  if (tables.includes(FORMAT_2_TABLE)) return;
   const cutRowsPath = join(dirname(catalog.path), "long-values.jsonl");
   await rm(cutRowsPath, { force: true });
   await withDraft(catalog, async (draft) => {
@@ -52,7 +51,7 @@ export async function migrate(catalog: AttachedFile, settings: StoreSettings): P
         else if (table in LIMITED_COLUMNS) await old.copyWithinMemory(settings, cutRowsPath);
         else await old.copy((rows) => rows);
       }
-      await inferSignIns(db);
+      await inferSignIns(db, join(dirname(catalog.path), "segments"));
     });
     await replaceCatalog(catalog, draft);
   });

@@ -13,10 +13,13 @@ const EVENT_COLUMNS = sql`
 const PACKED = sql`using compression bitpacking`;
 const TEXT = sql`varchar using compression dict_fsst`;
 
-/** One property's new value. */
+/**
+ * One property's new value, of a person or of a record such as a company. Format 2 has room for records, and for an
+ * `operation` such as an increment. Nothing writes either yet: every `operation` is NULL, which sets the value.
+ */
 const WRITE_COLUMNS = sql`
   event_id ${TEXT}, time bigint ${PACKED}, name ${TEXT}, text ${TEXT}, number double using compression alp,
-  kind tinyint ${PACKED}, source ${TEXT}`;
+  kind tinyint ${PACKED}, source ${TEXT}, operation tinyint ${PACKED}`;
 
 /** The tables of a project's catalog. `docs/storage.md` describes them. No keys: they would slow appends threefold. */
 export const CATALOG_SCHEMA = sql`

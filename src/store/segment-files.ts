@@ -77,18 +77,6 @@ export class SegmentFiles {
     for (const { file } of segments) this.#checked.delete(file);
   }
 
-  /** For work that must not wait for a fetch once it has begun. */
-  async keeping<T>(segments: readonly Segment[], work: () => Promise<T>): Promise<T> {
-    const held = new Set<string>();
-    try {
-      this.hold(held, segments);
-      await this.fetch(segments);
-      return await work();
-    } finally {
-      this.release(held);
-    }
-  }
-
   /** Parts that fit the cache one after another. There is always one. */
   batches(segments: readonly Segment[]): Segment[][] {
     const mostBytes =

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
-import { type Catalog, tablesOf } from "./catalog.ts";
+import type { Catalog } from "./catalog.ts";
+import { tablesOf } from "./catalog-file.ts";
 import { identifier } from "./database.ts";
 import { findDamage, UNREADABLE } from "./disk.ts";
 import type { Depot } from "./segment-files.ts";

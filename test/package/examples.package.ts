@@ -18,6 +18,7 @@ const ABOUT_OWN_DATA = [
   "README",
   "collecting",
   "deleting",
+  "erasing",
   "identity",
   "importing",
   "moving-in",

@@ -187,9 +187,9 @@ test("after 30 days nothing comes back, and undoing a backfill needs confirmatio
     await expect(project.undoImport(id)).rejects.toMatchObject({ code: "needs_confirmation" });
     await project.compact();
     expect(await filesIn(folder)).toHaveLength(1);
-    expect(await project.deletions.undoImport(id, { dryRun: true })).toMatchObject({ needsConfirmation: true });
+    expect(await project.undoImport(id, { dryRun: true })).toMatchObject({ needsConfirmation: true });
     expect(await names(project)).toEqual(["new"]);
-    await project.deletions.undoImport(id, { confirm: true });
+    await project.undoImport(id, { confirm: true });
     expect(await names(project)).toEqual([]);
   }));
 

@@ -64,10 +64,6 @@ class LibraryProject {
     return { events, repeats };
   }
 
-  async replace(name, calls, source, { from, to }) {
-    await this.import(name, calls, source, { replace: `${from}..${to}`, allowEmpty: true });
-  }
-
   undoImport(name, options) {
     return this.#changing.undoImport(this.#importIds.get(name), options);
   }

@@ -72,6 +72,8 @@ export class Lanes {
   }
 
   async close(): Promise<void> {
+    // Node 20 can abort if a thread is stopped while it loads its modules.
+    if (this.#pools.length > 0) await this.runOnAll("forget", "").catch(() => {});
     await Promise.all(this.#pools.splice(0).map((pool) => pool.destroy()));
   }
 

@@ -41,8 +41,10 @@ export async function receiveWebhook(
     const calls = open({ headers: request.headers, body, parse: () => parseBody(body) }, key, used);
     const options = { now: receivedAt, timezone: project.timezone };
     const batch = { source: vendor, calls, bytes: body.length, receivedAt, share };
-    const { events, repeats, rejected } = await storeCalls(project, batch, (call) => adapt(call, options));
-    return { events, repeats, rejected };
+    const { events, repeats, quarantined, blocked, rejected } = await storeCalls(project, batch, (call) =>
+      adapt(call, options),
+    );
+    return { events, repeats, quarantined, blocked, rejected };
   } catch (thrown) {
     const { status, error } = refusalOf(thrown, request);
     const canPassLater = status === 401 || status >= 500;

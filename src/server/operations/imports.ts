@@ -31,8 +31,7 @@ export const IMPORT_OPERATIONS = {
     summary: "Take an import back, and bring back what it replaced",
     access: "secret",
     input: undoOptionsSchema.extend({ id: count }),
-    run: async ({ id, ...options }, context) =>
-      shownImport(await project(context).deletions.undoImport(id, options), context),
+    run: async ({ id, ...options }, context) => shownImport(await project(context).undoImport(id, options), context),
   }),
   rejects: operation({
     route: "GET /api/rejects",

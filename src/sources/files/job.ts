@@ -1,5 +1,5 @@
 import type { Sql } from "sql-template-tag";
-import type { StoreSettings } from "../../store/catalog.ts";
+import type { StoreSettings } from "../../store/shared-database.ts";
 import type { Staging } from "../../store/staging.ts";
 import type { Condenser } from "../exports/condenser.ts";
 import type { DayFence } from "./day-fence.ts";

@@ -4,7 +4,7 @@ import sql from "sql-template-tag";
 import { catalogFile, tablesOf } from "../catalog-file.ts";
 import { type Connection, Database, identifier, ROW_GROUP_BYTES, withinMemory } from "../database.ts";
 import { type Measures, measure } from "../disk.ts";
-import { isCurrentFormat } from "../migration.ts";
+import { FORMAT_2_TABLE } from "../migration.ts";
 import { CATALOG_SCHEMA } from "../schema.ts";
 import { machineBytes } from "../shared-database.ts";
 import { parquetFiles } from "../snapshot.ts";
@@ -15,10 +15,15 @@ interface TableFile extends Measures {
   readonly source: string;
 }
 
-/** A file is named for its content, so a table that has not changed is not copied again. */
+/** A file is named for its content, so a table that has not changed is not copied again. An empty one needs none. */
 export async function writeTables(db: Connection, scratch: string): Promise<TableFile[]> {
   const files: TableFile[] = [];
   for (const table of await tablesOf(db)) {
+    if (
+      table !== FORMAT_2_TABLE &&
+      (await db.urgent.rows(sql`select 1 from ${identifier(table)} limit 1`)).length === 0
+    )
+      continue;
     const source = join(scratch, table);
     await db.run(sql`copy ${identifier(table)} to ${source} (format parquet, compression zstd, ${ROW_GROUP_BYTES})`);
     const { bytes, checksum } = await measure(source);
@@ -37,7 +42,7 @@ export async function restoreTables(projectPath: string, paths: readonly string[
   try {
     await database.using(async (db) => {
       // One of format 1 gets the tables that it had, and is migrated when it is opened.
-      const isCurrent = isCurrentFormat([...files.keys()]);
+      const isCurrent = files.has(FORMAT_2_TABLE);
       if (isCurrent) await db.run(CATALOG_SCHEMA);
       for (const [name, rows] of files) {
         const table = identifier(name);

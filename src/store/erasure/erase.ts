@@ -1,8 +1,8 @@
 import sql from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import type { Commit } from "../catalog.ts";
-import { seal } from "../compaction.ts";
 import type { Connection } from "../database.ts";
+import { seal } from "../sealing.ts";
 import { readState } from "../snapshot.ts";
 import type { Store } from "../store.ts";
 import { countRemovedMerges, havePeopleChanged, listPeople, type Sought } from "./erased-ids.ts";
@@ -11,8 +11,6 @@ import { eraseListed } from "./erasure.ts";
 import { loggingSteps } from "./erasure-log.ts";
 import { needsConfirmation, previewCounts, previewPeople } from "./preview.ts";
 import { describeErasure, describeOtherUsers, type Erased, type ErasedCounts, type ErasurePreview } from "./results.ts";
-
-export type { Erased };
 
 const TRIES = 3;
 

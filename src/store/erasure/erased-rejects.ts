@@ -26,7 +26,9 @@ const DIGEST = sql`hash(raw, value, ids)`;
 export const IS_THEIR_REJECT = sql`${DIGEST} in (select digest from marked_rejects where is_theirs)`;
 export const THEIR_REJECTS = sql`(from rejects where ${IS_THEIR_REJECT})`;
 
-export const IS_THEIR_HELD_FACT = sql`exists (from spellings where contains(fact, '"' || spelling || '"'))`;
+/** A long fact's ids are in its first piece. */
+export const IS_THEIR_HELD_FACT = sql`exists (from spellings where contains(
+  coalesce(fact, (select text from long_properties as pieces where batch = 0 and pieces.seq = held.seq and part = 0)), '"' || spelling || '"'))`;
 
 export async function listSpellings(db: Connection): Promise<void> {
   await db.run(sql`

@@ -1,9 +1,9 @@
 import sql, { raw, type Sql } from "sql-template-tag";
 import * as z from "zod";
 import type { Catalog } from "../catalog.ts";
-import { seal } from "../compaction.ts";
 import { type Connection, integer } from "../database.ts";
 import { followedLinks } from "../links.ts";
+import { seal } from "../sealing.ts";
 import { LIVE_BATCH, readState, within } from "../snapshot.ts";
 import type { Store } from "../store.ts";
 import { QUARANTINED_IDS } from "./erased-ids.ts";

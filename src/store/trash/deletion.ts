@@ -1,13 +1,13 @@
 import sql, { raw, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
 import type { Catalog, Commit } from "../catalog.ts";
-import { seal } from "../compaction.ts";
 import { type Connection, integer } from "../database.ts";
 import { type EventRows, unionOf } from "../event-rows.ts";
 import { noteRemoval, recountRows, spanOf } from "../removals.ts";
 import { settleImports, surveyImports } from "../replaced-imports.ts";
 import { settleLinks, surveyLinks } from "../replaced-links.ts";
 import { settleWords, surveyWords } from "../replaced-words.ts";
+import { seal } from "../sealing.ts";
 import { LIVE_BATCH, overlaps, type Segment, type Snapshot, type State, within } from "../snapshot.ts";
 import { NO_EVENTS, StayingEvents } from "../staying-events.ts";
 import { admitUncoveredRepeats, isCopyOf, surveyRepeats } from "../uncovered-repeats.ts";
