@@ -141,8 +141,7 @@ test.concurrent.for(cases)(
       expect(isDeepStrictEqual(before, after)).toBe(changesNothing);
 
       const seen = new Set();
-      let call = 1;
-      for (let hasFailed = true; hasFailed; call++) {
+      for (let call = 1, hasFailed = true; hasFailed; call++) {
         await afresh();
         const outcome = await victim.ask("harm", { path, method, args, fault: `${MODES[mode]}/${call}` });
         const state = await inspect();
@@ -152,7 +151,6 @@ test.concurrent.for(cases)(
         seen.add(outcome.error === null ? "done" : isNew ? "failed late" : "failed early");
         hasFailed = outcome.hasFailed;
       }
-      if (process.env.PEAKS) console.log(work, mode, call);
       expect(seen).toContain(changesNothing ? "failed late" : "failed early");
     } finally {
       victim.stop();

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -31,21 +30,21 @@ int access(const char *path, int how) {
   return calls_left <= 0 ? 0 : -1;
 }
 
-// The next opening throws a draft away whole, so a run of calls on one is a single chance to fail.
+// The next opening throws drafts away whole. So a run of calls on one scratch file, or anywhere in the spool, counts once.
 static int continues_draft(const char *path) {
   static char last[PATH_MAX];
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  const char *place = strstr(path, "/spool/") ? "spool" : strstr(path, "/scratch/") ? path : "";
   pthread_mutex_lock(&lock);
-  int is_same = strcmp(path, last) == 0;
-  strcpy(last, path);
+  int is_same = *place && strcmp(place, last) == 0;
+  strcpy(last, place);
   pthread_mutex_unlock(&lock);
-  return is_same && (strstr(path, "/scratch/") || strstr(path, "/spool/"));
+  return is_same;
 }
 
 static int fails_at(const char *path, int takes_room) {
   if (strncmp(path, folder, strlen(folder)) != 0) return 0;
   if (continues_draft(path) && calls_left > 0) return 0;
-  if (getenv("TRACE_FAULTS")) fprintf(stderr, "P %s\n", path + strlen(folder));
   int left = --calls_left;
   if (left == 0 && mode == 'k') kill(getpid(), SIGKILL);
   errno = mode == 'f' ? ENOSPC : EIO;

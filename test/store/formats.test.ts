@@ -22,10 +22,10 @@ test.each(CASES)("a %s of format %i opens whole, with the same answers, and can 
     const folder = await Folder.open(data, { threads: 1 });
     try {
       const project = folder.project("shop");
-      expect(await contentsOf(folder)).toEqual(roughly(expected));
+      expect(await contentsOf(folder, format)).toEqual(roughly(expected));
       expect((await folder.check()).damaged).toEqual([]);
       await project.compact();
-      expect(await contentsOf(folder)).toEqual(roughly(expected));
+      expect(await contentsOf(folder, format)).toEqual(roughly(expected));
 
       const count = async () => (await project.query({ kind: "trend", metrics: [{}] })).metrics[0].total;
       const before = await count();
