@@ -27,8 +27,8 @@ async function signedIn(pattern) {
 function forgetAndInfer() {
   return project.store.catalog.commit(async ({ db }) => {
     await db.run(sql`delete from signed_in; delete from maybe_devices`);
-    await inferSignIns(db, catalog.files.path);
-    await inferSignIns(db, catalog.files.path);
+    await inferSignIns(db, project.store.catalog.files.path);
+    await inferSignIns(db, project.store.catalog.files.path);
   });
 }
 
