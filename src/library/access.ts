@@ -1,7 +1,7 @@
 import type { UpkeepJob } from "../model/upkeep.ts";
 import type { ProjectEntry } from "../store/data-folder.ts";
 import { readErasureLog } from "../store/erasure/erasure-log.ts";
-import { copyErasureLog } from "./backup-erasures.ts";
+import { copyErasureLog, UNKNOWN_BACKUPS_WARNING } from "./backup-erasures.ts";
 import type { HeldFolder, Machinery } from "./held-folder.ts";
 
 /** How a project reaches its folder. */
@@ -27,6 +27,7 @@ export function accessTo(held: () => HeldFolder, name: string, options?: { isPas
     watch: async (job, work, signal) => held().data.upkeep.watch(name, job, work, signal),
     async afterErasure() {
       const { data } = held();
+      if (data.hasUnknownBackups) return [UNKNOWN_BACKUPS_WARNING];
       if (data.backups.length === 0) return [];
       return copyErasureLog(data, info(), await access.using(({ store }) => readErasureLog(store.catalog)));
     },

@@ -9,12 +9,12 @@ import { type BackedUpFile, copyIn, type Manifest, type ProjectCopy } from "../s
 import { DEFAULT_KEEP, findLosses, holdBefore, holdEnd, mostEventsAfter, rotate } from "../store/backups/rotation.ts";
 import { rereadSome, saveProject } from "../store/backups/save-project.ts";
 import type { DataFolder, ProjectEntry } from "../store/data-folder.ts";
-import { readErasureLog } from "../store/erasure/erasure-log.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import type { Access } from "./access.ts";
 import { type BackedUp, type BackupContents, bytesOf, contentsOf } from "./backups.ts";
 import { eachProject, failedProjects, type ProjectError, ProjectsFailed } from "./each-project.ts";
 import type { HeldFolder } from "./held-folder.ts";
+import { reconcileErasures } from "./inherited-erasures.ts";
 
 export const keepSchema = z.int().min(1).optional();
 
@@ -30,7 +30,8 @@ interface Target {
   readonly manifest: Manifest;
   /** A file that has changed since is not to be trusted. */
   readonly writtenMs: number;
-  readonly warnings: readonly string[];
+  /** The backup adds to them as it goes. */
+  readonly warnings: string[];
 }
 
 /** Adds a generation. The earlier ones stay whole until the new one is. */
@@ -38,9 +39,11 @@ export async function backUp(folder: HeldFolder, path: string, { keep, signal }:
   validate(keepSchema, keep, "number of generations to keep");
   const { data } = folder;
   const backup = new BackupFolder(resolve(path));
+  let target: Target;
   let outcome: Awaited<ReturnType<typeof addGeneration>>;
   try {
-    outcome = await addGeneration(folder, await claim(data, backup.path), { keep, signal });
+    target = await claim(data, backup.path);
+    outcome = await addGeneration(folder, target, { keep, signal });
   } catch (error) {
     // A mistyped path is no failure of upkeep.
     const isTypo = error instanceof FootfallError && error.kind === "input" && !backup.exists();
@@ -53,7 +56,10 @@ export async function backUp(folder: HeldFolder, path: string, { keep, signal }:
     if (!lastGoodAt) await data.upkeep.succeeded(name, "backup");
   for (const { entry, error } of errors) await data.upkeep.failed(entry.name, "backup", error);
   if (result && errors.length === 0) return result;
-  throw new ProjectsFailed(errors, "backed up", result);
+  const failure = new ProjectsFailed(errors, "backed up", result);
+  // An erasure that was repeated must not go untold.
+  if (!result) failure.message = [failure.message, ...target.warnings].join("\n");
+  throw failure;
 }
 
 /** There is no result if every project failed: a generation with nothing new would only push out an older one. */
@@ -114,21 +120,18 @@ async function copyProject(
   data: DataFolder,
   access: Access,
   entry: ProjectEntry,
-  { backup, manifest: { folderId, generations }, writtenMs }: Target,
+  { backup, manifest: { folderId, generations }, writtenMs, warnings }: Target,
   signal?: AbortSignal,
 ): Promise<Omit<ProjectCopy, "takenAt"> & { copied: readonly BackedUpFile[] }> {
   const last = copyIn(generations.at(-1), entry);
-  const log = await access.using(({ store: { catalog } }) => {
+  await access.using(async ({ store: { catalog } }) => {
     // Format 1 could tell a project from an earlier one of its name only by its keys.
     const isSame = entry.id || last?.entry.keys.read === entry.keys.read || last?.entry.keys.write === entry.keys.write;
     if (last?.folderId === folderId && isSame && last.revision > catalog.state.revision)
       throw refusal(backup, `has a later state of the project ${quoted(entry.name)} than this data folder does`);
-    return readErasureLog(catalog);
   });
-  // First, so that the older generations get it even if the copy fails. A later erasure brings its own log here.
-  const erasures = backup.erasuresOf(entry);
-  await erasures.write(folderId, log);
-  await erasures.dropAllBut(folderId);
+  // First, so that the older generations get the log even if the copy fails. A later erasure brings its own log here.
+  await reconcileErasures(data, access, entry, backup, (message) => warnings.push(message));
   const pathOf = (file: BackedUpFile): string => backup.pathOf(entry.name, file);
   const damaged = await rereadSome(last?.files ?? [], pathOf, generations.at(-1)?.number ?? 0, signal);
   const saved = await saveProject(
@@ -144,7 +147,7 @@ async function copyProject(
 export async function dropGeneration(data: DataFolder, path: string, number: number): Promise<BackupContents[]> {
   const backup = new BackupFolder(resolve(path));
   const manifest = await backup.readWhole();
-  if (manifest.folderId !== (await data.id()))
+  if (!data.hasId(manifest.folderId))
     throw new FootfallError("bad_backup_folder", `${backup.path} was last written to by another data folder.`);
   const dropped = pickGeneration(backup, manifest, number);
   if (dropped === manifest.generations.at(-1))
@@ -157,7 +160,7 @@ export async function dropGeneration(data: DataFolder, path: string, number: num
 /** Erasures are no longer copied to that folder, until the next backup there. Nothing in it is touched. */
 export async function forgetBackup(data: DataFolder, path: string): Promise<void> {
   const spellings = [resolve(path), await realpath(path).catch(() => undefined)];
-  if (!data.backups.some((known) => spellings.includes(known))) {
+  if (!data.hasUnknownBackups && !data.backups.some((known) => spellings.includes(known))) {
     const message = `${resolve(path)} is not one of this data folder's backups. "footfall backups" lists them.`;
     throw new FootfallError("unknown_backup", message, { kind: "missing" });
   }
@@ -186,7 +189,7 @@ async function claim(data: DataFolder, path: string): Promise<Target> {
   const backup = new BackupFolder(await realpath(path));
   if ((backup.path + sep).startsWith(data.path + sep)) throw refusal(backup, "is inside the data folder");
   const found = await backup.read();
-  if (found && !(await mayWriteTo(found, data)))
+  if (found && !mayWriteTo(found, data))
     throw refusal(backup, "has a backup that this data folder neither made nor was restored from");
   if (!found && !(await isUnused(backup))) throw refusal(backup, "has other files in it");
 

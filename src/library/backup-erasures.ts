@@ -10,6 +10,9 @@ import type { ErasureLog } from "../store/erasure/erasure-log.ts";
 /** A network disk that has gone may never answer. */
 const PATIENCE_MS = 10 * SECOND_MS;
 
+export const UNKNOWN_BACKUPS_WARNING =
+  'This data folder has a backup from before the upgrade, and does not know where, so a restore from it would not repeat this erasure. Run "footfall backup DIR" once for each backup folder, or "footfall backups forget DIR" if none is left.';
+
 /**
  * Gives a project's log to each of the data folder's backups, so that a restore repeats an erasure even if the data
  * folder is lost before the next backup. Resolves to a warning for each that did not get it.
@@ -20,7 +23,7 @@ export async function copyErasureLog(data: DataFolder, project: ProjectEntry, lo
     const manifest = await backup.read();
     if (!manifest) return "cannot be reached";
     if (await isCopyBesideOriginal(data, manifest)) return undefined;
-    if (!(await mayWriteTo(manifest, data))) return "is now written to by another data folder";
+    if (!mayWriteTo(manifest, data)) return "is now written to by another data folder";
     await backup.erasuresOf(project).write(await data.id(), log);
     return undefined;
   }

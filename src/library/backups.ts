@@ -5,6 +5,7 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted, suggestion } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import { BackupFolder, pickGeneration } from "../store/backups/backup-folder.ts";
+import { writeDeclined } from "../store/backups/declined-erasures.ts";
 import type { Generation, ProjectCopy } from "../store/backups/manifest.ts";
 import { moveProjects, refuseUnlessEmpty, restoreProject } from "../store/backups/restore.ts";
 import { withSpoolFolder } from "../store/data-folder.ts";
@@ -138,7 +139,10 @@ async function fill(
     await restoreProject(backup, copy, draft.data.projectPath(name));
     const access = accessTo(() => draft, name);
     // Read last, so that it has the erasures that were made while the files were copied.
-    const log = repeatsErasures ? await backup.erasuresOf(copy.entry).read(copy.hasErasureLog) : undefined;
+    const erasures = backup.erasuresOf(copy.entry);
+    const log = repeatsErasures ? await erasures.read(copy.hasErasureLog) : undefined;
+    if (!repeatsErasures) await writeDeclined(draft.data.projectPath(name), await erasures.decline());
+    else if (!copy.hasErasureLog) warnings.push(describeUnlogged(copy, log !== undefined));
     const erased = log ? await access.using(({ store }) => repeatErasures(store, log)) : 0;
     if (erased > 0) await wipeErased(access);
     erasedIds += erased;
@@ -159,6 +163,12 @@ function describeStale({ number, projects }: Generation, project: string): strin
   const copy = projects.find(({ entry }) => entry.name === project);
   const outcome = copy ? `it is restored as of ${copy.takenAt}` : "it is not restored";
   return `The project ${quoted(project)} could not be backed up in generation ${number}, so ${outcome}.`;
+}
+
+/** A log that came to the backup later starts at the upgrade. */
+function describeUnlogged({ entry, takenAt }: ProjectCopy, hasLaterLog: boolean): string {
+  const when = hasLaterLog ? `between ${takenAt} and the upgrade` : `after ${takenAt}`;
+  return `An earlier version backed up the project ${quoted(entry.name)}, with no log of erasures. Anyone who was erased ${when} is back: erase them again.`;
 }
 
 export function contentsOf({ number, takenAt, projects, failed, hold }: Generation): BackupContents {

@@ -154,6 +154,12 @@ export class DataFolder {
     return this.#contents.backups ?? [];
   }
 
+  /** Format 1 did not note where its backups are, but it gave a folder its id only for one. */
+  get hasUnknownBackups(): boolean {
+    const { id, restoredFrom, backups } = this.#contents;
+    return backups === undefined && (id ?? restoredFrom) !== undefined;
+  }
+
   get lake(): object | undefined {
     return this.#contents.lake;
   }
@@ -200,8 +206,18 @@ export class DataFolder {
     return this.#save(() => ({ ...origin, projects }));
   }
 
+  hasId(id: string): boolean {
+    return this.#contents.id === id;
+  }
+
+  /** Makes one if need be. */
   async id(): Promise<string> {
-    if (!this.#contents.id) await this.#save((contents) => ({ id: randomUUID(), ...contents }));
+    if (!this.#contents.id)
+      await this.#save((contents) => ({
+        id: randomUUID(),
+        ...(!this.hasUnknownBackups && { backups: [] }),
+        ...contents,
+      }));
     return this.#contents.id as string;
   }
 

@@ -159,7 +159,9 @@ test("so are events of 20 names with 10 properties each: 130,000 live, and as ma
 test("2.8 million property names are sealed and merged, and cost about their text", () =>
   inContainer(async (container) => {
     // The largest request that the limits allow has 495 of these.
-    await container.send(1_400, 495, (i) => numbered(i, Object.fromEntries(range(1_999).map((k) => [`k${i}_${k}`, 1]))));
+    await container.send(1_400, 495, (i) =>
+      numbered(i, Object.fromEntries(range(1_999).map((k) => [`k${i}_${k}`, 1]))),
+    );
     await container.call("compact", {});
     expect(await container.total({ measure: "sum", property: "k1399_1998" })).toBe(1);
     const { freshEvents, segments, catalogBytes } = await container.call("storage");

@@ -84,7 +84,7 @@ test("seven generations share their files, any can be restored, and check names 
     await expect(folder.backup(backup, { keep: 0 })).rejects.toMatchObject({ kind: "input" });
 
     const [{ files }] = JSON.parse(await readFile(join(backup, "backup.json"), "utf8")).generations[0].projects;
-    const file = join(backup, "shop", files.find(({ name }) => name.startsWith("tables/fresh-")).name);
+    const file = join(backup, "shop", files.find(({ name }) => name.startsWith("tables/ids-")).name);
     await flipByte(file);
     expect((await checkBackup(backup)).damaged).toMatchObject([{ file, generations: [2, 3, 4, 5, 6, 7] }]);
 
@@ -130,6 +130,52 @@ test("a restore repeats erasures from after the last backup, also those of a fol
     expect(await usersRestored(backup)).toEqual(["bob", "cat"]);
     await withFolder(next, (restored) => restored.project("shop").erase({ userIds: ["cat"] }));
     expect(await usersRestored(backup)).toEqual([]);
+  }));
+
+test.each([
+  [true, ["cat"]],
+  [false, ["ann-anderson", "cat"]],
+])("a takeover repeats what the original erased since a restore with repeatErasures: %s", (repeatErasures, left) =>
+  withShop(async ({ folder, project, path, backup }) => {
+    await project.ingest([track("bob-brown", "view")]);
+    await folder.backup(backup);
+    await project.erase({ userIds: ["ann-anderson"] });
+    const next = join(path, "next");
+    await restore(backup, next, { repeatErasures });
+    await project.erase({ userIds: ["bob", "bob-brown"] });
+    await withFolder(next, async (restored) => {
+      expect((await restored.backup(backup)).warnings).toContainEqual(expect.stringContaining("removed 2 ids"));
+      expect((await restored.backup(backup)).warnings).toEqual([]);
+    });
+    expect(await usersIn(next)).toEqual(left);
+    expect(await filesWith(next, "bob-brown")).toEqual([]);
+    expect(await filesIn(join(backup, "shop/erasures"))).toHaveLength(1);
+    expect(await usersRestored(backup, { generation: 1 })).toEqual(left);
+  }),
+);
+
+test("a backup neither repeats nor drops the erasures of a copy that it cannot see, or a damaged log", () =>
+  withShop(async ({ folder, path, backup }) => {
+    await folder.backup(backup);
+    const [own] = await filesIn(join(backup, "shop/erasures"));
+    const [moved, copy] = [join(path, "moved"), join(path, "copy")];
+    await restore(backup, copy);
+    await folder.close();
+    await rename(join(path, "data"), moved);
+    await withFolder(copy, (restored) => restored.project("shop").erase({ userIds: ["bob"] }));
+    const other = (await filesIn(join(backup, "shop/erasures"))).find((file) => file !== own);
+    await withFolder(moved, async (original) => {
+      expect(await original.backup(backup)).toMatchObject({
+        projects: [{ events: 3 }],
+        warnings: [expect.stringContaining(`only a trial, delete ${other}`)],
+      });
+      expect(await usersRestored(backup)).toEqual(["ann-anderson", "cat"]);
+      await flipByte(other);
+      expect((await original.backup(backup)).warnings).toEqual([expect.stringContaining("is damaged")]);
+    });
+    await restore(backup, join(path, "last"), { repeatErasures: false });
+    expect((await withFolder(join(path, "last"), (last) => last.backup(backup))).warnings).toEqual([]);
+    expect((await checkBackup(backup)).damaged).toEqual([]);
   }));
 
 test("an erasure warns of a backup that is out of reach, makes no folder there, and the next backup makes up for it", () =>
@@ -213,8 +259,14 @@ test("a backup of format 1 gets erasures, and becomes the first generation", () 
     const [first] = await listGenerations(backup);
     const users = await usersIn(join(path, "data"));
     await withFolder(join(path, "data"), async (folder) => {
-      await folder.project("shop").erase({ userIds: ["u7"] });
+      const { warnings } = await folder.project("shop").erase({ userIds: ["u7"] });
+      expect(warnings).toEqual([expect.stringContaining("a backup from before the upgrade")]);
+      expect((await restore(backup, join(path, "copy"))).warnings).toEqual([
+        expect.stringContaining(`erased after ${first.takenAt} is back`),
+      ]);
       expect((await folder.backup(backup)).generations).toMatchObject([first, { generation: 2 }]);
+      await folder.project("shop").ingest([track("u7-later", "view")]);
+      expect((await folder.project("shop").erase({ userIds: ["u7-later"] })).warnings).toBeUndefined();
     });
     expect((await checkBackup(backup)).damaged).toEqual([]);
     expect(users).toContain("u7");

@@ -95,11 +95,9 @@ export function pickGeneration({ path }: BackupFolder, { generations }: Manifest
 }
 
 /** A backup is its maker's, or that of a folder which was restored from it and finds it as it was then. */
-export async function mayWriteTo({ folderId, generations }: Manifest, data: DataFolder): Promise<boolean> {
+export function mayWriteTo({ folderId, generations }: Manifest, data: DataFolder): boolean {
   const origin = data.restoredFrom;
-  return (
-    folderId === (await data.id()) || (folderId === origin?.folderId && generations.at(-1)?.takenAt === origin.takenAt)
-  );
+  return data.hasId(folderId) || (folderId === origin?.folderId && generations.at(-1)?.takenAt === origin.takenAt);
 }
 
 /** Puts a file in place only once it is whole, synced and right. `source` is a path, or a way to write the draft. */

@@ -6,6 +6,7 @@ import { FootfallError } from "../../model/errors.ts";
 import { sync, writeWhole } from "../disk.ts";
 import { type ErasureLog, erasureLogSchema, mergeErasureLogs } from "../erasure/erasure-log.ts";
 import type { Damage } from "../verify.ts";
+import type { DeclinedErasures } from "./declined-erasures.ts";
 import type { ProjectIdentity } from "./manifest.ts";
 
 export const ERASURES_FOLDER = "erasures";
@@ -16,6 +17,16 @@ const turns = new Map<string, LimitFunction>();
 /** How the names of a project's files start. A later project of the same name has other people, and other files. */
 export function erasuresPrefix({ id }: ProjectIdentity): string {
   return `${id ?? "first"}.`;
+}
+
+/** What is left of a log without the erasures that the others have. `undefined` if there is nothing. */
+export function withoutErasures(log: ErasureLog, others: readonly Omit<ErasureLog, "keys">[]): ErasureLog | undefined {
+  const left = (part: "ids" | "facts"): Record<string, number> =>
+    Object.fromEntries(
+      Object.entries(log[part]).filter(([hash, time]) => !others.some((other) => other[part][hash] >= time)),
+    );
+  const ids = left("ids");
+  return Object.keys(ids).length > 0 ? { keys: log.keys, ids, facts: left("facts") } : undefined;
 }
 
 /**
@@ -45,11 +56,42 @@ export class ErasureCopies {
     });
   }
 
-  /** For the data folder that backs up here. It has repeated the others' erasures, or was told not to. */
-  async dropAllBut(folderId: string): Promise<void> {
-    const others = (await this.#files()).filter((path) => path !== this.#pathOf(folderId));
-    for (const path of others) await rm(path, { force: true });
-    if (others.length > 0) await sync(this.#path);
+  /** `undefined` if that data folder has none, or it is damaged. */
+  readOf(folderId: string): Promise<ErasureLog | undefined> {
+    return readLog(this.#pathOf(folderId));
+  }
+
+  async hasOthers(folderId: string): Promise<boolean> {
+    return (await this.#others(folderId)).length > 0;
+  }
+
+  /**
+   * For the data folder that backs up here, once `own` is written: takes what it has repeated or declined out of the
+   * other copies. Resolves to those that are left, each with its number of ids unless it is damaged.
+   */
+  async trimOthers(
+    folderId: string,
+    own: ErasureLog,
+    declined: DeclinedErasures,
+  ): Promise<{ file: string; ids?: number }[]> {
+    const left: { file: string; ids?: number }[] = [];
+    for (const file of await this.#others(folderId)) {
+      const log = await readLog(file);
+      const rest = log && withoutErasures(log, [own, declined]);
+      if (rest) {
+        if (textOf(rest) !== textOf(log)) await writeWhole(file, textOf(rest));
+        left.push({ file, ids: Object.keys(rest.ids).length });
+      } else if (log || declined.damaged.includes(basename(file))) await rm(file, { force: true });
+      else left.push({ file });
+    }
+    await sync(this.#path);
+    return left;
+  }
+
+  /** Every erasure that is here now, for a restore that repeats none. */
+  async decline(): Promise<DeclinedErasures> {
+    const { log, damage } = await this.inspect(false);
+    return { ids: log?.ids ?? {}, facts: log?.facts ?? {}, damaged: damage.map(({ file }) => basename(file)) };
   }
 
   /** All the copies as one log, if there are any, and those that cannot be read. `isRequired` makes none a damage. */
@@ -75,6 +117,10 @@ export class ErasureCopies {
 
   #pathOf(folderId: string): string {
     return join(this.#path, `${this.#prefix}${basename(folderId)}.json`);
+  }
+
+  async #others(folderId: string): Promise<string[]> {
+    return (await this.#files()).filter((path) => path !== this.#pathOf(folderId));
   }
 
   async #files(): Promise<string[]> {
