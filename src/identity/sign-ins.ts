@@ -15,6 +15,15 @@ export const SIGNS = {
 
 export type Sign = (typeof SIGNS)[keyof typeof SIGNS];
 
+/**
+ * How an id counts towards the limits on one person. It is `unsure` if it has only been `used`, but does not look
+ * generated: `user_17` and `anon-17` cannot be told apart. Any other id that is not signed in does not count.
+ */
+export type Standing = "signedIn" | "unsure";
+
+/** A UUID, or a like id that an SDK may have made up. Written for both JavaScript and DuckDB. */
+export const GENERATED_ID = /^(\$device:)?[0-9a-fA-F-]{30,}$/;
+
 /** A number or an e-mail address, which no SDK makes up for a device. Written for both JavaScript and DuckDB. */
 export const ACCOUNT_ID = /^([0-9]+|[^@ ]+@[^@ ]+)$/;
 

@@ -13,6 +13,8 @@ export const LIMITS = {
   reservedEventNames: 1_000,
   /** An alias or a merge from outside that would put more in one person is held for an admin. */
   signedInUsersPerPerson: 10,
+  /** The same, for ids that may be either users' or devices'. */
+  unsureIdsPerPerson: 50,
   /** Of the rejects of live traffic, only the newest are kept. */
   liveRejectBytes: 4 << 20,
   liveRejectDays: 30,

@@ -161,7 +161,7 @@ export class LiveCommit {
   async #addJoins(): Promise<boolean> {
     const { joins, signedIn } = this.#memory;
     const rows = this.#rows;
-    const removed = await joins.noteSignIns(this.#commit, signedIn.added);
+    const removed = await joins.noteSignIns(this.#commit, signedIn.changed);
     for (const { fact, source } of removed) rows.quarantine(fact, source);
     const excess = await joins.findExcess(this.#commit.db, this.#joins, ({ fact, source }) =>
       isFromOutside(fact, source),

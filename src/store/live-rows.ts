@@ -61,7 +61,7 @@ export class LiveRows {
         const actor = this.#actorOf(fact);
         this.#rows.fresh.push(this.#eventCells(fact, actor, source));
         this.#owned.push({ actor, fact });
-        if (userId !== null) this.#signedIn.note(actor, signOfOwner(fact));
+        if (userId !== null) this.#signedIn.note(actor, userId, signOfOwner(fact));
         if (userId !== null && anonymousId !== null)
           this.#addLink({ from: { kind: "anonymous", text: anonymousId }, userId, time }, actor);
         return;
@@ -82,7 +82,7 @@ export class LiveRows {
       }
       case "profile": {
         const actor = this.#ids.numberOf(fact.owner);
-        if (fact.owner.kind === "user") this.#signedIn.note(actor, signOfOwner(fact));
+        if (fact.owner.kind === "user") this.#signedIn.note(actor, fact.owner.text, signOfOwner(fact));
         for (const [i, cells] of profileCells(fact).entries()) {
           // The repeat check needs to find the id only once.
           const eventId = i === 0 ? (fact.eventId ?? null) : null;
@@ -110,7 +110,7 @@ export class LiveRows {
   noteSigns(fact: Link | Merge): number[] {
     return signsOfPair(fact).map(([text, sign]) => {
       const id = this.#ids.numberOf({ kind: "user", text });
-      this.#signedIn.note(id, sign);
+      this.#signedIn.note(id, text, sign);
       return id;
     });
   }

@@ -1,6 +1,14 @@
 import { join } from "node:path";
 import sql, { raw, type Sql } from "sql-template-tag";
-import { ACCOUNT_ID, SIGNS, type Sign, signOfOwner, signsOfPair } from "../identity/sign-ins.ts";
+import {
+  ACCOUNT_ID,
+  GENERATED_ID,
+  SIGNS,
+  type Sign,
+  type Standing,
+  signOfOwner,
+  signsOfPair,
+} from "../identity/sign-ins.ts";
 import type { Fact } from "../model/facts.ts";
 import type { Commit } from "./catalog.ts";
 import type { Cell, Connection } from "./database.ts";
@@ -11,58 +19,81 @@ import { LIVE_BATCH, parquetFiles } from "./snapshot.ts";
 // `signed_in` lists the user ids that stand for someone who signed in, and `maybe_devices` those that have only been
 // used as a device's might be. An id may be in both, and is then signed in. See identity/sign-ins.ts.
 
-const TABLES = [
-  ["maybe_devices", SIGNS.used],
-  ["signed_in", SIGNS.signedIn],
-] as const;
+type Table = "maybe_devices" | "signed_in";
+
+/** In memory, an id that has only been used is `device` if it looks generated. */
+const STATES = { none: 0, device: 1, unsure: 2, signedIn: 3 } as const;
+type IdState = (typeof STATES)[keyof typeof STATES];
+const STANDINGS = [undefined, undefined, "unsure", "signedIn"] as const;
+
+/** Ids whose standing has changed, each with the one that it had. */
+export type Changes = ReadonlyMap<number, Standing | undefined>;
 
 /** The two tables in memory, for live commits. Discard it if a commit fails, or an import adds to them. */
 export class SignedIn {
-  /** By id number: `none`, `used` or `signedIn`. */
-  #signs = new Uint8Array(0);
-  readonly #unstored: Record<(typeof TABLES)[number][0], [id: number][]> = { maybe_devices: [], signed_in: [] };
+  /** By id number. */
+  #states = new Uint8Array(0);
+  readonly #unstored: Record<Table, [id: number][]> = { maybe_devices: [], signed_in: [] };
+  readonly #changed = new Map<number, Standing | undefined>();
 
   static async read(db: Connection): Promise<SignedIn> {
     const signedIn = new SignedIn();
-    for (const [table, sign] of TABLES) {
-      for await (const chunk of db.chunks(sql`select id from ${raw(table)}`))
-        for (const id of numberColumn(chunk, 0, Uint32Array)) signedIn.#set(id, sign);
+    const queries = [
+      [STATES.device, sql`select id from maybe_devices`],
+      [
+        STATES.unsure,
+        sql`select id from maybe_devices join ids using (id) where not regexp_matches(text, ${GENERATED_ID.source})`,
+      ],
+      [STATES.signedIn, sql`select id from signed_in`],
+    ] as const;
+    for (const [state, query] of queries) {
+      for await (const chunk of db.chunks(query))
+        for (const id of numberColumn(chunk, 0, Uint32Array)) signedIn.#set(id, state);
     }
     return signedIn;
   }
 
+  /** The ids that have a standing. */
   *[Symbol.iterator](): Generator<number> {
-    for (let id = 1; id < this.#signs.length; id++) if (this.#signs[id] === SIGNS.signedIn) yield id;
+    for (let id = 1; id < this.#states.length; id++) if (this.standingOf(id)) yield id;
   }
 
-  /** The ids that have become signed in since the last `store`. */
-  get added(): number[] {
-    return this.#unstored.signed_in.map(([id]) => id);
+  standingOf(id: number): Standing | undefined {
+    return STANDINGS[this.#states[id] ?? STATES.none];
   }
 
-  note(id: number, sign: Sign): void {
-    const known = this.#signs[id] ?? SIGNS.none;
-    if (known === SIGNS.signedIn) return;
-    if (sign === SIGNS.signedIn || (sign === SIGNS.named && known === SIGNS.used)) {
-      this.#set(id, SIGNS.signedIn);
-      this.#unstored.signed_in.push([id]);
-    } else if (sign === SIGNS.used && known === SIGNS.none) {
-      this.#set(id, SIGNS.used);
-      this.#unstored.maybe_devices.push([id]);
-    }
+  /** Since the last `store`. */
+  get changed(): Changes {
+    return this.#changed;
+  }
+
+  note(id: number, text: string, sign: Sign): void {
+    const known = this.#states[id] ?? STATES.none;
+    if (known === STATES.signedIn) return;
+    if (sign === SIGNS.signedIn || (sign === SIGNS.named && known !== STATES.none))
+      this.#change(id, STATES.signedIn, "signed_in");
+    else if (sign === SIGNS.used && known === STATES.none)
+      this.#change(id, GENERATED_ID.test(text) ? STATES.device : STATES.unsure, "maybe_devices");
   }
 
   async store(db: Connection): Promise<void> {
-    for (const [table] of TABLES) await db.append(table, this.#unstored[table].splice(0));
+    for (const [table, rows] of Object.entries(this.#unstored)) await db.append(table, rows.splice(0));
+    this.#changed.clear();
   }
 
-  #set(id: number, sign: Sign): void {
-    if (id >= this.#signs.length) {
+  #change(id: number, state: IdState, table: Table): void {
+    if (STANDINGS[state] && !this.#changed.has(id)) this.#changed.set(id, this.standingOf(id));
+    this.#set(id, state);
+    this.#unstored[table].push([id]);
+  }
+
+  #set(id: number, state: IdState): void {
+    if (id >= this.#states.length) {
       const wider = new Uint8Array(2 * id);
-      wider.set(this.#signs);
-      this.#signs = wider;
+      wider.set(this.#states);
+      this.#states = wider;
     }
-    this.#signs[id] = sign;
+    this.#states[id] = state;
   }
 }
 
@@ -107,17 +138,15 @@ export async function noteStagedSignIns(commit: Commit): Promise<void> {
   await findStagedSignIns(db);
   // Live traffic may have joined some of them to others before they were known as users.
   const joined = await db.rows<{ id: number }>(sql`
-    select id from staged_sign_ins anti join signed_in using (id) where is_signed_in and id in (
+    select id from staged_sign_ins anti join signed_in using (id)
+    where (is_signed_in or is_used and id not in (from maybe_devices)) and id in (
       select unnest([from_id, to_id]) from links where batch = ${LIVE_BATCH}
       union all select unnest([low_id, high_id]) from merges where batch = ${LIVE_BATCH})`);
+  const before = joined.length > 0 ? await SignedIn.read(db) : undefined;
   await addIds(db, "signed_in", sql`select id from staged_sign_ins where is_signed_in`);
   await addIds(db, "maybe_devices", sql`select id from staged_sign_ins where is_used and not is_signed_in`);
-  if (joined.length > 0)
-    await holdJoinsOf(
-      commit,
-      await SignedIn.read(db),
-      joined.map(({ id }) => id),
-    );
+  if (before)
+    await holdJoinsOf(commit, await SignedIn.read(db), new Map(joined.map(({ id }) => [id, before.standingOf(id)])));
 }
 
 /**
@@ -165,6 +194,6 @@ export async function inferSignIns(db: Connection, segmentsPath: string): Promis
   await db.run(sql`drop table inferred; drop table sealed_actors`);
 }
 
-function addIds(db: Connection, table: (typeof TABLES)[number][0], ids: Sql): Promise<number> {
+function addIds(db: Connection, table: Table, ids: Sql): Promise<number> {
   return db.run(sql`insert into ${raw(table)} from (${ids}) anti join ${raw(table)} using (id)`);
 }

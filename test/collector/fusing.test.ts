@@ -13,6 +13,8 @@ const JOINS = {
   "Mixpanel's $create_alias": (from, to) => mixpanel("$create_alias", { distinct_id: to, alias: from }),
 };
 const signIn = (from, to) => posthog("$identify", to, { $anon_distinct_id: from });
+const mixpanelSignIn = (from, to) => mixpanel("$identify", { $identified_id: to, $anon_id: from });
+const uuid = (i) => `0190a5b3-1111-4222-8333-${String(i).padStart(12, "0")}`;
 const SHAPES = { star: () => 0, chain: (i) => i - 1, tree: (i) => i - (i & -i) };
 
 const userIdsOf = async (project, id) => (await project.person(id)).userIds;
@@ -139,18 +141,75 @@ test("an alias that names users before they are imported is held once they are",
     expect([await largestPerson(project), (await project.quarantine.counts()).links]).toEqual([10, 21]);
   }));
 
+test("$identify joins 10 ids that show a user, 50 that show nothing, and any number that look generated", () =>
+  withProject(async (project, folder) => {
+    const plain = (n, i) => `user_${n}_${i}`;
+    const generated = (n, i) => uuid(100 * n + i);
+    const cases = [
+      [plain, (id) => posthog("e", id, { $lib: "posthog-node" }), signIn, 10],
+      [generated, (id) => posthog("e", id, { $set: { email: "a@example.com" } }), signIn, 10],
+      [plain, (id) => posthog("e", id), signIn, 51],
+      [generated, (id) => posthog("e", id, { $lib: "posthog-node" }), signIn, 61],
+      [plain, (id) => mixpanel("e", { distinct_id: id, mp_lib: "python" }), mixpanelSignIn, 10],
+      [generated, (id) => ({ $distinct_id: id, $set: { $email: "a@example.com" } }), mixpanelSignIn, 10],
+      [plain, (id) => mixpanel("e", { distinct_id: id }), mixpanelSignIn, 51],
+      [generated, (id) => mixpanel("e", { distinct_id: id, mp_lib: "python" }), mixpanelSignIn, 61],
+    ];
+    // The ids are used before their links, then after them, and PostHog's also after them in an import.
+    const all = [...cases, ...cases, ...cases.slice(0, 4)];
+    const rounds = (make) => {
+      const calls = all.map((one, n) => times(60, (i) => make(one, one[0](n, i), `hub${n}`)));
+      return times(3, (round) => calls.slice(round * cases.length, (round + 1) * cases.length).flat());
+    };
+    const [early, late, imported] = rounds(([, use], id) => use(id));
+    await send(project, early);
+    await send(project, rounds(([, , join], id, hub) => join(id, hub)).flat());
+    await send(project, late);
+    await project.import(
+      await writeCalls(
+        folder,
+        "a.jsonl",
+        imported.map((call, i) => ({ ...call, uuid: `e${i}` })),
+      ),
+    );
+    const sizes = [];
+    for (let n = 0; n < all.length; n++) sizes.push((await userIdsOf(project, `hub${n}`)).length);
+    expect(sizes).toEqual(all.map((one) => one[3]));
+  }));
+
+test("an event under a device's id holds a full person's newest link, and none that an admin took in", () =>
+  withProject(async (project) => {
+    await send(project, [posthog("view", "phone"), signIn("phone", "ann"), signIn("pad", "ann")], "posthog");
+    await send(
+      project,
+      times(9, (i) => JOINS.$merge_dangerously(`f${i}`, "ann")),
+      "posthog",
+    );
+    await send(project, [track("phone", "view")]);
+    expect((await project.quarantine.list()).links).toMatchObject([{ kind: "merge", from: "f8", to: "ann" }]);
+    expect(await userIdsOf(project, "ann")).toContain("phone");
+
+    await project.quarantine.accept({ links: "all" });
+    await send(project, [signIn("bob", "ann")], "posthog");
+    await send(project, [track("pad", "view"), track("bob", "view")]);
+    expect((await project.quarantine.list()).links).toMatchObject([{ from: "bob" }]);
+    expect(await userIdsOf(project, "ann")).toHaveLength(12);
+  }));
+
 test("one person may sign in on 50 devices", () =>
   withProject(async (project, folder) => {
-    const uuid = (i) => `0190a5b3-1111-4222-8333-${String(i).padStart(12, "0")}`;
-    const history = times(50, (i) => ({ ...posthog("view", `old-${i}`), person_id: i < 25 ? "ann" : `visitor-${i}` }));
+    const history = times(50, (i) => ({
+      ...posthog("view", uuid(100 + i)),
+      person_id: i < 25 ? "ann" : `visitor-${i}`,
+    }));
     await project.import(
       await writeCalls(folder, "export.jsonl", [...history, { ...posthog("view", "ann"), person_id: "ann" }]),
     );
     const devices = (i) => [
       [posthog("view", `anon-${i}`), signIn(`anon-${i}`, "ann")],
-      [posthog("view", `old-${i}`), signIn(`old-${i}`, "ann")],
+      [posthog("view", uuid(100 + i)), signIn(uuid(100 + i), "ann")],
       [track(`@phone-${i}`, "view"), alias(`phone-${i}`, "ann")],
-      [mixpanel("view", { distinct_id: uuid(i) }), mixpanel("$identify", { $identified_id: "ann", $anon_id: uuid(i) })],
+      [mixpanel("view", { distinct_id: uuid(i) }), mixpanelSignIn(uuid(i), "ann")],
       [mixpanel("view", { distinct_id: `$device:m${i}` }), JOINS.$merge(`$device:m${i}`, "ann")],
       [mixpanel("view", { distinct_id: `n${i}`, $device_id: `n${i}` }), JOINS.$merge(`n${i}`, "ann")],
     ];

@@ -1,11 +1,12 @@
 import { DateTime } from "luxon";
+import { GENERATED_ID } from "../../identity/sign-ins.ts";
 import { HOUR_MS, MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { type Fields, objectIn, without } from "../protocols/fields.ts";
-import { deviceAsUser, deviceIn, factsOfMixpanel, GENERATED_ID } from "../protocols/mixpanel.ts";
+import { deviceAsUser, deviceIn, factsOfMixpanel } from "../protocols/mixpanel.ts";
 import { deviceLink, merge } from "../protocols/person.ts";
 import { epochTime, settleTime } from "../protocols/time.ts";
 import { hasAll, hasAny, nestedIn, type RecordFile, type RecordFormat } from "./record-format.ts";

@@ -1,8 +1,8 @@
 import { SECOND_MS } from "../../model/duration.ts";
 import { readLinkableId, readPersonIds } from "../../model/ids.ts";
 import type { Fields } from "../protocols/fields.ts";
-import { profileWrites } from "../protocols/person.ts";
-import { COOKIELESS_ID, factsOfPostHog, underDistinctId } from "../protocols/posthog.ts";
+import { profileWrites, underDistinctId } from "../protocols/person.ts";
+import { COOKIELESS_ID, factsOfPostHog } from "../protocols/posthog.ts";
 import { hasAll, hasAny, type Membership, nestedIn, type RecordFormat, utcTime } from "./record-format.ts";
 
 export const POSTHOG_EVENTS: RecordFormat = {
@@ -37,16 +37,16 @@ export const POSTHOG_EVENTS: RecordFormat = {
     const { event, distinct_id } = record;
     const timestamp = utcTime(record.timestamp);
     const properties = nestedIn(record, "properties");
-    const facts = factsOfPostHog({
+    const call = {
       event,
       distinct_id,
       timestamp,
       uuid: record.uuid ?? record.id,
       properties: { $elements_chain: record.elements_chain || undefined, ...properties },
-      // The person's properties as they were then come first, since the event may change them.
-      $set: { ...nestedIn(record, "person_properties"), ...nestedIn(properties, "$set"), ...nestedIn(record, "set") },
+      $set: { ...nestedIn(properties, "$set"), ...nestedIn(record, "set") },
       $set_once: nestedIn(record, "set_once"),
-    });
+    };
+    const facts = factsOfPostHog(call, {}, nestedIn(record, "person_properties"));
     return timestamp ? [...facts, ...membership(record, +timestamp)] : facts;
   },
 };

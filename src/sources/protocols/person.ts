@@ -1,3 +1,4 @@
+import { ACCOUNT_ID, GENERATED_ID } from "../../identity/sign-ins.ts";
 import { aliasLinks, type Fact, type Link, type Pair, type Reject } from "../../model/facts.ts";
 import { ownerOf, type PersonIds, readLinkableId } from "../../model/ids.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -7,6 +8,8 @@ import { isRecord, plainText } from "../../model/values.ts";
 import { type Fields, type Properties, propertiesOf } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { rejectOf } from "./rejects.ts";
+
+const EMAIL_PROPERTY = /^\$?e-?mail$/i;
 
 export interface ProfileChange {
   readonly set?: Fields;
@@ -73,9 +76,23 @@ export function merge(one: unknown, other: unknown, time: number, joins?: Pair):
   return a === b ? [] : [{ type: "merge", userIds: [a, b], time, ...(joins && { joins }) }];
 }
 
-/** Marks the events and writes of a call whose user id may be a device's. */
-export function fromDevice(facts: Fact[]): Fact[] {
+/** What a call shows of its distinct id, beside the id itself. */
+interface Clues {
+  readonly isFromServer?: boolean;
+  readonly change?: ProfileChange;
+}
+
+/** Until someone signs in, their distinct id is a device's. Marks a call's events and writes so, unless it shows a user. */
+export function underDistinctId(id: string | null, facts: Fact[], { isFromServer, change }: Clues = {}): Fact[] {
+  if (id === null || ACCOUNT_ID.test(id) || (isFromServer && !GENERATED_ID.test(id))) return facts;
+  if (setsEmail(change?.set) || setsEmail(change?.setOnce)) return facts;
   return facts.map((fact) =>
     fact.type === "event" || fact.type === "profile" ? { ...fact, mayBeDevice: true } : fact,
+  );
+}
+
+function setsEmail(fields: Fields = {}): boolean {
+  return Object.entries(fields).some(
+    ([name, value]) => EMAIL_PROPERTY.test(name) && typeof value === "string" && value.includes("@"),
   );
 }

@@ -1,11 +1,10 @@
-import { ACCOUNT_ID } from "../../identity/sign-ins.ts";
 import { type Fact, readEventName } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { callObject, type Fields, objectIn, propertiesOf, without } from "./fields.ts";
 import { IGNORED } from "./ignored.ts";
 import { addPage } from "./page.ts";
-import { alias, fromDevice, merge, type ProfileChange, profileWrites } from "./person.ts";
+import { alias, merge, type ProfileChange, profileWrites, underDistinctId } from "./person.ts";
 import { type CallOptions, isoTime, settleTime } from "./time.ts";
 
 const OWN_FIELDS = new Set([
@@ -19,8 +18,11 @@ const KEY_PREFIX = /^(ff|phc)_/;
 /** Stands for an id that PostHog's server would make from the IP address. Kept, it would make everyone one person. */
 export const COOKIELESS_ID = "$posthog_cookieless";
 
-/** The facts in one PostHog event, of either protocol. Throws a `FootfallError` for a bad one. */
-export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[] {
+/**
+ * The facts in one PostHog event, of either protocol. Throws a `FootfallError` for a bad one.
+ * `inherited` are person properties that an export adds, which the event itself did not set.
+ */
+export function factsOfPostHog(input: unknown, options: CallOptions = {}, inherited: Fields = {}): Fact[] {
   const call = callObject(input);
   const name = readEventName(call.event);
   if (name === "$snapshot" || name === "$snapshot_items") return [IGNORED.recordings];
@@ -32,9 +34,11 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
   const ids = readPersonIds(distinctId === COOKIELESS_ID ? null : distinctId, null);
   const eventId = readId(call.uuid) ?? readId(fields.$insert_id);
   const time = timeOf(call, fields, options);
-  const writes = profileWrites(ids, time, changeOf(call, fields));
+  const change = changeOf(call, fields);
+  const writes = profileWrites(ids, time, { ...change, set: { ...inherited, ...change.set } });
+  const isFromServer = SERVER_SDK.test(textOf(fields.$lib));
   const marked = (facts: Fact[]): Fact[] =>
-    fields.$is_identified === true ? facts : underDistinctId(ids.userId, facts);
+    fields.$is_identified === true ? facts : underDistinctId(ids.userId, facts, { isFromServer, change });
   switch (name) {
     case "$set":
       return marked(writes);
@@ -49,16 +53,11 @@ export function factsOfPostHog(input: unknown, options: CallOptions = {}): Fact[
       return [...writes, ...merge(ids.userId, fields.alias, time)];
   }
   const lifted = call.session_id === undefined ? fields : { $session_id: call.session_id, ...fields };
-  const hasOwnToken = SERVER_SDK.test(textOf(fields.$lib)) && !KEY_PREFIX.test(textOf(fields.token));
+  const hasOwnToken = isFromServer && !KEY_PREFIX.test(textOf(fields.token));
   const properties = propertiesOf(without(lifted, hasOwnToken ? OWN_FIELDS_OF_SERVERS : OWN_FIELDS));
   addPage(properties, { url: fields.$current_url ?? fields.url, path: fields.$pathname, referrer: fields.$referrer });
   if (fields.$heatmap_data !== undefined) writes.push(IGNORED.heatmaps);
   return marked([{ type: "event", name, time, ...ids, eventId, properties }, ...writes]);
-}
-
-/** Until someone signs in, their distinct id is one that the SDK made up. */
-export function underDistinctId(distinctId: string | null, facts: Fact[]): Fact[] {
-  return distinctId === null || ACCOUNT_ID.test(distinctId) ? facts : fromDevice(facts);
 }
 
 function textOf(value: unknown): string {

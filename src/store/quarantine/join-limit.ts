@@ -1,11 +1,11 @@
 import sql, { type Sql } from "sql-template-tag";
+import type { Standing } from "../../identity/sign-ins.ts";
 import { UserGroups } from "../../identity/user-groups.ts";
 import type { Link, Merge } from "../../model/facts.ts";
-import { LIMITS } from "../../model/limits.ts";
 import type { Commit } from "../catalog.ts";
 import type { Connection } from "../database.ts";
 import { numberColumn } from "../number-columns.ts";
-import type { SignedIn } from "../signed-in.ts";
+import type { Changes, SignedIn } from "../signed-in.ts";
 import { LIVE_BATCH } from "../snapshot.ts";
 import { OWN_SOURCES } from "../traffic.ts";
 import { QuarantineRows } from "./rows.ts";
@@ -21,12 +21,20 @@ export interface Join {
   readonly ids: readonly [number, number];
 }
 
+interface StoredJoin {
+  readonly type: Join["fact"]["type"];
+  readonly a: number;
+  readonly b: number;
+  /** No import, library call or admin's merge has stated it. */
+  readonly isFromOutside: boolean;
+}
+
 const STANDING_JOINS = sql`(
   select 'link' as type, from_id as a, to_id as b from links anti join removed_links using (from_id, to_id)
   where from_id in (select id from ids where kind = 'user')
   union all select 'merge', low_id, high_id from merges anti join removed_merges using (low_id, high_id))`;
 
-/** Keeps traffic from outside from putting too many signed-in users in one person. Discard it if a commit fails. */
+/** Keeps traffic from outside from putting too many users in one person. Discard it if a commit fails. */
 export class JoinLimit {
   readonly #signedIn: SignedIn;
   /** Read when first needed, so that plain traffic does not pay for it. */
@@ -47,26 +55,31 @@ export class JoinLimit {
   }
 
   /**
-   * Counts the ids that this commit has signed in. A join that was harmless while its id might have been a device's
-   * can now be one too many, as when it named users before they had come. Those are removed, and given back to be held.
+   * Counts the ids whose standing this commit has changed. That can take a group over a limit, as when its joins named
+   * users before they had come. Its newest joins are then removed, and given back to be held. They need not be those of
+   * the changed id, or one event under a device's id could undo that device's old and real link.
    */
-  async noteSignIns(commit: Commit, ids: readonly number[]): Promise<Join[]> {
-    if (this.#groups) for (const id of ids) this.#groups.addUsers(id, 1);
+  async noteSignIns(commit: Commit, changes: Changes): Promise<Join[]> {
+    const now = (id: number): Standing | undefined => this.#signedIn.standingOf(id);
+    for (const [id, before] of changes) {
+      this.#groups?.add(id, before, -1);
+      this.#groups?.add(id, now(id));
+    }
     // The stored count of ids is still that of the last commit, and a new id has no joins.
-    const seenBefore = ids.filter((id) => id <= commit.state.idCount);
+    const seenBefore = [...changes.keys()].filter((id) => id <= commit.state.idCount && now(id));
     if (seenBefore.length === 0) return [];
     const groups = await this.#read(commit.db);
-    const surplus: number[] = [];
-    for (const id of seenBefore.reverse()) {
-      if (groups.usersWith(id) <= LIMITS.signedInUsersPerPerson) continue;
-      surplus.push(id);
-      groups.addUsers(id, -1);
-    }
+    const crowded = seenBefore.filter((id) => groups.isCrowded(id));
+    if (crowded.length === 0) return [];
+    const members = groups.membersWith(crowded);
+    const surplus = findSurplus(
+      await readJoinsOf(commit.db, members),
+      unjoined(members, (id) => (changes.has(id) ? changes.get(id) : now(id))),
+      unjoined(members, now),
+    );
     if (surplus.length === 0) return [];
-    const removed = await removeJoinsFromOutside(commit, surplus);
-    if (removed.length > 0) this.#groups = undefined;
-    else for (const id of surplus) groups.addUsers(id, 1);
-    return removed;
+    this.#groups = undefined;
+    return removeJoins(commit, surplus);
   }
 
   /** Judges a commit's joins in order, and gives those that must be held. The others are taken to be stored. */
@@ -81,12 +94,12 @@ export class JoinLimit {
     const inCrowds: J[] = [];
     for (const join of joins) {
       const [a, b] = join.ids;
-      const sides = groups.areJoined(a, b) ? [groups.usersWith(a)] : [groups.usersWith(a), groups.usersWith(b)];
-      const isTooMany = !sides.includes(0) && sides[0] + (sides[1] ?? 0) > LIMITS.signedInUsersPerPerson;
+      const areJoined = groups.areJoined(a, b);
+      const isTooMany = areJoined ? groups.isCrowded(a) : groups.wouldCrowd(a, b);
       if (!isTooMany || !isFromOutside(join)) groups.join(a, b);
       else {
         excess.add(join);
-        if (sides.length === 1) inCrowds.push(join);
+        if (areJoined) inCrowds.push(join);
       }
     }
     // One that an admin or an import has let in may be sent again.
@@ -96,8 +109,7 @@ export class JoinLimit {
 
   async #read(db: Connection): Promise<UserGroups> {
     if (this.#groups) return this.#groups;
-    const groups = new UserGroups();
-    for (const id of this.#signedIn) groups.addUsers(id, 1);
+    const groups = unjoined(this.#signedIn, (id) => this.#signedIn.standingOf(id));
     for await (const chunk of db.chunks(sql`select a, b from ${STANDING_JOINS}`)) {
       const [a, b] = [0, 1].map((column) => numberColumn(chunk, column, Uint32Array));
       for (let row = 0; row < a.length; row++) groups.join(a[row], b[row]);
@@ -107,11 +119,38 @@ export class JoinLimit {
   }
 }
 
-/** `JoinLimit.noteSignIns` for a commit that is not live. `signedIn` has the ids already. */
-export async function holdJoinsOf(commit: Commit, signedIn: SignedIn, ids: readonly number[]): Promise<void> {
+/** `JoinLimit.noteSignIns` for a commit that is not live. `signedIn` has the changes already. */
+export async function holdJoinsOf(commit: Commit, signedIn: SignedIn, changes: Changes): Promise<void> {
   const rows = new QuarantineRows(commit);
-  for (const { fact, source } of await new JoinLimit(signedIn).noteSignIns(commit, ids)) rows.add(fact, source);
+  for (const { fact, source } of await new JoinLimit(signedIn).noteSignIns(commit, changes)) rows.add(fact, source);
   await rows.store();
+}
+
+function unjoined(ids: Iterable<number>, standingOf: (id: number) => Standing | undefined): UserGroups {
+  const groups = new UserGroups();
+  for (const id of ids) groups.add(id, standingOf(id));
+  return groups;
+}
+
+/** Judges stored joins again in the order they came. The groups count their ids as they stood before a change, and after. */
+function findSurplus(joins: readonly StoredJoin[], before: UserGroups, after: UserGroups): StoredJoin[] {
+  // A join that was already one too many was let in by an admin or an import. It stays, as do all that came before it.
+  let settled = 0;
+  for (const [i, { a, b }] of joins.entries()) {
+    if (before.wouldCrowd(a, b)) settled = i + 1;
+    before.join(a, b);
+  }
+  const open: StoredJoin[] = [];
+  for (const [i, join] of joins.entries()) {
+    if (i >= settled && join.isFromOutside) open.push(join);
+    else after.join(join.a, join.b);
+  }
+  const surplus: StoredJoin[] = [];
+  for (const join of open) {
+    if (after.wouldCrowd(join.a, join.b)) surplus.push(join);
+    else after.join(join.a, join.b);
+  }
+  return surplus;
 }
 
 function pairsOf(joins: readonly Join[], type: Join["fact"]["type"]): Sql {
@@ -130,28 +169,34 @@ async function storedAmong<J extends Join>(db: Connection, joins: readonly J[]):
   return joins.filter(({ fact, ids }) => keys.has(`${fact.type},${ids}`));
 }
 
-/** Removes the joins of these ids that only traffic from outside has made, as an admin's unlink would. */
-async function removeJoinsFromOutside({ db, state }: Commit, ids: readonly number[]): Promise<Join[]> {
-  type Row = {
-    type: "link" | "merge";
-    a: number;
-    b: number;
-    first: string;
-    second: string;
-    source: string;
-    time: number;
-  };
-  const chosen = sql`(select unnest(${ids}))`;
-  const rows = await db.rows<Row>(sql`
-    with theirs as (
+/** A row for each time that one of these joins (`type, a, b`) was stated, and one with no source if it never was. */
+function statementsOf(joins: Sql): Sql {
+  return sql`(
+    with named as (
       select distinct type, a, b, one.text as first, other.text as second
-      from ${STANDING_JOINS} join ids as one on one.id = a join ids as other on other.id = b
-      where a in ${chosen} or b in ${chosen})
-    select type, a, b, first, second, arg_min(source, time) as source, min(time) as time from (
-      select theirs.*, batch, source, time from theirs
-      join stated_links on type = 'link' and from_kind = 'user' and from_text = first and user_id = second
-      union all select theirs.*, batch, source, time from theirs join merges on type = 'merge' and low_id = a and high_id = b)
-    group by all having bool_and(batch = ${LIVE_BATCH} and source is not null and not list_contains(${OWN_SOURCES}, source))`);
+      from ${joins} join ids as one on one.id = a join ids as other on other.id = b)
+    select named.*, batch, source, time, revision, stated_links.rowid as place from named
+    left join stated_links on from_kind = 'user' and from_text = first and user_id = second where type = 'link'
+    union all select named.*, batch, source, time, revision, merges.rowid from named
+    join merges on low_id = a and high_id = b where type = 'merge')`;
+}
+
+/** The standing joins of whole groups, in the order they first came. */
+function readJoinsOf(db: Connection, members: readonly number[]): Promise<StoredJoin[]> {
+  return db.rows<StoredJoin>(sql`
+    select type, a, b,
+      bool_and(source is not null and batch = ${LIVE_BATCH} and not list_contains(${OWN_SOURCES}, source)) as "isFromOutside"
+    from ${statementsOf(sql`(from ${STANDING_JOINS} where a in (select unnest(${members})))`)}
+    group by type, a, b order by min(revision) nulls first, type, min(place)`);
+}
+
+/** Removes them as an admin's unlink would. */
+async function removeJoins({ db, state }: Commit, stored: readonly StoredJoin[]): Promise<Join[]> {
+  type Row = Omit<StoredJoin, "isFromOutside"> & { first: string; second: string; source: string; time: number };
+  const [types, as, bs] = (["type", "a", "b"] as const).map((key) => stored.map((join) => join[key]));
+  const rows = await db.rows<Row>(sql`
+    select type, a, b, first, second, arg_min(source, time) as source, min(time) as time
+    from ${statementsOf(sql`(select unnest(${types}) as type, unnest(${as}) as a, unnest(${bs}) as b)`)} group by all`);
   const joins = rows.map(({ type, a, b, first, second, source, time }): Join => {
     const fact: Link | Merge =
       type === "link"
@@ -159,7 +204,6 @@ async function removeJoinsFromOutside({ db, state }: Commit, ids: readonly numbe
         : { type, userIds: [first, second], time };
     return { fact, source, ids: [a, b] };
   });
-  if (joins.length === 0) return joins;
   await db.run(sql`insert into removed_links select ${state.revision}, * from ${pairsOf(joins, "link")}`);
   await db.run(sql`insert into removed_merges from ${pairsOf(joins, "merge")}`);
   state.identityRevision = state.revision;

@@ -162,7 +162,7 @@ function HeldLinks({ list: { links, counts }, onReview }: ListProps): ReactNode 
   return (
     <Card
       title="Links between users"
-      subtitle={`Each would put over ${LIMITS.signedInUsersPerPerson} signed-in users in one person. That is usually a bug in the sender.`}
+      subtitle={`Each would put over ${LIMITS.signedInUsersPerPerson} signed-in users in one person, or over ${LIMITS.unsureIdsPerPerson} ids that may be users. That is usually a bug in the sender.`}
       actions={
         <Choices label="all links" isAll what="all held links" selection={{ links: "all" }} onReview={onReview} />
       }
