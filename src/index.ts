@@ -15,7 +15,14 @@ export {
   restore,
 } from "./library/backups.ts";
 export type { BanditUpdate } from "./library/bandit-step.ts";
-export { type Checked, checkBackup, type DamagedFile, type LostSegment } from "./library/check.ts";
+export {
+  type Checked,
+  checkBackup,
+  type DamagedFile,
+  type GiveUpOptions,
+  type LostSegment,
+  type SetAsideFile,
+} from "./library/check.ts";
 export type { DeleteRequest, EmptiedTrash } from "./library/deletions.ts";
 export { type FailedProject, ProjectsFailed } from "./library/each-project.ts";
 export type { EraseRequest } from "./library/erase.ts";

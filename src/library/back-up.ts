@@ -4,14 +4,14 @@ import * as z from "zod";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
-import { BackupFolder, isUnused, mayWriteTo, pickGeneration } from "../store/backups/backup-folder.ts";
+import { BackupFolder, hasUsed, isUnused, mayWriteTo, pickGeneration } from "../store/backups/backup-folder.ts";
 import { type BackedUpFile, copyIn, type Manifest, type ProjectCopy } from "../store/backups/manifest.ts";
-import { DEFAULT_KEEP, findLosses, holdBefore, holdEnd, mostEventsAfter, rotate } from "../store/backups/rotation.ts";
+import { DEFAULT_KEEP, findLosses, holdBefore, mostEventsAfter, rotate } from "../store/backups/rotation.ts";
 import { rereadSome, saveProject } from "../store/backups/save-project.ts";
 import type { DataFolder, ProjectEntry } from "../store/data-folder.ts";
 import { explainFullDisk } from "../store/faults.ts";
 import type { Access } from "./access.ts";
-import { type BackedUp, type BackupContents, bytesOf, contentsOf } from "./backups.ts";
+import { type BackedUp, type BackupContents, bytesOf, contentsOf, describeHold } from "./backups.ts";
 import { eachProject, failedProjects, type ProjectError, ProjectsFailed } from "./each-project.ts";
 import type { HeldFolder } from "./held-folder.ts";
 import { reconcileErasures } from "./inherited-erasures.ts";
@@ -101,10 +101,9 @@ async function addGeneration(
   const generations = rotate(all, keep ?? Math.max(DEFAULT_KEEP, manifest.keep ?? 0), takenAt);
   await replaceManifest(data, target, { ...manifest, dataPath: data.path, keep: keep ?? manifest.keep, generations });
 
-  const holdWarnings = losses.map(
-    ({ reason, generation }) =>
-      `${reason} Generation ${generation} is from before that, and is kept until ${holdEnd(takenAt).slice(0, 10)}.`,
-  );
+  const holdWarnings = generations
+    .filter(({ number }) => losses.some(({ generation }) => generation === number))
+    .flatMap((generation) => describeHold(contentsOf(generation)) ?? []);
   const result = {
     ...contentsOf(next),
     copiedFiles: copied.length,
@@ -190,7 +189,12 @@ async function claim(data: DataFolder, path: string): Promise<Target> {
   if ((backup.path + sep).startsWith(data.path + sep)) throw refusal(backup, "is inside the data folder");
   const found = await backup.read();
   if (found && !mayWriteTo(found, data))
-    throw refusal(backup, "has a backup that this data folder neither made nor was restored from");
+    throw refusal(
+      backup,
+      hasUsed(backup, found, data)
+        ? "is taken: another data folder now backs up there"
+        : "has a backup that this data folder neither made nor was restored from",
+    );
   if (!found && !(await isUnused(backup))) throw refusal(backup, "has other files in it");
 
   const writtenMs = found ? await backup.writtenMs() : 0;
@@ -208,7 +212,7 @@ function takeOver(found: Manifest | undefined, { restoredFrom }: DataFolder): Om
   const newest = found?.generations.at(-1);
   if (!found || !newest) return { generations: [] };
   const restored = restoredFrom?.generation ?? newest.number;
-  const reason = `The data folder went back to generation ${restored}.`;
+  const reason = `the data folder then went back to generation ${restored}`;
   const losses = restored === newest.number ? [] : [{ generation: newest.number, reason }];
   return { ...found, generations: holdBefore(losses, found.generations, new Date().toISOString()) };
 }

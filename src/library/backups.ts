@@ -179,6 +179,12 @@ export function contentsOf({ number, takenAt, projects, failed, hold }: Generati
   return { generation: number, takenAt, projects: summaries, failed, hold, files: files.length, bytes: bytesOf(files) };
 }
 
+/** `undefined` unless it is being kept for a loss. */
+export function describeHold({ generation, hold }: BackupContents): string | undefined {
+  if (!hold || Date.parse(hold.until) <= Date.now()) return undefined;
+  return `Generation ${generation} is kept until ${hold.until.slice(0, 10)}, because ${hold.reasons.join(", and ")}.`;
+}
+
 export function bytesOf(files: readonly { bytes: number }[]): number {
   return files.reduce((sum, { bytes }) => sum + bytes, 0);
 }

@@ -1,13 +1,16 @@
-import { resolve } from "node:path";
+import { readdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import * as z from "zod";
 import { EmbeddedEngine } from "../engines/embedded/engine.ts";
 import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
+import { validate } from "../model/validation.ts";
 import { BackupFolder } from "../store/backups/backup-folder.ts";
 import type { Generation, Manifest } from "../store/backups/manifest.ts";
 import { catalogFile } from "../store/catalog-file.ts";
 import { findDamage } from "../store/disk.ts";
 import type { FailingJob } from "../store/upkeep-record.ts";
-import { type Damage, isTrashed, readWholeCatalog, verifySegments } from "../store/verify.ts";
+import { type Damage, findLostSegments, isTrashed, readWholeCatalog, verifySegments } from "../store/verify.ts";
 import type { Access } from "./access.ts";
 import { eachProject, type FailedProject, failedProjects, ProjectsFailed } from "./each-project.ts";
 import type { HeldFolder } from "./held-folder.ts";
@@ -17,11 +20,19 @@ export interface DamagedFile extends Damage {
   readonly generations?: readonly number[];
 }
 
+/** A file in a project's folder that no answer uses. No backup has it, and the project's next erasure deletes it. */
+export interface SetAsideFile {
+  readonly file: string;
+  /** Words to follow its name. */
+  readonly description: string;
+}
+
 export interface Checked {
   readonly files: number;
   readonly damaged: readonly DamagedFile[];
   /** Damaged index files. They are a cache, so they were thrown away. */
   readonly discarded: readonly string[];
+  readonly setAside: readonly SetAsideFile[];
   /** The projects that could not be checked. */
   readonly failed: readonly FailedProject[];
   /** The jobs of upkeep whose last try failed. In a backup: the projects that its newest generation failed to copy. */
@@ -32,6 +43,13 @@ const CATALOG_PROBLEMS: Readonly<Record<string, string>> = {
   catalog_missing: "is missing or empty",
   catalog_damaged: "is damaged, or its .wal file is",
   catalog_behind: "lacks its last commits: its .wal file is damaged or missing",
+};
+
+/** By how the name starts. */
+const SET_ASIDE_KINDS: Readonly<Record<string, string>> = {
+  "damaged-": "is what is left of a segment that was given up",
+  "unlisted-": "is a segment that a lost commit wrote",
+  "long-values.jsonl": "has the whole text of the person properties and rejects that an upgrade had to shorten",
 };
 
 /** Reads all of every project, and holds each file to its checksum. */
@@ -54,9 +72,24 @@ export async function checkFolder(folder: HeldFolder, signal?: AbortSignal): Pro
     }
   }
   const errors = await eachProject(folder, checkProject, signal);
-  const result = { ...checked, failed: failedProjects(errors), failing: folder.data.upkeep.failing() };
+  // Afterwards, since opening a project may set files aside.
+  const setAside = await Promise.all(folder.data.projects.map(({ name }) => setAsideIn(folder.data.projectPath(name))));
+  const result = {
+    ...checked,
+    setAside: setAside.flat(),
+    failed: failedProjects(errors),
+    failing: folder.data.upkeep.failing(),
+  };
   if (errors.length > 0) throw new ProjectsFailed(errors, "checked", result);
   return result;
+}
+
+async function setAsideIn(path: string): Promise<SetAsideFile[]> {
+  // The check of the project has named a folder that cannot be read.
+  const names = await readdir(path).catch(() => []);
+  return Object.entries(SET_ASIDE_KINDS).flatMap(([start, description]) =>
+    names.filter((name) => name.startsWith(start)).map((name) => ({ file: join(path, name), description })),
+  );
 }
 
 /** Reads every file of every generation, once however many share it. */
@@ -96,6 +129,7 @@ export async function checkBackup(path: string): Promise<Checked> {
     files: checks.size,
     damaged: [...damaged.values()],
     discarded: [],
+    setAside: [],
     failed: [],
     failing: failingIn(manifest),
   };
@@ -121,10 +155,21 @@ export interface LostSegment {
   readonly wasTrashed?: true;
 }
 
-export async function giveUpDamaged(folder: HeldFolder): Promise<LostSegment[]> {
+export const giveUpSchema = z.strictObject({
+  /** Changes nothing, and gives what would be lost. */
+  dryRun: z.boolean().default(false),
+});
+
+export type GiveUpOptions = z.input<typeof giveUpSchema>;
+
+export async function giveUpDamaged(folder: HeldFolder, options: GiveUpOptions): Promise<LostSegment[]> {
+  const { dryRun } = validate(giveUpSchema, options, "options");
   const lost: LostSegment[] = [];
   const errors = await eachProject(folder, async (access, { name: project }) => {
-    for (const segment of await access.using(({ store }) => store.giveUpDamaged())) {
+    const segments = await access.using(({ store }) =>
+      dryRun ? findLostSegments(store.catalog) : store.giveUpDamaged(),
+    );
+    for (const segment of segments) {
       const { file, rows: events, firstTime, lastTime } = segment;
       const [from, to] = [new Date(firstTime).toJSON(), new Date(lastTime).toJSON()];
       lost.push({ project, file, events, from, to, ...(isTrashed(segment) && { wasTrashed: true }) });
@@ -133,10 +178,10 @@ export async function giveUpDamaged(folder: HeldFolder): Promise<LostSegment[]> 
   if (errors.length === 0) return lost;
   const error = new ProjectsFailed(errors, "checked", lost);
   // The command line and HTTP show only the message, and what is lost must not go untold.
-  for (const segment of lost) error.message += `\n${describeLost(segment)}`;
+  for (const segment of lost) error.message += `\n${describeLost(segment, dryRun)}`;
   throw error;
 }
 
-export function describeLost({ project, file, events, from, to, wasTrashed }: LostSegment): string {
-  return `Gave up ${file} of "${project}": ${counted(events, wasTrashed ? "deleted event" : "event")} from ${from} to ${to}.`;
+export function describeLost({ project, file, events, from, to, wasTrashed }: LostSegment, isDryRun: boolean): string {
+  return `${isDryRun ? "Would give" : "Gave"} up ${file} of "${project}": ${counted(events, wasTrashed ? "deleted event" : "event")} from ${from} to ${to}.`;
 }

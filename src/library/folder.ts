@@ -12,7 +12,7 @@ import type { UpkeepRecord } from "../store/upkeep-record.ts";
 import { type Access, accessTo } from "./access.ts";
 import { type BackupOptions, backUp, dropGeneration, forgetBackup } from "./back-up.ts";
 import type { BackedUp, BackupContents } from "./backups.ts";
-import { type Checked, checkFolder, giveUpDamaged, type LostSegment } from "./check.ts";
+import { type Checked, checkFolder, type GiveUpOptions, giveUpDamaged, type LostSegment } from "./check.ts";
 import { HeldFolder } from "./held-folder.ts";
 import { enterLake, type LeftLake, leaveLake, withdrawProject } from "./lake.ts";
 import { type CallControl, Project } from "./project.ts";
@@ -177,8 +177,8 @@ export class Folder {
   }
 
   /** Goes on without the segments that `check` finds damaged or missing. Their events are then in no answer. */
-  giveUpDamaged(): Promise<LostSegment[]> {
-    return giveUpDamaged(this.#open);
+  giveUpDamaged(options: GiveUpOptions = {}): Promise<LostSegment[]> {
+    return giveUpDamaged(this.#open, options);
   }
 
   /** How many events a project holds, and the room that it takes on disk. */

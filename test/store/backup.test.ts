@@ -132,8 +132,10 @@ test("nothing is written over: not somebody's files, another folder's backup, a 
     await restore(backup, copy);
     await project.ingest([track("cat", "view")]);
     await folder.backup(backup);
-    for (const other of [join(path, "new"), copy])
-      await expect(backUpFrom(other, backup)).rejects.toMatchObject(refusal("neither made nor was restored from"));
+    await expect(backUpFrom(join(path, "new"), backup)).rejects.toMatchObject(
+      refusal("neither made nor was restored from"),
+    );
+    await expect(backUpFrom(copy, backup)).rejects.toMatchObject(refusal("another data folder now backs up there"));
   }));
 
 test("a restored folder takes over the backup that it came from", () =>
@@ -141,7 +143,10 @@ test("a restored folder takes over the backup that it came from", () =>
     await folder.backup(backup);
     await restore(backup, copy);
     expect(await backUpFrom(copy, backup)).toMatchObject({ projects: [{ name: "shop", events: 4 }] });
-    await expect(folder.backup(backup)).rejects.toMatchObject({ code: "bad_backup_folder" });
+    await expect(folder.backup(backup)).rejects.toMatchObject({
+      code: "bad_backup_folder",
+      message: expect.stringContaining("another data folder now backs up there"),
+    });
   }));
 
 test("a damaged segment is never copied, and a damaged backup is named, not restored, and mended by the next", () =>

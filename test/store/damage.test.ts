@@ -84,7 +84,9 @@ test("a catalog that has lost its log is an error, until its owner accepts the l
     expect(await shell.run("trend")).toMatchObject({ status: 1, stderr: expect.stringContaining("lacks its last") });
     await rm(join(project, "last-commit"));
     expect((await shell.json("trend")).metrics[0].total).toBe(1);
-    expect(await filesIn(project)).toContain(join(project, "unlisted-newer.parquet"));
+    expect(await shell.output("check")).toContain(
+      `${join(project, "unlisted-newer.parquet")} is a segment that a lost`,
+    );
   }));
 
 test("a segment that is given up takes only its own events with it, and its file is kept aside", () =>
@@ -95,11 +97,17 @@ test("a segment that is given up takes only its own events with it, and its file
       await project.ingest([track("bob", "view")]);
       expect(await total(project)).toBe(3);
       await flipByte(file);
-      expect(await folder.giveUpDamaged()).toMatchObject([{ project: "default", events: 2 }]);
+      const shown = await folder.giveUpDamaged({ dryRun: true });
+      expect(shown).toMatchObject([{ project: "default", events: 2 }]);
+      expect(await folder.check()).toMatchObject({ damaged: [{ file }], setAside: [] });
+      expect(await folder.giveUpDamaged()).toEqual(shown);
       expect(await total(project)).toBe(1);
       expect((await project.vocabulary()).events).toMatchObject([{ name: "view", events: 1 }]);
-      expect((await folder.check()).damaged).toEqual([]);
-      expect(await filesIn(path)).toContain(join(path, "projects/default", `damaged-${basename(file)}`));
+      const setAside = [`damaged-${basename(file)}`, "long-values.jsonl"].map((name) => ({
+        file: join(path, "projects/default", name),
+      }));
+      await writeFile(setAside[1].file, "{}\n");
+      expect(await folder.check()).toMatchObject({ damaged: [], setAside });
     });
   }));
 
@@ -117,9 +125,23 @@ test("check throws a damaged index away, and the answer stays", () =>
       await total(project);
       const file = (await filesIn(join(path, "projects/default/index"))).find((name) => name.endsWith(".times"));
       await flipByte(file, (bytes) => bytes.length - 1);
-      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [file], failed: [], failing: [] });
+      expect(await folder.check()).toEqual({
+        files: 2,
+        damaged: [],
+        discarded: [file],
+        setAside: [],
+        failed: [],
+        failing: [],
+      });
       expect(await total(project)).toBe(2);
-      expect(await folder.check()).toEqual({ files: 2, damaged: [], discarded: [], failed: [], failing: [] });
+      expect(await folder.check()).toEqual({
+        files: 2,
+        damaged: [],
+        discarded: [],
+        setAside: [],
+        failed: [],
+        failing: [],
+      });
     });
   }));
 

@@ -80,7 +80,10 @@ test("seven generations share their files, any can be restored, and check names 
     expect(eventsIn(await listGenerations(backup))).toEqual([...[2, 3, 4, 5, 6, 7].map((n) => [n, 3]), [8, 4]]);
     expect(await filesIn(join(backup, "shop/segments"))).toHaveLength(1);
     expect(await usersRestored(backup, { generation: 2 })).toEqual(["ann-anderson", "bob", "cat"]);
-    await expect(usersRestored(backup, { generation: 1 })).rejects.toMatchObject({ code: "unknown_generation" });
+    await expect(usersRestored(backup, { generation: 1 })).rejects.toMatchObject({
+      code: "unknown_generation",
+      message: expect.stringContaining("Its generations are: 2, 3,"),
+    });
     await expect(folder.backup(backup, { keep: 0 })).rejects.toMatchObject({ kind: "input" });
 
     const [{ files }] = JSON.parse(await readFile(join(backup, "backup.json"), "utf8")).generations[0].projects;
@@ -100,7 +103,9 @@ test("a wrong mass erasure is told of, outlasts the rotation, and is survived by
     await folder.backup(backup);
     await project.erase({ userIds: everyone });
     expect((await folder.backup(backup, { keep: 1 })).warnings).toEqual([
-      expect.stringContaining('"shop" has shrunk from 3 events to 0. Generation 1 is from before that'),
+      expect.stringMatching(
+        /^Generation 1 is kept until \S+, because the project "shop" then shrank from 3 events to 0\.$/,
+      ),
     ]);
     await folder.backup(backup, { keep: 1 });
     expect(eventsIn(await listGenerations(backup)).flat()).toEqual([1, 3, 3, 0]);
@@ -216,7 +221,7 @@ test("a project and a later one of its name keep their own erasures", () =>
     await folder.removeProject("shop");
     await folder.addProject("shop");
     await project.ingest([track("bob", "view"), track("cat", "view")]);
-    expect((await folder.backup(backup)).warnings).toEqual([expect.stringContaining('"shop" was removed')]);
+    expect((await folder.backup(backup)).warnings).toEqual([expect.stringContaining('"shop" was then removed')]);
     await project.erase({ userIds: ["cat"] });
     expect(await usersRestored(backup, { generation: 1 })).toEqual(["ann-anderson", "cat"]);
     expect(await usersRestored(backup)).toEqual(["bob"]);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import bytes from "bytes";
 import type { Command } from "commander";
-import { type BackedUp, type BackupContents, listGenerations, restore } from "../../library/backups.ts";
+import { type BackedUp, type BackupContents, describeHold, listGenerations, restore } from "../../library/backups.ts";
 import { describeFailed } from "../../library/each-project.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
@@ -113,7 +113,8 @@ function renderBackedUp(backup: BackedUp, dir: string): string[] {
     ...renderProjects(backup),
     `Copied ${counted(copiedFiles, "file")} (${bytes(copiedBytes)}) to ${dir}, as generation ${generation}, which has ${bytes(backup.bytes)}.`,
     `The backup has ${counted(generations.length, "generation")}.${droppedText}`,
-    ...renderHolds(generations),
+    // A new one is among the warnings.
+    ...renderHolds(generations).filter((line) => !backup.warnings.includes(line)),
   ];
 }
 
@@ -147,9 +148,5 @@ function renderGenerations(generations: readonly BackupContents[]): string[] {
 }
 
 function renderHolds(generations: readonly BackupContents[]): string[] {
-  return generations.flatMap(({ generation, hold }) =>
-    hold && Date.parse(hold.until) > Date.now()
-      ? `Generation ${generation} is kept until ${hold.until.slice(0, 10)}, for what came after it: ${hold.reasons.join(" ")}`
-      : [],
-  );
+  return generations.flatMap((contents) => describeHold(contents) ?? []);
 }

@@ -5,9 +5,16 @@ import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
 import { UPKEEP_JOBS } from "../../model/upkeep.ts";
 import type { FailingJob } from "../../store/upkeep-record.ts";
+import { agrees, canAsk } from "../ask.ts";
 import { commonOf, refuseNewFolder } from "../command.ts";
 import { withDoor } from "../door.ts";
-import { printResult } from "../output.ts";
+import { print, printResult } from "../output.ts";
+
+interface Flags {
+  readonly giveUp?: boolean;
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
 
 export function addCheckCommand(program: Command): void {
   program
@@ -15,11 +22,24 @@ export function addCheckCommand(program: Command): void {
     .description("name any damaged file and any failing upkeep in the data folder, or check a backup")
     .argument("[backup]", "a backup to check instead, with all its generations")
     .option("--give-up", "go on without the damaged or missing segments, for want of a backup. Their events are lost")
-    .action(async (backup: string | undefined, { giveUp }: { giveUp?: boolean }, command: Command) => {
+    .option("--dry-run", "with --give-up: show what would be lost, and change nothing")
+    .option("--yes", "with --give-up: do not ask")
+    .action(async (backup: string | undefined, { giveUp, dryRun = false, yes }: Flags, command: Command) => {
       const common = commonOf(command);
       if (!backup) await refuseNewFolder(command);
       if (giveUp && backup) throw new FootfallError("usage", "--give-up is for the data folder, not for a backup.");
-      if (giveUp) return printResult(common, await withDoor(common, (call) => call("giveUpDamaged", {})), renderLost);
+      if (!giveUp && (dryRun || yes)) throw new FootfallError("usage", "--dry-run and --yes go with --give-up.");
+      if (giveUp)
+        return withDoor(common, async (call) => {
+          if (!yes && !dryRun && canAsk(common)) {
+            const shown = await call("giveUpDamaged", { dryRun: true });
+            print(renderLost(shown, true));
+            if (shown.length === 0) return;
+            if (!(await agrees("Go on without these events? This cannot be undone. [y/N] ")))
+              throw new FootfallError("cancelled", "Nothing was given up.");
+          }
+          printResult(common, await call("giveUpDamaged", { dryRun }), (lost) => renderLost(lost, dryRun));
+        });
       const checked = backup ? await checkBackup(backup) : await withDoor(common, (call) => call("check", {}));
       printResult(common, checked, renderChecked);
       const problems = summarise(checked, backup !== undefined);
@@ -48,10 +68,11 @@ function summarise({ damaged, failed, failing }: Checked, isBackup: boolean): st
   return problems;
 }
 
-function renderChecked({ files, damaged, discarded, failed, failing }: Checked): string[] {
+function renderChecked({ files, damaged, discarded, setAside, failed, failing }: Checked): string[] {
   return [
     ...damaged.map(renderDamage),
     ...discarded.map((file) => `${file} was damaged. It is part of the index, which the next question builds again.`),
+    ...renderSetAside(setAside),
     ...failing.map(renderFailing),
     `Checked ${counted(files, "file")}${damaged.length + failed.length + failing.length === 0 ? ", and all are whole" : ""}.`,
   ];
@@ -62,10 +83,18 @@ function renderDamage({ file, problem, generations }: DamagedFile): string {
   return `${file} ${problem}. It belongs to generation${generations.length > 1 ? "s" : ""} ${generations.join(", ")}.`;
 }
 
+function renderSetAside(files: Checked["setAside"]): string[] {
+  if (files.length === 0) return [];
+  return [
+    `${counted(files.length, "file was", "files were")} set aside. Backups do not hold such files, and the project's next erasure deletes them, so copy what you need:`,
+    ...files.map(({ file, description }) => `  ${file} ${description}.`),
+  ];
+}
+
 function renderFailing({ project, job, since, cause }: FailingJob): string {
   return `In the project ${quoted(project)}, ${UPKEEP_JOBS[job]} has been failing since ${since}: ${cause}`;
 }
 
-function renderLost(lost: readonly LostSegment[]): string[] {
-  return lost.length === 0 ? ["No segment is lost."] : lost.map(describeLost);
+function renderLost(lost: readonly LostSegment[], isDryRun: boolean): string[] {
+  return lost.length === 0 ? ["No segment is lost."] : lost.map((segment) => describeLost(segment, isDryRun));
 }

@@ -1,5 +1,3 @@
-import { once } from "node:events";
-import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
@@ -12,6 +10,7 @@ import {
   type Erased,
   type ErasurePreview,
 } from "../../store/erasure/results.ts";
+import { agrees, canAsk } from "../ask.ts";
 import { action, refuseNewFolder } from "../command.ts";
 import { print, printResult, say } from "../output.ts";
 
@@ -35,7 +34,7 @@ export function addEraseCommand(program: Command): void {
     .hook("preAction", refuseNewFolder)
     .action(
       action<[], Options>(async (call, _, options) => {
-        const { user, anonymous, where, dryRun, yes, json } = options;
+        const { user, anonymous, where, dryRun, yes } = options;
         if (Boolean(user ?? anonymous) === Boolean(where))
           throw new FootfallError(
             "usage",
@@ -44,7 +43,7 @@ export function addEraseCommand(program: Command): void {
         const whom = { userIds: user, anonymousIds: anonymous, where };
 
         let confirm = yes;
-        if (!yes && !dryRun && !json && process.stdin.isTTY && process.stdout.isTTY) {
+        if (!yes && !dryRun && canAsk(options)) {
           const shown = await call("erase", { ...whom, dryRun: true });
           print(linesOf(shown));
           warn(shown);
@@ -74,7 +73,7 @@ function linesOf(erased: Erased): string[] {
   if (preview) return [describeErasure(erased, preview), ...peopleLines(preview), ...describeOtherUsers(preview)];
   return [
     `Erased ${describeCounts(erased)}.`,
-    "Earlier exports still have them. So do earlier backups, but a restore erases them again.",
+    `Earlier exports still have them. So do earlier backups${erased.warnings?.length ? "" : ", but a restore erases them again"}.`,
   ];
 }
 
@@ -90,14 +89,4 @@ function peopleLines({ people, peopleCount }: ErasurePreview): string[] {
     ...(rest > 0 ? [`and ${counted(rest, "more person", "more people")}`] : []),
   ];
   return lines.map((line) => `  ${line}`);
-}
-
-/** Ctrl-C and Ctrl-D mean no. */
-async function agrees(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = once(terminal, "close").then(() => undefined);
-  const answer = await Promise.race([terminal.question(question).catch(() => undefined), closed]);
-  terminal.close();
-  if (answer === undefined) print([""]);
-  return /^\s*y(es)?\s*$/i.test(answer ?? "");
 }

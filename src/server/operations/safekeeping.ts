@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { keepSchema } from "../../library/back-up.ts";
+import { giveUpSchema } from "../../library/check.ts";
 import { despiteFailures } from "../../library/each-project.ts";
 import { count, nothing, operation } from "./operation.ts";
 
@@ -60,7 +61,7 @@ export const SAFEKEEPING_OPERATIONS = {
     route: "POST /api/check/give-up",
     summary: "Go on without the segments that are damaged or missing",
     access: "operator",
-    input: nothing,
-    run: (_, { folder }) => folder.giveUpDamaged(),
+    input: giveUpSchema,
+    run: (options, { folder }) => folder.giveUpDamaged(options),
   }),
 };

@@ -90,7 +90,7 @@ export class BackupFolder {
 export function pickGeneration({ path }: BackupFolder, { generations }: Manifest, number?: number): Generation {
   const found = generations.findLast((generation) => number === undefined || generation.number === number);
   if (found) return found;
-  const message = `${path} has no generation ${number}. It has ${generations.map((one) => one.number).join(", ")}.`;
+  const message = `${path} has no generation ${number}. Its generations are: ${generations.map((one) => one.number).join(", ")}.`;
   throw new FootfallError("unknown_generation", message, { kind: "missing" });
 }
 
@@ -98,6 +98,16 @@ export function pickGeneration({ path }: BackupFolder, { generations }: Manifest
 export function mayWriteTo({ folderId, generations }: Manifest, data: DataFolder): boolean {
   const origin = data.restoredFrom;
   return data.hasId(folderId) || (folderId === origin?.folderId && generations.at(-1)?.takenAt === origin.takenAt);
+}
+
+/** Whether the data folder has, or may have, written to this backup or been restored from it. */
+export function hasUsed({ path }: BackupFolder, { folderId, generations }: Manifest, data: DataFolder): boolean {
+  const writers = [folderId, ...generations.flatMap(({ projects }) => projects.map((copy) => copy.folderId))];
+  return (
+    data.hasUnknownBackups ||
+    data.backups.includes(path) ||
+    writers.some((id) => data.hasId(id) || id === data.restoredFrom?.folderId)
+  );
 }
 
 /** Puts a file in place only once it is whole, synced and right. `source` is a path, or a way to write the draft. */

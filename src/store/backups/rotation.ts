@@ -9,6 +9,7 @@ const HOLD_MS = 30 * DAY_MS;
 export interface Loss {
   /** The last generation from before it. */
   readonly generation: number;
+  /** Words to follow "because". */
   readonly reason: string;
 }
 
@@ -27,23 +28,23 @@ export function mostEventsAfter(last: ProjectCopy | undefined, events: number): 
 export function findLosses(earlier: readonly Generation[], next: Generation): Loss[] {
   const last = earlier.at(-1);
   return (last?.projects ?? []).flatMap(({ entry, mostEvents }) => {
-    const subject = `The project ${quoted(entry.name)}`;
+    const subject = `the project ${quoted(entry.name)}`;
     const lastNumber = (last as Generation).number;
     const events = copyIn(next, entry)?.events;
-    if (events === undefined) return { generation: lastNumber, reason: `${subject} was removed.` };
+    if (events === undefined) return { generation: lastNumber, reason: `${subject} was then removed` };
     if (!hasShrunk(mostEvents, events)) return [];
     const before = earlier.findLast((generation) => {
       const copy = copyIn(generation, entry);
       return copy?.mostEvents === mostEvents && hasShrunk(copy.events, events);
     });
     const from = counted(copyIn(before, entry)?.events ?? mostEvents, "event");
-    const reason = `${subject} has shrunk from ${from} to ${events.toLocaleString("en-US")}.`;
+    const reason = `${subject} then shrank from ${from} to ${events.toLocaleString("en-US")}`;
     return { generation: before?.number ?? lastNumber, reason };
   });
 }
 
 /** When a hold that begins at an ISO instant ends. */
-export function holdEnd(start: string): string {
+function holdEnd(start: string): string {
   return new Date(Date.parse(start) + HOLD_MS).toISOString();
 }
 
