@@ -86,7 +86,7 @@ export class HeldFolder {
 
   /** Opens the project if need be. It is not closed while `work` runs. A passive call does not keep it from being idle. */
   async using<T>(name: string, work: (machinery: Machinery) => Promise<T>, { isPassive = false } = {}): Promise<T> {
-    while (this.#projects.get(name)?.closing) await this.#projects.get(name)?.closing;
+    while (this.#projects.get(name)?.closing) await Promise.allSettled([this.#projects.get(name)?.closing]);
     if (this.#holders === 0) throw new FootfallError("closed", "Footfall was closed.", { kind: "busy" });
     const project = this.#projects.get(name) ?? this.#startOpening(name);
     this.#projects.set(name, project);
@@ -101,7 +101,7 @@ export class HeldFolder {
       return await call;
     } catch (error) {
       // The next call opens it again, and finds every commit that was acknowledged.
-      if (needsReopening(error)) void this.closeProject(name);
+      if (needsReopening(error)) this.closeProject(name).catch(() => {});
       const file = catalogFile(this.data.projectPath(name));
       throw explainOutOfMemory(explainFullDisk(explainDamagedCatalog(error, file)));
     } finally {
@@ -131,10 +131,8 @@ export class HeldFolder {
     project.closing ??= (async () => {
       await Promise.allSettled(project.calls);
       const machinery = await project.machinery.catch(() => undefined);
-      await machinery?.engine.close();
-      await machinery?.store.close();
-      this.#projects.delete(name);
-    })();
+      await machinery?.engine.close().finally(() => machinery.store.close());
+    })().finally(() => this.#projects.delete(name));
     await project.closing;
   }
 

@@ -45,7 +45,7 @@ export class Webhooks {
   /** @internal */
   keyOf(vendor: EmailVendor): Promise<string | undefined> {
     return this.#access.using(async ({ store: { catalog } }) => {
-      const keys = lastRead.get(catalog) ?? catalog.read(({ db }) => KEYS.list(db));
+      const keys = lastRead.get(catalog) ?? catalog.readForWrite(({ db }) => KEYS.list(db));
       lastRead.set(catalog, keys);
       keys.catch(() => lastRead.delete(catalog));
       return (await keys).find(({ id }) => id === vendor)?.key;

@@ -144,6 +144,11 @@ export class Catalog {
     return this.database.using((db) => this.readOn(db, work), signal);
   }
 
+  /** A short read that a write is waiting for. It waits for no other reader. */
+  readForWrite<T>(work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    return this.database.using((db) => this.readOn(db.urgent, work), undefined, { isForWrite: true });
+  }
+
   readInBackground<T>(work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
     return this.database.using((db) => this.readOn(db.background, work), signal);
   }
@@ -168,9 +173,9 @@ export class Catalog {
   }
 
   /** Empties DuckDB's log into the catalog file. It changes no fact, so it may as well fail. */
-  async checkpoint(): Promise<void> {
+  async checkpoint(queue: "background" | "forWrite" | "urgent" = "background"): Promise<void> {
     await this.database
-      .using((db) => db.background.run(sql`checkpoint`))
+      .using((db) => db[queue].run(sql`checkpoint`), undefined, { isForWrite: queue !== "background" })
       .catch((error) => {
         if (needsReopening(error)) throw error;
       });

@@ -12,11 +12,13 @@ import sql, { raw, type Sql } from "sql-template-tag";
 export type Cell = string | number | bigint | boolean | null;
 type Gate = <T>(call: () => Promise<T>) => Promise<T>;
 
-// DuckDB calls run on libuv's four threads. Two stay free for commits, look-ups and file reads.
+// DuckDB calls run on libuv's four threads, which all projects share. Two are for slow calls.
 const slowCalls: Gate = pLimit(2);
 // Imports, sealing, merging and folding share one of the two, so that a question never waits for them.
 const backgroundTurns: Gate = pLimit(1);
 const backgroundCalls: Gate = (call) => backgroundTurns(() => slowCalls(call));
+// One more is for slow work that a write waits for. The last stays free for commits, look-ups and file reads.
+const callsForWrites: Gate = pLimit(1);
 const noGate: Gate = (call) => call();
 
 /** Each of DuckDB's threads holds rows that cannot spill. */
@@ -91,7 +93,12 @@ export class Connection {
     return new Connection(this.native, noGate);
   }
 
-  /** The same connection, for work that no question is waiting for. */
+  /** The same connection, for slow work that a write is waiting for. It waits for no reader. */
+  get forWrite(): Connection {
+    return new Connection(this.native, callsForWrites, this.#signal);
+  }
+
+  /** The same connection, for work that no question is waiting for. All projects' such work takes turns. */
   get background(): Connection {
     return new Connection(this.native, backgroundCalls, this.#signal);
   }

@@ -33,7 +33,7 @@ export class Enrolments {
       trials.every(({ name }) => this.#exposures.get(name)?.hasRead(latest))
     )
       return;
-    await this.#catalog.read(async ({ urgent: snapshot }) => {
+    await this.#catalog.readForWrite(async (snapshot) => {
       const { db } = snapshot;
       const state = await readState(db);
       if (state.epoch !== this.#state?.epoch) this.#exposures.clear();

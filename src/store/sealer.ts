@@ -3,7 +3,7 @@ import type { LimitFunction } from "p-limit";
 import sql from "sql-template-tag";
 import type { Fact } from "../model/facts.ts";
 import type { Catalog } from "./catalog.ts";
-import { heavyBytesIn, readHeavyBytes, seal } from "./sealing.ts";
+import { heavyBytesIn, type Queue, readHeavyBytes, seal } from "./sealing.ts";
 import { mostLogBytes } from "./shared-database.ts";
 import { squashTraffic } from "./traffic.ts";
 import { countWords, findRepeatedWords, squashVocabulary } from "./vocabulary.ts";
@@ -46,15 +46,15 @@ export class Sealer {
   }
 
   /** Seals, leaves one row where each commit has added one, and empties the log. The caller has the turn for rewrites. */
-  async run(signal?: AbortSignal): Promise<number> {
+  async run(signal?: AbortSignal, queue: Queue = "background"): Promise<number> {
     const catalog = this.#catalog;
     this.#heavyBytes = 0;
     if (catalog.state.revision === this.#tidied.revision) return 0;
-    const sealed = await seal(catalog, signal);
+    const sealed = await seal(catalog, signal, queue);
     const revision = await catalog.database.using(async (connection) => {
       // With millions of names, a few more rows are not worth reading them all.
       const squashesWords = (await countWords(connection)) > 1.1 * this.#squashedWords;
-      if (squashesWords) await findRepeatedWords(connection.background);
+      if (squashesWords) await findRepeatedWords(connection[queue]);
       return catalog.commit(async ({ db, state }) => {
         if (squashesWords) this.#squashedWords = await squashVocabulary(db);
         await squashTraffic(db);
@@ -64,7 +64,7 @@ export class Sealer {
         return isAllSealed ? state.revision : -1;
       }, connection);
     }, signal);
-    await catalog.checkpoint();
+    await catalog.checkpoint(queue);
     this.#tidied = { revision, logBytes: await this.#logBytes() };
     return sealed;
   }
@@ -90,7 +90,7 @@ export class Sealer {
     const done = this.#rewrites(async () => {
       pending.hasBegun = true;
       // The events are stored, and the next compaction reports whatever is in the way.
-      await this.run().catch(() => {});
+      await this.run(undefined, "forWrite").catch(() => {});
       this.#pending = undefined;
     });
     const pending = { done, hasBegun };

@@ -30,6 +30,10 @@ const HAS_LONG_PROPERTIES = sql`properties is null`;
 const LONG_EVENTS = sql`(
   select seq, sum(strlen(text)) as bytes from long_properties semi join fresh using (batch, seq) group by seq)`;
 
+/** Where the slow calls wait their turn. */
+export type Queue = "background" | "forWrite";
+type Read = <T>(work: (db: Connection) => Promise<T>) => Promise<T>;
+
 /** Fresh events that can be written as one segment within the memory. */
 export interface FreshSlice {
   readonly condition: Sql;
@@ -41,13 +45,14 @@ export interface FreshSlice {
  * Moves the fresh events into segments, and resolves to their number. It writes beside the writer, and holds it only
  * for each swap. Callers take the store's turn for rewrites.
  */
-export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<number> {
+export async function seal(catalog: Catalog, signal?: AbortSignal, queue: Queue = "background"): Promise<number> {
   const upTo = catalog.state;
+  const read: Read = (work) => catalog.database.using((db) => catalog.readOn(db[queue], ({ db }) => work(db)), signal);
   let sealed = 0;
   for (let mostBytes = sortableBytes(catalog.settings); ; mostBytes /= 2) {
     try {
-      for (const slice of await catalog.readInBackground(({ db }) => sliceFresh(db, upTo, mostBytes), signal))
-        sealed += await sealSlice(catalog, slice, signal);
+      for (const slice of await read((db) => sliceFresh(db, upTo, mostBytes)))
+        sealed += await sealSlice(catalog, slice, read);
       return sealed;
     } catch (error) {
       // Many tiny properties take more to parse than their length shows.
@@ -56,11 +61,11 @@ export async function seal(catalog: Catalog, signal?: AbortSignal): Promise<numb
   }
 }
 
-async function sealSlice(catalog: Catalog, slice: FreshSlice, signal?: AbortSignal): Promise<number> {
-  const added = await catalog.readInBackground(async ({ db }) => {
+async function sealSlice(catalog: Catalog, slice: FreshSlice, read: Read): Promise<number> {
+  const added = await read(async (db) => {
     const layout = await numberColumns(catalog, await commonPropertiesOf(db, slice));
     return writeSegment(catalog, db, [slice.rows], layout, slice.order);
-  }, signal);
+  });
   return catalog.commit(async ({ db }) => {
     await swapSegments(db, [], added);
     const sealed = await db.run(sql`delete from fresh where ${slice.condition}`);

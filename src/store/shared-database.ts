@@ -14,8 +14,7 @@ export interface StoreSettings {
 }
 
 const MOST_LOG_BYTES = 256 << 20;
-/** How long new readers are held back for those in hand to end, at first and at most. */
-const PAUSE_MS = { first: 250, most: 4_000 };
+const FIRST_PAUSE_MS = 250;
 
 /** The container's memory, or else the machine's. */
 export function machineBytes(): number {
@@ -83,7 +82,8 @@ export class AttachedFile {
   readonly path: string;
   readonly name: Sql = raw(`file_${randomUUID().replaceAll("-", "")}`);
   readonly #users = new Set<Promise<unknown>>();
-  #pause: Promise<unknown> | undefined;
+  /** New users wait for this. Those that a write depends on wait only once the file is being replaced. */
+  #pause: { readonly over: Promise<unknown>; isReplacing: boolean } | undefined;
 
   constructor(instance: Database, path: string) {
     this.instance = instance;
@@ -112,26 +112,36 @@ export class AttachedFile {
     }
   }
 
-  async using<T>(work: (db: Connection) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    while (this.#pause) await this.#pause;
+  async using<T>(work: (db: Connection) => Promise<T>, signal?: AbortSignal, { isForWrite = false } = {}): Promise<T> {
+    while (this.#pause && (this.#pause.isReplacing || !isForWrite)) await this.#pause.over;
     const user = this.connect(signal).then((db) => work(db).finally(() => db.close()));
     this.#users.add(user);
     return user.finally(() => this.#users.delete(user));
   }
 
-  /** Runs `work` at a moment when nobody uses the file. New users are held back only briefly, until one comes. */
+  /**
+   * Runs `work` at a moment when nobody uses the file. New readers are held back while those in hand end, for longer at
+   * each try. Not for ever, since a reader may be waiting for one of them.
+   */
   async whileUnused<T>(work: () => Promise<T>): Promise<T> {
-    for (let pauseMs = PAUSE_MS.first; ; pauseMs = Math.min(2 * pauseMs, PAUSE_MS.most)) {
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs *= 2) {
       await Promise.allSettled(this.#users);
-      const isUnused = Promise.race([
+      const haveEnded = Promise.race([
         Promise.allSettled(this.#users).then(() => true),
         sleep(pauseMs, false, { ref: false }),
       ]);
-      const attempt = isUnused.then(async (may) => may && { result: await work() });
-      this.#pause = Promise.allSettled([attempt]).then(() => {
+      const attempt = haveEnded.then(async (mayGoOn) => {
+        if (!mayGoOn) return undefined;
+        pause.isReplacing = true;
+        await Promise.allSettled(this.#users);
+        return { result: await work() };
+      });
+      const over = Promise.allSettled([attempt]).then(() => {
         this.#pause = undefined;
       });
-      await this.#pause;
+      const pause = { over, isReplacing: false };
+      this.#pause = pause;
+      await over;
       const done = await attempt;
       if (done) return done.result;
     }

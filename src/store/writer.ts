@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import sql from "sql-template-tag";
 import { FootfallError } from "../model/errors.ts";
 import { bytesOf } from "../model/fact-bytes.ts";
 import type { Fact } from "../model/facts.ts";
@@ -148,7 +147,7 @@ export class Writer {
   /** Between two commits, since DuckDB refuses it during one. It changes no fact, and the next commit meets any lasting fault. */
   async #checkpoint(): Promise<void> {
     this.#keptAsideBytes = 0;
-    await this.#catalog.database.using((db) => db.urgent.run(sql`checkpoint`)).catch(() => {});
+    await this.#catalog.checkpoint("urgent").catch(() => {});
   }
 
   async #recall({ db, state }: Commit): Promise<Memory> {

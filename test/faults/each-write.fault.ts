@@ -116,15 +116,24 @@ async function hasHerBytes(data) {
   );
 }
 
+/** These have many steps of a few kinds, so their faults take turns from step to step. Each list is one pass. */
+const IN_TURNS = {
+  "migrating a folder": [["a kill"], ["a full disk", "an I/O error"]],
+  "backing up onto a backup of format 1": [Object.keys(MODES)],
+  "restoring, with an erasure to repeat": [Object.keys(MODES)],
+};
+
 const cases = Object.keys(WORK)
-  .flatMap((work) => Object.keys(MODES).map((mode) => [work, mode]))
+  .flatMap((work) =>
+    (IN_TURNS[work] ?? Object.keys(MODES).map((mode) => [mode])).map((modes) => [work, modes.join(" or "), modes]),
+  )
   .reverse();
 
 test.concurrent.for(cases)(
   "%s leaves the old state or the new after %s at each write, sync and rename",
-  async ([work, mode], { expect }) => {
+  async ([work, , modes], { expect }) => {
     const [start, method, args] = WORK[work]();
-    const path = pathOf(`${work} with ${MODES[mode]}`);
+    const path = pathOf(`${work} with ${MODES[modes[0]]}`);
     const victim = new Victim();
     const afresh = async () => {
       await rm(path, { recursive: true, force: true });
@@ -143,7 +152,12 @@ test.concurrent.for(cases)(
       const seen = new Set();
       for (let call = 1, hasFailed = true; hasFailed; call++) {
         await afresh();
-        const outcome = await victim.ask("harm", { path, method, args, fault: `${MODES[mode]}/${call}` });
+        const outcome = await victim.ask("harm", {
+          path,
+          method,
+          args,
+          fault: `${MODES[modes[call % modes.length]]}/${call}`,
+        });
         const state = await inspect();
         const isNew = outcome.error === null || isDeepStrictEqual(state, after);
         expect(state, `call ${call}: ${outcome.error}`).toEqual(isNew ? after : before);

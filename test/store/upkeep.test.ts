@@ -66,6 +66,29 @@ test("a copy of the catalog waits for a reader without holding up commits, and h
     }
   }));
 
+test("the sender of heavy events waits for no background work, not even for their sealing's turn", () =>
+  withTempFolder(async (path) => {
+    const store = await Store.open(
+      path,
+      new SharedDatabase({ threads: 2, sqlMemoryBytes: 1 << 28, segmentRows: 1_000 }, path),
+    );
+    const stop = new AbortController();
+    const endless = sql`select count(*) from range(100000000000000) where range % 2 = 2`;
+    const reading = store.catalog.readInBackground(({ db }) => db.run(endless), stop.signal).catch(() => {});
+    try {
+      const event = { type: "event", name: "view", time: 0, userId: "ann", anonymousId: null, eventId: null };
+      await store.write(
+        many(10, () => ({ ...event, properties: new Map([["text", "x".repeat(900_000)]]) })),
+        "library",
+      );
+      expect(await store.size()).toMatchObject({ freshEvents: 0, sealedEvents: 10 });
+    } finally {
+      stop.abort();
+      await reading;
+      await store.close();
+    }
+  }));
+
 test("an idle project closes, and the next call opens it with all that it had", () =>
   withTempFolder(async (path) => {
     const folder = await Folder.open(path, { threads: 1, tuning: { idleMs: 50 } });
