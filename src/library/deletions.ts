@@ -29,6 +29,7 @@ export const deleteRequestSchema = z.strictObject({
   from: moment.optional().describe("the first date, in the project's time zone, or the first instant"),
   to: moment.optional().describe("the last date, or the instant before which to stop"),
   confirm: z.boolean().optional().describe("delete them; without it, only show what would go"),
+  dryRun: z.boolean().optional().describe("only show what would go, even with confirm"),
 });
 
 export const emptyTrashSchema = z.strictObject({
@@ -56,14 +57,14 @@ export class Deletions {
   }
 
   /**
-   * Without `confirm`, it only says what would go.
+   * Without `confirm`, or with `dryRun`, it only says what would go.
    * @example
    * const { id, events } = await project.deletions.delete({ prefix: "test_", to: "2026-03-01", confirm: true });
    */
   delete(request: DeleteRequest, { signal }: { readonly signal?: AbortSignal } = {}): Promise<DeletionReport> {
     return this.#access.using(({ store, timezone }) => {
-      const { confirm = false, ...chosen } = validate(deleteRequestSchema, request, "request");
-      return deleteEvents(store, readSelection(chosen, timezone), confirm, signal);
+      const { confirm = false, dryRun = false, ...chosen } = validate(deleteRequestSchema, request, "request");
+      return deleteEvents(store, readSelection(chosen, timezone), confirm && !dryRun, signal);
     });
   }
 
@@ -99,17 +100,18 @@ export class Deletions {
   }
 }
 
-function readSelection(chosen: Omit<DeleteRequest, "confirm">, timezone: string): EventSelection {
+function readSelection(chosen: Omit<DeleteRequest, "confirm" | "dryRun">, timezone: string): EventSelection {
   if (Object.values(chosen).every((value) => value === undefined))
     throw new FootfallError("no_selection", "Say which events to delete: by name, by source or by time.");
   const calendar = new Calendar(timezone);
+  const isDate = (text: string): boolean => /^\d{4}-\d\d-\d\d$/.test(text);
   const timeOf = (text: string, daysLater = 0): number =>
-    /^\d{4}-\d\d-\d\d$/.test(text) ? calendar.startOf(addDays(text, daysLater)) : readInstant(text, timezone);
+    isDate(text) ? calendar.startOf(addDays(text, daysLater)) : readInstant(text, timezone);
   const { from, to, newSince } = chosen;
   const start = from === undefined ? Number.MIN_SAFE_INTEGER : timeOf(from);
   const end = to === undefined ? Number.MAX_SAFE_INTEGER : timeOf(to, 1);
   if (end <= start) {
-    const message = `No time lies from ${quoted(String(from))} to ${quoted(String(to))}. The end must be after the start.`;
+    const message = `The end, ${quoted(String(to))}, is ${end < start || isDate(String(to)) ? "before" : "the same as"} the start, ${quoted(String(from))}.`;
     throw new FootfallError("invalid_field", message, { path: "to" });
   }
   return { ...chosen, start, end, newSince: newSince === undefined ? undefined : timeOf(newSince) };

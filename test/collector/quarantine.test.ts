@@ -4,6 +4,7 @@ import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/model/limits.ts";
 import { Catalog } from "../../src/store/catalog.ts";
 import { listRejects } from "../../src/store/import-log.ts";
+import { describeAccepted } from "../../src/store/quarantine/describe.ts";
 import { SharedDatabase } from "../../src/store/shared-database.ts";
 import { Store } from "../../src/store/store.ts";
 import { DAY, identify, instant, track, withId } from "../support/calls.ts";
@@ -50,7 +51,13 @@ test("9,999 junk names lose nothing: later names are held whole, and imports and
     expect((await api("/accept", { events: ["upgrade"] }, keys.read)).status).toBe(403);
     expect((await api("/accept", { events: ["upgarde"] })).body.error.code).toBe("not_held");
     expect((await api("/accept", { events: "all" })).body.error.code).toBe("too_many_event_names");
-    expect((await api("/accept", { events: ["upgrade"] })).body).toEqual({ events: 1, repeats: 1, links: 0, left: 0 });
+    expect((await api("/accept", { events: ["upgrade"] })).body).toEqual({
+      events: 1,
+      repeats: 1,
+      links: 0,
+      left: 0,
+      blocked: 0,
+    });
     expect((await project.events({ limit: 1 })).events[0]).toMatchObject({ anonymousId: "phone", properties });
     expect(await batch([track("cy", "upgrade")])).toMatchObject({ events: 1 });
 
@@ -73,6 +80,29 @@ test("deleting the events of a name frees it", () =>
     await useUpNames(project);
     await project.deletions.delete({ names: ["junk 7"], confirm: true });
     expect(await send(project, junk(2, "real"))).toMatchObject({ events: 1, quarantined: 1 });
+  }));
+
+test("a backfill waits for the held events that it covers, and a deletion says that they stay", () =>
+  withProject(async (project, folder) => {
+    await useUpNames(project);
+    const calls = times(3, (i) => track(`u${i}`, "upgrade", DAY));
+    await send(project, [...calls, track("ann", "other day", 2 * DAY)]);
+    await send(project, [track("ann", "other source", DAY)], "posthog");
+    const held = 'This also matches 3 held events ("upgrade"). Held events are not deleted.';
+    const shown = await project.deletions.delete({ prefix: "up", maxEvents: 3, confirm: true, dryRun: true });
+    expect(shown).toMatchObject({ dryRun: true, warnings: [expect.stringContaining(held)] });
+    expect((await project.deletions.delete({ prefix: "up", maxEvents: 2 })).warnings).toEqual([]);
+
+    const file = await writeCalls(folder, "a.jsonl", calls);
+    const options = { source: "segment", replace: instant(DAY).slice(0, 10), confirm: true };
+    await expect(project.import(file, options)).rejects.toMatchObject({
+      code: "events_held",
+      message: expect.stringContaining('"segment" has 3 held events ("upgrade") on'),
+    });
+    await project.quarantine.accept({ events: ["upgrade"] });
+    await project.import(file, options);
+    await project.quarantine.accept({ events: "all" });
+    expect((await eventCounts(project)).upgrade).toBe(3);
   }));
 
 test("events are taken in exactly once, though two admins do it at once or it stops halfway", () =>
@@ -123,7 +153,11 @@ test("a blocked name is counted and not stored, live and in imports, until it is
       events: 1,
       warnings: ['Left out 2 events with a blocked name: "junk 0", "spam".'],
     });
-    expect(await project.quarantine.accept({ events: "all" })).toMatchObject({ events: 0, left: 1 });
+    const accepted = await project.quarantine.accept({ events: "all" });
+    expect(accepted).toMatchObject({ events: 0, left: 1, blocked: 1 });
+    expect(describeAccepted(accepted)).toMatch(
+      /1 event stays held, because the name is blocked.*unblock NAME", then accept again.$/,
+    );
     await expect(project.quarantine.block(["exposure"])).rejects.toMatchObject({ code: "needed_name" });
     await expect(project.quarantine.unblock(["span"])).rejects.toMatchObject({ code: "not_blocked" });
 

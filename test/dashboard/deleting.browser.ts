@@ -34,7 +34,7 @@ test("events are deleted and replaced after a preview, and brought back from the
     await field(page, "Source").fill("library");
     for (const day of ["First day", "Last day"]) await field(page, day).fill("2024-01-01");
     await press(page, "See what would be replaced");
-    await page.getByText("Far fewer come than go").waitFor();
+    await page.getByText("The files have 1 event, but would replace 20").waitFor();
     await press(page, "Replace 20 events");
     await press(page, "Undo this import");
     await eventually(() => textOf(dialog)).toContain("It brings back 20 events.");

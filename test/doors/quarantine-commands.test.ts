@@ -38,5 +38,5 @@ test("quarantine lists what is held, and destroys nothing without --yes", () =>
     expect(await shell.output("quarantine discard --all-events --yes")).toBe("Threw away 1 event.\n");
     const erase = `quarantine erase ${erasureRequests[0].id}`;
     expect((await shell.run(erase)).stdout).toContain("This would erase 1 person, with 1 id, 416 events");
-    expect(await shell.output(`${erase} --yes`)).toContain("Erased 1 id, 416 events");
+    expect(await shell.output(`${erase} --yes`)).toMatch(/Erased 1 id, 416 events.*\nEarlier exports/);
   }));

@@ -128,15 +128,17 @@ test.each([
 
 const rowsOn = (date, count, id = "") => Array.from({ length: count }, () => `a,view,${date},${id}`);
 
-test("a backfill stops where far fewer come than go, until it is confirmed", async () => {
+test("a backfill stops where the files have far fewer events than they replace, until it is confirmed", async () => {
   await project.import(log(...rowsOn("2026-03-02", 100)), { source: "shop" });
   const thin = log(...rowsOn("2026-03-02", 80));
   await expect(project.import(thin, DAY_2)).rejects.toMatchObject({
     code: "needs_confirmation",
-    message: expect.stringMatching(/80 events for 100 in all.*remove 100 events that "shop" sent for 2026-03-02/),
+    message: expect.stringMatching(
+      /80 events, but would replace 100\..*remove 100 events that "shop" sent for 2026-03-02/,
+    ),
   });
   const copies = log(...rowsOn("2026-03-02", 100, "same"));
-  await expect(project.import(copies, DAY_2)).rejects.toThrow("1 event for 100 in all");
+  await expect(project.import(copies, DAY_2)).rejects.toThrow("The files have 1 event, but would replace 100.");
   const dryRun = await project.import(thin, { ...DAY_2, dryRun: true });
   expect(describeReport(dryRun)).toContain("Would remove 100 events of 2026-03-02 (UTC). That needs --yes.");
   expect(await names()).toHaveLength(100);
@@ -151,10 +153,10 @@ test("each day is judged, and more strictly where unread partitions may hold its
   await project.importPath("arrivals", { source: "shop" });
   const both = { source: "shop", replace: "2026-03-01..2026-03-02" };
   await expect(project.importPath("arrivals", both)).rejects.toThrow(
-    "100 events for 106 on 2026-03-02. The rest may be late",
+    "For 2026-03-02, the files have 100 events, but would replace 106. The rest may be late",
   );
   await expect(project.import(log(...rowsOn("2026-03-01", 150), ...rowsOn("2026-03-02", 56)), both)).rejects.toThrow(
-    "Far fewer come than go: 56 events for 106 on 2026-03-02.",
+    "For 2026-03-02, the files have 56 events, but would replace 106. Is a file missing?",
   );
   expect(await names()).toHaveLength(206);
 });
@@ -162,5 +164,5 @@ test("each day is judged, and more strictly where unread partitions may hold its
 test("one profile does not replace many unasked", async () => {
   const people = Array.from({ length: 20 }, (_, i) => call({ type: "identify", userId: `u${i}`, traits: { n: i } }));
   await project.import(people.join(""), { source: "shop" });
-  await expect(project.import(PROFILE, DAY_2)).rejects.toThrow("1 profile for 20 in all");
+  await expect(project.import(PROFILE, DAY_2)).rejects.toThrow("1 profile, but would replace 20.");
 });

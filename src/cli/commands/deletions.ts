@@ -29,12 +29,23 @@ export function addDeletionCommands(program: Command): void {
     .option("--from <time>", "the first date, in the project's time zone, or the first instant")
     .option("--to <time>", "the last date, or the instant before which to stop")
     .option("--yes", "delete them (default: only show what would go)")
+    .option("--dry-run", "only show what would go, even with --yes")
     .hook("preAction", refuseNewFolder)
     .action(
       action<[], DeleteFlags>(async (call, _, options) => {
-        const { name, namesFrom, prefix, maxEvents, newSince, source, from, to, yes: confirm } = options;
+        const { name, namesFrom, prefix, maxEvents, newSince, source, from, to, yes: confirm, dryRun } = options;
         const names = namesFrom === undefined ? name : [...(name ?? []), ...(await readNames(namesFrom))];
-        const report = await call("deleteEvents", { names, prefix, maxEvents, newSince, source, from, to, confirm });
+        const report = await call("deleteEvents", {
+          names,
+          prefix,
+          maxEvents,
+          newSince,
+          source,
+          from,
+          to,
+          confirm,
+          dryRun,
+        });
         printResult(options, report, renderReport);
         for (const warning of report.warnings) say(`Warning: ${warning}`);
       }),

@@ -68,7 +68,7 @@ function parseWhere(text: string, earlier: PropertyValue | undefined): PropertyV
   throw new FootfallError("usage", `--where takes PROPERTY=VALUE, such as email=ada@example.com, not ${quoted(text)}.`);
 }
 
-function linesOf(erased: Erased): string[] {
+export function linesOf(erased: Erased): string[] {
   const { preview } = erased;
   if (preview) return [describeErasure(erased, preview), ...peopleLines(preview), ...describeOtherUsers(preview)];
   return [

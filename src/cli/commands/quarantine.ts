@@ -1,19 +1,13 @@
 import type { Command } from "commander";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
-import {
-  describeCounts,
-  describeErasure,
-  describeOtherUsers,
-  describePerson,
-  type Erased,
-} from "../../store/erasure/results.ts";
 import { describeAccepted, describeQuarantined } from "../../store/quarantine/describe.ts";
 import type { QuarantineList } from "../../store/quarantine/listing.ts";
 import { action, refuseNewFolder } from "../command.ts";
 import { printResult, say } from "../output.ts";
 import { number, table } from "../render/table.ts";
 import { parseCount } from "../shorthand.ts";
+import { linesOf } from "./erase.ts";
 
 interface Choice {
   readonly event?: string[];
@@ -81,7 +75,7 @@ export function addQuarantineCommands(program: Command): void {
           dryRun: isPreview(options),
           confirm: options.yes,
         });
-        printResult(options, erased, renderErased);
+        printResult(options, erased, linesOf);
         for (const warning of erased.warnings ?? []) say(`Warning: ${warning}`);
         requireConsent(options, "Nothing was erased.");
       }),
@@ -145,13 +139,6 @@ function requireConsent({ dryRun, yes }: Consent, outcome: string): void {
   if (!dryRun && !yes) throw new FootfallError("needs_confirmation", `${outcome} To go ahead, pass --yes.`);
 }
 
-function renderErased(erased: Erased): string[] {
-  const { preview } = erased;
-  if (!preview) return [`Erased ${describeCounts(erased)}.`];
-  const people = preview.people.map((person) => `  ${describePerson(person)}`);
-  return [describeErasure(erased, preview), ...people, ...describeOtherUsers(preview)];
-}
-
 function renderList({ counts, names, links, erasureRequests, blockedNames, room }: QuarantineList): string[] {
   const when = (instant: string): string => instant.slice(0, 16).replace("T", " ");
   const section = (title: string, total: number, head: string[], rows: string[][], align: string): string[] => {
@@ -185,7 +172,7 @@ function renderList({ counts, names, links, erasureRequests, blockedNames, room 
     ...section(
       "Erasure requests",
       counts.erasureRequests,
-      ["id", "kind", "person", "source", "when (UTC)"],
+      ["id", "id type", "person", "source", "when (UTC)"],
       erasureRequests.map(({ id, person, source, receivedAt }) => [
         String(id),
         person.kind,

@@ -2,13 +2,15 @@ import sql, { type Sql } from "sql-template-tag";
 import { DAY_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted, suggestion } from "../../model/text.ts";
-import { integer } from "../../store/database.ts";
+import { type Connection, integer } from "../../store/database.ts";
 import { describeDays, describeFacts } from "../../store/describe-replaced.ts";
 import { listSources } from "../../store/import-log.ts";
 import type { ImportSession } from "../../store/import-session.ts";
-import type { Backfill, FactCounts, Replaced, Replacement } from "../../store/replacement.ts";
+import { describeQuarantinedEvents } from "../../store/quarantine/describe.ts";
+import { findQuarantinedEvents, type QuarantinedEvents } from "../../store/quarantine/find-events.ts";
+import type { Backfill, Days, FactCounts, Replaced, Replacement } from "../../store/replacement.ts";
 import type { Staging } from "../../store/staging.ts";
-import { FACT_KINDS, type FactKind } from "../../store/trash/scope.ts";
+import { covers, FACT_KINDS, type FactKind } from "../../store/trash/scope.ts";
 import { noteOf } from "./describe-report.ts";
 import type { Job } from "./job.ts";
 
@@ -21,13 +23,15 @@ const DAYS_NAMED = 3;
 export interface CheckedBackfill {
   readonly replacement: Replacement;
   readonly replaced: Replaced;
-  /** Far fewer come than go. */
+  /** The files have far fewer facts than they would replace. */
   readonly needsConfirmation: boolean;
 }
 
 interface Wanted extends Omit<Backfill, "kinds"> {
   /** Later partitions were not read. Late events are a small share of a day, so then no share is allowed to go unasked. */
   readonly mayMissLateEvents: boolean;
+  /** From `findQuarantinedOn`. */
+  readonly quarantined: QuarantinedEvents;
 }
 
 interface Counts extends FactCounts {
@@ -36,10 +40,15 @@ interface Counts extends FactCounts {
 
 type Staged = Pick<Job, "staging" | "options" | "warn">;
 
+/** Asked as a backfill begins: one that is taken in while the files are read comes too late to be replaced. */
+export function findQuarantinedOn(db: Connection, source: string, { start, end }: Days): Promise<QuarantinedEvents> {
+  return findQuarantinedEvents(db, covers({ kinds: ["events"], source, start, end, names: null }, "events"));
+}
+
 /** Once the new rows are staged: settles what they replace, and refuses or warns of what looks like a mistake. */
 export async function checkBackfill(
   job: Staged,
-  { source, days, mayMissLateEvents }: Wanted,
+  { source, days, mayMissLateEvents, quarantined }: Wanted,
   replacing: ImportSession["replacing"],
 ): Promise<CheckedBackfill> {
   const { staging, options, warn } = job;
@@ -49,7 +58,16 @@ export async function checkBackfill(
       (select count(distinct (owner_kind, owner_text)) from staged_writes) as profiles`);
   const kinds = FACT_KINDS.filter((kind) => come[kind] > 0);
   const isEmpty = kinds.length === 0;
-  const replacement = replacing({ source, days, kinds: isEmpty ? kindsOfNoRows(job) : kinds });
+  if (isEmpty) kinds.push(...kindsOfNoRows(job));
+  if (kinds.includes("events") && quarantined.events > 0) {
+    throw new FootfallError(
+      "events_held",
+      `${quoted(source)} has ${describeQuarantinedEvents(quarantined)} on ${describeDays(days)}. Held events that are ` +
+        "taken in after a backfill could count twice, so nothing was changed. " +
+        'First run "footfall quarantine accept --event NAME" or "footfall quarantine discard --event NAME" for each name.',
+    );
+  }
+  const replacement = replacing({ source, days, kinds });
   const { replaced, byDate } = await replacement.count();
   if (isEmpty && !options.allowEmpty) {
     throw new FootfallError(
@@ -73,7 +91,7 @@ export async function checkBackfill(
   }
   if (shortfall) warn(shortfall);
   else if (come.events < replaced.events)
-    warn(`The files bring ${counted(replaced.events - come.events, "event")} fewer than go.`);
+    warn(`The files have ${counted(replaced.events - come.events, "event")} fewer than they replace.`);
   const bare = [...byDate.keys()].filter((date) => !comeByDate.has(date));
   for (const note of noteOf("These days had events, and the files bring none", bare)) warn(note);
   return { replacement, replaced, needsConfirmation: shortfall !== undefined };
@@ -96,22 +114,27 @@ function newEvents({ ruledRows }: Staging): Sql {
 
 /** Days are judged one by one too, since a few thin ones are lost in a long range. */
 function describeShortfall(come: Counts, go: Counts, mayMissLateEvents: boolean): string | undefined {
-  const shortfall = (coming: number, going: number, unit: string, where: string): string[] =>
+  const shortfall = (opening: string, coming: number, going: number, unit: string): string[] =>
     going - coming > Math.max(SMALL_LOSS, mayMissLateEvents ? 0 : SMALL_SHARE * going)
-      ? [`${counted(coming, unit)} for ${going.toLocaleString("en-US")} ${where}`]
+      ? [describeLoss(opening, coming, going, unit)]
       : [];
-  const inAll = FACT_KINDS.flatMap((kind) => shortfall(come[kind], go[kind], kind.slice(0, -1), "in all"));
+  const inAll = FACT_KINDS.flatMap((kind) => shortfall("The", come[kind], go[kind], kind.slice(0, -1)));
   const thinDays = [...go.byDate].flatMap(([date, going]) =>
-    shortfall(come.byDate.get(date) ?? 0, going, "event", `on ${date}`),
+    shortfall(`For ${date}, the`, come.byDate.get(date) ?? 0, going, "event"),
   );
   if (inAll.length + thinDays.length === 0) return undefined;
   const unnamed = thinDays.length - DAYS_NAMED;
-  const more = unnamed > 0 ? [`and too few on ${counted(unnamed, "more day")}`] : [];
-  const places =
+  const more = unnamed > 0 ? [`They have too few for ${counted(unnamed, "more day")}.`] : [];
+  const losses =
     go.byDate.size === 1 && inAll.length > 0 ? inAll : [...inAll, ...thinDays.slice(0, DAYS_NAMED), ...more];
-  return mayMissLateEvents
-    ? `Fewer come than go: ${places.join("; ")}. The rest may be late events, in the later partitions that were not read.`
-    : `Far fewer come than go: ${places.join("; ")}. Is a file missing?`;
+  const cause = mayMissLateEvents
+    ? "The rest may be late events, in the later partitions that were not read."
+    : "Is a file missing?";
+  return [...losses, cause].join(" ");
+}
+
+function describeLoss(opening: string, coming: number, going: number, unit: string): string {
+  return `${opening} files have ${counted(coming, unit)}, but would replace ${going.toLocaleString("en-US")}.`;
 }
 
 async function describeIdleSource({ db }: Staging, source: string, days: Replaced, what: string): Promise<string> {

@@ -7,7 +7,7 @@ import { type ImportSession, importing } from "../../store/import-session.ts";
 import { dropBlockedRows } from "../../store/quarantine/blocked-names.ts";
 import type { Store } from "../../store/store.ts";
 import { warnOfAmounts } from "./amounts.ts";
-import { type CheckedBackfill, checkBackfill } from "./check-backfill.ts";
+import { type CheckedBackfill, checkBackfill, findQuarantinedOn } from "./check-backfill.ts";
 import { checkOptions } from "./check-options.ts";
 import { DayFence } from "./day-fence.ts";
 import { readDays } from "./days.ts";
@@ -60,6 +60,12 @@ export async function importFiles(
   const { source = DEFAULT_SOURCE, dryRun = false, dropRepeats } = options;
 
   const run = async ({ staging, finish, replacing }: ImportSession, scratch: string): Promise<ImportReport> => {
+    const wanted = days && {
+      source,
+      days,
+      mayMissLateEvents,
+      quarantined: await findQuarantinedOn(staging.db, source, days),
+    };
     const warn = (message: string): void => void warnings.add(message);
     const desk = new Desk(
       { options, staging, signal, timezone, settings: store.catalog.settings, warn },
@@ -84,8 +90,8 @@ export async function importFiles(
     for (const note of [...(await dropErasedRows(staging)), ...(await dropBlockedRows(staging))]) warnings.add(note);
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
-    const { replacement, ...backfill }: Partial<CheckedBackfill> = days
-      ? await checkBackfill(desk.shared, { source, days, mayMissLateEvents }, replacing)
+    const { replacement, ...backfill }: Partial<CheckedBackfill> = wanted
+      ? await checkBackfill(desk.shared, wanted, replacing)
       : {};
     const report = { dryRun, ...backfill, files: reports, warnings: [...warnings, ...(await warnOfAmounts(staging))] };
     if (staged.size === 0 && !replacement) return { ...NOTHING, ...report };

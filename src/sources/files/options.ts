@@ -36,7 +36,7 @@ export const importOptionsSchema = z.strictObject({
   source: text("a name for where the events came from (default: import)"),
   replace: text("a backfill: these rows take the place of what --source sent for the days FROM..TO, or for one date"),
   allowEmpty: flag("let --replace go ahead with no rows, which only deletes"),
-  confirm: flag("let --replace go ahead where far fewer come than go"),
+  confirm: flag("let --replace go ahead where the files have far fewer rows than they replace"),
 });
 
 export type ImportOptions = z.infer<typeof importOptionsSchema>;

@@ -32,7 +32,7 @@ export interface ImportReport extends ImportCounts {
   readonly dryRun: boolean;
   /** Only for a backfill: what went, or in a dry run what would. */
   readonly replaced?: Replaced;
-  /** Only for a backfill: far fewer come than go, so it goes ahead only with `confirm`. */
+  /** Only for a backfill: the files have far fewer rows than they replace, so it goes ahead only with `confirm`. */
   readonly needsConfirmation?: boolean;
   readonly files: readonly FileReport[];
   readonly warnings: readonly string[];

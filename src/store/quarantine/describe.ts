@@ -1,4 +1,5 @@
-import { counted } from "../../model/text.ts";
+import { counted, quoted } from "../../model/text.ts";
+import type { QuarantinedEvents } from "./find-events.ts";
 import type { QuarantineCounts } from "./listing.ts";
 import type { Accepted } from "./review.ts";
 
@@ -15,12 +16,19 @@ export function describeQuarantined({ events = 0, links = 0, erasureRequests = 0
   return parts.length === 0 ? "nothing" : new Intl.ListFormat("en-GB").format(parts);
 }
 
-export function describeAccepted({ events, links, repeats, left }: Accepted): string {
+/** `3 held events ("upgrade", "pay")`. */
+export function describeQuarantinedEvents({ events, names, nameCount }: QuarantinedEvents): string {
+  const more = nameCount > names.length ? ` and ${counted(nameCount - names.length, "more name")}` : "";
+  return `${counted(events, "held event")} (${names.map(quoted).join(", ")}${more})`;
+}
+
+export function describeAccepted({ events, links, repeats, left, blocked }: Accepted): string {
+  const staying = (count: number, cause: string): string[] =>
+    count > 0 ? [`${counted(count, "event stays", "events stay")} held, because ${cause}, then accept again.`] : [];
   return [
     `Took in ${describeQuarantined({ events, links })}.`,
     ...(repeats > 0 ? [`${counted(repeats, "event was", "events were")} stored already.`] : []),
-    ...(left > 0
-      ? [`${counted(left, "event stays", "events stay")} held, since the name is blocked or has no room.`]
-      : []),
+    ...staying(blocked, 'the name is blocked. Run "footfall quarantine unblock NAME"'),
+    ...staying(left - blocked, 'the project has no room for more names. Free one with "footfall delete --name NAME"'),
   ].join(" ");
 }

@@ -28,6 +28,8 @@ export interface Accepted {
   readonly links: number;
   /** Events that stay held, because their name is blocked or the last room for it went meanwhile. */
   readonly left: number;
+  /** Of `left`, those whose name is blocked. */
+  readonly blocked: number;
 }
 
 /** A row is at most 12 KB, and a batch ends with a whole event. */
@@ -45,7 +47,7 @@ export async function accept(store: Store, selection: Selection, signal?: AbortS
     await refuseTooManyNames(db, chosen);
     return countQuarantined(db, sql`${selected} and ${IS_BLOCKED}`);
   }, signal);
-  const accepted = { events: 0, repeats: 0, links: 0, left: blocked.events };
+  const accepted = { events: 0, repeats: 0, links: 0, left: blocked.events, blocked: blocked.events };
 
   const acceptBatch = async (snapshot: Snapshot, batch: Sql): Promise<void> => {
     const returning = await readQuarantined(snapshot.db, batch);

@@ -3,11 +3,13 @@ import type { Range } from "../../model/calendar.ts";
 import { counted, quoted, suggestion } from "../../model/text.ts";
 import { type Connection, integer } from "../database.ts";
 import { listSources } from "../import-log.ts";
+import { describeQuarantinedEvents } from "../quarantine/describe.ts";
+import { findQuarantinedEvents, QUARANTINED_EVENTS } from "../quarantine/find-events.ts";
 import type { Store } from "../store.ts";
 import { readEventNames } from "../vocabulary.ts";
 import { Deletion } from "./deletion.ts";
 import { findDeletion } from "./deletion-log.ts";
-import { isNamed, type Scope } from "./scope.ts";
+import { covers, isNamed, type Scope } from "./scope.ts";
 
 /** Which events to delete. `names` and `prefix` add up, and each of the others narrows. */
 export interface EventSelection extends Range {
@@ -43,9 +45,10 @@ export interface DeletionReport {
   readonly warnings: readonly string[];
 }
 
-type Preview = Omit<DeletionReport, "id" | "dryRun" | "keptUntil">;
+type Preview = Omit<DeletionReport, "id" | "dryRun" | "keptUntil" | "warnings">;
 
 const LARGEST = 10;
+const STORED_NAMES = sql`select name, uses, first_time from vocabulary where kind = 'event'`;
 const CHOSEN_NAMES = sql`chosen_names`;
 
 /** Moves the chosen events to the trash in one commit, or unless `confirm` is set, says what it would take. */
@@ -60,8 +63,11 @@ export function deleteEvents(
     // A held event would come after the deletion that is to take it.
     await store.releaseHeld();
     const began = catalog.state;
-    const deletion = new Deletion(catalog, db, await scopeOf(db, selection), began, { takesCopies: true });
-    const shown = await preview(db, deletion, selection);
+    const typed = await typedScope(db, selection);
+    const ofQuarantined = await warnOfQuarantined(db, typed, selection);
+    const deletion = new Deletion(catalog, db, await narrowed(db, typed, selection), began, { takesCopies: true });
+    const warnings = [...(await warnOfTypos(db, selection)), ...ofQuarantined];
+    const shown = { ...(await preview(db, deletion)), warnings };
     const isEmpty = shown.events === 0 && (await deletion.countOthers()).repeats === 0;
     if (!confirm || isEmpty) return { id: null, dryRun: !confirm, keptUntil: null, ...shown };
 
@@ -73,26 +79,48 @@ export function deleteEvents(
   return store.exclusively(() => catalog.database.using(({ background }) => run(background), signal));
 }
 
-async function scopeOf(db: Connection, selection: EventSelection): Promise<Scope> {
-  const { names, prefix = null, maxEvents, newSince, source = null, start, end } = selection;
+/** The scope before `maxEvents` and `newSince` narrow it. */
+async function typedScope(db: Connection, selection: EventSelection): Promise<Scope> {
+  const { names, prefix = null, source = null, start, end } = selection;
   await db.run(sql`create temp table chosen_names (name varchar)`);
   await db.append(
     "temp.chosen_names",
     [...new Set(names)].map((name) => [name]),
   );
   const typed = names || prefix !== null ? { listed: CHOSEN_NAMES, prefix } : null;
-  const scope: Scope = { kinds: ["events"], source, start, end, names: typed };
-  if (maxEvents === undefined && newSince === undefined) return scope;
+  return { kinds: ["events"], source, start, end, names: typed };
+}
 
-  // Counts and first times change, so these two are settled now, as a list of names.
-  await db.run(sql`
-    create or replace temp table chosen_names as select name from vocabulary where kind = 'event' and ${isNamed(scope)}
-    group by name having ${maxEvents === undefined ? sql`true` : sql`sum(uses) <= ${integer(maxEvents)}`}
-      and ${newSince === undefined ? sql`true` : sql`min(first_time) >= ${integer(newSince)}`}`);
+/** Counts and first times change, so `maxEvents` and `newSince` are settled now, as a list of names. */
+async function narrowed(db: Connection, scope: Scope, selection: EventSelection): Promise<Scope> {
+  if (selection.maxEvents === undefined && selection.newSince === undefined) return scope;
+  await db.run(sql`create or replace temp table chosen_names as ${narrowedNames(STORED_NAMES, scope, selection)}`);
   return { ...scope, names: { listed: CHOSEN_NAMES, prefix: null } };
 }
 
-async function preview(db: Connection, deletion: Deletion, selection: EventSelection): Promise<Preview> {
+function narrowedNames(uses: Sql, scope: Scope, { maxEvents, newSince }: EventSelection): Sql {
+  return sql`
+    select name from (${uses}) where ${isNamed(scope)}
+    group by name having ${maxEvents === undefined ? sql`true` : sql`sum(uses) <= ${integer(maxEvents)}`}
+      and ${newSince === undefined ? sql`true` : sql`min(first_time) >= ${integer(newSince)}`}`;
+}
+
+/** Of the events in quarantine that would go if they were stored. */
+async function warnOfQuarantined(db: Connection, scope: Scope, selection: EventSelection): Promise<string[]> {
+  const names = narrowedNames(
+    sql`${STORED_NAMES} union all select name, 1, time from ${QUARANTINED_EVENTS}`,
+    scope,
+    selection,
+  );
+  const found = await findQuarantinedEvents(db, sql`${covers(scope, "events")} and name in (${names})`);
+  if (found.events === 0) return [];
+  return [
+    `This also matches ${describeQuarantinedEvents(found)}. Held events are not deleted. ` +
+      'To throw them away, run "footfall quarantine discard --event NAME".',
+  ];
+}
+
+async function preview(db: Connection, deletion: Deletion): Promise<Preview> {
   await deletion.tally(sql`name, source`);
   const largest = <Row>(key: Sql): Promise<Row[]> =>
     db.rows<Row>(sql`
@@ -111,7 +139,6 @@ async function preview(db: Connection, deletion: Deletion, selection: EventSelec
     sources: await largest(sql`source`),
     first: instant(first),
     last: instant(last),
-    warnings: await warnOfTypos(db, selection),
   };
 }
 

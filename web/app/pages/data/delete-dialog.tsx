@@ -155,6 +155,11 @@ function WhatGoes({ preview }: { preview: DeletionReport }): ReactNode {
           {formatDates(dateIn(timezone, first), dateIn(timezone, last))}. They came from {bySource.join(", ")}.
         </span>
       </Notice>
+      {warnings.length > 0 && (
+        <Notice>
+          <span className="data-text">{warnings.join(" ")}</span>
+        </Notice>
+      )}
       <Table label="Events that would go">
         <thead>
           <tr>
