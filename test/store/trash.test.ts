@@ -49,7 +49,7 @@ test("a deletion shows what it would take, and takes it only when confirmed", ()
       [{ names: [] }, "is empty"],
       [{ prefix: "" }, "prefix"],
       [{ from: "2024-02-30" }, "expected a date"],
-      [{ from: "2024-01-03", to: "2024-01-02" }, "after the start"],
+      [{ from: "2024-01-03", to: "2024-01-02" }, "is before the start"],
     ])
       await expect(remove(project, request)).rejects.toThrow(message);
     expect(await remove(project, { source: "shpo" })).toMatchObject({ id: null, warnings: [/Did you mean "shop"/] });
