@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { factsOfKafkaMessage } from "../../src/sources/kafka/message-facts.ts";
+import { factsOfCall } from "../../src/sources/protocols/segment.ts";
 import { alias, DAY, HOUR, identify, ORIGIN, track, withId } from "../support/calls.ts";
 import { callApi, withServer } from "../support/server.ts";
 import { filesWith } from "../support/stored-text.ts";
@@ -112,4 +113,26 @@ test("a request stays out though it is dated by its arrival", () =>
 
     await send({ batch: [timeless(withId("3", track("ann", "return")))] });
     expect(await eventsOf(project)).toEqual(["ann@ return"]);
+  }));
+
+test("quarantined events are erased as stored ones are, and neither they nor trashed ones come back", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    const send = (calls) =>
+      project.write(
+        calls.flatMap((call) => factsOfCall(call, { defaultTime: Date.now() })),
+        "segment",
+      );
+    const timeless = (id, who, name) => ({ ...withId(id, track(who, name)), timestamp: undefined });
+    const [trashed, held] = [timeless("1", "Zelda", "junk"), timeless('2 "é\\', "Zelda@Zelda-phone", "held")];
+    await send([trashed, track("Zelda@Zelda-tablet", "view"), track("@Zelda-phone", "view")]);
+    await project.deletions.delete({ names: ["junk"], confirm: true });
+    await send(Array.from({ length: 5_000 }, (_, i) => track("cat", `name ${i}`)));
+    const bobs = track("bob@Zelda-tablet", "held", 1, { text: "x".repeat(10_000) });
+    expect(await send([held, bobs])).toMatchObject({ quarantined: 2 });
+
+    expect(await project.erase({ userIds: ["Zelda"] })).toMatchObject({ ids: 3, events: 3, quarantined: 1 });
+    expect(await send([trashed, held])).toMatchObject({ events: 0, quarantined: 0 });
+    await project.quarantine.accept({ events: ["held"] });
+    expect((await project.events({ person: "bob" })).events).toMatchObject([{ name: "held", anonymousId: null }]);
+    expect(await filesWith(join(folder, "data"), "Zelda")).toEqual([]);
   }));

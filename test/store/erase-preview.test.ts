@@ -1,8 +1,13 @@
+import { randomUUID } from "node:crypto";
+import { readdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { factsOfPostHog } from "../../src/sources/protocols/posthog.ts";
 import { SegmentErasure } from "../../src/store/erasure/erased-events.ts";
-import { alias, DAY, identify, track } from "../support/calls.ts";
+import { alias, DAY, identify, ORIGIN, track } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
 import { callApi, withServer } from "../support/server.ts";
+import { filesWith } from "../support/stored-text.ts";
 import { jsonLines, withTempProject, writeCalls } from "../support/temp-project.ts";
 
 const NEEDS_CONFIRMATION = { code: "needs_confirmation" };
@@ -26,7 +31,7 @@ function duringErasure(work) {
 }
 
 test("a dry run changes nothing, and counts what the erasure then takes", () =>
-  withTempProject({ threads: 1 }, async (project) => {
+  withTempProject({ threads: 1 }, async (project, folder) => {
     await project.ingest([track("@phone", "view"), track("ann@phone", "buy", 1), track("bob", "view")]);
     await project.compact();
     await fuse(project, ["ann", "ann-work"]);
@@ -34,17 +39,26 @@ test("a dry run changes nothing, and counts what the erasure then takes", () =>
       identify("ann", 0, { plan: "plus" }),
       { type: "track", userId: "ann" },
       track("@tv", "view"),
+      track("ann", "junk"),
     ]);
-    const request = { userIds: ["ann", "nobody"], anonymousIds: ["tv"] };
+    await project.deletions.delete({ names: ["junk"], confirm: true });
+    const data = join(folder, "data");
+    const catalog = (await readdir(data, { recursive: true })).find((path) => path.endsWith("catalog.duckdb"));
+    await writeFile(join(data, dirname(catalog), "long-values.jsonl"), "Zelda");
+    const request = { userIds: ["ann", "nobody", "tv"], anonymousIds: ["tv"] };
     const before = [await project.size(), await project.events()];
 
     const { preview, ...counts } = await project.erase({ ...request, dryRun: true });
     expect(counts).toEqual({
       ids: 4,
-      events: 5,
+      events: 6,
+      trashedEvents: 1,
       profileWrites: 1,
       rejects: 1,
-      unknown: [{ kind: "user", text: "nobody" }],
+      unknown: [
+        { kind: "user", text: "nobody" },
+        { kind: "user", text: "tv", isOtherKind: true },
+      ],
     });
     expect(preview).toEqual({
       peopleCount: 2,
@@ -55,9 +69,12 @@ test("a dry run changes nothing, and counts what the erasure then takes", () =>
       otherUserCount: 1,
       otherUsers: ["ann-work"],
       needsConfirmation: false,
+      setAsideFiles: ["long-values.jsonl"],
     });
     expect([await project.size(), await project.events()]).toEqual(before);
+    await expect(project.erase({ userIds: ["tv"] })).rejects.toThrow("It is an anonymous id: pass it with --anonymous");
     expect(await project.erase(request)).toEqual(counts);
+    expect(await filesWith(data, "Zelda")).toEqual([]);
   }));
 
 test("three signed-in users who were not named go along only once that is confirmed", () =>
@@ -73,6 +90,34 @@ test("three signed-in users who were not named go along only once that is confir
     expect(await countEvents(project)).toBe(4);
     expect((await callApi(`${url}/api/erase`, keys.read, { userIds: ["a"], dryRun: true })).status).toBe(403);
     expect((await erase({ userIds: ["a"], confirm: true })).body).toMatchObject({ ids: 4, events: 4 });
+  }));
+
+test("the other users of a whole list count together", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    for (const user of ["a", "b", "c"]) await fuse(project, [user, `${user}-other`]);
+    await project.ingest([track("@tv", "view")]);
+    const request = { userIds: ["a", "b", "c"], anonymousIds: ["tv"] };
+    await expect(project.erase(request)).rejects.toMatchObject(NEEDS_CONFIRMATION);
+    expect(await project.erase({ userIds: ["a", "b"] })).toMatchObject({ ids: 4 });
+  }));
+
+test("over 25 user ids with events need confirmation, unless an SDK has made them up", () =>
+  withTempProject({ threads: 1 }, async (project) => {
+    const reasonWith = async (user, count, idOf) => {
+      const ids = Array.from({ length: count }, (_, i) => idOf(i));
+      const calls = ids.flatMap((id) => [
+        { event: "view", distinct_id: id },
+        { event: "$identify", distinct_id: user, properties: { $anon_distinct_id: id } },
+      ]);
+      await project.write(
+        calls.flatMap((call) => factsOfPostHog(call, { defaultTime: ORIGIN })),
+        "posthog",
+      );
+      return (await project.erase({ userIds: [user], dryRun: true })).preview.reason;
+    };
+    expect(await reasonWith("ann", 24, (i) => `ann_${i}`)).toBeUndefined();
+    expect(await reasonWith("bob", 25, (i) => `bob_${i}`)).toContain("over 25 user ids");
+    expect(await reasonWith("cat", 60, (i) => (i % 2 ? "" : "$device:") + randomUUID())).toBeUndefined();
   }));
 
 test("a thousand merges from the write key cannot make one erasure take everyone", () =>
@@ -138,6 +183,32 @@ test("writes go on during an erasure, and it takes those that are the person's",
     expect((await project.events()).events.map(({ anonymousId }) => anonymousId)).toEqual([null, null]);
   }));
 
+test("new devices that join the person during an erasure go with them at the first try", () =>
+  withTempProject({ threads: 1 }, async (project, folder) => {
+    await project.ingest([track("Zelda", "view"), track("bob", "view"), { type: "track", anonymousId: "Zelda-tv" }]);
+    const late = [
+      track("@Zelda-tv", "view"),
+      identify("@Zelda-tv", 0, { plan: "plus" }),
+      track("Zelda@Zelda-tv", "view", 1),
+      track("bob@Zelda-tv", "view", 2),
+      track("Zelda-old@Zelda-pad", "view"),
+      alias("Zelda-old", "Zelda"),
+    ];
+    duringErasure(() => project.ingest(late));
+    const tries = vi.spyOn(SegmentErasure.prototype, "discard");
+    expect(await project.erase({ userIds: ["Zelda"] })).toMatchObject({
+      ids: 5,
+      events: 4,
+      profileWrites: 1,
+      rejects: 1,
+    });
+    expect(tries.mock.calls).toEqual([["swapped"]]);
+    tries.mockRestore();
+    expect(await project.ingest(late)).toMatchObject({ events: 1 });
+    expect(await countEvents(project)).toBe(3);
+    expect(await filesWith(join(folder, "data"), "Zelda")).toEqual([]);
+  }));
+
 test("a person is found by any value that a property has had, and several need confirmation", () =>
   withTempProject({ threads: 1 }, async (project) => {
     await project.ingest([
@@ -158,7 +229,11 @@ test("a person is found by any value that a property has had, and several need c
       await expect(found("email", value)).rejects.toMatchObject({ code: "unknown_id" });
 
     const where = { property: "plan", value: "free" };
-    await expect(project.erase({ where })).rejects.toMatchObject(NEEDS_CONFIRMATION);
+    await expect(found("emial", "x")).rejects.toThrow(/no person property "emial".*Did you mean "email"/);
+    await expect(project.erase({ where })).rejects.toMatchObject({
+      ...NEEDS_CONFIRMATION,
+      message: expect.stringContaining("because more than one person has had that value"),
+    });
     await expect(project.erase({ where, userIds: ["ann"] })).rejects.toThrow("either by userIds");
     expect(await project.erase({ where, confirm: true })).toMatchObject({ ids: 2 });
     expect((await project.searchPeople()).people).toMatchObject([{ userIds: ["cat"] }]);
@@ -168,7 +243,7 @@ test("the command shows what would go, and needs --yes for several people", () =
   withShell(async (shell) => {
     await shell.output("import", jsonLines(["ann", "bob"].map((user) => identify(user, 0, { plan: "a=b" }))));
     expect(await shell.output("erase --where plan=a=b --dry-run")).toMatch(
-      /erase 2 people.*\n {2}"ann"\n {2}"bob"\n.*--yes/,
+      /erase 2 people.*\n {2}"ann"\n {2}"bob"\n.*more than one person.*\n.*--yes/,
     );
     expect(await shell.run("erase --where plan=a=b")).toMatchObject({
       status: 2,

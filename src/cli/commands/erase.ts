@@ -3,9 +3,10 @@ import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
 import type { PropertyValue } from "../../store/erasure/erased-ids.ts";
 import {
+  adviceOnKind,
+  describeCautions,
   describeCounts,
   describeErasure,
-  describeOtherUsers,
   describePerson,
   type Erased,
   type ErasurePreview,
@@ -70,7 +71,7 @@ function parseWhere(text: string, earlier: PropertyValue | undefined): PropertyV
 
 export function linesOf(erased: Erased): string[] {
   const { preview } = erased;
-  if (preview) return [describeErasure(erased, preview), ...peopleLines(preview), ...describeOtherUsers(preview)];
+  if (preview) return [describeErasure(erased, preview), ...peopleLines(preview), ...describeCautions(preview)];
   return [
     `Erased ${describeCounts(erased)}.`,
     `Earlier exports still have them. So do earlier backups${erased.warnings?.length ? "" : ", but a restore erases them again"}.`,
@@ -78,7 +79,7 @@ export function linesOf(erased: Erased): string[] {
 }
 
 function warn({ unknown, warnings = [] }: Erased): void {
-  for (const { kind, text } of unknown) say(`Warning: nobody has the ${kind} id ${quoted(text)}.`);
+  for (const id of unknown) say(`Warning: nobody has the ${id.kind} id ${quoted(id.text)}.${adviceOnKind(id)}`);
   for (const warning of warnings) say(`Warning: ${warning}`);
 }
 

@@ -5,12 +5,24 @@ import type { Connection } from "../database.ts";
 import { seal } from "../sealing.ts";
 import { readState } from "../snapshot.ts";
 import type { Store } from "../store.ts";
-import { countRemovedMerges, havePeopleChanged, listPeople, type Sought } from "./erased-ids.ts";
+import { listPeople, type Sought } from "./erased-ids.ts";
 import { IS_THEIR_HELD_FACT } from "./erased-rejects.ts";
 import { eraseListed } from "./erasure.ts";
 import { loggingSteps } from "./erasure-log.ts";
-import { needsConfirmation, previewCounts, previewPeople } from "./preview.ts";
-import { describeErasure, describeOtherUsers, type Erased, type ErasedCounts, type ErasurePreview } from "./results.ts";
+import { addLateIds, countRemovedMerges, havePeopleChanged } from "./late-ids.ts";
+import { previewCounts, previewPeople, reasonToConfirm } from "./preview.ts";
+import { describeCautions, describeErasure, type Erased, type ErasedCounts, type ErasurePreview } from "./results.ts";
+
+// The steps of an erasure share one connection, and hand each other these temporary tables:
+//   erased                     every id that is to go. `listPeople` makes it from `named` and `members`, `addLateIds` adds
+//                              to it in the commit, and every other step reads it
+//   spellings, marked_rejects  how text may spell those ids, and which rejects have one (erased-rejects.ts)
+//   suspects                   the actors whose sealed events are theirs or may have their devices (erased-events.ts)
+//   copies, shrunk, old_words, staying_words
+//                              the repeats that go, and what the imports and the vocabulary lose. `surveyLosses` makes
+//                              them, and `deleteFacts` reads them in the commit (erasure.ts)
+//   new_erasure_keys, new_erased_ids, new_erased_facts
+//                              what the commit adds to the log (erasure-log.ts)
 
 const TRIES = 3;
 
@@ -18,7 +30,7 @@ const TRIES = 3;
 export function previewErasure({ catalog }: Store, sought: Sought): Promise<Erased> {
   return catalog.read(async (snapshot) => {
     const unknown = await listPeople(snapshot, sought);
-    return { ...(await previewCounts(snapshot)), unknown, preview: await previewPeople(snapshot.db, sought) };
+    return { ...(await previewCounts(snapshot)), unknown, preview: await previewPeople(catalog, snapshot.db, sought) };
   });
 }
 
@@ -36,7 +48,7 @@ export function erasePeople(store: Store, sought: Sought, isConfirmed: boolean):
   });
 }
 
-/** Gives `undefined` if live traffic changed who they are meanwhile. */
+/** Gives `undefined` if live traffic changed who they are meanwhile, in a way that the commit cannot follow. */
 async function tryToErase(
   store: Store,
   db: Connection,
@@ -44,25 +56,30 @@ async function tryToErase(
   isConfirmed: boolean,
 ): Promise<Erased | undefined> {
   const { catalog } = store;
-  const isRefused = async (db: Connection): Promise<boolean> => !isConfirmed && (await needsConfirmation(db, sought));
+  await seal(catalog);
+  const sealed = await readState(db);
+  const isRefused = async (db: Connection): Promise<boolean> =>
+    !isConfirmed && (await reasonToConfirm(db, sought)) !== undefined;
   const { unknown, state, removedMerges } = await catalog.readOn(db, async (snapshot) => {
     const unknown = await listPeople(snapshot, sought);
-    if (await isRefused(db)) throw unconfirmed(await previewCounts(snapshot), await previewPeople(db, sought));
+    if (await isRefused(db)) throw unconfirmed(await previewCounts(snapshot), await previewPeople(catalog, db, sought));
     return { unknown, state: await readState(db), removedMerges: await countRemovedMerges(db) };
   });
-  const isOutdated = async ({ db }: Commit): Promise<boolean> =>
-    (await havePeopleChanged(db, state)) ||
-    (await countRemovedMerges(db)) !== removedMerges ||
-    (await isRefused(db)) ||
-    (await db.rows(sql`select 1 from held where ${IS_THEIR_HELD_FACT} limit 1`)).length > 0;
-
-  await seal(catalog);
-  const counts = await eraseListed(catalog, db, { isOutdated, ...(await loggingSteps(db)) });
+  const isOutdated = async ({ db }: Commit): Promise<boolean> => {
+    await addLateIds(db, sealed);
+    return (
+      (await havePeopleChanged(db, state)) ||
+      (await countRemovedMerges(db)) !== removedMerges ||
+      (await isRefused(db)) ||
+      (await db.rows(sql`select 1 from held where ${IS_THEIR_HELD_FACT} limit 1`)).length > 0
+    );
+  };
+  const counts = await eraseListed(catalog, db, { isOutdated, ...(await loggingSteps(db, sealed)) });
   return counts && { ...counts, unknown };
 }
 
 function unconfirmed(counts: ErasedCounts, preview: ErasurePreview): FootfallError {
   const advice = "Nothing was erased. To go ahead, pass --yes, or confirm: true.";
-  const message = [describeErasure(counts, preview), ...describeOtherUsers(preview), advice].join(" ");
+  const message = [describeErasure(counts, preview), ...describeCautions(preview), advice].join(" ");
   return new FootfallError("needs_confirmation", message);
 }

@@ -1,18 +1,20 @@
 import sql, { raw, type Sql } from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import type { Id } from "../../model/ids.ts";
-import { counted, quoted } from "../../model/text.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { counted, quoted, suggestion } from "../../model/text.ts";
 import { KINDS } from "../../model/values.ts";
-import type { Connection } from "../database.ts";
-import { unionOf } from "../event-rows.ts";
+import { type Connection, integer } from "../database.ts";
+import { CORE_COLUMNS, unionOf } from "../event-rows.ts";
 import { IdentityFollower } from "../identity.ts";
 import { withIdNumber } from "../ids.ts";
 import { followedLinks, linksOfEvents } from "../links.ts";
 import { numberColumn } from "../number-columns.ts";
 import { createMembers } from "../profiles.ts";
-import { readState, type Snapshot, type State } from "../snapshot.ts";
+import { LIVE_BATCH, readState, type Snapshot } from "../snapshot.ts";
 import { NO_EVENTS } from "../staying-events.ts";
 import { IS_IN_REJECT, listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
+import { adviceOnKind, type UnknownId } from "./results.ts";
 
 // The temporary table `erased (id, root, kind, text, is_named)` has every id that is to go, and these conditions read it.
 // An id that is only in a reject or in quarantine has no number and no root.
@@ -29,6 +31,7 @@ export type Sought = { readonly ids: readonly Id[] } | { readonly where: Propert
 export const MOST_PEOPLE = 10_000;
 
 const EMAIL_ADDRESS = /^[^\s@]+@[^\s@]+$/;
+const EVENT_ID_IN_JSON = String.raw`"eventId":("(?:[^"\\]|\\.)*")`;
 
 export const isErased = (column: string): Sql => sql`${raw(column)} in (select id from erased where id is not null)`;
 
@@ -40,13 +43,19 @@ export const QUARANTINED_IDS = sql`
   select 'user' as kind, unnest([user_id, other_user_id]) as text from quarantine
   union all select 'anonymous', anonymous_id from quarantine`;
 
-/** A fact in quarantine may have several rows, with one `seq`. */
-export const IS_THEIR_QUARANTINED_FACT = sql`seq in (
-  select seq from quarantine where ${isErasedText(sql`'user'`, sql`user_id`)}
-    or ${isErasedText(sql`'user'`, sql`other_user_id`)} or ${isErasedText(sql`'anonymous'`, sql`anonymous_id`)})`;
+/** `batch, seq, time, user_id, anonymous_id, event_id`. The event id is near the start of an event's JSON. */
+export const QUARANTINED_EVENTS = sql`(
+  select ${integer(LIVE_BATCH)} as batch, seq, time, user_id, anonymous_id,
+    try(regexp_extract(fact, ${EVENT_ID_IN_JSON}, 1) ->> '$') as event_id
+  from quarantine where kind = 'event' and part = 0)`;
+
+/** Another user's event on their device is not theirs. Each row of a fact has its ids. */
+export const IS_THEIR_QUARANTINED_FACT = sql`(
+  ${isErasedText(sql`'user'`, sql`user_id`)} or ${isErasedText(sql`'user'`, sql`other_user_id`)}
+  or (user_id is null and ${isErasedText(sql`'anonymous'`, sql`anonymous_id`)}))`;
 
 /** Fills `erased` with all the ids of the people, and marks their rejects. Resolves to the named ids that are nowhere. */
-export async function listPeople(snapshot: Snapshot, sought: Sought): Promise<Id[]> {
+export async function listPeople(snapshot: Snapshot, sought: Sought): Promise<UnknownId[]> {
   const { db } = snapshot;
   const named = "ids" in sought ? sought.ids : [];
   await db.run(sql`create temp table named (kind varchar, text varchar, place integer)`);
@@ -61,10 +70,10 @@ export async function listPeople(snapshot: Snapshot, sought: Sought): Promise<Id
     for (const id of numberColumn(chunk, 0, Uint32Array)) people.add(roots[id]);
     if ("where" in sought && people.size > MOST_PEOPLE) throw tooMany(sought.where);
   }
-  if ("where" in sought && people.size === 0) throw nobody(`has had ${describeValue(sought.where)}`);
+  if ("where" in sought && people.size === 0) throw await nobodyWith(db, sought.where);
 
   await createMembers(db, roots, people);
-  await addTrashedDevices(snapshot);
+  await addUnlinkedDevices(snapshot);
   await db.run(sql`
     create temp table erased as
     with stored as (select id, root, kind, text from ids join members using (id))
@@ -74,32 +83,27 @@ export async function listPeople(snapshot: Snapshot, sought: Sought): Promise<Id
   const isUnknown = sql`id is null
     and text not in (select text from spellings, ${THEIR_REJECTS} where ${IS_IN_REJECT})
     and not exists (from (${QUARANTINED_IDS}) as held where held.kind = erased.kind and held.text = erased.text)`;
-  const unknown = await db.rows<Id>(sql`
-    select kind, text from named semi join (from erased where ${isUnknown}) using (kind, text) order by place`);
+  const rows = await db.rows<Id & { isOtherKind: boolean }>(sql`
+    select kind, text, text in (select text from ids where kind <> 'erased') as "isOtherKind"
+    from named semi join (from erased where ${isUnknown}) using (kind, text) order by place`);
+  const unknown = rows.map(({ isOtherKind, ...id }) => ({ ...id, ...(isOtherKind && { isOtherKind }) }));
   if (unknown.length > 0 && unknown.length === named.length)
-    throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`);
+    throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`, adviceOnKind(unknown[0]));
   await db.run(sql`delete from erased where ${isUnknown}`);
   return unknown;
 }
 
-/** Adds to `members` the devices that have no link now, and would be theirs again after an undo. */
-async function addTrashedDevices(snapshot: Snapshot): Promise<void> {
+/** Adds to `members` the devices that have no link now, and would be theirs after an undo, or once their quarantined events are accepted. */
+async function addUnlinkedDevices(snapshot: Snapshot): Promise<void> {
   const { db } = snapshot;
-  const events = [NO_EVENTS, ...(await snapshot.rowsOf(await snapshot.trashedSegments()))];
   const said = sql`(
-    ${linksOfEvents(unionOf(events, () => sql`batch, anonymous_id, user_id, time`))}
+    ${linksOfEvents(await trashedEvents(snapshot))} union all ${linksOfEvents(QUARANTINED_EVENTS)}
     union all select batch, from_kind, from_text, user_id, time from trashed_stated_links where from_kind = 'anonymous')`;
   await db.run(sql`
-    create temp table trashed_devices as select distinct from_text from ${said}
+    create temp table unlinked_devices as select distinct from_text from ${said}
     where user_id in (select text from ids semi join members using (id) where kind = 'user')`);
-  if ((await db.rows(sql`from trashed_devices limit 1`)).length === 0) return;
-  const theirs = sql`(from ${said} semi join trashed_devices using (from_text))`;
-  const numbered = withIdNumber(
-    withIdNumber(theirs, sql`from_kind`, sql`from_text`, sql`from_id`),
-    sql`'user'`,
-    sql`user_id`,
-    sql`to_id`,
-  );
+  if ((await db.rows(sql`from unlinked_devices limit 1`)).length === 0) return;
+  const numbered = withLinkNumbers(sql`from ${said} semi join unlinked_devices using (from_text)`);
   await db.run(sql`
     insert into members select from_id, root from (
       select from_id, arg_min(to_id, (time, user_id)) as id from ${numbered} anti join removed_links using (from_id, to_id)
@@ -108,22 +112,15 @@ async function addTrashedDevices(snapshot: Snapshot): Promise<void> {
     join members using (id)`);
 }
 
-/** Whether commits since `listed` have changed who they are. It asks only about what is new, so that a commit can afford it. */
-export async function havePeopleChanged(db: Connection, listed: State): Promise<boolean> {
-  const crosses = (a: string, b: string): Sql => sql`(${isErased(a)}) <> (${isErased(b)})`;
-  const { changed } = await db.row<{ changed: boolean }>(sql`
-    select exists (from (${followedLinks(listed.revision)}) where to_id <> 0 and ${crosses("from_id", "to_id")})
-      or exists (from removed_links where revision > ${listed.revision} and ${isErased("from_id")})
-      or exists (from merges anti join removed_merges using (low_id, high_id) where ${crosses("low_id", "high_id")})
-      or exists (from ids semi join erased using (kind, text) where ids.id > ${listed.idCount}) as changed`);
-  return changed;
+/** The core columns of everyone's events in the trash. */
+export async function trashedEvents(snapshot: Snapshot): Promise<Sql> {
+  return unionOf([NO_EVENTS, ...(await snapshot.rowsOf(await snapshot.trashedSegments()))], () => CORE_COLUMNS);
 }
 
-/** Merges that an admin has removed among these ids. One more may have split a person. */
-export async function countRemovedMerges(db: Connection): Promise<number> {
-  return (
-    await db.row<{ count: number }>(sql`select count(*) as count from removed_merges where ${isErased("low_id")}`)
-  ).count;
+/** Adds `from_id` and `to_id` to links in the shape of `linksOfEvents`. */
+export function withLinkNumbers(links: Sql): Sql {
+  const withFrom = withIdNumber(sql`(${links})`, sql`from_kind`, sql`from_text`, sql`from_id`);
+  return withIdNumber(withFrom, sql`'user'`, sql`user_id`, sql`to_id`);
 }
 
 /** The ids that have ever been given this value, or a list with it. */
@@ -140,8 +137,20 @@ function describeValue({ property, value }: PropertyValue): string {
   return `the value ${quoted(value)} for the person property ${quoted(property)}`;
 }
 
-function nobody(what: string): FootfallError {
-  return new FootfallError("unknown_id", `Nobody ${what}, so nothing was erased.`, { kind: "missing" });
+function nobody(what: string, advice = ""): FootfallError {
+  return new FootfallError("unknown_id", `Nobody ${what}, so nothing was erased.${advice}`, { kind: "missing" });
+}
+
+/** Tells a mistyped property from a value that nobody has had. */
+async function nobodyWith(db: Connection, where: PropertyValue): Promise<FootfallError> {
+  const { property } = where;
+  const nearest = await db.rows<{ name: string }>(sql`
+    select name from (select name from profile_writes union select name from trashed_profile_writes)
+    order by name <> ${property}, levenshtein(lower(name), ${property.slice(0, LIMITS.nameLength).toLowerCase()}), name limit 10`);
+  const names = nearest.map(({ name }) => name);
+  if (names.includes(property)) return nobody(`has had ${describeValue(where)}`);
+  const message = `There is no person property ${quoted(property)}, so nothing was erased.${suggestion(property, names)}`;
+  return new FootfallError("unknown_id", message, { kind: "missing" });
 }
 
 function tooMany(where: PropertyValue): FootfallError {

@@ -34,8 +34,21 @@ export async function listSpellings(db: Connection): Promise<void> {
   await db.run(sql`
     create temp table spellings (text varchar, spelling varchar, is_distinctive boolean);
     create temp table marked_rejects (digest ubigint, is_theirs boolean)`);
+  await spell(db, sql`erased`);
+}
+
+/** For the ids that were added to `erased` since. The rejects that are marked already are searched for these alone. */
+export async function addLateSpellings(db: Connection): Promise<void> {
+  await db.run(sql`create temp table unspelled as select text from erased except select text from spellings`);
+  await spell(db, sql`unspelled`);
+  await db.run(sql`
+    update marked_rejects set is_theirs = true where digest in (
+      select ${DIGEST} from rejects, (from spellings semi join unspelled using (text)) where ${IS_IN_REJECT})`);
+}
+
+async function spell(db: Connection, ids: Sql): Promise<void> {
   for (let done = 0; ; done += IDS_PER_READ) {
-    const some = await db.rows<{ text: string }>(sql`select text from erased limit ${IDS_PER_READ} offset ${done}`);
+    const some = await db.rows<{ text: string }>(sql`select text from ${ids} limit ${IDS_PER_READ} offset ${done}`);
     await db.append(
       "temp.spellings",
       some.flatMap(({ text }) => spellingsOf(text).map((spelling) => [text, spelling, DISTINCTIVE.test(text)])),

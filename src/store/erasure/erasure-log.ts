@@ -1,12 +1,13 @@
-import sql, { raw, type Sql } from "sql-template-tag";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import * as z from "zod";
 import type { Catalog } from "../catalog.ts";
 import { type Connection, integer } from "../database.ts";
+import { withIdNumber } from "../ids.ts";
 import { followedLinks } from "../links.ts";
 import { seal } from "../sealing.ts";
-import { LIVE_BATCH, readState, within } from "../snapshot.ts";
+import { LIVE_BATCH, type State, within } from "../snapshot.ts";
 import type { Store } from "../store.ts";
-import { QUARANTINED_IDS } from "./erased-ids.ts";
+import { QUARANTINED_EVENTS, QUARANTINED_IDS } from "./erased-ids.ts";
 import { listSpellings, markRejects, THEIR_REJECTS } from "./erased-rejects.ts";
 import { type ErasureSteps, eraseListed, LATE_EVENTS } from "./erasure.ts";
 import { HASH_LENGTH, idsOfRejects, isLoggedReject, keyedHashSql, loggedIds, newKey, readKeys } from "./hashes.ts";
@@ -90,23 +91,36 @@ async function listLoggedIds(db: Connection): Promise<void> {
   await markRejects(db, isLoggedReject(sql`new_erased_facts`, sql`new_erasure_keys`));
 }
 
-/** How a new erasure adds the ids in `erased` to the log. */
-export async function loggingSteps(db: Connection): Promise<Pick<ErasureSteps, "prepare" | "log">> {
+/** Everyone's events and profile writes that are neither in a segment nor in `fresh`. */
+const OTHER_FACTS = join(
+  [
+    ...["profile_writes", "trashed_profile_writes", "repeats", "trashed_repeats"].map((table) => raw(table)),
+    withIdNumber(
+      QUARANTINED_EVENTS,
+      sql`if(user_id is null, 'anonymous', 'user')`,
+      sql`coalesce(user_id, anonymous_id)`,
+      sql`actor`,
+    ),
+  ].map((facts) => sql`select batch, seq, actor, event_id, time from ${facts}`),
+  " union all ",
+);
+
+/** How a new erasure adds the ids in `erased` to the log. The commit is left only what came after the state `sealed`. */
+export async function loggingSteps(db: Connection, sealed: State): Promise<Pick<ErasureSteps, "prepare" | "log">> {
   const [key = newKey()] = await readKeys(db);
   const began = Date.now();
-  const isEarlier = within(await readState(db));
   await createEntries(db, { keys: [key], ids: {}, facts: {} });
-  const addFacts = (db: Connection, facts: Sql): Promise<number> =>
-    db.run(sql`insert into new_erased_facts ${hashesOfFacts(key, facts, began)}`);
+  const add = async (db: Connection, ids: Sql, events: Sql, isDue: Sql): Promise<void> => {
+    await db.run(
+      sql`insert into new_erased_ids select ${keyedHashSql(sql`${key}`, ["id", sql`kind`, sql`text`])}, 0 from ${ids}`,
+    );
+    for (const facts of [events, sql`(from (${OTHER_FACTS}) where ${isDue})`])
+      await db.run(sql`insert into new_erased_facts ${hashesOfFacts(key, facts, began)}`);
+  };
   return {
-    async prepare(db, events) {
-      for (const facts of [events, sql`(from profile_writes where ${isEarlier})`]) await addFacts(db, facts);
-      await db.run(
-        sql`insert into new_erased_ids select ${keyedHashSql(sql`${key}`, ["id", sql`kind`, sql`text`])}, 0 from erased`,
-      );
-    },
+    prepare: (db, events) => add(db, sql`erased`, events, within(sealed)),
     async log({ db }) {
-      for (const facts of [LATE_EVENTS, sql`(from profile_writes where not ${isEarlier})`]) await addFacts(db, facts);
+      await add(db, sql`(from erased where id > ${sealed.idCount})`, LATE_EVENTS, sql`not ${within(sealed)}`);
       await db.run(sql`
         insert into new_erased_facts select ${keyedHashSql(sql`${key}`, ["reject", sql`raw`])}, time
         from (select raw, time from ${THEIR_REJECTS} order by time desc limit ${integer(MOST_FACTS_OF_AN_ID)})`);

@@ -11,16 +11,16 @@ import { StayingEvents } from "../staying-events.ts";
 import { isCopyOf } from "../uncovered-repeats.ts";
 import { wordsOfEvents } from "../vocabulary.ts";
 import { HAS_THEIR_DEVICE, IS_THEIRS, SegmentErasure } from "./erased-events.ts";
-import { IS_THEIR_QUARANTINED_FACT, isErased, isErasedText } from "./erased-ids.ts";
+import { IS_THEIR_QUARANTINED_FACT, isErased, isErasedText, trashedEvents } from "./erased-ids.ts";
 import { IS_THEIR_REJECT, markRejects } from "./erased-rejects.ts";
 import { countFacts } from "./preview.ts";
 import type { ErasedCounts } from "./results.ts";
 
 /** What differs between a new erasure and one that a restore repeats. */
 export interface ErasureSteps {
-  /** Beside the writer, with the core columns of their sealed events. */
+  /** Beside the writer, with the core columns of their sealed events, those in the trash too. */
   prepare?(db: Connection, events: Sql): Promise<void>;
-  /** In the commit. If it is, nothing is erased. */
+  /** First in the commit, where it may add to `erased`. If that list is outdated, nothing is erased. */
   isOutdated?(commit: Commit): Promise<boolean>;
   /** In the commit, before any row is deleted. */
   log(commit: Commit): Promise<void>;
@@ -30,6 +30,9 @@ interface Survey {
   readonly state: State;
   /** The core columns of their sealed events. */
   readonly events: Sql;
+  /** And of those in the trash. */
+  readonly trashed: Sql;
+  readonly trashedCount: number;
   readonly sealed: Range & { readonly count: number };
 }
 
@@ -79,7 +82,7 @@ export async function eraseListed(
   try {
     await segments.rewrite();
     const survey = await catalog.readOn(db, (snapshot) => surveyLosses(snapshot, segments));
-    await steps.prepare?.(db, survey.events);
+    await steps.prepare?.(db, sql`(from ${survey.events} union all from ${survey.trashed})`);
     await catalog.readOn(db, () => markRejects(db));
 
     const counts = await catalog.commit(async (commit) => {
@@ -111,7 +114,8 @@ async function surveyLosses(snapshot: Snapshot, segments: SegmentErasure): Promi
     ([table, isTheirs]) => sql`select batch from ${raw(table)} where ${isTheirs}`,
   );
   await countLosses(db, taken, sql`(${join(batches, " union ")})`, IS_THEIR_REPEAT);
-  return { state: await readState(db), events, sealed };
+  const trashed = sql`(from ${await trashedEvents(snapshot)} where ${IS_THEIRS})`;
+  return { state: await readState(db), events, sealed, trashed, trashedCount: (await summaryOf(db, trashed)).count };
 }
 
 /** `batch, seq`. A repeat of their event is a copy of it, whatever ids it came with. */
@@ -127,7 +131,9 @@ function summaryOf(db: Connection, events: Sql): Promise<Range & { count: number
 async function deleteFacts(commit: Commit, survey: Survey): Promise<ErasedCounts> {
   const { db, state } = commit;
   const late = await summaryOf(db, LATE_EVENTS);
-  const counts = await countFacts(db, survey.sealed.count + late.count);
+  const events = survey.sealed.count + late.count;
+  const counts = await countFacts(db, events, survey.trashedCount);
+  const writes = await summaryOf(db, sql`(from profile_writes where ${IS_THEIRS})`);
   await db.run(sql`
     insert into copies ${copiesOf(survey.events, sql`(from repeats where not ${within(survey.state)})`)}
     union all ${copiesOf(LATE_EVENTS, sql`repeats`)}`);
@@ -137,7 +143,7 @@ async function deleteFacts(commit: Commit, survey: Survey): Promise<ErasedCounts
     await db.run(sql`delete from ${raw(table)} where ${isTheirs}`);
   await settleWords(db, sql`old_writers`);
   if (late.count > 0) await deleteLateEvents(db);
-  for (const table of ["fresh", "repeats", "trashed_repeats"])
+  for (const table of ["fresh", "repeats", "trashed_repeats", "quarantine"])
     await db.run(sql`update ${raw(table)} set anonymous_id = null where ${HAS_THEIR_DEVICE}`);
   // Numbers must stay dense, so each keeps a row that names nobody.
   await db.run(sql`
@@ -149,7 +155,7 @@ async function deleteFacts(commit: Commit, survey: Survey): Promise<ErasedCounts
     where name not in (select name from vocabulary where kind = 'property')
       and number not in (select unnest(columns) from trashed_segments)`);
 
-  state.rowCount -= counts.events + counts.profileWrites;
+  state.rowCount -= events + writes.count;
   state.identityRevision = state.revision;
   await noteRemoval(commit, spanOf([survey.sealed, late].filter(({ count }) => count > 0)));
   await db.append("unwiped", [[state.revision]]);

@@ -7,6 +7,8 @@ export interface ErasedCounts {
   /** All the ids of the people, not only those that were named. */
   readonly ids: number;
   readonly events: number;
+  /** If there are any: how many of those events were in the trash. */
+  readonly trashedEvents?: number;
   readonly profileWrites: number;
   readonly rejects: number;
   /** If there are any: calls that were waiting in quarantine. */
@@ -16,11 +18,16 @@ export interface ErasedCounts {
 /** What an erasure took, or in a dry run what it would take. */
 export interface Erased extends ErasedCounts {
   /** The named ids that were found nowhere. */
-  readonly unknown: readonly Id[];
+  readonly unknown: readonly UnknownId[];
   /** Only in a dry run. */
   readonly preview?: ErasurePreview;
   /** If there are any: what is left to do, such as a backup folder that could not be told. */
   readonly warnings?: readonly string[];
+}
+
+export interface UnknownId extends Id {
+  /** It was named as a user id and is known as an anonymous one, or the other way round. */
+  readonly isOtherKind?: true;
 }
 
 export interface ErasurePreview {
@@ -32,6 +39,10 @@ export interface ErasurePreview {
   readonly otherUsers: readonly string[];
   /** Whether the erasure is refused without `confirm`. */
   readonly needsConfirmation: boolean;
+  /** If it is: why, such as `more than one person has had that value`. */
+  readonly reason?: string;
+  /** If there are any: the files that were set aside in the project's folder. Any erasure deletes them whole. */
+  readonly setAsideFiles?: readonly string[];
 }
 
 export interface PersonToErase {
@@ -45,10 +56,17 @@ export interface PersonToErase {
 const NAMES_IN_A_SENTENCE = 5;
 
 /** `2 ids, 5 events, 1 write of person properties and 0 rejects` */
-export function describeCounts({ ids, events, profileWrites, rejects, quarantined }: ErasedCounts): string {
+export function describeCounts({
+  ids,
+  events,
+  trashedEvents,
+  profileWrites,
+  rejects,
+  quarantined,
+}: ErasedCounts): string {
   const parts = [
     counted(ids, "id"),
-    counted(events, "event"),
+    counted(events, "event") + (trashedEvents ? ` (${trashedEvents.toLocaleString("en-US")} in the trash)` : ""),
     `${counted(profileWrites, "write")} of person properties`,
     counted(rejects, "reject"),
     ...(quarantined ? [`${counted(quarantined, "call")} in quarantine`] : []),
@@ -60,11 +78,31 @@ export function describeErasure(counts: ErasedCounts, { peopleCount }: ErasurePr
   return `This would erase ${counted(peopleCount, "person", "people")}, with ${describeCounts(counts)}.`;
 }
 
-/** A sentence, or none if no other user would go along. */
-export function describeOtherUsers({ otherUsers, otherUserCount }: ErasurePreview): string[] {
-  if (otherUserCount === 0) return [];
-  const users = counted(otherUserCount, "signed-in user");
-  return [`That includes ${users} whom you did not name: ${listSome(otherUsers, otherUserCount)}.`];
+/** A sentence for each thing that the one who erases may not expect. */
+export function describeCautions({ otherUsers, otherUserCount, reason, setAsideFiles }: ErasurePreview): string[] {
+  const sentences: string[] = [];
+  if (otherUserCount > 0) {
+    const users = counted(otherUserCount, "signed-in user");
+    sentences.push(
+      `That includes ${users} whom you did not name: ${listSome(otherUsers, otherUserCount)}. If they are someone else, unlink them first.`,
+    );
+  }
+  if (reason) sentences.push(`It needs confirmation because ${reason}.`);
+  if (setAsideFiles) {
+    const { length } = setAsideFiles;
+    sentences.push(
+      `It also deletes ${counted(length, "file")} set aside in the project's folder, with anyone's data there: ${listSome(setAsideFiles, length)}.`,
+    );
+  }
+  return sentences;
+}
+
+/** A sentence to append, or nothing. */
+export function adviceOnKind({ kind, isOtherKind }: UnknownId): string {
+  if (!isOtherKind) return "";
+  return kind === "user"
+    ? " It is an anonymous id: pass it with --anonymous, or in anonymousIds."
+    : " It is a user id: pass it with --user, or in userIds.";
 }
 
 export function describePerson({ userIds, userIdCount, anonymousId = "" }: PersonToErase): string {

@@ -2,7 +2,7 @@ import "./erase-dialog.css";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { EraseRequest } from "../../../../src/library/erase.ts";
-import { describeCounts, describeOtherUsers, describePerson } from "../../../../src/store/erasure/results.ts";
+import { describeCautions, describeCounts, describePerson } from "../../../../src/store/erasure/results.ts";
 import { ApiError } from "../../api/client.ts";
 import { useCall, useChange } from "../../api/hooks.ts";
 import { Dialog, FormDialog } from "../../kit/overlays.tsx";
@@ -71,10 +71,11 @@ export function EraseDialog({
         onError: (error) => hasGrown(error) && void dryRun.refetch(),
       },
     );
-  const { ids, events, profileWrites, rejects, quarantined } = dryRun.data;
+  const { ids, events, trashedEvents, profileWrites, rejects, quarantined } = dryRun.data;
   const counts = {
     Ids: ids,
     Events: events,
+    "Of those, in the trash": trashedEvents,
     "Property writes": profileWrites,
     Rejects: rejects,
     "In quarantine": quarantined,
@@ -106,9 +107,9 @@ export function EraseDialog({
             ),
         )}
       </dl>
-      {describeOtherUsers(preview).map((sentence) => (
+      {describeCautions(preview).map((sentence) => (
         <Notice key={sentence} tone="warning">
-          {sentence} If they are someone else, unlink them first.
+          {sentence}
         </Notice>
       ))}
       <p>All of this leaves every report, and stays out if it is sent again. This cannot be undone.</p>

@@ -1,0 +1,52 @@
+import sql, { type Sql } from "sql-template-tag";
+import type { Connection } from "../database.ts";
+import { followedLinks, linksOfEvents, STANDING_MERGES } from "../links.ts";
+import type { State } from "../snapshot.ts";
+import { isErased, QUARANTINED_EVENTS, withLinkNumbers } from "./erased-ids.ts";
+import { addLateSpellings } from "./erased-rejects.ts";
+
+// Live traffic goes on between the listing of an erasure's people and its commit, and may change who they are.
+
+/**
+ * In the commit: adds to `erased` the ids that have joined the people and were first seen after the state `sealed`.
+ * No segment has those, so the commit can take all their rows.
+ */
+export async function addLateIds(db: Connection, sealed: State): Promise<void> {
+  const isLate = sql`from_id > ${sealed.idCount}`;
+  const quarantined = withLinkNumbers(linksOfEvents(sql`(from ${QUARANTINED_EVENTS} where seq > ${sealed.lastSeq})`));
+  await db.run(sql`
+    create temp table late_joins as
+    with followed as (select from_id, to_id from (${followedLinks(sealed.revision)}) where to_id <> 0)
+    from (
+      from followed
+      union all select unnest([low_id, high_id]), unnest([high_id, low_id]) from (${STANDING_MERGES}) where high_id > ${sealed.idCount}
+      union all select from_id, arg_min(to_id, (time, user_id)) from ${quarantined} anti join followed using (from_id) group by from_id)
+    where ${isLate}`);
+  const addNext = (): Promise<number> =>
+    db.run(sql`
+      insert into erased select id, root, kind, text, false as is_named
+      from (select from_id as id, min(root) as root from late_joins join erased on erased.id = to_id group by from_id)
+      join ids using (id) anti join erased using (kind, text)`);
+  if ((await addNext()) === 0) return;
+  // One late id may lead to the person through another.
+  while ((await addNext()) > 0);
+  await addLateSpellings(db);
+}
+
+/** Whether commits since `listed` have changed who they are. It asks only about what is new, so that a commit can afford it. */
+export async function havePeopleChanged(db: Connection, listed: State): Promise<boolean> {
+  const crosses = (a: string, b: string): Sql => sql`(${isErased(a)}) <> (${isErased(b)})`;
+  const { changed } = await db.row<{ changed: boolean }>(sql`
+    select exists (from (${followedLinks(listed.revision)}) where to_id <> 0 and ${crosses("from_id", "to_id")})
+      or exists (from removed_links where revision > ${listed.revision} and ${isErased("from_id")})
+      or exists (from merges anti join removed_merges using (low_id, high_id) where ${crosses("low_id", "high_id")})
+      or exists (from ids semi join (from erased where id is null) using (kind, text) where ids.id > ${listed.idCount}) as changed`);
+  return changed;
+}
+
+/** Merges that an admin has removed among these ids. One more may have split a person. */
+export async function countRemovedMerges(db: Connection): Promise<number> {
+  return (
+    await db.row<{ count: number }>(sql`select count(*) as count from removed_merges where ${isErased("low_id")}`)
+  ).count;
+}
