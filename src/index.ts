@@ -80,7 +80,7 @@ export type { IngestResult } from "./sources/ingest.ts";
 export type { Call } from "./sources/protocols/segment.ts";
 export { saveTrinoRows, type TrinoRows } from "./sources/trino/save-rows.ts";
 export type { KeyKind, Keys } from "./store/data-folder.ts";
-export type { Erased, ErasurePreview, PersonToErase } from "./store/erasure/results.ts";
+export type { Erased, ErasurePreview, PersonToErase, UnknownId } from "./store/erasure/results.ts";
 export type { IdentityExport, IdentityExportRequest } from "./store/id-files/export.ts";
 export type { ImportRecord, RejectRecord, RejectsPage } from "./store/import-log.ts";
 export type { PersonDetails, PersonLink } from "./store/profiles.ts";

@@ -9,6 +9,7 @@ import { BackupFolder } from "../store/backups/backup-folder.ts";
 import type { Generation, Manifest } from "../store/backups/manifest.ts";
 import { catalogFile } from "../store/catalog-file.ts";
 import { findDamage } from "../store/disk.ts";
+import { SET_ASIDE_KINDS } from "../store/erasure/set-aside.ts";
 import type { FailingJob } from "../store/upkeep-record.ts";
 import { type Damage, findLostSegments, isTrashed, readWholeCatalog, verifySegments } from "../store/verify.ts";
 import type { Access } from "./access.ts";
@@ -43,13 +44,6 @@ const CATALOG_PROBLEMS: Readonly<Record<string, string>> = {
   catalog_missing: "is missing or empty",
   catalog_damaged: "is damaged, or its .wal file is",
   catalog_behind: "lacks its last commits: its .wal file is damaged or missing",
-};
-
-/** By how the name starts. */
-const SET_ASIDE_KINDS: Readonly<Record<string, string>> = {
-  "damaged-": "is what is left of a segment that was given up",
-  "unlisted-": "is a segment that a lost commit wrote",
-  "long-values.jsonl": "has the whole text of the person properties and rejects that an upgrade had to shorten",
 };
 
 /** Reads all of every project, and holds each file to its checksum. */

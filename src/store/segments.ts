@@ -29,7 +29,7 @@ const MOST_SEGMENT_COLUMNS = 64;
 const COMMON_SHARE = 0.01;
 const COMMON_USES = 20;
 /** Of a segment's property cells. Empty ones cost time and memory too, so sparse properties share the overflow column. */
-const LEAST_FILLED_SHARE = 0.25;
+const LEAST_FILLED_SHARE = 0.5;
 /** Against DuckDB's defaults, these write about a tenth faster for a few percent more bytes. */
 const PARQUET_OPTIONS = sql`
   format parquet, compression zstd, compression_level 1, dictionary_size_limit 8192, write_bloom_filter false, ${ROW_GROUP_BYTES}`;
