@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type DuckDBDataChunk, DuckDBListVector } from "@duckdb/node-api";
+import type { DuckDBDataChunk } from "@duckdb/node-api";
 import bytes from "bytes";
 import sql, { raw } from "sql-template-tag";
 import { FootfallError, messageOf } from "../model/errors.ts";
@@ -7,6 +7,7 @@ import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRows, type SqlValue } from "../query/sql.ts";
 import { confine, selectColumns } from "../store/confine.ts";
 import { type Connection, Database, identifier, withinMemory } from "../store/database.ts";
+import { duckDbApi } from "../store/duckdb-api.ts";
 import { inspect } from "./inspect.ts";
 import { jsonValue } from "./json-values.ts";
 import type { Opening, Refusal, Reply, Running } from "./messages.ts";
@@ -81,7 +82,7 @@ async function readRows(db: Connection, { query, timezone }: Opening, limit: num
 function refuseLongLists(chunk: DuckDBDataChunk, row: number): void {
   for (let column = 0; column < chunk.columnCount; column++) {
     const vector = chunk.getColumnVector(column);
-    const items = vector instanceof DuckDBListVector ? (vector.getItemVector(row)?.itemCount ?? 0) : 0;
+    const items = vector instanceof duckDbApi.DuckDBListVector ? (vector.getItemVector(row)?.itemCount ?? 0) : 0;
     if (items > SQL_LIMITS.listItems)
       throw new FootfallError("too_large", `A list has over ${counted(SQL_LIMITS.listItems, "item")}.`);
   }

@@ -1,30 +1,23 @@
-import {
-  DuckDBArrayValue,
-  DuckDBDecimalValue,
-  DuckDBListValue,
-  DuckDBMapValue,
-  DuckDBStructValue,
-  DuckDBTimestampTZValue,
-  DuckDBUnionValue,
-  type DuckDBValue,
-  DuckDBVariantValue,
-} from "@duckdb/node-api";
+import type { DuckDBTimestampTZValue, DuckDBValue } from "@duckdb/node-api";
 import { DateTime } from "luxon";
 import { readCell } from "../model/values.ts";
 import type { SqlValue } from "../query/sql.ts";
+import { duckDbApi } from "../store/duckdb-api.ts";
 
 /** A value as JSON. What a JSON number would round or cannot spell is text, as is every type that JSON lacks. */
 export function jsonValue(value: DuckDBValue, timezone: string): SqlValue {
   const inner = (item: DuckDBValue): SqlValue => jsonValue(item, timezone);
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
-  if (typeof value === "bigint" || value instanceof DuckDBDecimalValue) return readCell(String(value));
-  if (value instanceof DuckDBTimestampTZValue) return instantText(value, timezone);
-  if (value instanceof DuckDBListValue || value instanceof DuckDBArrayValue) return value.items.map(inner);
-  if (value instanceof DuckDBUnionValue || value instanceof DuckDBVariantValue) return inner(value.value);
-  if (value instanceof DuckDBStructValue)
+  if (typeof value === "bigint" || value instanceof duckDbApi.DuckDBDecimalValue) return readCell(String(value));
+  if (value instanceof duckDbApi.DuckDBTimestampTZValue) return instantText(value, timezone);
+  if (value instanceof duckDbApi.DuckDBListValue || value instanceof duckDbApi.DuckDBArrayValue)
+    return value.items.map(inner);
+  if (value instanceof duckDbApi.DuckDBUnionValue || value instanceof duckDbApi.DuckDBVariantValue)
+    return inner(value.value);
+  if (value instanceof duckDbApi.DuckDBStructValue)
     return Object.fromEntries(Object.entries(value.entries).map(([name, field]) => [name, inner(field)]));
-  if (value instanceof DuckDBMapValue)
+  if (value instanceof duckDbApi.DuckDBMapValue)
     return Object.fromEntries(value.entries.map((entry) => [keyText(inner(entry.key)), inner(entry.value)]));
   return String(value);
 }

@@ -1,6 +1,7 @@
-import { type DuckDBType, StatementType } from "@duckdb/node-api";
+import type { DuckDBType } from "@duckdb/node-api";
 import sql from "sql-template-tag";
 import type { Connection } from "./database.ts";
+import { duckDbApi } from "./duckdb-api.ts";
 
 // Users' SQL runs in an in-memory instance of its own. A read-only transaction would still allow `COPY TO`.
 
@@ -15,7 +16,8 @@ export async function selectColumns(db: Connection, select: string): Promise<{ n
   const statements = await db.native.extractStatements(select);
   const prepared = statements.count === 1 ? await statements.prepare(0) : undefined;
   try {
-    if (prepared?.statementType !== StatementType.SELECT) throw new Error("it must be exactly one SELECT statement.");
+    if (prepared?.statementType !== duckDbApi.StatementType.SELECT)
+      throw new Error("it must be exactly one SELECT statement.");
     return Array.from({ length: prepared.columnCount }, (_, i) => ({
       name: prepared.columnName(i),
       type: prepared.columnType(i),

@@ -1,13 +1,7 @@
-import {
-  type DuckDBAppender,
-  type DuckDBConnection,
-  type DuckDBDataChunk,
-  DuckDBInstance,
-  type DuckDBValue,
-  listValue,
-} from "@duckdb/node-api";
+import type { DuckDBAppender, DuckDBConnection, DuckDBDataChunk, DuckDBInstance, DuckDBValue } from "@duckdb/node-api";
 import pLimit from "p-limit";
 import sql, { raw, type Sql } from "sql-template-tag";
+import { duckDbApi } from "./duckdb-api.ts";
 
 export type Cell = string | number | bigint | boolean | null;
 type Gate = <T>(call: () => Promise<T>) => Promise<T>;
@@ -46,7 +40,7 @@ export class Database {
   }
 
   static async open(path: string, settings: Record<string, string> = {}): Promise<Database> {
-    const instance = await DuckDBInstance.create(path, {
+    const instance = await duckDbApi.DuckDBInstance.create(path, {
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       enable_external_file_cache: "false",
@@ -217,7 +211,7 @@ function parameters(query: Sql): DuckDBValue[] | undefined {
 }
 
 function parameter(value: unknown): DuckDBValue {
-  return Array.isArray(value) ? listValue(value.map(parameter)) : (value as DuckDBValue);
+  return Array.isArray(value) ? duckDbApi.listValue(value.map(parameter)) : (value as DuckDBValue);
 }
 
 function appendCell(appender: DuckDBAppender, cell: Cell): void {

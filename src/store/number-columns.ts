@@ -1,7 +1,8 @@
-import { DuckDBDataChunk, UINTEGER } from "@duckdb/node-api";
+import type { DuckDBDataChunk } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import sql, { raw } from "sql-template-tag";
 import type { Connection } from "./database.ts";
+import { duckDbApi } from "./duckdb-api.ts";
 
 // Millions of numbers cross between DuckDB and typed arrays as whole buffers, never as row objects.
 
@@ -28,7 +29,7 @@ export async function createNumberTable(
   const arrays = Object.values(columns);
   const step = duckdb.vector_size();
   await db.appending(`temp.${table}`, (appender) => {
-    const chunk = DuckDBDataChunk.create(arrays.map(() => UINTEGER));
+    const chunk = duckDbApi.DuckDBDataChunk.create(arrays.map(() => duckDbApi.UINTEGER));
     for (let start = 0; start < arrays[0].length; start += step) {
       chunk.rowCount = Math.min(step, arrays[0].length - start);
       arrays.forEach((array, column) => {

@@ -1,7 +1,8 @@
-import { type DuckDBType, DuckDBTypeId } from "@duckdb/node-api";
+import type { DuckDBType } from "@duckdb/node-api";
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { exactPath, identifier, integer } from "../../store/database.ts";
+import { duckDbApi } from "../../store/duckdb-api.ts";
 import type { Origin } from "./bad-rows.ts";
 import { numberText } from "./cell-sql.ts";
 import type { Job } from "./job.ts";
@@ -78,33 +79,33 @@ function fieldsOf(name: string, value: Sql, type: DuckDBType): Field[] {
   if (type.alias === "JSON") return asJson;
   if (INTEGER_TYPE.test(String(type))) return field("cell");
   switch (type.typeId) {
-    case DuckDBTypeId.STRUCT:
+    case duckDbApi.DuckDBTypeId.STRUCT:
       return type.entryNames.flatMap((inner, i) =>
         fieldsOf(`${name}.${inner}`, sql`struct_extract_at(${value}, ${integer(i + 1)})`, type.entryTypes[i]),
       );
-    case DuckDBTypeId.LIST:
+    case duckDbApi.DuckDBTypeId.LIST:
       // DuckDB's JSON spells fractions and control characters in its own way, so those lists are left to the JSON rules.
       return /^(BOOLEAN|TINYINT|SMALLINT|INTEGER)$/.test(String(type.valueType))
         ? field("list", sql`to_json(list_filter(${value}, lambda item: item is not null))::varchar`)
         : String(type.valueType) === "VARCHAR"
           ? field("list", textList(value))
           : asJson;
-    case DuckDBTypeId.MAP:
-    case DuckDBTypeId.ARRAY:
-    case DuckDBTypeId.VARIANT:
+    case duckDbApi.DuckDBTypeId.MAP:
+    case duckDbApi.DuckDBTypeId.ARRAY:
+    case duckDbApi.DuckDBTypeId.VARIANT:
       return asJson;
-    case DuckDBTypeId.BOOLEAN:
+    case duckDbApi.DuckDBTypeId.BOOLEAN:
       return field("boolean");
-    case DuckDBTypeId.DECIMAL:
+    case duckDbApi.DuckDBTypeId.DECIMAL:
       return field("cell");
-    case DuckDBTypeId.FLOAT:
+    case duckDbApi.DuckDBTypeId.FLOAT:
       // By way of its text, or 1.1 would be 1.100000023841858.
       return field("number", numberText(sql`${value}::varchar::double`));
-    case DuckDBTypeId.DOUBLE:
+    case duckDbApi.DuckDBTypeId.DOUBLE:
       return field("number", numberText(value));
-    case DuckDBTypeId.TIMESTAMP_TZ:
+    case duckDbApi.DuckDBTypeId.TIMESTAMP_TZ:
       return field("text", sql`strftime(make_timestamp(epoch_us(${value})), '%Y-%m-%dT%H:%M:%S.%gZ')`);
-    case DuckDBTypeId.BLOB:
+    case duckDbApi.DuckDBTypeId.BLOB:
       return field("text", sql`coalesce(try(decode(${value})), hex(${value}))`);
     default:
       return field("text");

@@ -1,8 +1,8 @@
-import { DuckDBTypeId } from "@duckdb/node-api";
 import sql, { join } from "sql-template-tag";
 import { messageOf } from "../../model/errors.ts";
 import { confine, selectColumns } from "../../store/confine.ts";
 import { type Connection, Database, identifier, integer, withinMemory } from "../../store/database.ts";
+import { duckDbApi } from "../../store/duckdb-api.ts";
 import { badOption } from "./check-options.ts";
 import type { Job } from "./job.ts";
 import { selectWithPartition } from "./partitions.ts";
@@ -43,7 +43,7 @@ async function copyResult(db: Connection, select: string, output: string): Promi
   const columns = (await selectColumns(db, select)).map(({ name, type }, i) => {
     const value = sql`#${integer(i + 1)}`;
     // Parquet would hold a sum of integers as a double.
-    const isHuge = type.typeId === DuckDBTypeId.HUGEINT;
+    const isHuge = type.typeId === duckDbApi.DuckDBTypeId.HUGEINT;
     return sql`${isHuge ? sql`${value}::decimal(38, 0)` : value} as ${identifier(name)}`;
   });
   await db.run(
