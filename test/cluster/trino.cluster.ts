@@ -225,9 +225,9 @@ test("a backfill streams a partitioned ORC table, and replaces its days", () =>
       db.row(sql`select list(time order by seq) = list(time order by time) as "byTime" from read_parquet(${segments})`),
     );
     expect(ordered).toEqual({ byTime: true });
-    expect(await load("dt = '2024-01-02' and user_id = 9007199254740993", "--replace", "2024-01-02")).toMatchObject({
-      status: 0,
-    });
+    const backfill = ["dt = '2024-01-02' and user_id = 9007199254740993", "--replace", "2024-01-02"];
+    expect(await load(...backfill)).toMatchObject({ status: 2, stderr: expect.stringContaining("--yes") });
+    expect(await load(...backfill, "--yes")).toMatchObject({ status: 0 });
     expect(await stored()).toEqual([whole("01"), day("02", 3, 1, "9007199254740993"), whole("03")]);
     expect(await load("nonsense")).toMatchObject({
       status: 2,

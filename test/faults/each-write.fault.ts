@@ -118,6 +118,7 @@ async function hasHerBytes(data) {
 
 /** These have many steps of a few kinds, so their faults take turns from step to step. Each list is one pass. */
 const IN_TURNS = {
+  deleting: [["a kill"], ["a full disk", "an I/O error"]],
   "migrating a folder": [["a kill"], ["a full disk", "an I/O error"]],
   "backing up onto a backup of format 1": [Object.keys(MODES)],
   "restoring, with an erasure to repeat": [Object.keys(MODES)],

@@ -76,7 +76,7 @@ test("a checkpoint that finds no room loses nothing, and the catalog is opened a
       status: 1,
       stderr: expect.stringContaining("The disk is full"),
     });
-    expect(server.stderr).toContain("FATAL");
+    expect(server.stderr).toContain("has been invalidated");
 
     await makeRoom();
     await expect.poll(async () => (await send(50)).status, { timeout: 30_000, interval: 200 }).toBe(200);

@@ -25,9 +25,14 @@ const ABOUT_OWN_DATA = [
   "operations",
   "webhooks",
 ];
+/** It runs last, since the other pages import rows of the person it erases, and those would be kept out. */
+const ERASING = "erasing.md";
 const PAGES = [
   "README.md",
-  ...(await readdir(join(ROOT, "docs"))).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`),
+  ...(await readdir(join(ROOT, "docs")))
+    .filter((name) => name.endsWith(".md") && name !== ERASING)
+    .map((name) => `docs/${name}`),
+  `docs/${ERASING}`,
 ];
 
 const TIME = "2026-03-02 10:00:00";
