@@ -23,6 +23,8 @@ export class People {
   #follows: Uint32Array = new Uint32Array(1);
   #linkTimes: Float64Array = new Float64Array(1);
   #merges = new Map<number, number[]>();
+  /** Set while `changesOf` runs. */
+  #changed: number[] | undefined;
 
   /** Gives the next id numbers these hashes. Each starts as a person of its own. */
   addIds(hashes: BigUint64Array): void {
@@ -84,9 +86,20 @@ export class People {
     return this.#follows[id] !== 0;
   }
 
-  /** Whether the link that the id follows wins over a new one, or leads to the same user. */
-  outranks(id: number, target: number, time: number): boolean {
-    return this.isFollowing(id) && (this.#follows[id] === target || this.#linkTimes[id] < time);
+  linkOf(id: number): { readonly target: number; readonly time: number } | undefined {
+    return this.isFollowing(id) ? { target: this.#follows[id], time: this.#linkTimes[id] } : undefined;
+  }
+
+  /** Runs `work`, and gives the ids whose root or slot it may have changed, some perhaps twice. */
+  changesOf(work: () => void): number[] {
+    const changed: number[] = [];
+    this.#changed = changed;
+    try {
+      work();
+      return changed;
+    } finally {
+      this.#changed = undefined;
+    }
   }
 
   slotOf(id: number): number {
@@ -115,9 +128,13 @@ export class People {
     const rootA = this.rootOf(a);
     const rootB = this.rootOf(b);
     if (rootA === rootB) return;
-    if (this.#hashes[rootA] < this.#hashes[rootB]) this.#parents[rootB] = rootA;
-    else this.#parents[rootA] = rootB;
-    this.#slots[this.#parents[rootA]] = Math.min(this.#slots[rootA], this.#slots[rootB]);
+    const root = this.#hashes[rootA] < this.#hashes[rootB] ? rootA : rootB;
+    const slot = Math.min(this.#slots[rootA], this.#slots[rootB]);
+    if (this.#changed)
+      for (const side of [rootA, rootB].filter((side) => side !== root || this.#slots[side] !== slot))
+        for (const member of this.membersOf(side)) this.#changed.push(member);
+    this.#parents[rootA] = this.#parents[rootB] = root;
+    this.#slots[root] = slot;
     const afterA = this.#nextMember[rootA];
     this.#nextMember[rootA] = this.#nextMember[rootB];
     this.#nextMember[rootB] = afterA;
@@ -126,11 +143,17 @@ export class People {
   /** Union-find cannot split, so a set that lost an edge is taken apart and joined again from the edges it still has. */
   #recompute(ids: readonly number[]): void {
     const members = [...new Set(ids.map((id) => this.rootOf(id)))].flatMap((root) => this.membersOf(root));
-    for (const member of members) this.#isolate(member);
+    const changed = this.#changed;
+    this.#changed = undefined;
+    for (const member of members) {
+      changed?.push(member);
+      this.#isolate(member);
+    }
     for (const member of members) {
       if (this.#follows[member] !== 0) this.#union(member, this.#follows[member]);
       for (const partner of this.#merges.get(member) ?? []) this.#union(member, partner);
     }
+    this.#changed = changed;
   }
 
   #isolate(id: number): void {

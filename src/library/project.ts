@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { IndexProgress } from "../engines/project-engine.ts";
 import {
   exportIdentities,
   type IdentityExport,
@@ -282,13 +283,13 @@ export class Project extends ProjectMethods {
   async compact({ signal }: CallControl = {}): Promise<Compacted> {
     const compacted = await this.#compactStore(false, signal);
     await this.handle.using(async ({ engine, timezone }) => {
-      await engine.fold?.();
+      await engine.index?.fold();
       if (engine.publish) await this.handle.watch("publishing", async () => engine.publish?.(timezone, signal), signal);
     });
     return compacted;
   }
 
-  /** @internal The cheap part of `compact`, for a schedule. The index folds itself as questions come. */
+  /** @internal The cheap part of `compact`, for a schedule. The index folds itself as events come. */
   compactSparingly(signal?: AbortSignal): Promise<Compacted> {
     return this.#compactStore(true, signal);
   }
@@ -296,6 +297,23 @@ export class Project extends ProjectMethods {
   /** @internal Whether so much has come that `compactSparingly` should not wait for its schedule. */
   needsCompaction(): Promise<boolean> {
     return this.handle.using(({ store }) => store.needsTidying());
+  }
+
+  /** What the index is building now, or `null`. A question that needs it waits meanwhile. */
+  indexing(): Promise<IndexProgress | null> {
+    return this.handle.using(async ({ engine }) => engine.index?.progress() ?? null);
+  }
+
+  /** @internal Whether `indexAhead` has work to do. It has none during an import, which would outdate it. */
+  needsIndexing(): Promise<boolean> {
+    return this.handle.using(
+      async ({ store, engine }) => store.imports.activeCount === 0 && !!engine.index?.isBehind(),
+    );
+  }
+
+  /** @internal Indexes what questions are likely to need. */
+  indexAhead(signal?: AbortSignal): Promise<void> {
+    return this.handle.using(async ({ engine }) => engine.index?.buildAhead(signal));
   }
 
   size(): Promise<StoreSize> {

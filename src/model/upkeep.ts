@@ -2,6 +2,7 @@
 export const UPKEEP_JOBS = {
   opening: "opening",
   compaction: "compaction",
+  indexing: "indexing",
   rollups: "rollup refresh",
   publishing: "publishing",
   bandits: "bandit update",

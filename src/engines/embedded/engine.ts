@@ -1,50 +1,80 @@
+import { join } from "node:path";
 import { FootfallError } from "../../model/errors.ts";
 import type { Reader, ReadSettings } from "../../query/engine.ts";
 import type { Catalog } from "../../store/catalog/catalog.ts";
-import type { ProjectEngine } from "../project-engine.ts";
+import { sortableBytes } from "../../store/event-files/write.ts";
+import type { IndexProgress, IndexUpkeep, ProjectEngine } from "../project-engine.ts";
 import { Listings } from "../readers/listings.ts";
 import { VIEW_OUTDATED } from "../readers/view.ts";
 import { Rollups } from "../rollups/rollups.ts";
-import { PersonIndex } from "./index/person-index.ts";
-import type { View } from "./index/present.ts";
-import { INDEX_DAMAGED } from "./index/section-file.ts";
-import { type FromRollup, IndexReader } from "./index-reader.ts";
+import { INDEX_DAMAGED } from "./blocks/section-file.ts";
+import { AheadOfNeed } from "./index/ahead.ts";
+import { ComputedValues } from "./index/computed-values.ts";
+import { COMPUTED_FOLDER, Indexes, joinNeeds, type Lease, type Needs } from "./index/indexes.ts";
+import type { IndexSettings } from "./index/person-index.ts";
+import { IndexReader, NotIndexed } from "./index-reader.ts";
+import { CatalogFollower } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
-const MAX_TRIES = 3;
+const MAX_TRIES = 4;
 
 /** Answers from the person index, on worker threads of this process. */
 export class EmbeddedEngine implements ProjectEngine {
   readonly name = "embedded";
   readonly rollups: Rollups;
   readonly listings: Listings;
-  readonly #index: PersonIndex;
+  readonly index: IndexUpkeep;
+  readonly #closing: AbortController;
+  readonly #views: CatalogFollower;
   readonly #workers: WorkerPool;
+  readonly #indexes: Indexes;
+  readonly #computed: ComputedValues;
 
-  private constructor(catalog: Catalog, index: PersonIndex, workers: WorkerPool, rollups: Rollups) {
-    this.rollups = rollups;
-    this.listings = new Listings(catalog, index);
-    this.#index = index;
+  private constructor(
+    catalog: Catalog,
+    parts: { closing: AbortController; views: CatalogFollower; workers: WorkerPool; rollups: Rollups },
+    settings: IndexSettings,
+  ) {
+    const { views, workers } = parts;
+    const [path, { scratchPath }] = [join(catalog.path, "index"), catalog];
+    // A dictionary is sorted in one piece.
+    const context = { ...settings, views, workers, scratchPath, mostTextBytes: sortableBytes(catalog.settings) };
+    const indexes = new Indexes(path, views, context);
+    const ahead = new AheadOfNeed(indexes, context);
+    this.rollups = parts.rollups;
+    this.listings = new Listings(catalog, views);
+    this.#closing = parts.closing;
+    this.#views = views;
     this.#workers = workers;
+    this.#indexes = indexes;
+    this.#computed = new ComputedValues(join(path, COMPUTED_FOLDER), context);
+    this.index = {
+      progress: (): IndexProgress | null => indexes.progress ?? null,
+      isBehind: () => ahead.isDue(catalog.state),
+      buildAhead: (signal) => withRetries(() => unlessAborted(ahead.run(signal), signal)),
+      fold: () => withRetries(() => indexes.fold()),
+      wipe: () => this.#computed.wipe().then(() => indexes.wipe()),
+      verify: () => indexes.verify(),
+    };
   }
 
-  static async open(catalog: Catalog, workers: WorkerPool, foldRows: number): Promise<EmbeddedEngine> {
-    const index = await PersonIndex.open(catalog, workers, foldRows);
-    return new EmbeddedEngine(catalog, index, workers, await Rollups.open(catalog, index));
+  static async open(catalog: Catalog, workers: WorkerPool, settings: IndexSettings): Promise<EmbeddedEngine> {
+    const closing = new AbortController();
+    const views = new CatalogFollower(catalog, closing.signal);
+    const rollups = await Rollups.open(catalog, views);
+    return new EmbeddedEngine(catalog, { closing, views, workers, rollups }, settings);
   }
 
-  async read<T>(work: (reader: Reader) => Promise<T>, { timezone, usesRollups, signal }: ReadSettings): Promise<T> {
-    const fromRollup: FromRollup = async (plan, view) =>
-      usesRollups ? this.rollups.count(plan, view, timezone, signal) : undefined;
+  async read<T>(work: (reader: Reader) => Promise<T>, settings: ReadSettings): Promise<T> {
+    const { signal } = settings;
     const stop = new Int32Array(new SharedArrayBuffer(4));
     const raiseStop = (): void => void Atomics.store(stop, 0, 1);
+    const parts = { views: this.#views, workers: this.#workers, rollups: this.rollups, computed: this.#computed };
     signal?.throwIfAborted();
     signal?.addEventListener("abort", raiseStop);
     this.#workers.start();
     try {
-      return await this.#withView((view) =>
-        work(new IndexReader(this.#index, view, this.#workers, fromRollup, stop, signal)),
-      );
+      return await this.#withLease((lease) => work(new IndexReader(parts, lease, settings, stop)), signal);
     } catch (error) {
       throw signal?.aborted ? signal.reason : error;
     } finally {
@@ -52,40 +82,50 @@ export class EmbeddedEngine implements ProjectEngine {
     }
   }
 
-  fold(): Promise<void> {
-    return this.#index.fold();
+  close(): Promise<void> {
+    this.#closing.abort(new FootfallError("closed", "The project was closed.", { kind: "busy" }));
+    return this.#indexes.close();
   }
 
-  dropOldIndex(): Promise<void> {
-    return this.#index.dropOldBases();
-  }
-
-  verifyIndex(): Promise<string[]> {
-    return this.#index.withView(async (view) => {
-      const damaged = await view.delta.base.damagedPaths(this.#workers.blocks);
-      if (damaged.length > 0) await this.#index.discard(view);
-      return damaged;
+  /** A lease never changes. So when `work` needs more than it has, that is built, and `work` starts again on a new one. */
+  #withLease<T>(work: (lease: Lease) => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    let needs: Needs | undefined;
+    return withRetries(async () => {
+      for (;;) {
+        const lending = needs ? this.#indexes.lend(needs, signal) : this.#indexes.lendAsIs();
+        try {
+          return await work(await unlessAborted(lending, signal));
+        } catch (error) {
+          const isDamaged = error instanceof FootfallError && error.code === INDEX_DAMAGED;
+          if (isDamaged) await this.#indexes.discardIfCurrent(await lending);
+          if (!(error instanceof NotIndexed)) throw error;
+          needs = joinNeeds(needs, error.needs);
+        } finally {
+          lending.then((lease) => lease.release()).catch(() => {});
+        }
+      }
     });
   }
+}
 
-  close(): Promise<void> {
-    return this.#index.close();
-  }
-
-  /** Tries again with a new view if facts were removed or a rollup was refreshed meanwhile, or the index is damaged. */
-  async #withView<T>(work: (view: View) => Promise<T>): Promise<T> {
-    for (let tries = 1; ; tries++) {
-      let used: View | undefined;
-      try {
-        return await this.#index.withView((view) => {
-          used = view;
-          return work(view);
-        });
-      } catch (error) {
-        const code = error instanceof FootfallError ? error.code : undefined;
-        if (tries === MAX_TRIES || (code !== VIEW_OUTDATED && code !== INDEX_DAMAGED)) throw error;
-        if (code === INDEX_DAMAGED && used) await this.#index.discard(used);
-      }
+/** Tries again if facts were removed or a rollup was refreshed meanwhile, or the index was damaged. */
+async function withRetries<T>(work: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      const code = error instanceof FootfallError ? error.code : undefined;
+      if (tries === MAX_TRIES || (code !== VIEW_OUTDATED && code !== INDEX_DAMAGED)) throw error;
     }
   }
+}
+
+/** Stops waiting when the signal aborts. The work goes on. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason);
+    if (signal?.aborted) leave();
+    signal?.addEventListener("abort", leave);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
+  });
 }

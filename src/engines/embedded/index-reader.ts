@@ -1,8 +1,9 @@
-import type { CountsOf, PeoplePlan, Plan, Reader } from "../../query/engine.ts";
+import { FootfallError } from "../../model/errors.ts";
+import type { CountsOf, PeoplePlan, Plan, Reader, ReadSettings } from "../../query/engine.ts";
 import type { Dimension, Scope } from "../../query/expr/dimension.ts";
 import { isRangeOp, testsIn } from "../../query/expr/filter.ts";
 import type { Grouped } from "../../query/groups.ts";
-import { isTrendPlan, type TrendCounts, type TrendPlan } from "../../query/kinds/trend/plan.ts";
+import { isTrendPlan } from "../../query/kinds/trend/plan.ts";
 import type { PeopleResult } from "../../query/people.ts";
 import { PROFILE_WRITES } from "../../store/catalog/event-rows.ts";
 import type { Snapshot } from "../../store/catalog/snapshot.ts";
@@ -11,46 +12,66 @@ import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { kernelFor } from "../kernels/registry.ts";
 import { readPeople } from "../readers/people.ts";
 import { listPropertyNames, readColumnNames, readPropertyNames, WORD_KINDS } from "../readers/stored-names.ts";
+import type { ViewSource } from "../readers/view.ts";
 import { operatedNames } from "../readers/write-fold.ts";
+import type { Rollups } from "../rollups/rollups.ts";
 import { SqlCounter } from "../sql/counter.ts";
-import { TEXTS_TOO_LARGE } from "./index/list-sql.ts";
-import type { PersonIndex } from "./index/person-index.ts";
-import type { View } from "./index/present.ts";
-import { type Job, partsOf, traitsOf } from "./scan/job.ts";
+import type { ComputedValues } from "./index/computed-values.ts";
+import type { Lease, Needs } from "./index/indexes.ts";
+import type { SourceName } from "./index/sources.ts";
+import {
+  type Contents,
+  codesOf,
+  contentsOf,
+  fieldKey,
+  type IndexSnapshot,
+  type Job,
+  type ValuesBySlot,
+} from "./scan/job.ts";
+import { TOO_LARGE_TO_INDEX } from "./scan/key-space.ts";
 import { snapshotTables } from "./snapshot-tables.ts";
 import type { ShownGroups } from "./tasks.ts";
+import type { View } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
-export type FromRollup = (plan: TrendPlan, view: View) => Promise<Grouped<TrendCounts> | undefined>;
+/** Thrown where a plan reads what its lease lacks. */
+export class NotIndexed extends Error {
+  readonly needs: Needs;
 
-/** Answers plans from one view of the index. The main thread only hands out the work. */
+  constructor(needs: Needs) {
+    super("The index lacks what the question reads.");
+    this.needs = needs;
+  }
+}
+
+interface EngineParts {
+  readonly views: ViewSource;
+  readonly workers: WorkerPool;
+  readonly rollups: Rollups;
+  readonly computed: ComputedValues;
+}
+
+/** Answers plans from one lease of the index. The main thread only hands out the work. */
 export class IndexReader implements Reader {
   readonly eventNames: readonly string[];
   readonly span: readonly [number, number] | null;
-  readonly #index: PersonIndex;
+  readonly #parts: EngineParts;
+  readonly #lease: Lease;
   readonly #view: View;
   readonly #workers: WorkerPool;
-  readonly #signal: AbortSignal | undefined;
+  readonly #settings: ReadSettings;
   /** Set to 1 when the signal aborts. It is shared memory, so the workers see it and stop. */
   readonly #stop: Int32Array;
-  readonly #fromRollup: FromRollup;
 
-  constructor(
-    index: PersonIndex,
-    view: View,
-    workers: WorkerPool,
-    fromRollup: FromRollup,
-    stop: Int32Array,
-    signal?: AbortSignal,
-  ) {
-    this.eventNames = view.eventNames;
-    this.span = view.span;
-    this.#signal = signal;
-    this.#index = index;
-    this.#view = view;
-    this.#workers = workers;
+  constructor(parts: EngineParts, lease: Lease, settings: ReadSettings, stop: Int32Array) {
+    this.eventNames = lease.view.eventNames;
+    this.span = lease.view.span;
+    this.#parts = parts;
+    this.#lease = lease;
+    this.#view = lease.view;
+    this.#workers = parts.workers;
+    this.#settings = settings;
     this.#stop = stop;
-    this.#fromRollup = fromRollup;
   }
 
   async hasProperty(ref: Dimension): Promise<boolean> {
@@ -67,7 +88,9 @@ export class IndexReader implements Reader {
   }
 
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsOf<P>>> {
-    const rolledUp = isTrendPlan(plan) && (await this.#fromRollup(plan, this.#view));
+    const { usesRollups, timezone, signal } = this.#settings;
+    const rolledUp =
+      usesRollups && isTrendPlan(plan) && (await this.#parts.rollups.count(plan, this.#view, timezone, signal));
     if (rolledUp) return rolledUp as Grouped<CountsOf<P>>;
     return this.#orInSql(this.#countInIndex(plan), (counter) => counter.count(plan));
   }
@@ -86,8 +109,8 @@ export class IndexReader implements Reader {
     const answer = async (snapshot: Snapshot): Promise<T> =>
       inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
     return fromIndex.catch((error) =>
-      error.code === TEXTS_TOO_LARGE
-        ? this.#index.readFor(this.#view.state, answer, this.#signal)
+      error.code === TOO_LARGE_TO_INDEX
+        ? this.#parts.views.readFor(this.#view.state, answer, this.#settings.signal)
         : Promise.reject(error),
     );
   }
@@ -111,9 +134,11 @@ export class IndexReader implements Reader {
       typeof group === "string" ? { isNot: group === "all" ? [] : await this.#largestGroups(job) } : { is: group };
     const sought = { job, focus, group: wanted };
     const shares = await this.#workers.runOnAll("findPeople", { ...sought, stop: this.#stop });
-    const slots = await this.#workers.runOnAny("listPeople", { ...sought, shares });
     const rootOf = this.#view.roots;
-    const roots = new Uint32Array(slots).map((slot) => rootOf[slot]);
+    const roots = Uint32Array.from(
+      shares.flatMap((slots) => [...slots]),
+      (slot) => rootOf[slot],
+    );
     return this.#read((db) => readPeople(db, this.#view, roots, page));
   }
 
@@ -130,7 +155,6 @@ export class IndexReader implements Reader {
     return this.#workers.runOnAny("chooseGroups", { job, shares });
   }
 
-  /** Builds whichever index files the plan is the first to need. */
   async #prepare(plan: Plan): Promise<Job> {
     const known = new Set(this.eventNames);
     const selections = kernelFor(plan)
@@ -147,23 +171,31 @@ export class IndexReader implements Reader {
       if (isRangeOp(filter.op) && filter.scope === "event" && (await this.#lookUp(filter))?.hasLists)
         listProperties.push(filter.property);
     }
-    const traits = traitsOf({ plan, selections, listProperties, computedTraits: [] });
-    const computedTraits = await this.#view.names.computed(traits, () =>
+    const reading = { plan, selections, listProperties };
+    const { events, personProperties } = contentsOf(reading);
+    const operated = await this.#view.names.computed(personProperties, () =>
       this.#read((db) => operatedNames(db, PROFILE_WRITES.from)),
     );
-    const wants = { plan, selections, listProperties, computedTraits };
-    const logs = await this.#index.require(this.#view, partsOf(wants), this.#signal);
-    const { delta, joins } = this.#view;
-    const job: Job = {
-      ...wants,
-      basePath: delta.base.path,
-      logs,
-      staleSlots: delta.staleSlots,
-      joins,
-      joinedTraits: [],
+    const written = personProperties.filter((property) => !operated.includes(property));
+    const writes = { names: written, fields: written.map((property) => codesOf({ property })) };
+    const needs = { events, ...(written.length > 0 && { writes }) };
+    const snapshots = {
+      events: this.#snapshot("events", needs),
+      writes: needs.writes && this.#snapshot("writes", needs),
     };
-    if (joins.slots.length === 0 || traits.length === 0) return job;
-    return { ...job, joinedTraits: await this.#workers.runOnAll("joinedTraits", job) };
+    const computed = new Map<string, ValuesBySlot>();
+    for (const property of operated)
+      computed.set(property, await this.#parts.computed.at(this.#view, property, this.#settings.signal));
+    return { ...reading, ...snapshots, computed };
+  }
+
+  #snapshot(name: SourceName, needs: Needs): IndexSnapshot {
+    const [{ pinned, refused }, contents] = [this.#lease, needs[name] as Contents];
+    if (contents.fields.some((field) => refused[name]?.has(fieldKey(field))))
+      throw new FootfallError(TOO_LARGE_TO_INDEX, "A property's texts are too large to index.");
+    const snapshot = pinned[name]?.snapshotOf(contents);
+    if (!snapshot) throw new NotIndexed(needs);
+    return snapshot;
   }
 
   #lookUp(ref: Dimension): Promise<{ readonly hasLists: boolean } | undefined> {
@@ -173,6 +205,6 @@ export class IndexReader implements Reader {
   }
 
   #read<T>(work: (db: Connection) => Promise<T>): Promise<T> {
-    return this.#index.readFor(this.#view.state, ({ db }) => work(db));
+    return this.#parts.views.readFor(this.#view.state, ({ db }) => work(db));
   }
 }

@@ -4,32 +4,38 @@ import { ALL, OTHER } from "../kernels/group-cells.ts";
 import { type Accumulator, largestKeys, type Ranking, type Tally } from "../kernels/kernel.ts";
 import { NumberList } from "../kernels/number-list.ts";
 import { kernelFor } from "../kernels/registry.ts";
-import type { Column } from "./index/parts.ts";
-import { encodeBlock, type Piece, type Spill, spillBatch } from "./index/spill.ts";
-import type { Job, JoinedTraits } from "./scan/job.ts";
-import type { SetAside } from "./scan/joined-rows.ts";
+import type { BlockFiles } from "./blocks/block-files.ts";
+import { Changes, type LogRows } from "./blocks/changes.ts";
+import { blockOf, type Columns } from "./blocks/rows.ts";
+import { isSound, writeSections } from "./blocks/section-file.ts";
+import { type Batch, type Piece, spillBatch } from "./blocks/spill.ts";
+import { type Fill, type Fold, fillBlock, foldBlock, markEntries, readPeople } from "./blocks/upkeep.ts";
+import type { Job } from "./scan/job.ts";
+import type { WorkerState } from "./scan/lists.ts";
 import { Scan } from "./scan/scan.ts";
-import type { WorkerState } from "./scan/sources.ts";
 import type { Steps } from "./time-slicer.ts";
-
-/** One thread's partial result, from its own blocks. */
-export interface Share {
-  readonly state: unknown;
-  readonly setAside: readonly SetAside[];
-}
 
 /** The keys of the groups that get an answer, in order; or how many keys there can be, where all get one. */
 export type ShownGroups = readonly number[] | number;
 
-interface Pass {
-  readonly job: Job;
-  /** Shared with the main thread, which sets it to 1 to stop the pass. */
+interface Stoppable {
+  /** Shared with the main thread, which sets it to 1 to stop the task. */
   readonly stop: Int32Array;
+}
+
+interface Pass extends Stoppable {
+  readonly job: Job;
+}
+
+interface Rewrite extends Stoppable {
+  /** Shared too. It counts the blocks that are written. */
+  readonly done: Int32Array;
 }
 
 interface Shares {
   readonly job: Job;
-  readonly shares: readonly Share[];
+  /** Each thread's partial result, from its own blocks. */
+  readonly shares: readonly unknown[];
 }
 
 interface PeopleWanted {
@@ -44,25 +50,19 @@ interface PeopleWanted {
  */
 export class Tasks {
   readonly #worker: WorkerState;
-  readonly #ownBlocks: readonly number[];
 
-  constructor(worker: WorkerState, ownBlocks: readonly number[]) {
+  constructor(worker: WorkerState) {
     this.#worker = worker;
-    this.#ownBlocks = ownBlocks;
   }
 
-  joinedTraits(job: Job): JoinedTraits {
-    return new Scan(job, this.#worker).joinedTraits(this.#ownBlocks);
-  }
-
-  rank(pass: Pass): Steps<Share> {
+  rank(pass: Pass): Steps<unknown> {
     return this.#gather(pass, () => kernelFor(pass.job.plan).ranking(pass.job.plan));
   }
 
   /** The keys of the largest groups. */
   chooseGroups({ job, shares }: Shares): number[] {
     const ranking = kernelFor(job.plan).ranking(job.plan);
-    combine(ranking, job, shares, new Scan(job, this.#worker));
+    for (const share of shares) ranking.merge(share);
     return largestKeys(ranking, (job.plan.breakdown as Breakdown).limit);
   }
 
@@ -70,14 +70,14 @@ export class Tasks {
     return new Scan(job, this.#worker).groupKeys.size;
   }
 
-  tally(pass: Pass & { shown: ShownGroups; keepsAll: boolean }): Steps<Share> {
+  tally(pass: Pass & { shown: ShownGroups; keepsAll: boolean }): Steps<unknown> {
     return this.#gather(pass, () => tallyFor(pass.job, pass.shown, pass.keepsAll));
   }
 
   finish({ job, shown: chosen, shares }: Shares & { shown: ShownGroups }): Grouped<unknown> {
     const tally = tallyFor(job, chosen, true);
     const scan = new Scan(job, this.#worker);
-    combine(tally, job, shares, scan);
+    for (const share of shares) tally.merge(share);
     const shown = typeof chosen === "number" ? largestKeys(tally as Tally<unknown> & Ranking, chosen) : chosen;
     const countsOf = (key: number): unknown => tally.countsOf(key, scan);
     const all = countsOf(ALL);
@@ -90,43 +90,98 @@ export class Tasks {
     };
   }
 
-  findPeople(pass: Pass & PeopleWanted): Steps<Share> {
+  /** The slots of the people behind one number. */
+  findPeople(pass: Pass & PeopleWanted): Steps<Float64Array> {
     return this.#gather(pass, (scan) => finder(pass.job, pass, scan));
   }
 
-  /** The slots of the people behind one number. */
-  listPeople({ job, shares, ...sought }: Shares & PeopleWanted): Float64Array {
-    const scan = new Scan(job, this.#worker);
-    const found = finder(job, sought, scan);
-    combine(found, job, shares, scan);
-    return found.state();
+  spillBatch({ path, offset, batch }: { path: string; offset: number; batch: Batch }): Piece[] {
+    return spillBatch(path, offset, batch, this.#worker.blocks);
   }
 
-  spillBatch({ spill, offset, columns }: { spill: Spill; offset: number; columns: readonly Column[] }): Piece[] {
-    return spillBatch(spill, offset, columns, this.#worker.blocks);
+  *foldBlocks(fold: Fold & Rewrite & { log: LogRows }): Steps<{ block: number; stem: string | null }[]> {
+    const dealt = Changes.deal(fold.log, fold.log.start, this.#worker.blocks);
+    const stems = [];
+    for (const block of this.#worker.ownBlocks) {
+      yield;
+      stems.push({ block, stem: yield* stoppable(foldBlock(fold, block, new Changes(fold.log, dealt[block])), fold) });
+      Atomics.add(fold.done, 0, 1);
+    }
+    return stems;
   }
 
-  *encodeBlock({ spill, pieces }: { spill: Spill; pieces: readonly Piece[] }): Steps<ArrayBufferView[]> {
-    // Yielding first makes this one long step wait for its slice like any other.
-    yield;
-    return encodeBlock(spill, pieces);
+  *fillBlocks(fill: Fill & Rewrite): Steps<void> {
+    for (const block of this.#worker.ownBlocks) {
+      yield* stoppable(fillBlock(fill, block), fill);
+      Atomics.add(fill.done, 0, 1);
+    }
   }
 
-  forget(basePath: string): void {
-    this.#worker.cache.forget(basePath);
+  *readPeople({
+    files,
+    slots,
+    ids,
+  }: {
+    files: BlockFiles;
+    slots: Uint32Array;
+    ids: readonly string[];
+  }): Steps<Columns[]> {
+    const found: Columns[][] = [];
+    for (const block of this.#worker.ownBlocks) {
+      const own = slots.filter((slot) => blockOf(slot, this.#worker.blocks) === block);
+      if (own.length > 0) found.push(yield* readPeople(files, block, own, ids));
+    }
+    return found.flat();
   }
 
-  *#gather({ job, stop }: Pass, create: (scan: Scan) => Accumulator): Steps<Share> {
-    const scan = new Scan(job, this.#worker);
+  *markEntries({ files, marks }: { files: BlockFiles; marks: ReadonlyMap<string, Uint8Array> }): Steps<void> {
+    for (const block of this.#worker.ownBlocks) yield* markEntries(files, block, marks);
+  }
+
+  writeSections({ path, sections }: { path: string; sections: readonly ArrayBufferView[] }): void {
+    writeSections(path, sections);
+  }
+
+  *findDamaged(paths: readonly string[]): Steps<string[]> {
+    const damaged: string[] = [];
+    for (const path of paths) {
+      yield;
+      if (!isSound(path)) damaged.push(path);
+    }
+    return damaged;
+  }
+
+  forget(owner: string): void {
+    this.#worker.cache.forget(owner);
+  }
+
+  *#gather<State>(pass: Pass, create: (scan: Scan) => Accumulator<State>): Steps<State> {
+    const scan = new Scan(pass.job, this.#worker);
     const accumulator = create(scan);
-    for (const block of this.#ownBlocks) {
-      if (Atomics.load(stop, 0) === 1)
-        throw new FootfallError("cancelled", "The question was cancelled.", { kind: "busy" });
-      for (const batch of scan.batchesIn(block)) accumulator.add(batch, scan);
-      accumulator.endBlock?.();
+    for (const block of this.#worker.ownBlocks) {
+      throwIfStopped(pass);
+      accumulator.add(scan.listsIn(block), scan);
       yield;
     }
-    return { state: accumulator.state(), setAside: scan.setAside() };
+    return accumulator.state();
+  }
+}
+
+function throwIfStopped({ stop }: Stoppable): void {
+  if (Atomics.load(stop, 0) === 1) throw new FootfallError("cancelled", "The work was cancelled.", { kind: "busy" });
+}
+
+function* stoppable<Output>(steps: Steps<Output>, task: Stoppable): Steps<Output> {
+  try {
+    for (;;) {
+      throwIfStopped(task);
+      const step = steps.next();
+      if (step.done) return step.value;
+      yield;
+    }
+  } finally {
+    // Lets it close its files.
+    steps.return(undefined as Output);
   }
 }
 
@@ -134,12 +189,6 @@ function tallyFor({ plan }: Job, shown: ShownGroups, keepsAll: boolean): Tally<u
   const kernel = kernelFor(plan);
   if (typeof shown !== "number") return kernel.tally(plan, shown, keepsAll);
   return kernel.rankedTally?.(plan)?.(shown, keepsAll) as Tally<unknown>;
-}
-
-function combine(accumulator: Accumulator, { joins }: Job, shares: readonly Share[], scan: Scan): void {
-  // The joined people come first, because a merged state no longer knows which person it saw last.
-  if (joins.slots.length > 0) accumulator.add(scan.joinedBatch(shares.map(({ setAside }) => setAside)), scan);
-  for (const { state } of shares) accumulator.merge(state);
 }
 
 function finder({ plan }: Job, { focus, group }: PeopleWanted, scan: Scan): Accumulator<Float64Array> {

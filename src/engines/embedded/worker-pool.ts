@@ -54,29 +54,32 @@ export class WorkerPool {
     while (this.#threads.length < this.count) this.#threads.push(takeThread());
   }
 
-  runOnAll<Name extends TaskName>(task: Name, input: Input<Name>): Promise<Output<Name>[]> {
-    return Promise.all(Array.from({ length: this.count }, (_, thread) => this.runFor(thread, task, input)));
+  /** Even if one fails, it waits for all, since the others may be writing files. */
+  async runOnAll<Name extends TaskName>(task: Name, input: Input<Name>): Promise<Output<Name>[]> {
+    const outputs = Array.from({ length: this.count }, (_, thread) => this.#runOn(thread, task, input));
+    await Promise.allSettled(outputs);
+    return Promise.all(outputs);
   }
 
   runOnAny<Name extends TaskName>(task: Name, input: Input<Name>): Promise<Output<Name>> {
-    return this.runFor(this.#nextThread++, task, input);
+    return this.#runOn(this.#nextThread++ % this.count, task, input);
   }
 
-  async runFor<Name extends TaskName>(block: number, task: Name, input: Input<Name>): Promise<Output<Name>> {
-    const message: TaskMessage = { task, input, thread: block % this.count, settings: this.#settings };
+  async #runOn<Name extends TaskName>(thread: number, task: Name, input: Input<Name>): Promise<Output<Name>> {
+    const message: TaskMessage = { task, input, thread, settings: this.#settings };
     this.start();
     const reply: Reply = await this.#threads[message.thread].run(message);
     if ("error" in reply) throw new FootfallError(reply.error.code, reply.error.message, { kind: reply.error.kind });
     return reply.output as Output<Name>;
   }
 
-  /** Frees what the workers cached from a deleted base. A failure only leaves that to be evicted later. */
-  forget(basePath: string): void {
-    if (this.#threads.length > 0) this.runOnAll("forget", basePath).catch(() => {});
+  /** Frees what the workers cached under an id. A failure only leaves that to be evicted later. */
+  forget(owner: string): void {
+    if (this.#threads.length > 0) this.runOnAll("forget", owner).catch(() => {});
   }
 
   async close(): Promise<void> {
-    // An empty path matches every cache key. This also waits for a thread that is loading its modules: stopping one can abort Node 20.
+    // An empty id matches every cache key. This also waits for a thread that is loading its modules: stopping one can abort Node 20.
     if (this.#threads.length > 0) await this.runOnAll("forget", "").catch(() => {});
     for (const pool of this.#threads.splice(0))
       idleThreads.set(pool, setTimeout(() => idleThreads.delete(pool) && pool.destroy(), IDLE_MS).unref());

@@ -4,12 +4,10 @@ import { FootfallError } from "../../model/errors.ts";
 import { MemoryBudget } from "../kernels/memory-budget.ts";
 import { Cache } from "./scan/cache.ts";
 import { Tasks } from "./tasks.ts";
-import { type Steps, type TimeAccount, TimeSlicer } from "./time-slicer.ts";
+import { type Steps, TimeSlicer } from "./time-slicer.ts";
 import type { Reply, TaskMessage } from "./worker-pool.ts";
 
 const slicer = new TimeSlicer();
-/** A build is many tasks in a row, which together get the share of one question. */
-const building: TimeAccount = { usedMs: 0 };
 let current: { readonly setup: object; readonly tasks: Tasks } | undefined;
 
 export default async function run({ task, input, ...setup }: TaskMessage): Promise<Reply> {
@@ -18,7 +16,7 @@ export default async function run({ task, input, ...setup }: TaskMessage): Promi
     const output = budget.chargedFor(() => tasksFor(setup)[task](input as never));
     if (!isGeneratorObject(output)) return { output };
     const steps = withinBudget(output as Steps<unknown>, budget);
-    return { output: await slicer.run(steps, task === "encodeBlock" ? building : undefined) };
+    return { output: await slicer.run(steps) };
   } catch (error) {
     // A thrown error crosses threads without its own fields.
     if (error instanceof FootfallError)
@@ -31,7 +29,7 @@ function tasksFor(setup: Pick<TaskMessage, "thread" | "settings">): Tasks {
   if (current && isDeepStrictEqual(current.setup, setup)) return current.tasks;
   const { blocks, threads, cacheBytes } = setup.settings;
   const ownBlocks = [...Array(blocks).keys()].filter((block) => block % threads === setup.thread);
-  current = { setup, tasks: new Tasks({ blocks, cache: new Cache(cacheBytes / threads) }, ownBlocks) };
+  current = { setup, tasks: new Tasks({ blocks, ownBlocks, cache: new Cache(cacheBytes / threads) }) };
   return current.tasks;
 }
 

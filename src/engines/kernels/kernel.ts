@@ -15,8 +15,6 @@ export interface Selection {
   readonly amount?: Dimension;
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
   readonly compared?: readonly Dimension[];
-  /** Set if the kernel reads it only for people who are in one of the lists without this flag. */
-  readonly isFollower?: boolean;
   readonly thinning?: Thinning | undefined;
 }
 
@@ -30,10 +28,8 @@ export interface KeyCodec {
 
 /** Adds up the blocks of one thread. The states of all threads are then merged into a fresh one. */
 export interface Accumulator<State = unknown> {
-  /** The lists are in the order of the kernel's selections. All of a person's rows come in one call. */
+  /** Takes one block, which is a fair sample of people. The lists are in the order of the kernel's selections. */
   add(lists: readonly Timelines[], codec: KeyCodec): void;
-  /** Called after each block. A whole block is a fair sample of people, and the lists of one `add` are not. */
-  endBlock?(): void;
   state(): State;
   merge(state: State): void;
 }

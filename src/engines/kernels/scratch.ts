@@ -35,6 +35,19 @@ export function scratchWords(length: number): Uint32Array {
   return new Uint32Array(space, offset, length);
 }
 
+export function scratchBytes(length: number): Uint8Array {
+  const offset = reserve(8 * Math.ceil(length / 8));
+  return new Uint8Array(space, offset, length);
+}
+
+/** Frees the arrays that `work` takes, and no earlier ones. */
+export function withScratch(work: () => void): void {
+  const [usedBefore, givenBefore] = [used, given.length];
+  work();
+  for (const bytes of given.splice(givenBefore)) bytes.fill(0xff);
+  used = usedBefore;
+}
+
 function reserve(bytes: number): number {
   if (used + bytes > space.byteLength) {
     space = new ArrayBuffer(2 * (used + bytes));

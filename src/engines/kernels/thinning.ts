@@ -2,7 +2,7 @@ import { DAY_MS, HOUR_MS } from "../../model/duration.ts";
 
 /**
  * Says that the kernel needs only one of a person's rows in each grain of time, such as a day. The scan may drop the
- * others, but need not: it keeps them all where the selection reads an event property.
+ * others, but need not: it keeps them all where an event property comes beside the times.
  */
 export interface Thinning {
   readonly keeps: "first" | "last";

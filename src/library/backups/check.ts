@@ -56,7 +56,7 @@ export async function checkFolder(folder: LockedFolder, signal?: AbortSignal): P
         const { eventFiles, damage } = await verifyEventFiles(catalog, signal);
         checked.files += eventFiles.length;
         checked.damaged.push(...damage.map(({ file, problem }) => ({ file, problem })));
-        checked.discarded.push(...((await engine.verifyIndex?.()) ?? []));
+        checked.discarded.push(...((await engine.index?.verify()) ?? []));
       });
     } catch (error) {
       const problem = error instanceof FootfallError && CATALOG_PROBLEMS[error.code];

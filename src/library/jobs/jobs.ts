@@ -8,7 +8,7 @@ import type { ProjectJob } from "./job-runner.ts";
 export function serverJobs(folder: Folder, compactEveryMs: number, log: Logger): ProjectJob[] {
   return [
     compactionJob(folder, compactEveryMs, log),
-    ...(folder.lake ? [publishingJob(folder, folder.lake.everyMs, log)] : []),
+    folder.lake ? publishingJob(folder, folder.lake.everyMs, log) : indexingJob(folder, log),
     banditJob(log),
   ];
 }
@@ -29,6 +29,22 @@ export function compactionJob({ upkeep }: Folder, everyMs: number, log: Logger):
     async run(project, { signal }) {
       const done = await project.compactSparingly(signal);
       if (done.sealedEvents + done.mergedSegments > 0) log.info({ project: project.name, ...done }, "compacted");
+    },
+  };
+}
+
+/** Builds the index before questions need it: after a start, an import or a removal. */
+function indexingJob({ upkeep }: Folder, log: Logger): ProjectJob {
+  const isFailing = (name: string): boolean => upkeep.isFailing(name, "indexing");
+  return {
+    name: "indexing",
+    checkEveryMs: SECOND_MS / 4,
+    isDue: ({ projectName, sinceRunMs }) => isFailing(projectName) && sinceRunMs >= MINUTE_MS,
+    // A project that cannot be opened is reported as such already.
+    poll: async (project) => !isFailing(project.name) && project.needsIndexing().catch(() => false),
+    async run(project, { signal }) {
+      await project.indexAhead(signal);
+      log.debug({ project: project.name }, "indexed");
     },
   };
 }

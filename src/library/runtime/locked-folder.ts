@@ -161,7 +161,7 @@ export class LockedFolder {
   }
 
   async #open(name: string, runningCalls: OpenProject["runningCalls"]): Promise<OpenProject> {
-    const { tuning, questionMs } = this.#settings;
+    const { tuning, questionMs, cacheBytes } = this.#settings;
     const store = await this.#openStore(name);
     try {
       // A folder that was restored without its lake has every event file on this disk.
@@ -169,7 +169,7 @@ export class LockedFolder {
       const settings = this.lake;
       // Loaded on use, as most folders have no lake.
       const lake = settings && (await (await import("../../lake/engine.ts")).LakeEngine.open(store, name, settings));
-      const engine = lake ?? (await EmbeddedEngine.open(store.catalog, this.#workers, tuning.foldRows));
+      const engine = lake ?? (await EmbeddedEngine.open(store.catalog, this.#workers, { ...tuning, cacheBytes }));
       // On a full disk the project must open anyway. The next compaction tries again.
       await wipeIfDue({ store, engine }).catch((error) =>
         needsReopening(error) ? Promise.reject(error) : this.data.upkeep.failed(name, "wiping", error),

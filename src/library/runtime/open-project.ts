@@ -20,7 +20,7 @@ export interface OpenProject {
 export function wipeIfDue({ store, engine }: Pick<OpenProject, "store" | "engine">): Promise<void> {
   return wipe(
     store,
-    async () => engine.dropOldIndex?.(),
+    async () => engine.index?.wipe(),
     () => resetRollupFile(store.catalog),
   );
 }

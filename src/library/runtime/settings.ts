@@ -19,8 +19,10 @@ export interface FolderOptions {
     readonly blocks?: number;
     /** The size that event files are merged up to. */
     readonly segmentRows?: number;
-    /** The least size at which the index's delta is folded into its base. */
+    /** The least size at which the index's log is folded into its files. */
     readonly foldRows?: number;
+    /** About how many rows of the index are read at a time. */
+    readonly pageRows?: number;
     /** What all projects' catalogs, imports and index builds may use before they spill to disk. Default: a quarter of the memory. */
     readonly sqlMemoryBytes?: number;
     /** A project that gets no call for so long is closed. Default: ten minutes. */
@@ -41,6 +43,7 @@ const settingsSchema = z.strictObject({
       blocks: positive.max(4_096).default(64),
       segmentRows: positive.default(5_000_000),
       foldRows: z.number().min(0).default(100_000),
+      pageRows: positive.default(16_384),
       sqlMemoryBytes: positive.default(quarterOfMemory),
       idleMs: positive.max(7 * DAY_MS).default(10 * MINUTE_MS),
     })

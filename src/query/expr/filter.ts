@@ -82,6 +82,11 @@ export function requiredTests(filter: Filter): Test[] {
   return foldFilter<Test[]>(filter, { test: (test) => [test], all: (parts) => parts.flat(), not: () => [] });
 }
 
+/** The parts of a filter that must all pass. */
+export function conjunctsOf(filter: Filter): PropertyFilter[] {
+  return "all" in filter ? filter.all.flatMap(conjunctsOf) : [filter];
+}
+
 export function isRangeOp(op: Op): op is RangeOp {
   return RANGE_OPS.some((one) => one === op);
 }

@@ -11,7 +11,7 @@ import { countFacts, describeUndoLosses } from "../imports/describe.ts";
 import { findSharedFiles, type ImportRecord, listImports } from "../imports/import-log.ts";
 import { SharedRowTransfer } from "../overlap/transfer.ts";
 import { IS_DISPLACED } from "../removal/displaced-events.ts";
-import { noteRemoval, recountRows } from "../removal/epochs.ts";
+import { noteRemoval, noteRemovalScope, recountRows } from "../removal/epochs.ts";
 import { EventFileMoves, NOWHERE, placeOf, STORED } from "../removal/event-file-moves.ts";
 import { admitUncoveredRepeats, findCoveredRepeats } from "../removal/uncovered-repeats.ts";
 import type { Store } from "../store.ts";
@@ -217,7 +217,10 @@ class Undo {
     // A backfill whose trash was emptied no longer covers what an earlier deletion brings back either.
     await db.run(sql`update deletions set state = 'undone' where ${this.#isOfImport} and state = 'final'`);
     state.identityRevision = state.revision;
+    const rowsBefore = state.rowCount;
     await noteRemoval(commit, times && (await admitUncoveredRepeats(commit, times)));
+    if (!this.#restoration && !this.#transfer && state.rowCount === rowsBefore)
+      await noteRemovalScope(commit, sql`select ${this.#importId}, null`);
     await recountRows(commit);
     return true;
   }

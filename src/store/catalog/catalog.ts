@@ -37,6 +37,8 @@ export interface NumberedLink {
 
 export interface OwnedFact {
   readonly actor: number;
+  /** Of its row. A write has one for each property, and they are numbered in order from this. */
+  readonly seq: number;
   readonly fact: Event | ProfileWrite;
 }
 

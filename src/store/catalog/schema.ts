@@ -57,6 +57,7 @@ export const CATALOG_SCHEMA = sql`
   create table if not exists offsets (revision bigint, topic varchar, partition integer, next varchar);
 
   create table if not exists removals (revision bigint, ended_epoch varchar, start_time bigint, end_time bigint);
+  create table if not exists removal_scopes (revision bigint, batch integer, actor uinteger);
   create table if not exists unwiped (revision bigint);
   create table if not exists documents (kind varchar, id varchar, version integer, json varchar);
 

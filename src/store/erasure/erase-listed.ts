@@ -7,7 +7,7 @@ import type { Snapshot } from "../catalog/snapshot.ts";
 import { readState, type State, within } from "../catalog/state.ts";
 import { wordsOfEvents } from "../catalog/vocabulary.ts";
 import type { Connection } from "../duckdb/database.ts";
-import { noteRemoval } from "../removal/epochs.ts";
+import { noteRemoval, noteRemovalScope } from "../removal/epochs.ts";
 import { EventFileMoves } from "../removal/event-file-moves.ts";
 import { countLosses, recountImports } from "../removal/import-counts.ts";
 import { StayingEvents } from "../removal/staying-events.ts";
@@ -178,6 +178,7 @@ async function deleteFacts(commit: Commit, losses: Losses): Promise<ErasedCounts
   state.rowCount -= events + writes;
   state.identityRevision = state.revision;
   await noteRemoval(commit, spanOf([losses.sealed, late].filter(({ count }) => count > 0)));
+  await noteRemovalScope(commit, sql`select null, id from erased where id is not null`);
   await db.append("unwiped", [[state.revision]]);
   return counts;
 }

@@ -6,12 +6,12 @@ import type { Store } from "../store.ts";
 // until those are gone too, so a crash cannot leave the job half done.
 
 /**
- * Does nothing unless an erasure has left something. `dropIndex` deletes the index from before the erasure, and
- * `dropRollups` the rollups' cells, at a moment when nobody reads them.
+ * Does nothing unless an erasure has left something. `wipeIndex` clears the people out of the index, and
+ * `dropRollups` deletes the rollups' cells, at a moment when nobody reads them.
  */
 export async function wipe(
   store: Store,
-  dropIndex: () => Promise<void>,
+  wipeIndex: () => Promise<void>,
   dropRollups: () => Promise<void>,
 ): Promise<void> {
   const { catalog } = store;
@@ -20,7 +20,7 @@ export async function wipe(
   if (!(await needsWiping())) return;
   await store.exclusively(async () => {
     if (!(await needsWiping())) return;
-    await dropIndex();
+    await wipeIndex();
     await copyCatalog(catalog, async (copy) => {
       await dropRollups();
       await copy.run(sql`delete from unwiped`);

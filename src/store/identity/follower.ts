@@ -31,31 +31,26 @@ export class IdentityFollower {
   }
 
   /**
-   * Applies the next live commit without a query, and returns the slots of the people that it joined. Returns
-   * `undefined` if only the stored links can tell, because a link may displace another or was once removed. `follow`
-   * then catches up.
+   * Applies the next live commit without a query, and returns the ids whose person may have changed. Returns `undefined`
+   * if only the stored links can tell, because two links tie or one was once removed. `follow` then catches up.
    */
   advance(state: State, { idHashes, links, merges }: LiveFacts): number[] | undefined {
     if (!this.#known) return undefined;
     const { people, idsWithRemovals } = this.#known;
-    const joined: number[] = [];
-    const noteJoin = (a: number, b: number): void => {
-      if (people.slotOf(a) !== people.slotOf(b)) joined.push(people.slotOf(a), people.slotOf(b));
-    };
+    let isSure = !merges.some(([low]) => idsWithRemovals.has(low));
     people.addIds(idHashes);
-    for (const { fromId, toId, time } of links) {
-      if (people.outranks(fromId, toId, time)) continue;
-      if (people.isFollowing(fromId) || idsWithRemovals.has(fromId)) return undefined;
-      noteJoin(fromId, toId);
-      people.follow([fromId], [toId], [time]);
-    }
-    for (const [low, high] of merges) {
-      if (idsWithRemovals.has(low)) return undefined;
-      noteJoin(low, high);
-      people.merge(low, high);
-    }
+    const changed = people.changesOf(() => {
+      for (const { fromId, toId, time } of links) {
+        const followed = people.linkOf(fromId);
+        if (followed && (followed.time < time || (followed.time === time && followed.target === toId))) continue;
+        if (followed?.time === time || idsWithRemovals.has(fromId)) isSure = false;
+        else people.follow([fromId], [toId], [time]);
+      }
+      if (isSure) for (const [low, high] of merges) people.merge(low, high);
+    });
+    if (!isSure) return undefined;
     this.#known = { people, state, idsWithRemovals };
-    return joined;
+    return changed;
   }
 
   async #catchUp(db: Connection, state: State): Promise<Known> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
 import type { Commit } from "../catalog/catalog.ts";
 import type { State } from "../catalog/state.ts";
@@ -16,9 +16,42 @@ export async function noteRemoval({ db, state }: Commit, times: Range | null): P
 
 /** The times of the events removed since an earlier state; `null` if that state is not in this catalog's history. */
 export async function removedSince(db: Connection, earlier: State, now: State): Promise<Range[] | null> {
-  if (earlier.epoch === now.epoch) return [];
-  const removals = await db.urgent.rows<Range & { epoch: string }>(sql`
-    select ended_epoch as epoch, start_time as start, end_time as "end" from removals
+  return earlier.epoch === now.epoch ? [] : removalsSince(db, earlier);
+}
+
+/**
+ * In a commit that removes all the events of an import, or of some ids, and changes no other event. `scope` selects
+ * `batch, actor`, with one of them NULL. The index then need not read the removal's times again.
+ */
+export async function noteRemovalScope({ db, state }: Commit, scope: Sql): Promise<void> {
+  await db.run(sql`insert into removal_scopes select ${state.revision}, * from (${scope})`);
+}
+
+/** All events of some imports and some ids have gone, and those of some times may have changed in any way. */
+export interface Removed {
+  readonly batches: readonly number[];
+  readonly ids: readonly number[];
+  readonly times: readonly Range[];
+}
+
+/** For a state of an earlier epoch. It is `null` if that state is not in this catalog's history. */
+export async function removedRowsSince(db: Connection, earlier: State): Promise<Removed | null> {
+  const removals = await removalsSince(db, earlier);
+  if (!removals) return null;
+  const scopes = await db.urgent.rows<{ revision: number; batch: number | null; actor: number | null }>(
+    sql`from removal_scopes where revision > ${earlier.revision}`,
+  );
+  const scoped = new Set(scopes.map(({ revision }) => revision));
+  return {
+    batches: scopes.flatMap(({ batch }) => batch ?? []),
+    ids: scopes.flatMap(({ actor }) => actor ?? []),
+    times: removals.filter(({ revision }) => !scoped.has(revision)).map(({ start, end }) => ({ start, end })),
+  };
+}
+
+async function removalsSince(db: Connection, earlier: State): Promise<(Range & { revision: number })[] | null> {
+  const removals = await db.urgent.rows<Range & { epoch: string; revision: number }>(sql`
+    select ended_epoch as epoch, revision, start_time as start, end_time as "end" from removals
     where revision > ${earlier.revision} order by revision`);
   return removals[0]?.epoch === earlier.epoch ? removals.filter(({ start, end }) => start < end) : null;
 }

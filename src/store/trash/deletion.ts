@@ -126,7 +126,7 @@ export class Deletion {
     await applyWordRemoval(db, sql`old_writers`);
     await applyLinkRemoval(commit);
     await applyImportLosses(db);
-    // A new epoch makes the index rebuild, which a backfill of empty days can avoid.
+    // A new epoch makes every cache catch up, which a backfill of empty days can avoid.
     if (facts === 0) return id;
     state.identityRevision = state.revision;
     await noteRemoval(commit, this.#times && (await admitUncoveredRepeats(commit, this.#times)));

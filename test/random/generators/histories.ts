@@ -13,7 +13,7 @@ const settings = fields({
     blocks: fc.constantFrom(1, 2, 2, 3, 3, 8, undefined),
     segmentRows: sometimes(60, fc.constantFrom(8, 40)),
     foldRows: fc.constantFrom(1, 20, 1_000_000, 1_000_000),
-  }),
+  }).map((tuning) => ({ ...tuning, pageRows: tuning.foldRows === 20 ? 1 : 6 })),
 });
 
 export const action = (type, rest) => fields({ type: fc.constant(type), ...rest });

@@ -1,76 +1,88 @@
-import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import pLimit from "p-limit";
+import type { PackedTexts } from "../../../identity/numbering.ts";
 import type { State } from "../../../store/catalog/state.ts";
-import { byList, EXTRA_SECTIONS, type Part, partPath, sectionCount } from "./parts.ts";
-import { readSection } from "./section-file.ts";
+import { blockFileNames } from "../blocks/block-files.ts";
+import type { KeyPart, KeySpan } from "../blocks/keys.ts";
+import { readSections } from "../blocks/section-file.ts";
+import type { Field } from "../scan/job.ts";
+import type { View } from "../views/follower.ts";
+import type { WorkerPool } from "../worker-pool.ts";
+import type { StoredNames } from "./name-codes.ts";
 
-/**
- * A folder of index files that all show the rows up to `state`, and the people as they were then. Each file is built
- * when a question first needs it, and never changes.
- */
-export class Base {
-  readonly path: string;
+/** Raise it whenever the files change their layout or meaning. An index of another version is built anew. */
+const INDEX_VERSION = 3;
+const MANIFEST = "base";
+
+/** What an index has on disk: the rows up to one commit, under the slots that people had then. It never changes. */
+export interface Base {
   readonly state: State;
-  /** The slot of each id. */
-  readonly slots: Uint32Array;
-  readonly #built = new Set<string>();
-  readonly #builds = pLimit(1);
+  readonly filing: { readonly slots: Uint32Array; readonly hasRows: Uint8Array };
+  readonly names: StoredNames;
+  readonly keyParts: readonly KeyPart[];
+  /** They cover every row. */
+  readonly keys: readonly KeySpan[];
+  readonly stems: readonly (string | null)[];
+  readonly columns: readonly StoredColumn[];
+}
 
-  constructor(path: string, state: State, slots: Uint32Array) {
-    this.path = path;
-    this.state = state;
-    this.slots = slots;
-  }
+export interface StoredColumn {
+  readonly id: string;
+  readonly field: Field;
+  readonly pending: readonly KeySpan[];
+  readonly textsFile: string | null;
+}
 
-  /** Has `build` make the parts that are missing. It gets those of one list at a time, which share a sort. */
-  async require(parts: readonly Part[], build: (parts: Part[]) => Promise<void>): Promise<void> {
-    for (const wanted of byList(parts.filter((part) => !this.#has(part)))) {
-      await this.#builds(async () => {
-        const missing = wanted.filter((part) => !this.#has(part));
-        if (missing.length > 0) await build(missing);
-      });
-    }
-  }
+export function emptyBase({ state, slots }: View, blocks: number): Base {
+  const [filing, stems] = [{ slots, hasRows: new Uint8Array(slots.length) }, new Array(blocks).fill(null)];
+  return { state, filing, names: { list: [], hasAll: false }, keyParts: [], keys: [], stems, columns: [] };
+}
 
-  /** The parts that questions have needed so far, in this process or an earlier one. */
-  async builtParts(blocks: number): Promise<Part[]> {
-    return (await this.#partPaths()).flatMap((path) => {
-      try {
-        const bytes = readSection(path, sectionCount(blocks), blocks + EXTRA_SECTIONS.part);
-        return JSON.parse(Buffer.from(bytes).toString());
-      } catch {
-        // A damaged file is simply not carried over.
-        return [];
-      }
-    });
-  }
+export function hasRows({ stems }: Base): boolean {
+  return stems.some((stem) => stem !== null);
+}
 
-  async damagedPaths(blocks: number): Promise<string[]> {
-    const damaged: string[] = [];
-    for (const path of await this.#partPaths()) {
-      try {
-        for (let section = 0; section < sectionCount(blocks); section++) {
-          readSection(path, sectionCount(blocks), section);
-          await nextTurn();
-        }
-      } catch {
-        damaged.push(path);
-      }
-    }
-    return damaged;
-  }
+export function fileNamesOf(base: Base): string[] {
+  const ids = base.columns.map(({ id }) => id);
+  return [
+    ...base.stems.flatMap((stem) => (stem === null ? [] : blockFileNames(stem, ids))),
+    ...base.columns.flatMap(({ textsFile }) => textsFile ?? []),
+  ];
+}
 
-  async #partPaths(): Promise<string[]> {
-    const files = await readdir(this.path).catch(() => []);
-    return files.filter((file) => /\.(times|codes|numbers)$/.test(file)).map((file) => join(this.path, file));
+/** `undefined` if there is none that fits. It is only a cache, so that includes a damaged one. */
+export function readBase(folder: string, blocks: number): Base | undefined {
+  try {
+    const [json, slots, hasRows] = readSections(join(folder, MANIFEST));
+    const { version, ...base } = JSON.parse(Buffer.from(json).toString());
+    if (version !== INDEX_VERSION || base.stems.length !== blocks) return undefined;
+    return { ...base, filing: { slots: new Uint32Array(slots.buffer), hasRows } };
+  } catch {
+    return undefined;
   }
+}
 
-  #has(part: Part): boolean {
-    const path = partPath(this.path, part);
-    if (!this.#built.has(path) && existsSync(path)) this.#built.add(path);
-    return this.#built.has(path);
-  }
+/** Its other files must be there already. */
+export async function writeBase(folder: string, { filing, ...base }: Base, workers: WorkerPool): Promise<void> {
+  const [path, json] = [join(folder, MANIFEST), JSON.stringify({ version: INDEX_VERSION, ...base })];
+  const sections = [new TextEncoder().encode(json), filing.slots, filing.hasRows];
+  await mkdir(folder, { recursive: true });
+  await workers.runOnAny("writeSections", { path: `${path}.draft`, sections });
+  await rename(`${path}.draft`, path);
+}
+
+export function readTexts(folder: string, file: string): PackedTexts {
+  const [ends, bytes] = readSections(join(folder, file));
+  return { ends: new Uint32Array(ends.buffer), bytes };
+}
+
+export function writeTexts(folder: string, file: string, texts: PackedTexts, workers: WorkerPool): Promise<void> {
+  return workers.runOnAny("writeSections", { path: join(folder, file), sections: [texts.ends, texts.bytes] });
+}
+
+/** Deletes every file that none of these has. No file may be being written. */
+export async function deleteOtherFiles(folder: string, bases: readonly Base[]): Promise<void> {
+  const kept = new Set([MANIFEST, ...bases.flatMap(fileNamesOf)]);
+  for (const file of await readdir(folder).catch(() => []))
+    if (!kept.has(file)) await rm(join(folder, file), { recursive: true, force: true });
 }

@@ -1,29 +1,139 @@
+import { hash, randomUUID } from "node:crypto";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import sql from "sql-template-tag";
-import { type EventRows, PROFILE_WRITES } from "../../../store/catalog/event-rows.ts";
-import { within } from "../../../store/catalog/state.ts";
-import { type Connection, integer } from "../../../store/duckdb/database.ts";
-import { numberColumn } from "../../../store/duckdb/number-columns.ts";
+import { Numbering } from "../../../identity/numbering.ts";
+import { haveSameFacts, type State, within } from "../../../store/catalog/state.ts";
+import type { Connection } from "../../../store/duckdb/database.ts";
+import { forEachId, numberColumn } from "../../../store/duckdb/number-columns.ts";
 import { createMembers } from "../../../store/identity/ids.ts";
-import { currentValues, profileWrites } from "../../readers/write-fold.ts";
-import type { Coverage } from "./parts.ts";
+import { currentValues, isAmong } from "../../readers/write-fold.ts";
+import { readSections } from "../blocks/section-file.ts";
+import type { ValuesBySlot } from "../scan/job.ts";
+import type { View } from "../views/follower.ts";
+import type { IndexContext } from "./person-index.ts";
+import { readCodes } from "./read-values.ts";
+
+const MOST_KEPT = 16;
+
+/** Everyone's value of a property at one commit, with the slot that each id had then. */
+interface Known {
+  readonly state: State;
+  readonly slots: Uint32Array;
+  readonly codes: Uint32Array;
+  readonly dictionary: Numbering;
+  readonly textsId: string;
+}
 
 /**
- * The rows of a `computed` list. A sum or an edited list is in no dictionary of written texts, so DuckDB folds the writes.
- * A base has everyone's value at time 0. A log has it at time 1, so that it wins, for those whose value may have changed.
+ * The person properties that operations change. A sum or an edited list is no text that was written, so DuckDB folds
+ * the writes: once for everyone, and then for those who have changed since.
  */
-export async function computedValues(db: Connection, property: string, coverage: Coverage): Promise<EventRows> {
-  const { state, slots, beyond } = coverage;
-  const writes = profileWrites(state, [property]);
-  const isWanted = new Uint8Array(slots.length);
-  const writers = sql`select distinct actor from ${writes} where ${beyond ? sql`not ${within(beyond.base)}` : sql`true`}`;
-  for await (const chunk of db.chunks(writers))
-    for (const id of numberColumn(chunk, 0, Uint32Array)) isWanted[slots[id]] = 1;
-  for (const ids of beyond ? [beyond.staleIds, beyond.joined] : []) for (const id of ids) isWanted[slots[id]] = 1;
-  const people = slots.filter((_, id) => isWanted[id] === 1);
-  await createMembers(db, slots, people);
-  await db.run(sql`
-    create temp table computed as
-    select 0 as batch, root as seq, root as actor, ${integer(beyond ? 1 : 0)} as time, text, number, kind
-    from (select distinct root from members) left join ${await currentValues(db, state, [property])} using (root)`);
-  return { ...PROFILE_WRITES, from: sql`computed` };
+export class ComputedValues {
+  readonly #folder: string;
+  readonly #context: IndexContext;
+  readonly #known = new LRUCache<string, Known>({ max: MOST_KEPT });
+  readonly #turns = pLimit(1);
+
+  constructor(folder: string, context: IndexContext) {
+    this.#folder = folder;
+    this.#context = context;
+  }
+
+  at(view: View, property: string, signal?: AbortSignal): Promise<ValuesBySlot> {
+    return this.#turns(async () => {
+      const earlier = this.#known.get(property) ?? this.#load(property, view.state);
+      const isCurrent = earlier && haveSameFacts(earlier.state, view.state);
+      const known = isCurrent ? earlier : await this.#compute(view, property, earlier, signal);
+      this.#known.set(property, known);
+      return { codes: known.codes, texts: { id: known.textsId, ...known.dictionary.texts } };
+    });
+  }
+
+  wipe(): Promise<void> {
+    return this.#turns(() => {
+      this.#known.clear();
+      return rm(this.#folder, { recursive: true, force: true });
+    });
+  }
+
+  async #compute(view: View, property: string, known: Known | undefined, signal?: AbortSignal): Promise<Known> {
+    const [{ state, slots }, { views, mostTextBytes, foldRows }] = [view, this.#context];
+    // Sums that have moved on leave their texts behind.
+    const earlier = known?.state.epoch === state.epoch && known.dictionary.size <= 2 * slots.length ? known : undefined;
+    const { dictionary, textsId } = earlier ?? { dictionary: new Numbering(), textsId: randomUUID() };
+    const codes = new Uint32Array(new SharedArrayBuffer(4 * slots.length));
+    codes.set(earlier?.codes.subarray(0, slots.length) ?? []);
+    const changed = await views.readFor(
+      state,
+      async ({ db }) => {
+        const people = await changedPeople(db, view, property, earlier);
+        if (people.length === 0) return 0;
+        for (const slot of people) codes[slot] = 0;
+        await createMembers(db, slots, people);
+        await db.run(sql`create temp table computed as from ${await currentValues(db, state, [property])}`);
+        const wanted = { values: sql`computed`, places: sql`root::uinteger`, dictionary, mostTextBytes };
+        await readCodes(db, wanted, (chunk, values) => {
+          for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
+        });
+        return people.length;
+      },
+      signal,
+    );
+    const computed = { state, slots, codes, dictionary, textsId };
+    // It is only a cache, and the answer does not need it.
+    if (changed > foldRows / 10) await this.#save(property, computed).catch(() => {});
+    return computed;
+  }
+
+  async #save(property: string, { state, slots, codes, dictionary }: Known): Promise<void> {
+    const [path, { ends, bytes }] = [this.#pathOf(property), dictionary.texts];
+    const sections = [new TextEncoder().encode(JSON.stringify(state)), slots, codes, ends, bytes];
+    await mkdir(this.#folder, { recursive: true });
+    await this.#context.workers.runOnAny("writeSections", { path: `${path}.draft`, sections });
+    await rename(`${path}.draft`, path);
+  }
+
+  #load(property: string, now: State): Known | undefined {
+    try {
+      const [json, slots, codes, ends, bytes] = readSections(this.#pathOf(property));
+      const state: State = JSON.parse(Buffer.from(json).toString());
+      const words = ({ buffer }: Uint8Array): Uint32Array => new Uint32Array(buffer);
+      const dictionary = new Numbering({ ends: words(ends), bytes });
+      if (state.revision > now.revision) return undefined;
+      return { state, slots: words(slots), codes: words(codes), dictionary, textsId: randomUUID() };
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Names are users' text, so files are named by their hash. */
+  #pathOf(property: string): string {
+    return join(this.#folder, hash("sha256", property).slice(0, 32));
+  }
+}
+
+/** The slots of those who have a write in only one of the two states, or who have gained or lost an id. */
+async function changedPeople(
+  db: Connection,
+  view: View,
+  property: string,
+  other: Known | undefined,
+): Promise<number[]> {
+  const { state, slots } = view;
+  const changed = new Uint8Array(slots.length);
+  const isNew = other ? sql`${within(state)} <> ${within(other.state)}` : within(state);
+  const writers = sql`select distinct actor from profile_writes where ${isNew} and ${isAmong(sql`${["", property]}`)}`;
+  await forEachId(db, writers, (id) => {
+    if (id < slots.length) changed[slots[id]] = 1;
+  });
+  for (let id = 1; other && id < Math.max(slots.length, other.slots.length); id++) {
+    const [now, then] = [slots[id] ?? id, other.slots[id] ?? id];
+    if (now !== then) for (const member of [id, then]) if (member < slots.length) changed[slots[member]] = 1;
+  }
+  const people: number[] = [];
+  for (let slot = 1; slot < changed.length; slot++) if (changed[slot] === 1) people.push(slot);
+  return people;
 }

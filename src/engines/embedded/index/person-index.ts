@@ -1,257 +1,230 @@
 import { randomUUID } from "node:crypto";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { FootfallError } from "../../../model/errors.ts";
-import type { Catalog, CommitListener } from "../../../store/catalog/catalog.ts";
 import type { Snapshot } from "../../../store/catalog/snapshot.ts";
-import { readState, type State } from "../../../store/catalog/state.ts";
-import { readEventNames } from "../../../store/catalog/vocabulary.ts";
-import { sortableBytes } from "../../../store/event-files/write.ts";
-import { IdentityFollower } from "../../../store/identity/follower.ts";
-import { readInEpoch, type ViewSource } from "../../readers/view.ts";
+import type { State } from "../../../store/catalog/state.ts";
+import type { IndexProgress } from "../../project-engine.ts";
+import type { ViewSource } from "../../readers/view.ts";
+import type { BlockFiles, Removal } from "../blocks/block-files.ts";
+import { type KeySpan, partOf, RowKeys } from "../blocks/keys.ts";
+import { type Contents, type Field, fieldKey, type IndexedField, type IndexSnapshot } from "../scan/job.ts";
 import type { WorkerPool } from "../worker-pool.ts";
-import { Base } from "./base.ts";
-import { recoverBase, saveBase } from "./base-file.ts";
-import { buildParts } from "./builder.ts";
-import type { LogReader } from "./delta.ts";
-import { ListLog, type LogRows } from "./list-log.ts";
-import { ListSql, TEXTS_TOO_LARGE } from "./list-sql.ts";
-import { Names } from "./names.ts";
-import { byList, listKey, type Part } from "./parts.ts";
-import { Present, type Sighted, type View } from "./present.ts";
+import { type Base, deleteOtherFiles, hasRows, readTexts } from "./base.ts";
+import { Filing } from "./filing.ts";
+import { Log } from "./log.ts";
+import { NameCodes } from "./name-codes.ts";
+import { PropertyColumn } from "./property-column.ts";
+import type { Source } from "./sources.ts";
 
-/** A delta is folded once it passes `foldRows` and this share of its base, so that folding costs little per event. */
+export interface IndexSettings {
+  /** The least size at which a log is folded into the files. */
+  readonly foldRows: number;
+  readonly pageRows: number;
+  readonly cacheBytes: number;
+}
+
+/** What the indexes of a project share. */
+export interface IndexContext extends IndexSettings {
+  readonly workers: WorkerPool;
+  readonly views: ViewSource;
+  /** Of the properties' different texts. */
+  readonly mostTextBytes: number;
+  readonly scratchPath: string;
+}
+
+/** An index as of one commit. Its files stay until it is released. */
+export interface Pinned {
+  readonly base: Base;
+  /** `undefined` if the index lacked some of that. */
+  snapshotOf(contents: Contents): IndexSnapshot | undefined;
+  release(): void;
+}
+
+/** A log is folded at this share of the store's rows, so that folding costs little for each. */
 const FOLD_SHARE = 0.03;
-/** A delta is in memory, so past this it is given up for a new base, as it is when it outgrows the old one. */
-const MOST_DELTA_ROWS = 50_000_000;
-const READERS_POLL_MS = 20;
-const REST_AFTER_FAILURE_MS = 60_000;
+/** A log may have a row for so many bytes of the cache. With its part from before the last fold, that takes about half. */
+const CACHE_BYTES_PER_LOG_ROW = 256;
+const MOST_COLUMNS = 32;
 
-/** Gives questions views of the current facts, folds the delta into a new base, and deletes those that nobody reads any more. */
-export class PersonIndex implements ViewSource {
-  readonly #catalog: Catalog;
-  readonly #workers: WorkerPool;
-  readonly #foldRows: number;
-  readonly #identity = new IdentityFollower();
-  readonly #turns = pLimit(1);
-  readonly #folds = pLimit(1);
+/**
+ * The main thread's part of one index: the base on disk, and the log of what has happened since. `catch-up.ts` adds to
+ * the log, `fold.ts` moves the log into the base, and `fill.ts` adds properties to both.
+ */
+export class PersonIndex {
+  readonly source: Source;
+  readonly folder: string;
+  readonly context: IndexContext;
+  readonly log = new Log();
+  readonly filing: Filing;
+  readonly names: NameCodes;
+  readonly keys: RowKeys;
+  /** By `fieldKey`. */
+  readonly columns = new Map<string, PropertyColumn>();
+  /** The properties whose texts are too large for a dictionary. */
+  readonly refused = new Set<string>();
+  /** The lock for whatever writes files. Questions go on meanwhile. */
+  readonly rewrites: LimitFunction = pLimit(1);
+  /** Set to 1 on closing. It is shared memory, so the workers see it and stop. */
+  readonly stop = new Int32Array(new SharedArrayBuffer(4));
+  state: State;
+  /** They cover every row, in the base and in the log. */
+  keySpans: readonly KeySpan[];
+  base: Base;
+  /** The position in the log that the base is true for. */
+  foldedAt = 0;
+  /** What the store has lost since. The log has lost it already. */
+  removals: readonly Removal[] = [];
+  progress: IndexProgress | undefined;
   readonly #closing = new AbortController();
-  readonly #readers = new Map<Base, number>();
-  #base: Base | undefined;
-  /** Missing when the next question has to look at the catalog. */
-  #present: Present | undefined;
-  /** The commits that come during such a look. */
-  #missed: Parameters<CommitListener>[] | undefined;
-  #restsUntil = 0;
+  readonly #pins = new Set<{ readonly base: Base; readonly position: number }>();
+  #generation = randomUUID();
 
-  private constructor(catalog: Catalog, workers: WorkerPool, foldRows: number, base: Base | undefined) {
-    this.#catalog = catalog;
-    this.#workers = workers;
-    this.#foldRows = foldRows;
-    this.#base = base;
-    if (base) this.#readers.set(base, 0);
-    catalog.listen((state, live) => this.#hear(state, live));
-  }
-
-  static async open(catalog: Catalog, workers: WorkerPool, foldRows: number): Promise<PersonIndex> {
-    const base = await recoverBase(join(catalog.path, "index"), workers.blocks, catalog.state);
-    return new PersonIndex(catalog, workers, foldRows, base);
-  }
-
-  /** Gives `work` a view with every commit so far, and keeps its files until the work ends. */
-  async withView<T>(work: (view: View) => Promise<T>): Promise<T> {
-    const view = await this.#turns(() => (this.#present ? this.#lend(this.#present) : this.#look()));
-    try {
-      return await work(view);
-    } finally {
-      this.#countReaders(view.delta.base, -1);
-      await this.#deleteUnusedBases();
+  constructor(source: Source, folder: string, base: Base, context: IndexContext) {
+    this.source = source;
+    this.folder = folder;
+    this.context = context;
+    this.filing = new Filing(base.filing);
+    this.names = new NameCodes(base.names);
+    this.keys = new RowKeys(base.keyParts);
+    this.state = base.state;
+    this.keySpans = base.keys;
+    this.base = base;
+    for (const { id, field, pending, textsFile } of base.columns) {
+      const texts = textsFile === null ? undefined : readTexts(folder, textsFile);
+      this.addColumn(new PropertyColumn(field, { id, texts })).pending = pending;
     }
   }
 
-  /** Builds the base's files for these parts if need be, and gives the rows that each list has besides, by `listKey`. */
-  async require(view: View, parts: readonly Part[], signal?: AbortSignal): Promise<Map<string, LogRows>> {
-    const { state, delta, landing, joins } = view;
-    const { base, staleIds } = delta;
-    await this.#build(base, parts, { signal });
-    const readLog: LogReader = (logged, upTo) =>
-      this.readFor(state, async (snapshot) => {
-        const beyond = { base: base.state, staleIds, joined: joins.owners };
-        const list = await ListSql.prepare(snapshot, { state: upTo, slots: view.slots, beyond }, logged);
-        return ListLog.read(list, logged, this.#mostTextBytes);
-      });
-    const logs = new Map<string, LogRows>();
-    for (const ofList of byList(parts)) {
-      signal?.throwIfAborted();
-      const [{ list }] = ofList;
-      if (list.of !== "computed") {
-        if (landing) logs.set(listKey(list), await delta.rowsAt(landing, ofList, readLog));
-      } else if (landing || joins.slots.length > 0)
-        logs.set(listKey(list), await delta.computedAt(state, ofList, readLog));
-    }
-    return logs;
+  get files(): BlockFiles {
+    const parts = new Set(this.base.keys.map(({ start }) => partOf(start)));
+    const touchesBase = (removal: Removal): boolean =>
+      (removal.times.length > 0 && hasRows(this.base)) || removal.parts.some((part) => parts.has(part));
+    return { folder: this.folder, stems: this.base.stems, removals: this.removals.filter(touchesBase) };
   }
 
-  readFor<T>(state: State, work: (snapshot: Snapshot) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const closing = this.#closing.signal;
-    return readInEpoch(this.#catalog, state, work, signal ? AbortSignal.any([signal, closing]) : closing);
+  get propertyIds(): string[] {
+    return Array.from(this.columns.values(), ({ id }) => id);
   }
 
-  /** Builds a new base with every part that the old one had, then swaps it in. Questions go on meanwhile. */
-  fold(): Promise<void> {
-    return this.#folds(() => this.#fold());
+  /** Those of them that the base has files for. */
+  get storedIds(): string[] {
+    return this.propertyIds.filter((id) => this.base.columns.some((stored) => stored.id === id));
   }
 
-  async #fold(): Promise<void> {
-    if (!this.#base || this.#closing.signal.aborted) return;
-    await this.withView(async ({ state, slots, delta: { base: old }, landing, joins }) => {
-      if (!landing && joins.slots.length === 0) return;
-      const base = this.#newBase(state, slots);
-      this.#countReaders(base, 1);
+  get hasRoomForColumn(): boolean {
+    return this.columns.size < MOST_COLUMNS && this.#textBytes() < this.context.mostTextBytes / 2;
+  }
+
+  get logRows(): number {
+    return this.log.end - this.foldedAt;
+  }
+
+  /** The size at which the log is folded. */
+  get foldRows(): number {
+    const { foldRows, cacheBytes } = this.context;
+    return Math.max(foldRows, Math.min(FOLD_SHARE * this.state.rowCount, cacheBytes / CACHE_BYTES_PER_LOG_ROW));
+  }
+
+  get isClosed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  read<T>(state: State, work: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    return this.context.views.readFor(state, work, this.#closing.signal);
+  }
+
+  /** Runs `work` under the lock `rewrites`, and then deletes the files that are no longer needed. */
+  rewriting<T>(work: () => Promise<T>): Promise<T> {
+    return this.rewrites(async () => {
+      this.#closing.signal.throwIfAborted();
       try {
-        for (const parts of byList(await old.builtParts(this.#workers.blocks))) {
-          const built = this.#build(base, parts, { inBackground: true });
-          // Questions will find that out for themselves.
-          await built.catch((error) => error.code === TEXTS_TOO_LARGE || Promise.reject(error));
-        }
-        await saveBase(base, this.#workers.blocks);
-        await this.#replaceBase(old, base);
+        return await work();
       } finally {
-        this.#countReaders(base, -1);
+        await deleteOtherFiles(this.folder, [this.base, ...Array.from(this.#pins, ({ base }) => base)]);
       }
     });
   }
 
-  /** Starts over, after a file of this view proved damaged. */
-  discard({ delta }: View): Promise<void> {
-    return this.#replaceBase(delta.base, undefined);
+  /** For when the log no longer leads from the lists that the workers have to the present. */
+  dropCachedLists(): void {
+    this.context.workers.forget(this.#generation);
+    this.#generation = randomUUID();
   }
 
-  /** Waits for their last readers. */
-  async dropOldBases(): Promise<void> {
-    const isOld = ({ state }: Base): boolean => state.epoch !== this.#catalog.state.epoch;
-    if (this.#base && isOld(this.#base)) await this.#replaceBase(this.#base, undefined);
-    while ([...this.#readers].some(([base, readers]) => readers > 0 && isOld(base))) await sleep(READERS_POLL_MS);
-    await this.#deleteUnusedBases();
+  addColumn(column: PropertyColumn): PropertyColumn {
+    this.columns.set(fieldKey(column.field), column);
+    this.log.addColumn(column.id);
+    return column;
   }
 
+  has(column: PropertyColumn): boolean {
+    return this.columns.get(fieldKey(column.field)) === column;
+  }
+
+  dropColumn(column: PropertyColumn): void {
+    if (this.has(column)) this.columns.delete(fieldKey(column.field));
+    this.log.dropColumn(column.id);
+  }
+
+  /** Every column slows each write and each fold, and a dictionary is in memory. So the least recently used go. */
+  trimColumns(needed: readonly Field[]): void {
+    const keys = new Set(needed.map(fieldKey));
+    const others = [...this.columns.values()].filter(({ field }) => !keys.has(fieldKey(field)));
+    for (const column of others.sort((a, b) => a.usedAt - b.usedAt)) {
+      const freesTexts = column.textBytes > 0 && this.#textBytes() > this.context.mostTextBytes;
+      if (freesTexts || this.columns.size > MOST_COLUMNS) this.dropColumn(column);
+    }
+  }
+
+  pin(): Pinned {
+    const complete = [...this.columns].filter(([, column]) => column.isComplete);
+    const fields = new Map(complete.map(([key, column]) => [key, { column, id: column.id, texts: column.texts }]));
+    const { count: nameCount, hasAll, codes } = this.names;
+    const shared = {
+      generation: this.#generation,
+      files: this.files,
+      foldedAt: this.foldedAt,
+      log: this.log.rows(complete.map(([, { id }]) => id)),
+      positionsInUse: [...new Set(Array.from(this.#pins, ({ position }) => position))],
+      nameCount,
+    };
+    const pin = { base: this.base, position: this.log.end };
+    this.#pins.add(pin);
+    return {
+      base: pin.base,
+      snapshotOf({ names, allNames, fields: wanted }) {
+        const nameCodes = new Map(names.map((name) => [name, codes.get(name) ?? Number.POSITIVE_INFINITY]));
+        if ((allNames && !hasAll) || [...nameCodes.values()].some((code) => code > nameCount)) return undefined;
+        const read = new Map<string, IndexedField>();
+        for (const key of wanted.map(fieldKey)) {
+          const field = fields.get(key);
+          if (!field) return undefined;
+          field.column.usedAt = performance.now();
+          read.set(key, { id: field.id, texts: field.texts });
+        }
+        return { ...shared, nameCodes, fields: read };
+      },
+      release: () => {
+        // A failure leaves the files to the next rewrite.
+        if (this.#pins.delete(pin) && pin.base !== this.base) this.rewriting(async () => {}).catch(() => {});
+      },
+    };
+  }
+
+  /** Whoever still reads an older base finds its files gone, and starts again. */
+  unpinOldBases(): void {
+    for (const pin of this.#pins) if (pin.base !== this.base) this.#pins.delete(pin);
+  }
+
+  /** Stops what is being built. The files stay. */
   async close(): Promise<void> {
-    this.#closing.abort(new FootfallError("closed", "The project was closed.", { kind: "busy" }));
-    await this.#folds(() => {});
+    this.#closing.abort(new FootfallError("closed", "The index was closed.", { kind: "busy" }));
+    Atomics.store(this.stop, 0, 1);
+    await this.rewrites(() => {});
+    this.dropCachedLists();
   }
 
-  #hear(...[state, live]: Parameters<CommitListener>): void {
-    if (this.#missed) return void this.#missed.push([state, live]);
-    // Questions start most folds. While nobody asks, this keeps the delta from being given up.
-    const newRows = state.rowCount - (this.#base ?? { state }).state.rowCount;
-    if (live && this.#base && newRows > Math.max(this.#foldRows, this.#mostRowsOn(this.#base) / 2))
-      this.#foldInBackground();
-    const present = this.#present;
-    if (!present || state.revision <= present.revision) return;
-    this.#present = undefined;
-    try {
-      if (present.advance(state, live) && !this.#isOvergrown(present)) this.#present = present;
-    } catch {
-      // The commit stands. The next question reads it from the catalog, and reports whatever is wrong.
-    }
-  }
-
-  async #look(): Promise<View> {
-    const missed: Parameters<CommitListener>[] = [];
-    this.#missed = missed;
-    try {
-      const present = await this.#presentOf(await this.#catalog.read((snapshot) => this.#sight(snapshot)));
-      this.#present = present;
-      return this.#lend(present);
-    } finally {
-      this.#missed = undefined;
-      for (const commit of missed) this.#hear(...commit);
-    }
-  }
-
-  async #sight({ db }: Snapshot): Promise<Sighted> {
-    const state = await readState(db);
-    const people = await this.#identity.follow(db.urgent, state);
-    return { state, people, resolution: people.resolve(), names: new Names(await readEventNames(db)) };
-  }
-
-  async #presentOf(sighted: Sighted): Promise<Present> {
-    const { state, resolution } = sighted;
-    const onOldBase = this.#base?.state.epoch === state.epoch && new Present(this.#base, sighted, this.#identity);
-    if (onOldBase && !this.#isOvergrown(onOldBase)) return onOldBase;
-    const base = this.#newBase(state, resolution.slots);
-    await saveBase(base, this.#workers.blocks);
-    this.#base = base;
-    return new Present(base, sighted, this.#identity);
-  }
-
-  #lend(present: Present): View {
-    const { base } = present.delta;
-    const foldAt = Math.min(FOLD_SHARE * base.state.rowCount, MOST_DELTA_ROWS / 2);
-    if (present.deltaRows > Math.max(this.#foldRows, foldAt)) this.#foldInBackground();
-    this.#countReaders(base, 1);
-    return present.view();
-  }
-
-  #isOvergrown({ deltaRows, delta }: Present): boolean {
-    return deltaRows > Math.max(this.#foldRows, this.#mostRowsOn(delta.base));
-  }
-
-  #mostRowsOn({ state }: Base): number {
-    return Math.min(state.rowCount, MOST_DELTA_ROWS);
-  }
-
-  /** A dictionary is sorted in one piece. */
-  get #mostTextBytes(): number {
-    return sortableBytes(this.#catalog.settings);
-  }
-
-  #newBase(state: State, slots: Uint32Array): Base {
-    return new Base(join(this.#catalog.path, "index", randomUUID()), state, slots);
-  }
-
-  #replaceBase(old: Base, base: Base | undefined): Promise<void> {
-    return this.#turns(() => {
-      if (this.#base !== old) return;
-      this.#base = base;
-      this.#present = undefined;
-    });
-  }
-
-  #foldInBackground(): void {
-    if (this.#folds.activeCount + this.#folds.pendingCount > 0 || performance.now() < this.#restsUntil) return;
-    // A failure costs only speed, as the delta still answers.
-    this.fold().catch(() => {
-      this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
-    });
-  }
-
-  /** A list that has begun is finished despite the signal, since the question that supersedes this one tends to need it. */
-  #build(base: Base, parts: readonly Part[], how: { inBackground?: boolean; signal?: AbortSignal }): Promise<void> {
-    return base.require(parts, async (missing) => {
-      how.signal?.throwIfAborted();
-      await this.readFor(base.state, (snapshot) =>
-        buildParts(how.inBackground ? snapshot.background : snapshot, base, missing, {
-          workers: this.#workers,
-          scratchPath: this.#catalog.scratchPath,
-          mostTextBytes: this.#mostTextBytes,
-        }),
-      );
-    });
-  }
-
-  #countReaders(base: Base, change: number): void {
-    this.#readers.set(base, (this.#readers.get(base) ?? 0) + change);
-  }
-
-  async #deleteUnusedBases(): Promise<void> {
-    for (const [base, readers] of this.#readers) {
-      if (readers > 0 || base === this.#base) continue;
-      this.#readers.delete(base);
-      this.#workers.forget(base.path);
-      await rm(base.path, { recursive: true, force: true });
-    }
+  #textBytes(): number {
+    return [...this.columns.values()].reduce((sum, column) => sum + column.textBytes, 0);
   }
 }

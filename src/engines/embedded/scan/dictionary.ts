@@ -1,4 +1,5 @@
-import type { PackedTexts } from "../../../identity/numbering.ts";
+import type { Cache } from "./cache.ts";
+import type { SharedTexts } from "./job.ts";
 
 /** The different texts of a property, numbered from 0. */
 export interface Texts {
@@ -6,21 +7,18 @@ export interface Texts {
   textAt(entry: number): string;
 }
 
-/** The texts of one column. They stay UTF-8 until asked for, whose byte order is code-point order. */
+/** A column's texts, in the order that they came. They stay UTF-8 until asked for, whose byte order is code-point order. */
 export class Dictionary implements Texts {
-  /** Two of the same name and size are the same. */
-  readonly name: string;
+  readonly id: string;
   readonly size: number;
-  readonly byteLength: number;
   readonly #ends: Uint32Array;
   readonly #bytes: Buffer;
 
-  constructor(name: string, { ends, bytes }: PackedTexts) {
-    this.name = name;
+  constructor({ id, ends, bytes }: SharedTexts) {
+    this.id = id;
     this.#ends = ends;
     this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     this.size = ends.length - 1;
-    this.byteLength = ends.byteLength + bytes.byteLength;
   }
 
   textAt(entry: number): string {
@@ -28,80 +26,70 @@ export class Dictionary implements Texts {
   }
 
   /** A loop, because a native call costs more than comparing a short text. */
-  compare(entry: number, other: Dictionary, otherEntry: number): number {
-    const [bytes, otherBytes] = [this.#bytes, other.#bytes];
-    const [end, otherEnd] = [this.#ends[entry + 1], other.#ends[otherEntry + 1]];
-    let [i, j] = [this.#ends[entry], other.#ends[otherEntry]];
-    for (; i < end && j < otherEnd; i++, j++) if (bytes[i] !== otherBytes[j]) return bytes[i] - otherBytes[j];
+  compare(entry: number, other: number): number {
+    const [bytes, ends] = [this.#bytes, this.#ends];
+    const [end, otherEnd] = [ends[entry + 1], ends[other + 1]];
+    let [i, j] = [ends[entry], ends[other]];
+    for (; i < end && j < otherEnd; i++, j++) if (bytes[i] !== bytes[j]) return bytes[i] - bytes[j];
     return end - i - (otherEnd - j);
   }
+}
 
-  /** Its entries in code-point order, given the same for a longer or shorter state of it. */
-  sortedEntries(known: Uint32Array = new Uint32Array(0)): Uint32Array {
-    if (known.length >= this.size) return known.filter((entry) => entry < this.size);
-    const added = Uint32Array.from({ length: this.size - known.length }, (_, i) => known.length + i);
-    added.sort((a, b) => this.compare(a, this, b));
-    const sorted = new Uint32Array(this.size);
-    for (let i = 0, j = 0; i + j < sorted.length; ) {
-      const isKnownFirst = j === added.length || (i < known.length && this.compare(known[i], this, added[j]) < 0);
-      sorted[i + j] = isKnownFirst ? known[i++] : added[j++];
-    }
+/** A dictionary's texts numbered in code-point order. Every thread arrives at the same numbers. */
+export class SortedTexts implements Texts {
+  readonly size: number;
+  /** By the dictionary's own entry. */
+  readonly ranks: Uint32Array;
+  readonly #dictionary: Dictionary;
+  readonly #entries: Uint32Array;
+
+  /** As the dictionary grows, only its new texts are sorted. */
+  static of(dictionary: Dictionary, cache: Cache): SortedTexts {
+    const known = cache.get<SortedTexts>(dictionary.id);
+    if (known?.size === dictionary.size) return known;
+    const sorted = new SortedTexts(dictionary, known ? known.#entries : new Uint32Array(0));
+    if (sorted.size >= (known?.size ?? 0)) cache.set(dictionary.id, sorted, 2 * sorted.ranks.byteLength);
     return sorted;
   }
-}
 
-/** `order` lists the entries in code-point order, where they are not numbered so. */
-export interface OrderedDictionary {
-  readonly dictionary: Dictionary;
-  readonly order?: Uint32Array;
-}
-
-/** One numbering, in code-point order, for the texts of several columns. Every thread arrives at the same one. */
-export class JointDictionary implements Texts {
-  readonly size: number;
-  readonly byteLength: number;
-  readonly #entries: readonly Uint32Array[];
-  readonly #dictionaries: readonly Dictionary[];
-  /** For each joint entry, a dictionary that has it, and its entry there. */
-  readonly #sources: Uint32Array;
-
-  constructor(members: readonly OrderedDictionary[]) {
-    const dictionaries = members.map(({ dictionary }) => dictionary);
-    const entries = dictionaries.map(({ size }) => new Uint32Array(size));
-    const sources = new Uint32Array(2 * dictionaries.reduce((sum, { size }) => sum + size, 0));
-    const cursors = new Uint32Array(dictionaries.length);
-    const nextOf = (i: number): number => members[i].order?.[cursors[i]] ?? cursors[i];
-    const least = new Uint32Array(dictionaries.length);
-    let size = 0;
-    for (; ; size++) {
-      let tied = 0;
-      for (let i = 0; i < dictionaries.length; i++) {
-        if (cursors[i] === dictionaries[i].size) continue;
-        const order = tied === 0 ? 0 : dictionaries[i].compare(nextOf(i), dictionaries[least[0]], nextOf(least[0]));
-        if (order < 0) tied = 0;
-        if (order <= 0) least[tied++] = i;
-      }
-      if (tied === 0) break;
-      sources[2 * size] = least[0];
-      sources[2 * size + 1] = nextOf(least[0]);
-      for (let k = 0; k < tied; k++) {
-        entries[least[k]][nextOf(least[k])] = size;
-        cursors[least[k]]++;
-      }
-    }
+  private constructor(dictionary: Dictionary, known: Uint32Array) {
+    const { size } = dictionary;
+    const entries = known.length >= size ? known.filter((entry) => entry < size) : withNewEntries(dictionary, known);
     this.size = size;
+    this.ranks = new Uint32Array(size);
+    for (let rank = 0; rank < size; rank++) this.ranks[entries[rank]] = rank;
+    this.#dictionary = dictionary;
     this.#entries = entries;
-    this.#dictionaries = dictionaries;
-    this.#sources = sources;
-    this.byteLength = dictionaries.reduce((sum, { byteLength }) => sum + byteLength, 1.5 * sources.byteLength);
   }
 
-  /** The joint entry of each entry of one of the dictionaries. */
-  entriesOf({ name }: Dictionary): Uint32Array {
-    return this.#entries[this.#dictionaries.findIndex((dictionary) => dictionary.name === name)];
+  textAt(rank: number): string {
+    return this.#dictionary.textAt(this.#entries[rank]);
   }
+}
 
-  textAt(entry: number): string {
-    return this.#dictionaries[this.#sources[2 * entry]].textAt(this.#sources[2 * entry + 1]);
+function withNewEntries(dictionary: Dictionary, known: Uint32Array): Uint32Array {
+  // An array's sort is linear on texts that DuckDB gave in order. A typed array's is not.
+  const added = Array.from({ length: dictionary.size - known.length }, (_, i) => known.length + i);
+  added.sort((a, b) => dictionary.compare(a, b));
+  const sorted = new Uint32Array(dictionary.size);
+  let copied = 0;
+  for (let i = 0; i < added.length; i++) {
+    const before = firstPassing(known.length - copied, (k) => dictionary.compare(known[copied + k], added[i]) > 0);
+    if (before > 0) sorted.set(known.subarray(copied, copied + before), copied + i);
+    copied += before;
+    sorted[copied + i] = added[i];
   }
+  sorted.set(known.subarray(copied), copied + added.length);
+  return sorted;
+}
+
+/** For a test that fails up to some place and passes from there on. */
+export function firstPassing(size: number, passes: (place: number) => boolean): number {
+  let [low, high] = [0, size];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

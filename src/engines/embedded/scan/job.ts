@@ -1,86 +1,120 @@
+import type { PackedTexts } from "../../../identity/numbering.ts";
 import type { Plan } from "../../../query/engine.ts";
 import type { Dimension } from "../../../query/expr/dimension.ts";
 import { isRangeOp, type Test, testsIn } from "../../../query/expr/filter.ts";
-import type { Selector } from "../../../query/expr/selector.ts";
 import type { Selection } from "../../kernels/kernel.ts";
-import type { Joins } from "../index/joins.ts";
-import type { LogRows } from "../index/list-log.ts";
-import type { ListId, Part } from "../index/parts.ts";
-import type { SetAside } from "./joined-rows.ts";
+import type { BlockFiles } from "../blocks/block-files.ts";
+import type { LogRows } from "../blocks/changes.ts";
 
-/** For each person property, the writes under the joined slots, with their codes as values. */
-export type JoinedTraits = ReadonlyMap<string, SetAside>;
+/** A property as the index can have it: as codes into a dictionary of its texts, or as plain numbers. */
+export interface Field {
+  readonly property: string;
+  readonly holds: "codes" | "numbers";
+}
 
-/** What of a job says which files it reads. */
-type Wants = Pick<Job, "plan" | "selections" | "listProperties" | "computedTraits">;
+/** What a question reads of one index. */
+export interface Contents {
+  readonly names: readonly string[];
+  /** Whether it also reads every other name. */
+  readonly allNames?: boolean | undefined;
+  readonly fields: readonly Field[];
+}
 
-/** All that a worker needs to read a plan's lists out of the index files. */
-export interface Job {
+/** A dictionary only ever grows while it has one id. */
+export interface SharedTexts extends PackedTexts {
+  readonly id: string;
+}
+
+/** One index as of one commit, with the names and fields that a question reads. */
+export interface IndexSnapshot {
+  /** Lists of another generation cannot be brought up to date from the log. */
+  readonly generation: string;
+  readonly files: BlockFiles;
+  /** The position in the log that the files are true for. */
+  readonly foldedAt: number;
+  /** Its `end` is the snapshot's position. It has only the columns that have all their values. */
+  readonly log: LogRows;
+  /** The positions of the questions that are still running. */
+  readonly positionsInUse: readonly number[];
+  /** The highest code of a name. */
+  readonly nameCount: number;
+  readonly nameCodes: ReadonlyMap<string, number>;
+  /** By `fieldKey`. */
+  readonly fields: ReadonlyMap<string, IndexedField>;
+}
+
+export interface IndexedField {
+  /** Of its column. */
+  readonly id: string;
+  /** Only for codes. */
+  readonly texts: SharedTexts | undefined;
+}
+
+/** A person property's value for everyone. */
+export interface ValuesBySlot {
+  readonly codes: Uint32Array;
+  readonly texts: SharedTexts;
+}
+
+/** What of a job says which fields it reads. */
+export interface Reading {
   readonly plan: Plan;
   /** With only event names that exist. */
   readonly selections: readonly Selection[];
-  readonly basePath: string;
-  /** The rows that the base lacks, by `listKey`. */
-  readonly logs: ReadonlyMap<string, LogRows>;
-  /** People whose rows in the base are void, in ascending order. */
-  readonly staleSlots: Uint32Array;
-  readonly joins: Joins;
-  /** From every thread, where the job reads person properties of joined people. */
-  readonly joinedTraits: readonly JoinedTraits[];
   /** The filtered event properties that have ever held a list. */
   readonly listProperties: readonly string[];
-  /** The person properties that an operation may change. */
-  readonly computedTraits: readonly string[];
 }
 
-export function listsOf({ events }: Selector): ListId[] {
-  return events === null ? [{ of: "everything" }] : events.map((name) => ({ of: "event", name }));
+/** All that a worker needs to count a plan. */
+export interface Job extends Reading {
+  readonly events: IndexSnapshot;
+  /** The writes of person properties, if it reads any. */
+  readonly writes: IndexSnapshot | undefined;
+  /** The person properties that an operation may change, which are not read from their writes. */
+  readonly computed: ReadonlyMap<string, ValuesBySlot>;
+}
+
+export function fieldKey({ property, holds }: Field): string {
+  return `${holds} ${property}`;
+}
+
+export function codesOf({ property }: Pick<Dimension, "property">): Field {
+  return { property, holds: "codes" };
 }
 
 /** A range filter reads plain numbers, unless it has to look inside lists. Everything else goes by the dictionary. */
-export function filtersNumbers(job: Wants, { op, scope, property }: Test): boolean {
-  return isRangeOp(op) && scope === "event" && !job.listProperties.includes(property);
+export function testedField({ listProperties }: Reading, { op, property }: Test): Field {
+  return { property, holds: isRangeOp(op) && !listProperties.includes(property) ? "numbers" : "codes" };
 }
 
-export function keyProperties(job: Wants, selection: Selection): readonly Dimension[] {
-  return (selection.isKeyed && job.plan.breakdown?.properties) || [];
+export function keyProperties({ plan }: Reading, selection: Selection): readonly Dimension[] {
+  return (selection.isKeyed && plan.breakdown?.properties) || [];
 }
 
-/** A person property is a list of its own, of the writes to it. */
-export function traitParts(job: Wants, property: string): [times: Part, codes: Part] {
-  const list: ListId = { of: job.computedTraits.includes(property) ? "computed" : "trait", name: property };
+/** What comes beside the times of a selection's rows. */
+export function fieldsBeside(reading: Reading, selection: Selection): (Field & Dimension)[] {
+  const { compared = [], amount } = selection;
   return [
-    { list, holds: "times" },
-    { list, holds: "codes", property },
+    ...[...keyProperties(reading, selection), ...compared].map((dimension) => ({
+      ...dimension,
+      ...codesOf(dimension),
+    })),
+    ...(amount ? [{ ...amount, holds: "numbers" as const }] : []),
   ];
 }
 
-/** The parts that a job reads. */
-export function partsOf(job: Wants): Part[] {
-  const ofLists = job.selections.flatMap((selection) =>
-    selection.selectors.flatMap((selector) =>
-      listsOf(selector).flatMap((list): Part[] => {
-        const column = ({ scope, property }: Dimension, asNumbers = false): Part[] => {
-          const own: Part = { list, holds: asNumbers ? "numbers" : "codes", property };
-          return { event: [own], person: traitParts(job, property) }[scope];
-        };
-        return [
-          { list, holds: "times" },
-          ...testsIn(selector.filter).flatMap((test) => column(test, filtersNumbers(job, test))),
-          ...[...keyProperties(job, selection), ...(selection.compared ?? [])].flatMap((property) => column(property)),
-          ...(selection.amount ? column(selection.amount, true) : []),
-        ];
-      }),
-    ),
-  );
-  // Group keys read a person property's dictionary even when no list is left, as with only unknown event names.
-  const ofGroups = (job.plan.breakdown?.properties ?? []).filter(({ scope }) => scope === "person");
-  return [...ofLists, ...ofGroups.flatMap(({ property }) => traitParts(job, property))];
-}
-
-/** The person properties that a job reads. */
-export function traitsOf(job: Wants): string[] {
-  return [
-    ...new Set(partsOf(job).flatMap(({ list }) => (list.of === "trait" || list.of === "computed" ? list.name : []))),
+/** The events that a job reads, and the person properties. */
+export function contentsOf(reading: Reading): { events: Contents; personProperties: string[] } {
+  const selectors = reading.selections.flatMap(({ selectors }) => selectors);
+  const fields = [
+    ...reading.selections.flatMap((selection) => fieldsBeside(reading, selection)),
+    ...selectors.flatMap(({ filter }) => testsIn(filter)).map((test) => ({ ...test, ...testedField(reading, test) })),
   ];
+  const byScope: Record<Dimension["scope"], Field[]> = { event: [], person: [] };
+  for (const { scope, property, holds } of fields) byScope[scope].push({ property, holds });
+  const names = selectors.flatMap(({ events }) => events ?? []);
+  return {
+    events: { names, allNames: selectors.some(({ events }) => events === null), fields: byScope.event },
+    personProperties: [...new Set(byScope.person.map(({ property }) => property))],
+  };
 }

@@ -1,6 +1,6 @@
 import { compareText } from "../../../model/text.ts";
 import { plainText } from "../../../model/values.ts";
-import type { Texts } from "./dictionary.ts";
+import { firstPassing, type Texts } from "./dictionary.ts";
 
 const known = new WeakMap<Texts, KeyTexts>();
 
@@ -78,15 +78,4 @@ function listsOfOne(texts: Texts): { own: number; element: string }[] {
 
 function firstTextFrom(texts: Texts, text: string): number {
   return firstPassing(texts.size, (entry) => compareText(texts.textAt(entry), text) >= 0);
-}
-
-/** For a test that fails up to some place and passes from there on. */
-function firstPassing(size: number, passes: (place: number) => boolean): number {
-  let [low, high] = [0, size];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (passes(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }

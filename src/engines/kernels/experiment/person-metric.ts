@@ -13,8 +13,8 @@ export class MetricReader {
 
   static selections({ steps, property, priorProperty }: PersonMetric, exposure: Selection): Selection[] {
     return [
-      ...steps.map((step) => ({ selectors: [step], amount: property, isFollower: true })),
-      ...(priorProperty ? [{ selectors: exposure.selectors, amount: priorProperty, isFollower: true }] : []),
+      ...steps.map((step) => ({ selectors: [step], amount: property })),
+      ...(priorProperty ? [{ selectors: exposure.selectors, amount: priorProperty }] : []),
     ];
   }
 

@@ -12,10 +12,9 @@ export const funnelKernel: Kernel<FunnelPlan> = {
     ...steps.map(({ selector }, i) => ({
       selectors: [selector],
       isKeyed: i === 0,
-      isFollower: i > 0,
       ...(holdConstant.length > 0 && { compared: holdConstant }),
     })),
-    ...steps.map(({ barriers }) => ({ selectors: barriers, isFollower: true })),
+    ...steps.map(({ barriers }) => ({ selectors: barriers })),
   ],
 
   ranking(plan) {
@@ -86,9 +85,6 @@ class FunnelTally implements Tally<FunnelCounts>, Ranking {
       this.#countApart(attempts, 1, false);
       if (isKeyed) this.#countApart(byGroup(), 1, true);
     }
-  }
-
-  endBlock(): void {
     if (!this.#keepsAll) for (const times of this.#elapsed) times?.narrow();
   }
 

@@ -8,7 +8,7 @@ export class Names {
   /** Both are replaced when they change, so a view can keep them. */
   events: readonly string[];
   span: readonly [first: number, last: number] | null = null;
-  readonly #eventSet: Set<string>;
+  readonly #eventCounts: Map<string, number>;
   readonly #stored = new Map<string, { readonly hasLists: boolean }>();
   readonly #columns: Partial<Record<Dimension["scope"], string[]>> = {};
   /** The event properties that live commits have set to a list. */
@@ -21,7 +21,7 @@ export class Names {
 
   constructor(events: readonly EventName[]) {
     this.events = events.map(({ name }) => name);
-    this.#eventSet = new Set(this.events);
+    this.#eventCounts = new Map(events.map(({ name, events }) => [name, events]));
     for (const { firstTime, lastTime } of events) this.#cover(firstTime, lastTime);
   }
 
@@ -30,12 +30,18 @@ export class Names {
       if (fact.operation) for (const name of fact.properties.keys()) this.#operated.add(name);
       return;
     }
-    if (this.#eventSet.size < this.#eventSet.add(fact.name).size) this.events = [...this.events, fact.name];
+    const count = this.#eventCounts.get(fact.name);
+    if (count === undefined) this.events = [...this.events, fact.name];
+    this.#eventCounts.set(fact.name, (count ?? 0) + 1);
     this.#cover(fact.time, fact.time);
     for (const [name, value] of fact.properties) {
       if (Array.isArray(value)) this.#liveLists.add(name);
       if (value !== null && !this.#eventProperties?.has(name)) this.#eventProperties = undefined;
     }
+  }
+
+  eventsNamed(names: Iterable<string>): number {
+    return [...names].reduce((sum, name) => sum + (this.#eventCounts.get(name) ?? 0), 0);
   }
 
   /** `undefined` if nobody has the property. `read` asks the catalog, until it has once said yes. */

@@ -1,0 +1,111 @@
+import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
+
+export type Column = Uint32Array | Float64Array;
+/** By id. All have the same length. */
+export type Columns = ReadonlyMap<string, Column>;
+
+// The columns that every row has. A property's column has an id that starts with what it holds.
+export const TIME = "time";
+/** The code of the event's name, from 1. */
+export const NAME = "name";
+/** The id that the event came with, which tells whose it is when a person is split. */
+export const ACTOR = "actor";
+/** Where the store has the event. See `keys.ts`. */
+export const KEY = "key";
+export const OWN_COLUMNS = [TIME, NAME, ACTOR, KEY] as const;
+
+/**
+ * Rows by person, then time. Person `p` has those from `starts[p]` up to `ends[p]`. Other rows may lie between two
+ * people's, so that leaving someone out copies no row. Rows of one time are in no order, and no answer depends on it.
+ */
+export interface Rows {
+  /** Ascending, and only of those who have rows. */
+  readonly slots: Uint32Array;
+  readonly starts: Uint32Array;
+  readonly ends: Uint32Array;
+  readonly columns: Columns;
+}
+
+export const NO_ROWS = packedRows(new Uint32Array(0), new Uint32Array(1), new Map([[TIME, new Float64Array(0)]]));
+
+/** With no rows between people: `offsets` has each one's first row, and then the number of rows. */
+export function packedRows(slots: Uint32Array, offsets: Uint32Array, columns: Columns): Rows {
+  return { slots, starts: offsets.subarray(0, slots.length), ends: offsets.subarray(1, slots.length + 1), columns };
+}
+
+export function blockOf(slot: number, blocks: number): number {
+  return slot % blocks;
+}
+
+export function typeOf(id: string): Uint32ArrayConstructor | Float64ArrayConstructor {
+  return id === TIME || id === KEY || id.startsWith("numbers") ? Float64Array : Uint32Array;
+}
+
+/** What a row has in a column where its property is unset. */
+export function unsetIn(column: Column): number {
+  return column instanceof Float64Array ? Number.NaN : 0;
+}
+
+export function newColumn(id: string, rows: number): Column {
+  return new (typeOf(id))(rows);
+}
+
+export function scratchColumn(id: string, rows: number): Column {
+  return typeOf(id) === Float64Array ? scratchDoubles(rows) : scratchWords(rows);
+}
+
+export function mapColumns(ids: Iterable<string>, columnOf: (id: string) => Column): Map<string, Column> {
+  const columns = new Map<string, Column>();
+  for (const id of ids) columns.set(id, columnOf(id));
+  return columns;
+}
+
+export function codesIn({ columns }: Pick<Rows, "columns">, id: string): Uint32Array {
+  return columns.get(id) as Uint32Array;
+}
+
+export function numbersIn({ columns }: Pick<Rows, "columns">, id: string): Float64Array {
+  return columns.get(id) as Float64Array;
+}
+
+export function rowCount({ starts, ends }: Rows): number {
+  let rows = 0;
+  for (let person = 0; person < starts.length; person++) rows += ends[person] - starts[person];
+  return rows;
+}
+
+/** The people from one place up to another. */
+export function sliceOf({ slots, starts, ends, columns }: Rows, from: number, to: number): Rows {
+  return { slots: slots.subarray(from, to), starts: starts.subarray(from, to), ends: ends.subarray(from, to), columns };
+}
+
+/** The first place whose slot is at least this one. */
+export function placeOf(slots: Uint32Array, slot: number, from = 0): number {
+  let [low, high] = [from, slots.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (slots[middle] < slot) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Writes the column's cells at these places to `into`. */
+export function gather<T extends Column>(column: T, places: Uint32Array, into: T): T {
+  for (let i = 0; i < places.length; i++) into[i] = column[places[i]];
+  return into;
+}
+
+// A property's code is 0 for unset; otherwise 2 * (entry + 1), plus 1 for a list. A dictionary numbers its entries from 0.
+
+export function entryOf(code: number): number {
+  return (code >>> 1) - 1;
+}
+
+export function isListCode(code: number): boolean {
+  return (code & 1) === 1;
+}
+
+export function codeOf(entry: number, isList: boolean): number {
+  return 2 * (entry + 1) + Number(isList);
+}

@@ -1,0 +1,313 @@
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit from "p-limit";
+import { FootfallError } from "../../../model/errors.ts";
+import type { IndexProgress } from "../../project-engine.ts";
+import { VIEW_OUTDATED } from "../../readers/view.ts";
+import { INDEX_DAMAGED } from "../blocks/section-file.ts";
+import { type Contents, type Field, fieldKey } from "../scan/job.ts";
+import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
+import type { CatalogFollower, Step, View } from "../views/follower.ts";
+import { type Base, emptyBase, fileNamesOf, hasRows, readBase } from "./base.ts";
+import { addNames, catchUp, follow } from "./catch-up.ts";
+import { fill, fillLog } from "./fill.ts";
+import { dropUnusedTexts, fold } from "./fold.ts";
+import { type IndexContext, PersonIndex, type Pinned } from "./person-index.ts";
+import { SOURCES, type SourceName } from "./sources.ts";
+
+/** What a question reads of each index. */
+export type Needs = Partial<Record<SourceName, Contents>>;
+
+/** A view, with the indexes that are at the same commit. Release it. */
+export interface Lease {
+  readonly view: View;
+  readonly pinned: Partial<Record<SourceName, Pinned>>;
+  /** The fields, by `fieldKey`, whose texts are too large to index. */
+  readonly refused: Partial<Record<SourceName, ReadonlySet<string>>>;
+  release(): void;
+}
+
+export const COMPUTED_FOLDER = "computed";
+
+const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[];
+/** More commits than this are not kept for an index that is busy. It then reads them from the store. */
+const MOST_WAITING_ROWS = 200_000;
+/** If folds fail or fall this far behind, the index stops following commits, so that its log stays bounded. */
+const MOST_LOG_FOLDS = 8;
+const REST_AFTER_FAILURE_MS = 60_000;
+
+/** A project's indexes. It loads each on first use, keeps it in step with the commits, and lends it to questions. */
+export class Indexes {
+  readonly #path: string;
+  readonly #follower: CatalogFollower;
+  readonly #context: IndexContext;
+  readonly #loaded = new Map<SourceName, PersonIndex>();
+  /** The lock for whatever moves an index to another commit. To hold `rewrites` too, take this first. */
+  readonly #turns = pLimit(1);
+  #steps: Step[] = [];
+  #waitingRows = 0;
+  #isReadingStore = false;
+  #isClosed = false;
+  #restsUntil = 0;
+
+  constructor(path: string, follower: CatalogFollower, context: IndexContext) {
+    this.#path = path;
+    this.#follower = follower;
+    this.#context = context;
+    follower.listen((step) => this.#hear(step));
+  }
+
+  get progress(): IndexProgress | undefined {
+    return [...this.#loaded.values()].find(({ progress }) => progress)?.progress;
+  }
+
+  get events(): PersonIndex | undefined {
+    return this.#loaded.get("events");
+  }
+
+  /** With the indexes that need nothing from the store to be current. */
+  async lendAsIs(): Promise<Lease> {
+    if (this.#isReadingStore) return this.#lease(await this.#follower.view(), []);
+    return this.#turns(async () => this.#lease(await this.#followAll(), [...this.#loaded]));
+  }
+
+  /** Builds what is missing first. A build that has begun is finished despite the signal, since it is likely to be needed. */
+  async lend(needs: Needs, signal?: AbortSignal): Promise<Lease> {
+    const needed = SOURCE_NAMES.flatMap((name) => (needs[name] ? [{ name, ...needs[name] }] : []));
+    for (;;) {
+      const missing: [PersonIndex, Field][] = [];
+      const lease = await this.#turns(async () => {
+        signal?.throwIfAborted();
+        const view = await this.#followAll();
+        for (const { name, ...contents } of needed) {
+          const index = await this.#readingStore(name, () => this.#bring(name, view, contents));
+          for (const field of contents.fields) if (lacks(index, field)) missing.push([index, field]);
+        }
+        return missing.length === 0 ? this.#lease(view, [...this.#loaded]) : undefined;
+      });
+      if (lease) return lease;
+      for (const [index, field] of missing) {
+        signal?.throwIfAborted();
+        const { mostTextBytes } = this.#context;
+        if (!(await this.fill(index, field, mostTextBytes))) index.refused.add(fieldKey(field));
+        index.trimColumns(needed.flatMap(({ fields }) => fields));
+      }
+    }
+  }
+
+  /** Resolves to whether the field's texts were small enough. */
+  async fill(index: PersonIndex, field: Field, mostTextBytes: number): Promise<boolean> {
+    return (await this.#checked(index, () => index.rewriting(() => fill(index, field, mostTextBytes)))) !== undefined;
+  }
+
+  /** Puts all that the indexes have so far into their files. */
+  async fold(): Promise<void> {
+    for (const name of SOURCE_NAMES) {
+      const index = await this.#turns(() => this.#bringIfAny(name));
+      if (!index || (index.base.state.revision === index.state.revision && index.logRows === 0)) continue;
+      await this.#checked(index, () => index.rewriting(() => fold(index)));
+    }
+  }
+
+  /** Clears what has been erased out of the files. Only the erased people's blocks are written again, if nothing else is new. */
+  async wipe(): Promise<void> {
+    await this.#turns(() => this.#discard("writes"));
+    await this.#deleteOthers(["events"]);
+    try {
+      const index = await this.#turns(() => this.#bringIfAny("events"));
+      if (!index || !hasRows(index.base)) return await this.#turns(() => this.#discard("events"));
+      await index.rewriting(() => fold(index));
+      await this.#turns(async () => {
+        const view = await this.#follower.view();
+        if ((await this.#bring("events", view)) !== index) return;
+        await index.rewriting(() => dropUnusedTexts(index, view).then(() => index.unpinOldBases()));
+      });
+    } catch {
+      // Whatever is in the way, such as a full disk, the erased bytes must go.
+      await this.#turns(() => this.#discard("events"));
+    }
+  }
+
+  /** Resolves to the damaged files. An index that has any is deleted. */
+  async verify(): Promise<string[]> {
+    const damaged: string[] = [];
+    for (const name of SOURCE_NAMES) {
+      const folder = join(this.#path, name);
+      const check = async (): Promise<string[]> => {
+        const base = readBase(folder, this.#context.workers.blocks);
+        const paths = base ? fileNamesOf(base).map((file) => join(folder, file)) : [];
+        return paths.length === 0 ? [] : this.#context.workers.runOnAny("findDamaged", paths);
+      };
+      // While the lock is held, no file is replaced.
+      const found = await (this.#loaded.get(name)?.rewriting(check) ?? this.#turns(check));
+      if (found.length > 0) await this.#turns(() => this.#discard(name));
+      damaged.push(...found);
+    }
+    return damaged;
+  }
+
+  /** After a question has found a file damaged or missing. If that was of an older base, it may just have been wiped. */
+  async discardIfCurrent({ pinned }: Lease): Promise<void> {
+    for (const name of SOURCE_NAMES) {
+      const isCurrent = (): boolean => pinned[name] !== undefined && pinned[name].base === this.#loaded.get(name)?.base;
+      await this.#turns(async () => isCurrent() && this.#discard(name));
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    const closeAll = (): Promise<unknown> => Promise.all(SOURCE_NAMES.map((name) => this.#unload(name)));
+    await Promise.all([closeAll(), this.#turns(closeAll)]);
+  }
+
+  #hear(step: Step): void {
+    if (this.#loaded.size === 0) return;
+    if (this.#waitingRows > MOST_WAITING_ROWS) [this.#steps, this.#waitingRows] = [[], 0];
+    this.#waitingRows += step.rows.length + 1;
+    if (this.#steps.push(step) > 1) return;
+    // After the commit's senders have their replies. The next question reports whatever goes wrong.
+    nextTurn()
+      .then(() => this.#turns(async () => !this.#isClosed && this.#steps.length > 0 && this.#followAll()))
+      .catch(() => {});
+  }
+
+  /** Takes the waiting commits into each index that has all those before them, and resolves to the view after them. */
+  async #followAll(): Promise<View> {
+    const view = await this.#follower.view();
+    const waiting = this.#steps;
+    [this.#steps, this.#waitingRows] = [[], 0];
+    for (const step of waiting) if (step.state.revision > view.state.revision) this.#hear(step);
+    for (const [name, index] of this.#loaded) {
+      const [from, to] = [index.state.revision, view.state.revision];
+      const steps = waiting.filter(({ state }) => state.revision > from && state.revision <= to);
+      const isOverdue = index.logRows > MOST_LOG_FOLDS * Math.max(index.foldRows, MOST_WAITING_ROWS);
+      if (steps.length > 0 && steps.length === to - from && !isOverdue)
+        await follow(index, steps).catch((error) => this.#recover(name, error));
+      this.#foldIfDue(index);
+    }
+    return view;
+  }
+
+  async #bringIfAny(name: SourceName): Promise<PersonIndex | undefined> {
+    if (!this.#loaded.has(name) && !readBase(join(this.#path, name), this.#context.workers.blocks))
+      return void (await this.#discard(name));
+    const view = await this.#followAll();
+    return this.#readingStore(name, () => this.#bring(name, view));
+  }
+
+  /** Brings an index to the view, with the rows of these names, and the values that only its log lacks. */
+  async #bring(name: SourceName, view: View, contents: Contents = { names: [], fields: [] }): Promise<PersonIndex> {
+    let index = this.#loaded.get(name) ?? (await this.#load(name, view));
+    if (index.state.revision !== view.state.revision && !(await catchUp(index, view))) {
+      await this.#discard(name);
+      index = await this.#load(name, view);
+    }
+    await addNames(index, view, contents);
+    for (const column of contents.fields.flatMap((field) => index.columns.get(fieldKey(field)) ?? [])) {
+      if (column.pending.length > 0) continue;
+      await fillLog(index, column, this.#context.mostTextBytes).catch((error) =>
+        error.code === TOO_LARGE_TO_INDEX ? index.dropColumn(column) : Promise.reject(error),
+      );
+    }
+    this.#foldIfDue(index);
+    return index;
+  }
+
+  async #readingStore<T>(name: SourceName, work: () => Promise<T>): Promise<T> {
+    this.#isReadingStore = true;
+    try {
+      return await work();
+    } catch (error) {
+      await this.#recover(name, error);
+      throw error;
+    } finally {
+      this.#isReadingStore = false;
+    }
+  }
+
+  /** A failure may have left an index halfway, so it is loaded again. */
+  async #recover(name: SourceName, error: unknown): Promise<void> {
+    const { code } = error as { code?: string };
+    if (code !== VIEW_OUTDATED) await (code === INDEX_DAMAGED ? this.#discard(name) : this.#unload(name));
+  }
+
+  /** For work that does not hold `#turns`. */
+  async #checked<T>(index: PersonIndex, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      const name = SOURCE_NAMES.find((name) => SOURCES[name] === index.source) as SourceName;
+      if (index.isClosed && !this.#isClosed)
+        throw new FootfallError(VIEW_OUTDATED, "The index started afresh while the question ran.", { kind: "busy" });
+      if ((error as { code?: string }).code === INDEX_DAMAGED)
+        await this.#turns(async () => this.#loaded.get(name) === index && this.#discard(name));
+      throw error;
+    }
+  }
+
+  #foldIfDue(index: PersonIndex): void {
+    const isBusy = index.rewrites.activeCount + index.rewrites.pendingCount > 0;
+    if (index.logRows <= index.foldRows || isBusy || performance.now() < this.#restsUntil) return;
+    // A failure costs only speed, as the log still answers.
+    this.#checked(index, () => index.rewriting(() => fold(index))).catch(() => {
+      if (!index.isClosed) this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
+    });
+  }
+
+  #lease(view: View, indexes: readonly [SourceName, PersonIndex][]): Lease {
+    const current = indexes.filter(([, index]) => index.state.revision === view.state.revision);
+    const pinned = Object.fromEntries(current.map(([name, index]) => [name, index.pin()]));
+    const refused = Object.fromEntries(current.map(([name, index]) => [name, index.refused]));
+    return { view, pinned, refused, release: () => Object.values(pinned).forEach((one) => void one.release()) };
+  }
+
+  async #load(name: SourceName, view: View): Promise<PersonIndex> {
+    if (this.#isClosed) throw new FootfallError("closed", "The project was closed.", { kind: "busy" });
+    const [folder, { blocks }] = [join(this.#path, name), this.#context.workers];
+    const stored = readBase(folder, blocks);
+    const fits = (base?: Base): base is Base => base !== undefined && base.state.revision <= view.state.revision;
+    await this.#deleteOthers([...SOURCE_NAMES, COMPUTED_FOLDER].filter((other) => other !== name || fits(stored)));
+    const index = new PersonIndex(
+      SOURCES[name],
+      folder,
+      fits(stored) ? stored : emptyBase(view, blocks),
+      this.#context,
+    );
+    this.#loaded.set(name, index);
+    if (hasRows(index.base)) await index.rewriting(async () => {});
+    return index;
+  }
+
+  async #unload(name: SourceName): Promise<void> {
+    const index = this.#loaded.get(name);
+    this.#loaded.delete(name);
+    await index?.close();
+  }
+
+  async #discard(name: SourceName): Promise<void> {
+    await this.#unload(name);
+    await rm(join(this.#path, name), { recursive: true, force: true });
+  }
+
+  async #deleteOthers(kept: readonly string[]): Promise<void> {
+    for (const entry of await readdir(this.#path).catch(() => []))
+      if (!kept.includes(entry)) await rm(join(this.#path, entry), { recursive: true, force: true });
+  }
+}
+
+export function joinNeeds(a: Needs = {}, b: Needs): Needs {
+  const join = (one?: Contents, other?: Contents): Contents | undefined =>
+    one && other
+      ? {
+          names: [...one.names, ...other.names],
+          allNames: one.allNames || other.allNames,
+          fields: [...one.fields, ...other.fields],
+        }
+      : (one ?? other);
+  return Object.fromEntries(SOURCE_NAMES.map((name) => [name, join(a[name], b[name])]));
+}
+
+function lacks({ columns, refused }: PersonIndex, field: Field): boolean {
+  return !refused.has(fieldKey(field)) && !columns.get(fieldKey(field))?.isComplete;
+}

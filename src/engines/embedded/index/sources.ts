@@ -1,0 +1,53 @@
+import sql from "sql-template-tag";
+import type { Value } from "../../../model/values.ts";
+import type { OwnedFact } from "../../../store/catalog/catalog.ts";
+import type { EventFile } from "../../../store/catalog/event-file-folder.ts";
+import { type EventRows, PROFILE_WRITES, propertyValue, type ValueSql } from "../../../store/catalog/event-rows.ts";
+import type { Snapshot } from "../../../store/catalog/snapshot.ts";
+
+/** A row that has just been committed. */
+export interface LiveRow {
+  readonly name: string;
+  readonly time: number;
+  readonly actor: number;
+  readonly seq: number;
+  readonly properties: ReadonlyMap<string, Value | null>;
+}
+
+/** What an index is of. */
+export interface Source {
+  /** Whether the store's log of removals tells which of its rows have gone. If not, a removal starts the index afresh. */
+  readonly hasRemovalLog: boolean;
+  /** They have `batch`, `seq`, `actor`, `time` and `name`. */
+  storedRows(snapshot: Snapshot, wanted: (eventFile: EventFile) => boolean): Promise<EventRows[]>;
+  valueIn(rows: EventRows, property: string): ValueSql;
+  liveRows(fact: OwnedFact): LiveRow[];
+}
+
+export const SOURCES = {
+  events: {
+    hasRemovalLog: true,
+    storedRows: (snapshot, wanted) => snapshot.events(wanted),
+    valueIn: propertyValue,
+    liveRows: ({ fact, actor, seq }) =>
+      fact.type === "event" ? [{ name: fact.name, time: fact.time, actor, seq, properties: fact.properties }] : [],
+  },
+  /** A write of a person property is like an event that has the property's name, and only that property. */
+  writes: {
+    hasRemovalLog: false,
+    storedRows: async () => [PROFILE_WRITES],
+    valueIn: (_, property) => ({ text: sql`if(name = ${property}, text, null)`, number: sql`number`, kind: sql`kind` }),
+    liveRows: ({ fact, actor, seq }) =>
+      fact.type === "event"
+        ? []
+        : Array.from(fact.properties, ([name, value], i) => ({
+            name,
+            time: fact.time,
+            actor,
+            seq: seq + i,
+            properties: new Map([[name, value]]),
+          })),
+  },
+} satisfies Record<string, Source>;
+
+export type SourceName = keyof typeof SOURCES;

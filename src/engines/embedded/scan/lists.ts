@@ -1,0 +1,226 @@
+import { withScratch } from "../../kernels/scratch.ts";
+import type { Thinning } from "../../kernels/thinning.ts";
+import { BlockReader } from "../blocks/block-files.ts";
+import { Changes } from "../blocks/changes.ts";
+import { packed } from "../blocks/merge.ts";
+import { codesIn, NAME, type Rows, TIME } from "../blocks/rows.ts";
+import { keepRows, type Mask } from "../blocks/select.ts";
+import type { Cache } from "./cache.ts";
+import type { IndexSnapshot } from "./job.ts";
+import { List, type ListBuilder, thinned } from "./list.ts";
+
+/** When a list is made again for one more property, it keeps so many that the question does not read. */
+const MOST_OTHER_COLUMNS = 3;
+
+/** What a worker has for all its jobs. */
+export interface WorkerState {
+  readonly blocks: number;
+  readonly ownBlocks: readonly number[];
+  readonly cache: Cache;
+}
+
+/** A filter that looks at each row alone. So it gives the same before a merge as after, and its result can be kept. */
+export interface RowFilter {
+  /** Equal just for equal filters. */
+  readonly key: string;
+  readonly ids: readonly string[];
+  maskOf(rows: Rows): Mask;
+}
+
+/** Which rows of the timeline a list has. */
+export interface ListSpec {
+  /** `null` for all. */
+  readonly names: readonly string[] | null;
+  /** The properties' columns. */
+  readonly ids: readonly string[];
+  readonly filter?: RowFilter | undefined;
+  /** Only for a list with no properties. */
+  readonly thinning?: Thinning | undefined;
+}
+
+/** All rows of some names. The cache has one such list, with the columns that questions have needed. */
+interface Projection {
+  readonly key: string;
+  readonly ids: string[];
+  /** By a name's code; `undefined` for all. */
+  readonly verdicts: Uint8Array | undefined;
+}
+
+/** A filtered or thinned copy of a projection. */
+interface Refinement {
+  readonly key: string;
+  readonly ids: readonly string[];
+  readonly of: Projection;
+  readonly filter: RowFilter | undefined;
+  readonly thinning: Thinning | undefined;
+}
+
+type Wanted = Projection | Refinement;
+
+/**
+ * Gives one job its lists, merged up to its snapshot. A cached list takes in only the log's rows since it was last used.
+ * A missing one is refined from the list of its names, and if that is missing too, projected from the block's files.
+ */
+export class Lists {
+  readonly #snapshot: IndexSnapshot;
+  readonly #worker: WorkerState;
+  readonly #wanted = new Map<ListSpec, Wanted>();
+  /** By the position that they start from. */
+  readonly #dealt = new Map<number, Uint32Array[]>();
+  #block = -1;
+  /** Both are of that block. */
+  readonly #changes = new Map<number, Changes>();
+  readonly #ready = new Map<string, List>();
+
+  constructor(snapshot: IndexSnapshot, specs: readonly ListSpec[], worker: WorkerState) {
+    this.#snapshot = snapshot;
+    this.#worker = worker;
+    const projections = new Map<string, Projection>();
+    for (const spec of specs) {
+      const { names, filter, thinning } = spec;
+      const codes = names && [...new Set(names)].map((name) => snapshot.nameCodes.get(name) as number).sort();
+      const key = `${snapshot.generation} ${codes ?? "all"}`;
+      const of = projections.get(key) ?? {
+        key,
+        ids: [TIME],
+        verdicts: codes ? verdictsFor(codes, snapshot) : undefined,
+      };
+      projections.set(key, of);
+      of.ids.push(...new Set([...spec.ids, ...(filter?.ids ?? [])].filter((id) => !of.ids.includes(id))));
+      const ids = [TIME, ...new Set(spec.ids)];
+      const refinedKey = `${key} ${JSON.stringify([ids, filter?.key, thinning])}`;
+      this.#wanted.set(spec, filter || thinning ? { key: refinedKey, ids, of, filter, thinning } : of);
+    }
+  }
+
+  /** Blocks come in turn. The rows last until another job reads the block. */
+  rowsOf(spec: ListSpec, block: number): Rows {
+    if (block !== this.#block) this.#prepare(block);
+    return (this.#ready.get((this.#wanted.get(spec) as Wanted).key) as List).rows;
+  }
+
+  #prepare(block: number): void {
+    this.#block = block;
+    this.#changes.clear();
+    this.#ready.clear();
+    const missing = [...this.#wanted.values()].filter((wanted) => !this.#takeCached(wanted));
+    if (missing.length === 0) return;
+    const sources = new Set(missing.map((wanted) => ("of" in wanted ? wanted.of : wanted)));
+    this.#project([...sources].filter((projection) => !this.#takeCached(projection)));
+    for (const wanted of missing) {
+      if (!("of" in wanted) || this.#ready.has(wanted.key)) continue;
+      const { rows, position } = this.#ready.get(wanted.of.key) as List;
+      withScratch(() => this.#keep(wanted, List.of(refined(rows, wanted), wanted.ids, position)));
+    }
+  }
+
+  /** Whether the cache has a version that can be brought up to date. */
+  #takeCached(wanted: Wanted): boolean {
+    if (this.#ready.has(wanted.key)) return true;
+    const { start, end } = this.#snapshot.log;
+    const versions = this.#versionsOf(wanted);
+    const list = versions.findLast(({ position }) => position <= end);
+    if (!list || list.position < start || !wanted.ids.every((id) => list.rows.columns.has(id))) return false;
+    if (list.position === end) this.#ready.set(wanted.key, list);
+    else this.#keep(wanted, this.#updated(list, wanted, this.#stillNeeded(versions).includes(list)));
+    return true;
+  }
+
+  #updated(list: List, wanted: Wanted, isKept: boolean): List {
+    const { log } = this.#snapshot;
+    if (list.position === log.end) return list;
+    const changes = this.#changesSince(list.position);
+    const ids = [...list.rows.columns.keys()].filter((id) => log.columns.has(id));
+    const refinement = "of" in wanted ? wanted : undefined;
+    const read = [...new Set([...ids, ...(refinement?.filter?.ids ?? [])])];
+    let updated = list;
+    withScratch(() => {
+      const named = projected(changes.added([NAME, ...read]), read, refinement?.of ?? (wanted as Projection));
+      const added = refinement ? refined(named, refinement) : named;
+      const { cleared } = changes;
+      updated = list.after({ position: log.end, ids, cleared, added, thinning: refinement?.thinning }, isKept);
+    });
+    return updated;
+  }
+
+  /** All in one pass over the block's pages. */
+  #project(projections: readonly Projection[]): void {
+    if (projections.length === 0) return;
+    const { files, foldedAt, log } = this.#snapshot;
+    const idsOfEach = projections.map((projection) => {
+      const had = [...(this.#versionsOf(projection).at(-1)?.rows.columns.keys() ?? [])];
+      const others = had.filter((id) => log.columns.has(id) && !projection.ids.includes(id));
+      return [...others.slice(-MOST_OTHER_COLUMNS), ...projection.ids];
+    });
+    const reader = new BlockReader(files, this.#block);
+    const builders = projections.map(({ verdicts }, i): ListBuilder => {
+      const rows = reader.rowsByName.reduce((sum, count, code) => sum + (verdicts?.[code] ?? 1) * count, 0);
+      return List.builder(idsOfEach[i], { people: Math.min(reader.people, rows), rows });
+    });
+    const allIds = [...new Set(idsOfEach.flat())];
+    try {
+      for (let page = 0; page < reader.firstSlots.length; page++) {
+        withScratch(() => {
+          const rows = reader.page(page, allIds);
+          for (const [i, projection] of projections.entries())
+            withScratch(() => builders[i].add(projected(rows, idsOfEach[i], projection)));
+        });
+      }
+    } finally {
+      reader.close();
+    }
+
+    const lists = projections.map((projection, i) => this.#updated(builders[i].finish(foldedAt), projection, false));
+    // Lists that are only a step on the way must not push the wanted ones out of the cache.
+    const { cache, ownBlocks } = this.#worker;
+    const allFit = List.bytesOf(lists) * ownBlocks.length <= cache.budgetBytes / 2;
+    const wanted = new Set(this.#wanted.values());
+    for (const [i, projection] of projections.entries()) {
+      if (allFit || wanted.has(projection)) this.#keep(projection, lists[i]);
+      else this.#ready.set(projection.key, lists[i]);
+    }
+  }
+
+  #changesSince(position: number): Changes {
+    const { log } = this.#snapshot;
+    if (!this.#dealt.has(position)) this.#dealt.set(position, Changes.deal(log, position, this.#worker.blocks));
+    if (!this.#changes.has(position))
+      this.#changes.set(position, new Changes(log, (this.#dealt.get(position) as Uint32Array[])[this.#block]));
+    return this.#changes.get(position) as Changes;
+  }
+
+  /** By position. There are several while questions about different commits run. */
+  #versionsOf({ key }: Wanted): readonly List[] {
+    return this.#worker.cache.get<readonly List[]>(`${key} ${this.#block}`) ?? [];
+  }
+
+  /** For each running question about an earlier commit, the last version that it can use. */
+  #stillNeeded(versions: readonly List[]): List[] {
+    const { positionsInUse, log } = this.#snapshot;
+    return versions.filter(({ position }, i) =>
+      positionsInUse.some((used) => used >= position && used < Math.min(log.end, versions[i + 1]?.position ?? log.end)),
+    );
+  }
+
+  #keep(wanted: Wanted, list: List): void {
+    const others = this.#versionsOf(wanted);
+    const versions = [...this.#stillNeeded(others), list, ...others.filter(({ position }) => position > list.position)];
+    this.#worker.cache.set(`${wanted.key} ${this.#block}`, versions, List.bytesOf(versions));
+    this.#ready.set(wanted.key, list);
+  }
+}
+
+function verdictsFor(codes: readonly number[], { nameCount }: IndexSnapshot): Uint8Array {
+  const verdicts = new Uint8Array(nameCount + 1);
+  for (const code of codes) verdicts[code] = 1;
+  return verdicts;
+}
+
+/** `rows` has no rows between people, and nor has the result. */
+function projected(rows: Rows, ids: readonly string[], { verdicts }: Projection): Rows {
+  return verdicts ? keepRows(rows, ids, codesIn(rows, NAME), verdicts) : rows;
+}
+
+function refined(rows: Rows, { ids, filter, thinning }: Refinement): Rows {
+  return thinned(filter ? keepRows(rows, ids, filter.maskOf(rows)) : packed(rows, ids), thinning);
+}
