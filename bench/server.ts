@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import type { Answer, Folder, Question } from "footfall";
+import type { Answer, Folder, IndexStatus, Question } from "footfall";
 import { containerFlags } from "../test/support/container.ts";
 
 export interface ServerOptions {
@@ -21,6 +21,11 @@ export interface ServerOptions {
 
 const MAIN = join(import.meta.dirname, "../dist/cli/main.js");
 const KEYS = { FOOTFALL_WRITE_KEY: randomUUID(), FOOTFALL_SECRET_KEY: randomUUID() };
+
+/** Resolves to what it printed. */
+export async function runFootfall(data: string, words: readonly string[]): Promise<string> {
+  return (await promisify(execFile)(process.execPath, [MAIN, ...words, "--data", data])).stdout;
+}
 
 /** `footfall serve` in a process of its own, reached over HTTP as any client would. */
 export class Server {
@@ -72,13 +77,16 @@ export class Server {
   }
 
   /** Runs `footfall`, which hands the work to the server. */
-  async command(...words: string[]): Promise<void> {
-    await promisify(execFile)(process.execPath, [MAIN, ...words, "--data", this.#data]);
+  command(...words: string[]): Promise<string> {
+    return runFootfall(this.#data, words);
   }
 
-  async storage(): ReturnType<Folder["storage"]> {
-    const headers = { authorization: `Bearer ${KEYS.FOOTFALL_SECRET_KEY}` };
-    return (await fetch(`${this.#url}/api/storage`, { headers })).json() as ReturnType<Folder["storage"]>;
+  storage(): ReturnType<Folder["storage"]> {
+    return this.#get("/api/storage");
+  }
+
+  indexStatus(): Promise<IndexStatus> {
+    return this.#get("/api/index");
   }
 
   /** The most that was ever resident, as Linux tells it. */
@@ -91,6 +99,11 @@ export class Server {
   async processorMs(): Promise<number> {
     const fields = (await readFile(`/proc/${this.#process.pid}/stat`, "utf8")).split(") ")[1].split(" ");
     return 10 * (Number(fields[11]) + Number(fields[12]));
+  }
+
+  async #get<T>(path: string): Promise<T> {
+    const headers = { authorization: `Bearer ${KEYS.FOOTFALL_SECRET_KEY}` };
+    return (await fetch(this.#url + path, { headers })).json() as Promise<T>;
   }
 
   async #post(path: string, authorization: string, body: string | Buffer, signal?: AbortSignal): Promise<string> {

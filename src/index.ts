@@ -2,6 +2,7 @@ import { Folder } from "./library/folder.ts";
 import type { Project } from "./library/project.ts";
 import type { FolderOptions } from "./library/runtime/settings.ts";
 
+export type { IndexProgress, IndexStatus } from "./engines/project-engine.ts";
 export type { IdentityExport, IdentityExportRequest } from "./engines/readers/identity-export.ts";
 export type { PersonDetails, PersonLink } from "./engines/readers/people.ts";
 export type { LakeStatus } from "./lake/engine.ts";

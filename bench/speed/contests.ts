@@ -29,16 +29,16 @@ export const NONE = 255;
 /** The peers give every group. */
 const EVERY_GROUP = 1_000;
 
-const isWanted = (property: keyof typeof WANTED) =>
+export const isWanted = (property: keyof typeof WANTED) =>
   [{ property, op: "eq", value: textOf(property, WANTED[property]) }] as [
     { property: string; op: "eq"; value: string },
   ];
 
 /** A peer gives rows of country, depth and people. */
-function funnel(name: string, more: Partial<Extract<Question, { kind: "funnel" }>>): Contest {
+function funnel(name: string, target: number, more: Partial<Extract<Question, { kind: "funnel" }>>): Contest {
   return {
     name,
-    target: 8,
+    target,
     async ask(server: Server): Promise<Cells> {
       const { steps, groups = [] } = await server.ask({ ...FUNNEL, ...more });
       const shown = [{ key: [""], steps }, ...groups.filter(({ key }) => key !== null)];
@@ -69,17 +69,17 @@ const CAMPAIGN_COLUMNS = [
 ] as const;
 
 export const CONTESTS = {
-  funnel: funnel("4-step funnel", {}),
-  commonFilter: funnel("funnel in one country", { filters: isWanted("country") }),
-  rareFilter: funnel("funnel from a rare coupon", {
+  funnel: funnel("4-step funnel", 16, {}),
+  commonFilter: funnel("funnel in one country", 12, { filters: isWanted("country") }),
+  rareFilter: funnel("funnel from a rare coupon", 10, {
     steps: [{ event: STEPS[0], filters: isWanted("coupon") }, ...STEPS.slice(1)],
   }),
-  breakdown: funnel("funnel by country", { breakdown: ["country"], limit: EVERY_GROUP }),
+  breakdown: funnel("funnel by country", 8, { breakdown: ["country"], limit: EVERY_GROUP }),
 
   /** Rows of cohort, week and people. */
   retention: {
     name: "weekly retention",
-    target: 4,
+    target: 6,
     async ask(server: Server): Promise<Cells> {
       const { cohorts } = await server.ask({ kind: "retention", start: "view", period: "week", periods: WEEKS });
       return new Map(
@@ -93,7 +93,7 @@ export const CONTESTS = {
   /** Rows of day and people. */
   uniques: {
     name: "exact daily uniques",
-    target: 10,
+    target: 12,
     async ask(server: Server): Promise<Cells> {
       const { buckets, metrics } = await server.ask({ kind: "trend", metrics: [{ event: "view", measure: "people" }] });
       return new Map(buckets.map((date, day) => [date, metrics[0].values[day] ?? 0]));
@@ -104,7 +104,7 @@ export const CONTESTS = {
   /** Rows of variant, people and each metric's sum. The sums of squares that follow are timed but not read. */
   experiment: {
     name: "experiment with 3 metrics",
-    target: 5,
+    target: 6,
     async ask(server: Server): Promise<Cells> {
       const { arms } = await server.ask({
         kind: "experiment",
@@ -133,7 +133,7 @@ export const CONTESTS = {
   /** Rows of the place of a column, a campaign, and the figures from that column on. */
   campaign: {
     name: "campaign attribution",
-    target: 5,
+    target: 8,
     async ask(server: Server): Promise<Cells> {
       const { rows, unattributed } = await server.ask({
         kind: "campaign",

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { DAY_MS } from "../../src/model/duration.ts";
 import {
   CAMPAIGNS,
   COUNTRIES,
@@ -11,11 +12,15 @@ import {
   nameDeck,
   PRODUCTS,
   type Shape,
+  START,
   textOf,
 } from "./traffic.ts";
 
 const SESSION_EVENTS = 8;
 const BOT_SHARE = 0.01;
+/** Of sessions. A late one lies anywhere in the stored days. */
+const LATE_SHARE = 0.02;
+const DISPLACES_EVERY = 50;
 
 /** More of the same traffic as Segment calls, from the end of the stored days on. Every event has an event id. */
 export class LiveTraffic {
@@ -35,15 +40,19 @@ export class LiveTraffic {
     return Array.from({ length: count }, () => Buffer.from(this.batch(events, links)));
   }
 
-  /** Half of the links are of a new device. The others join two people who both have a history. */
+  /**
+   * Half of the links are of a new device, and most others join two people who both have a history. A few are backdated,
+   * and so take a device with its events from one user and give it to another.
+   */
   batch(events: number, links: number): string {
     const calls: object[] = [];
     for (let link = 0; link < links; link++) {
-      const anonymousId =
-        ++this.#links % 2 === 0 ? `new-device-${this.#links}` : idsOf((4 * this.#links) % this.#people).anonymousId;
+      const displaces = ++this.#links % DISPLACES_EVERY === 1;
+      const owner = (4 * this.#links + (displaces ? 2 : 0)) % this.#people;
+      const anonymousId = this.#links % 2 === 0 ? `new-device-${this.#links}` : idsOf(owner).anonymousId;
       calls.push(...this.#session(this.#person(), { anonymousId }));
       const { userId } = idsOf(this.#person() | 1);
-      calls.push({ type: "identify", userId, anonymousId, timestamp: this.#timestamp() });
+      calls.push({ type: "identify", userId, anonymousId, timestamp: this.#timestamp(displaces ? END - START : 0) });
     }
     while (calls.length < events + links) {
       const person = this.#draw() < BOT_SHARE ? 0 : this.#person();
@@ -56,6 +65,7 @@ export class LiveTraffic {
   #session(person: number, ids: object): object[] {
     const country = textOf("country", Math.floor(COUNTRIES * this.#draw() ** 3));
     const campaign = textOf("campaign", Math.floor(CAMPAIGNS * this.#draw() ** 2));
+    const lateMs = this.#draw() < LATE_SHARE ? this.#draw() * (END - START - DAY_MS) : 0;
     return Array.from({ length: SESSION_EVENTS }, () => {
       const event = this.#deck[Math.floor(this.#deck.length * this.#draw())];
       const properties = {
@@ -68,7 +78,7 @@ export class LiveTraffic {
         ...(event === "exposure" && { variant: textOf("variant", person % 2) }),
         ...(event === "purchase" && { revenue: 5 + Math.floor(200 * this.#draw()) }),
       };
-      return { type: "track", event, ...ids, messageId: randomUUID(), timestamp: this.#timestamp(), properties };
+      return { type: "track", event, ...ids, messageId: randomUUID(), timestamp: this.#timestamp(lateMs), properties };
     });
   }
 
@@ -76,9 +86,9 @@ export class LiveTraffic {
     return 1 + Math.floor((this.#people - 2) * this.#draw() ** 1.5);
   }
 
-  #timestamp(): string {
+  #timestamp(lateMs: number): string {
     this.#time += 0.1;
-    return new Date(this.#time).toISOString();
+    return new Date(this.#time - lateMs).toISOString();
   }
 
   #draw(): number {

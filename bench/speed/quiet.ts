@@ -6,9 +6,9 @@ import { announce } from "../command.ts";
 import { milliseconds } from "../format.ts";
 import type { Findings } from "../outcome.ts";
 import { Server, type ServerOptions } from "../server.ts";
-import { type Repeated, repeated, timed } from "../timing.ts";
+import { type Repeated, repeated } from "../timing.ts";
 import { type Cells, CONTEST_NAMES, CONTESTS, type ContestName, FUNNEL, firstDifference } from "./contests.ts";
-import { END, nameDeck, type Shape } from "./traffic.ts";
+import { END, type Shape } from "./traffic.ts";
 
 export type Answers = Record<ContestName, Repeated<Cells>>;
 
@@ -24,7 +24,7 @@ export async function askAll(server: Server, runs?: number): Promise<Answers> {
   return Object.fromEntries(answers);
 }
 
-/** What matters most at a billion events. It indexes every event name, to weigh the files. */
+/** What matters most at a billion events. */
 export async function measureScale(server: Server, data: string, shape: Shape, findings: Findings): Promise<void> {
   const from = new Date(END - 30 * DAY_MS).toISOString().slice(0, 10);
   findings.add({
@@ -33,33 +33,27 @@ export async function measureScale(server: Server, data: string, shape: Shape, f
     under: 1_000,
   });
 
-  announce("Indexing every event name");
-  let events = 0;
-  for (const name of new Set(nameDeck(shape.names)))
-    events += (await server.ask({ kind: "trend", interval: "month", metrics: [name] })).metrics[0].total ?? 0;
-  findings.check("All events", events === shape.events ? undefined : `the index has ${events}`);
-  const index = join(data, "projects/default/index");
-  const files = (await readdir(index, { recursive: true })).filter((file) => file.endsWith(".times"));
-  const sizes = await Promise.all(files.map(async (file) => (await stat(join(index, file))).size));
-  findings.add({
-    name: "times and offsets on disk",
-    value: sizes.reduce((sum, size) => sum + size) / 1e9,
-    unit: "GB",
-    under: 5,
-  });
+  announce("Counting every event");
+  const [{ total }] = (await server.ask({ kind: "trend", interval: "month", metrics: [{}] })).metrics;
+  findings.check("All events", total === shape.events ? undefined : `the index has ${total}`);
+  const index = join(data, "projects/default/index/events");
+  const gigabytes = async (isCounted: (file: string) => boolean): Promise<number> => {
+    const files = (await readdir(index)).filter(isCounted);
+    const sizes = await Promise.all(files.map(async (file) => (await stat(join(index, file))).size));
+    return sizes.reduce((sum, size) => sum + size, 0) / 1e9;
+  };
+  const [times, order] = [
+    await gigabytes((file) => file.endsWith(".times")),
+    await gigabytes((file) => file.endsWith(".order")),
+  ];
+  const properties = (await gigabytes(() => true)) - times - order;
+  const note = `row order ${order.toFixed(2)} GB; properties ${properties.toFixed(2)} GB`;
+  findings.add({ name: "times, names and offsets on disk", value: times, unit: "GB", under: 5, note });
 }
 
 export async function measureProducts(server: Server, findings: Findings): Promise<void> {
   const { firstMs, warmMs } = await repeated(() => server.ask(TOP_PRODUCTS), 5);
   findings.add({ name: "top carts of a million products", value: warmMs, note: `first ${milliseconds(firstMs)}` });
-}
-
-/** Resolves to the time of the first funnel on a server that has just started. */
-export async function measureRestart(options: ServerOptions, quiet: Answers, findings: Findings): Promise<number> {
-  announce("Restarting");
-  const { ms, result } = await Server.using(options, (server) => timed(() => CONTESTS.funnel.ask(server)));
-  findings.check("After a restart", firstDifference(quiet.funnel.results[0], result));
-  return ms;
 }
 
 export async function measureSmallCache(options: ServerOptions, quiet: Answers, findings: Findings): Promise<void> {

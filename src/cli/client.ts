@@ -3,10 +3,11 @@ import { readFile } from "node:fs/promises";
 import { type IncomingMessage, request } from "node:http";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setInterval, setTimeout as sleep } from "node:timers/promises";
 import { Folder } from "../library/folder.ts";
 import type { FolderOptions } from "../library/runtime/settings.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
+import { quoted } from "../model/text.ts";
 import type { Context, OperationInfo } from "../operations/operation.ts";
 import { type InputOf, OPERATIONS, type OperationName, type OutputOf } from "../operations/table.ts";
 import {
@@ -18,12 +19,14 @@ import {
   type ServerAddress,
 } from "../server/http/protocol.ts";
 import { FOLDER_IN_USE, serverFilePath } from "../store/folder/data-folder.ts";
+import { StatusLine } from "./status-line.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const DEFAULT_PROJECT = "default";
 
 /** How long to wait for a folder that another command has, or a server that is still starting. */
 const WAIT_FOR_FOLDER_MS = 10_000;
+const INDEX_POLL_MS = 250;
 
 /** The options that every command takes, and its terminal. */
 export interface Common {
@@ -56,10 +59,33 @@ export async function withOperations<T>(
         if (!(name === "addProject" && found.wasRemoved(DEFAULT_PROJECT))) await addDefaultProject(found, terminal);
         return OPERATIONS[name].perform(input, { ...context, folder: found, access: "operator" });
       };
-      return work(call as Call, signal);
+      const callOrAsk: typeof call = (name, input, onProgress) =>
+        name === "query" ? showingIndexing(call(name, input), call as Call, terminal) : call(name, input, onProgress);
+      return work(callOrAsk as Call, signal);
     });
   } finally {
     if (found instanceof Folder) await found.close();
+  }
+}
+
+/** While an answer is awaited, shows how far the index is. */
+async function showingIndexing<T>(answer: Promise<T>, call: Call, terminal: Terminal): Promise<T> {
+  const [line, answered] = [new StatusLine(terminal), new AbortController()];
+  const watch = async (): Promise<void> => {
+    for await (const _ of setInterval(INDEX_POLL_MS, undefined, { signal: answered.signal })) {
+      const { building } = await call("indexStatus", {});
+      if (!building) line.clear();
+      else line.show(`indexing ${building.property === null ? "events" : quoted(building.property)}`, building.share);
+    }
+  };
+  // If the server is lost, the answer says so.
+  const watching = watch().catch(() => {});
+  try {
+    return await answer;
+  } finally {
+    answered.abort();
+    await watching;
+    line.clear();
   }
 }
 

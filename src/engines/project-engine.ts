@@ -13,10 +13,7 @@ export interface ProjectEngine extends Engine {
 }
 
 export interface IndexUpkeep {
-  /** `null` while nothing is being built. */
-  progress(): IndexProgress | null;
-  /** Whether `buildAhead` has work to do. */
-  isBehind(): boolean;
+  status(): IndexStatus;
   /** Indexes what questions are likely to need. */
   buildAhead(signal?: AbortSignal): Promise<void>;
   /** Writes to disk what the index has only in memory. */
@@ -25,6 +22,13 @@ export interface IndexUpkeep {
   wipe(): Promise<void>;
   /** Resolves to its damaged files. If there are any, the next question builds the index again. */
   verify(): Promise<string[]>;
+}
+
+export interface IndexStatus {
+  /** What is being indexed now. A question that needs it waits. */
+  readonly building: IndexProgress | null;
+  /** Whether a server has more to index ahead of need. */
+  readonly isBehind: boolean;
 }
 
 export interface IndexProgress {

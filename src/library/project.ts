@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { IndexProgress } from "../engines/project-engine.ts";
+import type { IndexStatus } from "../engines/project-engine.ts";
 import {
   exportIdentities,
   type IdentityExport,
@@ -299,15 +299,15 @@ export class Project extends ProjectMethods {
     return this.handle.using(({ store }) => store.needsTidying());
   }
 
-  /** What the index is building now, or `null`. A question that needs it waits meanwhile. */
-  indexing(): Promise<IndexProgress | null> {
-    return this.handle.using(async ({ engine }) => engine.index?.progress() ?? null);
+  /** What is being indexed, and how far that is. It answers at once, also while a question waits. */
+  indexStatus(): Promise<IndexStatus> {
+    return this.handle.using(async ({ engine }) => engine.index?.status() ?? { building: null, isBehind: false });
   }
 
   /** @internal Whether `indexAhead` has work to do. It has none during an import, which would outdate it. */
   needsIndexing(): Promise<boolean> {
     return this.handle.using(
-      async ({ store, engine }) => store.imports.activeCount === 0 && !!engine.index?.isBehind(),
+      async ({ store, engine }) => store.imports.activeCount === 0 && !!engine.index?.status().isBehind,
     );
   }
 

@@ -21,6 +21,12 @@ export const ADMIN_OPERATIONS = {
     access: "read",
     run: (_, { folder, projectName }) => folder.storage(projectName),
   }),
+  indexStatus: operation({
+    route: "GET /api/index",
+    summary: "Show what is being indexed, and how far that is",
+    access: "read",
+    run: (_, context) => project(context).indexStatus(),
+  }),
   compact: operation({
     route: "POST /api/compact",
     summary: "Seal fresh events, merge small event files and update the index",

@@ -7,14 +7,15 @@ import * as z from "zod";
 import { counted } from "../../model/text.ts";
 import type { ImportInput } from "../../sources/files/containers/inputs.ts";
 import { flagOf, type ImportOptions, importOptionsSchema } from "../../sources/files/job/options.ts";
-import { describeReport, type ImportProgress } from "../../sources/files/job/report.ts";
+import { describeReport } from "../../sources/files/job/report.ts";
 import { saveTrinoRows } from "../../sources/trino/save-rows.ts";
 import { spoolPath } from "../../store/folder/data-folder.ts";
 import type { TrinoSettings } from "../../trino/address.ts";
 import { type TrinoFlags, trinoOptions } from "../admin/lake-options.ts";
 import { withOperations } from "../client.ts";
 import { commonOf, printResult, usageError } from "../command.ts";
-import { printable, type Terminal } from "../terminal.ts";
+import { StatusLine } from "../status-line.ts";
+import type { Terminal } from "../terminal.ts";
 
 export function addImportCommand(program: Command): void {
   const command = program
@@ -37,12 +38,14 @@ export function addImportCommand(program: Command): void {
     const options = Object.fromEntries([...flags].map(([field, flag]) => [field, given[flag.attributeName()]]));
     await withOperations(common, async (call, signal) => {
       const spool = await mkdtemp(spoolPath(resolve(common.data)) + sep);
-      const progress = new ProgressLine(terminal);
+      const progress = new StatusLine(terminal);
       try {
         const request = given.trino
           ? await fromTrino({ url: given.trino, ca: given.trinoCa }, options, spool, signal, progress)
           : { inputs: await inputsFor(files, spool, terminal, signal), options };
-        const report = await call("importFiles", request, progress.show).finally(() => progress.clear());
+        const report = await call("importFiles", request, ({ phase, file = "", share }) =>
+          progress.show(`${phase} ${file}`, share),
+        ).finally(() => progress.clear());
         printResult(common, report, describeReport);
       } finally {
         await rm(spool, { recursive: true, force: true });
@@ -67,11 +70,10 @@ async function fromTrino(
   { select, ...options }: ImportOptions,
   spool: string,
   signal: AbortSignal,
-  progress: ProgressLine,
+  progress: StatusLine,
 ): Promise<{ inputs: ImportInput[]; options: ImportOptions }> {
   const path = join(spool, "rows.parquet");
-  const onRows = (rows: number): void =>
-    progress.show({ phase: "reading", file: `${counted(rows, "row")} from Trino` });
+  const onRows = (rows: number): void => progress.show(`reading ${counted(rows, "row")} from Trino`);
   await saveTrinoRows({ trino, select: select as string, time: options.time, signal, onRows }, path);
   return { inputs: [{ path, name: "Trino" }], options };
 }
@@ -96,32 +98,4 @@ async function inputsFor(
     inputs.push({ path, name: isStdin ? "stdin" : file });
   }
   return inputs;
-}
-
-const LOG_EVERY_MS = 2_000;
-
-/** One line that rewrites itself on a terminal; elsewhere, a line every few seconds. */
-class ProgressLine {
-  readonly #terminal: Terminal;
-  #loggedAt = Date.now();
-
-  constructor(terminal: Terminal) {
-    this.#terminal = terminal;
-  }
-
-  readonly show = ({ phase, file, share }: ImportProgress): void => {
-    const { stderr } = this.#terminal;
-    const text = [share === undefined ? "" : `${Math.floor(100 * share)}%`.padStart(4), phase, file ?? ""]
-      .join(" ")
-      .trimEnd();
-    if (stderr.isTTY) stderr.write(`\r\x1b[K${printable(text).slice(0, (stderr.columns || 80) - 1)}`);
-    else if (Date.now() - this.#loggedAt >= LOG_EVERY_MS) {
-      this.#loggedAt = Date.now();
-      this.#terminal.say(text);
-    }
-  };
-
-  clear(): void {
-    if (this.#terminal.stderr.isTTY) this.#terminal.stderr.write("\r\x1b[K");
-  }
 }

@@ -3,7 +3,7 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Reader, ReadSettings } from "../../query/engine.ts";
 import type { Catalog } from "../../store/catalog/catalog.ts";
 import { sortableBytes } from "../../store/event-files/write.ts";
-import type { IndexProgress, IndexUpkeep, ProjectEngine } from "../project-engine.ts";
+import type { IndexUpkeep, ProjectEngine } from "../project-engine.ts";
 import { Listings } from "../readers/listings.ts";
 import { VIEW_OUTDATED } from "../readers/view.ts";
 import { Rollups } from "../rollups/rollups.ts";
@@ -49,8 +49,7 @@ export class EmbeddedEngine implements ProjectEngine {
     this.#indexes = indexes;
     this.#computed = new ComputedValues(join(path, COMPUTED_FOLDER), context);
     this.index = {
-      progress: (): IndexProgress | null => indexes.progress ?? null,
-      isBehind: () => ahead.isDue(catalog.state),
+      status: () => ({ building: indexes.progress ?? null, isBehind: ahead.isDue(catalog.state) }),
       buildAhead: (signal) => withRetries(() => unlessAborted(ahead.run(signal), signal)),
       fold: () => withRetries(() => indexes.fold()),
       wipe: () => this.#computed.wipe().then(() => indexes.wipe()),

@@ -12,6 +12,7 @@ import { Empty } from "../kit/states.tsx";
 import { TOAST_ON_ERROR } from "../kit/toasts.tsx";
 import { hrefOf, navigate, useHref, useLocation } from "../lib/location.ts";
 import { ErrorBoundary } from "./error-boundary.tsx";
+import { IndexingBanner } from "./indexing-banner.tsx";
 import { PAGES } from "./pages.tsx";
 import { applyTheme, chosenTheme } from "./theme.ts";
 import { UpkeepBanner } from "./upkeep-banner.tsx";
@@ -72,6 +73,7 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
       </header>
       <main ref={main} tabIndex={-1}>
         <UpkeepBanner />
+        <IndexingBanner />
         <ErrorBoundary key={page} resetKey={location}>
           <View />
           <PeopleSheet />

@@ -41,7 +41,7 @@ export interface Pinned {
 }
 
 /** A log is folded at this share of the store's rows, so that folding costs little for each. */
-const FOLD_SHARE = 0.03;
+const FOLD_SHARE = 0.01;
 /** A log may have a row for so many bytes of the cache. With its part from before the last fold, that takes about half. */
 const CACHE_BYTES_PER_LOG_ROW = 256;
 const MOST_COLUMNS = 32;
