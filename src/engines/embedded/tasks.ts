@@ -4,6 +4,7 @@ import { ALL, OTHER } from "../kernels/group-cells.ts";
 import { type Accumulator, largestKeys, type Ranking, type Tally } from "../kernels/kernel.ts";
 import { NumberList } from "../kernels/number-list.ts";
 import { kernelFor } from "../kernels/registry.ts";
+import { clearScratch } from "../kernels/scratch.ts";
 import type { BlockFiles } from "./blocks/block-files.ts";
 import { Changes, type LogRows } from "./blocks/changes.ts";
 import { blockOf, type Columns } from "./blocks/rows.ts";
@@ -104,6 +105,7 @@ export class Tasks {
     const stems = [];
     for (const block of this.#worker.ownBlocks) {
       yield;
+      clearScratch();
       stems.push({ block, stem: yield* stoppable(foldBlock(fold, block, new Changes(fold.log, dealt[block])), fold) });
       Atomics.add(fold.done, 0, 1);
     }

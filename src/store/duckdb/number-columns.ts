@@ -1,9 +1,13 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { DuckDBDataChunk } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import sql, { raw, type Sql } from "sql-template-tag";
 import { type Connection, duckDbApi } from "./database.ts";
 
 // Millions of numbers cross between DuckDB and typed arrays as whole buffers, never as row objects.
+
+/** With fewer, a query is over before its buffer or its progress could matter. */
+export const MANY_ROWS = 1 << 18;
 
 interface ArrayType<T> {
   readonly BYTES_PER_ELEMENT: number;
@@ -15,6 +19,26 @@ export function numberColumn<T>(chunk: DuckDBDataChunk, column: number, Type: Ar
   const vector = duckdb.data_chunk_get_vector(chunk.chunk, column);
   const bytes = duckdb.vector_get_data(vector, chunk.rowCount * Type.BYTES_PER_ELEMENT);
   return new Type(bytes.buffer as ArrayBuffer, bytes.byteOffset, chunk.rowCount);
+}
+
+/** The chunks of a query that reads about so many rows. Each is fetched while the one before is being used. */
+export async function* streamed(db: Connection, query: Sql, rows: number): AsyncGenerator<DuckDBDataChunk> {
+  // With the default, DuckDB's threads spend half their time waiting for each chunk to be fetched.
+  if (rows > MANY_ROWS) await db.urgent.run(sql`set streaming_buffer_size = '16MB'`);
+  const chunks = db.chunks(query);
+  try {
+    for (let next = await chunks.next(); !next.done; ) {
+      const fetching = chunks.next();
+      // A failure is thrown where it is awaited.
+      fetching.catch(() => {});
+      // Lets the fetch begin.
+      await nextTurn();
+      yield next.value;
+      next = await fetching;
+    }
+  } finally {
+    await chunks.return(undefined);
+  }
 }
 
 /** Streams a query whose first column is a `uinteger`. */

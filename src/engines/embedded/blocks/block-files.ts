@@ -13,8 +13,8 @@ import {
   OWN_COLUMNS,
   packedRows,
   type Rows,
-  scratchColumn,
   TIME,
+  typeOf,
 } from "./rows.ts";
 import { SectionReader, SectionWriter } from "./section-file.ts";
 import { keepRows, type Mask } from "./select.ts";
@@ -90,14 +90,14 @@ export class BlockReader {
     const main = this.#decoder(TIMES, page);
     const [slots, offsets] = [main.words(), main.words()];
     const columns = new Map<string, Column>([
-      [NAME, main.runs(scratchWords)],
+      [NAME, main.runsOfWords()],
       [TIME, main.steps()],
     ]);
     const hasRemovals = this.#removals.length > 0;
     if (hasRemovals || ids.includes(KEY) || ids.includes(ACTOR)) {
       const order = this.#decoder(ORDER, page);
       columns.set(KEY, order.steps());
-      if (ids.includes(ACTOR)) columns.set(ACTOR, order.runs(scratchWords));
+      if (ids.includes(ACTOR)) columns.set(ACTOR, order.runsOfWords());
     }
     for (const id of ids) if (!columns.has(id)) columns.set(id, this.storedValues(page, id));
     const rows = packedRows(slots, offsets, columns);
@@ -112,7 +112,8 @@ export class BlockReader {
   }
 
   storedValues(page: number, id: string): Column {
-    return this.#decoder(id, page).runs((rows) => scratchColumn(id, rows));
+    const decoder = this.#decoder(id, page);
+    return typeOf(id) === Float64Array ? decoder.runsOfDoubles() : decoder.runsOfWords();
   }
 
   close(): void {
@@ -157,8 +158,7 @@ export class BlockWriter {
     this.#add(TIMES, new PageEncoder().plain(slots).plain(offsets).runs(names).steps(numbersIn(page, TIME)));
     this.#add(ORDER, new PageEncoder().steps(numbersIn(page, KEY)).runs(codesIn(page, ACTOR)));
     for (const [id, values] of page.columns) if (!OWN_COLUMNS.some((own) => own === id)) this.addValues(id, values);
-    const rowsByName = this.#rowsByName;
-    for (let row = 0; row < names.length; row++) rowsByName[names[row]]++;
+    countCodes(names, this.#rowsByName);
     this.#firstSlots.push(slots[0]);
     this.#people += slots.length;
   }
@@ -184,4 +184,8 @@ export class BlockWriter {
     if (!this.#files.has(suffix)) this.#files.set(suffix, new SectionWriter(`${this.#path}.${suffix}`));
     this.#files.get(suffix)?.add(page.bytes());
   }
+}
+
+function countCodes(codes: Uint32Array, counts: Uint32Array): void {
+  for (let row = 0; row < codes.length; row++) counts[codes[row]]++;
 }

@@ -1,5 +1,3 @@
-import type { Column } from "./rows.ts";
-
 // The row order. The store names a row for good by its `batch` and `seq`, whichever file has it. The index keeps that
 // beside each row as one number, its key. So a new property is read in any order into a table by key, and each block
 // gathers its values from there, with no sort.
@@ -23,29 +21,19 @@ export function partOf(key: number): number {
 export class RowKeys {
   readonly parts: KeyPart[];
   readonly #numbers: Map<string, number>;
-  /** Of the last key. */
-  #batch = Number.NaN;
-  #firstSeq = 0;
-  #firstKey = 0;
 
   constructor(parts: readonly KeyPart[]) {
     this.parts = [...parts];
     this.#numbers = new Map(parts.map((part, number) => [part.join(), number]));
   }
 
-  keyOf(batch: number, seq: number): number {
-    if (batch !== this.#batch || seq < this.#firstSeq || seq >= this.#firstSeq + PART_SIZE) {
-      const part = [batch, Math.floor(seq / PART_SIZE) * PART_SIZE] as const;
-      if (!this.#numbers.has(part.join())) this.#numbers.set(part.join(), this.parts.push(part) - 1);
-      [this.#batch, this.#firstSeq] = part;
-      this.#firstKey = (this.#numbers.get(part.join()) as number) * PART_SIZE;
-    }
-    return this.#firstKey + seq - this.#firstSeq;
-  }
-
   /** It writes over the `seqs`. */
   keysOf(batches: Int32Array, seqs: Float64Array): Float64Array {
-    for (let row = 0; row < seqs.length; row++) seqs[row] = this.keyOf(batches[row], seqs[row]);
+    for (let row = 0; row < seqs.length; ) {
+      const part = [batches[row], Math.floor(seqs[row] / PART_SIZE) * PART_SIZE] as const;
+      if (!this.#numbers.has(part.join())) this.#numbers.set(part.join(), this.parts.push(part) - 1);
+      row = keysInPart(batches, seqs, row, part[1], (this.#numbers.get(part.join()) as number) * PART_SIZE);
+    }
     return seqs;
   }
 
@@ -55,15 +43,27 @@ export class RowKeys {
   }
 }
 
+/** Turns the `seqs` from a row on into keys for as long as they lie in its part, and gives the first row that does not. */
+function keysInPart(batches: Int32Array, seqs: Float64Array, row: number, firstSeq: number, firstKey: number): number {
+  for (const batch = batches[row]; row < seqs.length; row++) {
+    const offset = seqs[row] - firstSeq;
+    if (batches[row] !== batch || offset < 0 || offset >= PART_SIZE) break;
+    seqs[row] = firstKey + offset;
+  }
+  return row;
+}
+
 /** The least that cover these keys. */
 export function spansOf(keys: Float64Array): KeySpan[] {
-  const spans: { start: number; end: number }[] = [];
-  for (let i = 0; i < keys.length; i++) {
-    const key = keys[i];
-    spans[partOf(key)] ??= { start: key, end: key + 1 };
-    const span = spans[partOf(key)];
-    if (key < span.start) span.start = key;
-    if (key >= span.end) span.end = key + 1;
+  const spans: KeySpan[] = [];
+  for (let i = 0; i < keys.length; ) {
+    const part = partOf(keys[i]);
+    let [least, most] = [spans[part]?.start ?? keys[i], (spans[part]?.end ?? 1) - 1];
+    for (; i < keys.length && partOf(keys[i]) === part; i++) {
+      if (keys[i] < least) least = keys[i];
+      if (keys[i] > most) most = keys[i];
+    }
+    spans[part] = { start: least, end: most + 1 };
   }
   return spans.filter(Boolean);
 }
@@ -71,51 +71,4 @@ export function spansOf(keys: Float64Array): KeySpan[] {
 /** One for each part. */
 export function joinSpans(...lists: (readonly KeySpan[])[]): KeySpan[] {
   return spansOf(Float64Array.from(lists.flat().flatMap(({ start, end }) => [start, end - 1])));
-}
-
-/** A property's values in some spans of keys. It is shared memory, so a worker gets it without a copy. */
-export interface ValueTable {
-  /** For each part: the span, and the place in `cells` of its start less that start. */
-  readonly starts: Float64Array;
-  readonly ends: Float64Array;
-  readonly shifts: Float64Array;
-  /** Unset is 0, so that a rare property touches little memory. The number 0 is NaN instead. */
-  readonly cells: Column;
-}
-
-export function newValueTable(
-  spans: readonly KeySpan[],
-  Type: Uint32ArrayConstructor | Float64ArrayConstructor,
-): ValueTable {
-  const parts = 1 + spans.reduce((most, { start }) => Math.max(most, partOf(start)), 0);
-  const [starts, ends, shifts] = Array.from({ length: 3 }, () => new Float64Array(parts));
-  let size = 0;
-  for (const { start, end } of spans) {
-    const part = partOf(start);
-    [starts[part], ends[part], shifts[part]] = [start, end, size - start];
-    size += end - start;
-  }
-  const memory = new SharedArrayBuffer(size * Type.BYTES_PER_ELEMENT);
-  return { starts, ends, shifts, cells: new (Type as Uint32ArrayConstructor)(memory) };
-}
-
-/** It passes over the keys that are outside its spans. */
-export function setValues({ starts, ends, shifts, cells }: ValueTable, keys: Float64Array, values: Column): void {
-  for (let i = 0; i < keys.length; i++) {
-    const key = keys[i];
-    const part = partOf(key);
-    if (part < starts.length && key >= starts[part] && key < ends[part])
-      cells[(key + shifts[part]) | 0] = values[i] || Number.NaN;
-  }
-}
-
-/** Writes the values that the table has for these keys, and leaves the other rows as they are. */
-export function getValues({ starts, ends, shifts, cells }: ValueTable, keys: Float64Array, into: Column): void {
-  for (let i = 0; i < keys.length; i++) {
-    const key = keys[i];
-    const part = partOf(key);
-    if (part >= starts.length || key < starts[part] || key >= ends[part]) continue;
-    const cell = cells[(key + shifts[part]) | 0];
-    if (cell !== 0) into[i] = cell || 0;
-  }
 }

@@ -13,7 +13,7 @@ import {
   unsetIn,
 } from "./rows.ts";
 
-/** From this length on, a native copy is quicker than a loop. */
+/** From this many words on, a native copy is quicker than a loop. */
 const LONG_STRETCH = 64;
 
 /**
@@ -56,7 +56,12 @@ export function merge(
     }
   }
   const plan = stretches.subarray(0, count);
-  const copy = (id: string): Column => copyStretches(a.columns.get(id), b.columns.get(id), plan, columnFor(id, rows));
+  const copy = (id: string): Column => {
+    const [fromA, fromB, into] = [a.columns.get(id), b.columns.get(id), columnFor(id, rows)];
+    if ((!fromA && a.slots.length > 0) || (!fromB && b.slots.length > 0)) into.fill(unsetIn(into));
+    copyWords(fromA && wordsOf(fromA), fromB && wordsOf(fromB), plan, wordsOf(into), into.BYTES_PER_ELEMENT / 4);
+    return into;
+  };
   return packedRows(slots.subarray(0, people), offsets, mapColumns(ids, copy));
 }
 
@@ -65,16 +70,24 @@ export function packed(rows: Rows, ids: readonly string[], columnFor?: (id: stri
   return merge(rows, NO_ROWS, ids, columnFor);
 }
 
-function copyStretches(a: Column | undefined, b: Column | undefined, stretches: Uint32Array, into: Column): Column {
+function wordsOf(column: Column): Uint32Array {
+  return column instanceof Uint32Array ? column : new Uint32Array(column.buffer, column.byteOffset, 2 * column.length);
+}
+
+/** A cell is `width` words. */
+function copyWords(
+  a: Uint32Array | undefined,
+  b: Uint32Array | undefined,
+  stretches: Uint32Array,
+  into: Uint32Array,
+  width: number,
+): void {
   for (let i = 0, place = 0; i < stretches.length; i += 2) {
     const from = (i & 2) === 0 ? a : b;
-    const start = stretches[i] | 0;
-    const length = (stretches[i + 1] - start) | 0;
-    if (length === 0) continue;
-    if (!from) into.fill(unsetIn(into), place, place + length);
-    else if (length >= LONG_STRETCH) into.set(from.subarray(start, start + length), place);
-    else for (let row = 0; row < length; row++) into[place + row] = from[start + row];
+    const start = (width * stretches[i]) | 0;
+    const length = (width * stretches[i + 1] - start) | 0;
+    if (from && length >= LONG_STRETCH) into.set(from.subarray(start, start + length), place);
+    else if (from) for (let word = 0; word < length; word++) into[place + word] = from[start + word];
     place += length;
   }
-  return into;
 }

@@ -50,6 +50,12 @@ export function newColumn(id: string, rows: number): Column {
   return new (typeOf(id))(rows);
 }
 
+/** In memory that other threads can read without a copy. */
+export function sharedColumn(id: string, rows: number): Column {
+  const Type = typeOf(id) as Uint32ArrayConstructor;
+  return new Type(new SharedArrayBuffer(rows * Type.BYTES_PER_ELEMENT));
+}
+
 export function scratchColumn(id: string, rows: number): Column {
   return typeOf(id) === Float64Array ? scratchDoubles(rows) : scratchWords(rows);
 }
@@ -90,10 +96,22 @@ export function placeOf(slots: Uint32Array, slot: number, from = 0): number {
   return low;
 }
 
-/** Writes the column's cells at these places to `into`. */
+/**
+ * Writes the column's cells at these places to `into`. Here and in the other loops over rows, no function sees both types
+ * of column: one that does is ten times slower.
+ */
 export function gather<T extends Column>(column: T, places: Uint32Array, into: T): T {
-  for (let i = 0; i < places.length; i++) into[i] = column[places[i]];
+  if (column instanceof Float64Array) gatherDoubles(column, places, into as Float64Array);
+  else gatherWords(column, places, into as Uint32Array);
   return into;
+}
+
+function gatherDoubles(column: Float64Array, places: Uint32Array, into: Float64Array): void {
+  for (let i = 0; i < places.length; i++) into[i] = column[places[i]];
+}
+
+function gatherWords(column: Uint32Array, places: Uint32Array, into: Uint32Array): void {
+  for (let i = 0; i < places.length; i++) into[i] = column[places[i]];
 }
 
 // A property's code is 0 for unset; otherwise 2 * (entry + 1), plus 1 for a list. A dictionary numbers its entries from 0.

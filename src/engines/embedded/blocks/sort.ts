@@ -1,9 +1,11 @@
-import { blockOf, packedRows, type Rows } from "./rows.ts";
+import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
+import { firstAtOrAfter } from "../../kernels/timelines.ts";
+import { blockOf, gather, packedRows, type Rows } from "./rows.ts";
 
 // Sorts that give the rows' places in order, and move no row.
 
 const DIGIT_BITS = 11;
-const SHORT_RUN = 12;
+const SHORT_RUN = 16;
 
 /** For each block, the places from `start` up to `end` whose slots belong to it, in order. They share one buffer. */
 export function dealRows(slots: Uint32Array, start: number, end: number, blocks: number): Uint32Array[] {
@@ -22,57 +24,97 @@ export interface Sorted extends Omit<Rows, "columns"> {
 }
 
 /** Sorts the rows at these places by slot, then time. */
-export function sortByPerson(places: Uint32Array, slotOf: Uint32Array, times: Float64Array): Sorted {
-  const order = sortBySlot(places, slotOf);
-  const [slots, offsets] = [new Uint32Array(order.length), new Uint32Array(order.length + 1)];
-  const spare = new Uint32Array(order.length);
-
-  /** A merge sort, since rows mostly come in order of time, and then it merges nothing. */
-  function sort(start: number, end: number): void {
-    if (end - start <= SHORT_RUN) {
-      for (let i = start + 1; i < end; i++) {
-        const row = order[i];
-        let place = i;
-        for (; place > start && times[order[place - 1]] > times[row]; place--) order[place] = order[place - 1];
-        order[place] = row;
-      }
-      return;
-    }
-    const middle = (start + end) >>> 1;
-    sort(start, middle);
-    sort(middle, end);
-    if (times[order[middle - 1]] <= times[order[middle]]) return;
-    for (let i = start; i < middle; i++) spare[i] = order[i];
-    for (let i = start, j = middle, place = start; i < middle; place++)
-      order[place] = j < end && times[spare[i]] > times[order[j]] ? order[j++] : spare[i++];
-  }
-
+export function sortByPerson(places: Uint32Array, slotOf: Uint32Array, timeOf: Float64Array): Sorted {
+  const rows = places.length;
+  const { order, keys } = sortByKey(places, gather(slotOf, places, scratchWords(rows)));
+  const [slots, offsets] = [scratchWords(rows), scratchWords(rows + 1)];
+  const timed = { order, times: gather(timeOf, order, scratchDoubles(rows)) };
+  const spare = { order: scratchWords(rows), times: scratchDoubles(rows) };
   let people = 0;
-  for (let start = 0, end = 0; start < order.length; start = end) {
-    const slot = slotOf[order[start]];
-    while (end < order.length && slotOf[order[end]] === slot) end++;
-    sort(start, end);
-    slots[people++] = slot;
+  offsets[0] = 0;
+  for (let start = 0, end = 0; start < rows; start = end) {
+    while (end < rows && keys[end] === keys[start]) end++;
+    sortByTime(timed, spare, start, end);
+    slots[people++] = keys[start];
     offsets[people] = end;
   }
-  return { ...packedRows(slots.subarray(0, people), offsets, new Map()), order };
+  return { ...packedRows(slots.slice(0, people), offsets.slice(0, people + 1), new Map()), order: order.slice() };
 }
 
-/** A radix sort, which keeps the order of equal slots. */
-function sortBySlot(places: Uint32Array, slots: Uint32Array): Uint32Array {
-  let [order, spare] = [places.slice(), new Uint32Array(places.length)];
-  let allBits = 0;
-  for (let i = 0; i < order.length; i++) allBits |= slots[order[i]];
-  // Fewer rows than counters would spend their time on the counters.
-  const bits = order.length >>> DIGIT_BITS === 0 ? 7 : DIGIT_BITS;
-  const mask = (1 << bits) - 1;
-  const next = new Uint32Array(mask + 2);
-  for (let shift = 0; shift < 32 && allBits >>> shift !== 0; shift += bits) {
-    next.fill(0);
-    for (let i = 0; i < places.length; i++) next[((slots[places[i]] >>> shift) & mask) + 1]++;
-    for (let digit = 1; digit <= mask; digit++) next[digit] += next[digit - 1];
-    for (let i = 0; i < order.length; i++) spare[next[(slots[order[i]] >>> shift) & mask]++] = order[i];
-    [order, spare] = [spare, order];
+interface Timed {
+  readonly order: Uint32Array;
+  readonly times: Float64Array;
+}
+
+/** A merge sort, since rows mostly come in order of time, and then it merges nothing. */
+function sortByTime(rows: Timed, spare: Timed, start: number, end: number): void {
+  const { order, times } = rows;
+  if (end - start <= SHORT_RUN) {
+    for (let i = start + 1; i < end; i++) {
+      const row = order[i];
+      const time = times[i];
+      let place = i;
+      for (; place > start && times[place - 1] > time; place--) {
+        order[place] = order[place - 1];
+        times[place] = times[place - 1];
+      }
+      order[place] = row;
+      times[place] = time;
+    }
+    return;
   }
-  return order;
+  const middle = (start + end) >>> 1;
+  sortByTime(rows, spare, start, middle);
+  sortByTime(rows, spare, middle, end);
+  // The rows before the first of the second half are in place already.
+  const first = firstAtOrAfter(times, start, middle, times[middle] + 1);
+  const { order: firstOrder, times: firstTimes } = spare;
+  for (let i = first; i < middle; i++) {
+    firstOrder[i] = order[i];
+    firstTimes[i] = times[i];
+  }
+  for (let i = first, j = middle, place = first; i < middle; place++) {
+    const isSecond = j < end && firstTimes[i] > times[j];
+    order[place] = isSecond ? order[j] : firstOrder[i];
+    times[place] = isSecond ? times[j++] : firstTimes[i++];
+  }
+}
+
+/** A radix sort, which keeps the order of equal keys. It passes over the bits in which all keys agree. */
+function sortByKey(places: Uint32Array, unsorted: Uint32Array): { order: Uint32Array; keys: Uint32Array } {
+  const rows = places.length;
+  let [order, keys, nextOrder, nextKeys] = [scratchWords(rows), unsorted, scratchWords(rows), scratchWords(rows)];
+  order.set(places);
+  let differing = 0;
+  for (let i = 1; i < rows; i++) differing |= keys[i] ^ keys[0];
+  // Fewer rows than counters would spend their time on the counters.
+  const bits = rows >>> DIGIT_BITS === 0 ? 8 : DIGIT_BITS;
+  const next = scratchWords((1 << bits) + 1);
+  for (
+    let shift = 31 - Math.clz32(differing & -differing);
+    differing !== 0 && shift < 32 - Math.clz32(differing);
+    shift += bits
+  ) {
+    sortByDigit(order, keys, shift, next.fill(0), nextOrder, nextKeys);
+    [order, keys, nextOrder, nextKeys] = [nextOrder, nextKeys, order, keys];
+  }
+  return { order, keys };
+}
+
+function sortByDigit(
+  order: Uint32Array,
+  keys: Uint32Array,
+  shift: number,
+  next: Uint32Array,
+  intoOrder: Uint32Array,
+  intoKeys: Uint32Array,
+): void {
+  const mask = next.length - 2;
+  for (let i = 0; i < keys.length; i++) next[((keys[i] >>> shift) & mask) + 1]++;
+  for (let digit = 1; digit <= mask; digit++) next[digit] += next[digit - 1];
+  for (let i = 0; i < keys.length; i++) {
+    const place = next[(keys[i] >>> shift) & mask]++;
+    intoOrder[place] = order[i];
+    intoKeys[place] = keys[i];
+  }
 }

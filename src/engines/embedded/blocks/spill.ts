@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
+import { clearScratch, scratchBytes, scratchWords } from "../../kernels/scratch.ts";
 import {
   type Column,
   type Columns,
@@ -8,6 +9,7 @@ import {
   numbersIn,
   OWN_COLUMNS,
   type Rows,
+  scratchColumn,
   TIME,
   typeOf,
 } from "./rows.ts";
@@ -39,15 +41,17 @@ export const SPILLED_ROW_BYTES = OWN_COLUMNS.reduce((bytes, id) => bytes + typeO
 /** Gives a piece for each block. */
 export function spillBatch(path: string, offset: number, { slots, columns }: Batch, blocks: number): Piece[] {
   const sources = [slots, ...OWN_COLUMNS.map((id) => columns.get(id) as Column)];
-  const rooms = sources.map((source) => source.slice());
-  const bytes = new Uint8Array(SPILLED_ROW_BYTES * slots.length);
+  clearScratch();
+  const rooms = [scratchWords(slots.length), ...OWN_COLUMNS.map((id) => scratchColumn(id, slots.length))];
+  const bytes = scratchBytes(SPILLED_ROW_BYTES * slots.length);
+  const dealt = dealRows(slots, 0, slots.length, blocks);
+  for (const [i, source] of sources.entries()) gather(source, new Uint32Array(dealt[0].buffer), rooms[i]);
   let end = 0;
-  const pieces = dealRows(slots, 0, slots.length, blocks).map((places) => {
-    const piece = { offset: offset + end, rows: places.length };
-    for (const [i, source] of sources.entries()) {
-      const length = places.length * source.BYTES_PER_ELEMENT;
-      bytes.set(new Uint8Array(gather(source, places, rooms[i]).buffer, 0, length), end);
-      end += length;
+  const pieces = dealt.map(({ byteOffset, length: rows }) => {
+    const piece = { offset: offset + end, rows };
+    for (const { buffer, byteOffset: start, BYTES_PER_ELEMENT: width } of rooms) {
+      bytes.set(new Uint8Array(buffer, start + (byteOffset / 4) * width, rows * width), end);
+      end += rows * width;
     }
     return piece;
   });
@@ -59,7 +63,8 @@ export function spillBatch(path: string, offset: number, { slots, columns }: Bat
 
 export function readSpilled({ path, pieces }: Spill, block: number): Rows {
   const count = pieces[block].reduce((sum, { rows }) => sum + rows, 0);
-  const unsorted = { slots: new Uint32Array(count), columns: mapColumns(OWN_COLUMNS, (id) => newColumn(id, count)) };
+  clearScratch();
+  const unsorted = { slots: scratchWords(count), columns: mapColumns(OWN_COLUMNS, (id) => scratchColumn(id, count)) };
   withFile(path, (file) => {
     let row = 0;
     for (const { offset, rows } of pieces[block]) {
@@ -73,7 +78,7 @@ export function readSpilled({ path, pieces }: Spill, block: number): Rows {
       row += rows;
     }
   });
-  const places = new Uint32Array(count);
+  const places = scratchWords(count);
   for (let row = 0; row < count; row++) places[row] = row;
   const { slots, starts, ends, order } = sortByPerson(places, unsorted.slots, numbersIn(unsorted, TIME));
   const sorted = (id: string): Column => gather(unsorted.columns.get(id) as Column, order, newColumn(id, count));

@@ -1,8 +1,7 @@
-import { clearScratch } from "../../kernels/scratch.ts";
+import { clearScratch, scratchWords } from "../../kernels/scratch.ts";
 import type { Steps } from "../time-slicer.ts";
 import { type BlockFiles, BlockReader, BlockWriter } from "./block-files.ts";
 import type { Changes } from "./changes.ts";
-import { getValues, type ValueTable } from "./keys.ts";
 import { merge, packed } from "./merge.ts";
 import {
   type Columns,
@@ -18,6 +17,7 @@ import {
 } from "./rows.ts";
 import { only, without } from "./select.ts";
 import { readSpilled, type Spill } from "./spill.ts";
+import { getValues, type ValueTable } from "./value-table.ts";
 
 // What a worker does to one block's files for the index. Each job pauses after every page, and needs no DuckDB.
 
@@ -108,7 +108,7 @@ export function* fillBlock({ files, oldId, newId, table }: Fill, block: number):
       const keys = reader.storedKeys(page);
       const values = oldId ? reader.storedValues(page, oldId) : scratchColumn(newId, keys.length);
       if (!oldId) values.fill(unsetIn(values));
-      getValues(table, keys, values);
+      getValues(table, keys, values, scratchWords);
       writer.addValues(newId, values);
     }
     writer.finish();

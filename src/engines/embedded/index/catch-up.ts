@@ -185,7 +185,8 @@ function appendLive(index: PersonIndex, all: readonly LiveRow[]): void {
   addColumn(TIME, ({ time }) => time);
   addColumn(NAME, ({ name }) => names.codes.get(name) as number);
   addColumn(ACTOR, ({ actor }) => actor);
-  addColumn(KEY, ({ seq }) => keys.keyOf(LIVE_BATCH, seq));
+  addColumn(KEY, ({ seq }) => seq);
+  keys.keysOf(new Int32Array(rows.length).fill(LIVE_BATCH), numbersIn({ columns }, KEY));
   for (const column of index.columns.values()) {
     addColumn(column.id, ({ properties }) => column.cellOf(properties.get(column.field.property)));
     if (column.textBytes > index.context.mostTextBytes) index.dropColumn(column);

@@ -11,10 +11,11 @@ import { forEachId, numberColumn } from "../../../store/duckdb/number-columns.ts
 import { createMembers } from "../../../store/identity/ids.ts";
 import { currentValues, isAmong } from "../../readers/write-fold.ts";
 import { readSections } from "../blocks/section-file.ts";
+import { scatter } from "../blocks/value-table.ts";
 import type { ValuesBySlot } from "../scan/job.ts";
 import type { View } from "../views/follower.ts";
 import type { IndexContext } from "./person-index.ts";
-import { readCodes } from "./read-values.ts";
+import { addTexts } from "./read-values.ts";
 
 const MOST_KEPT = 16;
 
@@ -74,10 +75,9 @@ export class ComputedValues {
         for (const slot of people) codes[slot] = 0;
         await createMembers(db, slots, people);
         await db.run(sql`create temp table computed as from ${await currentValues(db, state, [property])}`);
-        const wanted = { values: sql`computed`, places: sql`root::uinteger`, dictionary, mostTextBytes };
-        await readCodes(db, wanted, (chunk, values) => {
-          for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
-        });
+        const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
+        for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
+          scatter(values, numberColumn(chunk, 1, Uint32Array), codes);
         return people.length;
       },
       signal,

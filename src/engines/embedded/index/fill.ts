@@ -1,5 +1,6 @@
-import { getValues, type KeySpan, type ValueTable } from "../blocks/keys.ts";
-import { type Column, KEY, numbersIn, typeOf } from "../blocks/rows.ts";
+import type { KeySpan } from "../blocks/keys.ts";
+import { type Column, KEY, numbersIn } from "../blocks/rows.ts";
+import { bytesPerKey, getValues, type ValueTable } from "../blocks/value-table.ts";
 import { type Field, fieldKey } from "../scan/job.ts";
 import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
 import { hasRows } from "./base.ts";
@@ -10,6 +11,7 @@ import { keyCount, readValues } from "./read-values.ts";
 
 /** A table of values may take this share of the cache's budget. A property of more rows takes several passes. */
 const TABLE_SHARE = 0.25;
+const MOST_TABLE_BYTES = 2 ** 31;
 /** Of a pass, about this much is spent reading. */
 const READING_SHARE = 0.8;
 
@@ -101,12 +103,16 @@ async function fillFiles(
 function fillLogFrom(index: PersonIndex, column: PropertyColumn, table: ValueTable): void {
   if (!index.has(column)) return;
   const rows = index.log.rows([column.id]);
-  getValues(table, numbersIn(rows, KEY), rows.columns.get(column.id) as Column);
+  getValues(table, numbersIn(rows, KEY), rows.columns.get(column.id) as Column, (length) => new Uint32Array(length));
 }
 
 /** Groups the spans, in the order of the store, so that each group's table fits in memory. */
-function passes({ keys, context }: PersonIndex, { id }: PropertyColumn, spans: readonly KeySpan[]): KeySpan[][] {
-  const mostKeys = (TABLE_SHARE * context.cacheBytes) / typeOf(id).BYTES_PER_ELEMENT;
+function passes(
+  { keys, context }: PersonIndex,
+  { dictionary }: PropertyColumn,
+  spans: readonly KeySpan[],
+): KeySpan[][] {
+  const mostKeys = Math.min(MOST_TABLE_BYTES, TABLE_SHARE * context.cacheBytes) / bytesPerKey(!dictionary);
   const placed = spans.map((span) => ({ span, ...keys.rowOf(span.start) }));
   const groups: KeySpan[][] = [];
   let count = Number.POSITIVE_INFINITY;

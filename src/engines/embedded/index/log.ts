@@ -10,7 +10,7 @@ import {
   NAME,
   newColumn,
   OWN_COLUMNS,
-  typeOf,
+  sharedColumn,
   unsetIn,
 } from "../blocks/rows.ts";
 import type { Batch } from "../blocks/spill.ts";
@@ -125,9 +125,4 @@ export class Log {
     this.#start = from;
     this.#length -= first;
   }
-}
-
-function sharedColumn(id: string, rows: number): Column {
-  const Type = typeOf(id) as Uint32ArrayConstructor;
-  return new Type(new SharedArrayBuffer(rows * Type.BYTES_PER_ELEMENT));
 }

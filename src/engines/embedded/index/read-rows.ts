@@ -1,32 +1,34 @@
 import { randomUUID } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import { join as joinPath } from "node:path";
+import type { DuckDBDataChunk } from "@duckdb/node-api";
 import sql, { join, type Sql } from "sql-template-tag";
 import type { EventFile } from "../../../store/catalog/event-file-folder.ts";
 import { rowsWhere, unionOf } from "../../../store/catalog/event-rows.ts";
 import type { Snapshot } from "../../../store/catalog/snapshot.ts";
 import { within } from "../../../store/catalog/state.ts";
-import type { Connection } from "../../../store/duckdb/database.ts";
-import { numberColumn } from "../../../store/duckdb/number-columns.ts";
-import { joinSpans, type KeySpan, spansOf } from "../blocks/keys.ts";
+import { numberColumn, streamed } from "../../../store/duckdb/number-columns.ts";
+import { joinSpans, type KeySpan, type RowKeys, spansOf } from "../blocks/keys.ts";
 import {
   ACTOR,
   type Column,
   codesIn,
+  gather,
   KEY,
   mapColumns,
   NAME,
-  newColumn,
   numbersIn,
   OWN_COLUMNS,
+  sharedColumn,
   TIME,
 } from "../blocks/rows.ts";
 import { type Batch, type Piece, SPILLED_ROW_BYTES, type Spill } from "../blocks/spill.ts";
 import type { View } from "../views/follower.ts";
 import type { PersonIndex } from "./person-index.ts";
+import { SOURCES } from "./sources.ts";
 
 const BATCH_ROWS = 1 << 18;
-/** With more, testing each would cost more than skipping the row groups that have none saves. */
+/** A short list lets DuckDB skip the row groups that have none of them. */
 const MOST_LISTED_NAMES = 20;
 /** Of the time to index many rows, about this much is spent reading them. */
 export const READING_SHARE = 0.5;
@@ -66,50 +68,54 @@ export async function withStoredRows(
 }
 
 export function isNamed(names: readonly string[]): Sql {
-  return names.length > MOST_LISTED_NAMES ? sql`true` : sql`name in (${join(["", ...names])})`;
-}
-
-/** With the default, DuckDB's threads spend half their time waiting for each chunk to be fetched. */
-export async function streamAhead(db: Connection): Promise<void> {
-  await db.urgent.run(sql`set streaming_buffer_size = '16MB'`);
+  return names.length > MOST_LISTED_NAMES
+    ? sql`name in (select unnest(${names}))`
+    : sql`name in (${join(["", ...names])})`;
 }
 
 async function readRows(
   snapshot: Snapshot,
   index: PersonIndex,
-  { state, slots, names }: View,
+  { state, slots, names, eventNames }: View,
   { codes, condition, isIn, mostInMemory }: RowsWanted,
   path: string,
 ): Promise<RowsRead> {
   const { workers } = index.context;
-  const isWanted = sql`${within(state)} and ${condition} and ${isNamed([...codes.keys()])}`;
+  const wantsAll = index.source === SOURCES.events && eventNames.every((name) => codes.has(name));
+  // As a number, since to filter by an `or` DuckDB sorts the rows that pass, which takes longer than reading them.
+  const isWanted = sql`(${within(state)} and ${condition})::integer > 0 and ${wantsAll ? sql`true` : isNamed([...codes.keys()])}`;
   const sources = (await index.source.storedRows(snapshot, isIn)).map((rows) => rowsWhere(rows, isWanted));
   const query = sql`
     select time::double, code::uinteger, actor, batch::integer, seq::double
     from ${unionOf(sources, () => sql`time, name, actor, batch, seq`)}
-    join (select unnest(${[...codes.keys()]}) as name, unnest(${[...codes.values()]}) as code) using (name)`;
-  if (state.rowCount > BATCH_ROWS) await streamAhead(snapshot.db);
+    left join (select unnest(${[...codes.keys()]}) as name, unnest(${[...codes.values()]}) as code) using (name)`;
 
   const isCatchingUp = state.rowCount > index.state.rowCount;
   const expected = isCatchingUp ? state.rowCount - index.state.rowCount : names.eventsNamed(codes.keys());
-  const [batches, spilled, hasRows] = [[] as Batch[], [] as Promise<Piece[]>[], new Uint8Array(slots.length)];
+  const [held, spilled, hasRows] = [[] as Batch[], [] as Promise<Piece[]>[], new Uint8Array(slots.length)];
+  /** Batches whose memory can be used again. */
+  const spare: Batch[] = [];
   let [keys, rows, offset] = [[] as KeySpan[], 0, 0];
+  const newBatch = (): Batch => spare.pop() ?? sharedBatch(Math.min(BATCH_ROWS, state.rowCount + 1));
   try {
     index.progress = { property: null, share: 0 };
-    for await (const columns of inBatches(snapshot.db, query, index)) {
-      const actors = codesIn({ columns }, ACTOR);
-      batches.push({ slots: slotsOf(actors, slots, hasRows), columns });
-      keys = joinSpans(keys, spansOf(numbersIn({ columns }, KEY)));
+    for await (const batch of inBatches(streamed(snapshot.db, query, state.rowCount), index.keys, newBatch)) {
+      const actors = codesIn(batch, ACTOR);
+      gather(slots, actors, batch.slots);
+      mark(actors, hasRows);
+      held.push(batch);
+      keys = joinSpans(keys, spansOf(numbersIn(batch, KEY)));
       rows += actors.length;
       index.progress = { property: null, share: READING_SHARE * Math.min(1, rows / (expected || rows)) };
       if (rows <= mostInMemory) continue;
       if (spilled.length === 0) await writeFile(path, "");
       // A worker deals one batch while the next is read.
-      for (const batch of batches.splice(0)) {
+      for (const batch of held.splice(0)) {
         await spilled.at(-2);
-        spilled.push(workers.runOnAny("spillBatch", { path, offset, batch }));
+        const spilling = workers.runOnAny("spillBatch", { path, offset, batch });
         // A failure is thrown where the batch is awaited.
-        spilled.at(-1)?.catch(() => {});
+        spilling.then(() => spare.push(batch)).catch(() => {});
+        spilled.push(spilling);
         offset += SPILLED_ROW_BYTES * batch.slots.length;
       }
     }
@@ -119,42 +125,47 @@ async function readRows(
   const byBatch = await Promise.all(spilled);
   const piecesOf = (block: number): Piece[] => byBatch.map((pieces) => pieces[block]).filter(({ rows }) => rows > 0);
   const pieces = Array.from({ length: workers.blocks }, (_, block) => piecesOf(block));
-  return { batches, spill: byBatch.length > 0 ? { path, pieces } : undefined, keys, hasRows };
+  return { batches: held, spill: byBatch.length > 0 ? { path, pieces } : undefined, keys, hasRows };
 }
 
-function slotsOf(actors: Uint32Array, slotOf: Uint32Array, hasRows: Uint8Array): Uint32Array {
-  const slots = new Uint32Array(actors.length);
-  for (let row = 0; row < actors.length; row++) {
-    slots[row] = slotOf[actors[row]];
-    hasRows[actors[row]] = 1;
-  }
-  return slots;
+function mark(ids: Uint32Array, marks: Uint8Array): void {
+  for (let i = 0; i < ids.length; i++) marks[ids[i]] = 1;
 }
 
-async function* inBatches(db: Connection, query: Sql, { keys }: PersonIndex): AsyncGenerator<Map<string, Column>> {
-  const waiting: Map<string, Column>[] = [];
-  let rows = 0;
-  const take = (): Map<string, Column> => {
-    const batch = mapColumns(OWN_COLUMNS, (id) => newColumn(id, rows));
-    rows = 0;
-    let row = 0;
-    for (const chunk of waiting.splice(0)) {
-      for (const [id, column] of chunk) batch.get(id)?.set(column, row);
-      row += (chunk.get(TIME) as Column).length;
-    }
-    return batch;
+function sharedBatch(rows: number): Batch {
+  return {
+    slots: sharedColumn(ACTOR, rows) as Uint32Array,
+    columns: mapColumns(OWN_COLUMNS, (id) => sharedColumn(id, rows)),
   };
-  for await (const chunk of db.chunks(query)) {
-    waiting.push(
-      new Map<string, Column>([
-        [TIME, numberColumn(chunk, 0, Float64Array)],
-        [NAME, numberColumn(chunk, 1, Uint32Array)],
-        [ACTOR, numberColumn(chunk, 2, Uint32Array)],
-        [KEY, keys.keysOf(numberColumn(chunk, 3, Int32Array), numberColumn(chunk, 4, Float64Array))],
-      ]),
-    );
-    rows += chunk.rowCount;
-    if (rows >= BATCH_ROWS) yield take();
+}
+
+/** It leaves their slots as they are. Each batch is full, but for the last. */
+async function* inBatches(
+  chunks: AsyncIterable<DuckDBDataChunk>,
+  keys: RowKeys,
+  newBatch: () => Batch,
+): AsyncGenerator<Batch> {
+  let [batch, filled] = [undefined as Batch | undefined, 0];
+  for await (const chunk of chunks) {
+    const columns: [string, Column][] = [
+      [TIME, numberColumn(chunk, 0, Float64Array)],
+      [NAME, numberColumn(chunk, 1, Uint32Array)],
+      [ACTOR, numberColumn(chunk, 2, Uint32Array)],
+      [KEY, keys.keysOf(numberColumn(chunk, 3, Int32Array), numberColumn(chunk, 4, Float64Array))],
+    ];
+    for (let row = 0; row < chunk.rowCount; ) {
+      batch ??= newBatch();
+      const rows = Math.min(chunk.rowCount - row, batch.slots.length - filled);
+      for (const [id, column] of columns) batch.columns.get(id)?.set(column.subarray(row, row + rows), filled);
+      row += rows;
+      filled += rows;
+      if (filled < batch.slots.length) continue;
+      yield batch;
+      [batch, filled] = [undefined, 0];
+    }
   }
-  if (rows > 0) yield take();
+  if (!batch) return;
+  const { slots, columns } = batch;
+  const cut = (id: string): Column => (columns.get(id) as Column).subarray(0, filled);
+  yield { slots: slots.subarray(0, filled), columns: mapColumns(OWN_COLUMNS, cut) };
 }

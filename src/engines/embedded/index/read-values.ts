@@ -8,17 +8,15 @@ import { type EventRows, rowsWhere } from "../../../store/catalog/event-rows.ts"
 import type { Snapshot } from "../../../store/catalog/snapshot.ts";
 import { LIVE_BATCH } from "../../../store/catalog/state.ts";
 import { type Connection, integer } from "../../../store/duckdb/database.ts";
-import { numberColumn } from "../../../store/duckdb/number-columns.ts";
+import { MANY_ROWS, numberColumn, streamed } from "../../../store/duckdb/number-columns.ts";
 import { watchProgress } from "../../../store/duckdb/watch-progress.ts";
-import { type KeySpan, newValueTable, type RowKeys, setValues, type ValueTable } from "../blocks/keys.ts";
-import { codeOf, entryOf, isListCode, typeOf } from "../blocks/rows.ts";
+import type { KeySpan, RowKeys } from "../blocks/keys.ts";
+import { codeOf, gather } from "../blocks/rows.ts";
+import { addCodes, addNumbers, newValueTable, type ValueTable } from "../blocks/value-table.ts";
 import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
 import type { PersonIndex } from "./person-index.ts";
 import { bytesOf, ENTRY_BYTES, type PropertyColumn } from "./property-column.ts";
-import { isNamed, streamAhead } from "./read-rows.ts";
-
-/** With fewer keys, a read is over before its progress or its buffer could matter. */
-const MANY_KEYS = 1 << 18;
+import { isNamed } from "./read-rows.ts";
 
 export interface ValuesWanted {
   readonly column: PropertyColumn;
@@ -41,25 +39,25 @@ export async function readValues(snapshot: Snapshot, index: PersonIndex, wanted:
   const sources = (await source.storedRows(snapshot, isIn)).map((rows) => rowsWhere(rows, isWanted));
   const valuesIn = (parts: readonly EventRows[]): Sql[] =>
     parts.map((rows) => {
-      const { text, number, kind } = source.valueIn(rows, field.property);
+      const { text, number, kind, isSet } = source.valueIn(rows, field.property);
       return dictionary
-        ? sql`select batch, seq, ${text} as text, ${kind} as kind from ${rows.from} where ${text} is not null`
-        : sql`select batch, seq, ${number} as number from ${rows.from} where ${number} is not null`;
+        ? sql`select batch, seq, ${text} as text, ${kind} as kind from ${rows.from} where ${isSet}`
+        : sql`select batch, seq, ${number} as number from ${rows.from} where ${isSet} and ${number} is not null`;
     });
-  if (size > MANY_KEYS) await streamAhead(db);
 
-  const table = newValueTable(spans, typeOf(column.id));
   let rows = 0;
-  const take = (chunk: DuckDBDataChunk, values: Uint32Array | Float64Array): void => {
-    setValues(table, keys.keysOf(numberColumn(chunk, 1, Int32Array), numberColumn(chunk, 2, Float64Array)), values);
+  const keysIn = (chunk: DuckDBDataChunk): Float64Array => {
     rows += chunk.rowCount;
     report(rows / size);
+    return keys.keysOf(numberColumn(chunk, 1, Int32Array), numberColumn(chunk, 2, Float64Array));
   };
   const places = sql`batch::integer, seq::double`;
   if (!dictionary) {
     const values = sql`(${join(valuesIn(sources), " union all ")})`;
-    for await (const chunk of db.chunks(sql`select number::double, ${places} from ${values}`))
-      take(chunk, numberColumn(chunk, 0, Float64Array));
+    const table = newValueTable(spans, "numbers");
+    let count = 0;
+    for await (const chunk of streamed(db, sql`select number::double, ${places} from ${values}`, size))
+      count = addNumbers(table, count, keysIn(chunk), numberColumn(chunk, 0, Float64Array));
     return table;
   }
 
@@ -67,19 +65,21 @@ export async function readValues(snapshot: Snapshot, index: PersonIndex, wanted:
   const hasColumn = (rows: EventRows): boolean => rows.columns.has(field.property);
   const others = join(valuesIn(sources.filter((rows) => !hasColumn(rows))), " union all ");
   const find = (): Promise<number> => db.run(sql`create temp table found as ${others}`);
-  await (size > MANY_KEYS && !sources.some(hasColumn) ? watchProgress(db, find, (share = 0) => report(share)) : find());
+  await (size > MANY_ROWS && !sources.some(hasColumn) ? watchProgress(db, find, (share = 0) => report(share)) : find());
   const values = sql`(${join([sql`from found`, ...valuesIn(sources.filter(hasColumn))], " union all ")})`;
-  await readCodes(db, { values, places, dictionary, mostTextBytes: wanted.mostTextBytes }, take);
+  const coded = await addTexts(db, values, dictionary, wanted.mostTextBytes);
+  const table = newValueTable(spans, codeOf(dictionary.size - 1, true));
+  for await (const { chunk, codes } of coded(places, size)) addCodes(table, keysIn(chunk), codes);
   return table;
 }
 
-/** It may choose more rows than the spans have. */
+/** It may choose rows that lie between the spans. */
 function rowsWith(spans: readonly KeySpan[], keys: RowKeys): { condition: Sql; isIn(eventFile: EventFile): boolean } {
   const [first, last] = [keys.rowOf(spans[0].start), keys.rowOf(spans[spans.length - 1].end - 1)];
   const batches = new Set(spans.map(({ start }) => keys.rowOf(start).batch));
   const [from, to] = [sql`seq >= ${integer(first.seq)}`, sql`seq <= ${integer(last.seq)}`];
   const inOneBatch = sql`batch = ${integer(first.batch)} and ${from} and ${to}`;
-  const inSeveral = sql`batch in (${join([...batches].map(integer))}) and (batch > ${integer(first.batch)} or ${from})`;
+  const inSeveral = sql`batch between ${integer(first.batch)} and ${integer(last.batch)}`;
   return {
     condition: batches.size === 1 ? inOneBatch : inSeveral,
     isIn: ({ batches: own, lastLiveSeq }) =>
@@ -87,21 +87,16 @@ function rowsWith(spans: readonly KeySpan[], keys: RowKeys): { condition: Sql; i
   };
 }
 
-interface CodesWanted {
-  /** A relation with `text`, which is set, and `kind`. */
-  readonly values: Sql;
-  /** What to select of it after the code. */
-  readonly places: Sql;
-  readonly dictionary: Numbering;
-  readonly mostTextBytes: number;
-}
+/** Reads about so many rows, each with its code. `places` are the chunk's columns after the first. */
+type CodedRows = (places: Sql, rows: number) => AsyncGenerator<{ chunk: DuckDBDataChunk; codes: Uint32Array }>;
 
-/** Adds the texts to the dictionary, and then gives the rows with their codes. Only the different texts leave DuckDB. */
-export async function readCodes(
+/** `values` has `text`, which is set, and `kind`. Only the different texts leave DuckDB. */
+export async function addTexts(
   db: Connection,
-  { values, places, dictionary, mostTextBytes }: CodesWanted,
-  take: (chunk: DuckDBDataChunk, codes: Uint32Array) => void,
-): Promise<void> {
+  values: Sql,
+  dictionary: Numbering,
+  mostTextBytes: number,
+): Promise<CodedRows> {
   const refuseAbove = (bytes: number): void => {
     if (bytes > mostTextBytes)
       throw new FootfallError(TOO_LARGE_TO_INDEX, "A property's texts are too large to index.");
@@ -116,18 +111,27 @@ export async function readCodes(
   await db.run(sql`
     create temp table texts as
     select text, row_number() over (order by text) as entry from (select distinct text from ${values})`);
-  const entries: number[] = [];
+  /** By the code that the query below gives. */
+  const codeOfEntry = [0, 0];
   // As bytes, because the driver drops a leading byte-order mark from a string.
   for await (const chunk of db.chunks(sql`select encode(text) from texts order by entry`)) {
-    for (const { bytes } of chunk.getColumnValues(0) as DuckDBBlobValue[]) entries.push(dictionary.addBytes(bytes) - 1);
+    for (const { bytes } of chunk.getColumnValues(0) as DuckDBBlobValue[]) {
+      const entry = dictionary.addBytes(bytes) - 1;
+      codeOfEntry.push(codeOf(entry, false), codeOf(entry, true));
+    }
     refuseAbove(bytesOf(dictionary));
   }
-  if (entries.length === 0) return;
+  const table = Uint32Array.from(codeOfEntry);
   const code = sql`(2 * entry + (kind = ${integer(KINDS.list)})::integer)::uinteger`;
-  for await (const chunk of db.chunks(sql`select ${code}, ${places} from ${values} join texts using (text)`)) {
-    const codes = numberColumn(chunk, 0, Uint32Array);
-    for (let row = 0; row < codes.length; row++)
-      codes[row] = codeOf(entries[entryOf(codes[row])], isListCode(codes[row]));
-    take(chunk, codes);
-  }
+  return async function* (places, rows) {
+    if (table.length === 2) return;
+    for await (const chunk of streamed(
+      db,
+      sql`select ${code}, ${places} from ${values} left join texts using (text)`,
+      rows,
+    )) {
+      const codes = numberColumn(chunk, 0, Uint32Array);
+      yield { chunk, codes: gather(table, codes, codes) };
+    }
+  };
 }

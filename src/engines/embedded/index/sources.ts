@@ -1,4 +1,4 @@
-import sql from "sql-template-tag";
+import sql, { type Sql } from "sql-template-tag";
 import type { Value } from "../../../model/values.ts";
 import type { OwnedFact } from "../../../store/catalog/catalog.ts";
 import type { EventFile } from "../../../store/catalog/event-file-folder.ts";
@@ -20,7 +20,8 @@ export interface Source {
   readonly hasRemovalLog: boolean;
   /** They have `batch`, `seq`, `actor`, `time` and `name`. */
   storedRows(snapshot: Snapshot, wanted: (eventFile: EventFile) => boolean): Promise<EventRows[]>;
-  valueIn(rows: EventRows, property: string): ValueSql;
+  /** `isSet` is the quickest test of that. */
+  valueIn(rows: EventRows, property: string): ValueSql & { readonly isSet: Sql };
   liveRows(fact: OwnedFact): LiveRow[];
 }
 
@@ -28,7 +29,13 @@ export const SOURCES = {
   events: {
     hasRemovalLog: true,
     storedRows: (snapshot, wanted) => snapshot.events(wanted),
-    valueIn: propertyValue,
+    valueIn(rows, property) {
+      const value = propertyValue(rows, property);
+      const isSet = rows.columns.has(property)
+        ? sql`${value.text} is not null`
+        : sql`map_contains(overflow, ${property})`;
+      return { ...value, isSet };
+    },
     liveRows: ({ fact, actor, seq }) =>
       fact.type === "event" ? [{ name: fact.name, time: fact.time, actor, seq, properties: fact.properties }] : [],
   },
@@ -36,7 +43,12 @@ export const SOURCES = {
   writes: {
     hasRemovalLog: false,
     storedRows: async () => [PROFILE_WRITES],
-    valueIn: (_, property) => ({ text: sql`if(name = ${property}, text, null)`, number: sql`number`, kind: sql`kind` }),
+    valueIn: (_, property) => ({
+      text: sql`text`,
+      number: sql`number`,
+      kind: sql`kind`,
+      isSet: sql`name = ${property} and text is not null`,
+    }),
     liveRows: ({ fact, actor, seq }) =>
       fact.type === "event"
         ? []
