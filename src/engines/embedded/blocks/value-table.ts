@@ -2,6 +2,8 @@ import { type KeySpan, partOf } from "./keys.ts";
 import type { Column } from "./rows.ts";
 
 const STRIDE = 8;
+/** A bit stands for 2 to this power of cells. */
+const BIT_SHIFT = 4;
 
 type Cells = Uint8Array | Uint16Array | Uint32Array;
 
@@ -11,9 +13,9 @@ export interface ValueTable {
   readonly starts: Float64Array;
   readonly ends: Float64Array;
   readonly shifts: Float64Array;
-  /** A code, or a place in `numbers`. They are as narrow as can be, since reading them is all cache misses. */
+  /** A code, or a place in `numbers`; 0 is unset. They are as narrow as can be, since reading them is all cache misses. */
   readonly cells: Cells;
-  /** A bit for each cell that is set. It fits the processor's cache, so a rare property costs few misses. */
+  /** A bit for each few cells, set if any of them is. It fits the processor's cache, so a rare property costs few misses. */
   readonly bits: Int32Array;
   readonly numbers: Float64Array | undefined;
 }
@@ -36,8 +38,8 @@ export function newValueTable(spans: readonly KeySpan[], holds: "numbers" | numb
   const holdsNumbers = holds === "numbers";
   const Type = holdsNumbers || holds >= 2 ** 16 ? Uint32Array : holds >= 2 ** 8 ? Uint16Array : Uint8Array;
   const cells = new (Type as Uint32ArrayConstructor)(new SharedArrayBuffer(Type.BYTES_PER_ELEMENT * size));
-  const bits = new Int32Array(new SharedArrayBuffer(4 * Math.ceil(size / 32)));
-  const numbers = holdsNumbers ? new Float64Array(new SharedArrayBuffer(8 * size)) : undefined;
+  const bits = new Int32Array(new SharedArrayBuffer(4 * Math.ceil(size / (32 << BIT_SHIFT))));
+  const numbers = holdsNumbers ? new Float64Array(new SharedArrayBuffer(8 * (size + 1))) : undefined;
   return { starts, ends, shifts, cells, bits, numbers };
 }
 
@@ -54,8 +56,8 @@ export function addNumbers(table: ValueTable, count: number, keys: Float64Array,
   for (let i = 0; i < keys.length; i++) {
     const place = placeOf(table, keys[i]);
     if (place < 0) continue;
-    setCell(table, place, count);
-    (table.numbers as Float64Array)[count++] = numbers[i];
+    setCell(table, place, ++count);
+    (table.numbers as Float64Array)[count] = numbers[i];
   }
   return count;
 }
@@ -72,14 +74,15 @@ export function getValues(
   // Neighbours mostly share a cache line. Taking only every eighth at first lets many more misses overlap.
   for (let first = 0; first < STRIDE; first++) gatherEvery(table.cells, cells, first);
   if (table.numbers) setNumbers(cells, table.numbers, rows, into as Float64Array);
-  else scatter(cells, rows, into as Uint32Array);
+  else setCodes(cells, rows, into as Uint32Array);
 }
 
-export function scatter(codes: Uint32Array, places: Uint32Array, into: Uint32Array): void {
-  for (let i = 0; i < codes.length; i++) into[places[i]] = codes[i];
+/** A row that has a code already has the same one. */
+function setCodes(cells: Uint32Array, rows: Uint32Array, into: Uint32Array): void {
+  for (let i = 0; i < cells.length; i++) into[rows[i]] |= cells[i];
 }
 
-/** Writes the rows that have a value, and their places in the cells. Gives their number. */
+/** Writes the rows that may have a value, and their places in the cells. Gives their number. */
 function findSet(table: ValueTable, keys: Float64Array, rows: Uint32Array, places: Uint32Array): number {
   const { bits } = table;
   let found = 0;
@@ -88,7 +91,7 @@ function findSet(table: ValueTable, keys: Float64Array, rows: Uint32Array, place
     if (place < 0) continue;
     rows[found] = row;
     places[found] = place;
-    found += (bits[place >>> 5] >>> place) & 1;
+    found += (bits[place >>> (5 + BIT_SHIFT)] >>> (place >>> BIT_SHIFT)) & 1;
   }
   return found;
 }
@@ -101,7 +104,7 @@ function placeOf({ starts, ends, shifts }: ValueTable, key: number): number {
 
 function setCell({ cells, bits }: ValueTable, place: number, cell: number): void {
   cells[place] = cell;
-  bits[place >>> 5] |= 1 << place;
+  bits[place >>> (5 + BIT_SHIFT)] |= 1 << (place >>> BIT_SHIFT);
 }
 
 function gatherEvery(cells: Cells, places: Uint32Array, first: number): void {
@@ -109,5 +112,5 @@ function gatherEvery(cells: Cells, places: Uint32Array, first: number): void {
 }
 
 function setNumbers(cells: Uint32Array, numbers: Float64Array, rows: Uint32Array, into: Float64Array): void {
-  for (let i = 0; i < cells.length; i++) into[rows[i]] = numbers[cells[i]];
+  for (let i = 0; i < cells.length; i++) if (cells[i] !== 0) into[rows[i]] = numbers[cells[i]];
 }

@@ -11,7 +11,6 @@ import { forEachId, numberColumn } from "../../../store/duckdb/number-columns.ts
 import { createMembers } from "../../../store/identity/ids.ts";
 import { currentValues, isAmong } from "../../readers/write-fold.ts";
 import { readSections } from "../blocks/section-file.ts";
-import { scatter } from "../blocks/value-table.ts";
 import type { ValuesBySlot } from "../scan/job.ts";
 import type { View } from "../views/follower.ts";
 import type { IndexContext } from "./person-index.ts";
@@ -77,7 +76,7 @@ export class ComputedValues {
         await db.run(sql`create temp table computed as from ${await currentValues(db, state, [property])}`);
         const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
         for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
-          scatter(values, numberColumn(chunk, 1, Uint32Array), codes);
+          for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
         return people.length;
       },
       signal,
