@@ -45,6 +45,15 @@ export class GroupCells {
     return (small === key && this.#smallRows[small]) || this.#findRow(key);
   }
 
+  /** `rowOf` for the keys from `start` up to `end`. It leaves 0 for a key that is not from `low` up to `high`. */
+  rowsOf(keys: Float64Array, start: number, end: number, low: number, high: number, into: Uint32Array): void {
+    for (let i = start; ; i++) {
+      i = knownRows(this.#smallRows, keys, i, end, low, high, into);
+      if (i === end) return;
+      into[i] = this.#findRow(keys[i]);
+    }
+  }
+
   #findRow(key: number): number {
     const known = this.#keys.indexOf(key);
     const row = (known >= 0 ? known : this.#keys.add(this.#joinsTheRest ? OTHER : key)) * this.#width;
@@ -88,4 +97,27 @@ export class GroupCells {
       for (let cell = 0; cell < this.#width; cell++) this.cells[row + cell] += cells[i * this.#width + cell];
     }
   }
+}
+
+/** It stops at the first key that it does not know. A loop with a call in it, however rare, takes twice as long. */
+function knownRows(
+  smallRows: Int32Array,
+  keys: Float64Array,
+  start: number,
+  end: number,
+  low: number,
+  high: number,
+  into: Uint32Array,
+): number {
+  for (let i = start; i < end; i++) {
+    const key = keys[i];
+    let row = 0;
+    if (key >= low && key < high) {
+      if (key >= SMALL_KEYS) return i;
+      row = smallRows[key | 0];
+      if (row === 0) return i;
+    }
+    into[i] = row;
+  }
+  return end;
 }

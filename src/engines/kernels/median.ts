@@ -4,14 +4,16 @@ import { MemoryBudget } from "./memory-budget.ts";
 import { NumberList } from "./number-list.ts";
 
 // An exact median without keeping every value. People are dealt into blocks evenly, so the first blocks show about
-// where the middle lies. From then on only values near it are kept, and lower ones are counted. If the middle turns
+// where the middle lies. From then on only values near it are kept, ever nearer, and lower ones are counted. If the middle turns
 // out to lie elsewhere, that is known, and the question runs again keeping everything.
 
 export const MEDIAN_MISSED = "median_missed";
 
-const SAMPLE_SIZE = 2_500;
-/** To either side: five standard errors of the sample's middle rank. */
-const MARGIN = 0.05;
+const FIRST_SAMPLE = 2_500;
+/** The span is narrowed again each time the values have multiplied by this. */
+const GROWTH = 4;
+/** To either side, in standard errors of the sample's middle rank. */
+const MARGIN = 5;
 
 /** Every value from `low` to `high`, and how many lie below. */
 export interface Middle {
@@ -25,27 +27,34 @@ export class MiddleValues {
   #low = Number.NEGATIVE_INFINITY;
   #high = Number.POSITIVE_INFINITY;
   #below = 0;
+  #count = 0;
+  #narrowsAt = FIRST_SAMPLE;
   #kept = new NumberList(MemoryBudget.spend);
 
   add(value: number): void {
     // Half of all values are low, so a branch on that alone would be mispredicted half the time.
     const isLow = +(value < this.#low);
+    this.#count++;
     this.#below += isLow;
     if ((isLow | +(value > this.#high)) === 0) this.#kept.push(value);
   }
 
   addAll(values: Float64Array): void {
-    for (let i = 0; i < values.length; i++) this.add(values[i]);
+    this.#count += values.length;
+    this.#sift(values);
   }
 
-  /** Call it between blocks. It takes effect once, when there are enough values. */
+  /** Call it between blocks. It takes effect when there are enough values. */
   narrow(): void {
-    if (this.#kept.length < SAMPLE_SIZE || Number.isFinite(this.#low)) return;
+    if (this.#count < this.#narrowsAt) return;
+    this.#narrowsAt = GROWTH * this.#count;
     const sample = this.#kept.values;
-    this.#low = select(sample, Math.floor(sample.length * (0.5 - MARGIN)));
-    this.#high = select(sample, Math.ceil(sample.length * (0.5 + MARGIN)));
+    const [middle, margin] = [this.#count / 2 - this.#below, (MARGIN * Math.sqrt(this.#count)) / 2];
+    const isKept = (rank: number): boolean => rank >= 0 && rank < sample.length;
+    if (isKept(Math.floor(middle - margin))) this.#low = select(sample, Math.floor(middle - margin));
+    if (isKept(Math.ceil(middle + margin))) this.#high = select(sample, Math.ceil(middle + margin));
     this.#kept = new NumberList(MemoryBudget.spend);
-    this.addAll(sample);
+    this.#sift(sample);
   }
 
   /** Takes in what another thread kept. Only the span that both have kept stays known. */
@@ -55,8 +64,8 @@ export class MiddleValues {
     this.#high = Math.min(this.#high, high);
     this.#below += below;
     this.#kept = new NumberList(MemoryBudget.spend);
-    this.addAll(own);
-    this.addAll(values);
+    this.#sift(own);
+    this.#sift(values);
   }
 
   state(): Middle {
@@ -70,6 +79,17 @@ export class MiddleValues {
       throw new FootfallError(MEDIAN_MISSED, "The median lies outside the values that were kept.", { kind: "fault" });
     }
     return (select(this.#kept.values, lower) + select(this.#kept.values, upper)) / 2;
+  }
+
+  #sift(values: Float64Array): void {
+    const [low, high, kept] = [this.#low, this.#high, this.#kept];
+    let below = 0;
+    for (let i = 0; i < values.length; i++) {
+      const isLow = +(values[i] < low);
+      below += isLow;
+      if ((isLow | +(values[i] > high)) === 0) kept.push(values[i]);
+    }
+    this.#below += below;
   }
 }
 

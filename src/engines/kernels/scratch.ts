@@ -35,6 +35,11 @@ export function scratchWords(length: number): Uint32Array {
   return new Uint32Array(space, offset, length);
 }
 
+export function scratchIntegers(length: number): Int32Array {
+  const offset = reserve(8 * Math.ceil(length / 2));
+  return new Int32Array(space, offset, length);
+}
+
 export function scratchBytes(length: number): Uint8Array {
   const offset = reserve(8 * Math.ceil(length / 8));
   return new Uint8Array(space, offset, length);

@@ -1,3 +1,5 @@
+import { scratchIntegers } from "./scratch.ts";
+
 /**
  * Events of one block, by person, then time. Person `p` has the rows from `starts[p]` up to `ends[p]`.
  * Other rows may lie between two people's, so that leaving someone out copies no row.
@@ -58,6 +60,13 @@ export function firstAtOrAfter(times: Float64Array, start: number, end: number, 
   return start + 1;
 }
 
+/** As `firstAtOrAfter`, a row at a time. That is quicker where the rows are few, or are each passed only once. */
+export function skipBefore(times: Float64Array, start: number, end: number, time: number): number {
+  let row = start;
+  while (row < end && times[row] < time) row++;
+  return row;
+}
+
 /** The first key among the rows that share this row's time. */
 export function firstKeyAt(times: Float64Array, keys: Float64Array, row: number, end: number): number {
   let key = keys[row];
@@ -65,42 +74,53 @@ export function firstKeyAt(times: Float64Array, keys: Float64Array, row: number,
   return key;
 }
 
-/** The first place from `place` on whose slot is at least `slot`. It skips ahead, for a reader that wants few people. */
-export function firstSlotFrom(slots: Uint32Array, place: number, slot: number): number {
-  while (place + 8 < slots.length && slots[place + 8] < slot) place += 8;
-  while (place < slots.length && slots[place] < slot) place++;
-  return place;
+/** For each of some people, their rows in a list: those from `starts[i]` up to `ends[i]`, which may be none. */
+export interface Matched {
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
 }
 
-/** Finds people's rows in a list, for slots that come in ascending order. */
-export class Seeker {
-  /** The rows of the person last sought are those from `start` up to `end`. */
-  start = 0;
-  end = 0;
-  readonly times: Float64Array;
-  readonly #slots: Uint32Array;
-  readonly #starts: Uint32Array;
-  readonly #ends: Uint32Array;
-  #person = 0;
+type People = Pick<Timelines, "slots" | "starts" | "ends">;
 
-  constructor({ slots, starts, ends, times }: Timelines) {
-    this.times = times;
-    this.#slots = slots;
-    this.#starts = starts;
-    this.#ends = ends;
-  }
+/** From this many of the list's people for each that is sought, skipping beats stepping. */
+const SPARSE = 4;
 
-  /** Whether the person has any rows. */
-  seek(slot: number): boolean {
-    const slots = this.#slots;
-    const person = firstSlotFrom(slots, this.#person, slot);
-    this.#person = person;
-    if (person === slots.length || slots[person] !== slot) {
-      this.start = this.end;
-      return false;
-    }
-    this.start = this.#starts[person];
-    this.end = this.#ends[person];
-    return true;
+/** The `slots` ascend. Doing this for a whole block is twice as fast as looking each person up when their turn comes. */
+export function matchPeople(slots: Uint32Array, list: People): Matched {
+  const matched = { starts: scratchIntegers(slots.length), ends: scratchIntegers(slots.length) };
+  const found = (SPARSE * slots.length < list.slots.length ? matchBySkipping : matchByStepping)(slots, list, matched);
+  matched.starts.fill(0, found);
+  matched.ends.fill(0, found);
+  return matched;
+}
+
+/** This and the next give how many of the slots they have dealt with. This has no branch to mispredict. */
+function matchByStepping(slots: Uint32Array, { slots: own, starts, ends }: People, into: Matched): number {
+  const { starts: intoStarts, ends: intoEnds } = into;
+  let i = 0;
+  for (let person = 0; i < slots.length && person < own.length; ) {
+    const sought = slots[i];
+    const slot = own[person];
+    const ifSame = 0 - +(sought === slot);
+    intoStarts[i] = starts[person] & ifSame;
+    intoEnds[i] = ends[person] & ifSame;
+    i += +(sought <= slot);
+    person += +(slot <= sought);
   }
+  return i;
+}
+
+function matchBySkipping(slots: Uint32Array, { slots: own, starts, ends }: People, into: Matched): number {
+  const { starts: intoStarts, ends: intoEnds } = into;
+  const last = own.length - 1;
+  let i = 0;
+  for (let person = 0; i < slots.length && slots[i] <= own[last]; i++) {
+    const sought = slots[i];
+    while (person + 8 < last && own[person + 8] < sought) person += 8;
+    while (own[person] < sought) person++;
+    const ifSame = 0 - +(sought === own[person]);
+    intoStarts[i] = starts[person] & ifSame;
+    intoEnds[i] = ends[person] & ifSame;
+  }
+  return i;
 }

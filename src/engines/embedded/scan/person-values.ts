@@ -1,6 +1,6 @@
 import { mirrored } from "../../../model/writes.ts";
 import { scratchWords } from "../../kernels/scratch.ts";
-import { firstAtOrAfter, firstSlotFrom } from "../../kernels/timelines.ts";
+import { firstAtOrAfter, matchPeople } from "../../kernels/timelines.ts";
 import { codesIn, entryOf, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
 import { Dictionary } from "./dictionary.ts";
 import { codesOf, fieldKey, type IndexSnapshot, type Job, type SharedTexts } from "./job.ts";
@@ -45,12 +45,11 @@ function foldWrites(slots: Uint32Array, writes: Rows, id: string, dictionary: Di
   };
 
   const codes = scratchWords(slots.length).fill(UNSET);
-  for (let i = 0, person = 0; i < slots.length; i++) {
-    person = firstSlotFrom(writes.slots, person, slots[i]);
-    if (person === writes.slots.length) break;
-    if (writes.slots[person] !== slots[i]) continue;
-    const start = writes.starts[person];
-    const end = writes.ends[person];
+  const { starts, ends } = matchPeople(slots, writes);
+  for (let i = 0; i < slots.length; i++) {
+    const start = starts[i];
+    const end = ends[i];
+    if (start === end) continue;
     // The last row is the last set or unset, or else the earliest set-once, which always has a value.
     codes[i] =
       greatestBefore(end, start) ||

@@ -1,7 +1,7 @@
 import type { CampaignPlan } from "../../../query/kinds/campaign/plan.ts";
 import type { CampaignRole } from "../../../query/kinds/campaign/schema.ts";
-import { scratchDoubles, scratchWords } from "../scratch.ts";
-import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "../timelines.ts";
+import { scratchBytes, scratchDoubles, scratchWords } from "../scratch.ts";
+import { firstAtOrAfter, firstKeyAt, matchPeople, NOBODY, type Timelines } from "../timelines.ts";
 
 /** The key of the conversions that no touch earns. */
 export const UNATTRIBUTED = -3;
@@ -32,78 +32,43 @@ export function eventsOfRole(plan: CampaignPlan, lists: readonly Timelines[], ro
   if (role !== "conversion")
     return { slots, starts, ends, times, keys: list.keys as Float64Array, amounts, isByView: undefined };
 
-  const events = {
-    slots,
-    starts,
-    ends,
-    times,
-    keys: scratchDoubles(times.length),
-    amounts,
-    isByView: new Uint8Array(times.length),
-  };
-  credit(
-    events,
-    new Touches(lists[LIST_OF.click], plan.windowMs, plan.takesFirstTouch),
-    new Touches(lists[LIST_OF.impression], plan.viewWindowMs, plan.takesFirstTouch),
-  );
+  const [keys, isByView] = [scratchDoubles(times.length).fill(UNATTRIBUTED), scratchBytes(times.length).fill(0)];
+  const events = { slots, starts, ends, times, keys, amounts, isByView };
+  credit(events, lists[LIST_OF.click], plan.windowMs, plan.takesFirstTouch, undefined);
+  credit(events, lists[LIST_OF.impression], plan.viewWindowMs, plan.takesFirstTouch, isByView);
   return events;
 }
 
+/** Gives each conversion that is still unattributed the key of the touch that earns it, and a 1 in `isEarned`. */
 function credit(
-  { slots, starts, ends, times, keys, isByView }: RoleEvents & { isByView: Uint8Array },
-  clicks: Touches,
-  views: Touches,
+  { slots, starts, ends, times, keys }: RoleEvents,
+  touches: Timelines,
+  windowMs: number,
+  takesFirst: boolean,
+  isEarned: Uint8Array | undefined,
 ): void {
-  for (let person = 0; person < slots.length; person++) {
-    if (starts[person] === ends[person]) continue;
-    clicks.begin(slots[person]);
-    views.begin(slots[person]);
-    for (let row = starts[person]; row < ends[person]; row++) {
-      const byClick = clicks.keyFor(times, row);
-      keys[row] = byClick === UNATTRIBUTED ? views.keyFor(times, row) : byClick;
-      isByView[row] = +(keys[row] !== byClick);
+  const { starts: firstTouches, ends: touchEnds } = matchPeople(slots, touches);
+  const [touchTimes, touchKeys] = [touches.times, touches.keys as Float64Array];
+  // The last answer is kept: with many touches at one time, finding the first key again would be quadratic.
+  let lastTouch = -1;
+  let lastKey = UNATTRIBUTED;
+  for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
+    const start = firstTouches[person];
+    const end = touchEnds[person];
+    // Past the touches at or before the conversion.
+    let cursor = start;
+    for (let row = starts[person] | 0, rowsEnd = start < end ? ends[person] | 0 : 0; row < rowsEnd; row++) {
+      const time = times[row];
+      while (cursor < end && touchTimes[cursor] <= time) cursor++;
+      if (cursor === start || touchTimes[cursor - 1] < time - windowMs || keys[row] !== UNATTRIBUTED) continue;
+      const isAlone = !takesFirst && (cursor - 1 === start || touchTimes[cursor - 2] < touchTimes[cursor - 1]);
+      const touch = isAlone
+        ? cursor - 1
+        : firstAtOrAfter(touchTimes, start, cursor, takesFirst ? time - windowMs : touchTimes[cursor - 1]);
+      if (touch !== lastTouch) lastKey = firstKeyAt(touchTimes, touchKeys, touch, cursor);
+      lastTouch = touch;
+      keys[row] = lastKey;
+      if (isEarned) isEarned[row] = 1;
     }
-  }
-}
-
-/** Finds the touch that earns a conversion, for people in order of slot and their conversions in order of time. */
-class Touches {
-  readonly #own: Seeker;
-  readonly #keys: Float64Array;
-  readonly #windowMs: number;
-  readonly #takesFirst: boolean;
-  /** Past the touches at or before the last conversion. */
-  #cursor = 0;
-  /** The last answer is kept: with many touches at one time, finding the first key again would be quadratic. */
-  #row = -1;
-  #key = UNATTRIBUTED;
-
-  constructor(list: Timelines, windowMs: number, takesFirst: boolean) {
-    this.#own = new Seeker(list);
-    this.#keys = list.keys as Float64Array;
-    this.#windowMs = windowMs;
-    this.#takesFirst = takesFirst;
-  }
-
-  begin(slot: number): void {
-    if (slot !== NOBODY) this.#own.seek(slot);
-    this.#cursor = this.#own.start;
-  }
-
-  keyFor(conversionTimes: Float64Array, conversion: number): number {
-    const { times, start, end } = this.#own;
-    const time = conversionTimes[conversion];
-    let cursor = this.#cursor;
-    while (cursor < end && times[cursor] <= time) cursor++;
-    this.#cursor = cursor;
-    if (cursor === start || times[cursor - 1] < time - this.#windowMs) return UNATTRIBUTED;
-    const isAlone = !this.#takesFirst && (cursor - 1 === start || times[cursor - 2] < times[cursor - 1]);
-    if (isAlone) return this.#keys[cursor - 1];
-    const row = firstAtOrAfter(times, start, cursor, this.#takesFirst ? time - this.#windowMs : times[cursor - 1]);
-    if (row !== this.#row) {
-      this.#row = row;
-      this.#key = firstKeyAt(times, this.#keys, row, cursor);
-    }
-    return this.#key;
   }
 }

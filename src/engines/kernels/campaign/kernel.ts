@@ -66,7 +66,11 @@ const ROLES_BEHIND: Record<CampaignColumn, readonly CampaignRole[]> = {
 };
 
 // A role's cells. `LAST_SLOT` is the person last counted there. It means nothing once states are merged.
-const [EVENTS, PEOPLE, LAST_SLOT, AMOUNT, VIEW_AMOUNT] = [0, 1, 2, 3, 5];
+const EVENTS = 0;
+const PEOPLE = 1;
+const LAST_SLOT = 2;
+const AMOUNT = 3;
+const VIEW_AMOUNT = 5;
 const WIDTHS: Record<CampaignRole, number> = { impression: 3, open: 3, click: 3, conversion: 7, cost: 5 };
 
 /** Row 0 is the total's and never an event's own, so it can stand for none. */
@@ -74,17 +78,25 @@ const NO_ROW = 0;
 
 /** Adds each event to the role's cells, at `offset` in its row. */
 function countEvents(groups: GroupCells, events: RoleEvents, rows: Uint32Array, offset: number): void {
-  const { slots, starts, ends, amounts } = events;
-  const { cells } = groups;
+  countTouches(groups.cells, events, rows, offset);
+  if (events.amounts) addAmounts(groups, events, rows, offset);
+}
+
+function countTouches(
+  cells: Float64Array,
+  { slots, starts, ends }: RoleEvents,
+  rows: Uint32Array,
+  offset: number,
+): void {
   for (let person = 0; person < slots.length; person++) {
     const slot = slots[person];
-    for (let event = starts[person], end = ends[person]; event < end; event++) {
+    const isSomeone = +(slot !== NOBODY);
+    for (let event = starts[person] | 0, end = ends[person] | 0; event < end; event++) {
       if (rows[event] === NO_ROW) continue;
       const cell = (rows[event] + offset) | 0;
       cells[cell + EVENTS]++;
-      cells[cell + PEOPLE] += +(cells[cell + LAST_SLOT] !== slot) & +(slot !== NOBODY);
+      cells[cell + PEOPLE] += +(cells[cell + LAST_SLOT] !== slot) & isSomeone;
       cells[cell + LAST_SLOT] = slot;
-      if (amounts) addAmount(groups, cell, events, event);
     }
   }
 }
@@ -100,10 +112,23 @@ function countPeople({ slots, starts, ends }: RoleEvents, rows: Uint32Array, una
   return people;
 }
 
-function addAmount(groups: GroupCells, cell: number, { amounts, isByView }: RoleEvents, event: number): void {
-  if (!amounts?.[event]) return;
-  groups.addExactly(cell + AMOUNT, amounts[event]);
-  if (isByView?.[event]) groups.addExactly(cell + VIEW_AMOUNT, amounts[event]);
+function addAmounts(
+  groups: GroupCells,
+  { starts, ends, amounts, isByView }: RoleEvents,
+  rows: Uint32Array,
+  offset: number,
+): void {
+  for (let person = 0; person < starts.length; ) {
+    // People who lie back to back make one loop.
+    let event = starts[person++] | 0;
+    while (person < starts.length && starts[person] === ends[person - 1]) person++;
+    for (const end = ends[person - 1] | 0; event < end; event++) {
+      const amount = (amounts as Float64Array)[event];
+      if (!amount || rows[event] === NO_ROW) continue;
+      groups.addExactly((rows[event] + offset + AMOUNT) | 0, amount);
+      if (isByView?.[event]) groups.addExactly((rows[event] + offset + VIEW_AMOUNT) | 0, amount);
+    }
+  }
 }
 
 interface CampaignState extends CellsState {
@@ -178,18 +203,19 @@ class CampaignTally implements Tally<CampaignCounts>, Ranking {
   }
 
   /** The first cell of each event's row. It makes the rows that are missing. */
-  #rowsOf({ starts, ends, keys }: RoleEvents, low: number, high: number): Uint32Array {
+  #rowsOf({ starts, ends, keys, isByView }: RoleEvents, low: number, high: number): Uint32Array {
     const groups = this.#groups;
     const rows = scratchWords(keys.length);
     const unattributed = this.#isRanking ? NO_ROW : groups.rowOf(UNATTRIBUTED);
     for (let person = 0; person < starts.length; ) {
       // People who lie back to back make one loop.
-      let event = starts[person++];
+      const start = starts[person++] | 0;
       while (person < starts.length && starts[person] === ends[person - 1]) person++;
-      for (const end = ends[person - 1]; event < end; event++) {
-        const key = keys[event];
-        rows[event] = key >= low && key < high ? groups.rowOf(key) : key === UNATTRIBUTED ? unattributed : NO_ROW;
-      }
+      const end = ends[person - 1] | 0;
+      groups.rowsOf(keys, start, end, low, high, rows);
+      if (isByView)
+        for (let event = start; event < end; event++)
+          rows[event] |= unattributed & (0 - +(keys[event] === UNATTRIBUTED));
     }
     return rows;
   }

@@ -1,7 +1,7 @@
 import type { PersonMetric } from "../../../query/kinds/experiment/plan.ts";
 import type { Selection } from "../kernel.ts";
 import { scratchDoubles } from "../scratch.ts";
-import { firstAtOrAfter, Seeker, type Timelines } from "../timelines.ts";
+import { firstAtOrAfter, type Matched, matchPeople, skipBefore, type Timelines } from "../timelines.ts";
 import type { Subjects } from "./subjects.ts";
 
 /** Reads one metric of an experiment out of one block, for all its subjects at once. */
@@ -45,13 +45,12 @@ export class MetricReader {
       });
     if (!this.#priors) return undefined;
     const { times, values } = this.#priors as Timelines & { values: Float64Array };
-    const [priors, own] = [scratchDoubles(length), new Seeker(this.#priors)];
+    const [priors, own] = [scratchDoubles(length), matchPeople(slots.subarray(0, length), this.#priors)];
     for (let i = 0; i < length; i++) {
-      own.seek(slots[i]);
       let greatest = Number.NEGATIVE_INFINITY;
       for (
-        let row = firstAtOrAfter(times, own.start, own.end, starts[i]);
-        row < own.end && times[row] === starts[i];
+        let row = firstAtOrAfter(times, own.starts[i], own.ends[i], starts[i]);
+        row < own.ends[i] && times[row] === starts[i];
         row++
       )
         if (values[row] > greatest) greatest = values[row];
@@ -61,31 +60,22 @@ export class MetricReader {
   }
 }
 
-/** Testing so many rows without a branch is quicker than searching them. */
-const FEW_ROWS = 16;
-
 type Windows = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
 
 function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSum: boolean, cap: number): Float64Array {
   const totals = scratchDoubles(length);
-  const own = new Seeker(list);
+  const { starts: firsts, ends } = matchPeople(slots.subarray(0, length), list);
   const { times } = list;
   const amounts = isSum ? list.values : undefined;
   for (let i = 0; i < length; i++) {
-    own.seek(slots[i]);
-    const start = starts[i];
+    const end = ends[i];
     const last = lasts[i];
-    let { start: row, end } = own;
-    if (end - row > FEW_ROWS) {
-      row = firstAtOrAfter(times, row, end, start);
-      end = firstAtOrAfter(times, row, end, last + 1);
-    }
+    const first = skipBefore(times, firsts[i], end, starts[i]);
+    let row = first;
     let total = 0;
-    for (; row < end; row++) {
-      const isInside = +(times[row] >= start) & +(times[row] <= last);
-      total += amounts ? isInside * (amounts[row] || 0) : isInside;
-    }
-    totals[i] = Math.min(cap, total);
+    if (amounts) for (; row < end && times[row] <= last; row++) total += amounts[row] || 0;
+    else total = skipBefore(times, first, end, last + 1) - first;
+    totals[i] = Math.min(total, cap);
   }
   return totals;
 }
@@ -98,15 +88,15 @@ function conversions(
 ): Float64Array {
   const reached = scratchDoubles(length);
   reached.set(starts.subarray(0, length));
-  for (const [step, list] of steps.entries()) {
-    const own = new Seeker(list);
-    const [{ times }, minGapMs] = [list, minGapsMs[step]];
-    for (let i = 0; i < length; i++) {
-      own.seek(slots[i]);
-      const row = firstAtOrAfter(times, own.start, own.end, reached[i] + minGapMs);
-      reached[i] = row < own.end ? times[row] : Number.POSITIVE_INFINITY;
-    }
-  }
+  for (const [step, list] of steps.entries())
+    moveOn(reached, matchPeople(slots.subarray(0, length), list), list.times, minGapsMs[step]);
   for (let i = 0; i < length; i++) reached[i] = +(reached[i] <= lasts[i]);
   return reached;
+}
+
+function moveOn(reached: Float64Array, { starts, ends }: Matched, times: Float64Array, minGapMs: number): void {
+  for (let i = 0; i < reached.length; i++) {
+    const row = skipBefore(times, starts[i], ends[i], reached[i] + minGapMs);
+    reached[i] = row < ends[i] ? times[row] : Number.POSITIVE_INFINITY;
+  }
 }

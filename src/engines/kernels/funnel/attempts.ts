@@ -1,6 +1,7 @@
 import type { FunnelPlan } from "../../../query/kinds/funnel/plan.ts";
 import type { Buckets } from "../buckets.ts";
-import { firstKeyAt, firstSlotFrom, type Timelines } from "../timelines.ts";
+import { scratchDoubles } from "../scratch.ts";
+import { firstKeyAt, type Timelines } from "../timelines.ts";
 import { Candidates } from "./candidates.ts";
 import { type AttemptColumns, EntriesByGroup, type GroupOf } from "./each-entry.ts";
 import { HoldConstantWalker } from "./hold-constant.ts";
@@ -43,12 +44,7 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.#reset();
     this.#steps = steps;
     this.#heldWalker = plan.holdConstant.length > 0 ? new HoldConstantWalker(steps, plan.windowMs) : undefined;
-    if (this.#heldWalker) this.#chooseBest(entries, entries.slots, this.#heldWalker);
-    else {
-      // Most people have no event of the second step, and need no walk.
-      this.#stopAtEntry(entries);
-      if (steps.length > 1) this.#chooseBest(entries, lists[1].slots, createWalker(steps));
-    }
+    this.#chooseBest(entries, this.#heldWalker ?? createWalker(steps));
     this.#readFirstKeys(entries);
     return this;
   }
@@ -78,14 +74,6 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.elapsedMs = this.#plan.steps.map(() => new Float64Array(room));
   }
 
-  /** For people who never reach step 2: their first entry is the best, and their last stays open longest. */
-  #stopAtEntry({ times }: Timelines): void {
-    const { length, ends, isOpen } = this;
-    const openFrom = this.#plan.nowMs - this.#plan.windowMs;
-    this.depths.fill(1, 0, length);
-    for (let i = 0; i < length; i++) isOpen[i] = +(times[ends[i] - 1] >= openFrom);
-  }
-
   #readFirstKeys({ times, keys, values: held }: Timelines): void {
     if (!keys) return;
     const { length, firsts, ends, keys: firstKeys } = this;
@@ -96,57 +84,63 @@ export class Attempts extends Candidates implements AttemptColumns {
     }
   }
 
-  /** For these people: the deepest entry wins, then the earliest. Of several at that time, each step takes the quickest. */
-  #chooseBest({ times }: Timelines, people: Uint32Array, walker: Walker): void {
-    const { length, slots, firsts, ends, deadlines, depths, isOpen, arrivalCounts, arrivers, elapsedMs } = this;
+  /** The deepest entry wins, then the earliest. Of several at that time, each step takes the quickest. */
+  #chooseBest({ times }: Timelines, walker: Walker): void {
+    const { length, people, firsts, ends, deadlines, depths, isOpen } = this;
     const { countsEntries, windowMs } = this.#plan;
     const openFrom = this.#plan.nowMs - windowMs;
-    const steps = arrivalCounts.length;
+    const steps = this.arrivalCounts.length | 0;
     const { reached } = walker;
-    const bestReached = new Float64Array(steps);
+    /** For each candidate, the time to each step. */
+    const elapsed = scratchDoubles(length * steps);
 
-    for (let person = 0, i = 0; i < length; ) {
-      person = firstSlotFrom(people, person, slots[i]);
-      if (person === people.length) break;
-      const slot = people[person];
-      while (i < length && slots[i] < slot) i++;
-      if (i === length || slots[i] !== slot) continue;
-      walker.begin(slot, slot);
-      for (; i < length && slots[i] === slot; i++) {
-        const end = ends[i];
-        const lastTime = times[end - 1];
-        let bestDepth = 0;
-        let bestTime = lastTime;
-        let open = false;
-        for (let entry = firsts[i]; entry < end; ) {
-          const time = times[entry];
-          const depth = walker.walk(entry, countsEntries ? Math.min(time + windowMs, deadlines[i]) : time + windowMs);
-          const isTied = depth === bestDepth && time === bestTime;
-          if (depth > bestDepth || isTied) {
-            for (let step = 1; step < depth; step++) {
-              if (!isTied || reached[step] < bestReached[step]) bestReached[step] = reached[step];
-            }
-            bestDepth = depth;
-            bestTime = time;
-          }
-          if (depth === bestDepth) open = time >= openFrom;
-          if (++entry === end || times[entry] === time) continue;
+    for (let i = 0, first = 0; i < length; i++, first += steps) {
+      if (i === 0 || people[i] !== people[i - 1]) walker.begin(people[i] | 0);
+      const end = ends[i] | 0;
+      const lastTime = times[end - 1];
+      let bestDepth = 0;
+      let bestTime = lastTime;
+      let open = 0;
+      for (let entry = firsts[i] | 0; entry < end; ) {
+        const time = times[entry];
+        const depth = walker.walk(entry, countsEntries ? Math.min(time + windowMs, deadlines[i]) : time + windowMs);
+        if (depth > bestDepth) {
+          for (let step = 1; step < steps; step++) elapsed[first + step] = reached[step] - time;
+          bestDepth = depth;
+          bestTime = time;
+        } else if (time === bestTime && depth === bestDepth) {
+          for (let step = 1; step < depth; step++)
+            if (reached[step] - time < elapsed[first + step]) elapsed[first + step] = reached[step] - time;
+        }
+        if (depth === bestDepth) open = +(time >= openFrom);
+        if (++entry === end || times[entry] === time) continue;
 
-          // A later entry matters only if it can get deeper, or leave the person pending.
-          let worthFrom = reached[depth] - windowMs;
-          if (openFrom < worthFrom && !open && bestDepth < steps) worthFrom = openFrom;
-          if (lastTime < worthFrom) break;
-          while (times[entry] < worthFrom) entry++;
+        // A later entry matters only if it can get deeper, or leave the person pending.
+        let worthFrom = reached[bestDepth] - windowMs;
+        if (openFrom < worthFrom && open === 0 && bestDepth < steps) {
+          const asDeepFrom = depth < bestDepth && bestDepth > 1 ? reached[bestDepth - 1] - windowMs : openFrom;
+          worthFrom = Math.max(asDeepFrom, openFrom);
         }
-        depths[i] = bestDepth;
-        isOpen[i] = +open;
-        for (let step = 1; step < bestDepth; step++) {
-          const arrival = arrivalCounts[step]++;
-          arrivers[step][arrival] = i;
-          elapsedMs[step][arrival] = bestReached[step] - bestTime;
-        }
+        if (lastTime < worthFrom) break;
+        while (times[entry] < worthFrom) entry++;
       }
+      depths[i] = bestDepth;
+      isOpen[i] = open;
     }
+    for (let step = 1; step < steps; step++) this.#listArrivals(step, elapsed, steps);
+  }
+
+  #listArrivals(step: number, elapsed: Float64Array, steps: number): void {
+    const { length, depths } = this;
+    const [arrivers, elapsedMs] = [this.arrivers[step], this.elapsedMs[step]];
+    let count = 0;
+    // Writing always, and stepping only for those who got there, avoids an unpredictable branch.
+    for (let i = 0, place = step; i < length; i++, place += steps) {
+      arrivers[count] = i;
+      elapsedMs[count] = elapsed[place];
+      count += +(depths[i] > step);
+    }
+    this.arrivalCounts[step] = count;
   }
 }
 

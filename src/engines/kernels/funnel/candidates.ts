@@ -9,6 +9,8 @@ import { firstAtOrAfter, NOBODY, type Timelines } from "../timelines.ts";
 export class Candidates {
   length = 0;
   slots = new Uint32Array(0);
+  /** Their places in the list of the entries. */
+  people = new Uint32Array(0);
   buckets = new Uint32Array(0);
   /** The entries are the rows from `firsts[i]` up to `ends[i]`. */
   firsts = new Uint32Array(0);
@@ -20,11 +22,14 @@ export class Candidates {
     const most = Math.min(entries.times.length, plan.countsEntries ? Infinity : entries.slots.length * buckets.count);
     if (most > this.slots.length) {
       const room = Math.ceil(1.2 * most);
-      [this.slots, this.buckets, this.firsts, this.ends] = Array.from({ length: 4 }, () => new Uint32Array(room));
+      [this.slots, this.people, this.buckets, this.firsts, this.ends] = Array.from(
+        { length: 5 },
+        () => new Uint32Array(room),
+      );
       this.deadlines = new Float64Array(plan.countsEntries ? room : 0);
     }
     const { slots, starts, ends, times } = entries;
-    const { slots: owners, firsts, ends: lasts } = this;
+    const { slots: owners, people, firsts, ends: lasts } = this;
     const { start: rangeStart, end: rangeEnd } = buckets;
     const isPlain = buckets.count === 1 && !plan.firstEntryOnly && !plan.countsEntries;
     let length = 0;
@@ -33,12 +38,17 @@ export class Candidates {
       let end = ends[person];
       if (times[first] < rangeStart) first = firstAtOrAfter(times, first, end, rangeStart);
       if (!isPlain) {
-        length = this.#listInBuckets(plan, times, buckets, slots[person], first, end, length);
+        const listed = this.#listInBuckets(plan, times, buckets, first, end, length);
+        for (; length < listed; length++) {
+          owners[length] = slots[person];
+          people[length] = person;
+        }
         continue;
       }
       if (times[end - 1] >= rangeEnd) end = firstAtOrAfter(times, first, end, rangeEnd);
       if (first === end) continue;
       owners[length] = slots[person];
+      people[length] = person;
       firsts[length] = first;
       lasts[length++] = end;
     }
@@ -51,7 +61,6 @@ export class Candidates {
     plan: FunnelPlan,
     times: Float64Array,
     buckets: Buckets,
-    slot: number,
     first: number,
     end: number,
     listed: number,
@@ -61,7 +70,6 @@ export class Candidates {
       const next = firstAtOrAfter(times, first, end, buckets.edges[bucket + 1]);
       const last = plan.firstEntryOnly ? firstAtOrAfter(times, first, next, times[first] + 1) : next;
       for (let later = first; first < last; listed++) {
-        this.slots[listed] = slot;
         this.buckets[listed] = bucket;
         this.firsts[listed] = first;
         if (plan.countsEntries) {

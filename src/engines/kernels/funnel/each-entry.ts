@@ -65,7 +65,7 @@ export class EntriesByGroup {
     const { reached } = walker;
     for (let i = 0; i < candidates.length; i++) {
       const slot = candidates.slots[i];
-      if (i === 0 || slot !== candidates.slots[i - 1]) walker.begin(slot, slot);
+      if (i === 0 || slot !== candidates.slots[i - 1]) walker.begin(candidates.people[i]);
       for (let entry = candidates.firsts[i]; entry < candidates.ends[i]; entry++) {
         const subset = subsetOf[entry];
         if (subset === NO_SUBSET) continue;

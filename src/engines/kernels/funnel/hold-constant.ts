@@ -1,6 +1,6 @@
 import { NumberList } from "../number-list.ts";
 import { PairTable } from "../pair-table.ts";
-import { packedTimelines, type Timelines } from "../timelines.ts";
+import { type Matched, matchPeople, packedTimelines, type Timelines } from "../timelines.ts";
 import { createWalker, type Step, type Walker } from "./walkers.ts";
 
 const NO_PARTITION = -1;
@@ -31,11 +31,24 @@ export class HoldConstantWalker implements Walker {
       );
       return sortByPartition(list.times, partitionOfRow, partitions.size);
     });
-    const walker = createWalker(steps.map((step, i) => ({ ...step, list: split[i].list })));
+    // Barriers ignore held values: all of a person's barriers count in each partition.
+    const { slots } = steps[0].list;
+    const barriersOf = (barriers: Timelines): Matched => {
+      const { starts, ends } = matchPeople(slots, barriers);
+      const people = new Int32Array(partitions.size);
+      for (let partition = 0, person = 0; partition < people.length; partition++) {
+        while (slots[person] < partitions.firstOf(partition)) person++;
+        people[partition] = person;
+      }
+      return { starts: people.map((person) => starts[person]), ends: people.map((person) => ends[person]) };
+    };
+    const walker = createWalker(
+      steps.map((step, i) => ({ ...step, list: split[i].list })),
+      barriersOf,
+    );
     const { list: entries, rows } = split[0];
     for (let partition = 0; partition < partitions.size; partition++) {
-      // Barriers ignore held values: all of a person's barriers count in each partition.
-      walker.begin(partition, partitions.firstOf(partition));
+      walker.begin(partition);
       for (let entry = entries.starts[partition]; entry < entries.ends[partition]; entry++) {
         const depth = walker.walk(entry, entries.times[entry] + windowMs);
         this.#depths[rows[entry]] = depth;
@@ -54,7 +67,7 @@ export class HoldConstantWalker implements Walker {
       if (this.reached[depth] > limit) break;
     }
     // The next entry may be of another partition.
-    this.reached[depth] = Number.NEGATIVE_INFINITY;
+    for (let step = depth; step < this.reached.length; step++) this.reached[step] = Number.NEGATIVE_INFINITY;
     return depth;
   }
 }

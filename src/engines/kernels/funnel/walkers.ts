@@ -1,14 +1,14 @@
-import { firstAtOrAfter, Seeker, type Timelines } from "../timelines.ts";
+import { firstAtOrAfter, type Matched, matchPeople, type Timelines } from "../timelines.ts";
 
 /** Follows entries as far down the funnel as each goes. People come in order of slot, and their entries in order of time. */
 export interface Walker {
   /**
-   * After `walk`: the earliest time at which each step after the first is reached. One place further, at the depth,
-   * stands a time before which no later entry of this person can get any deeper.
+   * After `walk`: the earliest time at which each step after the first is reached. From the depth on stand times before
+   * which no later entry of this person can reach those steps.
    */
   readonly reached: Float64Array;
-  /** `barrierSlot` is the slot to look for among the barriers. */
-  begin(slot: number, barrierSlot: number): void;
+  /** `person` is a place in the list of the entries. */
+  begin(person: number): void;
   /** The number of steps in the deepest chain from this entry that ends by `limit`. */
   walk(entry: number, limit: number): number;
 }
@@ -20,50 +20,78 @@ export interface Step {
   readonly barriers: Timelines | null;
 }
 
-export function createWalker(steps: readonly Step[]): Walker {
-  return steps.some(({ barriers }) => barriers !== null) ? new ExclusionWalker(steps) : new GreedyWalker(steps);
+/** Where the entries' people are not those of the barriers, `barriersOf` gives their rows in each such list. */
+export function createWalker(
+  steps: readonly Step[],
+  barriersOf = (barriers: Timelines): Matched => matchPeople(steps[0].list.slots, barriers),
+): Walker {
+  // No object here is made by spreading another. Each would get a shape of its own, and reading it would be slow.
+  const later = steps.slice(1).map(({ list, minGapMs, barriers }): LaterStep => {
+    const { starts, ends } = matchPeople(steps[0].list.slots, list);
+    return {
+      starts,
+      ends,
+      times: list.times,
+      minGapMs,
+      barriers: barriers && { own: barriersOf(barriers), times: barriers.times },
+    };
+  });
+  const Type = later.some(({ barriers }) => barriers !== null) ? ExclusionWalker : GreedyWalker;
+  return new Type(steps[0].list.times, later);
+}
+
+/** A step after the first, with its rows for each person of the entries. */
+interface LaterStep extends Matched {
+  readonly times: Float64Array;
+  readonly minGapMs: number;
+  readonly barriers: Barriers | null;
+}
+
+interface Barriers {
+  readonly own: Matched;
+  readonly times: Float64Array;
 }
 
 /** With nothing in the way the earliest next event is always the best, so each step's cursor only moves forward. */
 class GreedyWalker implements Walker {
   readonly reached: Float64Array;
-  /** How many leading steps the person has any event of. */
-  #ceiling = 0;
   readonly #entryTimes: Float64Array;
-  /** A seeker's `start` is that step's cursor. */
-  readonly #seekers: readonly Seeker[];
-  readonly #minGapsMs: Uint8Array;
+  /** Their `starts` are the cursors. */
+  readonly #later: readonly LaterStep[];
+  #person = 0;
 
-  constructor(steps: readonly Step[]) {
-    this.reached = new Float64Array(steps.length + 1);
-    this.#entryTimes = steps[0].list.times;
-    this.#seekers = steps.map(({ list }) => new Seeker(list));
-    this.#minGapsMs = Uint8Array.from(steps, ({ minGapMs }) => minGapMs);
+  constructor(entryTimes: Float64Array, later: readonly LaterStep[]) {
+    this.reached = new Float64Array(later.length + 2).fill(Number.POSITIVE_INFINITY);
+    this.#entryTimes = entryTimes;
+    this.#later = later;
   }
 
-  begin(slot: number): void {
-    const seekers = this.#seekers;
-    let depth = 1;
-    while (depth < seekers.length && seekers[depth].seek(slot)) depth++;
-    this.#ceiling = depth;
+  begin(person: number): void {
+    this.#person = person;
   }
 
+  /** It follows the chain past the limit too, which tells how many later entries cannot do better. */
   walk(entry: number, limit: number): number {
     const { reached } = this;
-    const ceiling = this.#ceiling;
+    const later = this.#later;
+    const person = this.#person;
     let time = this.#entryTimes[entry];
-    for (let step = 1; step < ceiling; step++) {
-      const seeker = this.#seekers[step];
-      const { times, end } = seeker;
-      let cursor = seeker.start;
-      for (const earliest = time + this.#minGapsMs[step]; cursor < end && times[cursor] < earliest; ) cursor++;
-      seeker.start = cursor;
-      time = cursor < end ? times[cursor] : Number.POSITIVE_INFINITY;
-      reached[step] = time;
-      if (time > limit) return step;
+    let depth = 1;
+    for (let step = 0; step < later.length; step++) {
+      const { times, starts, ends, minGapMs } = later[step];
+      const earliest = time + minGapMs;
+      const end = ends[person];
+      let cursor = starts[person];
+      if (cursor === end || times[end - 1] < earliest) {
+        for (; step < later.length; step++) reached[step + 1] = Number.POSITIVE_INFINITY;
+        break;
+      }
+      while (times[cursor] < earliest) cursor++;
+      starts[person] = cursor;
+      reached[step + 1] = time = times[cursor];
+      depth += +(time <= limit);
     }
-    reached[ceiling] = Number.POSITIVE_INFINITY;
-    return ceiling;
+    return depth;
   }
 }
 
@@ -74,46 +102,52 @@ class GreedyWalker implements Walker {
  */
 class ExclusionWalker implements Walker {
   readonly reached: Float64Array;
+  readonly #entryTimes: Float64Array;
+  readonly #later: readonly LaterStep[];
+  /** For each of those, by target. */
+  readonly #cursors: readonly Int32Array[];
+  #person = 0;
   /** How many leading steps the person has any event of. */
   #ceiling = 0;
-  readonly #steps: readonly { own: Seeker; barriers: Seeker | null; minGapMs: number; cursors: Uint32Array }[];
 
-  constructor(steps: readonly Step[]) {
-    this.reached = new Float64Array(steps.length + 1);
-    this.#steps = steps.map(({ list, barriers, minGapMs }) => ({
-      own: new Seeker(list),
-      barriers: barriers && new Seeker(barriers),
-      minGapMs,
-      cursors: new Uint32Array(steps.length),
-    }));
+  constructor(entryTimes: Float64Array, later: readonly LaterStep[]) {
+    this.reached = new Float64Array(later.length + 2);
+    this.#entryTimes = entryTimes;
+    this.#later = later;
+    this.#cursors = later.map(() => new Int32Array(later.length + 1));
   }
 
-  begin(slot: number, barrierSlot: number): void {
+  begin(person: number): void {
     let depth = 1;
-    for (; depth < this.#steps.length && this.#steps[depth].own.seek(slot); depth++) {
-      const { own, barriers, cursors } = this.#steps[depth];
-      barriers?.seek(barrierSlot);
-      for (let target = depth; target < cursors.length; target++) cursors[target] = own.start;
+    for (; depth <= this.#later.length; depth++) {
+      const { starts, ends } = this.#later[depth - 1];
+      if (starts[person] === ends[person]) break;
+      const cursors = this.#cursors[depth - 1];
+      for (let target = depth; target < cursors.length; target++) cursors[target] = starts[person];
     }
+    this.#person = person;
     this.#ceiling = depth;
   }
 
   walk(entry: number, limit: number): number {
+    const { reached } = this;
     let depth = 1;
     for (; depth < this.#ceiling; depth++) {
-      this.reached[depth] = this.#arrival(depth, 1, this.#steps[0].own.times[entry]);
-      if (this.reached[depth] > limit) break;
+      reached[depth] = this.#arrival(depth, 1, this.#entryTimes[entry]);
+      if (reached[depth] > limit) break;
     }
     // A later entry may get round what barred this one.
-    this.reached[depth] = depth === this.#ceiling ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY;
+    for (let step = depth; step < reached.length; step++)
+      reached[step] = step < this.#ceiling ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
     return depth;
   }
 
   /** The earliest time at which a chain reaches `target`, having reached the step before `step` at `time`. */
   #arrival(target: number, step: number, time: number): number {
-    const { own, barriers, minGapMs, cursors } = this.#steps[step];
-    const { times, end } = own;
-    const barred = barriers === null ? Number.POSITIVE_INFINITY : firstTimeAfter(barriers, time);
+    const { times, ends, barriers, minGapMs } = this.#later[step - 1];
+    const cursors = this.#cursors[step - 1];
+    const end = ends[this.#person];
+    const barred = barriers === null ? Number.POSITIVE_INFINITY : firstTimeAfter(barriers, this.#person, time);
     let arrival = Number.POSITIVE_INFINITY;
     let cursor = cursors[target];
     while (cursor < end && times[cursor] < time + minGapMs) cursor++;
@@ -126,7 +160,7 @@ class ExclusionWalker implements Walker {
   }
 }
 
-function firstTimeAfter({ times, start, end }: Seeker, time: number): number {
-  const row = firstAtOrAfter(times, start, end, time + 1);
-  return row < end ? times[row] : Number.POSITIVE_INFINITY;
+function firstTimeAfter({ times, own: { starts, ends } }: Barriers, person: number, time: number): number {
+  const row = firstAtOrAfter(times, starts[person], ends[person], time + 1);
+  return row < ends[person] ? times[row] : Number.POSITIVE_INFINITY;
 }

@@ -2,9 +2,9 @@ import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../quer
 import { Buckets, bucketOf } from "../buckets.ts";
 import { ALL, type CellsState, GroupCells } from "../group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "../kernel.ts";
-import { scratchDoubles, scratchWords } from "../scratch.ts";
+import { scratchDoubles, scratchIntegers, scratchWords } from "../scratch.ts";
 import { thinningFor } from "../thinning.ts";
-import { firstAtOrAfter, firstKeyAt, NOBODY, Seeker, type Timelines } from "../timelines.ts";
+import { firstAtOrAfter, firstKeyAt, matchPeople, NOBODY, skipBefore, type Timelines } from "../timelines.ts";
 
 /** People's places in cohorts, as columns in order of slot. */
 interface Anchors {
@@ -55,25 +55,30 @@ function anchorsOf(plan: RetentionPlan, [list, returnList]: readonly Timelines[]
   const { starts, times } = list;
   const { isRecurring } = plan;
   const { start: rangeStart, end: rangeEnd } = plan.range;
-  const periods = new Buckets(plan.edges);
-  const returns = new Seeker(returnList);
+  const { edges, origin, perMs, unevenEdges } = new Buckets(plan.edges);
+  const { starts: returnStarts, ends: returnEnds } = matchPeople(list.slots, returnList);
+  const returnTimes = returnList.times;
   const most = Math.min(times.length, starts.length * (isRecurring ? plan.cohorts : 1));
   const [slots, rows, firsts, ends] = Array.from({ length: 4 }, () => scratchWords(most));
-  const [cohorts, keys] = [new Int32Array(most), list.keys && scratchDoubles(most)];
+  const [cohorts, keys] = [scratchIntegers(most), list.keys && scratchDoubles(most)];
   let length = 0;
   for (let person = list.slots[0] === NOBODY ? 1 : 0; person < starts.length; person++) {
-    if (!isRecurring && times[starts[person]] < rangeStart) continue;
-    const end = list.ends[person];
-    returns.seek(list.slots[person]);
-    for (let row = firstAtOrAfter(times, starts[person], end, rangeStart); row < end && times[row] < rangeEnd; ) {
-      const cohort = periods.indexOf(times[row]);
+    const end = list.ends[person] | 0;
+    let row = starts[person] | 0;
+    if (times[row] < rangeStart) {
+      if (!isRecurring) continue;
+      row = firstAtOrAfter(times, row, end, rangeStart);
+    }
+    for (let first = returnStarts[person]; row < end && times[row] < rangeEnd; ) {
+      const cohort = bucketOf(times[row], origin, perMs, unevenEdges);
       if (keys) keys[length] = firstKeyAt(times, list.keys as Float64Array, row, end);
       slots[length] = list.slots[person];
       cohorts[length] = cohort;
       rows[length] = row;
-      firsts[length] = firstAtOrAfter(returns.times, returns.start, returns.end, times[row]);
-      ends[length++] = returns.end;
-      row = isRecurring ? firstAtOrAfter(times, row, end, periods.edges[cohort + 1]) : end;
+      firsts[length] = first = skipBefore(returnTimes, first, returnEnds[person], times[row]);
+      ends[length++] = returnEnds[person];
+      if (!isRecurring) break;
+      row = firstAtOrAfter(times, row, end, edges[cohort + 1]);
     }
   }
   return { length, slots, cohorts, rows, firsts, ends, keys };
@@ -83,7 +88,10 @@ function anchorsOf(plan: RetentionPlan, [list, returnList]: readonly Timelines[]
  * A cohort's cells are its people, then for each column those who returned in it, those who returned last in it or
  * after the last column, and the exact sum of their value.
  */
-const [RETURNED, LAST, VALUE, COLUMN_WIDTH] = [0, 1, 2, 4];
+const RETURNED = 0;
+const LAST = 1;
+const VALUE = 2;
+const COLUMN_WIDTH = 4;
 
 class RetentionTally implements Tally<RetentionCounts> {
   readonly #plan: RetentionPlan;
@@ -104,34 +112,38 @@ class RetentionTally implements Tally<RetentionCounts> {
     if (anchors.keys) this.#count(anchors, lists, anchors.keys);
   }
 
-  #count(
-    anchors: Anchors,
-    [{ times: anchorTimes }, { times, values }]: readonly Timelines[],
-    keys: Float64Array | undefined,
-  ): void {
-    const { length, cohorts, rows, firsts, ends } = anchors;
-    const [plan, groups, cohortWidth] = [this.#plan, this.#groups, this.#cohortWidth | 0];
+  #count(anchors: Anchors, lists: readonly Timelines[], keys: Float64Array | undefined): void {
+    const [groups, { length }] = [this.#groups, anchors];
+    const groupRows = scratchWords(length);
+    if (keys) groups.rowsOf(keys, 0, length, 0, Number.POSITIVE_INFINITY, groupRows);
+    else groupRows.fill(0);
+    const { cohorts, rows, firsts, ends } = anchors;
+    const [{ times: anchorTimes }, { times, values }] = lists;
+    const [plan, cohortWidth] = [this.#plan, this.#cohortWidth | 0];
     const { origin, perMs, unevenEdges } = this.#periods;
     const { spanMs, countsLater } = plan;
     const hasValue = plan.value !== null;
+    const untils = Float64Array.from({ length: plan.cohorts }, (_, cohort) =>
+      cellEnd(plan, cohort, 0, plan.periods - 1),
+    );
     // The row for the other groups has room from the start, so the cells stay where they are.
     const { cells } = groups;
     for (let i = 0; i < length; i++) {
       const cohort = cohorts[i];
-      const time = anchorTimes[rows[i]];
-      const until = cellEnd(plan, cohort, time, plan.periods - 1);
-      const people = ((keys ? groups.rowOf(keys[i]) : 0) + cohort * cohortWidth) | 0;
-      const end = ends[i];
-      let row = firsts[i];
+      const anchor = spanMs === null ? 0 : anchorTimes[rows[i]];
+      const until = anchor + untils[cohort];
+      const people = (groupRows[i] + cohort * cohortWidth) | 0;
+      const end = ends[i] | 0;
+      let row = firsts[i] | 0;
       let cell = 0;
       cells[people]++;
       for (; row < end && times[row] < until; row++) {
         const column =
           spanMs === null
             ? bucketOf(times[row], origin, perMs, unevenEdges) - cohort
-            : ((times[row] - time) / spanMs) | 0;
+            : ((times[row] - anchor) / spanMs) | 0;
         const previous = cell;
-        cell = people + 1 + COLUMN_WIDTH * column;
+        cell = (people + 1 + COLUMN_WIDTH * column) | 0;
         cells[cell + RETURNED] += +(cell !== previous);
         if (hasValue) groups.addExactly(cell + VALUE, values ? values[row] || 0 : 1);
       }
