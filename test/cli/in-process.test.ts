@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import { runCli } from "../../src/cli/run.ts";
 import { withShell } from "../support/cli.ts";
+import { holdIndexRead } from "../support/index-builds.ts";
 
 test("a command takes its streams from its caller, and leaves the process alone", () =>
   withShell(async (shell) => {
@@ -17,6 +18,20 @@ test("a command takes its streams from its caller, and leaves the process alone"
     expect(await readFile(join(shell.folder, "copy.csv"), "utf8")).toContain("ann");
     expect(await shell.output("imports undo --help")).toContain("--dry-run");
     expect([process.exitCode, process.listenerCount("SIGINT")]).toEqual(before);
+  }));
+
+test("a question shows how far the index is while it waits, on stderr alone", () =>
+  withShell(async (shell) => {
+    await writeFile(join(shell.folder, "events.csv"), "user_id,event,time\nann,view,2024-01-01T00:00:00Z\n");
+    await shell.output("import events.csv");
+    const [stdout, stderr] = [new PassThrough(), Object.assign(new PassThrough(), { isTTY: true })];
+    const release = holdIndexRead();
+    const words = ["trend", "view", "--json", "--data", shell.data];
+    const status = runCli(words, { stdin: Readable.from([]), stdout, stderr });
+    expect(String(await once(stderr, "data"))).toBe("\r\x1b[K  0% indexing events");
+    release();
+    expect(await status).toBe(0);
+    expect(JSON.parse(stdout.read()).metrics[0].total).toBe(1);
   }));
 
 test("an option comes from its variable, unless it is typed", () =>

@@ -123,6 +123,7 @@ test("check throws a damaged index away, and the answer stays", () =>
     await sealed(path);
     await withFolder(path, async (folder, project) => {
       await total(project);
+      await project.compact();
       const file = (await filesIn(join(path, "projects/default/index"))).find((name) => name.endsWith(".times"));
       await flipByte(file, (bytes) => bytes.length - 1);
       expect(await folder.check()).toEqual({

@@ -102,11 +102,6 @@ class LibraryProject {
     await this.reopen(options);
   }
 
-  /** The folders of the index's bases. A new base gets a new name. */
-  indexBases() {
-    return readdir(join(this.#data.path, "projects/default/index"));
-  }
-
   compact() {
     return this.#project.compact();
   }

@@ -1,63 +1,99 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { runsOf } from "../../src/engines/embedded/index/block-codec.ts";
-import { sortByPerson } from "../../src/engines/embedded/index/row-order.ts";
-import { splitByCode } from "../../src/engines/embedded/scan/by-value.ts";
-import { mergeLists } from "../../src/engines/embedded/scan/merge.ts";
-import { only, without } from "../../src/engines/embedded/scan/slot-sets.ts";
+import { merge } from "../../src/engines/embedded/blocks/merge.ts";
+import { packedRows } from "../../src/engines/embedded/blocks/rows.ts";
+import { keepRows, only, without } from "../../src/engines/embedded/blocks/select.ts";
+import { sortByPerson } from "../../src/engines/embedded/blocks/sort.ts";
+import { List } from "../../src/engines/embedded/scan/list.ts";
+import { clearScratch } from "../../src/engines/kernels/scratch.ts";
 import { thinningFor } from "../../src/engines/kernels/thinning.ts";
-import { packedTimelines } from "../../src/engines/kernels/timelines.ts";
+import { matchPeople } from "../../src/engines/kernels/timelines.ts";
 import { DAY, HOUR, ORIGIN } from "../support/calls.ts";
 
-const holds = (...arbitraries) => fc.assert(fc.property(...arbitraries), { seed: 1, numRuns: 200 });
+const holds = (...arbitraries) =>
+  fc.assert(fc.property(...arbitraries).afterEach(clearScratch), { seed: 1, numRuns: 200 });
 
-// A row is [slot, time, key].
+// A row is [slot, time, code].
+const IDS = ["time", "codes"];
 const byPerson = (a, b) => a[0] - b[0] || a[1] - b[1];
 const anySlot = fc.oneof(fc.nat(3), fc.nat(60), fc.nat(2 ** 31 - 1));
-const anyRows = fc.array(fc.tuple(anySlot, fc.integer({ min: -9, max: 9 }), fc.nat(3)), {
-  maxLength: 150,
-  size: "max",
-});
-const sortedRows = anyRows.map((rows) => rows.toSorted(byPerson));
+const upTo = (maxLength) =>
+  fc.array(fc.tuple(anySlot, fc.integer({ min: -9, max: 9 }), fc.nat(3)), { maxLength, size: "max" });
+const sortedUpTo = (maxLength) => upTo(maxLength).map((rows) => rows.toSorted(byPerson));
+const somePeople = fc.uniqueArray(fc.nat(60), { maxLength: 30 }).map((people) => Uint32Array.from(people).sort());
 const column = (Type, rows, place) => Type.from(rows, (row) => row[place]);
 
 function listOf(rows) {
   const slots = [...new Set(rows.map(([slot]) => slot))];
   const offsets = [...slots.map((slot) => rows.findIndex((row) => row[0] === slot)), rows.length];
-  const [times, keys] = [1, 2].map((place) => column(Float64Array, rows, place));
-  return packedTimelines(Uint32Array.from(slots), Uint32Array.from(offsets), times, keys);
+  const columns = new Map([
+    ["time", column(Float64Array, rows, 1)],
+    ["codes", column(Uint32Array, rows, 2)],
+  ]);
+  return packedRows(Uint32Array.from(slots), Uint32Array.from(offsets), columns);
 }
 
-const rowsOf = ({ slots, starts, ends, times, keys }, key) =>
+const rowsOf = ({ slots, starts, ends, columns }) =>
   [...slots].flatMap((slot, i) =>
-    Array.from(times.subarray(starts[i], ends[i]), (time, row) => [slot, time, key ?? keys[starts[i] + row]]),
+    Array.from({ length: ends[i] - starts[i] }, (_, row) => [
+      slot,
+      ...IDS.map((id) => columns.get(id)[starts[i] + row]),
+    ]),
   );
 
-test("rows sort by person and time, and ties stay as they came", () =>
-  holds(anyRows, (rows) => {
-    const order = sortByPerson(column(Uint32Array, rows, 0), column(Float64Array, rows, 1));
-    expect(Array.from(order, (row) => rows[row])).toEqual(rows.toSorted(byPerson));
+test("rows sort by person and time", () =>
+  holds(upTo(300), (rows) => {
+    const places = Uint32Array.from(rows.keys());
+    const { order, slots, ends } = sortByPerson(places, column(Uint32Array, rows, 0), column(Float64Array, rows, 1));
+    const sorted = rows.toSorted(byPerson);
+    expect(Array.from(order, (row) => rows[row])).toEqual(sorted);
+    expect([slots, ends]).toEqual([listOf(sorted).slots, listOf(sorted).ends]);
   }));
 
-test("merged lists have every row, with its key", () =>
-  holds(fc.array(sortedRows, { maxLength: 4 }), (lists) => {
-    expect(rowsOf(mergeLists(lists.map(listOf)))).toEqual(lists.flat().sort(byPerson));
+test("merged lists have every row, with its code", () =>
+  holds(sortedUpTo(300), sortedUpTo(150), somePeople, (a, b, left) => {
+    const staying = a.filter(([slot]) => !left.includes(slot));
+    expect(rowsOf(merge(without(listOf(a), left), listOf(b), IDS))).toEqual([...staying, ...b].sort(byPerson));
   }));
 
-test("a list parts into some people and the rest", () =>
-  holds(sortedRows, fc.uniqueArray(fc.nat(60), { maxLength: 30 }), (rows, people) => {
+test("a list gives some of its people, and some of its rows", () =>
+  holds(sortedUpTo(150), somePeople, (rows, people) => {
+    const [some, own] = [only(listOf(rows), people), rows.filter(([slot]) => people.includes(slot))];
+    expect(rowsOf(some)).toEqual(own);
+    const odd = keepRows(some, IDS, some.columns.get("codes"), Uint8Array.of(0, 1, 0, 1));
+    expect(rowsOf(odd)).toEqual(own.filter((row) => row[2] % 2 === 1));
+  }));
+
+test("people are matched to their rows, whether they are few or many", () =>
+  holds(sortedUpTo(300), fc.uniqueArray(anySlot, { maxLength: 40 }), (rows, people) => {
     const slots = Uint32Array.from(people).sort();
-    expect(rowsOf(only(listOf(rows), slots))).toEqual(rows.filter(([slot]) => people.includes(slot)));
-    expect(rowsOf(without(listOf(rows), slots))).toEqual(rows.filter(([slot]) => !people.includes(slot)));
-  }));
-
-test("a list splits into one for each value that is set", () =>
-  holds(sortedRows, (rows) => {
-    const lists = splitByCode(listOf(rows), runsOf(column(Uint32Array, rows, 2)));
-    expect([...lists].flatMap(([code, list]) => rowsOf(list, code))).toEqual(
-      rows.filter((row) => row[2] !== 0).sort((a, b) => a[2] - b[2]),
+    const { starts, ends } = matchPeople(slots, listOf(rows));
+    expect(Array.from(slots, (_, i) => rows.slice(starts[i], ends[i]))).toEqual(
+      Array.from(slots, (own) => rows.filter(([slot]) => slot === own)),
     );
   }));
+
+test("a cached list takes in changes, and each version that is kept stays as it was", () => {
+  const change = fc.record({
+    added: sortedUpTo(6),
+    cleared: fc.subarray([0, 1, 2, 3, 7, 30]),
+    isKept: fc.boolean(),
+    from: fc.nat(),
+  });
+  holds(sortedUpTo(300), fc.array(change, { maxLength: 12, size: "max" }), (first, changes) => {
+    const versions = [{ list: List.of(listOf(first), IDS, 0), rows: first }];
+    for (const { added, cleared, isKept, from } of changes) {
+      const [{ list, rows }] = isKept
+        ? versions.slice(from % versions.length)
+        : versions.splice(from % versions.length, 1);
+      const next = { position: list.position + 1, ids: IDS, cleared: Uint32Array.from(cleared), added: listOf(added) };
+      const staying = rows.filter(([slot]) => !cleared.includes(slot));
+      versions.push({ list: list.after(next, isKept), rows: [...staying, ...added].sort(byPerson) });
+      clearScratch();
+    }
+    expect(versions.map(({ list }) => rowsOf(list.rows))).toEqual(versions.map(({ rows }) => rows));
+  });
+});
 
 test.each([
   ["weeks", [0, 7 * DAY, 14 * DAY], 7 * DAY],

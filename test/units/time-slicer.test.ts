@@ -14,7 +14,7 @@ async function endings(start) {
     return clockMs;
   }
   try {
-    return await Promise.all(start((count, stepMs, account) => turns.run(steps(count, stepMs), account)));
+    return await Promise.all(start((count, stepMs) => turns.run(steps(count, stepMs))));
   } finally {
     now.mockRestore();
   }
@@ -23,16 +23,6 @@ async function endings(start) {
 test("a task of short steps gets as much time as one of long steps", async () => {
   const [slow, quick] = await endings((run) => [run(64, 200), run(64, 3)]);
   expect([slow, quick]).toEqual([64 * 203, 200 + 64 * 3]);
-});
-
-test("tasks in a row on one account get the share of one", async () => {
-  const [question] = await endings((run) => {
-    const build = async (account) => {
-      for (let block = 0; block < 64; block++) await run(1, 100, account);
-    };
-    return [run(64, 3), build({ usedMs: 0 })];
-  });
-  expect(question).toBe(64 * 3 + 2 * 100);
 });
 
 test("a task that fails leaves the others running", async () => {

@@ -1,17 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { trimScratch } from "../kernels/scratch.ts";
 
-/** Work that pauses after each block, so that other questions can run. */
+/** Work that pauses after each block or page, so that other questions can run. */
 export type Steps<Output> = Generator<void, Output>;
-
-/** The time that a task has used. Tasks that share an account share one part of the thread. */
-export interface TimeAccount {
-  usedMs: number;
-}
 
 interface Running {
   readonly steps: Steps<unknown>;
-  readonly account: TimeAccount;
+  usedMs: number;
   resolve(output: unknown): void;
   reject(error: unknown): void;
 }
@@ -25,10 +20,9 @@ export class TimeSlicer {
   #levelMs = 0;
   #isBusy = false;
 
-  run<Output>(steps: Steps<Output>, account: TimeAccount = { usedMs: 0 }): Promise<Output> {
-    account.usedMs = Math.max(account.usedMs, this.#levelMs);
+  run<Output>(steps: Steps<Output>): Promise<Output> {
     return new Promise<Output>((resolve, reject) => {
-      this.#running.add({ steps, account, resolve, reject });
+      this.#running.add({ steps, usedMs: this.#levelMs, resolve, reject });
       if (!this.#isBusy) void this.#work();
     });
   }
@@ -36,8 +30,8 @@ export class TimeSlicer {
   async #work(): Promise<void> {
     this.#isBusy = true;
     while (this.#running.size > 0) {
-      const task = [...this.#running].reduce((a, b) => (b.account.usedMs < a.account.usedMs ? b : a));
-      this.#levelMs = task.account.usedMs;
+      const task = [...this.#running].reduce((a, b) => (b.usedMs < a.usedMs ? b : a));
+      this.#levelMs = task.usedMs;
       this.#giveSlice(task);
       await nextTurn();
     }
@@ -57,7 +51,7 @@ export class TimeSlicer {
       task.reject(error);
       this.#running.delete(task);
     } finally {
-      task.account.usedMs += performance.now() - start;
+      task.usedMs += performance.now() - start;
     }
   }
 }

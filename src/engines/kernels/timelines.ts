@@ -80,7 +80,7 @@ export interface Matched {
   readonly ends: Int32Array;
 }
 
-type People = Pick<Timelines, "slots" | "starts" | "ends">;
+type People = Pick<Timelines, "slots" | "starts" | "ends"> & { readonly times?: Float64Array };
 
 /** From this many of the list's people for each that is sought, skipping beats stepping. */
 const SPARSE = 4;
@@ -88,10 +88,22 @@ const SPARSE = 4;
 /** The `slots` ascend. Doing this for a whole block is twice as fast as looking each person up when their turn comes. */
 export function matchPeople(slots: Uint32Array, list: People): Matched {
   const matched = { starts: scratchIntegers(slots.length), ends: scratchIntegers(slots.length) };
-  const found = (SPARSE * slots.length < list.slots.length ? matchBySkipping : matchByStepping)(slots, list, matched);
+  const isSparse = SPARSE * slots.length < list.slots.length;
+  const found = (isSparse ? matchBySkipping : matchByStepping)(slots, list, matched);
   matched.starts.fill(0, found);
   matched.ends.fill(0, found);
+  if (isSparse && list.times) prefetch(matched, list.times);
   return matched;
+}
+
+/** Only so that the reads of `prefetch` are not optimised away. */
+const prefetched = new Float64Array(1);
+
+/** Rows that lie far apart each miss the processor's cache. In a loop this short, many of those misses overlap. */
+function prefetch({ starts, ends }: Matched, times: Float64Array): void {
+  let sum = 0;
+  for (let i = 0; i < starts.length; i++) sum += times[starts[i]] + times[ends[i] - +(ends[i] > 0)];
+  prefetched[0] = sum;
 }
 
 /** This and the next give how many of the slots they have dealt with. This has no branch to mispredict. */

@@ -59,6 +59,7 @@ export async function withStoredRows(
   work: (rows: RowsRead) => Promise<void>,
 ): Promise<void> {
   const path = joinPath(index.context.scratchPath, `${randomUUID()}.rows`);
+  index.progress = { property: null, share: 0 };
   try {
     await work(await index.read(view.state, (snapshot) => readRows(snapshot, index, view, wanted, path)));
   } finally {
@@ -98,7 +99,6 @@ async function readRows(
   let [keys, rows, offset] = [[] as KeySpan[], 0, 0];
   const newBatch = (): Batch => spare.pop() ?? sharedBatch(Math.min(BATCH_ROWS, state.rowCount + 1));
   try {
-    index.progress = { property: null, share: 0 };
     for await (const batch of inBatches(streamed(snapshot.db, query, state.rowCount), index.keys, newBatch)) {
       const actors = codesIn(batch, ACTOR);
       gather(slots, actors, batch.slots);

@@ -1,0 +1,18 @@
+import { vi } from "vitest";
+import { SOURCES } from "../../src/engines/embedded/index/sources.ts";
+
+/** Counts how often the index reads events from the store, from now on. */
+export function spyOnIndexReads() {
+  return vi.spyOn(SOURCES.events, "storedRows");
+}
+
+/** Holds up the index's next read of events, until `release` is called. */
+export function holdIndexRead() {
+  const { storedRows } = SOURCES.events;
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  spyOnIndexReads().mockImplementationOnce((...args) => released.then(() => storedRows(...args)));
+  return release;
+}
