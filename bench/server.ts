@@ -6,6 +6,7 @@ import { Agent, type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Answer, Folder, IndexStatus, Question } from "footfall";
 import { containerFlags } from "../test/support/container.ts";
@@ -20,6 +21,7 @@ export interface ServerOptions {
 }
 
 const MAIN = join(import.meta.dirname, "../dist/cli/main.js");
+const POLL_MS = 100;
 const KEYS = { FOOTFALL_WRITE_KEY: randomUUID(), FOOTFALL_SECRET_KEY: randomUUID() };
 
 /** Resolves to what it printed. */
@@ -87,6 +89,11 @@ export class Server {
 
   indexStatus(): Promise<IndexStatus> {
     return this.#get("/api/index");
+  }
+
+  /** Resolves when it has no more to index ahead of need. */
+  async untilIndexed(): Promise<void> {
+    while ((await this.indexStatus()).isBehind) await sleep(POLL_MS);
   }
 
   /** The most that was ever resident, as Linux tells it. */

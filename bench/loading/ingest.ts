@@ -34,6 +34,7 @@ export async function measureIngest(
   const ours = await Server.using({ data, threads: workspace.threads }, async (server) => {
     // The first write reads the stored ids into memory, once for the life of the server.
     const coldMs = (await timed(() => server.send(warmUp))).ms;
+    await server.untilIndexed();
     const { ms } = await timed(() => sendAll(server, bodies));
     const { metrics } = await server.ask({ kind: "trend", interval: "month", metrics: [{}] });
     return { ms, coldMs, added: (metrics[0].total ?? 0) - storedEvents - BATCH_SIZE };

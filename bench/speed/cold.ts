@@ -7,7 +7,7 @@ import { runFootfall, Server, type ServerOptions } from "../server.ts";
 import { timed } from "../timing.ts";
 import type { Workspace } from "../workspace.ts";
 import { CONTESTS, FUNNEL, firstDifference, isWanted } from "./contests.ts";
-import { untilIndexed, writeSmallImport } from "./import.ts";
+import { writeSmallImport } from "./import.ts";
 import type { Answers } from "./quiet.ts";
 import type { Shape } from "./traffic.ts";
 
@@ -42,7 +42,7 @@ export async function measureRemovals(
   return Server.using(options, async (server) => {
     const after = async (what: string, ...words: string[]) => {
       announce(`Asking after ${what}`);
-      await untilIndexed(server);
+      await server.untilIndexed();
       const cells = await CONTESTS.funnel.ask(server);
       const removal = await timed(() => server.command(...words));
       const { ms, result } = await timed(() => CONTESTS.funnel.ask(server));

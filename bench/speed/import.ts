@@ -14,7 +14,6 @@ import { logSql, type Shape, trafficSql } from "./traffic.ts";
 /** Only one file is on disk at a time, so that a billion events need room for the data folder alone. */
 const EVENTS_PER_FILE = 25_000_000;
 const SMALL_IMPORT_EVENTS = 10_000;
-const POLL_MS = 100;
 const ASK_EVERY_MS = 1_000;
 
 /** Imports the traffic a file at a time, and then times the work that the server does on its own. */
@@ -53,10 +52,6 @@ export async function measureIndexing(server: Server, findings: Findings): Promi
   findings.add({ name: "background work from no index", value: ms, note: describeWaits(waits) });
 }
 
-export async function untilIndexed(server: Server): Promise<void> {
-  while ((await server.indexStatus()).isBehind) await sleep(POLL_MS);
-}
-
 /** A file of a few events over all the days. A person's ids are as in the traffic, so it joins nobody. */
 export async function writeSmallImport(workspace: Workspace, shape: Shape): Promise<string> {
   const path = join(workspace.folder, "small.parquet");
@@ -73,7 +68,7 @@ async function writeLog(workspace: Workspace, traffic: string, path: string): Pr
 
 /** Someone asks all the while, about a name that no other question of the benchmark has. */
 async function askUntilIndexed(server: Server, waits: number[]): Promise<void> {
-  const indexed = untilIndexed(server).then(() => true);
+  const indexed = server.untilIndexed().then(() => true);
   do
     waits.push(
       (await timed(() => server.ask({ kind: "trend", metrics: [{ event: "action_1", measure: "people" }] }))).ms,

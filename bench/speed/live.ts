@@ -10,7 +10,7 @@ import { Server, type ServerOptions } from "../server.ts";
 import { median, percentile, timed } from "../timing.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Cells, CONTEST_NAMES, CONTESTS, firstDifference } from "./contests.ts";
-import { untilIndexed, writeSmallImport } from "./import.ts";
+import { writeSmallImport } from "./import.ts";
 import { LiveTraffic } from "./live-traffic.ts";
 import { type Answers, askAll } from "./quiet.ts";
 import type { Shape } from "./traffic.ts";
@@ -34,7 +34,7 @@ export async function measureLive(
   const before = await Server.using(options, async (server) => {
     // The first write reads the stored ids into memory.
     await server.send(traffic.batch(1, 0));
-    await untilIndexed(server);
+    await server.untilIndexed();
     const quiet = await askAll(server);
     announce(`Asking for ${counted(seconds, "second")} of live traffic`);
     const batches = traffic.batches((1_000 * seconds) / BATCH.everyMs, BATCH.events, BATCH.links);
@@ -64,7 +64,7 @@ export async function measureLive(
   announce("Checking the answers against a new index");
   await rm(index, { recursive: true });
   await Server.using(options, async (server) => {
-    await untilIndexed(server);
+    await server.untilIndexed();
     await checkAnswers(server, "from a new index");
     await server.command("compact");
     await server.send(traffic.batch(1, 0));

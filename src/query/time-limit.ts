@@ -26,3 +26,13 @@ export function tooSlow(limitMs: number): FootfallError {
   const message = `The question took over ${counted(limitMs / SECOND_MS, "second")}. Narrow it, or raise --question-time. What it has indexed so far is kept.`;
   return new FootfallError("too_slow", message);
 }
+
+/** Stops waiting when the signal aborts. The work goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason);
+    if (signal?.aborted) leave();
+    signal?.addEventListener("abort", leave);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
+  });
+}

@@ -73,8 +73,8 @@ test("storage counts the events, and the bytes of each part", () =>
     const storage = async () => (await callApi(`${url}/api/storage`, keys.read)).body;
     await project.ingest(journey("ann", "view buy"));
     expect(await storage()).toMatchObject({ freshEvents: 2, sealedEvents: 0, segments: 0, segmentBytes: 0 });
-    await project.compact();
     await project.query({ kind: "funnel", steps: ["view", "buy"] });
+    await project.compact();
     const after = await storage();
     expect(after).toMatchObject({ freshEvents: 0, sealedEvents: 2, segments: 1 });
     for (const part of ["segmentBytes", "catalogBytes", "indexBytes"]) expect(after[part], part).toBeGreaterThan(0);

@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { trendSchema } from "../../src/query/kinds/trend/schema.ts";
 import { DAY, HOUR, identify, track } from "../support/calls.ts";
+import { holdIndexRead } from "../support/index-builds.ts";
 import {
   address,
   builders,
@@ -47,6 +48,17 @@ const STORY = [
 const VIEWS = { metrics: ["view"] };
 
 const withStory = builders("trend", STORY);
+
+test("while an answer waits for the index, the page says how far that is", () => {
+  const release = holdIndexRead();
+  return withStory({}, address(VIEWS), async ({ page }) => {
+    const progress = page.getByRole("progressbar", { name: "Indexing events" });
+    await progress.waitFor().finally(release);
+    vi.restoreAllMocks();
+    await figuresOf(page).toBe("view 6");
+    await progress.waitFor({ state: "detached" });
+  });
+});
 
 test("the controls reach every field of a trend, and its address brings them all back", () =>
   withStory({}, {}, async ({ page, asked }) => {

@@ -61,7 +61,7 @@ async function expectOnlyOthers(project) {
 }
 
 test("erasing leaves no byte of a person in the data folder, and everyone else as they were", () =>
-  withTempProject({ threads: 1 }, async (project, folder) => {
+  withTempProject({ threads: 1, tuning: { blocks: 2, foldRows: 0 } }, async (project, folder) => {
     await fill(project, folder);
     const data = join(folder, "data");
     const places = (await filesWith(data, MARK)).join();

@@ -57,7 +57,7 @@ test("a file that a crash left unlisted is swept away, and a missing one is an e
     expect(await total(reopened)).toBe(1);
     expect(await readdir(segmentsIn(folder))).toEqual([segment]);
     await rm(join(segmentsIn(folder), segment));
-    await expect(total(reopened, { event: "a" })).rejects.toThrow(segment);
+    await expect(total(reopened, { filters: [{ property: "os", op: "set" }] })).rejects.toThrow(segment);
     await reopened.close();
   }));
 

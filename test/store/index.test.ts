@@ -1,6 +1,7 @@
 import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { SOURCES } from "../../src/engines/embedded/index/sources.ts";
 import { open } from "../../src/index.ts";
 import { alias, DAY, identify, journey, track } from "../support/calls.ts";
 import { holdIndexRead, spyOnIndexReads } from "../support/index-builds.ts";
@@ -104,6 +105,28 @@ test("an undone import leaves the index without a read of the store, also across
     expect(reads).not.toHaveBeenCalled();
   }));
 
+test("an index that has no names yet catches up with an import", () =>
+  withTempProject(ON_DISK, async (project, folder) => {
+    expect(await reached(project)).toEqual([0, 0]);
+    await project.import(await writeCalls(folder, "first.jsonl", people(0, 2)));
+    expect(await reached(project)).toEqual([2, 2]);
+  }));
+
+test("a property that is being added in passes has all its values after a stop between two of them", () =>
+  withTempProject({ ...ON_DISK, cacheBytes: 0 }, async (project, folder) => {
+    const load = async (who) =>
+      project.import(await writeCalls(folder, `${who}.jsonl`, [track(who, "a", 0, { os: "ios" })]));
+    for (const who of ["ann", "bob", "cy"]) await load(who);
+    await reached(project);
+    const { storedRows } = SOURCES.events;
+    spyOnIndexReads().mockImplementationOnce(storedRows).mockRejectedValueOnce(new Error("stopped"));
+    await expect(reached(project, where("os", "ios"))).rejects.toThrow("stopped");
+    await project.close();
+    const reopened = await open(join(folder, "data"), ON_DISK);
+    expect(await reached(reopened, where("os", "ios"))).toEqual([3, 0]);
+    await reopened.close();
+  }));
+
 test("a question indexes only what it reads, and a server's job indexes the rest", () =>
   withTempProject(ON_DISK, async (project, folder) => {
     const others = Array.from({ length: 200 }, (_, i) => track("ann", "other-name", i, { os: "other-value", usd: i }));
@@ -160,12 +183,17 @@ test("questions go on while a property is being indexed, and people who move mea
 
 test("the properties that were asked about longest ago leave the index, and come back when needed", () =>
   withTempProject({ tuning: { blocks: 1, foldRows: 0 } }, async (project, folder) => {
-    const names = Array.from({ length: 34 }, (_, i) => `p${i}`);
+    const names = Array.from({ length: 17 }, (_, i) => `p${i}`);
     await project.ingest([track("ann", "a", 0, Object.fromEntries(names.map((name) => [name, 1])))]);
     for (const name of [...names, "p0"]) expect(await reached(project, where(name, 0, "gt"))).toEqual([1, 0]);
     await project.ingest([track("bob", "a")]);
     await project.compact();
-    expect((await readdir(indexIn(folder))).filter((name) => name.includes("numbers"))).toHaveLength(32);
+    // Each was read as numbers, and as codes for the warning that no `b` has it.
+    expect((await readdir(indexIn(folder))).filter((name) => /numbers|codes/.test(name))).toHaveLength(32);
+
+    const both = (a, b) => project.query({ kind: "trend", metrics: ["a"], breakdown: [a, b] });
+    const answers = await Promise.all([both("q0", "q1"), both("q2", "q3")]);
+    expect(answers.map(({ groups }) => groups.map(({ key }) => key))).toEqual([[[null, null]], [[null, null]]]);
   }));
 
 test.each([

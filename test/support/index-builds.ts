@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { vi } from "vitest";
 import { SOURCES } from "../../src/engines/embedded/index/sources.ts";
 
@@ -9,10 +10,8 @@ export function spyOnIndexReads() {
 /** Holds up the index's next read of events, until `release` is called. */
 export function holdIndexRead() {
   const { storedRows } = SOURCES.events;
-  let release;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
+  const releasing = new AbortController();
+  const released = once(releasing.signal, "abort");
   spyOnIndexReads().mockImplementationOnce((...args) => released.then(() => storedRows(...args)));
-  return release;
+  return () => releasing.abort();
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { FootfallError } from "../../model/errors.ts";
 import type { Reader, ReadSettings } from "../../query/engine.ts";
+import { unlessAborted } from "../../query/time-limit.ts";
 import type { Catalog } from "../../store/catalog/catalog.ts";
 import { sortableBytes } from "../../store/event-files/write.ts";
 import type { IndexUpkeep, ProjectEngine } from "../project-engine.ts";
@@ -9,6 +10,7 @@ import { VIEW_OUTDATED } from "../readers/view.ts";
 import { Rollups } from "../rollups/rollups.ts";
 import { INDEX_DAMAGED } from "./blocks/section-file.ts";
 import { AheadOfNeed } from "./index/ahead.ts";
+import { INDEX_OUTGROWN } from "./index/catch-up.ts";
 import { ComputedValues } from "./index/computed-values.ts";
 import { COMPUTED_FOLDER, Indexes, joinNeeds, type Lease, type Needs } from "./index/indexes.ts";
 import type { IndexSettings } from "./index/person-index.ts";
@@ -17,6 +19,7 @@ import { CatalogFollower } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
 const MAX_TRIES = 4;
+const RETRIED_CODES = [VIEW_OUTDATED, INDEX_DAMAGED, INDEX_OUTGROWN];
 
 /** Answers from the person index, on worker threads of this process. */
 export class EmbeddedEngine implements ProjectEngine {
@@ -107,24 +110,14 @@ export class EmbeddedEngine implements ProjectEngine {
   }
 }
 
-/** Tries again if facts were removed or a rollup was refreshed meanwhile, or the index was damaged. */
+/** Tries again if facts were removed or a rollup was refreshed meanwhile, or the index had to start afresh. */
 async function withRetries<T>(work: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await work();
     } catch (error) {
       const code = error instanceof FootfallError ? error.code : undefined;
-      if (tries === MAX_TRIES || (code !== VIEW_OUTDATED && code !== INDEX_DAMAGED)) throw error;
+      if (tries === MAX_TRIES || !RETRIED_CODES.some((retried) => retried === code)) throw error;
     }
   }
-}
-
-/** Stops waiting when the signal aborts. The work goes on. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const leave = (): void => reject(signal?.reason);
-    if (signal?.aborted) leave();
-    signal?.addEventListener("abort", leave);
-    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", leave));
-  });
 }

@@ -5,6 +5,7 @@ import { isRangeOp, testsIn } from "../../query/expr/filter.ts";
 import type { Grouped } from "../../query/groups.ts";
 import { isTrendPlan } from "../../query/kinds/trend/plan.ts";
 import type { PeopleResult } from "../../query/people.ts";
+import { unlessAborted } from "../../query/time-limit.ts";
 import { PROFILE_WRITES } from "../../store/catalog/event-rows.ts";
 import type { Snapshot } from "../../store/catalog/snapshot.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
@@ -183,9 +184,9 @@ export class IndexReader implements Reader {
       events: this.#snapshot("events", needs),
       writes: needs.writes && this.#snapshot("writes", needs),
     };
-    const computed = new Map<string, ValuesBySlot>();
+    const [computed, { signal }] = [new Map<string, ValuesBySlot>(), this.#settings];
     for (const property of operated)
-      computed.set(property, await this.#parts.computed.at(this.#view, property, this.#settings.signal));
+      computed.set(property, await unlessAborted(this.#parts.computed.at(this.#view, property, signal), signal));
     return { ...reading, ...snapshots, computed };
   }
 

@@ -7,10 +7,11 @@ import { kernelFor } from "../kernels/registry.ts";
 import { clearScratch } from "../kernels/scratch.ts";
 import type { BlockFiles } from "./blocks/block-files.ts";
 import { Changes, type LogRows } from "./blocks/changes.ts";
-import { blockOf, type Columns } from "./blocks/rows.ts";
+import { packed } from "./blocks/merge.ts";
+import { blockOf, type Columns, newColumn, rowCount } from "./blocks/rows.ts";
 import { isSound, writeSections } from "./blocks/section-file.ts";
 import { type Batch, type Piece, spillBatch } from "./blocks/spill.ts";
-import { type Fill, type Fold, fillBlock, foldBlock, markEntries, readPeople } from "./blocks/upkeep.ts";
+import { type Fill, type Fold, fillBlock, foldBlock, markEntries, pagesOfPeople } from "./blocks/upkeep.ts";
 import type { Job } from "./scan/job.ts";
 import type { WorkerState } from "./scan/lists.ts";
 import { Scan } from "./scan/scan.ts";
@@ -37,6 +38,13 @@ interface Shares {
   readonly job: Job;
   /** Each thread's partial result, from its own blocks. */
   readonly shares: readonly unknown[];
+}
+
+interface PeopleRows {
+  readonly files: BlockFiles;
+  readonly slots: Uint32Array;
+  readonly ids: readonly string[];
+  readonly mostRows: number;
 }
 
 interface PeopleWanted {
@@ -119,21 +127,21 @@ export class Tasks {
     }
   }
 
-  *readPeople({
-    files,
-    slots,
-    ids,
-  }: {
-    files: BlockFiles;
-    slots: Uint32Array;
-    ids: readonly string[];
-  }): Steps<Columns[]> {
-    const found: Columns[][] = [];
+  /** It gives `undefined` if they have too many rows. */
+  *readPeople({ files, slots, ids, mostRows }: PeopleRows): Steps<Columns[] | undefined> {
+    const found: Columns[] = [];
+    let room = mostRows;
     for (const block of this.#worker.ownBlocks) {
       const own = slots.filter((slot) => blockOf(slot, this.#worker.blocks) === block);
-      if (own.length > 0) found.push(yield* readPeople(files, block, own, ids));
+      if (own.length === 0) continue;
+      for (const rows of pagesOfPeople(files, block, own, ids)) {
+        room -= rowCount(rows);
+        if (room < 0) return undefined;
+        found.push(packed(rows, ids, newColumn).columns);
+        yield;
+      }
     }
-    return found.flat();
+    return found;
   }
 
   *markEntries({ files, marks }: { files: BlockFiles; marks: ReadonlyMap<string, Uint8Array> }): Steps<void> {

@@ -8,7 +8,8 @@ import type { ProjectJob } from "./job-runner.ts";
 export function serverJobs(folder: Folder, compactEveryMs: number, log: Logger): ProjectJob[] {
   return [
     compactionJob(folder, compactEveryMs, log),
-    folder.lake ? publishingJob(folder, folder.lake.everyMs, log) : indexingJob(folder, log),
+    indexingJob(folder, log),
+    ...(folder.lake ? [publishingJob(folder, folder.lake.everyMs, log)] : []),
     banditJob(log),
   ];
 }
@@ -33,15 +34,15 @@ export function compactionJob({ upkeep }: Folder, everyMs: number, log: Logger):
   };
 }
 
-/** Builds the index before questions need it: after a start, an import or a removal. */
-function indexingJob({ upkeep }: Folder, log: Logger): ProjectJob {
-  const isFailing = (name: string): boolean => upkeep.isFailing(name, "indexing");
+/** Builds the index before questions need it, in the projects that are in use: after an import or a removal, too. */
+function indexingJob(folder: Folder, log: Logger): ProjectJob {
+  const isFailing = (name: string): boolean => folder.upkeep.isFailing(name, "indexing");
+  const isInUse = (name: string): boolean => Number.isFinite(folder.lastUse(name)) && folder.isOpen(name);
   return {
     name: "indexing",
     checkEveryMs: SECOND_MS / 4,
     isDue: ({ projectName, sinceRunMs }) => isFailing(projectName) && sinceRunMs >= MINUTE_MS,
-    // A project that cannot be opened is reported as such already.
-    poll: async (project) => !isFailing(project.name) && project.needsIndexing().catch(() => false),
+    poll: async (project) => isInUse(project.name) && !isFailing(project.name) && project.needsIndexing(),
     async run(project, { signal }) {
       await project.indexAhead(signal);
       log.debug({ project: project.name }, "indexed");

@@ -19,20 +19,19 @@ export function partOf(key: number): number {
 
 /** Numbers the parts as they are first met. */
 export class RowKeys {
-  readonly parts: KeyPart[];
-  readonly #numbers: Map<string, number>;
+  readonly parts: KeyPart[] = [];
+  /** By batch, and then by the first `seq` over the size of a part. */
+  readonly #numbers = new Map<number, Map<number, number>>();
 
   constructor(parts: readonly KeyPart[]) {
-    this.parts = [...parts];
-    this.#numbers = new Map(parts.map((part, number) => [part.join(), number]));
+    for (const [batch, firstSeq] of parts) this.#numberOf(batch, firstSeq / PART_SIZE);
   }
 
   /** It writes over the `seqs`. */
   keysOf(batches: Int32Array, seqs: Float64Array): Float64Array {
     for (let row = 0; row < seqs.length; ) {
-      const part = [batches[row], Math.floor(seqs[row] / PART_SIZE) * PART_SIZE] as const;
-      if (!this.#numbers.has(part.join())) this.#numbers.set(part.join(), this.parts.push(part) - 1);
-      row = keysInPart(batches, seqs, row, part[1], (this.#numbers.get(part.join()) as number) * PART_SIZE);
+      const place = Math.floor(seqs[row] / PART_SIZE);
+      row = keysInPart(batches, seqs, row, place * PART_SIZE, this.#numberOf(batches[row], place) * PART_SIZE);
     }
     return seqs;
   }
@@ -40,6 +39,14 @@ export class RowKeys {
   rowOf(key: number): { readonly batch: number; readonly seq: number } {
     const [batch, firstSeq] = this.parts[partOf(key)];
     return { batch, seq: firstSeq + (key % PART_SIZE) };
+  }
+
+  #numberOf(batch: number, place: number): number {
+    const known = this.#numbers.get(batch)?.get(place);
+    if (known !== undefined) return known;
+    const number = this.parts.push([batch, place * PART_SIZE]) - 1;
+    this.#numbers.set(batch, (this.#numbers.get(batch) ?? new Map()).set(place, number));
+    return number;
   }
 }
 
@@ -55,15 +62,15 @@ function keysInPart(batches: Int32Array, seqs: Float64Array, row: number, firstS
 
 /** The least that cover these keys. */
 export function spansOf(keys: Float64Array): KeySpan[] {
-  const spans: KeySpan[] = [];
+  const spans: { start: number; end: number }[] = [];
   for (let i = 0; i < keys.length; ) {
     const part = partOf(keys[i]);
-    let [least, most] = [spans[part]?.start ?? keys[i], (spans[part]?.end ?? 1) - 1];
+    spans[part] ??= { start: keys[i], end: keys[i] + 1 };
+    const span = spans[part];
     for (; i < keys.length && partOf(keys[i]) === part; i++) {
-      if (keys[i] < least) least = keys[i];
-      if (keys[i] > most) most = keys[i];
+      if (keys[i] < span.start) span.start = keys[i];
+      if (keys[i] >= span.end) span.end = keys[i] + 1;
     }
-    spans[part] = { start: least, end: most + 1 };
   }
   return spans.filter(Boolean);
 }

@@ -2,19 +2,8 @@ import { clearScratch, scratchWords } from "../../kernels/scratch.ts";
 import type { Steps } from "../time-slicer.ts";
 import { type BlockFiles, BlockReader, BlockWriter } from "./block-files.ts";
 import type { Changes } from "./changes.ts";
-import { merge, packed } from "./merge.ts";
-import {
-  type Columns,
-  entryOf,
-  NO_ROWS,
-  newColumn,
-  placeOf,
-  type Rows,
-  rowCount,
-  scratchColumn,
-  sliceOf,
-  unsetIn,
-} from "./rows.ts";
+import { merge } from "./merge.ts";
+import { entryOf, NO_ROWS, newColumn, placeOf, type Rows, rowCount, scratchColumn, sliceOf, unsetIn } from "./rows.ts";
 import { only, without } from "./select.ts";
 import { readSpilled, type Spill } from "./spill.ts";
 import { getValues, type ValueTable } from "./value-table.ts";
@@ -118,23 +107,19 @@ export function* fillBlock({ files, oldId, newId, table }: Fill, block: number):
   }
 }
 
-/** The rows of these people, whose slots ascend. */
-export function* readPeople(
+/** The rows of these people, whose slots ascend, a page at a time in scratch memory. */
+export function* pagesOfPeople(
   files: BlockFiles,
   block: number,
   slots: Uint32Array,
   ids: readonly string[],
-): Steps<Columns[]> {
+): Generator<Rows> {
   const reader = new BlockReader(files, block);
-  const found: Columns[] = [];
   try {
     for (const page of new Set(Array.from(slots, (slot) => placeOf(reader.firstSlots, slot + 1) - 1))) {
-      if (page < 0) continue;
       clearScratch();
-      found.push(packed(only(reader.page(page, ids), slots), ids, newColumn).columns);
-      yield;
+      if (page >= 0) yield only(reader.page(page, ids), slots);
     }
-    return found;
   } finally {
     reader.close();
   }

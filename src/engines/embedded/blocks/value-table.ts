@@ -46,7 +46,7 @@ export function newValueTable(spans: readonly KeySpan[], holds: "numbers" | numb
 /** This and the next pass over the keys that are outside its spans. */
 export function addCodes(table: ValueTable, keys: Float64Array, codes: Uint32Array): void {
   for (let i = 0; i < keys.length; i++) {
-    const place = placeOf(table, keys[i]);
+    const place = cellFor(table, keys[i]);
     if (place >= 0) setCell(table, place, codes[i]);
   }
 }
@@ -54,7 +54,7 @@ export function addCodes(table: ValueTable, keys: Float64Array, codes: Uint32Arr
 /** It has `count` numbers so far. Gives how many it has afterwards. */
 export function addNumbers(table: ValueTable, count: number, keys: Float64Array, numbers: Float64Array): number {
   for (let i = 0; i < keys.length; i++) {
-    const place = placeOf(table, keys[i]);
+    const place = cellFor(table, keys[i]);
     if (place < 0) continue;
     setCell(table, place, ++count);
     (table.numbers as Float64Array)[count] = numbers[i];
@@ -87,7 +87,7 @@ function findSet(table: ValueTable, keys: Float64Array, rows: Uint32Array, place
   const { bits } = table;
   let found = 0;
   for (let row = 0; row < keys.length; row++) {
-    const place = placeOf(table, keys[row]);
+    const place = cellFor(table, keys[row]);
     if (place < 0) continue;
     rows[found] = row;
     places[found] = place;
@@ -97,7 +97,7 @@ function findSet(table: ValueTable, keys: Float64Array, rows: Uint32Array, place
 }
 
 /** -1 outside the spans. */
-function placeOf({ starts, ends, shifts }: ValueTable, key: number): number {
+function cellFor({ starts, ends, shifts }: ValueTable, key: number): number {
   const part = partOf(key);
   return part < starts.length && key >= starts[part] && key < ends[part] ? (key + shifts[part]) | 0 : -1;
 }

@@ -43,7 +43,7 @@ export class AheadOfNeed {
       signal?.throwIfAborted();
       const column = index.columns.get(fieldKey(field));
       if (column?.isComplete || (!column && (!index.hasRoomForColumn || this.#passedOver.has(field.property)))) return;
-      const mostBytes = column?.usedAt === 0 || !column ? TEXTS_SHARE * mostTextBytes : mostTextBytes;
+      const mostBytes = column?.usedAt ? mostTextBytes : TEXTS_SHARE * mostTextBytes;
       if (!(await this.#indexes.fill(index, field, mostBytes))) this.#passedOver.add(field.property);
     };
     for (const { field } of [...index.columns.values()].sort((a, b) => b.usedAt - a.usedAt)) await add(field);

@@ -30,6 +30,7 @@ export interface StoredColumn {
   readonly id: string;
   readonly field: Field;
   readonly pending: readonly KeySpan[];
+  readonly usedAt: number;
   readonly textsFile: string | null;
 }
 

@@ -1,4 +1,5 @@
 import sql, { join } from "sql-template-tag";
+import { FootfallError } from "../../../model/errors.ts";
 import { overlaps } from "../../../store/catalog/event-file-folder.ts";
 import { reachesPast } from "../../../store/catalog/snapshot.ts";
 import { haveSameFacts, LIVE_BATCH, type State, within } from "../../../store/catalog/state.ts";
@@ -31,9 +32,10 @@ import type { LiveRow } from "./sources.ts";
 // Brings an index to a later commit. The calls must not overlap. Each reads what it needs first, and then changes the
 // index in one go, so a fold can begin at any moment.
 
+/** The rows of the people who move would not fit the log, so the index must start afresh. */
+export const INDEX_OUTGROWN = "index_outgrown";
+
 const NOTHING_REMOVED: Removed = { batches: [], ids: [], times: [] };
-/** Moving people costs memory for all their rows. Past this many times the size of a fold, starting afresh is better. */
-const MOST_MOVED_FOLDS = 4;
 
 /** Takes in the next commits, from memory. */
 export function follow(index: PersonIndex, steps: readonly Step[]): Promise<void> {
@@ -63,7 +65,8 @@ export async function catchUp(index: PersonIndex, view: View): Promise<boolean> 
   const moves = index.filing.movesTo(slots);
   for (const id of removed.ids) moves.set(id, NO_SLOT);
   const movedRows = (moves.size * state.rowCount) / (state.idCount || 1);
-  if (movedRows > MOST_MOVED_FOLDS * index.foldRows && movedRows > index.context.pageRows) return false;
+  // They would all be in the log at once.
+  if (movedRows > index.roomInLog) return false;
 
   const { batches, times } = removed;
   const parts = index.keys.parts.flatMap(([batch], part) => (batches.includes(batch) ? part : []));
@@ -71,14 +74,15 @@ export async function catchUp(index: PersonIndex, view: View): Promise<boolean> 
   const newNames = index.names.codesForNew(index.names.hasAll ? view.eventNames : []);
   const change = { moves, state, slots, removal };
   const hasNewRows = times.length > 0 || before.lastSeq < state.lastSeq || before.lastImport < state.lastImport;
-  if (!hasNewRows) await movePeople(index, change, () => index.names.add(newNames.keys()));
+  if (!hasNewRows || index.names.codes.size + newNames.size === 0)
+    await movePeople(index, change, () => index.names.add(newNames.keys()));
   else {
     const inTimes = times.map(({ start, end }) => sql`(time >= ${integer(start)} and time < ${integer(end)})`);
     const wanted: RowsWanted = {
       codes: new Map([...index.names.codes, ...newNames]),
       condition: sql`(${join([sql`not ${within(before)}`, ...inTimes], " or ")})`,
       isIn: (eventFile) => reachesPast(eventFile, before) || times.some((range) => overlaps(eventFile, range)),
-      mostInMemory: index.foldRows,
+      mostInMemory: Math.min(index.foldRows, index.roomInLog),
     };
     await addStoredRows(index, view, wanted, change, () => index.names.add(newNames.keys()));
   }
@@ -96,7 +100,7 @@ export async function addNames(index: PersonIndex, view: View, { names, allNames
   if (codes.size === 0) return noteNames();
   // Such rows are worth keeping on disk sooner than new ones, as finding them again means reading every file.
   const wanted = { codes, condition: sql`true`, isIn: () => true, mostInMemory: index.context.foldRows };
-  await addStoredRows(index, view, wanted, { moves: new Map(), state: view.state }, noteNames);
+  await addStoredRows(index, view, wanted, { moves: new Map(), state: index.state }, noteNames);
 }
 
 interface Change {
@@ -151,7 +155,10 @@ async function movePeople(index: PersonIndex, change: Change, addRows: () => voi
   if (left.length > 0) {
     const logged = log.rowsOf(left, index.foldedAt).columns;
     log.clear(left);
-    for (const columns of [...stored, logged]) log.append({ slots: filing.file(codesIn({ columns }, ACTOR)), columns });
+    for (const columns of [...stored, logged]) {
+      const slots = filing.file(codesIn({ columns }, ACTOR));
+      if (slots.some((slot) => slot !== NO_SLOT)) log.append({ slots, columns });
+    }
   }
   index.state = state;
   addRows();
@@ -165,7 +172,11 @@ async function readStored(index: PersonIndex, slots: Uint32Array, removal: Remov
   try {
     const files = { ...index.files, removals: [...index.files.removals, ...(removal ? [removal] : [])] };
     const ids = [...OWN_COLUMNS, ...index.storedIds];
-    return (await index.context.workers.runOnAll("readPeople", { files, slots: stored, ids })).flat();
+    const { workers } = index.context;
+    const found = await workers.runOnAll("readPeople", { files, slots: stored, ids, mostRows: index.roomInLog });
+    if (found.includes(undefined))
+      throw new FootfallError(INDEX_OUTGROWN, "Too many events moved at once.", { kind: "busy" });
+    return found.flatMap((pages) => pages ?? []);
   } finally {
     pinned.release();
   }

@@ -13,7 +13,7 @@ import { keyCount, readValues } from "./read-values.ts";
 const TABLE_SHARE = 0.25;
 const MOST_TABLE_BYTES = 2 ** 31;
 /** Of a pass, about this much is spent reading. */
-const READING_SHARE = 0.8;
+const PASS_READING_SHARE = 0.8;
 
 /**
  * Adds the field if need be, and gives all its rows their values. The caller holds `rewrites`. If its texts take over
@@ -26,8 +26,11 @@ export async function fill(
 ): Promise<PropertyColumn | undefined> {
   const column = index.columns.get(fieldKey(field)) ?? addColumn(index, field);
   const keys = keyCount(column.pending);
+  column.isBeingFilled = true;
   try {
     for (const spans of passes(index, column, column.pending)) {
+      // Live events may have made its texts too large.
+      if (!index.has(column)) return undefined;
       const before = 1 - keyCount(column.pending) / keys;
       const report = (share: number): void => {
         index.progress = { property: field.property, share: before + (share * keyCount(spans)) / keys };
@@ -44,6 +47,7 @@ export async function fill(
     if (isTooLarge) return undefined;
     throw error;
   } finally {
+    column.isBeingFilled = false;
     index.progress = undefined;
   }
 }
@@ -55,6 +59,7 @@ export async function fillLog(index: PersonIndex, column: PropertyColumn, mostTe
     const wanted = { column, spans, mostTextBytes, report: () => {} };
     fillLogFrom(index, column, await index.read(index.state, (snapshot) => readValues(snapshot, index, wanted)));
   }
+  // If more have come meanwhile, it is another list, and all are read again.
   if (column.pendingInLog === pendingInLog) column.pendingInLog = [];
 }
 
@@ -75,13 +80,13 @@ async function fillFiles(
     column,
     spans,
     mostTextBytes,
-    report: (share: number) => report(READING_SHARE * Math.min(1, share)),
+    report: (share: number) => report(PASS_READING_SHARE * Math.min(1, share)),
   };
   const table = await index.read(index.state, (snapshot) => readValues(snapshot, index, wanted));
-  const [newId, oldId] = [newColumnId(column.field), index.storedIds.find((id) => id === column.id)];
+  const [newId, oldId] = [newColumnId(column.field), index.base.columns.find(({ id }) => id === column.id)?.id];
   await countingBlocks(
     index,
-    (share) => report(READING_SHARE + (1 - READING_SHARE) * share),
+    (share) => report(PASS_READING_SHARE + (1 - PASS_READING_SHARE) * share),
     (done) =>
       index.context.workers.runOnAll("fillBlocks", { files: index.files, oldId, newId, table, stop: index.stop, done }),
   );
@@ -91,7 +96,8 @@ async function fillFiles(
     ...others.map((other) => ({ column: other, pending: other.pending })),
     { column, pending, id: newId },
   ];
-  await replaceBase(index, index.base, columns, () => {
+  // The spans that are left may lie in parts that are newer than the base.
+  await replaceBase(index, { ...index.base, keyParts: [...index.keys.parts] }, columns, () => {
     if (!index.has(column)) return;
     // Only now, since until now people may have moved from the files to the log.
     fillLogFrom(index, column, table);

@@ -86,10 +86,10 @@ export async function replaceBase(
   const saved = new Set(index.base.columns.map(({ textsFile }) => textsFile));
   await mkdir(folder, { recursive: true });
   for (const { column, pending, id = column.id } of columns) {
-    const { texts, field } = column;
+    const { texts, field, usedAt } = column;
     const textsFile = texts ? fileNameOf(texts) : null;
     if (texts && !saved.has(textsFile)) await writeTexts(folder, fileNameOf(texts), texts, context.workers);
-    stored.push({ id, field, pending, textsFile });
+    stored.push({ id, field, pending, usedAt, textsFile });
   }
   const whole = { ...base, columns: stored };
   await writeBase(folder, whole, context.workers);

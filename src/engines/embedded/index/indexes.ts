@@ -10,7 +10,7 @@ import { type Contents, type Field, fieldKey } from "../scan/job.ts";
 import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
 import type { CatalogFollower, Step, View } from "../views/follower.ts";
 import { type Base, emptyBase, fileNamesOf, hasRows, readBase } from "./base.ts";
-import { addNames, catchUp, follow } from "./catch-up.ts";
+import { addNames, catchUp, follow, INDEX_OUTGROWN } from "./catch-up.ts";
 import { fill, fillLog } from "./fill.ts";
 import { dropUnusedTexts, fold } from "./fold.ts";
 import { type IndexContext, PersonIndex, type Pinned } from "./person-index.ts";
@@ -28,13 +28,19 @@ export interface Lease {
   release(): void;
 }
 
+interface MissingField {
+  readonly name: SourceName;
+  readonly index: PersonIndex;
+  readonly field: Field;
+}
+
 export const COMPUTED_FOLDER = "computed";
 
 const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[];
 /** More commits than this are not kept for an index that is busy. It then reads them from the store. */
 const MOST_WAITING_ROWS = 200_000;
-/** If folds fail or fall this far behind, the index stops following commits, so that its log stays bounded. */
-const MOST_LOG_FOLDS = 8;
+/** Of the time. Folds come closer only where the log would take too much memory. */
+const MOST_FOLDING_SHARE = 0.1;
 const REST_AFTER_FAILURE_MS = 60_000;
 
 /** A project's indexes. It loads each on first use, keeps it in step with the commits, and lends it to questions. */
@@ -45,11 +51,13 @@ export class Indexes {
   readonly #loaded = new Map<SourceName, PersonIndex>();
   /** The lock for whatever moves an index to another commit. To hold `rewrites` too, take this first. */
   readonly #turns = pLimit(1);
+  /** Of the questions that are waiting for something to be built. */
+  readonly #awaited = new Set<Needs>();
   #steps: Step[] = [];
   #waitingRows = 0;
   #isReadingStore = false;
   #isClosed = false;
-  #restsUntil = 0;
+  #retriesAt = 0;
 
   constructor(path: string, follower: CatalogFollower, context: IndexContext) {
     this.#path = path;
@@ -74,25 +82,20 @@ export class Indexes {
 
   /** Builds what is missing first. A build that has begun is finished despite the signal, since it is likely to be needed. */
   async lend(needs: Needs, signal?: AbortSignal): Promise<Lease> {
-    const needed = SOURCE_NAMES.flatMap((name) => (needs[name] ? [{ name, ...needs[name] }] : []));
-    for (;;) {
-      const missing: [PersonIndex, Field][] = [];
-      const lease = await this.#turns(async () => {
-        signal?.throwIfAborted();
-        const view = await this.#followAll();
-        for (const { name, ...contents } of needed) {
-          const index = await this.#readingStore(name, () => this.#bring(name, view, contents));
-          for (const field of contents.fields) if (lacks(index, field)) missing.push([index, field]);
+    this.#awaited.add(needs);
+    try {
+      for (;;) {
+        const found = await this.#turns(() => this.#lendOrListMissing(needs, signal));
+        if (!Array.isArray(found)) return found;
+        for (const { name, index, field } of found) {
+          signal?.throwIfAborted();
+          if (!(await this.fill(index, field, this.#context.mostTextBytes))) index.refused.add(fieldKey(field));
+          // Or two questions could each drop what the other has just added.
+          index.trimColumns([...this.#awaited].flatMap((other) => other[name]?.fields ?? []));
         }
-        return missing.length === 0 ? this.#lease(view, [...this.#loaded]) : undefined;
-      });
-      if (lease) return lease;
-      for (const [index, field] of missing) {
-        signal?.throwIfAborted();
-        const { mostTextBytes } = this.#context;
-        if (!(await this.fill(index, field, mostTextBytes))) index.refused.add(fieldKey(field));
-        index.trimColumns(needed.flatMap(({ fields }) => fields));
       }
+    } finally {
+      this.#awaited.delete(needs);
     }
   }
 
@@ -120,7 +123,7 @@ export class Indexes {
       await index.rewriting(() => fold(index));
       await this.#turns(async () => {
         const view = await this.#follower.view();
-        if ((await this.#bring("events", view)) !== index) return;
+        if ((await this.#bring("events", view)) !== index) throw new Error("The index was loaded again.");
         await index.rewriting(() => dropUnusedTexts(index, view).then(() => index.unpinOldBases()));
       });
     } catch {
@@ -161,6 +164,19 @@ export class Indexes {
     await Promise.all([closeAll(), this.#turns(closeAll)]);
   }
 
+  async #lendOrListMissing(needs: Needs, signal: AbortSignal | undefined): Promise<Lease | MissingField[]> {
+    signal?.throwIfAborted();
+    const view = await this.#followAll();
+    const missing: MissingField[] = [];
+    for (const name of SOURCE_NAMES) {
+      const contents = needs[name];
+      if (!contents) continue;
+      const index = await this.#readingStore(name, () => this.#bring(name, view, contents));
+      for (const field of contents.fields) if (lacks(index, field)) missing.push({ name, index, field });
+    }
+    return missing.length === 0 ? this.#lease(view, [...this.#loaded]) : missing;
+  }
+
   #hear(step: Step): void {
     if (this.#loaded.size === 0) return;
     if (this.#waitingRows > MOST_WAITING_ROWS) [this.#steps, this.#waitingRows] = [[], 0];
@@ -181,8 +197,7 @@ export class Indexes {
     for (const [name, index] of this.#loaded) {
       const [from, to] = [index.state.revision, view.state.revision];
       const steps = waiting.filter(({ state }) => state.revision > from && state.revision <= to);
-      const isOverdue = index.logRows > MOST_LOG_FOLDS * Math.max(index.foldRows, MOST_WAITING_ROWS);
-      if (steps.length > 0 && steps.length === to - from && !isOverdue)
+      if (steps.length > 0 && steps.length === to - from && index.roomInLog > 0)
         await follow(index, steps).catch((error) => this.#recover(name, error));
       this.#foldIfDue(index);
     }
@@ -229,7 +244,8 @@ export class Indexes {
   /** A failure may have left an index halfway, so it is loaded again. */
   async #recover(name: SourceName, error: unknown): Promise<void> {
     const { code } = error as { code?: string };
-    if (code !== VIEW_OUTDATED) await (code === INDEX_DAMAGED ? this.#discard(name) : this.#unload(name));
+    if (code !== VIEW_OUTDATED)
+      await (code === INDEX_DAMAGED || code === INDEX_OUTGROWN ? this.#discard(name) : this.#unload(name));
   }
 
   /** For work that does not hold `#turns`. */
@@ -247,12 +263,19 @@ export class Indexes {
   }
 
   #foldIfDue(index: PersonIndex): void {
+    const startedAt = performance.now();
     const isBusy = index.rewrites.activeCount + index.rewrites.pendingCount > 0;
-    if (index.logRows <= index.foldRows || isBusy || performance.now() < this.#restsUntil) return;
-    // A failure costs only speed, as the log still answers.
-    this.#checked(index, () => index.rewriting(() => fold(index))).catch(() => {
-      if (!index.isClosed) this.#restsUntil = performance.now() + REST_AFTER_FAILURE_MS;
-    });
+    const mostRows = startedAt < index.restsUntil ? index.mostLogRows : index.foldRows;
+    if (index.logRows <= mostRows || isBusy || startedAt < this.#retriesAt) return;
+    this.#checked(index, () => index.rewriting(() => fold(index))).then(
+      () => {
+        index.restsUntil = startedAt + (performance.now() - startedAt) / MOST_FOLDING_SHARE;
+      },
+      // A failure costs only speed, as the log still answers.
+      () => {
+        if (!index.isClosed) this.#retriesAt = performance.now() + REST_AFTER_FAILURE_MS;
+      },
+    );
   }
 
   #lease(view: View, indexes: readonly [SourceName, PersonIndex][]): Lease {
@@ -275,7 +298,7 @@ export class Indexes {
       this.#context,
     );
     this.#loaded.set(name, index);
-    if (hasRows(index.base)) await index.rewriting(async () => {});
+    if (hasRows(index.base)) await index.deleteOldFiles();
     return index;
   }
 

@@ -44,6 +44,7 @@ export interface Pinned {
 const FOLD_SHARE = 0.01;
 /** A log may have a row for so many bytes of the cache. With its part from before the last fold, that takes about half. */
 const CACHE_BYTES_PER_LOG_ROW = 256;
+const LEAST_LOG_ROOM = 400_000;
 const MOST_COLUMNS = 32;
 
 /**
@@ -74,6 +75,8 @@ export class PersonIndex {
   foldedAt = 0;
   /** What the store has lost since. The log has lost it already. */
   removals: readonly Removal[] = [];
+  /** No fold should begin before this, by `performance.now`. */
+  restsUntil = 0;
   progress: IndexProgress | undefined;
   readonly #closing = new AbortController();
   readonly #pins = new Set<{ readonly base: Base; readonly position: number }>();
@@ -89,9 +92,9 @@ export class PersonIndex {
     this.state = base.state;
     this.keySpans = base.keys;
     this.base = base;
-    for (const { id, field, pending, textsFile } of base.columns) {
+    for (const { id, field, pending, usedAt, textsFile } of base.columns) {
       const texts = textsFile === null ? undefined : readTexts(folder, textsFile);
-      this.addColumn(new PropertyColumn(field, { id, texts })).pending = pending;
+      this.addColumn(new PropertyColumn(field, { id, usedAt, texts })).pending = pending;
     }
   }
 
@@ -119,10 +122,19 @@ export class PersonIndex {
     return this.log.end - this.foldedAt;
   }
 
-  /** The size at which the log is folded. */
+  /** The size from which the log is worth folding. */
   get foldRows(): number {
-    const { foldRows, cacheBytes } = this.context;
-    return Math.max(foldRows, Math.min(FOLD_SHARE * this.state.rowCount, cacheBytes / CACHE_BYTES_PER_LOG_ROW));
+    return Math.max(this.context.foldRows, Math.min(FOLD_SHARE * this.state.rowCount, this.mostLogRows));
+  }
+
+  /** The size at which it must be. */
+  get mostLogRows(): number {
+    return Math.max(this.context.foldRows, this.context.cacheBytes / CACHE_BYTES_PER_LOG_ROW);
+  }
+
+  /** How many more rows the log may take while folds fail or fall behind. */
+  get roomInLog(): number {
+    return Math.max(0, Math.max(2 * this.mostLogRows, LEAST_LOG_ROOM) - this.logRows);
   }
 
   get isClosed(): boolean {
@@ -143,6 +155,10 @@ export class PersonIndex {
         await deleteOtherFiles(this.folder, [this.base, ...Array.from(this.#pins, ({ base }) => base)]);
       }
     });
+  }
+
+  deleteOldFiles(): Promise<void> {
+    return this.rewriting(async () => {});
   }
 
   /** For when the log no longer leads from the lists that the workers have to the present. */
@@ -169,7 +185,9 @@ export class PersonIndex {
   /** Every column slows each write and each fold, and a dictionary is in memory. So the least recently used go. */
   trimColumns(needed: readonly Field[]): void {
     const keys = new Set(needed.map(fieldKey));
-    const others = [...this.columns.values()].filter(({ field }) => !keys.has(fieldKey(field)));
+    const others = [...this.columns.values()].filter(
+      ({ field, isBeingFilled }) => !isBeingFilled && !keys.has(fieldKey(field)),
+    );
     for (const column of others.sort((a, b) => a.usedAt - b.usedAt)) {
       const freesTexts = column.textBytes > 0 && this.#textBytes() > this.context.mostTextBytes;
       if (freesTexts || this.columns.size > MOST_COLUMNS) this.dropColumn(column);
@@ -199,14 +217,14 @@ export class PersonIndex {
         for (const key of wanted.map(fieldKey)) {
           const field = fields.get(key);
           if (!field) return undefined;
-          field.column.usedAt = performance.now();
+          field.column.usedAt = Date.now();
           read.set(key, { id: field.id, texts: field.texts });
         }
         return { ...shared, nameCodes, fields: read };
       },
       release: () => {
         // A failure leaves the files to the next rewrite.
-        if (this.#pins.delete(pin) && pin.base !== this.base) this.rewriting(async () => {}).catch(() => {});
+        if (this.#pins.delete(pin) && pin.base !== this.base) this.deleteOldFiles().catch(() => {});
       },
     };
   }

@@ -13,17 +13,22 @@ export class PropertyColumn {
   readonly field: Field;
   /** It changes when the column's files do, so that the workers drop what they have cached. */
   id: string;
-  /** The rows that may still lack their value: any at all, and more that are only in the log. */
+  /**
+   * The rows that may still lack their value: any at all, and more that are only in the log. A list is replaced when it
+   * changes, so whoever fills it can tell whether it has grown.
+   */
   pending: readonly KeySpan[] = [];
   pendingInLog: readonly KeySpan[] = [];
-  /** When a question last read it, by `performance.now`. */
-  usedAt = 0;
+  /** When a question last needed it, by the clock; 0 if none has. */
+  usedAt: number;
+  isBeingFilled = false;
   #dictionary: Numbering | undefined;
   #textsId = randomUUID();
 
-  constructor(field: Field, stored?: { id: string; texts: PackedTexts | undefined }) {
+  constructor(field: Field, stored?: { id: string; usedAt: number; texts: PackedTexts | undefined }) {
     this.field = field;
     this.id = stored?.id ?? newColumnId(field);
+    this.usedAt = stored?.usedAt ?? 0;
     this.#dictionary = field.holds === "codes" ? new Numbering(stored?.texts) : undefined;
   }
 

@@ -18,7 +18,7 @@ export interface LiveRow {
 export interface Source {
   /** Whether the store's log of removals tells which of its rows have gone. If not, a removal starts the index afresh. */
   readonly hasRemovalLog: boolean;
-  /** They have `batch`, `seq`, `actor`, `time` and `name`. */
+  /** They have `actor`, `time` and `name`, and no two have the same `batch` and `seq`. An implied write's `seq` is negative. */
   storedRows(snapshot: Snapshot, wanted: (eventFile: EventFile) => boolean): Promise<EventRows[]>;
   /** `isSet` is the quickest test of that. */
   valueIn(rows: EventRows, property: string): ValueSql & { readonly isSet: Sql };
