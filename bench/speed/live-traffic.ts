@@ -29,6 +29,7 @@ export class LiveTraffic {
   readonly #generator = xoroshiro128plus(1);
   #time = END - 1_800_000;
   #links = 0;
+  #lateShare = 0;
 
   constructor({ people, names }: Shape) {
     this.#people = people;
@@ -36,7 +37,8 @@ export class LiveTraffic {
   }
 
   /** Made beforehand, so that making them takes no time from the server. */
-  batches(count: number, events: number, links: number): Buffer[] {
+  batches(count: number, events: number, links: number, lateShare = LATE_SHARE): Buffer[] {
+    this.#lateShare = lateShare;
     return Array.from({ length: count }, () => Buffer.from(this.batch(events, links)));
   }
 
@@ -65,7 +67,7 @@ export class LiveTraffic {
   #session(person: number, ids: object): object[] {
     const country = textOf("country", Math.floor(COUNTRIES * this.#draw() ** 3));
     const campaign = textOf("campaign", Math.floor(CAMPAIGNS * this.#draw() ** 2));
-    const lateMs = this.#draw() < LATE_SHARE ? this.#draw() * (END - START - DAY_MS) : 0;
+    const lateMs = this.#draw() < this.#lateShare ? this.#draw() * (END - START - DAY_MS) : 0;
     return Array.from({ length: SESSION_EVENTS }, () => {
       const event = this.#deck[Math.floor(this.#deck.length * this.#draw())];
       const properties = {

@@ -125,7 +125,8 @@ async function measureQuestions(
 async function measureWrites(server: Server, traffic: LiveTraffic, findings: Findings): Promise<void> {
   announce("Timing writes");
   const { count, events, everyMs } = SMALL_WRITES;
-  const write = (): Promise<number[]> => sendOnTime(server, traffic.batches(count, events, 0), everyMs);
+  // None is late. The first late event of a day has its ids read, which would flatter the ratio by slowing the quiet writes.
+  const write = (): Promise<number[]> => sendOnTime(server, traffic.batches(count, events, 0, 0), everyMs);
   const quiet = await write();
   const writing = write();
   await Promise.all(
