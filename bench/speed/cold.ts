@@ -54,7 +54,7 @@ export async function measureRemovals(
     const { id } = JSON.parse(await server.command("import", small, "--keep-both", "--json"));
     // The harder case: its rows are in the index's files, and not only in memory.
     await server.command("compact");
-    const undo = await after("an undo", "undo", String(id), "--yes");
+    const undo = await after("an undo", "imports", "undo", String(id), "--yes");
     findings.check("After an undo", firstDifference(erasure.result, undo.result));
     return [erasure.outcome, undo.outcome];
   });
