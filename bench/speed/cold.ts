@@ -13,9 +13,6 @@ import type { Shape } from "./traffic.ts";
 
 // The times of questions that find little ready. Each of these is to be held against the peer's plain, warm funnel.
 
-/** Has two ids, and events in every file. */
-const ERASED_USER = "user-1002";
-
 export function firstTimes({ funnel, commonFilter, rareFilter }: Answers): Outcome[] {
   return [
     { name: "first funnel on new names", value: funnel.firstMs, target: { slower: 1 } },
@@ -50,7 +47,9 @@ export async function measureRemovals(
       const note = `${what} took ${milliseconds(removal.ms)}`;
       return { result, outcome: { name: `first funnel after ${what}`, value: ms, target: { slower: 1 }, note } };
     };
-    const erasure = await after("an erasure", "erase", "--user", ERASED_USER, "--yes");
+    const { people } = await server.ask({ kind: "people", of: FUNNEL, step: 2 });
+    const [userId] = people.flatMap(({ userIds }) => userIds);
+    const erasure = await after("an erasure", "erase", "--user", userId, "--yes");
     const { id } = JSON.parse(await server.command("import", small, "--keep-both", "--json"));
     // The harder case: its rows are in the index's files, and not only in memory.
     await server.command("compact");

@@ -7,7 +7,7 @@ import { codesOf, type Field, fieldKey } from "../scan/job.ts";
 import type { Indexes } from "./indexes.ts";
 import type { IndexContext, PersonIndex } from "./person-index.ts";
 
-const MOST_PROPERTIES = 8;
+const MOST_PROPERTIES = 16;
 /** Of all events, a property must be on this share. */
 const COMMON_SHARE = 0.01;
 /** A property that nobody has asked about gets this share of the room for texts. That leaves out ids and addresses. */
@@ -30,7 +30,7 @@ export class AheadOfNeed {
   isDue({ rowCount, epoch, lastImport }: State): boolean {
     const [done, index, { foldRows }] = [this.#doneAt, this.#indexes.events, this.#context];
     if (rowCount <= foldRows) return false;
-    if (!done || !index || done.epoch !== epoch || done.lastImport !== lastImport) return true;
+    if (!done || !index?.names.hasAll || done.epoch !== epoch || done.lastImport !== lastImport) return true;
     return rowCount > 2 * done.rowCount || rowCount - index.state.rowCount > foldRows;
   }
 

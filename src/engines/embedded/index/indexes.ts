@@ -37,6 +37,8 @@ interface MissingField {
 export const COMPUTED_FOLDER = "computed";
 
 const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[];
+/** Anything else in the index's folder is from another version. */
+const FOLDERS = [...SOURCE_NAMES, COMPUTED_FOLDER];
 /** More commits than this are not kept for an index that is busy. It then reads them from the store. */
 const MOST_WAITING_ROWS = 200_000;
 /** Of the time. Folds come closer only where the log would take too much memory. */
@@ -116,7 +118,7 @@ export class Indexes {
   /** Clears what has been erased out of the files. Only the erased people's blocks are written again, if nothing else is new. */
   async wipe(): Promise<void> {
     await this.#turns(() => this.#discard("writes"));
-    await this.#deleteOthers(["events"]);
+    await this.#deleteOthers(FOLDERS);
     try {
       const index = await this.#turns(() => this.#bringIfAny("events"));
       if (!index || !hasRows(index.base)) return await this.#turns(() => this.#discard("events"));
@@ -290,7 +292,7 @@ export class Indexes {
     const [folder, { blocks }] = [join(this.#path, name), this.#context.workers];
     const stored = readBase(folder, blocks);
     const fits = (base?: Base): base is Base => base !== undefined && base.state.revision <= view.state.revision;
-    await this.#deleteOthers([...SOURCE_NAMES, COMPUTED_FOLDER].filter((other) => other !== name || fits(stored)));
+    await this.#deleteOthers(FOLDERS.filter((other) => other !== name || fits(stored)));
     const index = new PersonIndex(
       SOURCES[name],
       folder,
