@@ -20,7 +20,7 @@ const BATCH = { events: 500, links: 5, everyMs: 50 };
 const SMALL_WRITES = { count: 1_000, events: 10, everyMs: 10 };
 const HEAVY_ASKERS = 4;
 /** Long enough for two folds of 100 million events. */
-export const FULL_SECONDS = 240;
+export const FULL_SECONDS = 280;
 
 /** It adds events to the data folder. */
 export async function measureLive(

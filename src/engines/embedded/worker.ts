@@ -1,4 +1,3 @@
-import { constants, getPriority, platform, setPriority } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { isGeneratorObject } from "node:util/types";
 import { FootfallError } from "../../model/errors.ts";
@@ -7,11 +6,6 @@ import { Cache } from "./scan/cache.ts";
 import { Tasks } from "./tasks.ts";
 import { type Steps, TimeSlicer } from "./time-slicer.ts";
 import type { Reply, TaskMessage } from "./worker-pool.ts";
-
-/** A write is short and its sender waits, so the threads that store it should get a core before these do. */
-const NICENESS = 5;
-// Only on Linux is a priority the thread's own, and not the whole process's.
-if (platform() === "linux") setPriority(Math.min(constants.priority.PRIORITY_LOW, getPriority() + NICENESS));
 
 const slicer = new TimeSlicer();
 let current: { readonly setup: object; readonly tasks: Tasks } | undefined;

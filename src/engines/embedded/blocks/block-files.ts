@@ -17,7 +17,7 @@ import {
   typeOf,
 } from "./rows.ts";
 import { SectionReader, SectionWriter } from "./section-file.ts";
-import { keepRows, type Mask } from "./select.ts";
+import { keepRows } from "./select.ts";
 
 // A block's timeline is cut into pages of whole people, so that one person can be read alone. Its files each have a
 // section for each page: `.times` has the people, names and times, and then a summary; `.order` has the keys and
@@ -45,19 +45,25 @@ export function blockFileNames(stem: string, propertyIds: readonly string[]): st
   return [TIMES, ORDER, ...propertyIds].map((suffix) => `${stem}.${suffix}`);
 }
 
-export function survivors(rows: Pick<Rows, "columns">, removals: readonly Removal[]): Mask {
+/** Sets the name of each removed row to 0. */
+export function blankRemoved(rows: Pick<Rows, "columns">, removals: readonly Removal[], names: Uint32Array): void {
   const [keys, times] = [numbersIn(rows, KEY), numbersIn(rows, TIME)];
-  const mask = new Uint32Array(keys.length).fill(1);
   const parts = removals.flatMap(({ parts }) => parts);
   const isRemoved = new Uint8Array(1 + parts.reduce((most, part) => Math.max(most, part), -1));
   for (const part of parts) isRemoved[part] = 1;
+  if (parts.length > 0) blankParts(keys, isRemoved, names);
+  for (const { start, end } of removals.flatMap(({ times }) => times)) blankTimes(times, start, end, names);
+}
+
+function blankParts(keys: Float64Array, isRemoved: Uint8Array, names: Uint32Array): void {
   for (let row = 0; row < keys.length; row++) {
     const part = partOf(keys[row]);
-    if (part < isRemoved.length && isRemoved[part] === 1) mask[row] = 0;
+    if (part < isRemoved.length && isRemoved[part] === 1) names[row] = 0;
   }
-  for (const { start, end } of removals.flatMap(({ times }) => times))
-    for (let row = 0; row < times.length; row++) mask[row] &= +(times[row] < start) | +(times[row] >= end);
-  return mask;
+}
+
+function blankTimes(times: Float64Array, start: number, end: number, names: Uint32Array): void {
+  for (let row = 0; row < times.length; row++) if (times[row] >= start && times[row] < end) names[row] = 0;
 }
 
 /** Decodes a block's pages into scratch memory. Close it. */
@@ -87,6 +93,14 @@ export class BlockReader {
 
   /** It has these columns, and may have more. */
   page(page: number, ids: readonly string[]): Rows {
+    const rows = this.pageWithBlanks(page, ids);
+    const names = codesIn(rows, NAME);
+    if (this.#removals.length === 0 || !names.includes(0)) return rows;
+    return keepRows(rows, [...rows.columns.keys()], names, new Uint8Array(this.rowsByName.length).fill(1, 1));
+  }
+
+  /** For whoever picks rows by name anyway: the removed ones stay, with the name 0. */
+  pageWithBlanks(page: number, ids: readonly string[]): Rows {
     const main = this.#decoder(TIMES, page);
     const [slots, offsets] = [main.words(), main.words()];
     const columns = new Map<string, Column>([
@@ -101,9 +115,8 @@ export class BlockReader {
     }
     for (const id of ids) if (!columns.has(id)) columns.set(id, this.storedValues(page, id));
     const rows = packedRows(slots, offsets, columns);
-    if (!hasRemovals) return rows;
-    const mask = survivors(rows, this.#removals);
-    return mask.includes(0) ? keepRows(rows, [...columns.keys()], mask) : rows;
+    if (hasRemovals) blankRemoved(rows, this.#removals, codesIn(rows, NAME));
+    return rows;
   }
 
   /** This and `storedValues` include the rows that have been removed. */

@@ -51,8 +51,6 @@ export class AheadOfNeed {
       await add(codesOf({ property }));
       if (isNumeric(index, property)) await add({ property, holds: "numbers" });
     }
-    // Until then, every list that is made again has to pass over the removed rows.
-    if (index.files.removals.length > 0) await this.#indexes.fold();
     this.#doneAt = state;
   }
 

@@ -35,6 +35,8 @@ import type { LiveRow } from "./sources.ts";
 /** The rows of the people who move would not fit the log, so the index must start afresh. */
 export const INDEX_OUTGROWN = "index_outgrown";
 
+/** The next questions make their lists again, and a fold would take half their time. */
+const REST_AFTER_REMOVAL_MS = 30_000;
 const NOTHING_REMOVED: Removed = { batches: [], ids: [], times: [] };
 
 /** Takes in the next commits, from memory. */
@@ -150,6 +152,7 @@ async function movePeople(index: PersonIndex, change: Change, addRows: () => voi
     log.remove(removal);
     index.removals = [...index.removals, removal];
     index.dropCachedLists();
+    index.restsUntil = performance.now() + REST_AFTER_REMOVAL_MS;
   }
   filing.apply(moves, state.idCount, slots);
   if (left.length > 0) {

@@ -267,8 +267,10 @@ export class Indexes {
   #foldIfDue(index: PersonIndex): void {
     const startedAt = performance.now();
     const isBusy = index.rewrites.activeCount + index.rewrites.pendingCount > 0;
-    const mostRows = startedAt < index.restsUntil ? index.mostLogRows : index.foldRows;
-    if (index.logRows <= mostRows || isBusy || startedAt < this.#retriesAt) return;
+    // Until removed rows are folded away, every list that is made again has to pass over them.
+    const isWorthIt = index.logRows > index.foldRows || (index.removals.length > 0 && index.files.removals.length > 0);
+    const isDue = startedAt < index.restsUntil ? index.logRows > index.mostLogRows : isWorthIt;
+    if (!isDue || isBusy || startedAt < this.#retriesAt) return;
     this.#checked(index, () => index.rewriting(() => fold(index))).then(
       () => {
         index.restsUntil = startedAt + (performance.now() - startedAt) / MOST_FOLDING_SHARE;

@@ -1,5 +1,5 @@
 import { grown } from "../../../model/typed-arrays.ts";
-import { type Removal, survivors } from "../blocks/block-files.ts";
+import { blankRemoved, type Removal } from "../blocks/block-files.ts";
 import { CLEARS, type LogRows, NO_SLOT } from "../blocks/changes.ts";
 import {
   type Column,
@@ -85,13 +85,14 @@ export class Log {
     return { columns: mapColumns(this.#columns.keys(), copy), uncleared };
   }
 
-  /** The rows keep their positions. Whoever is reading the log still sees them. */
+  /** The rows keep their positions, and the marks stay. Whoever is reading the log still sees them. */
   remove(removal: Removal): void {
     const rows = this.rows([]);
-    const [stays, names] = [survivors(rows, [removal]), codesIn(rows, NAME)];
+    const names = codesIn(rows, NAME);
+    const left = names.slice();
+    blankRemoved(rows, [removal], left);
     const slots = sharedColumn(NAME, this.#slots.length) as Uint32Array;
-    for (let row = 0; row < names.length; row++)
-      slots[row] = stays[row] === 1 || names[row] === CLEARS ? rows.slots[row] : NO_SLOT;
+    for (let row = 0; row < names.length; row++) slots[row] = left[row] === names[row] ? rows.slots[row] : NO_SLOT;
     this.#slots = slots;
   }
 

@@ -157,11 +157,11 @@ export class Lists {
       const rows = reader.rowsByName.reduce((sum, count, code) => sum + (verdicts?.[code] ?? 1) * count, 0);
       return List.builder(idsOfEach[i], { people: Math.min(reader.people, rows), rows });
     });
-    const allIds = [...new Set(idsOfEach.flat())];
+    const [allIds, picksByName] = [[...new Set(idsOfEach.flat())], projections.every(({ verdicts }) => verdicts)];
     try {
       for (let page = 0; page < reader.firstSlots.length; page++) {
         withScratch(() => {
-          const rows = reader.page(page, allIds);
+          const rows = picksByName ? reader.pageWithBlanks(page, allIds) : reader.page(page, allIds);
           for (const [i, projection] of projections.entries())
             withScratch(() => builders[i].add(projected(rows, idsOfEach[i], projection)));
         });
