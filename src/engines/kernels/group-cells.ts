@@ -6,7 +6,10 @@ import { PairTable } from "./pair-table.ts";
 export const ALL = -1;
 /** The key of the row for the groups that are not shown. */
 export const OTHER = -2;
+/** The key of the row for the conversions that no touch earns. */
+export const UNATTRIBUTED = -3;
 
+const LEAST_KEY = UNATTRIBUTED;
 const SMALL_KEYS = 4_096;
 
 export interface CellsState {
@@ -43,15 +46,6 @@ export class GroupCells {
   rowOf(key: number): number {
     const small = key & (SMALL_KEYS - 1);
     return (small === key && this.#smallRows[small]) || this.#findRow(key);
-  }
-
-  /** `rowOf` for the keys from `start` up to `end`. It leaves 0 for a key that is not from `low` up to `high`. */
-  rowsOf(keys: Float64Array, start: number, end: number, low: number, high: number, into: Uint32Array): void {
-    for (let i = start; ; i++) {
-      i = knownRows(this.#smallRows, keys, i, end, low, high, into);
-      if (i === end) return;
-      into[i] = this.#findRow(keys[i]);
-    }
   }
 
   #findRow(key: number): number {
@@ -99,24 +93,32 @@ export class GroupCells {
   }
 }
 
-/** It stops at the first key that it does not know. A loop with a call in it, however rare, takes twice as long. */
-function knownRows(
-  smallRows: Int32Array,
-  keys: Float64Array,
-  start: number,
-  end: number,
-  low: number,
-  high: number,
-  into: Uint32Array,
-): number {
+/** Gives many keys their rows at once. It asks `find` only once for each small key. */
+export class RowFinder {
+  readonly #find: (key: number) => number;
+  /** By a key less `LEAST_KEY`; -1 is not yet known. */
+  readonly #known = new Int32Array(SMALL_KEYS).fill(-1);
+
+  constructor(find: (key: number) => number) {
+    this.#find = find;
+  }
+
+  /** For the keys from `start` up to `end`. */
+  write(keys: Float64Array, start: number, end: number, into: Uint32Array): void {
+    for (let i = writeKnown(this.#known, keys, start, end, into); i < end; ) {
+      into[i] = this.#find(keys[i]);
+      if (keys[i] - LEAST_KEY < SMALL_KEYS) this.#known[keys[i] - LEAST_KEY] = into[i];
+      i = writeKnown(this.#known, keys, i + 1, end, into);
+    }
+  }
+}
+
+/** It stops at the first key that it does not know, since a call in this loop would slow every turn. */
+function writeKnown(known: Int32Array, keys: Float64Array, start: number, end: number, into: Uint32Array): number {
   for (let i = start; i < end; i++) {
     const key = keys[i];
-    let row = 0;
-    if (key >= low && key < high) {
-      if (key >= SMALL_KEYS) return i;
-      row = smallRows[key | 0];
-      if (row === 0) return i;
-    }
+    const row = key < SMALL_KEYS + LEAST_KEY ? known[((key | 0) - LEAST_KEY) | 0] : -1;
+    if (row < 0) return i;
     into[i] = row;
   }
   return end;

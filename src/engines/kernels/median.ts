@@ -2,10 +2,11 @@ import quickselect from "quickselect";
 import { FootfallError } from "../../model/errors.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import { NumberList } from "./number-list.ts";
+import { scratchDoubles, withScratch } from "./scratch.ts";
 
 // An exact median without keeping every value. People are dealt into blocks evenly, so the first blocks show about
-// where the middle lies. From then on only values near it are kept, ever nearer, and lower ones are counted. If the middle turns
-// out to lie elsewhere, that is known, and the question runs again keeping everything.
+// where the middle lies. From then on only values near it are kept, and lower ones are counted. If the middle turns out
+// to lie elsewhere, the question runs again and keeps everything.
 
 export const MEDIAN_MISSED = "median_missed";
 
@@ -82,15 +83,28 @@ export class MiddleValues {
   }
 
   #sift(values: Float64Array): void {
-    const [low, high, kept] = [this.#low, this.#high, this.#kept];
-    let below = 0;
-    for (let i = 0; i < values.length; i++) {
-      const isLow = +(values[i] < low);
-      below += isLow;
-      if ((isLow | +(values[i] > high)) === 0) kept.push(values[i]);
-    }
-    this.#below += below;
+    const [low, high] = [this.#low, this.#high];
+    withScratch(() => {
+      const near = scratchDoubles(values.length + 1);
+      const [below, kept] = sift(values, low, high, near);
+      this.#below += below;
+      this.#kept.pushRange(near, 0, kept);
+    });
   }
+}
+
+/** Copies the values from `low` to `high`. Gives how many lie below, and how many it copied. */
+function sift(values: Float64Array, low: number, high: number, into: Float64Array): [below: number, kept: number] {
+  let below = 0;
+  let kept = 0;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    const isLow = +(value < low);
+    into[kept] = value;
+    below = (below + isLow) | 0;
+    kept = (kept + +(value <= high) - isLow) | 0;
+  }
+  return [below, kept];
 }
 
 function select(values: Float64Array, rank: number): number {

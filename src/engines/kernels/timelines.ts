@@ -67,6 +67,13 @@ export function skipBefore(times: Float64Array, start: number, end: number, time
   return row;
 }
 
+/** The first person after this one whose rows do not follow straight on. Those before can share one loop over rows. */
+export function endOfRun(starts: Uint32Array, ends: Uint32Array, person: number): number {
+  let next = person + 1;
+  while (next < starts.length && starts[next] === ends[next - 1]) next++;
+  return next;
+}
+
 /** The first key among the rows that share this row's time. */
 export function firstKeyAt(times: Float64Array, keys: Float64Array, row: number, end: number): number {
   let key = keys[row];
@@ -85,15 +92,24 @@ type People = Pick<Timelines, "slots" | "starts" | "ends"> & { readonly times?: 
 /** From this many of the list's people for each that is sought, skipping beats stepping. */
 const SPARSE = 4;
 
-/** The `slots` ascend. Doing this for a whole block is twice as fast as looking each person up when their turn comes. */
+/** The `slots` ascend. Doing this for a whole block is quicker than looking each person up when their turn comes. */
 export function matchPeople(slots: Uint32Array, list: People): Matched {
   const matched = { starts: scratchIntegers(slots.length), ends: scratchIntegers(slots.length) };
+  if (slots.length === list.slots.length && Buffer.compare(bytesOf(slots), bytesOf(list.slots)) === 0) {
+    matched.starts.set(list.starts);
+    matched.ends.set(list.ends);
+    return matched;
+  }
   const isSparse = SPARSE * slots.length < list.slots.length;
   const found = (isSparse ? matchBySkipping : matchByStepping)(slots, list, matched);
   matched.starts.fill(0, found);
   matched.ends.fill(0, found);
   if (isSparse && list.times) prefetch(matched, list.times);
   return matched;
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: Uint32Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 /** Only so that the reads of `prefetch` are not optimised away. */

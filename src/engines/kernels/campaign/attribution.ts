@@ -1,10 +1,8 @@
 import type { CampaignPlan } from "../../../query/kinds/campaign/plan.ts";
 import type { CampaignRole } from "../../../query/kinds/campaign/schema.ts";
+import { UNATTRIBUTED } from "../group-cells.ts";
 import { scratchBytes, scratchDoubles, scratchWords } from "../scratch.ts";
-import { firstAtOrAfter, firstKeyAt, matchPeople, NOBODY, type Timelines } from "../timelines.ts";
-
-/** The key of the conversions that no touch earns. */
-export const UNATTRIBUTED = -3;
+import { firstAtOrAfter, firstKeyAt, matchPeople, NOBODY, skipBefore, type Timelines } from "../timelines.ts";
 
 /** The events of one role in the range, each under the key that it counts for. Some people may have none. */
 export interface RoleEvents {
@@ -59,7 +57,7 @@ function credit(
     let cursor = start;
     for (let row = starts[person] | 0, rowsEnd = start < end ? ends[person] | 0 : 0; row < rowsEnd; row++) {
       const time = times[row];
-      while (cursor < end && touchTimes[cursor] <= time) cursor++;
+      cursor = skipBefore(touchTimes, cursor, end, time + 1);
       if (cursor === start || touchTimes[cursor - 1] < time - windowMs || keys[row] !== UNATTRIBUTED) continue;
       const isAlone = !takesFirst && (cursor - 1 === start || touchTimes[cursor - 2] < touchTimes[cursor - 1]);
       const touch = isAlone

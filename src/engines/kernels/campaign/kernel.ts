@@ -11,11 +11,11 @@ import {
 import { CAMPAIGN_ROLES, type CampaignColumn, type CampaignRole } from "../../../query/kinds/campaign/schema.ts";
 import { QUESTION_LIMITS } from "../../../query/limits.ts";
 import { Buckets } from "../buckets.ts";
-import { ALL, type CellsState, GroupCells, OTHER } from "../group-cells.ts";
+import { ALL, type CellsState, GroupCells, OTHER, RowFinder, UNATTRIBUTED } from "../group-cells.ts";
 import type { Kernel, KeyCodec, Ranking, Tally } from "../kernel.ts";
 import { scratchDoubles, scratchWords } from "../scratch.ts";
-import { NOBODY, type Timelines } from "../timelines.ts";
-import { eventsOfRole, type RoleEvents, UNATTRIBUTED } from "./attribution.ts";
+import { endOfRun, NOBODY, type Timelines } from "../timelines.ts";
+import { eventsOfRole, type RoleEvents } from "./attribution.ts";
 
 export const campaignKernel: Kernel<CampaignPlan> = {
   selections: ({ selectors, revenue, cost }) =>
@@ -92,11 +92,13 @@ function countTouches(
     const slot = slots[person];
     const isSomeone = +(slot !== NOBODY);
     for (let event = starts[person] | 0, end = ends[person] | 0; event < end; event++) {
-      if (rows[event] === NO_ROW) continue;
-      const cell = (rows[event] + offset) | 0;
-      cells[cell + EVENTS]++;
-      cells[cell + PEOPLE] += +(cells[cell + LAST_SLOT] !== slot) & isSomeone;
-      cells[cell + LAST_SLOT] = slot;
+      const row = rows[event] | 0;
+      if (row === NO_ROW) continue;
+      const cell = (row + offset) | 0;
+      const lastSlot = cells[(cell + LAST_SLOT) | 0];
+      cells[(cell + LAST_SLOT) | 0] = slot;
+      cells[(cell + EVENTS) | 0]++;
+      cells[(cell + PEOPLE) | 0] += Math.min(Math.abs(slot - lastSlot), isSomeone);
     }
   }
 }
@@ -119,9 +121,8 @@ function addAmounts(
   offset: number,
 ): void {
   for (let person = 0; person < starts.length; ) {
-    // People who lie back to back make one loop.
-    let event = starts[person++] | 0;
-    while (person < starts.length && starts[person] === ends[person - 1]) person++;
+    let event = starts[person] | 0;
+    person = endOfRun(starts, ends, person);
     for (const end = ends[person - 1] | 0; event < end; event++) {
       const amount = (amounts as Float64Array)[event];
       if (!amount || rows[event] === NO_ROW) continue;
@@ -145,6 +146,7 @@ class CampaignTally implements Tally<CampaignCounts>, Ranking {
   readonly #isRanking: boolean;
   /** For each role, from `countPeopleByKey`. */
   readonly #restByKey = new Map<CampaignRole, Float64Array>();
+  #finder: RowFinder | undefined;
 
   constructor(plan: CampaignPlan, shown: readonly number[] | null, isRanking: boolean) {
     this.#plan = plan;
@@ -161,28 +163,28 @@ class CampaignTally implements Tally<CampaignCounts>, Ranking {
   }
 
   add(lists: readonly Timelines[], codec: KeyCodec): void {
-    const [low, high] = codec.keysStarting(this.#plan.within);
+    this.#finder ??= this.#finderFor(codec.keysStarting(this.#plan.within));
     for (const role of CAMPAIGN_ROLES) {
       const offset = this.#offsets.get(role);
-      if (offset === undefined) this.#addRowsFor(lists, role, low, high);
-      else this.#countRole(role, eventsOfRole(this.#plan, lists, role), offset, low, high);
+      if (offset === undefined) this.#addRowsFor(lists, role);
+      else this.#countRole(role, eventsOfRole(this.#plan, lists, role), offset);
     }
     this.#refuseTooMany();
   }
 
   /** The events of a role that is not ranked by still make rows. */
-  #addRowsFor(lists: readonly Timelines[], role: CampaignRole, low: number, high: number): void {
+  #addRowsFor(lists: readonly Timelines[], role: CampaignRole): void {
     const { edges, windowMs, viewWindowMs } = this.#plan;
     // A conversion adds a row only if its touch lies before the range, so the later ones need no credit.
     const lastUseful = role === "conversion" ? edges[0] + Math.max(windowMs, viewWindowMs) : Number.POSITIVE_INFINITY;
     const range = [edges[0], Math.min(lastUseful, edges[edges.length - 1])];
-    this.#rowsOf(eventsOfRole({ ...this.#plan, edges: range }, lists, role), low, high);
+    this.#rowsOf(eventsOfRole({ ...this.#plan, edges: range }, lists, role));
   }
 
-  /** Finding every event's row first, and counting after, is twice as fast as taking each event through both. */
-  #countRole(role: CampaignRole, events: RoleEvents, offset: number, low: number, high: number): void {
+  /** Finding every event's row first, and counting after, is quicker than taking each event through both. */
+  #countRole(role: CampaignRole, events: RoleEvents, offset: number): void {
     const [groups, periods, width] = [this.#groups, this.#periods, this.#width];
-    const rows = this.#rowsOf(events, low, high);
+    const rows = this.#rowsOf(events);
     countEvents(groups, events, rows, offset);
     if (this.#isRanking) return;
     const { keys, times } = events;
@@ -202,20 +204,19 @@ class CampaignTally implements Tally<CampaignCounts>, Ranking {
     countIn((event) => (1 + periods.indexOf(times[event])) * width);
   }
 
-  /** The first cell of each event's row. It makes the rows that are missing. */
-  #rowsOf({ starts, ends, keys, isByView }: RoleEvents, low: number, high: number): Uint32Array {
-    const groups = this.#groups;
+  /** It makes the rows that are missing. A key that is not from `low` up to `high` has none. */
+  #finderFor([low, high]: readonly number[]): RowFinder {
+    const hasRow = (key: number): boolean => (key === UNATTRIBUTED ? !this.#isRanking : key >= low && key < high);
+    return new RowFinder((key) => (hasRow(key) ? this.#groups.rowOf(key) : NO_ROW));
+  }
+
+  /** The first cell of each event's row. */
+  #rowsOf({ starts, ends, keys }: RoleEvents): Uint32Array {
     const rows = scratchWords(keys.length);
-    const unattributed = this.#isRanking ? NO_ROW : groups.rowOf(UNATTRIBUTED);
     for (let person = 0; person < starts.length; ) {
-      // People who lie back to back make one loop.
-      const start = starts[person++] | 0;
-      while (person < starts.length && starts[person] === ends[person - 1]) person++;
-      const end = ends[person - 1] | 0;
-      groups.rowsOf(keys, start, end, low, high, rows);
-      if (isByView)
-        for (let event = start; event < end; event++)
-          rows[event] |= unattributed & (0 - +(keys[event] === UNATTRIBUTED));
+      const next = endOfRun(starts, ends, person);
+      this.#finder?.write(keys, starts[person] | 0, ends[next - 1] | 0, rows);
+      person = next;
     }
     return rows;
   }

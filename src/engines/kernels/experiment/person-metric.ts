@@ -1,7 +1,7 @@
 import type { PersonMetric } from "../../../query/kinds/experiment/plan.ts";
 import type { Selection } from "../kernel.ts";
 import { scratchDoubles } from "../scratch.ts";
-import { firstAtOrAfter, type Matched, matchPeople, skipBefore, type Timelines } from "../timelines.ts";
+import { firstAtOrAfter, type Matched, skipBefore, type Timelines } from "../timelines.ts";
 import type { Subjects } from "./subjects.ts";
 
 /** Reads one metric of an experiment out of one block, for all its subjects at once. */
@@ -34,18 +34,18 @@ export class MetricReader {
   }
 
   /** For CUPED; `undefined` without it. */
-  priors({ length, slots, starts }: Subjects): Float64Array | undefined {
+  priors({ length, rowsIn, starts }: Subjects): Float64Array | undefined {
     const { lookbackMs } = this.#metric;
     if (lookbackMs !== undefined)
       return this.values({
         length,
-        slots,
+        rowsIn,
         starts: starts.map((start) => start - lookbackMs),
         lasts: starts.map((start) => start - 1),
       });
     if (!this.#priors) return undefined;
     const { times, values } = this.#priors as Timelines & { values: Float64Array };
-    const [priors, own] = [scratchDoubles(length), matchPeople(slots.subarray(0, length), this.#priors)];
+    const [priors, own] = [scratchDoubles(length), rowsIn(this.#priors)];
     for (let i = 0; i < length; i++) {
       let greatest = Number.NEGATIVE_INFINITY;
       for (
@@ -60,21 +60,24 @@ export class MetricReader {
   }
 }
 
-type Windows = Pick<Subjects, "length" | "slots" | "starts" | "lasts">;
+type Windows = Pick<Subjects, "length" | "rowsIn" | "starts" | "lasts">;
 
-function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSum: boolean, cap: number): Float64Array {
+function totals(
+  { length, rowsIn, starts, lasts }: Windows,
+  list: Timelines,
+  isSum: boolean,
+  cap: number,
+): Float64Array {
   const totals = scratchDoubles(length);
-  const { starts: firsts, ends } = matchPeople(slots.subarray(0, length), list);
+  const { starts: firsts, ends } = rowsIn(list);
   const { times } = list;
   const amounts = isSum ? list.values : undefined;
   for (let i = 0; i < length; i++) {
-    const end = ends[i];
+    const start = starts[i];
     const last = lasts[i];
-    const first = skipBefore(times, firsts[i], end, starts[i]);
-    let row = first;
     let total = 0;
-    if (amounts) for (; row < end && times[row] <= last; row++) total += amounts[row] || 0;
-    else total = skipBefore(times, first, end, last + 1) - first;
+    for (let row = firsts[i], end = ends[i]; row < end && times[row] <= last; row++)
+      total += +(times[row] >= start) * (amounts ? amounts[row] || 0 : 1);
     totals[i] = Math.min(total, cap);
   }
   return totals;
@@ -82,14 +85,13 @@ function totals({ length, slots, starts, lasts }: Windows, list: Timelines, isSu
 
 /** The window is fixed, so the earliest event of each step is always the best. */
 function conversions(
-  { length, slots, starts, lasts }: Windows,
+  { length, rowsIn, starts, lasts }: Windows,
   steps: readonly Timelines[],
   minGapsMs: readonly number[],
 ): Float64Array {
   const reached = scratchDoubles(length);
   reached.set(starts.subarray(0, length));
-  for (const [step, list] of steps.entries())
-    moveOn(reached, matchPeople(slots.subarray(0, length), list), list.times, minGapsMs[step]);
+  for (const [step, list] of steps.entries()) moveOn(reached, rowsIn(list), list.times, minGapsMs[step]);
   for (let i = 0; i < length; i++) reached[i] = +(reached[i] <= lasts[i]);
   return reached;
 }

@@ -1,6 +1,6 @@
 import type { ExperimentPlan } from "../../../query/kinds/experiment/plan.ts";
 import { scratchDoubles, scratchWords } from "../scratch.ts";
-import { firstAtOrAfter, firstKeyAt, NOBODY, type Timelines } from "../timelines.ts";
+import { firstAtOrAfter, firstKeyAt, type Matched, matchPeople, NOBODY, type Timelines } from "../timelines.ts";
 
 /** The people of a block who were exposed in the range, as columns in order of slot. */
 export interface Subjects {
@@ -15,6 +15,8 @@ export interface Subjects {
   readonly arms: Float64Array;
   readonly isMixed: Uint32Array;
   readonly keys: Float64Array | undefined;
+  /** Their rows in a list. Metrics of one event share the work. */
+  rowsIn(list: Timelines): Matched;
 }
 
 export function subjectsOf({ edges, windowMs, lastMs }: ExperimentPlan, exposures: Timelines): Subjects {
@@ -40,5 +42,10 @@ export function subjectsOf({ edges, windowMs, lastMs }: ExperimentPlan, exposure
     if (keys) keys[length] = firstKeyAt(times, exposures.keys as Float64Array, first, end);
     length++;
   }
-  return { length, slots, firsts, ends, starts, lasts, arms, isMixed, keys };
+  const matched = new Map<Uint32Array, Matched>();
+  const rowsIn = (list: Timelines): Matched => {
+    if (!matched.has(list.starts)) matched.set(list.starts, matchPeople(slots.subarray(0, length), list));
+    return matched.get(list.starts) as Matched;
+  };
+  return { length, slots, firsts, ends, starts, lasts, arms, isMixed, keys, rowsIn };
 }

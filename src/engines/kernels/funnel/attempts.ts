@@ -44,7 +44,9 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.#reset();
     this.#steps = steps;
     this.#heldWalker = plan.holdConstant.length > 0 ? new HoldConstantWalker(steps, plan.windowMs) : undefined;
-    this.#chooseBest(entries, this.#heldWalker ?? createWalker(steps));
+    const elapsed = scratchDoubles(this.length * steps.length);
+    this.#chooseBest(entries, this.#heldWalker ?? createWalker(steps), elapsed);
+    for (let step = 1; step < steps.length; step++) this.#listArrivals(step, elapsed, steps.length);
     this.#readFirstKeys(entries);
     return this;
   }
@@ -84,15 +86,16 @@ export class Attempts extends Candidates implements AttemptColumns {
     }
   }
 
-  /** The deepest entry wins, then the earliest. Of several at that time, each step takes the quickest. */
-  #chooseBest({ times }: Timelines, walker: Walker): void {
+  /**
+   * The deepest entry wins, then the earliest. Of several at that time, each step takes the quickest.
+   * `elapsed` gets each candidate's time to each step.
+   */
+  #chooseBest({ times }: Timelines, walker: Walker, elapsed: Float64Array): void {
     const { length, people, firsts, ends, deadlines, depths, isOpen } = this;
     const { countsEntries, windowMs } = this.#plan;
     const openFrom = this.#plan.nowMs - windowMs;
     const steps = this.arrivalCounts.length | 0;
     const { reached } = walker;
-    /** For each candidate, the time to each step. */
-    const elapsed = scratchDoubles(length * steps);
 
     for (let i = 0, first = 0; i < length; i++, first += steps) {
       if (i === 0 || people[i] !== people[i - 1]) walker.begin(people[i] | 0);
@@ -127,7 +130,6 @@ export class Attempts extends Candidates implements AttemptColumns {
       depths[i] = bestDepth;
       isOpen[i] = open;
     }
-    for (let step = 1; step < steps; step++) this.#listArrivals(step, elapsed, steps);
   }
 
   #listArrivals(step: number, elapsed: Float64Array, steps: number): void {

@@ -1,6 +1,6 @@
 import { cellEnd, type RetentionCounts, type RetentionPlan } from "../../../query/kinds/retention/plan.ts";
 import { Buckets, bucketOf } from "../buckets.ts";
-import { ALL, type CellsState, GroupCells } from "../group-cells.ts";
+import { ALL, type CellsState, GroupCells, RowFinder } from "../group-cells.ts";
 import { type Kernel, rankByCount, type Tally } from "../kernel.ts";
 import { scratchDoubles, scratchIntegers, scratchWords } from "../scratch.ts";
 import { thinningFor } from "../thinning.ts";
@@ -98,6 +98,7 @@ class RetentionTally implements Tally<RetentionCounts> {
   readonly #periods: Buckets;
   readonly #cohortWidth: number;
   readonly #groups: GroupCells;
+  readonly #rows = new RowFinder((key) => this.#groups.rowOf(key));
 
   constructor(plan: RetentionPlan, shown: readonly number[]) {
     this.#plan = plan;
@@ -115,7 +116,7 @@ class RetentionTally implements Tally<RetentionCounts> {
   #count(anchors: Anchors, lists: readonly Timelines[], keys: Float64Array | undefined): void {
     const [groups, { length }] = [this.#groups, anchors];
     const groupRows = scratchWords(length);
-    if (keys) groups.rowsOf(keys, 0, length, 0, Number.POSITIVE_INFINITY, groupRows);
+    if (keys) this.#rows.write(keys, 0, length, groupRows);
     else groupRows.fill(0);
     const { cohorts, rows, firsts, ends } = anchors;
     const [{ times: anchorTimes }, { times, values }] = lists;

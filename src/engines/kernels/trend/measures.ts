@@ -129,22 +129,11 @@ class People extends Uniques {
     else this.#addPlainly(list);
   }
 
-  /** The commonest question of all. It needs neither of those cells, and a second row in a bucket just adds 0. */
-  #addPlainly({ slots, starts, ends, times }: Timelines): void {
-    const { start: rangeStart, end: rangeEnd, count, origin, perMs, unevenEdges } = this.buckets;
+  /** The commonest question of all. It needs neither of those cells. */
+  #addPlainly(list: Timelines): void {
+    const { count } = this.buckets;
     const people = new Int32Array(count);
-    let total = 0;
-    for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
-      let previous = -1;
-      for (let row = starts[person], end = ends[person]; row < end; row++) {
-        const time = times[row];
-        if (time < rangeStart || time >= rangeEnd) continue;
-        const bucket = bucketOf(time, origin, perMs, unevenEdges);
-        people[bucket] += +(bucket !== previous);
-        previous = bucket;
-      }
-      total += +(previous >= 0);
-    }
+    const total = countPeople(list, this.buckets, people);
     const { cells } = this.groups;
     cells[0] += total;
     for (let bucket = 0; bucket < count; bucket++) cells[1 + bucket] += people[bucket] - (people[bucket - 1] ?? 0);
@@ -173,6 +162,25 @@ class People extends Uniques {
       }
     }
   }
+}
+
+/** Adds each person once to each bucket that they have a row in, and gives how many have any. */
+function countPeople({ slots, starts, ends, times }: Timelines, buckets: Buckets, people: Int32Array): number {
+  const { start: rangeStart, end: rangeEnd, origin, perMs, unevenEdges } = buckets;
+  let total = 0;
+  for (let person = slots[0] === NOBODY ? 1 : 0; person < slots.length; person++) {
+    let row = starts[person] | 0;
+    let end = ends[person] | 0;
+    if (times[row] < rangeStart) row = firstAtOrAfter(times, row, end, rangeStart);
+    if (times[end - 1] >= rangeEnd) end = firstAtOrAfter(times, row, end, rangeEnd);
+    total += +(row < end);
+    for (let previous = -1; row < end; row++) {
+      const bucket = bucketOf(times[row], origin, perMs, unevenEdges);
+      people[bucket] = (people[bucket] + +(bucket !== previous)) | 0;
+      previous = bucket;
+    }
+  }
+  return total;
 }
 
 /** Events per person. Each row has the cells of `People`, then each bucket's count of events. */
