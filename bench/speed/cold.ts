@@ -50,7 +50,7 @@ export async function measureRemovals(
     const { people } = await server.ask({ kind: "people", of: FUNNEL, step: 2 });
     const [userId] = people.flatMap(({ userIds }) => userIds);
     const erasure = await after("an erasure", "erase", "--user", userId, "--yes");
-    const { id } = JSON.parse(await server.command("import", small, "--keep-both", "--json"));
+    const { id } = JSON.parse(await server.command("import", small, "--source", "small", "--json"));
     // The harder case: its rows are in the index's files, and not only in memory.
     await server.command("compact");
     const undo = await after("an undo", "imports", "undo", String(id), "--yes");

@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted } from "../../src/model/text.ts";
+import { total } from "../../src/stats/moments.ts";
 import { announce } from "../command.ts";
 import { withDuckDb } from "../duckdb.ts";
 import { milliseconds } from "../format.ts";
@@ -33,12 +34,11 @@ export async function measureImport(
     backgrounds.push((await timed(() => askUntilIndexed(server, waits))).ms);
     await rm(path);
   }
-  const sum = (times: readonly number[]): number => times.reduce((sum, ms) => sum + ms);
   const last = `${milliseconds(backgrounds[files - 1])} after the last file, which took ${milliseconds(imports[files - 1])}`;
   findings.add({
     name: "background work after the imports",
-    value: sum(backgrounds),
-    against: { value: sum(imports), what: "the imports" },
+    value: total(backgrounds, (ms) => ms),
+    against: { value: total(imports, (ms) => ms), what: "the imports" },
     target: { slower: 1 },
     note: `${last}; ${describeWaits(waits)}`,
   });

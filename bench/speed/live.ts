@@ -42,7 +42,7 @@ export async function measureLive(
     const [folds] = await Promise.all([
       countFolds(index, sending),
       measureQuestions(server, quiet, sending, findings),
-      sleep((1_000 * seconds) / 4).then(() => server.command("import", small, "--keep-both")),
+      sleep((1_000 * seconds) / 4).then(() => server.command("import", small, "--source", "small")),
     ]);
     findings.check(
       "Live traffic",

@@ -30,7 +30,7 @@ export class People {
   addIds(hashes: BigUint64Array): void {
     const first = this.#count;
     this.#count += hashes.length;
-    if (this.#count > this.#parents.length) this.#reserve(Math.ceil(this.#count * 1.5));
+    this.reserve(this.idCount);
     this.#hashes.set(hashes, first);
     for (let id = first; id < this.#count; id++) this.#isolate(id);
   }
@@ -162,7 +162,10 @@ export class People {
     this.#slots[id] = id;
   }
 
-  #reserve(capacity: number): void {
+  /** Makes room for so many ids in all. */
+  reserve(idCount: number): void {
+    if (idCount < this.#parents.length) return;
+    const capacity = Math.ceil(1.5 * (idCount + 1));
     this.#hashes = grown(this.#hashes, capacity);
     this.#linkTimes = grown(this.#linkTimes, capacity);
     this.#parents = grown(this.#parents, capacity);

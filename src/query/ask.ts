@@ -32,12 +32,13 @@ type Query = z.output<typeof questionSchema>;
 export async function ask(question: unknown, engine: Engine, settings: ReadSettings): Promise<Answer> {
   const started = performance.now();
   const query = validate(questionSchema, question, "question");
-  const { rollup, ...answer } = await engine.read(
-    async (reader) => answerOf(await withStoredSpellings(query, reader), reader, settings.timezone),
-    settings,
-  );
+  const { rollup, ranAsSql, ...answer } = await engine.read(async (reader) => {
+    const answer = await answerOf(await withStoredSpellings(query, reader), reader, settings.timezone);
+    return { ...answer, ranAsSql: reader.ranAsSql };
+  }, settings);
   const elapsedMs = Math.round((performance.now() - started) * 10) / 10;
-  return { ...answer, stats: { elapsedMs, engine: engine.name, ...(rollup && { rollup }) } } as Answer;
+  const stats = { elapsedMs, engine: engine.name, ...(rollup && { rollup }), ...(ranAsSql && { ranAsSql }) };
+  return { ...answer, stats } as Answer;
 }
 
 /** An answer as a flat table, header first. */

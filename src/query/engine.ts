@@ -41,6 +41,8 @@ export interface KnownNames {
 export interface Reader extends KnownNames {
   /** That moment as an ISO instant, if it is not the present. */
   readonly asOf?: string;
+  /** Whether an engine with an index has counted anything without it. */
+  readonly ranAsSql?: boolean;
   count<P extends Plan>(plan: P): Promise<Grouped<CountsOf<P>>>;
   people(plan: PeoplePlan): Promise<PeopleResult>;
   /** How many groups a breakdown could have at most, from an engine that knows without counting. */

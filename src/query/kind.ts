@@ -46,7 +46,12 @@ export type Answered<Query, Result> = Result & {
   /** With a lake: the answer has everything that was stored before this ISO instant. */
   readonly asOf?: string;
   readonly warnings: readonly Warning[];
-  readonly stats: { readonly elapsedMs: number; readonly engine: string; readonly rollup?: RollupUse };
+  readonly stats: {
+    readonly elapsedMs: number;
+    readonly engine: string;
+    readonly rollup?: RollupUse;
+    readonly ranAsSql?: true;
+  };
 };
 
 /** One of a question's selectors, and what the question reads from its events. The warnings go by this. */

@@ -1,10 +1,12 @@
 import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { SOURCES } from "../../src/engines/embedded/index/sources.ts";
 import { open } from "../../src/index.ts";
-import { alias, DAY, identify, journey, track } from "../support/calls.ts";
+import { Connection } from "../../src/store/duckdb/database.ts";
+import { alias, change, DAY, identify, journey, track } from "../support/calls.ts";
 import { holdIndexRead, spyOnIndexReads } from "../support/index-builds.ts";
+import { changeFacts } from "../support/library-project.ts";
 import { filesWith } from "../support/stored-text.ts";
 import { withTempProject, writeCalls } from "../support/temp-project.ts";
 
@@ -147,6 +149,52 @@ test("a question indexes only what it reads, and a server's job indexes the rest
     const sum = { event: "other-name", measure: "sum", property: "usd" };
     expect((await project.query({ kind: "trend", metrics: [sum], breakdown: ["os"] })).metrics[0].total).toBe(19_900);
     expect(reads).not.toHaveBeenCalled();
+  }));
+
+test("a question about few events does not wait for a large import of other names", () =>
+  withTempProject(ON_DISK, async (project, folder) => {
+    const count = async (event) => {
+      const { metrics, stats } = await project.query({ kind: "trend", metrics: [event] });
+      return [metrics[0].total, stats.ranAsSql];
+    };
+    await project.ingest([...people(0, 1), track("ann", "rare")]);
+    expect(await reached(project)).toEqual([1, 1]);
+    await project.import(await writeCalls(folder, "many.jsonl", [...people(1, 30), track("bob", "rare")]));
+    await project.close();
+
+    const reads = spyOnIndexReads();
+    project = await open(join(folder, "data"), ON_DISK);
+    expect(await count("rare")).toEqual([2, true]);
+    expect(reads).not.toHaveBeenCalled();
+    expect([await count("a"), await count("rare")]).toEqual([
+      [31, undefined],
+      [2, undefined],
+    ]);
+    await project.close();
+  }));
+
+test("lists that share names, and more lists than one pass fills, each get all their rows", () =>
+  withTempProject(ON_DISK, async (project) => {
+    const names = Array.from({ length: 18 }, (_, i) => `e${i}`);
+    await project.ingest(journey("ann", names.join(" ")));
+    const steps = [{ event: ["e0", "e1"] }, ...names.slice(1, -1), {}];
+    expect(await reached(project, { steps })).toEqual(names.map(() => 1));
+  }));
+
+test("a person property that has to be worked out shows its progress", () =>
+  withTempProject(ON_DISK, async (project) => {
+    await project.ingest([track("ann", "a")]);
+    await project.write(changeFacts(change("ann", 0, { add: { seats: 2 } })), "amplitude");
+    const { run } = Connection.prototype;
+    let shown = null;
+    vi.spyOn(Connection.prototype, "run").mockImplementation(async function (query) {
+      if (query.text.includes("table computed")) shown = (await project.indexStatus()).building;
+      return run.call(this, query);
+    });
+    expect(await reached(project, { filters: [{ property: "seats", scope: "person", op: "eq", value: 2 }] })).toEqual([
+      1, 0,
+    ]);
+    expect([shown, (await project.indexStatus()).building]).toEqual([{ property: "seats", share: 0 }, null]);
   }));
 
 test("while the index is being built, a question can be cancelled or run out of time, and the build is kept", () =>

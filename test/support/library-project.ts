@@ -8,7 +8,7 @@ import { withTempFolder, writeCalls } from "./temp-project.ts";
 const DEFAULT_PAGE_SIZE = 100;
 
 /** Segment only sets, so the model's `changes` of an identify go as Amplitude's. */
-function changeFacts({ userId, anonymousId, timestamp, changes }) {
+export function changeFacts({ userId, anonymousId, timestamp, changes }) {
   const operations = Object.entries(changes).map(([kind, values]) => [`$${kind}`, values]);
   const call = { event_type: "$identify", user_id: userId, device_id: anonymousId, time: timestamp };
   return factsOfAmplitude({ ...call, user_properties: Object.fromEntries(operations) }, {}).filter(

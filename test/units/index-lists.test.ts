@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { merge } from "../../src/engines/embedded/blocks/merge.ts";
 import { packedRows } from "../../src/engines/embedded/blocks/rows.ts";
-import { keepRows, only, without } from "../../src/engines/embedded/blocks/select.ts";
+import { keepRows, only, splitByName, without } from "../../src/engines/embedded/blocks/select.ts";
 import { sortByPerson } from "../../src/engines/embedded/blocks/sort.ts";
 import { List } from "../../src/engines/embedded/scan/list.ts";
 import { clearScratch } from "../../src/engines/kernels/scratch.ts";
@@ -60,8 +60,12 @@ test("a list gives some of its people, and some of its rows", () =>
   holds(sortedUpTo(150), somePeople, (rows, people) => {
     const [some, own] = [only(listOf(rows), people), rows.filter(([slot]) => people.includes(slot))];
     expect(rowsOf(some)).toEqual(own);
-    const odd = keepRows(some, IDS, some.columns.get("codes"), Uint8Array.of(0, 1, 0, 1));
-    expect(rowsOf(odd)).toEqual(own.filter((row) => row[2] % 2 === 1));
+    const codes = some.columns.get("codes");
+    const [odd, twos] = [own.filter((row) => row[2] % 2 === 1), own.filter((row) => row[2] === 2)];
+    const isOdd = codes.map((code) => code % 2);
+    expect(rowsOf(keepRows(some, IDS, isOdd))).toEqual(odd);
+    const named = { ...some, columns: new Map([...some.columns, ["name", codes]]) };
+    expect(splitByName(named, Uint8Array.of(0, 1, 2, 1), [IDS, IDS]).map(rowsOf)).toEqual([odd, twos]);
   }));
 
 test("people are matched to their rows, whether they are few or many", () =>

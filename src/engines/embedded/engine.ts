@@ -12,7 +12,9 @@ import { INDEX_DAMAGED } from "./blocks/section-file.ts";
 import { AheadOfNeed } from "./index/ahead.ts";
 import { INDEX_OUTGROWN } from "./index/catch-up.ts";
 import { ComputedValues } from "./index/computed-values.ts";
-import { COMPUTED_FOLDER, Indexes, joinNeeds, type Lease, type Needs } from "./index/indexes.ts";
+import { COMPUTED_FOLDER } from "./index/folder.ts";
+import { Indexes } from "./index/indexes.ts";
+import { joinNeeds, type Lease, type Needs } from "./index/lease.ts";
 import type { IndexSettings } from "./index/person-index.ts";
 import { IndexReader, NotIndexed } from "./index-reader.ts";
 import { CatalogFollower } from "./views/follower.ts";
@@ -52,7 +54,10 @@ export class EmbeddedEngine implements ProjectEngine {
     this.#indexes = indexes;
     this.#computed = new ComputedValues(join(path, COMPUTED_FOLDER), context);
     this.index = {
-      status: () => ({ building: indexes.progress ?? null, isBehind: ahead.isDue(catalog.state) }),
+      status: () => ({
+        building: indexes.progress ?? this.#computed.progress ?? null,
+        isBehind: ahead.isDue(catalog.state),
+      }),
       buildAhead: (signal) => withRetries(() => unlessAborted(ahead.run(signal), signal)),
       fold: () => withRetries(() => indexes.fold()),
       wipe: () => this.#computed.wipe().then(() => indexes.wipe()),

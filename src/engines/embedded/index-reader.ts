@@ -18,7 +18,7 @@ import { operatedNames } from "../readers/write-fold.ts";
 import type { Rollups } from "../rollups/rollups.ts";
 import { SqlCounter } from "../sql/counter.ts";
 import type { ComputedValues } from "./index/computed-values.ts";
-import type { Lease, Needs } from "./index/indexes.ts";
+import type { Lease, Needs } from "./index/lease.ts";
 import type { SourceName } from "./index/sources.ts";
 import {
   type Contents,
@@ -56,6 +56,7 @@ interface EngineParts {
 export class IndexReader implements Reader {
   readonly eventNames: readonly string[];
   readonly span: readonly [number, number] | null;
+  ranAsSql = false;
   readonly #parts: EngineParts;
   readonly #lease: Lease;
   readonly #view: View;
@@ -105,10 +106,12 @@ export class IndexReader implements Reader {
     return this.#orInSql(inIndex, async () => Number.POSITIVE_INFINITY);
   }
 
-  /** SQL is far slower, but it streams the texts that the index would have to hold. */
+  /** SQL is far slower, but it needs no index, and streams the texts that one would have to hold. */
   #orInSql<T>(fromIndex: Promise<T>, inSql: (counter: SqlCounter) => Promise<T>): Promise<T> {
-    const answer = async (snapshot: Snapshot): Promise<T> =>
-      inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
+    const answer = async (snapshot: Snapshot): Promise<T> => {
+      this.ranAsSql = true;
+      return inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
+    };
     return fromIndex.catch((error) =>
       error.code === TOO_LARGE_TO_INDEX
         ? this.#parts.views.readFor(this.#view.state, answer, this.#settings.signal)
@@ -195,8 +198,10 @@ export class IndexReader implements Reader {
     if (contents.fields.some((field) => refused[name]?.has(fieldKey(field))))
       throw new FootfallError(TOO_LARGE_TO_INDEX, "A property's texts are too large to index.");
     const snapshot = pinned[name]?.snapshotOf(contents);
-    if (!snapshot) throw new NotIndexed(needs);
-    return snapshot;
+    if (snapshot) return snapshot;
+    if (name === "events" && this.#lease.isFarFrom(contents))
+      throw new FootfallError(TOO_LARGE_TO_INDEX, "The index has too many other events to add first.");
+    throw new NotIndexed(needs);
   }
 
   #lookUp(ref: Dimension): Promise<{ readonly hasLists: boolean } | undefined> {

@@ -9,7 +9,7 @@ import { operatedNames, profileWrites, WRITE_FIELDS } from "../readers/write-fol
 import { DUCKDB } from "../sql/dialects.ts";
 import type { EventSource, Tables } from "../sql/tables.ts";
 
-/** The store as the SQL compiler reads it, for a question whose texts are too large for the index. */
+/** The store as the SQL compiler reads it, for a question that the index cannot answer. */
 export async function snapshotTables(snapshot: Snapshot, { state, roots }: Population): Promise<Tables> {
   const events = await snapshot.events();
   await createNumberTable(snapshot.db, "id_roots", { id: roots.map((_, id) => id), root: roots });

@@ -62,6 +62,7 @@ export class IdentityFollower {
     // After a failure halfway, the next call must start afresh.
     this.#known = undefined;
     const people = known?.people ?? new People();
+    people.reserve(state.idCount);
     for await (const chunk of db.chunks(sql`select hash from ids where id > ${people.idCount} order by id`)) {
       people.addIds(numberColumn(chunk, 0, BigUint64Array));
     }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Range } from "../../../model/calendar.ts";
 import { scratchBytes, scratchWords } from "../../kernels/scratch.ts";
 import { PageDecoder, PageEncoder } from "./codec.ts";
-import { partOf } from "./keys.ts";
+import { keysOfParts } from "./keys.ts";
 import {
   ACTOR,
   type Column,
@@ -17,7 +17,7 @@ import {
   typeOf,
 } from "./rows.ts";
 import { SectionReader, SectionWriter } from "./section-file.ts";
-import { keepRows } from "./select.ts";
+import { splitByName } from "./select.ts";
 
 // A block's timeline is cut into pages of whole people, so that one person can be read alone. Its files each have a
 // section for each page: `.times` has the people, names and times, and then a summary; `.order` has the keys and
@@ -48,22 +48,14 @@ export function blockFileNames(stem: string, propertyIds: readonly string[]): st
 /** Sets the name of each removed row to 0. */
 export function blankRemoved(rows: Pick<Rows, "columns">, removals: readonly Removal[], names: Uint32Array): void {
   const [keys, times] = [numbersIn(rows, KEY), numbersIn(rows, TIME)];
-  const parts = removals.flatMap(({ parts }) => parts);
-  const isRemoved = new Uint8Array(1 + parts.reduce((most, part) => Math.max(most, part), -1));
-  for (const part of parts) isRemoved[part] = 1;
-  if (parts.length > 0) blankParts(keys, isRemoved, names);
-  for (const { start, end } of removals.flatMap(({ times }) => times)) blankTimes(times, start, end, names);
-}
-
-function blankParts(keys: Float64Array, isRemoved: Uint8Array, names: Uint32Array): void {
-  for (let row = 0; row < keys.length; row++) {
-    const part = partOf(keys[row]);
-    if (part < isRemoved.length && isRemoved[part] === 1) names[row] = 0;
+  for (const removal of removals) {
+    for (const { start, end } of keysOfParts(removal.parts)) blankBetween(keys, start, end, names);
+    for (const { start, end } of removal.times) blankBetween(times, start, end, names);
   }
 }
 
-function blankTimes(times: Float64Array, start: number, end: number, names: Uint32Array): void {
-  for (let row = 0; row < times.length; row++) if (times[row] >= start && times[row] < end) names[row] = 0;
+function blankBetween(values: Float64Array, start: number, end: number, names: Uint32Array): void {
+  for (let row = 0; row < values.length; row++) if (values[row] >= start && values[row] < end) names[row] = 0;
 }
 
 /** Decodes a block's pages into scratch memory. Close it. */
@@ -96,7 +88,7 @@ export class BlockReader {
     const rows = this.pageWithBlanks(page, ids);
     const names = codesIn(rows, NAME);
     if (this.#removals.length === 0 || !names.includes(0)) return rows;
-    return keepRows(rows, [...rows.columns.keys()], names, new Uint8Array(this.rowsByName.length).fill(1, 1));
+    return splitByName(rows, new Uint8Array(this.rowsByName.length).fill(1, 1), [[...rows.columns.keys()]])[0];
   }
 
   /** For whoever picks rows by name anyway: the removed ones stay, with the name 0. */

@@ -2,6 +2,8 @@
 // beside each row as one number, its key. So a new property is read in any order into a table by key, and each block
 // gathers its values from there, with no sort.
 
+import type { Range } from "../../../model/calendar.ts";
+
 /** A part is the rows of one batch whose `seq`, divided by this, is the same. A key is the part's number and the remainder. */
 const PART_SIZE = 2 ** 22;
 
@@ -15,6 +17,16 @@ export interface KeySpan {
 
 export function partOf(key: number): number {
   return (key / PART_SIZE) | 0;
+}
+
+/** All keys of these parts, which ascend. Neighbours are joined. */
+export function keysOfParts(parts: readonly number[]): Range[] {
+  const ranges: { start: number; end: number }[] = [];
+  for (const [i, part] of parts.entries()) {
+    if (parts[i - 1] !== part - 1) ranges.push({ start: part * PART_SIZE, end: 0 });
+    ranges[ranges.length - 1].end = (part + 1) * PART_SIZE;
+  }
+  return ranges;
 }
 
 /** Numbers the parts as they are first met. */

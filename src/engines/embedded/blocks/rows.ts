@@ -98,7 +98,7 @@ export function placeOf(slots: Uint32Array, slot: number, from = 0): number {
 
 /**
  * Writes the column's cells at these places to `into`. Here and in the other loops over rows, no function sees both types
- * of column: one that does is ten times slower.
+ * of column: one that does is far slower.
  */
 export function gather<T extends Column>(column: T, places: Uint32Array, into: T): T {
   if (column instanceof Float64Array) gatherDoubles(column, places, into as Float64Array);

@@ -110,7 +110,13 @@ export function readSections(path: string): Uint8Array[] {
 
 export function isSound(path: string): boolean {
   try {
-    return readSections(path).length > 0;
+    const file = new SectionReader(path);
+    try {
+      for (let section = 0; section < file.count; section++) file.read(section);
+      return file.count > 0;
+    } finally {
+      file.close();
+    }
   } catch {
     return false;
   }

@@ -1,59 +1,86 @@
-import { scratchWords } from "../../kernels/scratch.ts";
-import { type Column, gather, mapColumns, packedRows, placeOf, type Rows, scratchColumn } from "./rows.ts";
+import { scratchIntegers, scratchWords } from "../../kernels/scratch.ts";
+import {
+  type Column,
+  codesIn,
+  gather,
+  mapColumns,
+  NAME,
+  packedRows,
+  placeOf,
+  type Rows,
+  scratchColumn,
+} from "./rows.ts";
 
 // Ways to choose among rows and people. What they give lies in scratch memory.
 
 /** For each row or person, 1 if it passes and 0 if not. */
 export type Mask = Uint32Array;
 
-const AS_IS = Uint8Array.of(0, 1);
-
-/** Copies these columns of the rows whose code has the verdict 1. A mask needs no verdicts. */
-export function keepRows(rows: Rows, ids: readonly string[], codes: Uint32Array, verdicts: Uint8Array = AS_IS): Rows {
+/** Copies these columns of the rows that pass. */
+export function keepRows(rows: Rows, ids: readonly string[], mask: Mask): Rows {
   const { starts, ends } = rows;
-  const [slots, offsets] = [scratchWords(starts.length + 1), scratchWords(starts.length + 2)];
-  const places = scratchWords(codes.length + 1);
-  let people = 0;
+  const [places, keptEnds] = [scratchWords(mask.length + 1), scratchIntegers(starts.length)];
   let kept = 0;
-  offsets[0] = 0;
   for (let person = 0; person < starts.length; person++) {
-    kept = addPassing(places, kept, codes, verdicts, starts[person] | 0, ends[person] | 0);
-    slots[people] = rows.slots[person];
-    offsets[people + 1] = kept;
-    people += +(kept > offsets[people]);
+    // Writing always, and stepping only for what passes, avoids an unpredictable branch.
+    for (let row = starts[person] | 0, end = ends[person] | 0; row < end; row++) {
+      places[kept] = row;
+      kept = (kept + mask[row]) | 0;
+    }
+    keptEnds[person] = kept;
   }
-  const keptPlaces = places.subarray(0, kept);
-  const copy = (id: string): Column => gather(rows.columns.get(id) as Column, keptPlaces, scratchColumn(id, kept));
-  return packedRows(slots.subarray(0, people), offsets, mapColumns(ids, copy));
+  return rowsAt(rows, ids, places.subarray(0, kept), keptEnds);
 }
 
 /**
- * Writing always, and stepping only for what passes, avoids an unpredictable branch. Four rows at a time take little
- * more than half as long, as the loop's own checks cost as much as its work.
+ * Deals the rows into groups in one pass, and copies the columns that each group wants. `groupOf` gives the group of
+ * each name's code, from 1, or 0 to leave its rows out.
  */
-function addPassing(
+export function splitByName(rows: Rows, groupOf: Uint8Array, idsOfEach: readonly (readonly string[])[]): Rows[] {
+  const [{ starts, ends }, names, groups] = [rows, codesIn(rows, NAME), idsOfEach.length];
+  const [room, people] = [names.length, starts.length];
+  const [places, keptEnds] = [scratchWords((groups + 1) * room), scratchIntegers(groups * people)];
+  /** By group, where its next place goes. */
+  const next = Int32Array.from({ length: groups + 1 }, (_, group) => group * room);
+  for (let person = 0; person < people; person++) {
+    deal(places, next, names, groupOf, starts[person] | 0, ends[person] | 0);
+    for (let i = 0; i < groups; i++) keptEnds[i * people + person] = next[i + 1] - (i + 1) * room;
+  }
+  return idsOfEach.map((ids, i) =>
+    rowsAt(rows, ids, places.subarray((i + 1) * room, next[i + 1]), keptEnds.subarray(i * people)),
+  );
+}
+
+/** It writes the places of group 0 too, which avoids an unpredictable branch. */
+function deal(
   places: Uint32Array,
-  kept: number,
+  next: Int32Array,
   codes: Uint32Array,
-  verdicts: Uint8Array,
-  row: number,
+  groupOf: Uint8Array,
+  start: number,
   end: number,
-): number {
-  for (; row + 3 < end; row += 4) {
-    places[kept] = row;
-    kept = (kept + verdicts[codes[row]]) | 0;
-    places[kept] = row + 1;
-    kept = (kept + verdicts[codes[row + 1]]) | 0;
-    places[kept] = row + 2;
-    kept = (kept + verdicts[codes[row + 2]]) | 0;
-    places[kept] = row + 3;
-    kept = (kept + verdicts[codes[row + 3]]) | 0;
+): void {
+  for (let row = start; row < end; row++) {
+    const group = groupOf[codes[row]];
+    const place = next[group];
+    next[group] = (place + 1) | 0;
+    places[place] = row;
   }
-  for (; row < end; row++) {
-    places[kept] = row;
-    kept += verdicts[codes[row]];
+}
+
+/** Copies the rows at these places. `ends` says for each person where theirs end among those. */
+function rowsAt(rows: Rows, ids: readonly string[], places: Uint32Array, ends: Int32Array): Rows {
+  const everyone = rows.slots;
+  const [slots, offsets] = [scratchWords(everyone.length + 1), scratchWords(everyone.length + 2)];
+  let people = 0;
+  offsets[0] = 0;
+  for (let person = 0; person < everyone.length; person++) {
+    slots[people] = everyone[person];
+    offsets[people + 1] = ends[person];
+    people += +(ends[person] > offsets[people]);
   }
-  return kept;
+  const copy = (id: string): Column => gather(rows.columns.get(id) as Column, places, scratchColumn(id, places.length));
+  return packedRows(slots.subarray(0, people), offsets, mapColumns(ids, copy));
 }
 
 /** It copies no row, and nor do the two below. */

@@ -1,6 +1,6 @@
 import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
 import { firstAtOrAfter } from "../../kernels/timelines.ts";
-import { blockOf, gather, packedRows, type Rows } from "./rows.ts";
+import { blockOf, gather, type Rows } from "./rows.ts";
 
 // Sorts that give the rows' places in order, and move no row.
 
@@ -38,7 +38,13 @@ export function sortByPerson(places: Uint32Array, slotOf: Uint32Array, timeOf: F
     slots[people++] = keys[start];
     offsets[people] = end;
   }
-  return { ...packedRows(slots.slice(0, people), offsets.slice(0, people + 1), new Map()), order: order.slice() };
+  const bounds = offsets.slice(0, people + 1);
+  return {
+    slots: slots.slice(0, people),
+    starts: bounds.subarray(0, -1),
+    ends: bounds.subarray(1),
+    order: order.slice(),
+  };
 }
 
 interface Timed {

@@ -1,9 +1,9 @@
 import { numberIn } from "../../../model/values.ts";
 import type { State } from "../../../store/catalog/state.ts";
-import { readEventNames } from "../../../store/catalog/vocabulary.ts";
 import { readPropertyNames } from "../../readers/stored-names.ts";
 import { Dictionary } from "../scan/dictionary.ts";
 import { codesOf, type Field, fieldKey } from "../scan/job.ts";
+import type { View } from "../views/follower.ts";
 import type { Indexes } from "./indexes.ts";
 import type { IndexContext, PersonIndex } from "./person-index.ts";
 
@@ -47,16 +47,16 @@ export class AheadOfNeed {
       if (!(await this.#indexes.fill(index, field, mostBytes))) this.#passedOver.add(field.property);
     };
     for (const { field } of [...index.columns.values()].sort((a, b) => b.usedAt - a.usedAt)) await add(field);
-    for (const property of await this.#commonProperties(state)) {
+    for (const property of await this.#commonProperties(lease.view)) {
       await add(codesOf({ property }));
       if (isNumeric(index, property)) await add({ property, holds: "numbers" });
     }
     this.#doneAt = state;
   }
 
-  #commonProperties(state: State): Promise<string[]> {
+  #commonProperties({ state, names: known }: View): Promise<string[]> {
     return this.#context.views.readFor(state, async ({ db }) => {
-      const events = (await readEventNames(db)).reduce((sum, { events }) => sum + events, 0);
+      const events = known.eventsNamed(known.events);
       const common = (await readPropertyNames(db, "property")).filter(({ uses }) => uses >= COMMON_SHARE * events);
       const names = common.map(({ name }) => name).filter((name) => !this.#passedOver.has(name));
       return names.slice(0, MOST_PROPERTIES);

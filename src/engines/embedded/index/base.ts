@@ -1,4 +1,4 @@
-import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { PackedTexts } from "../../../identity/numbering.ts";
 import type { State } from "../../../store/catalog/state.ts";
@@ -9,6 +9,7 @@ import type { Field } from "../scan/job.ts";
 import type { View } from "../views/follower.ts";
 import type { WorkerPool } from "../worker-pool.ts";
 import type { StoredNames } from "./name-codes.ts";
+import { readRecord, saveRecord, wordsOf } from "./record-file.ts";
 
 /** Raise it whenever the files change their layout or meaning. An index of another version is built anew. */
 const INDEX_VERSION = 3;
@@ -51,30 +52,23 @@ export function fileNamesOf(base: Base): string[] {
   ];
 }
 
-/** `undefined` if there is none that fits. It is only a cache, so that includes a damaged one. */
+/** `undefined` if there is none that fits. */
 export function readBase(folder: string, blocks: number): Base | undefined {
-  try {
-    const [json, slots, hasRows] = readSections(join(folder, MANIFEST));
-    const { version, ...base } = JSON.parse(Buffer.from(json).toString());
-    if (version !== INDEX_VERSION || base.stems.length !== blocks) return undefined;
-    return { ...base, filing: { slots: new Uint32Array(slots.buffer), hasRows } };
-  } catch {
-    return undefined;
-  }
+  const record = readRecord<Omit<Base, "filing"> & { version: number }>(join(folder, MANIFEST));
+  if (record?.head.version !== INDEX_VERSION || record.head.stems.length !== blocks) return undefined;
+  const [slots, hasRows] = record.arrays;
+  return { ...record.head, filing: { slots: wordsOf(slots), hasRows } };
 }
 
 /** Its other files must be there already. */
-export async function writeBase(folder: string, { filing, ...base }: Base, workers: WorkerPool): Promise<void> {
-  const [path, json] = [join(folder, MANIFEST), JSON.stringify({ version: INDEX_VERSION, ...base })];
-  const sections = [new TextEncoder().encode(json), filing.slots, filing.hasRows];
-  await mkdir(folder, { recursive: true });
-  await workers.runOnAny("writeSections", { path: `${path}.draft`, sections });
-  await rename(`${path}.draft`, path);
+export function writeBase(folder: string, { filing, ...base }: Base, workers: WorkerPool): Promise<void> {
+  const head = { ...base, version: INDEX_VERSION };
+  return saveRecord(join(folder, MANIFEST), head, [filing.slots, filing.hasRows], workers);
 }
 
 export function readTexts(folder: string, file: string): PackedTexts {
   const [ends, bytes] = readSections(join(folder, file));
-  return { ends: new Uint32Array(ends.buffer), bytes };
+  return { ends: wordsOf(ends), bytes };
 }
 
 export function writeTexts(folder: string, file: string, texts: PackedTexts, workers: WorkerPool): Promise<void> {

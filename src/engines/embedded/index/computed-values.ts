@@ -1,5 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
@@ -8,13 +8,15 @@ import { Numbering } from "../../../identity/numbering.ts";
 import { haveSameFacts, type State, within } from "../../../store/catalog/state.ts";
 import type { Connection } from "../../../store/duckdb/database.ts";
 import { forEachId, numberColumn } from "../../../store/duckdb/number-columns.ts";
+import { watchProgress } from "../../../store/duckdb/watch-progress.ts";
 import { createMembers } from "../../../store/identity/ids.ts";
+import type { IndexProgress } from "../../project-engine.ts";
 import { currentValues, isAmong } from "../../readers/write-fold.ts";
-import { readSections } from "../blocks/section-file.ts";
 import type { ValuesBySlot } from "../scan/job.ts";
 import type { View } from "../views/follower.ts";
 import type { IndexContext } from "./person-index.ts";
 import { addTexts } from "./read-values.ts";
+import { readRecord, saveRecord, wordsOf } from "./record-file.ts";
 
 const MOST_KEPT = 16;
 
@@ -32,6 +34,7 @@ interface Known {
  * the writes: once for everyone, and then for those who have changed since.
  */
 export class ComputedValues {
+  progress: IndexProgress | undefined;
   readonly #folder: string;
   readonly #context: IndexContext;
   readonly #known = new LRUCache<string, Known>({ max: MOST_KEPT });
@@ -66,21 +69,30 @@ export class ComputedValues {
     const { dictionary, textsId } = earlier ?? { dictionary: new Numbering(), textsId: randomUUID() };
     const codes = new Uint32Array(new SharedArrayBuffer(4 * slots.length));
     codes.set(earlier?.codes.subarray(0, slots.length) ?? []);
-    const changed = await views.readFor(
-      state,
-      async ({ db }) => {
-        const people = await changedPeople(db, view, property, earlier);
-        if (people.length === 0) return 0;
-        for (const slot of people) codes[slot] = 0;
-        await createMembers(db, slots, people);
-        await db.run(sql`create temp table computed as from ${await currentValues(db, state, [property])}`);
-        const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
-        for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
-          for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
-        return people.length;
-      },
-      signal,
-    );
+    const report = (share = 0): void => {
+      this.progress = { property, share };
+    };
+    const changed = await views
+      .readFor(
+        state,
+        async ({ db }) => {
+          const people = await changedPeople(db, view, property, earlier);
+          if (people.length === 0) return 0;
+          for (const slot of people) codes[slot] = 0;
+          await createMembers(db, slots, people);
+          const values = await currentValues(db, state, [property]);
+          const compute = (): Promise<number> => db.run(sql`create temp table computed as from ${values}`);
+          await (people.length > foldRows / 10 ? watchProgress(db, compute, report) : compute());
+          const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
+          for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
+            for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
+          return people.length;
+        },
+        signal,
+      )
+      .finally(() => {
+        this.progress = undefined;
+      });
     const computed = { state, slots, codes, dictionary, textsId };
     // It is only a cache, and the answer does not need it.
     if (changed > foldRows / 10) await this.#save(property, computed).catch(() => {});
@@ -88,24 +100,16 @@ export class ComputedValues {
   }
 
   async #save(property: string, { state, slots, codes, dictionary }: Known): Promise<void> {
-    const [path, { ends, bytes }] = [this.#pathOf(property), dictionary.texts];
-    const sections = [new TextEncoder().encode(JSON.stringify(state)), slots, codes, ends, bytes];
-    await mkdir(this.#folder, { recursive: true });
-    await this.#context.workers.runOnAny("writeSections", { path: `${path}.draft`, sections });
-    await rename(`${path}.draft`, path);
+    const { ends, bytes } = dictionary.texts;
+    await saveRecord(this.#pathOf(property), state, [slots, codes, ends, bytes], this.#context.workers);
   }
 
   #load(property: string, now: State): Known | undefined {
-    try {
-      const [json, slots, codes, ends, bytes] = readSections(this.#pathOf(property));
-      const state: State = JSON.parse(Buffer.from(json).toString());
-      const words = ({ buffer }: Uint8Array): Uint32Array => new Uint32Array(buffer);
-      const dictionary = new Numbering({ ends: words(ends), bytes });
-      if (state.revision > now.revision) return undefined;
-      return { state, slots: words(slots), codes: words(codes), dictionary, textsId: randomUUID() };
-    } catch {
-      return undefined;
-    }
+    const record = readRecord<State>(this.#pathOf(property));
+    if (!record || record.head.revision > now.revision) return undefined;
+    const [slots, codes, ends, bytes] = record.arrays;
+    const dictionary = new Numbering({ ends: wordsOf(ends), bytes });
+    return { state: record.head, slots: wordsOf(slots), codes: wordsOf(codes), dictionary, textsId: randomUUID() };
   }
 
   /** Names are users' text, so files are named by their hash. */

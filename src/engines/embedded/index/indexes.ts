@@ -1,5 +1,3 @@
-import { readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import { FootfallError } from "../../../model/errors.ts";
@@ -9,24 +7,14 @@ import { INDEX_DAMAGED } from "../blocks/section-file.ts";
 import { type Contents, type Field, fieldKey } from "../scan/job.ts";
 import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
 import type { CatalogFollower, Step, View } from "../views/follower.ts";
-import { type Base, emptyBase, fileNamesOf, hasRows, readBase } from "./base.ts";
+import { hasRows } from "./base.ts";
 import { addNames, catchUp, follow, INDEX_OUTGROWN } from "./catch-up.ts";
 import { fill, fillLog } from "./fill.ts";
 import { dropUnusedTexts, fold } from "./fold.ts";
-import { type IndexContext, PersonIndex, type Pinned } from "./person-index.ts";
-import { SOURCES, type SourceName } from "./sources.ts";
-
-/** What a question reads of each index. */
-export type Needs = Partial<Record<SourceName, Contents>>;
-
-/** A view, with the indexes that are at the same commit. Release it. */
-export interface Lease {
-  readonly view: View;
-  readonly pinned: Partial<Record<SourceName, Pinned>>;
-  /** The fields, by `fieldKey`, whose texts are too large to index. */
-  readonly refused: Partial<Record<SourceName, ReadonlySet<string>>>;
-  release(): void;
-}
+import { IndexFolder } from "./folder.ts";
+import type { Lease, Needs } from "./lease.ts";
+import type { IndexContext, PersonIndex } from "./person-index.ts";
+import { SOURCE_NAMES, SOURCES, type SourceName } from "./sources.ts";
 
 interface MissingField {
   readonly name: SourceName;
@@ -34,23 +22,19 @@ interface MissingField {
   readonly field: Field;
 }
 
-export const COMPUTED_FOLDER = "computed";
-
-const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[];
-/** Anything else in the index's folder is from another version. */
-const FOLDERS = [...SOURCE_NAMES, COMPUTED_FOLDER];
 /** More commits than this are not kept for an index that is busy. It then reads them from the store. */
 const MOST_WAITING_ROWS = 200_000;
 /** Of the time. Folds come closer only where the log would take too much memory. */
 const MOST_FOLDING_SHARE = 0.1;
 const REST_AFTER_FAILURE_MS = 60_000;
+/** Indexing so many events takes longer than counting one in SQL. */
+const FAR = 10;
 
 /** A project's indexes. It loads each on first use, keeps it in step with the commits, and lends it to questions. */
 export class Indexes {
-  readonly #path: string;
+  readonly #folder: IndexFolder;
   readonly #follower: CatalogFollower;
   readonly #context: IndexContext;
-  readonly #loaded = new Map<SourceName, PersonIndex>();
   /** The lock for whatever moves an index to another commit. To hold `rewrites` too, take this first. */
   readonly #turns = pLimit(1);
   /** Of the questions that are waiting for something to be built. */
@@ -62,24 +46,24 @@ export class Indexes {
   #retriesAt = 0;
 
   constructor(path: string, follower: CatalogFollower, context: IndexContext) {
-    this.#path = path;
+    this.#folder = new IndexFolder(path, context);
     this.#follower = follower;
     this.#context = context;
     follower.listen((step) => this.#hear(step));
   }
 
   get progress(): IndexProgress | undefined {
-    return [...this.#loaded.values()].find(({ progress }) => progress)?.progress;
+    return [...this.#folder.loaded.values()].find(({ progress }) => progress)?.progress;
   }
 
   get events(): PersonIndex | undefined {
-    return this.#loaded.get("events");
+    return this.#folder.loaded.get("events");
   }
 
   /** With the indexes that need nothing from the store to be current. */
   async lendAsIs(): Promise<Lease> {
     if (this.#isReadingStore) return this.#lease(await this.#follower.view(), []);
-    return this.#turns(async () => this.#lease(await this.#followAll(), [...this.#loaded]));
+    return this.#turns(async () => this.#lease(await this.#followAll(), [...this.#folder.loaded]));
   }
 
   /** Builds what is missing first. A build that has begun is finished despite the signal, since it is likely to be needed. */
@@ -117,11 +101,11 @@ export class Indexes {
 
   /** Clears what has been erased out of the files. Only the erased people's blocks are written again, if nothing else is new. */
   async wipe(): Promise<void> {
-    await this.#turns(() => this.#discard("writes"));
-    await this.#deleteOthers(FOLDERS);
+    await this.#turns(() => this.#folder.discard("writes"));
+    await this.#folder.deleteStrays();
     try {
       const index = await this.#turns(() => this.#bringIfAny("events"));
-      if (!index || !hasRows(index.base)) return await this.#turns(() => this.#discard("events"));
+      if (!index || !hasRows(index.base)) return await this.#turns(() => this.#folder.discard("events"));
       await index.rewriting(() => fold(index));
       await this.#turns(async () => {
         const view = await this.#follower.view();
@@ -130,7 +114,7 @@ export class Indexes {
       });
     } catch {
       // Whatever is in the way, such as a full disk, the erased bytes must go.
-      await this.#turns(() => this.#discard("events"));
+      await this.#turns(() => this.#folder.discard("events"));
     }
   }
 
@@ -138,15 +122,10 @@ export class Indexes {
   async verify(): Promise<string[]> {
     const damaged: string[] = [];
     for (const name of SOURCE_NAMES) {
-      const folder = join(this.#path, name);
-      const check = async (): Promise<string[]> => {
-        const base = readBase(folder, this.#context.workers.blocks);
-        const paths = base ? fileNamesOf(base).map((file) => join(folder, file)) : [];
-        return paths.length === 0 ? [] : this.#context.workers.runOnAny("findDamaged", paths);
-      };
+      const check = (): Promise<string[]> => this.#folder.findDamaged(name);
       // While the lock is held, no file is replaced.
-      const found = await (this.#loaded.get(name)?.rewriting(check) ?? this.#turns(check));
-      if (found.length > 0) await this.#turns(() => this.#discard(name));
+      const found = await (this.#folder.loaded.get(name)?.rewriting(check) ?? this.#turns(check));
+      if (found.length > 0) await this.#turns(() => this.#folder.discard(name));
       damaged.push(...found);
     }
     return damaged;
@@ -155,14 +134,15 @@ export class Indexes {
   /** After a question has found a file damaged or missing. If that was of an older base, it may just have been wiped. */
   async discardIfCurrent({ pinned }: Lease): Promise<void> {
     for (const name of SOURCE_NAMES) {
-      const isCurrent = (): boolean => pinned[name] !== undefined && pinned[name].base === this.#loaded.get(name)?.base;
-      await this.#turns(async () => isCurrent() && this.#discard(name));
+      const isCurrent = (): boolean =>
+        pinned[name] !== undefined && pinned[name].base === this.#folder.loaded.get(name)?.base;
+      await this.#turns(async () => isCurrent() && this.#folder.discard(name));
     }
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    const closeAll = (): Promise<unknown> => Promise.all(SOURCE_NAMES.map((name) => this.#unload(name)));
+    const closeAll = (): Promise<unknown> => Promise.all(SOURCE_NAMES.map((name) => this.#folder.unload(name)));
     await Promise.all([closeAll(), this.#turns(closeAll)]);
   }
 
@@ -176,11 +156,11 @@ export class Indexes {
       const index = await this.#readingStore(name, () => this.#bring(name, view, contents));
       for (const field of contents.fields) if (lacks(index, field)) missing.push({ name, index, field });
     }
-    return missing.length === 0 ? this.#lease(view, [...this.#loaded]) : missing;
+    return missing.length === 0 ? this.#lease(view, [...this.#folder.loaded]) : missing;
   }
 
   #hear(step: Step): void {
-    if (this.#loaded.size === 0) return;
+    if (this.#folder.loaded.size === 0) return;
     if (this.#waitingRows > MOST_WAITING_ROWS) [this.#steps, this.#waitingRows] = [[], 0];
     this.#waitingRows += step.rows.length + 1;
     if (this.#steps.push(step) > 1) return;
@@ -196,7 +176,7 @@ export class Indexes {
     const waiting = this.#steps;
     [this.#steps, this.#waitingRows] = [[], 0];
     for (const step of waiting) if (step.state.revision > view.state.revision) this.#hear(step);
-    for (const [name, index] of this.#loaded) {
+    for (const [name, index] of this.#folder.loaded) {
       const [from, to] = [index.state.revision, view.state.revision];
       const steps = waiting.filter(({ state }) => state.revision > from && state.revision <= to);
       if (steps.length > 0 && steps.length === to - from && index.roomInLog > 0)
@@ -207,17 +187,16 @@ export class Indexes {
   }
 
   async #bringIfAny(name: SourceName): Promise<PersonIndex | undefined> {
-    if (!this.#loaded.has(name) && !readBase(join(this.#path, name), this.#context.workers.blocks))
-      return void (await this.#discard(name));
+    if (!this.#folder.loaded.has(name) && !this.#folder.stored(name)) return void (await this.#folder.discard(name));
     const view = await this.#followAll();
     return this.#readingStore(name, () => this.#bring(name, view));
   }
 
   /** Brings an index to the view, with the rows of these names, and the values that only its log lacks. */
   async #bring(name: SourceName, view: View, contents: Contents = { names: [], fields: [] }): Promise<PersonIndex> {
-    let index = this.#loaded.get(name) ?? (await this.#load(name, view));
+    let index = this.#folder.loaded.get(name) ?? (await this.#load(name, view));
     if (index.state.revision !== view.state.revision && !(await catchUp(index, view))) {
-      await this.#discard(name);
+      await this.#folder.discard(name);
       index = await this.#load(name, view);
     }
     await addNames(index, view, contents);
@@ -247,7 +226,9 @@ export class Indexes {
   async #recover(name: SourceName, error: unknown): Promise<void> {
     const { code } = error as { code?: string };
     if (code !== VIEW_OUTDATED)
-      await (code === INDEX_DAMAGED || code === INDEX_OUTGROWN ? this.#discard(name) : this.#unload(name));
+      await (code === INDEX_DAMAGED || code === INDEX_OUTGROWN
+        ? this.#folder.discard(name)
+        : this.#folder.unload(name));
   }
 
   /** For work that does not hold `#turns`. */
@@ -259,18 +240,14 @@ export class Indexes {
       if (index.isClosed && !this.#isClosed)
         throw new FootfallError(VIEW_OUTDATED, "The index started afresh while the question ran.", { kind: "busy" });
       if ((error as { code?: string }).code === INDEX_DAMAGED)
-        await this.#turns(async () => this.#loaded.get(name) === index && this.#discard(name));
+        await this.#turns(async () => this.#folder.loaded.get(name) === index && this.#folder.discard(name));
       throw error;
     }
   }
 
   #foldIfDue(index: PersonIndex): void {
     const startedAt = performance.now();
-    const isBusy = index.rewrites.activeCount + index.rewrites.pendingCount > 0;
-    // Until removed rows are folded away, every list that is made again has to pass over them.
-    const isWorthIt = index.logRows > index.foldRows || (index.removals.length > 0 && index.files.removals.length > 0);
-    const isDue = startedAt < index.restsUntil ? index.logRows > index.mostLogRows : isWorthIt;
-    if (!isDue || isBusy || startedAt < this.#retriesAt) return;
+    if (!index.isFoldDue || startedAt < this.#retriesAt) return;
     this.#checked(index, () => index.rewriting(() => fold(index))).then(
       () => {
         index.restsUntil = startedAt + (performance.now() - startedAt) / MOST_FOLDING_SHARE;
@@ -286,53 +263,26 @@ export class Indexes {
     const current = indexes.filter(([, index]) => index.state.revision === view.state.revision);
     const pinned = Object.fromEntries(current.map(([name, index]) => [name, index.pin()]));
     const refused = Object.fromEntries(current.map(([name, index]) => [name, index.refused]));
-    return { view, pinned, refused, release: () => Object.values(pinned).forEach((one) => void one.release()) };
+    const isFarFrom = ({ names, allNames }: Contents): boolean =>
+      !allNames && this.#backlog(view) > FAR * Math.max(this.#context.foldRows, view.names.eventsNamed(new Set(names)));
+    const release = (): void => Object.values(pinned).forEach((one) => void one.release());
+    return { view, pinned, refused, isFarFrom, release };
   }
 
-  async #load(name: SourceName, view: View): Promise<PersonIndex> {
+  /** About how many events the index must read, or is reading, before it can lend anything at the view. */
+  #backlog({ state, names }: View): number {
+    const index = this.events;
+    const had = index ? { state: index.state, names: index.names.copy() } : this.#folder.stored("events");
+    if (!had) return 0;
+    const indexed = had.names.list.filter((name) => name !== null);
+    const share = had.names.hasAll ? 1 : names.eventsNamed(indexed) / (state.rowCount || 1);
+    return Math.max(index?.rowsBeingAdded ?? 0, share * (state.rowCount - had.state.rowCount));
+  }
+
+  #load(name: SourceName, view: View): Promise<PersonIndex> {
     if (this.#isClosed) throw new FootfallError("closed", "The project was closed.", { kind: "busy" });
-    const [folder, { blocks }] = [join(this.#path, name), this.#context.workers];
-    const stored = readBase(folder, blocks);
-    const fits = (base?: Base): base is Base => base !== undefined && base.state.revision <= view.state.revision;
-    await this.#deleteOthers(FOLDERS.filter((other) => other !== name || fits(stored)));
-    const index = new PersonIndex(
-      SOURCES[name],
-      folder,
-      fits(stored) ? stored : emptyBase(view, blocks),
-      this.#context,
-    );
-    this.#loaded.set(name, index);
-    if (hasRows(index.base)) await index.deleteOldFiles();
-    return index;
+    return this.#folder.load(name, view);
   }
-
-  async #unload(name: SourceName): Promise<void> {
-    const index = this.#loaded.get(name);
-    this.#loaded.delete(name);
-    await index?.close();
-  }
-
-  async #discard(name: SourceName): Promise<void> {
-    await this.#unload(name);
-    await rm(join(this.#path, name), { recursive: true, force: true });
-  }
-
-  async #deleteOthers(kept: readonly string[]): Promise<void> {
-    for (const entry of await readdir(this.#path).catch(() => []))
-      if (!kept.includes(entry)) await rm(join(this.#path, entry), { recursive: true, force: true });
-  }
-}
-
-export function joinNeeds(a: Needs = {}, b: Needs): Needs {
-  const join = (one?: Contents, other?: Contents): Contents | undefined =>
-    one && other
-      ? {
-          names: [...one.names, ...other.names],
-          allNames: one.allNames || other.allNames,
-          fields: [...one.fields, ...other.fields],
-        }
-      : (one ?? other);
-  return Object.fromEntries(SOURCE_NAMES.map((name) => [name, join(a[name], b[name])]));
 }
 
 function lacks({ columns, refused }: PersonIndex, field: Field): boolean {

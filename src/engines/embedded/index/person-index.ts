@@ -78,6 +78,8 @@ export class PersonIndex {
   /** No fold should begin before this, by `performance.now`. */
   restsUntil = 0;
   progress: IndexProgress | undefined;
+  /** About how many rows are being read from the store. */
+  rowsBeingAdded = 0;
   readonly #closing = new AbortController();
   readonly #pins = new Set<{ readonly base: Base; readonly position: number }>();
   #generation = randomUUID();
@@ -135,6 +137,13 @@ export class PersonIndex {
   /** How many more rows the log may take while folds fail or fall behind. */
   get roomInLog(): number {
     return Math.max(0, Math.max(2 * this.mostLogRows, LEAST_LOG_ROOM) - this.logRows);
+  }
+
+  get isFoldDue(): boolean {
+    if (this.rewrites.activeCount + this.rewrites.pendingCount > 0) return false;
+    if (performance.now() < this.restsUntil) return this.logRows > this.mostLogRows;
+    // Until removed rows are folded away, every list that is made again has to pass over them.
+    return this.logRows > this.foldRows || (this.removals.length > 0 && this.files.removals.length > 0);
   }
 
   get isClosed(): boolean {

@@ -59,11 +59,13 @@ export async function withStoredRows(
   work: (rows: RowsRead) => Promise<void>,
 ): Promise<void> {
   const path = joinPath(index.context.scratchPath, `${randomUUID()}.rows`);
+  const newRows = view.state.rowCount - index.state.rowCount;
+  index.rowsBeingAdded = newRows > 0 ? newRows : view.names.eventsNamed(wanted.codes.keys());
   index.progress = { property: null, share: 0 };
   try {
     await work(await index.read(view.state, (snapshot) => readRows(snapshot, index, view, wanted, path)));
   } finally {
-    index.progress = undefined;
+    [index.progress, index.rowsBeingAdded] = [undefined, 0];
     await rm(path, { force: true });
   }
 }
@@ -77,7 +79,7 @@ export function isNamed(names: readonly string[]): Sql {
 async function readRows(
   snapshot: Snapshot,
   index: PersonIndex,
-  { state, slots, names, eventNames }: View,
+  { state, slots, eventNames }: View,
   { codes, condition, isIn, mostInMemory }: RowsWanted,
   path: string,
 ): Promise<RowsRead> {
@@ -91,8 +93,6 @@ async function readRows(
     from ${unionOf(sources, () => sql`time, name, actor, batch, seq`)}
     left join (select unnest(${[...codes.keys()]}) as name, unnest(${[...codes.values()]}) as code) using (name)`;
 
-  const isCatchingUp = state.rowCount > index.state.rowCount;
-  const expected = isCatchingUp ? state.rowCount - index.state.rowCount : names.eventsNamed(codes.keys());
   const [held, spilled, hasRows] = [[] as Batch[], [] as Promise<Piece[]>[], new Uint8Array(slots.length)];
   /** Batches whose memory can be used again. */
   const spare: Batch[] = [];
@@ -106,7 +106,7 @@ async function readRows(
       held.push(batch);
       keys = joinSpans(keys, spansOf(numbersIn(batch, KEY)));
       rows += actors.length;
-      index.progress = { property: null, share: READING_SHARE * Math.min(1, rows / (expected || rows)) };
+      index.progress = { property: null, share: READING_SHARE * Math.min(1, rows / (index.rowsBeingAdded || rows)) };
       if (rows <= mostInMemory) continue;
       if (spilled.length === 0) await writeFile(path, "");
       // A worker deals one batch while the next is read.

@@ -63,3 +63,5 @@ export const SOURCES = {
 } satisfies Record<string, Source>;
 
 export type SourceName = keyof typeof SOURCES;
+
+export const SOURCE_NAMES = Object.keys(SOURCES) as SourceName[];

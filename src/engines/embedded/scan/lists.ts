@@ -1,13 +1,13 @@
 import { withScratch } from "../../kernels/scratch.ts";
 import type { Thinning } from "../../kernels/thinning.ts";
-import { BlockReader } from "../blocks/block-files.ts";
 import { Changes } from "../blocks/changes.ts";
 import { packed } from "../blocks/merge.ts";
-import { codesIn, NAME, type Rows, TIME } from "../blocks/rows.ts";
+import { NAME, type Rows, TIME } from "../blocks/rows.ts";
 import { keepRows, type Mask } from "../blocks/select.ts";
 import type { Cache } from "./cache.ts";
 import type { IndexSnapshot } from "./job.ts";
-import { List, type ListBuilder, thinned } from "./list.ts";
+import { List, thinned } from "./list.ts";
+import { type Projected, project, readLists } from "./projection.ts";
 
 /** When a list is made again for one more property, it keeps so many that the question does not read. */
 const MOST_OTHER_COLUMNS = 3;
@@ -39,11 +39,9 @@ export interface ListSpec {
 }
 
 /** All rows of some names. The cache has one such list, with the columns that questions have needed. */
-interface Projection {
+interface Projection extends Projected {
   readonly key: string;
   readonly ids: string[];
-  /** By a name's code; `undefined` for all. */
-  readonly verdicts: Uint8Array | undefined;
 }
 
 /** A filtered or thinned copy of a projection. */
@@ -135,7 +133,8 @@ export class Lists {
     const read = [...new Set([...ids, ...(refinement?.filter?.ids ?? [])])];
     let updated = list;
     withScratch(() => {
-      const named = projected(changes.added([NAME, ...read]), read, refinement?.of ?? (wanted as Projection));
+      const { verdicts } = refinement?.of ?? (wanted as Projection);
+      const named = project(changes.added([NAME, ...read]), { ids: read, verdicts });
       const added = refinement ? refined(named, refinement) : named;
       const { cleared } = changes;
       updated = list.after({ position: log.end, ids, cleared, added, thinning: refinement?.thinning }, isKept);
@@ -143,33 +142,15 @@ export class Lists {
     return updated;
   }
 
-  /** All in one pass over the block's pages. */
   #project(projections: readonly Projection[]): void {
     if (projections.length === 0) return;
     const { files, foldedAt, log } = this.#snapshot;
-    const idsOfEach = projections.map((projection) => {
+    const withOthers = projections.map((projection): Projected => {
       const had = [...(this.#versionsOf(projection).at(-1)?.rows.columns.keys() ?? [])];
       const others = had.filter((id) => log.columns.has(id) && !projection.ids.includes(id));
-      return [...others.slice(-MOST_OTHER_COLUMNS), ...projection.ids];
+      return { ids: [...others.slice(-MOST_OTHER_COLUMNS), ...projection.ids], verdicts: projection.verdicts };
     });
-    const reader = new BlockReader(files, this.#block);
-    const builders = projections.map(({ verdicts }, i): ListBuilder => {
-      const rows = reader.rowsByName.reduce((sum, count, code) => sum + (verdicts?.[code] ?? 1) * count, 0);
-      return List.builder(idsOfEach[i], { people: Math.min(reader.people, rows), rows });
-    });
-    const [allIds, picksByName] = [[...new Set(idsOfEach.flat())], projections.every(({ verdicts }) => verdicts)];
-    try {
-      for (let page = 0; page < reader.firstSlots.length; page++) {
-        withScratch(() => {
-          const rows = picksByName ? reader.pageWithBlanks(page, allIds) : reader.page(page, allIds);
-          for (const [i, projection] of projections.entries())
-            withScratch(() => builders[i].add(projected(rows, idsOfEach[i], projection)));
-        });
-      }
-    } finally {
-      reader.close();
-    }
-
+    const builders = readLists(files, this.#block, withOthers);
     const lists = projections.map((projection, i) => this.#updated(builders[i].finish(foldedAt), projection, false));
     // Lists that are only a step on the way must not push the wanted ones out of the cache.
     const { cache, ownBlocks } = this.#worker;
@@ -214,11 +195,6 @@ function verdictsFor(codes: readonly number[], { nameCount }: IndexSnapshot): Ui
   const verdicts = new Uint8Array(nameCount + 1);
   for (const code of codes) verdicts[code] = 1;
   return verdicts;
-}
-
-/** `rows` has no rows between people, and nor has the result. */
-function projected(rows: Rows, ids: readonly string[], { verdicts }: Projection): Rows {
-  return verdicts ? keepRows(rows, ids, codesIn(rows, NAME), verdicts) : rows;
 }
 
 function refined(rows: Rows, { ids, filter, thinning }: Refinement): Rows {

@@ -1,0 +1,68 @@
+import { withScratch } from "../../kernels/scratch.ts";
+import { type BlockFiles, BlockReader } from "../blocks/block-files.ts";
+import type { Rows } from "../blocks/rows.ts";
+import { splitByName } from "../blocks/select.ts";
+import { List, type ListBuilder } from "./list.ts";
+
+/** Some columns of the rows of some names. */
+export interface Projected {
+  readonly ids: readonly string[];
+  /** By a name's code, 1 if it is among them; `undefined` for all names. */
+  readonly verdicts: Uint8Array | undefined;
+}
+
+/** Lists that share no name, and can therefore be filled together. */
+interface Pass {
+  readonly groupOf: Uint8Array | undefined;
+  readonly idsOfEach: (readonly string[])[];
+  readonly builders: ListBuilder[];
+}
+
+/** A pass takes four bytes of scratch memory for each of these and each row of a page. */
+const MOST_LISTS_IN_PASS = 16;
+
+/** Cuts lists out of a block's files, which it reads once. */
+export function readLists(files: BlockFiles, block: number, wanted: readonly Projected[]): ListBuilder[] {
+  const reader = new BlockReader(files, block);
+  try {
+    const builders = wanted.map(({ ids, verdicts }) => {
+      const rows = reader.rowsByName.reduce((sum, count, code) => sum + (verdicts?.[code] ?? 1) * count, 0);
+      return List.builder(ids, { people: Math.min(reader.people, rows), rows });
+    });
+    const passes = passesFor(wanted, builders);
+    const [ids, picksByName] = [wanted.flatMap(({ ids }) => ids), wanted.every(({ verdicts }) => verdicts)];
+    for (let page = 0; page < reader.firstSlots.length; page++) {
+      withScratch(() => {
+        const rows = picksByName ? reader.pageWithBlanks(page, ids) : reader.page(page, ids);
+        for (const pass of passes) withScratch(() => fill(pass, rows));
+      });
+    }
+    return builders;
+  } finally {
+    reader.close();
+  }
+}
+
+/** `rows` has no rows between people, and nor has the result. */
+export function project(rows: Rows, { ids, verdicts }: Projected): Rows {
+  return verdicts ? splitByName(rows, verdicts, [ids])[0] : rows;
+}
+
+function fill({ groupOf, idsOfEach, builders }: Pass, rows: Rows): void {
+  for (const [i, own] of (groupOf ? splitByName(rows, groupOf, idsOfEach) : [rows]).entries()) builders[i].add(own);
+}
+
+function passesFor(wanted: readonly Projected[], builders: readonly ListBuilder[]): Pass[] {
+  const passes: Pass[] = [];
+  for (const [i, { ids, verdicts }] of wanted.entries()) {
+    const hasRoom = ({ groupOf, builders }: Pass): boolean | undefined =>
+      groupOf && builders.length < MOST_LISTS_IN_PASS && verdicts?.every((verdict, code) => !verdict || !groupOf[code]);
+    if (!passes.some(hasRoom))
+      passes.push({ groupOf: verdicts && new Uint8Array(verdicts.length), idsOfEach: [], builders: [] });
+    const pass = passes.find(hasRoom) ?? passes[passes.length - 1];
+    const group = pass.builders.push(builders[i]);
+    pass.idsOfEach.push(ids);
+    for (const [code, verdict] of verdicts?.entries() ?? []) if (verdict && pass.groupOf) pass.groupOf[code] = group;
+  }
+  return passes;
+}
