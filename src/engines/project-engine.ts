@@ -25,7 +25,7 @@ export interface IndexUpkeep {
 }
 
 export interface IndexStatus {
-  /** What is being indexed now. A question that needs it waits. */
+  /** What is being indexed now. Most questions that need it wait. */
   readonly building: IndexProgress | null;
   /** Whether a server has more to index ahead of need. */
   readonly isBehind: boolean;

@@ -2,6 +2,7 @@ import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { SOURCES } from "../../src/engines/embedded/index/sources.ts";
+import { WorkerPool } from "../../src/engines/embedded/worker-pool.ts";
 import { open } from "../../src/index.ts";
 import { Connection } from "../../src/store/duckdb/database.ts";
 import { alias, change, DAY, identify, journey, track } from "../support/calls.ts";
@@ -151,26 +152,53 @@ test("a question indexes only what it reads, and a server's job indexes the rest
     expect(reads).not.toHaveBeenCalled();
   }));
 
-test("a question about few events does not wait for a large import of other names", () =>
+const howCounted = async (project, event, options = {}) => {
+  const { metrics, stats } = await project.query({ kind: "trend", metrics: [event], ...options });
+  return `${metrics[0].total} ${stats.ranAsSql ? "in SQL" : "in the index"}`;
+};
+
+test("a question about few events does not wait for a large import of other names, which is indexed afterwards", () =>
   withTempProject(ON_DISK, async (project, folder) => {
-    const count = async (event) => {
-      const { metrics, stats } = await project.query({ kind: "trend", metrics: [event] });
-      return [metrics[0].total, stats.ranAsSql];
-    };
     await project.ingest([...people(0, 1), track("ann", "rare")]);
     expect(await reached(project)).toEqual([1, 1]);
     await project.import(await writeCalls(folder, "many.jsonl", [...people(1, 30), track("bob", "rare")]));
     await project.close();
 
-    const reads = spyOnIndexReads();
-    project = await open(join(folder, "data"), ON_DISK);
-    expect(await count("rare")).toEqual([2, true]);
-    expect(reads).not.toHaveBeenCalled();
-    expect([await count("a"), await count("rare")]).toEqual([
-      [31, undefined],
-      [2, undefined],
+    const [reopened, release] = [await open(join(folder, "data"), ON_DISK), holdIndexRead()];
+    expect([await howCounted(reopened, "rare"), await howCounted(reopened, "rare")]).toEqual(["2 in SQL", "2 in SQL"]);
+    release();
+    expect(await howCounted(reopened, "a")).toBe("31 in the index");
+    expect(await howCounted(reopened, "rare")).toBe("2 in the index");
+    await reopened.close();
+  }));
+
+test("nor does it wait for a new property of all other events", () =>
+  withTempProject(ON_DISK, async (project) => {
+    await project.ingest([...people(0, 30), track("ann", "rare", 0, { os: "ios" })]);
+    await reached(project);
+    const ask = () => howCounted(project, "rare", where("os", "ios"));
+    expect(await ask()).toBe("1 in SQL");
+    await expect.poll(ask, { timeout: 20_000 }).toBe("1 in the index");
+  }));
+
+test("questions go on while an erasure looks for unused texts, and a text that comes back meanwhile stays", () =>
+  withTempProject(ON_DISK, async (project) => {
+    await project.ingest([...people(0, 2), track("gone", "a", 0, { os: "ios" })]);
+    expect(await reached(project, where("os", "ios"))).toEqual([1, 0]);
+    const { runOnAll } = WorkerPool.prototype;
+    const answers = [];
+    vi.spyOn(WorkerPool.prototype, "runOnAll").mockImplementation(async function (task, ...rest) {
+      const outputs = await runOnAll.call(this, task, ...rest);
+      if (task !== "markEntries" || answers.length > 0) return outputs;
+      await project.ingest([track("ann", "a", 0, { os: "ios" })]);
+      answers.push(await reached(project));
+      return outputs;
+    });
+    await project.erase({ userIds: ["gone"] });
+    expect([...answers, await reached(project, where("os", "ios"))]).toEqual([
+      [3, 2],
+      [1, 0],
     ]);
-    await project.close();
   }));
 
 test("lists that share names, and more lists than one pass fills, each get all their rows", () =>

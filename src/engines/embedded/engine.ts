@@ -81,7 +81,12 @@ export class EmbeddedEngine implements ProjectEngine {
     signal?.addEventListener("abort", raiseStop);
     this.#workers.start();
     try {
-      return await this.#withLease((lease) => work(new IndexReader(parts, lease, settings, stop)), signal);
+      return await this.#withLease(async (lease) => {
+        const reader = new IndexReader(parts, lease, settings, stop);
+        const result = await work(reader);
+        if (reader.notWaitedFor) this.#buildForNext(reader.notWaitedFor);
+        return result;
+      }, signal);
     } catch (error) {
       throw signal?.aborted ? signal.reason : error;
     } finally {
@@ -92,6 +97,14 @@ export class EmbeddedEngine implements ProjectEngine {
   close(): Promise<void> {
     this.#closing.abort(new FootfallError("closed", "The project was closed.", { kind: "busy" }));
     return this.#indexes.close();
+  }
+
+  /** A command closes the project at once, which ends this. The next question reports whatever goes wrong. */
+  #buildForNext(needs: Needs): void {
+    this.#indexes.lend(needs, this.#closing.signal).then(
+      (lease) => lease.release(),
+      () => {},
+    );
   }
 
   /** A lease never changes. So when `work` needs more than it has, that is built, and `work` starts again on a new one. */

@@ -18,7 +18,7 @@ import { operatedNames } from "../readers/write-fold.ts";
 import type { Rollups } from "../rollups/rollups.ts";
 import { SqlCounter } from "../sql/counter.ts";
 import type { ComputedValues } from "./index/computed-values.ts";
-import type { Lease, Needs } from "./index/lease.ts";
+import { joinNeeds, type Lease, type Needs } from "./index/lease.ts";
 import type { SourceName } from "./index/sources.ts";
 import {
   type Contents,
@@ -29,7 +29,7 @@ import {
   type Job,
   type ValuesBySlot,
 } from "./scan/job.ts";
-import { TOO_LARGE_TO_INDEX } from "./scan/key-space.ts";
+import { NEEDS_SQL } from "./scan/key-space.ts";
 import { snapshotTables } from "./snapshot-tables.ts";
 import type { ShownGroups } from "./tasks.ts";
 import type { View } from "./views/follower.ts";
@@ -57,6 +57,8 @@ export class IndexReader implements Reader {
   readonly eventNames: readonly string[];
   readonly span: readonly [number, number] | null;
   ranAsSql = false;
+  /** What the index lacked, where SQL was quicker than building it. */
+  notWaitedFor: Needs | undefined;
   readonly #parts: EngineParts;
   readonly #lease: Lease;
   readonly #view: View;
@@ -103,7 +105,7 @@ export class IndexReader implements Reader {
 
   mostGroups(plan: Plan): Promise<number> {
     const inIndex = this.#prepare(plan).then((job) => this.#workers.runOnAny("countPossibleGroups", job));
-    return this.#orInSql(inIndex, async () => Number.POSITIVE_INFINITY);
+    return inIndex.catch((error) => (error.code === NEEDS_SQL ? Number.POSITIVE_INFINITY : Promise.reject(error)));
   }
 
   /** SQL is far slower, but it needs no index, and streams the texts that one would have to hold. */
@@ -113,7 +115,7 @@ export class IndexReader implements Reader {
       return inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
     };
     return fromIndex.catch((error) =>
-      error.code === TOO_LARGE_TO_INDEX
+      error.code === NEEDS_SQL
         ? this.#parts.views.readFor(this.#view.state, answer, this.#settings.signal)
         : Promise.reject(error),
     );
@@ -184,24 +186,24 @@ export class IndexReader implements Reader {
     const writes = { names: written, fields: written.map((property) => codesOf({ property })) };
     const needs = { events, ...(written.length > 0 && { writes }) };
     const snapshots = {
-      events: this.#snapshot("events", needs),
-      writes: needs.writes && this.#snapshot("writes", needs),
+      events: await this.#snapshot("events", needs),
+      writes: needs.writes && (await this.#snapshot("writes", needs)),
     };
     const [computed, { signal }] = [new Map<string, ValuesBySlot>(), this.#settings];
     for (const property of operated)
-      computed.set(property, await unlessAborted(this.#parts.computed.at(this.#view, property, signal), signal));
+      computed.set(property, await unlessAborted(this.#parts.computed.at(this.#view, property), signal));
     return { ...reading, ...snapshots, computed };
   }
 
-  #snapshot(name: SourceName, needs: Needs): IndexSnapshot {
+  async #snapshot(name: SourceName, needs: Needs): Promise<IndexSnapshot> {
     const [{ pinned, refused }, contents] = [this.#lease, needs[name] as Contents];
     if (contents.fields.some((field) => refused[name]?.has(fieldKey(field))))
-      throw new FootfallError(TOO_LARGE_TO_INDEX, "A property's texts are too large to index.");
+      throw new FootfallError(NEEDS_SQL, "A property's texts are too large to index.");
     const snapshot = pinned[name]?.snapshotOf(contents);
     if (snapshot) return snapshot;
-    if (name === "events" && this.#lease.isFarFrom(contents))
-      throw new FootfallError(TOO_LARGE_TO_INDEX, "The index has too many other events to add first.");
-    throw new NotIndexed(needs);
+    if (name !== "events" || !(await this.#lease.isFarFrom(contents))) throw new NotIndexed(needs);
+    this.notWaitedFor = joinNeeds(this.notWaitedFor, needs);
+    throw new FootfallError(NEEDS_SQL, "The index has too many other events to add first.");
   }
 
   #lookUp(ref: Dimension): Promise<{ readonly hasLists: boolean } | undefined> {

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import pLimit from "p-limit";
 import { Piscina } from "piscina";
 import { type ErrorKind, FootfallError } from "../../model/errors.ts";
 import type { Tasks } from "./tasks.ts";
@@ -55,8 +56,9 @@ export class WorkerPool {
   }
 
   /** Even if one fails, it waits for all, since the others may be writing files. */
-  async runOnAll<Name extends TaskName>(task: Name, input: Input<Name>): Promise<Output<Name>[]> {
-    const outputs = Array.from({ length: this.count }, (_, thread) => this.#runOn(thread, task, input));
+  async runOnAll<Name extends TaskName>(task: Name, input: Input<Name>, atOnce = this.count): Promise<Output<Name>[]> {
+    const inTurn = pLimit(atOnce);
+    const outputs = Array.from({ length: this.count }, (_, thread) => inTurn(() => this.#runOn(thread, task, input)));
     await Promise.allSettled(outputs);
     return Promise.all(outputs);
   }

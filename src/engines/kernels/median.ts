@@ -2,7 +2,6 @@ import quickselect from "quickselect";
 import { FootfallError } from "../../model/errors.ts";
 import { MemoryBudget } from "./memory-budget.ts";
 import { NumberList } from "./number-list.ts";
-import { scratchDoubles, withScratch } from "./scratch.ts";
 
 // An exact median without keeping every value. People are dealt into blocks evenly, so the first blocks show about
 // where the middle lies. From then on only values near it are kept, and lower ones are counted. If the middle turns out
@@ -15,6 +14,9 @@ const FIRST_SAMPLE = 2_500;
 const GROWTH = 4;
 /** To either side, in standard errors of the sample's middle rank. */
 const MARGIN = 5;
+
+/** Values are sifted through this, so many at a time. */
+const near = new Float64Array(4_096);
 
 /** Every value from `low` to `high`, and how many lie below. */
 export interface Middle {
@@ -83,13 +85,11 @@ export class MiddleValues {
   }
 
   #sift(values: Float64Array): void {
-    const [low, high] = [this.#low, this.#high];
-    withScratch(() => {
-      const near = scratchDoubles(values.length + 1);
-      const [below, kept] = sift(values, low, high, near);
+    for (let start = 0; start < values.length; start += near.length) {
+      const [below, kept] = sift(values.subarray(start, start + near.length), this.#low, this.#high, near);
       this.#below += below;
       this.#kept.pushRange(near, 0, kept);
-    });
+    }
   }
 }
 

@@ -24,10 +24,11 @@ export interface EventName {
 const IS_LIST = raw(`= ${KINDS.list}`);
 
 /** Most frequent first. */
-export function readEventNames(db: Connection): Promise<EventName[]> {
+/** With `afterImport`, it counts only the events of later imports. */
+export function readEventNames(db: Connection, afterImport = -1): Promise<EventName[]> {
   return db.urgent.rows<EventName>(sql`
     select name, sum(uses) as events, min(first_time) as "firstTime", max(last_time) as "lastTime"
-    from vocabulary where kind = 'event' group by name order by events desc, name`);
+    from vocabulary where kind = 'event' and batch > ${afterImport} group by name order by events desc, name`);
 }
 
 /** `batch, name, uses, has_lists`; a name may come more than once. */

@@ -37,6 +37,7 @@ export interface Spill {
 }
 
 export const SPILLED_ROW_BYTES = OWN_COLUMNS.reduce((bytes, id) => bytes + typeOf(id).BYTES_PER_ELEMENT, 4);
+const SORTED_ROW_BYTES = 104;
 
 /** Gives a piece for each block. */
 export function spillBatch(path: string, offset: number, { slots, columns }: Batch, blocks: number): Piece[] {
@@ -61,8 +62,13 @@ export function spillBatch(path: string, offset: number, { slots, columns }: Bat
   return pieces;
 }
 
+/** About what `readSpilled` takes for the largest block. */
+export function sortingBytes({ pieces }: Spill): number {
+  return SORTED_ROW_BYTES * Math.max(...pieces.map(rowsIn));
+}
+
 export function readSpilled({ path, pieces }: Spill, block: number): Rows {
-  const count = pieces[block].reduce((sum, { rows }) => sum + rows, 0);
+  const count = rowsIn(pieces[block]);
   clearScratch();
   const unsorted = { slots: scratchWords(count), columns: mapColumns(OWN_COLUMNS, (id) => scratchColumn(id, count)) };
   withFile(path, (file) => {
@@ -83,6 +89,10 @@ export function readSpilled({ path, pieces }: Spill, block: number): Rows {
   const { slots, starts, ends, order } = sortByPerson(places, unsorted.slots, numbersIn(unsorted, TIME));
   const sorted = (id: string): Column => gather(unsorted.columns.get(id) as Column, order, newColumn(id, count));
   return { slots, starts, ends, columns: mapColumns(OWN_COLUMNS, sorted) };
+}
+
+function rowsIn(pieces: readonly Piece[]): number {
+  return pieces.reduce((sum, { rows }) => sum + rows, 0);
 }
 
 function withFile(path: string, work: (file: number) => void): void {

@@ -31,6 +31,7 @@ export class AheadOfNeed {
     const [done, index, { foldRows }] = [this.#doneAt, this.#indexes.events, this.#context];
     if (rowCount <= foldRows) return false;
     if (!done || !index?.names.hasAll || done.epoch !== epoch || done.lastImport !== lastImport) return true;
+    if ([...index.columns.values()].some(({ isComplete }) => !isComplete)) return true;
     return rowCount > 2 * done.rowCount || rowCount - index.state.rowCount > foldRows;
   }
 

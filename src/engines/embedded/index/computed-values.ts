@@ -13,12 +13,15 @@ import { createMembers } from "../../../store/identity/ids.ts";
 import type { IndexProgress } from "../../project-engine.ts";
 import { currentValues, isAmong } from "../../readers/write-fold.ts";
 import type { ValuesBySlot } from "../scan/job.ts";
+import { NEEDS_SQL } from "../scan/key-space.ts";
 import type { View } from "../views/follower.ts";
 import type { IndexContext } from "./person-index.ts";
 import { addTexts } from "./read-values.ts";
 import { readRecord, saveRecord, wordsOf } from "./record-file.ts";
 
 const MOST_KEPT = 16;
+/** Of the cache's budget, which they take besides. */
+const CACHE_SHARE = 0.25;
 
 /** Everyone's value of a property at one commit, with the slot that each id had then. */
 interface Known {
@@ -37,19 +40,33 @@ export class ComputedValues {
   progress: IndexProgress | undefined;
   readonly #folder: string;
   readonly #context: IndexContext;
-  readonly #known = new LRUCache<string, Known>({ max: MOST_KEPT });
+  readonly #known: LRUCache<string, Known>;
+  /** By the epoch and the property, where its texts were too large. */
+  readonly #refusals = new Map<string, unknown>();
   readonly #turns = pLimit(1);
 
   constructor(folder: string, context: IndexContext) {
     this.#folder = folder;
     this.#context = context;
+    const maxSize = Math.ceil(CACHE_SHARE * context.cacheBytes) + 1;
+    // One always fits.
+    const sizeCalculation = ({ slots, codes }: Known): number => Math.min(maxSize, slots.byteLength + codes.byteLength);
+    this.#known = new LRUCache({ max: MOST_KEPT, maxSize, sizeCalculation });
   }
 
-  at(view: View, property: string, signal?: AbortSignal): Promise<ValuesBySlot> {
+  /** Work that has begun is finished, even if the question has gone. */
+  at(view: View, property: string): Promise<ValuesBySlot> {
     return this.#turns(async () => {
+      const key = `${view.state.epoch} ${property}`;
+      if (this.#refusals.has(key)) throw this.#refusals.get(key);
       const earlier = this.#known.get(property) ?? this.#load(property, view.state);
       const isCurrent = earlier && haveSameFacts(earlier.state, view.state);
-      const known = isCurrent ? earlier : await this.#compute(view, property, earlier, signal);
+      const known = isCurrent
+        ? earlier
+        : await this.#compute(view, property, earlier).catch((error) => {
+            if (error.code === NEEDS_SQL) this.#refusals.set(key, error);
+            throw error;
+          });
       this.#known.set(property, known);
       return { codes: known.codes, texts: { id: known.textsId, ...known.dictionary.texts } };
     });
@@ -58,11 +75,12 @@ export class ComputedValues {
   wipe(): Promise<void> {
     return this.#turns(() => {
       this.#known.clear();
+      this.#refusals.clear();
       return rm(this.#folder, { recursive: true, force: true });
     });
   }
 
-  async #compute(view: View, property: string, known: Known | undefined, signal?: AbortSignal): Promise<Known> {
+  async #compute(view: View, property: string, known: Known | undefined): Promise<Known> {
     const [{ state, slots }, { views, mostTextBytes, foldRows }] = [view, this.#context];
     // Sums that have moved on leave their texts behind.
     const earlier = known?.state.epoch === state.epoch && known.dictionary.size <= 2 * slots.length ? known : undefined;
@@ -73,23 +91,19 @@ export class ComputedValues {
       this.progress = { property, share };
     };
     const changed = await views
-      .readFor(
-        state,
-        async ({ db }) => {
-          const people = await changedPeople(db, view, property, earlier);
-          if (people.length === 0) return 0;
-          for (const slot of people) codes[slot] = 0;
-          await createMembers(db, slots, people);
-          const values = await currentValues(db, state, [property]);
-          const compute = (): Promise<number> => db.run(sql`create temp table computed as from ${values}`);
-          await (people.length > foldRows / 10 ? watchProgress(db, compute, report) : compute());
-          const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
-          for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
-            for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
-          return people.length;
-        },
-        signal,
-      )
+      .readFor(state, async ({ db }) => {
+        const people = await changedPeople(db, view, property, earlier);
+        if (people.length === 0) return 0;
+        for (const slot of people) codes[slot] = 0;
+        await createMembers(db, slots, people);
+        const values = await currentValues(db, state, [property]);
+        const compute = (): Promise<number> => db.run(sql`create temp table computed as from ${values}`);
+        await (people.length > foldRows / 10 ? watchProgress(db, compute, report) : compute());
+        const coded = await addTexts(db, sql`computed`, dictionary, mostTextBytes);
+        for await (const { chunk, codes: values } of coded(sql`root::uinteger`, people.length))
+          for (const [row, slot] of numberColumn(chunk, 1, Uint32Array).entries()) codes[slot] = values[row];
+        return people.length;
+      })
       .finally(() => {
         this.progress = undefined;
       });

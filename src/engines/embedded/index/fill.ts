@@ -2,7 +2,7 @@ import type { KeySpan } from "../blocks/keys.ts";
 import { type Column, KEY, numbersIn } from "../blocks/rows.ts";
 import { bytesPerKey, getValues, type ValueTable } from "../blocks/value-table.ts";
 import { type Field, fieldKey } from "../scan/job.ts";
-import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
+import { NEEDS_SQL } from "../scan/key-space.ts";
 import { hasRows } from "./base.ts";
 import { countingBlocks, replaceBase } from "./fold.ts";
 import type { PersonIndex } from "./person-index.ts";
@@ -41,7 +41,7 @@ export async function fill(
     await fillLog(index, column, mostTextBytes);
     return column;
   } catch (error) {
-    const isTooLarge = (error as { code?: string }).code === TOO_LARGE_TO_INDEX;
+    const isTooLarge = (error as { code?: string }).code === NEEDS_SQL;
     // A column with no files must not outlast the lock, or a fold would look for them.
     if (isTooLarge || (hasRows(index.base) && !index.storedIds.includes(column.id))) index.dropColumn(column);
     if (isTooLarge) return undefined;

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { mkdir } from "node:fs/promises";
+import { grown } from "../../../model/typed-arrays.ts";
 import { readPropertyNames } from "../../readers/stored-names.ts";
 import { joinSpans } from "../blocks/keys.ts";
 import { codesIn, OWN_COLUMNS } from "../blocks/rows.ts";
-import type { Spill } from "../blocks/spill.ts";
+import { type Spill, sortingBytes } from "../blocks/spill.ts";
 import { markCodes } from "../blocks/upkeep.ts";
 import type { SharedTexts } from "../scan/job.ts";
 import type { View } from "../views/follower.ts";
@@ -19,7 +20,7 @@ const PROGRESS_MS = 100;
 /** Writes the blocks that the log, the removals or the spilled rows touch. Commits and questions go on meanwhile. */
 export async function fold(index: PersonIndex, spill?: Spill): Promise<void> {
   const { folder, log, keySpans, removals, files, state, foldedAt, stop } = index;
-  const { workers, pageRows } = index.context;
+  const { workers, pageRows, cacheBytes } = index.context;
   const [ids, names, filing] = [index.propertyIds, index.names.copy(), index.filing.copy(state.idCount)];
   const rows = log.rows(ids, foldedAt);
   const columns = Array.from(index.columns.values(), (column) => {
@@ -32,8 +33,9 @@ export async function fold(index: PersonIndex, spill?: Spill): Promise<void> {
   const report = (share: number): void => {
     if (spill) index.progress = { property: null, share: READING_SHARE + (1 - READING_SHARE) * share };
   };
+  const atOnce = spill && Math.max(1, Math.floor(cacheBytes / sortingBytes(spill)));
   const written = await countingBlocks(index, report, (done) =>
-    workers.runOnAll("foldBlocks", { ...job, prefix: randomUUID().slice(-12), log: rows, stop, done }),
+    workers.runOnAll("foldBlocks", { ...job, prefix: randomUUID().slice(-12), log: rows, stop, done }, atOnce),
   );
   const stems = written.flat().sort((a, b) => a.block - b.block);
   const base = { state, filing, names, keyParts: [...index.keys.parts], keys: keySpans };
@@ -50,21 +52,32 @@ export async function fold(index: PersonIndex, spill?: Spill): Promise<void> {
   });
 }
 
+/** By a column's id, a 1 for each entry of its dictionary that a row of the base has. */
+export interface UsedTexts {
+  readonly base: Base;
+  readonly marks: ReadonlyMap<string, Uint8Array>;
+}
+
+/** It reads every row's codes. Commits and questions go on meanwhile. */
+export async function findUsedTexts({ base, columns, files, context }: PersonIndex): Promise<UsedTexts> {
+  const marks = new Map<string, Uint8Array>();
+  for (const { id, dictionary } of columns.values())
+    if (dictionary) marks.set(id, new Uint8Array(new SharedArrayBuffer(dictionary.size)));
+  if (marks.size > 0) await context.workers.runOnAll("markEntries", { files, marks });
+  return { base, marks };
+}
+
 /** Forgets the texts and the names that no row has any more. The index is at the view, and nothing else may change it. */
-export async function dropUnusedTexts(index: PersonIndex, view: View): Promise<void> {
+export async function dropUnusedTexts(index: PersonIndex, view: View, found: UsedTexts): Promise<void> {
   await index.read(view.state, async ({ db }) => {
     for (const column of index.columns.values())
       if ((await readPropertyNames(db, "property", column.field.property)).length === 0) index.dropColumn(column);
   });
-  const coded = [...index.columns.values()].filter(({ dictionary }) => dictionary);
-  const marks = new Map(
-    coded.map(({ id, dictionary }) => [id, new Uint8Array(new SharedArrayBuffer(dictionary?.size ?? 0))]),
-  );
-  if (coded.length > 0) await index.context.workers.runOnAll("markEntries", { files: index.files, marks });
-  const logged = index.log.rows(marks.keys(), index.foldedAt);
-  for (const column of coded) {
-    const isUsed = marks.get(column.id) as Uint8Array;
-    markCodes(codesIn(logged, column.id), isUsed);
+  const { marks } = found.base === index.base ? found : await findUsedTexts(index);
+  for (const column of index.columns.values()) {
+    if (!column.dictionary) continue;
+    const isUsed = grown(marks.get(column.id) ?? new Uint8Array(0), column.dictionary.size);
+    markCodes(codesIn(index.log.rows([column.id], index.foldedAt), column.id), isUsed);
     column.keepTexts(isUsed);
   }
   index.names.keepOnly(new Set(view.eventNames));

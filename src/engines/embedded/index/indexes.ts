@@ -5,12 +5,13 @@ import type { IndexProgress } from "../../project-engine.ts";
 import { VIEW_OUTDATED } from "../../readers/view.ts";
 import { INDEX_DAMAGED } from "../blocks/section-file.ts";
 import { type Contents, type Field, fieldKey } from "../scan/job.ts";
-import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
+import { NEEDS_SQL } from "../scan/key-space.ts";
 import type { CatalogFollower, Step, View } from "../views/follower.ts";
+import { isFarBehind } from "./backlog.ts";
 import { hasRows } from "./base.ts";
 import { addNames, catchUp, follow, INDEX_OUTGROWN } from "./catch-up.ts";
 import { fill, fillLog } from "./fill.ts";
-import { dropUnusedTexts, fold } from "./fold.ts";
+import { dropUnusedTexts, findUsedTexts, fold } from "./fold.ts";
 import { IndexFolder } from "./folder.ts";
 import type { Lease, Needs } from "./lease.ts";
 import type { IndexContext, PersonIndex } from "./person-index.ts";
@@ -27,8 +28,6 @@ const MOST_WAITING_ROWS = 200_000;
 /** Of the time. Folds come closer only where the log would take too much memory. */
 const MOST_FOLDING_SHARE = 0.1;
 const REST_AFTER_FAILURE_MS = 60_000;
-/** Indexing so many events takes longer than counting one in SQL. */
-const FAR = 10;
 
 /** A project's indexes. It loads each on first use, keeps it in step with the commits, and lends it to questions. */
 export class Indexes {
@@ -39,6 +38,8 @@ export class Indexes {
   readonly #turns = pLimit(1);
   /** Of the questions that are waiting for something to be built. */
   readonly #awaited = new Set<Needs>();
+  /** The calls of `lendAsIs` that wait for their turn. Each is let go when a read of the store begins. */
+  readonly #inLine = new Set<() => void>();
   #steps: Step[] = [];
   #waitingRows = 0;
   #isReadingStore = false;
@@ -61,9 +62,15 @@ export class Indexes {
   }
 
   /** With the indexes that need nothing from the store to be current. */
-  async lendAsIs(): Promise<Lease> {
-    if (this.#isReadingStore) return this.#lease(await this.#follower.view(), []);
-    return this.#turns(async () => this.#lease(await this.#followAll(), [...this.#folder.loaded]));
+  lendAsIs(): Promise<Lease> {
+    return new Promise((resolve, reject) => {
+      const lendNone = (): void => resolve(this.#follower.view().then((view) => this.#lease(view, [])));
+      if (this.#isReadingStore) return lendNone();
+      this.#inLine.add(lendNone);
+      this.#turns(async () => {
+        if (this.#inLine.delete(lendNone)) resolve(this.#lease(await this.#followAll(), [...this.#folder.loaded]));
+      }).catch(reject);
+    });
   }
 
   /** Builds what is missing first. A build that has begun is finished despite the signal, since it is likely to be needed. */
@@ -106,11 +113,11 @@ export class Indexes {
     try {
       const index = await this.#turns(() => this.#bringIfAny("events"));
       if (!index || !hasRows(index.base)) return await this.#turns(() => this.#folder.discard("events"));
-      await index.rewriting(() => fold(index));
+      const used = await index.rewriting(() => fold(index).then(() => findUsedTexts(index)));
       await this.#turns(async () => {
         const view = await this.#follower.view();
         if ((await this.#bring("events", view)) !== index) throw new Error("The index was loaded again.");
-        await index.rewriting(() => dropUnusedTexts(index, view).then(() => index.unpinOldBases()));
+        await index.rewriting(() => dropUnusedTexts(index, view, used).then(() => index.unpinOldBases()));
       });
     } catch {
       // Whatever is in the way, such as a full disk, the erased bytes must go.
@@ -203,7 +210,7 @@ export class Indexes {
     for (const column of contents.fields.flatMap((field) => index.columns.get(fieldKey(field)) ?? [])) {
       if (column.pending.length > 0) continue;
       await fillLog(index, column, this.#context.mostTextBytes).catch((error) =>
-        error.code === TOO_LARGE_TO_INDEX ? index.dropColumn(column) : Promise.reject(error),
+        error.code === NEEDS_SQL ? index.dropColumn(column) : Promise.reject(error),
       );
     }
     this.#foldIfDue(index);
@@ -212,6 +219,8 @@ export class Indexes {
 
   async #readingStore<T>(name: SourceName, work: () => Promise<T>): Promise<T> {
     this.#isReadingStore = true;
+    for (const lendNone of this.#inLine) lendNone();
+    this.#inLine.clear();
     try {
       return await work();
     } catch (error) {
@@ -263,20 +272,10 @@ export class Indexes {
     const current = indexes.filter(([, index]) => index.state.revision === view.state.revision);
     const pinned = Object.fromEntries(current.map(([name, index]) => [name, index.pin()]));
     const refused = Object.fromEntries(current.map(([name, index]) => [name, index.refused]));
-    const isFarFrom = ({ names, allNames }: Contents): boolean =>
-      !allNames && this.#backlog(view) > FAR * Math.max(this.#context.foldRows, view.names.eventsNamed(new Set(names)));
+    const isFarFrom = (events: Contents): Promise<boolean> =>
+      isFarBehind(this.events ?? this.#folder.stored("events"), view, events, this.#context);
     const release = (): void => Object.values(pinned).forEach((one) => void one.release());
     return { view, pinned, refused, isFarFrom, release };
-  }
-
-  /** About how many events the index must read, or is reading, before it can lend anything at the view. */
-  #backlog({ state, names }: View): number {
-    const index = this.events;
-    const had = index ? { state: index.state, names: index.names.copy() } : this.#folder.stored("events");
-    if (!had) return 0;
-    const indexed = had.names.list.filter((name) => name !== null);
-    const share = had.names.hasAll ? 1 : names.eventsNamed(indexed) / (state.rowCount || 1);
-    return Math.max(index?.rowsBeingAdded ?? 0, share * (state.rowCount - had.state.rowCount));
   }
 
   #load(name: SourceName, view: View): Promise<PersonIndex> {

@@ -13,7 +13,7 @@ export interface Lease {
   /** The fields, by `fieldKey`, whose texts are too large to index. */
   readonly refused: Partial<Record<SourceName, ReadonlySet<string>>>;
   /** Whether getting these events would mean waiting for many times as many others. */
-  isFarFrom(events: Contents): boolean;
+  isFarFrom(events: Contents): Promise<boolean>;
   release(): void;
 }
 

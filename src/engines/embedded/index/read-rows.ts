@@ -59,8 +59,6 @@ export async function withStoredRows(
   work: (rows: RowsRead) => Promise<void>,
 ): Promise<void> {
   const path = joinPath(index.context.scratchPath, `${randomUUID()}.rows`);
-  const newRows = view.state.rowCount - index.state.rowCount;
-  index.rowsBeingAdded = newRows > 0 ? newRows : view.names.eventsNamed(wanted.codes.keys());
   index.progress = { property: null, share: 0 };
   try {
     await work(await index.read(view.state, (snapshot) => readRows(snapshot, index, view, wanted, path)));
@@ -79,7 +77,7 @@ export function isNamed(names: readonly string[]): Sql {
 async function readRows(
   snapshot: Snapshot,
   index: PersonIndex,
-  { state, slots, eventNames }: View,
+  { state, slots, names, eventNames }: View,
   { codes, condition, isIn, mostInMemory }: RowsWanted,
   path: string,
 ): Promise<RowsRead> {
@@ -93,6 +91,8 @@ async function readRows(
     from ${unionOf(sources, () => sql`time, name, actor, batch, seq`)}
     left join (select unnest(${[...codes.keys()]}) as name, unnest(${[...codes.values()]}) as code) using (name)`;
 
+  const inFiles = (await snapshot.eventFiles()).filter(isIn).reduce((sum, { rows }) => sum + rows, 0);
+  index.rowsBeingAdded = Math.min(inFiles, names.eventsNamed(codes.keys()));
   const [held, spilled, hasRows] = [[] as Batch[], [] as Promise<Piece[]>[], new Uint8Array(slots.length)];
   /** Batches whose memory can be used again. */
   const spare: Batch[] = [];

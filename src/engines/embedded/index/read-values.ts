@@ -13,7 +13,7 @@ import { watchProgress } from "../../../store/duckdb/watch-progress.ts";
 import type { KeySpan, RowKeys } from "../blocks/keys.ts";
 import { codeOf, gather } from "../blocks/rows.ts";
 import { addCodes, addNumbers, newValueTable, type ValueTable } from "../blocks/value-table.ts";
-import { TOO_LARGE_TO_INDEX } from "../scan/key-space.ts";
+import { NEEDS_SQL } from "../scan/key-space.ts";
 import type { PersonIndex } from "./person-index.ts";
 import { bytesOf, ENTRY_BYTES, type PropertyColumn } from "./property-column.ts";
 import { isNamed } from "./read-rows.ts";
@@ -98,8 +98,7 @@ export async function addTexts(
   mostTextBytes: number,
 ): Promise<CodedRows> {
   const refuseAbove = (bytes: number): void => {
-    if (bytes > mostTextBytes)
-      throw new FootfallError(TOO_LARGE_TO_INDEX, "A property's texts are too large to index.");
+    if (bytes > mostTextBytes) throw new FootfallError(NEEDS_SQL, "A property's texts are too large to index.");
   };
   // By length, since a mean would hide a few long texts among many short ones.
   refuseAbove(

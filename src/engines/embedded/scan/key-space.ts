@@ -5,7 +5,7 @@ import type { SortedTexts } from "./dictionary.ts";
 import { KeyTexts } from "./key-texts.ts";
 
 /** The index cannot count the question, and SQL has to. */
-export const TOO_LARGE_TO_INDEX = "too_large_to_index";
+export const NEEDS_SQL = "needs_sql";
 
 /**
  * Writes a combination of values as one whole number, with a digit for each property: its entry, or one past the
@@ -22,7 +22,7 @@ export class KeySpace {
     this.#digits = properties.map(KeyTexts.of);
     this.size = this.#digits.reduce((product, { size }) => product * (size + 1), 1);
     if (this.size > Number.MAX_SAFE_INTEGER)
-      throw new FootfallError(TOO_LARGE_TO_INDEX, "These properties have too many values to combine.");
+      throw new FootfallError(NEEDS_SQL, "These properties have too many values to combine.");
   }
 
   /** What each code of the property at this position adds to a key. With `needsAll`, unset adds NaN. */

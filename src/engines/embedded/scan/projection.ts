@@ -18,8 +18,9 @@ interface Pass {
   readonly builders: ListBuilder[];
 }
 
-/** A pass takes four bytes of scratch memory for each of these and each row of a page. */
 const MOST_LISTS_IN_PASS = 16;
+/** A pass has room for each row of a page in each list, and one person's page can be nearly all of a block. */
+const MOST_PLACES_IN_PASS = 2 ** 28;
 
 /** Cuts lists out of a block's files, which it reads once. */
 export function readLists(files: BlockFiles, block: number, wanted: readonly Projected[]): ListBuilder[] {
@@ -29,7 +30,8 @@ export function readLists(files: BlockFiles, block: number, wanted: readonly Pro
       const rows = reader.rowsByName.reduce((sum, count, code) => sum + (verdicts?.[code] ?? 1) * count, 0);
       return List.builder(ids, { people: Math.min(reader.people, rows), rows });
     });
-    const passes = passesFor(wanted, builders);
+    const blockRows = reader.rowsByName.reduce((sum, count) => sum + count, 1);
+    const passes = passesFor(wanted, builders, Math.min(MOST_LISTS_IN_PASS, MOST_PLACES_IN_PASS / blockRows));
     const [ids, picksByName] = [wanted.flatMap(({ ids }) => ids), wanted.every(({ verdicts }) => verdicts)];
     for (let page = 0; page < reader.firstSlots.length; page++) {
       withScratch(() => {
@@ -52,11 +54,11 @@ function fill({ groupOf, idsOfEach, builders }: Pass, rows: Rows): void {
   for (const [i, own] of (groupOf ? splitByName(rows, groupOf, idsOfEach) : [rows]).entries()) builders[i].add(own);
 }
 
-function passesFor(wanted: readonly Projected[], builders: readonly ListBuilder[]): Pass[] {
+function passesFor(wanted: readonly Projected[], builders: readonly ListBuilder[], mostLists: number): Pass[] {
   const passes: Pass[] = [];
   for (const [i, { ids, verdicts }] of wanted.entries()) {
     const hasRoom = ({ groupOf, builders }: Pass): boolean | undefined =>
-      groupOf && builders.length < MOST_LISTS_IN_PASS && verdicts?.every((verdict, code) => !verdict || !groupOf[code]);
+      groupOf && builders.length < mostLists && verdicts?.every((verdict, code) => !verdict || !groupOf[code]);
     if (!passes.some(hasRoom))
       passes.push({ groupOf: verdicts && new Uint8Array(verdicts.length), idsOfEach: [], builders: [] });
     const pass = passes.find(hasRoom) ?? passes[passes.length - 1];
