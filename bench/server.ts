@@ -24,6 +24,11 @@ const MAIN = join(import.meta.dirname, "../dist/cli/main.js");
 const POLL_MS = 100;
 const KEYS = { FOOTFALL_WRITE_KEY: randomUUID(), FOOTFALL_SECRET_KEY: randomUUID() };
 
+/** The target for its peak memory. */
+export function mostGigabytes({ containerBytes }: ServerOptions): number {
+  return containerBytes ? containerBytes / 1e9 : 12;
+}
+
 /** Resolves to what it printed. */
 export async function runFootfall(data: string, words: readonly string[]): Promise<string> {
   return (await promisify(execFile)(process.execPath, [MAIN, ...words, "--data", data])).stdout;

@@ -6,7 +6,7 @@ import { total } from "../../src/stats/moments.ts";
 import { announce } from "../command.ts";
 import { milliseconds } from "../format.ts";
 import type { Findings } from "../outcome.ts";
-import { Server, type ServerOptions } from "../server.ts";
+import { mostGigabytes, Server, type ServerOptions } from "../server.ts";
 import { median, percentile, timed } from "../timing.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Cells, CONTEST_NAMES, CONTESTS, firstDifference } from "./contests.ts";
@@ -49,7 +49,13 @@ export async function measureLive(
       folds < 2 && seconds >= FULL_SECONDS ? `only ${counted(folds, "fold")} ended` : undefined,
     );
     const note = `through ${counted(folds, "fold")}`;
-    findings.add({ name: "live: peak memory", value: (await server.peakBytes()) / 1e9, unit: "GB", under: 12, note });
+    findings.add({
+      name: "live: peak memory",
+      value: (await server.peakBytes()) / 1e9,
+      unit: "GB",
+      under: mostGigabytes(options),
+      note,
+    });
     return askEach(server);
   });
   const checkAnswers = async (server: Server, when: string): Promise<void> => {

@@ -8,7 +8,7 @@ import { readCount, threadsOption } from "../command.ts";
 import { milliseconds } from "../format.ts";
 import { Findings, type Outcome } from "../outcome.ts";
 import { conclude } from "../report.ts";
-import { Server, type ServerOptions } from "../server.ts";
+import { mostGigabytes, Server, type ServerOptions } from "../server.ts";
 import { withWorkspace } from "../workspace.ts";
 import { firstTimes, measureCommands, measureRemovals, measureRestart } from "./cold.ts";
 import { CONTEST_NAMES, CONTESTS, type ContestName } from "./contests.ts";
@@ -71,13 +71,13 @@ await withWorkspace(threads, async (workspace) => {
       await measureCrowd(server, answers, findings);
       await measureAbandoned(server, answers, findings);
     }
-    await measureScale(server, options.data, shape, findings);
+    await measureScale(server, options.data, findings);
     const note = isImported ? "without the import" : "through import, indexing and questions";
     findings.add({
       name: "peak memory",
       value: (await server.peakBytes()) / 1e9,
       unit: "GB",
-      under: container ? container / 1e9 : 12,
+      under: mostGigabytes(options),
       note,
     });
     return answers;

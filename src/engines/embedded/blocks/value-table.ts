@@ -4,6 +4,10 @@ import type { Column } from "./rows.ts";
 const STRIDE = 8;
 /** A bit stands for 2 to this power of cells. */
 const BIT_SHIFT = 4;
+const SPARE_MS = 120_000;
+
+let spare: SharedArrayBuffer | undefined;
+let spareTimer: NodeJS.Timeout | undefined;
 
 type Cells = Uint8Array | Uint16Array | Uint32Array;
 
@@ -37,10 +41,27 @@ export function newValueTable(spans: readonly KeySpan[], holds: "numbers" | numb
   }
   const holdsNumbers = holds === "numbers";
   const Type = holdsNumbers || holds >= 2 ** 16 ? Uint32Array : holds >= 2 ** 8 ? Uint16Array : Uint8Array;
-  const cells = new (Type as Uint32ArrayConstructor)(new SharedArrayBuffer(Type.BYTES_PER_ELEMENT * size));
-  const bits = new Int32Array(new SharedArrayBuffer(4 * Math.ceil(size / (32 << BIT_SHIFT))));
-  const numbers = holdsNumbers ? new Float64Array(new SharedArrayBuffer(8 * (size + 1))) : undefined;
+  const [words, numberCount] = [Math.ceil(size / (32 << BIT_SHIFT)), holdsNumbers ? size + 1 : 0];
+  // As much as the widest cells would take, so that the next table fits too. What is never written takes no memory.
+  const needed = 8 * numberCount + 4 * (words + size + 1);
+  const used = spare && spare.byteLength >= needed ? spare : undefined;
+  if (used) spare = undefined;
+  const memory = used ?? new SharedArrayBuffer(Math.ceil(1.1 * needed));
+  const cells = new (Type as Uint32ArrayConstructor)(memory, 4 * words, size);
+  const bits = new Int32Array(memory, 0, words);
+  const numbers = holdsNumbers ? new Float64Array(memory, 8 * Math.ceil((words + size) / 2), numberCount) : undefined;
+  if (used) for (const array of [cells, bits]) array.fill(0);
   return { starts, ends, shifts, cells, bits, numbers };
+}
+
+/** Lets the next table have its memory. Shared memory is otherwise freed only once every thread has collected its garbage. */
+export function recycle({ cells }: ValueTable): void {
+  if (cells.buffer.byteLength <= (spare?.byteLength ?? 0)) return;
+  spare = cells.buffer as SharedArrayBuffer;
+  clearTimeout(spareTimer);
+  spareTimer = setTimeout(() => {
+    spare = undefined;
+  }, SPARE_MS).unref();
 }
 
 /** This and the next pass over the keys that are outside its spans. */

@@ -1,6 +1,6 @@
 import type { KeySpan } from "../blocks/keys.ts";
 import { type Column, KEY, numbersIn } from "../blocks/rows.ts";
-import { bytesPerKey, getValues, type ValueTable } from "../blocks/value-table.ts";
+import { bytesPerKey, getValues, recycle, type ValueTable } from "../blocks/value-table.ts";
 import { type Field, fieldKey } from "../scan/job.ts";
 import { NEEDS_SQL } from "../scan/key-space.ts";
 import { hasRows } from "./base.ts";
@@ -104,6 +104,7 @@ async function fillFiles(
     index.log.renameColumn(column.id, newId);
     [column.id, column.pending] = [newId, pending];
   });
+  recycle(table);
 }
 
 function fillLogFrom(index: PersonIndex, column: PropertyColumn, table: ValueTable): void {
