@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Range } from "../../../model/calendar.ts";
-import { scratchBytes, scratchWords } from "../../kernels/scratch.ts";
+import { scratchBytes, scratchWords, withScratch } from "../../kernels/scratch.ts";
 import { PageDecoder, PageEncoder } from "./codec.ts";
 import { keysOfParts } from "./keys.ts";
 import {
@@ -160,8 +160,8 @@ export class BlockWriter {
     const [offsets, names] = [scratchWords(slots.length + 1), codesIn(page, NAME)];
     offsets[0] = 0;
     for (let person = 0; person < slots.length; person++) offsets[person + 1] = ends[person] - first;
-    this.#add(TIMES, new PageEncoder().plain(slots).plain(offsets).runs(names).steps(numbersIn(page, TIME)));
-    this.#add(ORDER, new PageEncoder().steps(numbersIn(page, KEY)).runs(codesIn(page, ACTOR)));
+    this.#add(TIMES, (bytes) => bytes.plain(slots).plain(offsets).runs(names).steps(numbersIn(page, TIME)));
+    this.#add(ORDER, (bytes) => bytes.steps(numbersIn(page, KEY)).runs(codesIn(page, ACTOR)));
     for (const [id, values] of page.columns) if (!OWN_COLUMNS.some((own) => own === id)) this.addValues(id, values);
     countCodes(names, this.#rowsByName);
     this.#firstSlots.push(slots[0]);
@@ -170,13 +170,13 @@ export class BlockWriter {
 
   /** A page of one property. */
   addValues(id: string, values: Column): void {
-    this.#add(id, new PageEncoder().runs(values));
+    this.#add(id, (bytes) => bytes.runs(values));
   }
 
   finish(): void {
     if (!this.isEmpty) {
-      const summary = new PageEncoder().plain(Uint32Array.from(this.#firstSlots)).plain(this.#rowsByName);
-      this.#add(TIMES, summary.plain(Uint32Array.of(this.#people)));
+      const [firstSlots, people] = [Uint32Array.from(this.#firstSlots), Uint32Array.of(this.#people)];
+      this.#add(TIMES, (bytes) => bytes.plain(firstSlots).plain(this.#rowsByName).plain(people));
     }
     for (const file of this.#files.values()) file.finish();
   }
@@ -185,9 +185,10 @@ export class BlockWriter {
     for (const file of this.#files.values()) file.close();
   }
 
-  #add(suffix: string, page: PageEncoder): void {
+  #add(suffix: string, encode: (bytes: PageEncoder) => PageEncoder): void {
     if (!this.#files.has(suffix)) this.#files.set(suffix, new SectionWriter(`${this.#path}.${suffix}`));
-    this.#files.get(suffix)?.add(page.bytes());
+    // A bot's page is large, so each file's part of it uses the same memory.
+    withScratch(() => this.#files.get(suffix)?.add(encode(new PageEncoder()).bytes()));
   }
 }
 
