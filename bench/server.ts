@@ -51,7 +51,8 @@ export class Server {
     { data, threads, containerBytes, flags = [] }: ServerOptions,
     work: (server: Server) => Promise<T>,
   ): Promise<T> {
-    const options = ["--data", data, "--threads", String(threads), ...flags];
+    // A question may wait for the first index of a billion events.
+    const options = ["--data", data, "--threads", String(threads), "--question-time", "1h", ...flags];
     const node = containerBytes ? containerFlags(containerBytes) : [];
     const child = spawn(process.execPath, [...node, MAIN, "serve", ...options, "--port", "0", "--log-level", "warn"], {
       env: { ...process.env, ...KEYS },
