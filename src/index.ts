@@ -24,6 +24,7 @@ export {
   type RestoreOptions,
   restore,
 } from "./library/backups/restore.ts";
+export type { DefinitionChange, DefinitionsChanged, DefinitionsUpdate } from "./library/definitions.ts";
 export type { DeleteRequest, EmptiedTrash } from "./library/deletions.ts";
 export type { EraseRequest } from "./library/erase.ts";
 export type { Assignment } from "./library/experiments/assignment.ts";
@@ -47,7 +48,8 @@ export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";
 export type { Answer, Question } from "./query/ask.ts";
 export type { EventsPage, EventsRequest, ListedEvent, PeopleFound, PeopleSearch } from "./query/browse.ts";
-export type { GroupKey } from "./query/groups.ts";
+export type { DefinitionsInput as Definitions } from "./query/definitions/schema.ts";
+export type { GroupKey } from "./query/expr/plan.ts";
 export type { BanditAnswer, BanditArm } from "./query/kinds/bandit/present.ts";
 export type { BanditQuestion } from "./query/kinds/bandit/schema.ts";
 export type { CampaignAnswer, CampaignFigures } from "./query/kinds/campaign/present.ts";

@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { questionSchema } from "../../src/query/ask.ts";
-import { dimensionSchema } from "../../src/query/expr/dimension.ts";
-import { filterSchema } from "../../src/query/expr/filter.ts";
-import { selectorSchema } from "../../src/query/expr/selector.ts";
+import { dimensionSchema, filterSchema, selectorSchema } from "../../src/query/expr/schema.ts";
 import { keySchema } from "../../src/query/groups.ts";
 import { metricSchema } from "../../src/query/kinds/experiment/schema.ts";
 import { durationSchema, instantSchema } from "../../src/query/timeframe.ts";

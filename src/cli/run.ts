@@ -4,6 +4,7 @@ import { FootfallError, messageOf } from "../model/errors.ts";
 import { addAdminCommands } from "./admin/admin.ts";
 import { addBackupCommands } from "./admin/backups.ts";
 import { addCheckCommand } from "./admin/check.ts";
+import { addDefinitionsCommands } from "./admin/definitions.ts";
 import { addLakeCommands } from "./admin/lake.ts";
 import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
@@ -20,6 +21,7 @@ import { addSourcesCommand } from "./data/sources.ts";
 import { addSqlCommands } from "./data/sql.ts";
 import { addWebhooksCommand } from "./data/webhooks.ts";
 import { addQuestionCommands } from "./questions/commands.ts";
+import { addPeopleCommand } from "./questions/people.ts";
 import { addQueryCommand } from "./questions/query.ts";
 import { type Streams, Terminal } from "./terminal.ts";
 
@@ -51,8 +53,10 @@ export function createProgram(terminal: Terminal): Command {
   addCommonOptions(program, terminal);
   addImportCommand(program);
   addQuestionCommands(program);
+  addPeopleCommand(program);
   addExperimentsCommands(program);
   addQueryCommand(program);
+  addDefinitionsCommands(program);
   addSqlCommands(program);
   addServeCommand(program);
   addImportsCommands(program);

@@ -2,69 +2,42 @@ import bytes from "bytes";
 import { InvalidArgumentError } from "commander";
 import type * as z from "zod";
 import { DURATION, durationMs } from "../model/duration.ts";
-import { quoted } from "../model/text.ts";
-import { numberIn, readCell } from "../model/values.ts";
-import type { Dimension } from "../query/expr/dimension.ts";
-import type { PropertyFilter } from "../query/expr/filter.ts";
+import { numberIn } from "../model/values.ts";
 import type { metricSchema } from "../query/kinds/experiment/schema.ts";
+import { parseProperty, parseSelector } from "./expressions.ts";
 
-// The parts of a question as they are typed on the command line.
-
-const OPS = { "!=": "neq", ">=": "gte", "<=": "lte", "=": "eq", ">": "gt", "<": "lt", "~": "contains" } as const;
-const COMPARISON = /^(.+?)\s*(!=|>=|<=|==?|>|<|~)\s*(.*)$/s;
-
-/** `country`, or `person:plan`. */
-export function parseProperty(text: string): Dimension {
-  const name = text.trim();
-  return name.startsWith("person:")
-    ? { property: name.slice("person:".length), scope: "person" }
-    : { property: name, scope: "event" };
-}
+// Metrics and plain values as they are typed on the command line.
 
 export function parseNames(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(",").map((name) => name.trim())];
 }
 
-export function parseProperties(text: string, earlier: readonly Dimension[] = []): Dimension[] {
-  return [...earlier, ...text.split(",").map(parseProperty)];
+export const TREND_SYNTAX = `
+After a metric's event may come its own ;measure=NAME, ;property=NAME, ;p=90, ;rolling=30 and ;cumulative.
+A formula may start with its name: 'Stickiness=A / B'.`;
+
+export function parseTrendMetric(text: string): object {
+  const [, before, option, value] =
+    /^(.+);\s*(cumulative$|(?:measure|property|p|rolling|name)(?==))=?([^;\]]*)$/s.exec(text) ?? [];
+  if (option === undefined) return parseSelector(text);
+  const read =
+    { cumulative: () => true, property: parseProperty, p: parseNumber, rolling: parseCount }[option] ?? String;
+  return { ...parseTrendMetric(before), [option]: read(value) };
 }
 
-/** `price>=20`, `country=DE|FR`, `title~shoe`, `coupon=*` (set) or `coupon=` (not set). */
-export function parseFilter(text: string): PropertyFilter {
-  const [, name, symbol, value] = COMPARISON.exec(text) ?? [];
-  if (name === undefined)
-    throw new InvalidArgumentError(`${quoted(text)} is not a filter such as price>=20 or country=DE.`);
-  const property = parseProperty(name);
-  const op = OPS[symbol.replace("==", "=") as keyof typeof OPS];
-  if (op === "contains") return { ...property, op, value };
-  if (op !== "eq" && op !== "neq") return { ...property, op, value: readCell(value) ?? "" };
-  if (value === "" || value === "*") return { ...property, op: (value === "*") === (op === "eq") ? "set" : "notSet" };
-  // What was typed matches both as it stands and as an imported cell would read: 5.0 finds the number 5 too.
-  const values = [...new Set(value.split("|").flatMap((part) => [part, String(readCell(part) ?? "")]))];
-  return values.length === 1
-    ? { ...property, op, value: values[0] }
-    : { ...property, op: op === "eq" ? "in" : "notIn", value: values };
-}
-
-/** `purchase`, `view|search`, or `*` for any event; then any filters, each in brackets: `purchase[price>=20]`. */
-export function parseSelector(text: string): { event?: string | string[]; filters: PropertyFilter[] } {
-  const [, before, filter] = /^(.+)\[([^[\]]+)\]$/s.exec(text) ?? [];
-  if (filter !== undefined && COMPARISON.test(filter)) {
-    const selector = parseSelector(before);
-    return { ...selector, filters: [...selector.filters, parseFilter(filter)] };
-  }
-  // A bar with a space beside it is part of a name, as in "Shop | Checkout".
-  const names = text.split(/(?<=\S)\|(?=\S)/);
-  return text === "*" ? { filters: [] } : { event: names.length === 1 ? text : names, filters: [] };
+export function parseFormula(text: string): string | { formula: string; name: string } {
+  const [, name, formula] = /^(.+)=([^=]*)$/s.exec(text) ?? [];
+  return name === undefined ? text : { formula: formula.trim(), name };
 }
 
 export const METRIC_SYNTAX = `
 A metric is an event, for its conversion; 'view>cart>purchase' for a funnel's; 'count(view)'; or 'sum(purchase,revenue)'.
-After it may come ;down (less is better), ;cap=500, and ;cuped=14d (a look-back) or ;cuped=PROPERTY.`;
+After it may come ;down (less is better), ;cap=500, ;name=TEXT, and ;cuped=14d (a look-back) or ;cuped=PROPERTY.`;
 
 export function parseMetric(text: string): z.input<typeof metricSchema> & object {
-  const [, before, option, value] = /^(.+);\s*(down|cap(?==)|cuped(?==))=?([^;\]]*)$/s.exec(text) ?? [];
+  const [, before, option, value] = /^(.+);\s*(down|(?:cap|cuped|name)(?==))=?([^;\]]*)$/s.exec(text) ?? [];
   if (option === "down" && value === "") return { ...parseMetric(before), direction: "down" };
+  if (option === "name") return { ...parseMetric(before), name: value };
   if (option === "cap") return { ...parseMetric(before), cap: parseNumber(value) };
   if (option === "cuped")
     return {

@@ -1,10 +1,11 @@
 import { hash, randomUUID, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
 import type { LakeOptions, LakeSettings } from "../lake/settings.ts";
+import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
-import { timezoneSchema } from "../query/timeframe.ts";
+import { timezoneSchema, weekStartSchema } from "../query/timeframe.ts";
 import { type DiskUse, measureDiskUse } from "../store/catalog/disk-use.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry, spoolPath } from "../store/folder/data-folder.ts";
 import type { UpkeepRecord } from "../store/folder/upkeep-record.ts";
@@ -70,7 +71,12 @@ export class Folder {
   }
 
   projects(): ProjectInfo[] {
-    return this.#open.data.projects.map(({ name, timezone, isDemo }) => ({ name, timezone, isDemo }));
+    return this.#open.data.projects.map(({ name, timezone, weekStart, isDemo }) => ({
+      name,
+      timezone,
+      isDemo,
+      ...(weekStart && { weekStart }),
+    }));
   }
 
   /** @internal */
@@ -121,6 +127,11 @@ export class Folder {
   setTimezone(name: string, timezone: string): Promise<void> {
     validate(timezoneSchema, timezone, "time zone");
     return this.#edit(name, (project) => ({ ...project, timezone }));
+  }
+
+  setWeekStart(name: string, weekStart: WeekStart): Promise<void> {
+    validate(weekStartSchema, weekStart, "week start");
+    return this.#edit(name, (project) => ({ ...project, weekStart }));
   }
 
   /** Deletes the project and everything in it, for good. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { IndexStatus } from "../engines/project-engine.ts";
+import { currentGlossary } from "../engines/readers/definitions.ts";
 import {
   exportIdentities,
   type IdentityExport,
@@ -8,6 +9,7 @@ import {
 } from "../engines/readers/identity-export.ts";
 import type { PersonDetails } from "../engines/readers/people.ts";
 import { type PropertyName, readPropertyNames } from "../engines/readers/stored-names.ts";
+import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
 import type { UpkeepJob } from "../model/upkeep.ts";
@@ -17,6 +19,7 @@ import {
   type EventsPage,
   type EventsRequest,
   eventsRequestSchema,
+  type ListedEvent,
   type PeopleFound,
   type PeopleSearch,
   peopleSearchSchema,
@@ -48,6 +51,7 @@ import { type ImportRecord, listImports, listRejects, type RejectsPage } from ".
 import { withImport } from "../store/imports/pending-import.ts";
 import type { Written } from "../store/ingest/live-commit.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
+import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
 import { type EraseRequest, erase } from "./erase.ts";
 import { Experiments } from "./experiments/experiments.ts";
@@ -89,6 +93,8 @@ const idIn = (id: string): string => validate(z.string().trim().min(1), id, "id"
 export class Project extends ProjectMethods {
   /** Saved questions, and the boards that they are pinned to. */
   readonly saved = new Saved(this.handle);
+  /** What the team calls things: merged and named events, computed properties, segments, and who is left out. */
+  readonly definitions = new ProjectDefinitions(this.handle);
   readonly experiments = new Experiments(this.handle);
   readonly rollups = new ProjectRollups(this.handle);
   readonly webhooks = new Webhooks(this.handle);
@@ -106,13 +112,18 @@ export class Project extends ProjectMethods {
     return this.handle.info().timezone;
   }
 
+  get weekStart(): WeekStart {
+    return this.handle.info().weekStart ?? "monday";
+  }
+
   /**
    * @example
    * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"], window: "7d" });
    */
   query<const Q extends Question>(question: Q, { signal, rollups = true }: QueryControl = {}): Promise<Answer<Q>> {
-    return this.handle.using(({ engine, timezone, questionMs }) => {
-      const answer = (signal: AbortSignal) => ask(question, engine, { timezone, usesRollups: rollups, signal });
+    return this.handle.using(async ({ store, engine, timezone, questionMs }) => {
+      const project = { timezone, weekStart: this.weekStart, glossary: await currentGlossary(store.catalog) };
+      const answer = (signal: AbortSignal) => ask(question, engine, { ...project, usesRollups: rollups, signal });
       return withinTime(questionMs, () => tooSlow(questionMs), signal, answer) as Promise<Answer<Q>>;
     });
   }
@@ -235,9 +246,16 @@ export class Project extends ProjectMethods {
 
   /** The newest events, of everyone or of one person. */
   events(request: EventsRequest = {}, { signal }: CallControl = {}): Promise<EventsPage> {
-    return this.handle.using(({ engine }) =>
-      engine.listings.events(validate(eventsRequestSchema, request, "request"), signal),
-    );
+    return this.handle.using(async ({ store, engine }) => {
+      const { event, ...query } = validate(eventsRequestSchema, request, "request");
+      const { events: names } = await currentGlossary(store.catalog);
+      const page = await engine.listings.events({ ...query, names: event ? names.spellingsOf(event) : null }, signal);
+      const withMergedName = (listed: ListedEvent): ListedEvent => {
+        const name = names.mergedName(listed.name);
+        return name === listed.name ? listed : { ...listed, name, storedName: listed.name };
+      };
+      return { ...page, events: page.events.map(withMergedName) };
+    });
   }
 
   /** The people with the text in an id or in a current property, in any letter case. Without text, everyone. */

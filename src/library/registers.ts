@@ -61,7 +61,7 @@ export function exportRegisters(
   request: RegistersRequest,
   signal?: AbortSignal,
 ): Promise<RegistersExport> {
-  return handle.using(({ store, timezone: projectZone }) => {
+  return handle.using(({ store }) => {
     const query = validate(registersRequestSchema, request, "request");
     const { registers } = query;
     const path = resolve(query.out);
@@ -72,7 +72,7 @@ export function exportRegisters(
       const events = await readEventNames(snapshot.db);
       await refuseUnknownNames(snapshot.db, query, events);
       const span = spanOfEvents(events);
-      const timeframe = new Timeframe(query, { timezone: projectZone, clockMs: Date.now(), span });
+      const timeframe = new Timeframe(query, { ...handle.info(), clockMs: Date.now(), span });
       const { from, to, timezone } = timeframe.fields;
       return {
         path,

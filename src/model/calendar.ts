@@ -1,7 +1,27 @@
 import { DateTime, IANAZone } from "luxon";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "./duration.ts";
 
-export type Unit = "hour" | "day" | "week" | "month";
+export type Unit = "hour" | "day" | "week" | "month" | "quarter" | "year";
+
+export const WEEK_START_NAMES = ["monday", "saturday", "sunday"] as const;
+export type WeekStart = (typeof WEEK_START_NAMES)[number];
+
+/** The number that `Date` gives that day. */
+const WEEK_STARTS: Record<WeekStart, number> = { monday: 1, saturday: 6, sunday: 0 };
+
+const MONTHS_IN = { month: 1, quarter: 3, year: 12 };
+
+/** A zone's offsets from UTC over some time: the first holds before the first change, and each other from a change on. */
+export interface ZoneOffsets {
+  readonly changes: readonly number[];
+  readonly offsetsMs: readonly number[];
+}
+
+/** No zone changes its clocks and changes them back within this. */
+const OFFSET_LASTS_MS = 5 * DAY_MS;
+const STRETCH_MS = 64 * OFFSET_LASTS_MS;
+/** By a zone and the start of a stretch. Looking an offset up is slow. */
+const knownChanges = new Map<string, number[]>();
 
 /** Consecutive spans of time. Span `i` runs from `edges[i]` up to, but not including, `edges[i + 1]`. */
 export interface Periods {
@@ -42,34 +62,72 @@ function dateText(utcMs: number): string {
 /** One time zone's days, weeks and months, as instants. */
 export class Calendar {
   readonly #zone: IANAZone;
+  readonly #weekStart: WeekStart;
 
-  constructor(zone: string) {
+  constructor(zone: string, weekStart: WeekStart = "monday") {
     this.#zone = IANAZone.create(zone);
+    this.#weekStart = weekStart;
   }
 
   dateOf(time: number): string {
-    return dateText(time + this.#offsetMs(time));
+    return dateText(this.wallTimeOf(time));
   }
 
-  /** The first instant of a date: the first of two midnights, or the end of the gap where there is none. */
+  /** What the clock shows, as if that were in UTC. */
+  wallTimeOf(time: number): number {
+    return time + this.#offsetMs(time);
+  }
+
   startOf(date: string): number {
-    const wall = Date.parse(date);
+    return this.instantOf(Date.parse(date));
+  }
+
+  /** When the clock shows this: the first of two such times, or the end of the gap where there is none. */
+  instantOf(wall: number): number {
     const [before, after] = [this.#offsetMs(wall - DAY_MS), this.#offsetMs(wall + DAY_MS)];
     if (before === after) return wall - before;
     const change = this.#changeBetween(wall - DAY_MS, wall + DAY_MS);
     return wall - before < change ? wall - before : Math.max(change, wall - after);
   }
 
-  /** Every whole period that touches the dates `from` to `to`, then `extra` more. Weeks start on Monday. */
+  /** Every whole period that touches the dates `from` to `to`, then `extra` more. */
   periods(unit: Unit, from: string, to: string, extra = 0): Periods {
     if (unit === "hour") return this.#hours(this.startOf(from), this.startOf(addDays(to, 1)));
-    const step = (date: string): string =>
-      unit === "month" ? `${addDays(date, 31).slice(0, -2)}01` : addDays(date, unit === "week" ? 7 : 1);
-    const daysIn = { day: 0, week: (new Date(from).getUTCDay() + 6) % 7, month: new Date(from).getUTCDate() - 1 };
-    const dates = [addDays(from, -daysIn[unit])];
+    const step = (date: string): string => this.#periodStart(unit, date, 1);
+    const dates = [this.#periodStart(unit, from, 0)];
     while (daysBetween(dates[dates.length - 1], to) >= 0) dates.push(step(dates[dates.length - 1]));
     for (let i = 0; i < extra; i++) dates.push(step(dates[dates.length - 1]));
     return { labels: dates.slice(0, -1), edges: dates.map((date) => this.startOf(date)) };
+  }
+
+  /** They are right from `first` to `last`. */
+  offsetsBetween(first: number, last: number): ZoneOffsets {
+    const changes: number[] = [];
+    for (let start = Math.floor(first / STRETCH_MS) * STRETCH_MS; start <= last; start += STRETCH_MS)
+      changes.push(...this.#changesFrom(start).filter((change) => change > first && change <= last));
+    return { changes, offsetsMs: [first, ...changes].map((time) => this.#offsetMs(time)) };
+  }
+
+  #changesFrom(start: number): number[] {
+    const key = `${this.#zone.name} ${start}`;
+    if (!knownChanges.has(key)) {
+      const times = Array.from({ length: STRETCH_MS / OFFSET_LASTS_MS + 1 }, (_, i) => start + i * OFFSET_LASTS_MS);
+      const offsets = times.map((time) => this.#offsetMs(time));
+      const changed = times.slice(1).filter((_, i) => offsets[i] !== offsets[i + 1]);
+      knownChanges.set(
+        key,
+        changed.map((time) => this.#changeBetween(time - OFFSET_LASTS_MS, time)),
+      );
+    }
+    return knownChanges.get(key) as number[];
+  }
+
+  /** The first day of the period that lies so many after this date's. */
+  #periodStart(unit: Exclude<Unit, "hour">, date: string, after: number): string {
+    const day = new Date(date);
+    if (unit === "day") return addDays(date, after);
+    if (unit === "week") return addDays(date, 7 * after - ((day.getUTCDay() + 7 - WEEK_STARTS[this.#weekStart]) % 7));
+    return dateText(day.setUTCMonth(MONTHS_IN[unit] * (Math.floor(day.getUTCMonth() / MONTHS_IN[unit]) + after), 1));
   }
 
   /** An hour ends on the clock's next full hour, or sooner where the clock is changed. */

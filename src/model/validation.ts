@@ -1,11 +1,17 @@
 import type { z } from "zod";
 import { FootfallError } from "./errors.ts";
 import { counted, quoted, suggestion } from "./text.ts";
+import { isRecord } from "./values.ts";
 
 type Issue = z.core.$ZodIssue;
 
+/** Some schemas refer to themselves, and far deeper input would overflow the stack. */
+const MOST_NESTING = 100;
+
 /** Parses `input`, or throws a `FootfallError` that names the field at fault. `subject` is what the input is. */
 export function validate<Schema extends z.ZodType>(schema: Schema, input: unknown, subject: string): z.output<Schema> {
+  if (nestsTooDeep(input, 0))
+    throw new FootfallError("too_deep", complaint(subject, "", `it nests over ${MOST_NESTING} deep.`));
   const result = schema.safeParse(input, { error: messageFor });
   if (result.success) return result.data;
   const issue = mostTelling(result.error.issues);
@@ -13,6 +19,11 @@ export function validate<Schema extends z.ZodType>(schema: Schema, input: unknow
   const path = pathText(isUnknown ? [...issue.path, issue.keys[0]] : issue.path);
   const message = complaint(subject, pathText(issue.path), issue.message);
   throw new FootfallError(isUnknown ? "unknown_field" : "invalid_field", message, path === "" ? {} : { path });
+}
+
+function nestsTooDeep(value: unknown, depth: number): boolean {
+  if (!Array.isArray(value) && !(isRecord(value) && Object.getPrototypeOf(value) === Object.prototype)) return false;
+  return depth === MOST_NESTING || Object.values(value).some((inner) => nestsTooDeep(inner, depth + 1));
 }
 
 function complaint(subject: string, place: string, problem: string): string {
@@ -58,17 +69,23 @@ function shown(input: unknown): string {
 
 /**
  * Picks the issue to report. A misspelt field also shows as a missing one, so unknown fields come first. Of a union,
- * only the branch for the input's own type is useful.
+ * only the branch for the input's own type is useful, and of several the one that knows most of its fields.
  */
 function mostTelling(issues: readonly Issue[]): Issue {
   const inner = issues.map((issue) => {
     if (issue.code !== "invalid_union" || issue.errors.length === 0) return issue;
     const fits = (branch: Issue[]): boolean =>
       branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0);
-    const nested = mostTelling(issue.errors.find(fits) ?? issue.errors[0]);
+    const fitting = issue.errors.filter(fits).sort((a, b) => unknownFields(a) - unknownFields(b));
+    const nested = mostTelling(fitting[0] ?? issue.errors[0]);
     return { ...nested, path: [...issue.path, ...nested.path] };
   });
   return inner.find(({ code }) => code === "unrecognized_keys") ?? inner[0];
+}
+
+function unknownFields(issues: readonly Issue[]): number {
+  return issues.flatMap((issue) => (issue.code === "unrecognized_keys" && issue.path.length === 0 ? issue.keys : []))
+    .length;
 }
 
 function pathText(path: readonly PropertyKey[]): string {

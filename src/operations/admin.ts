@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FootfallError } from "../model/errors.ts";
+import { weekStartSchema } from "../query/timeframe.ts";
 import { operation, project } from "./operation.ts";
 
 /** Loaded on use, so that other commands start sooner. */
@@ -74,6 +75,16 @@ export const ADMIN_OPERATIONS = {
       return { timezone };
     },
   }),
+  setWeekStart: operation({
+    route: "POST /api/week-start",
+    summary: "Change the day that the project's weeks start on",
+    access: "secret",
+    input: z.strictObject({ weekStart: weekStartSchema }),
+    run: async ({ weekStart }, { folder, projectName }) => {
+      await folder.setWeekStart(projectName, weekStart);
+      return { weekStart };
+    },
+  }),
   openDemo: operation({
     route: "POST /api/demo",
     summary: "Create the demo project, and fill it with generated shop traffic",
@@ -102,13 +113,16 @@ export const ADMIN_OPERATIONS = {
       throw new FootfallError("project_exists", `There is already a project "${name}".`);
     },
   }),
-  setTimezone: operation({
+  setProject: operation({
     route: "POST /api/projects/set",
-    summary: "Change a project's time zone",
+    summary: "Change a project's time zone, or the day that its weeks start on",
     access: "owner",
-    input: z.strictObject({ name: z.string(), timezone: z.string() }),
-    run: async ({ name, timezone }, { folder }) => {
-      await folder.setTimezone(name, timezone);
+    input: z
+      .strictObject({ name: z.string(), timezone: z.string().optional(), weekStart: weekStartSchema.optional() })
+      .refine(({ timezone, weekStart }) => (timezone ?? weekStart) !== undefined, "give a timezone or a weekStart."),
+    run: async ({ name, timezone, weekStart }, { folder }) => {
+      if (timezone !== undefined) await folder.setTimezone(name, timezone);
+      if (weekStart) await folder.setWeekStart(name, weekStart);
       return folder.projects();
     },
   }),

@@ -55,7 +55,8 @@ interface Definition<Schema extends z.ZodType, Output, At extends Route>
   extends Omit<OperationInfo<Schema, At>, "input"> {
   /** Left out, the operation takes no input. */
   readonly input?: Schema;
-  run(input: z.output<Schema>, context: Context): Promise<Output>;
+  /** `given` is the same input with no defaults filled in. */
+  run(input: z.output<Schema>, context: Context, given: z.input<Schema>): Promise<Output>;
 }
 
 /** The result does not expose `run`, so nothing can reach it without the checks. */
@@ -64,7 +65,10 @@ export function operation<Output, At extends Route, Schema extends z.ZodType = t
 ): Operation<NoInfer<Schema>, Output, At> {
   const { run, input = noInput as z.ZodType as Schema, ...rest } = definition;
   const info = { ...rest, input };
-  return { ...info, perform: async (given, context) => run(checkRequest(info, given, context), context) };
+  return {
+    ...info,
+    perform: async (given, context) => run(checkRequest(info, given, context), context, given as z.input<Schema>),
+  };
 }
 
 /** Gives the valid input. Access is checked first, so that a caller without it learns nothing of the schema. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { ADMIN_OPERATIONS } from "./admin.ts";
 import { BACKUP_OPERATIONS } from "./backups.ts";
+import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { DELETION_OPERATIONS } from "./deletions.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
@@ -17,6 +18,7 @@ import { WEBHOOK_OPERATIONS } from "./webhooks.ts";
 /** Everything that can be done to a running Footfall. The server and the command line both call these. */
 export const OPERATIONS = {
   ...QUESTION_OPERATIONS,
+  ...DEFINITION_OPERATIONS,
   ...ROLLUP_OPERATIONS,
   ...SAVED_OPERATIONS,
   ...SQL_OPERATIONS,

@@ -1,17 +1,24 @@
 import type * as z from "zod";
+import type { WeekStart } from "../model/calendar.ts";
 import { onlyAlike } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
-import type { Engine, KnownNames, Plan, Reader, ReadSettings } from "./engine.ts";
-import { dimensionKey } from "./expr/dimension.ts";
-import { nodesIn, rewrite } from "./expr/walk.ts";
+import type { Glossary } from "./definitions/glossary.ts";
+import { withDefinitions } from "./definitions/known-names.ts";
+import type { Engine, KnownNames, Reader, ReadSettings } from "./engine.ts";
+import { filterLabel } from "./expr/labels.ts";
+import type { Plan } from "./expr/plan.ts";
+import { storedPropertiesIn } from "./expr/schema.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import { people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
+import { Planner } from "./planner.ts";
+import { nodesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
-import { Timeframe } from "./timeframe.ts";
+import { settingOf } from "./setting.ts";
 import type { Warning } from "./warning.ts";
+import { didPeriods } from "./warnings/did-periods.ts";
 import { emptySelectors } from "./warnings/empty-selectors.ts";
 import { mixedCurrencies } from "./warnings/mixed-currencies.ts";
 import { Probe } from "./warnings/probe.ts";
@@ -28,12 +35,19 @@ export type Question = z.input<typeof questionSchema>;
 export type Answer<Q extends Question = Question> = Parameters<(typeof ALL_KINDS)[Q["kind"]]["rows"]>[0];
 type Query = z.output<typeof questionSchema>;
 
+/** What a project brings to each question. */
+export interface AskSettings extends ReadSettings {
+  readonly weekStart?: WeekStart;
+  readonly glossary: Glossary;
+}
+
 /** The one way from a question to its answer: validate, rewrite, plan, count, present. */
-export async function ask(question: unknown, engine: Engine, settings: ReadSettings): Promise<Answer> {
+export async function ask(question: unknown, engine: Engine, settings: AskSettings): Promise<Answer> {
   const started = performance.now();
   const query = validate(questionSchema, question, "question");
   const { rollup, ranAsSql, ...answer } = await engine.read(async (reader) => {
-    const answer = await answerOf(await withStoredSpellings(query, reader), reader, settings.timezone);
+    const known = withDefinitions(reader, settings.glossary);
+    const answer = await answerOf(await withStoredSpellings(query, known), reader, known, settings);
     return { ...answer, ranAsSql: reader.ranAsSql };
   }, settings);
   const elapsedMs = Math.round((performance.now() - started) * 10) / 10;
@@ -53,52 +67,63 @@ export function kindOf({ kind }: { kind: string }): Omit<Kind<z.ZodType<object>,
 /** A question's `unit_price` finds a table's column `Unit Price`, as long as no property has exactly that name. */
 async function withStoredSpellings(query: Query, known: KnownNames): Promise<Query> {
   const spellings = new Map<string, string | undefined>();
-  for (const named of nodesIn(questionSchema, query).dimension) {
-    if (await known.hasProperty(named)) continue;
-    spellings.set(dimensionKey(named), onlyAlike(named.property, await known.columnNames(named.scope)));
+  for (const { property, scope } of storedPropertiesIn(nodesIn(questionSchema, query).dimension)) {
+    if (await known.hasProperty({ property, scope })) continue;
+    spellings.set(`${scope} ${property}`, onlyAlike(property, await known.columnNames(scope)));
   }
   return rewrite(questionSchema, query, {
-    dimension: (named) => ({ ...named, property: spellings.get(dimensionKey(named)) ?? named.property }),
+    dimension: (one) => ({ ...one, property: spellings.get(`${one.scope} ${one.property}`) ?? one.property }),
   });
 }
 
-async function answerOf(query: Query, reader: Reader, timezone: string): Promise<{ rollup?: RollupUse }> {
+async function answerOf(
+  query: Query,
+  reader: Reader,
+  known: KnownNames,
+  { timezone, weekStart, glossary }: AskSettings,
+): Promise<{ rollup?: RollupUse }> {
   const kind = kindOf(query);
-  const defaults = { timezone, clockMs: Date.now(), span: reader.span };
   const { selector: selectors, dimension: dimensions } = nodesIn(questionSchema, query);
-  const events = selectors.flatMap(({ event = [] }) => event);
+  const [events, properties] = [selectors.flatMap(({ event = [] }) => event), storedPropertiesIn(dimensions)];
+  const setting = settingOf({ glossary, timezone, weekStart, span: reader.span }, [...reader.eventNames, ...events]);
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
+  let planner: Planner | undefined;
 
   const context: QuestionContext<Plan> = {
     warnings,
-    timeframe: (given) => new Timeframe(given, defaults),
+    planner: (frame) => (planner = new Planner(frame, setting)),
     async count(plan) {
       const counts = await reader.count(plan);
-      const [uses, probe] = [kind.selectors(query), new Probe(plan, reader)];
+      const [uses, probe] = [kind.selectors(query), new Probe(plan, planner as Planner, reader, known)];
       const suspects = uses.filter((use) => use.looksEmpty(counts.all));
       rollup = counts.rollup;
       warnings.push(
-        ...(await unknownNames(events, dimensions, reader)),
+        ...(await unknownNames(events, properties, known)),
         ...(await emptySelectors(uses, suspects, query.filters, probe)),
         ...(await mixedCurrencies(uses, query.filters, probe, rollup !== undefined)),
+        ...(await didPeriods(uses, probe)),
       );
       return counts;
     },
     async people(plan, behind) {
       const listed = await reader.people(plan);
       const shown = (plan.page.properties ?? []).map((property) => ({ property, scope: "person" as const }));
-      const uses = behind.filters.length === 0 ? [] : kindOf(behind).selectors(behind);
-      const empty = await emptySelectors(uses, uses, behind.filters, new Probe(plan.of, reader));
+      const read = plan.who.type === "among" ? plan.who.of : { covers: (planner as Planner).timeframe.range };
+      const probe = new Probe(read, planner as Planner, reader, known);
+      const uses = behind?.filters.length ? kindOf(behind).selectors(behind) : [];
+      const empty = await emptySelectors(uses, uses, behind?.filters ?? [], probe);
       // A list has no counts to go by and adds nothing up. Nor is it the question whose filter could move.
       warnings.push(
-        ...(await unknownNames(events, [...dimensions, ...shown], reader)),
+        ...(await unknownNames(events, [...properties, ...shown], known)),
         ...empty.map(({ code, message }) => ({ code, message })),
+        ...(await didPeriods([], probe)),
       );
       return listed;
     },
   };
   const { warnings: own = [], ...result } = await kind.answer(query, context);
-  const answer = { ...result, warnings: [...warnings, ...own], ...(reader.asOf && { asOf: reader.asOf }) };
+  const leftOut = planner?.leftOut.length ? { leftOut: glossary.leaveOut.map(filterLabel) } : {};
+  const answer = { ...result, ...leftOut, warnings: [...warnings, ...own], ...(reader.asOf && { asOf: reader.asOf }) };
   return { ...answer, rollup };
 }

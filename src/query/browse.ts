@@ -8,7 +8,7 @@ const MAX_EVENTS_PER_PAGE = 1_000;
 
 export const eventsRequestSchema = z.strictObject({
   person: z.string().trim().min(1).optional().describe("A user id, an anonymous id or a `personId`."),
-  event: z.string().min(1).optional().describe("Only the events of this name."),
+  event: z.string().min(1).optional().describe("Only the events of this name, or of its aliases."),
   limit: z.int().min(1).max(MAX_EVENTS_PER_PAGE).default(50).describe("How many events to list."),
   /** It holds the time, batch and seq of that page's last event. */
   cursor: z
@@ -19,10 +19,15 @@ export const eventsRequestSchema = z.strictObject({
 });
 
 export type EventsRequest = z.input<typeof eventsRequestSchema>;
-export type EventsQuery = z.output<typeof eventsRequestSchema>;
+export type EventsQuery = Omit<z.output<typeof eventsRequestSchema>, "event"> & {
+  /** Stored names; `null` for all. */
+  readonly names: readonly string[] | null;
+};
 
 export interface ListedEvent {
   readonly name: string;
+  /** Set if it was sent under an alias of that name. */
+  readonly storedName?: string;
   /** An ISO instant. */
   readonly time: string;
   /** `null` for nobody. */

@@ -1,28 +1,11 @@
-import type { Range } from "../model/calendar.ts";
-import type { Dimension, Scope } from "./expr/dimension.ts";
-import type { Breakdown, Grouped, GroupKey } from "./groups.ts";
+import type { Condition, CountsOf, Plan } from "./expr/plan.ts";
+import type { Scope, StoredProperty } from "./expr/schema.ts";
+import type { Grouped } from "./groups.ts";
 import type { PeoplePage, PeopleResult } from "./people.ts";
 
-/**
- * What an engine is to count, with no default or calendar left to work out. It gives `Counts`.
- * A `Focus` names one number among them, to list its people.
- */
-export interface Plan<Counts = unknown, Focus = unknown> {
-  readonly kind: string;
-  readonly breakdown: Breakdown | null;
-  /** The times of the events that the answer is about. Only the warnings read it. */
-  readonly covers: Range;
-  /** Never set: it only carries the types. */
-  readonly types?: { readonly counts: Counts; readonly focus: Focus };
-}
-
-export type CountsOf<P extends Plan> = NonNullable<P["types"]>["counts"];
-export type FocusOf<P extends Plan> = NonNullable<P["types"]>["focus"];
-
 export interface PeoplePlan {
-  readonly of: Plan;
-  readonly focus: unknown;
-  readonly group: GroupKey | "other" | "all";
+  /** It is about people. Of all who have a stored fact, those who pass it are listed. */
+  readonly who: Condition;
   readonly page: PeoplePage;
 }
 
@@ -30,7 +13,7 @@ export interface KnownNames {
   readonly eventNames: readonly string[];
   /** The times of the first and last events; `null` when there are none. */
   readonly span: readonly [first: number, last: number] | null;
-  hasProperty(property: Dimension): Promise<boolean>;
+  hasProperty(property: StoredProperty): Promise<boolean>;
   /** The most used, for suggestions. */
   propertyNames(scope: Scope): Promise<string[]>;
   /** The properties that are headers of imported tables. */

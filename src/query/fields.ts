@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { filtersSchema } from "./expr/filter.ts";
+import { filtersSchema } from "./expr/schema.ts";
 import { timeframeFields } from "./timeframe.ts";
 
 /** What every kind of question takes. */
 export const commonFields = {
   filters: filtersSchema.describe("Added to every selector of the question."),
   ...timeframeFields,
+  everyone: z.boolean().optional().describe("Also counts what the project's `leaveOut` leaves out."),
 };
 
 /** The fields of a `people` question that several kinds use. */

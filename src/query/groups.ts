@@ -1,17 +1,11 @@
 import * as z from "zod";
 import { plainText } from "../model/values.ts";
 import type { RowCell } from "./csv.ts";
-import { type Dimension, dimensionLabel, dimensionSchema } from "./expr/dimension.ts";
-import { QUESTION_LIMITS, refuseOver } from "./limits.ts";
+import { dimensionLabel } from "./expr/labels.ts";
+import type { GroupKey } from "./expr/plan.ts";
+import { type Dimension, dimensionSchema } from "./expr/schema.ts";
+import { QUESTION_LIMITS } from "./limits.ts";
 import type { RollupUse } from "./rollup.ts";
-
-/** The plain text of each property of a breakdown; `null` where it is unset. */
-export type GroupKey = readonly (string | null)[];
-
-export interface Breakdown {
-  readonly properties: readonly Dimension[];
-  readonly limit: number;
-}
 
 /** What an engine counted: for everyone, and for the largest groups in order. A `null` key, last, is the rest. */
 export interface Grouped<Counts> {
@@ -35,17 +29,6 @@ export const breakdownFields = {
   breakdown: dimensionsSchema.describe("Splits the answer into a group for each combination of their values."),
   limit: z.int().min(1).max(QUESTION_LIMITS.groups).default(20).describe("How many groups to show."),
 };
-
-export function planBreakdown(
-  question: { breakdown: readonly Dimension[]; limit: number },
-  cellsPerGroup: number,
-): Breakdown | null {
-  const { breakdown: properties, limit } = question;
-  const groups = properties.length === 0 ? 1 : limit + 2;
-  const advice = "Narrow the range, or ask for fewer periods or groups.";
-  refuseOver(QUESTION_LIMITS.cells, groups * cellsPerGroup, "number", advice);
-  return properties.length === 0 ? null : { properties, limit };
-}
 
 export function presentGroups<Counts, Fields>(
   { all, groups }: Grouped<Counts>,

@@ -2,14 +2,14 @@ import type * as z from "zod";
 import { quoted } from "../model/text.ts";
 import { refuseField } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
-import type { CountsOf, FocusOf, PeoplePlan, Plan } from "./engine.ts";
-import type { Dimension } from "./expr/dimension.ts";
-import type { PropertyFilter } from "./expr/filter.ts";
-import type { SelectorQuery } from "./expr/selector.ts";
+import type { PeoplePlan } from "./engine.ts";
+import type { CountsOf, FocusOf, Plan } from "./expr/plan.ts";
+import type { Dimension, Filter, SelectorQuery } from "./expr/schema.ts";
 import type { Grouped } from "./groups.ts";
 import type { PeopleResult } from "./people.ts";
+import type { Frame, Planner } from "./planner.ts";
 import type { RollupUse } from "./rollup.ts";
-import type { Timeframe, TimeframeFields } from "./timeframe.ts";
+import type { TimeframeFields } from "./timeframe.ts";
 import type { Warning } from "./warning.ts";
 
 /** One kind of question. A question that has passed the schema is a query. */
@@ -32,10 +32,10 @@ export interface Kind<Schema extends z.ZodType, P extends Plan, Result, FocusFie
 
 /** What a kind works with while it answers. */
 export interface QuestionContext<P extends Plan> {
-  timeframe(given: Partial<TimeframeFields>): Timeframe;
+  planner(frame: Frame): Planner;
   count(plan: P): Promise<Grouped<CountsOf<P>>>;
-  /** `behind` is the query whose people they are. */
-  people(plan: PeoplePlan, behind: { kind: string; filters: PropertyFilter[] }): Promise<PeopleResult>;
+  /** `behind` is the query whose people they are, if there is one. */
+  people(plan: PeoplePlan, behind?: { kind: string; filters: Filter[] }): Promise<PeopleResult>;
   /** What counting has found so far, such as misspelt names. */
   readonly warnings: readonly Warning[];
 }
@@ -45,6 +45,8 @@ export type Answered<Query, Result> = Result & {
   readonly query: Query & TimeframeFields;
   /** With a lake: the answer has everything that was stored before this ISO instant. */
   readonly asOf?: string;
+  /** The project's `leaveOut` in words, if it was in force. */
+  readonly leftOut?: readonly string[];
   readonly warnings: readonly Warning[];
   readonly stats: {
     readonly elapsedMs: number;
@@ -60,6 +62,8 @@ export interface SelectorUse<Counts = unknown> {
   readonly path: string;
   /** The question's own object, without the common filters. */
   readonly selector: SelectorQuery;
+  /** Set if it is what the question measures about people who have entered, such as a funnel's later step. */
+  readonly isOutcome?: boolean;
   /** The dimensions without which an event counts for nothing. */
   readonly keys?: readonly Dimension[];
   /** The dimension whose numbers are added up. */
@@ -82,7 +86,7 @@ export interface PeopleListing<Query, P extends Plan, Fields extends z.ZodRawSha
   plan(
     query: Query,
     fields: z.output<z.ZodObject<Fields>> & { readonly group?: unknown },
-    timeframe: Timeframe,
+    planner: Planner,
   ): { plan: P; focus: FocusOf<P> };
 }
 

@@ -6,6 +6,20 @@ export const QUESTION_LIMITS = {
   steps: 20,
   metrics: 26,
   filters: 100,
+  filterDepth: 8,
+  /** Filters of `did` and `among`. */
+  passes: 20,
+  definitionDepth: 16,
+  /** The parts of one selector's plan. */
+  planSize: 20_000,
+  ids: 10_000,
+  patternLength: 1_000,
+  /** The steps of a compiled pattern. */
+  patternSize: 2_000,
+  bins: 100,
+  labelLength: 200,
+  /** The writes that are folded to find what a property with increments or list operations was at each time. */
+  historySteps: 50_000_000,
   breakdownProperties: 5,
   groups: 10_000,
   buckets: 50_000,

@@ -1,6 +1,6 @@
 import { quoted } from "../model/text.ts";
-import { type Dimension, dimensionLabel } from "./expr/dimension.ts";
-import { type SelectorQuery, selectorLabel } from "./expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "./expr/labels.ts";
+import type { Dimension, SelectorQuery } from "./expr/schema.ts";
 import type { Warning } from "./warning.ts";
 
 /** A sum or a formula, and the part of the result that it fills. */

@@ -5,7 +5,12 @@ import { QUESTION_LIMITS } from "./limits.ts";
 // A list of people, in pages. A question and a search give the same.
 
 export const pageFields = {
-  limit: z.int().min(1).max(QUESTION_LIMITS.peoplePerPage).default(100).describe("How many people to list."),
+  limit: z
+    .int()
+    .min(0)
+    .max(QUESTION_LIMITS.peoplePerPage)
+    .default(100)
+    .describe("How many people to list. With 0, it only counts them."),
   cursor: z
     .string()
     .regex(/^[0-9a-f]{16}$/, "expected the cursor of an earlier answer.")

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DEFAULT_REGISTERS, REGISTER_COUNTS } from "../sketch/hyperloglog.ts";
-import { type Dimension, dimensionLabel, dimensionSchema } from "./expr/dimension.ts";
-import { selectorFields } from "./expr/selector.ts";
+import { dimensionLabel } from "./expr/labels.ts";
+import { type StoredProperty, selectorFields, storedPropertySchema } from "./expr/schema.ts";
 import { timeframeFields } from "./timeframe.ts";
 
 const MAX_DIMENSIONS = 10;
@@ -9,15 +9,15 @@ const MAX_DIMENSIONS = 10;
 /** As plain text these are not properties. A property of such a name is `{ property: "week" }`. */
 export const BUILT_IN_DIMENSIONS = ["day", "week", "month", "event"] as const;
 
-export type RegisterDimension = (typeof BUILT_IN_DIMENSIONS)[number] | Dimension;
+export type RegisterDimension = (typeof BUILT_IN_DIMENSIONS)[number] | StoredProperty;
 
 export const registerCountSchema = z.literal(REGISTER_COUNTS).default(DEFAULT_REGISTERS).describe("A sketch's size.");
 
 export const registersRequestSchema = z.strictObject({
   out: z.string().min(1).describe("A path that ends in `.csv` or `.parquet`."),
-  of: dimensionSchema.optional().describe("The property whose different values are counted. Left out: people."),
+  of: storedPropertySchema.optional().describe("The property whose different values are counted. Left out: people."),
   by: z
-    .array(z.union([z.enum(BUILT_IN_DIMENSIONS), dimensionSchema]))
+    .array(z.union([z.enum(BUILT_IN_DIMENSIONS), storedPropertySchema]))
     .overwrite((list) => [...new Map(list.map((dimension) => [JSON.stringify(dimension), dimension])).values()])
     .max(MAX_DIMENSIONS)
     .default([])

@@ -8,27 +8,34 @@ import {
   type Range,
   readInstant,
   type Unit,
+  WEEK_START_NAMES,
+  type WeekStart,
 } from "../model/calendar.ts";
-import { DURATION } from "../model/duration.ts";
+import { DAY_MS, DURATION, durationMs } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import { QUESTION_LIMITS, refuseOver } from "./limits.ts";
 
-const date = z.iso.date("expected a date such as 2026-03-01.");
-
+export const dateSchema = z.iso.date("expected a date such as 2026-03-01.");
+export const lastSchema = z.string().regex(/^[1-9]\d{0,3}[dw]$/, "expected whole days or weeks, such as 30d or 4w.");
+export const weekStartSchema = z.enum(WEEK_START_NAMES);
 export const timezoneSchema = z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Paris.");
 export const durationSchema = z.string().regex(DURATION, "expected a duration such as 30s, 15m, 2h, 7d or 2w.");
 export const instantSchema = z
   .string()
   .refine((text) => !Number.isNaN(readInstant(text)), "expected an instant such as 2026-03-01T12:00:00Z.");
-export const intervalSchema = z.enum(["hour", "day", "week", "month"]);
+export const intervalSchema = z.enum(["hour", "day", "week", "month", "quarter", "year"]);
 
 export const timeframeFields = {
-  from: date.optional().describe("The first day. Default: that of the project's first event."),
-  to: date.optional().describe("The last day, which is included. Default: that of the project's last event."),
+  from: dateSchema.optional().describe("The first day. Default: that of the project's first event."),
+  to: dateSchema.optional().describe("The last day, which is included. Default: that of the project's last event."),
+  last: lastSchema
+    .optional()
+    .describe("In place of `from` and `to`: so many calendar days up to `now`, such as `30d`."),
   timezone: timezoneSchema.optional().describe("The zone of the calendar, by its IANA name. Default: the project's."),
   now: instantSchema
     .optional()
     .describe("Decides what is unfinished. Default: the present, or the end of the last event's day if earlier."),
+  weekStart: weekStartSchema.optional().describe("The first day of a week. Default: the project's."),
 };
 
 export interface TimeframeFields {
@@ -36,17 +43,23 @@ export interface TimeframeFields {
   readonly to: string;
   readonly timezone: string;
   readonly now: string;
+  readonly weekStart: WeekStart;
+  /** It has become `from` and `to`, and this clears it from the query in an answer. */
+  readonly last: undefined;
 }
+
+export type GivenTimeframe = Partial<Omit<TimeframeFields, "last">> & { readonly last?: string };
 
 /** What a question's defaults come from. */
 export interface TimeframeDefaults {
   readonly timezone: string;
+  readonly weekStart?: WeekStart;
   readonly clockMs: number;
   /** The times of the project's first and last events; `null` when it has none. */
   readonly span: readonly [first: number, last: number] | null;
 }
 
-const UNIT_DAYS = { hour: 1 / 24, day: 1, week: 7, month: 30.4 };
+const UNIT_DAYS = { hour: 1 / 24, day: 1, week: 7, month: 30.4, quarter: 91, year: 365 };
 
 /** A question's dates, zone and `now`, with the defaults filled in. */
 export class Timeframe {
@@ -55,21 +68,32 @@ export class Timeframe {
   readonly range: Range;
   readonly nowMs: number;
 
-  constructor(given: Partial<TimeframeFields>, { timezone: projectZone, clockMs, span }: TimeframeDefaults) {
-    const timezone = given.timezone ?? projectZone;
-    const calendar = new Calendar(timezone);
+  constructor(given: GivenTimeframe, defaults: TimeframeDefaults) {
+    const { clockMs, span } = defaults;
+    const { timezone = defaults.timezone, weekStart = defaults.weekStart ?? "monday" } = given;
+    const calendar = new Calendar(timezone, weekStart);
     const [firstDay, lastDay] = (span ?? [clockMs, clockMs]).map((time) => calendar.dateOf(time));
-    const from = given.from ?? [firstDay, given.to ?? firstDay].sort()[0];
-    const to = given.to ?? [from, lastDay].sort()[1];
-    if (from > to) throw new FootfallError("invalid_field", `from (${from}) is after to (${to}).`, { path: "from" });
-
     this.calendar = calendar;
-    this.range = { start: calendar.startOf(from), end: calendar.startOf(addDays(to, 1)) };
     this.nowMs =
       given.now === undefined
         ? Math.min(clockMs, calendar.startOf(addDays(lastDay, 1)))
         : readInstant(given.now, timezone);
-    this.fields = { from, to, timezone, now: new Date(this.nowMs).toISOString() };
+
+    if (given.last && (given.from ?? given.to))
+      throw new FootfallError("invalid_field", "Give last, or from and to, not both.", { path: "last" });
+    const dates = given.last ? this.lastDays(given.last) : given;
+    const from = dates.from ?? [firstDay, dates.to ?? firstDay].sort()[0];
+    const to = dates.to ?? [from, lastDay].sort()[1];
+    if (from > to) throw new FootfallError("invalid_field", `from (${from}) is after to (${to}).`, { path: "from" });
+    this.range = { start: calendar.startOf(from), end: calendar.startOf(addDays(to, 1)) };
+    const now = new Date(this.nowMs).toISOString();
+    this.fields = { from, to, timezone, now, weekStart, last: undefined };
+  }
+
+  /** They end with the day that the instant before `now` is in. */
+  lastDays(last: string): { from: string; to: string } {
+    const to = this.calendar.dateOf(this.nowMs - 1);
+    return { from: addDays(to, 1 - durationMs(last) / DAY_MS), to };
   }
 
   /** The whole periods that touch the range, and `extra` more. */

@@ -1,5 +1,4 @@
-import type { PropertyFilter } from "./expr/filter.ts";
-import type { SelectorQuery } from "./expr/selector.ts";
+import type { Filter, SelectorQuery } from "./expr/schema.ts";
 
 export interface Warning {
   readonly code: string;
@@ -21,10 +20,7 @@ export function selectorAt(query: object, path: string): SelectorQuery {
 }
 
 /** A copy of the question in which only those selectors have the filter. */
-export function withFilterMoved<Query extends { filters: PropertyFilter[] }>(
-  query: Query,
-  { filter, to }: FilterMove,
-): Query {
+export function withFilterMoved<Query extends { filters: Filter[] }>(query: Query, { filter, to }: FilterMove): Query {
   // Through JSON, since one object can stand in two places, as a retention's start does for its return.
   const moved: Query = JSON.parse(JSON.stringify(query));
   const taken = moved.filters.splice(filter, 1);

@@ -6,7 +6,7 @@ import { KINDS } from "../../src/query/kinds/registry.ts";
 /** The flags that a command turns into another field, or that only change what it prints. */
 const READ_BY_COMMAND = {
   retention: ["sum", "countReturns", "counts"],
-  trend: ["measure", "property", "formula"],
+  trend: ["measure", "property", "p", "formula"],
   campaign: ["model", "window", "viewWindow"],
 };
 

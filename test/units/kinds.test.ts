@@ -1,12 +1,10 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { questionSchema } from "../../src/query/ask.ts";
-import { dimensionSchema } from "../../src/query/expr/dimension.ts";
-import { filterSchema } from "../../src/query/expr/filter.ts";
-import { selectorSchema } from "../../src/query/expr/selector.ts";
-import { nodesIn, rewrite } from "../../src/query/expr/walk.ts";
+import { dimensionSchema, filterSchema, selectorSchema } from "../../src/query/expr/schema.ts";
 import { FOCUS_FIELDS } from "../../src/query/kinds/people/schema.ts";
 import { KINDS } from "../../src/query/kinds/registry.ts";
+import { nodesIn, rewrite } from "../../src/query/rewrite.ts";
 import { selectorAt } from "../../src/query/warning.ts";
 
 // Every event is named e…, and every property p…, so the JSON says what a walk must find.

@@ -67,7 +67,11 @@ function addProjectCommands(projects: Command): void {
   const render = (all: readonly ProjectInfo[]): string[] =>
     table([
       ["project", "time zone"],
-      ...all.map(({ name, timezone, isDemo }) => [name, timezone, isDemo ? "demo: generated shop traffic" : ""]),
+      ...all.map(({ name, timezone, weekStart, isDemo }) => [
+        name,
+        weekStart ? `${timezone}, weeks from ${weekStart}` : timezone,
+        isDemo ? "demo: generated shop traffic" : "",
+      ]),
     ]);
   const nameAndZone = ([name]: [string], { timezone }: { timezone: string }) => ({ name, timezone });
   projects
@@ -81,9 +85,16 @@ function addProjectCommands(projects: Command): void {
     .action(callAndPrint("addProject", nameAndZone, render));
   projects
     .command("set <name>")
-    .description("change a project's time zone")
-    .requiredOption("--timezone <zone>", "the zone of its calendar")
-    .action(callAndPrint("setTimezone", nameAndZone, render));
+    .description("change a project's time zone, or the day that its weeks start on")
+    .option("--timezone <zone>", "the zone of its calendar")
+    .option("--week-start <monday|saturday|sunday>", "the first day of its weeks")
+    .action(
+      callAndPrint(
+        "setProject",
+        ([name]: [string], { timezone, weekStart }: Partial<ProjectInfo>) => ({ name, timezone, weekStart }),
+        render,
+      ),
+    );
   projects
     .command("remove <name>")
     .description("show what a project holds, and with --yes delete it all for good")

@@ -2,12 +2,13 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type RegistersExport, warehouseSql } from "../../library/registers.ts";
 import { counted, quoted } from "../../model/text.ts";
-import type { Dimension } from "../../query/expr/dimension.ts";
+import type { StoredProperty } from "../../query/expr/schema.ts";
 import { BUILT_IN_DIMENSIONS, type RegisterDimension, type RegistersRequest } from "../../query/registers.ts";
 import { DIALECT_NAMES, type DialectName } from "../../sketch/dialects.ts";
 import { type Common, withOperations } from "../client.ts";
 import { commonOf, printResult, usageError } from "../command.ts";
-import { parseCount, parseNames, parseProperty, parseSelector } from "../shorthand.ts";
+import { parseSelector, parseStoredProperty } from "../expressions.ts";
+import { parseCount, parseNames } from "../shorthand.ts";
 
 interface Options extends Pick<RegistersRequest, "from" | "to" | "timezone" | "registers"> {
   readonly of?: string;
@@ -103,6 +104,8 @@ function parseDimension(text: string): RegisterDimension {
   return BUILT_IN_DIMENSIONS.find((name) => name === text) ?? parseScoped(text);
 }
 
-function parseScoped(text: string): Dimension {
-  return text.startsWith("event:") ? { property: text.slice("event:".length), scope: "event" } : parseProperty(text);
+function parseScoped(text: string): StoredProperty {
+  return text.startsWith("event:")
+    ? { property: text.slice("event:".length), scope: "event" }
+    : parseStoredProperty(text);
 }

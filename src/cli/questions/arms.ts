@@ -5,7 +5,8 @@ import type { ExperimentFigures } from "../../query/kinds/experiment/present.ts"
 import { type ExperimentMetric, isRate, type TestQuery } from "../../query/kinds/experiment/schema.ts";
 import type { ArmValue } from "../../query/kinds/experiment/tally.ts";
 import type { Interval } from "../../stats/verdicts.ts";
-import { METRIC_SYNTAX, parseProperty, parseSelector, parseWeights } from "../shorthand.ts";
+import { parseProperty, parseSelector } from "../expressions.ts";
+import { METRIC_SYNTAX, parseWeights } from "../shorthand.ts";
 import { number, percent } from "../table.ts";
 import { withBreakdownOptions } from "./options.ts";
 
@@ -17,7 +18,7 @@ export function withTestOptions(command: Command): Command {
     .option("--variant <property>", "its property that names the arm (default: variant)", parseProperty)
     .option("--window <duration>", "how long a metric counts after the exposure (default: 14d)")
     .option("--weights <arm=share,...>", "the intended split, such as a=90,b=10", parseWeights)
-    .option("--interval <hour|day|week|month>", "also show the result as people were added")
+    .option("--interval <hour|day|week|month|quarter|year>", "also show the result as people were added")
     .addHelpText("after", METRIC_SYNTAX);
 }
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { dimensionLabel } from "../../query/expr/dimension.ts";
+import { dimensionLabel } from "../../query/expr/labels.ts";
 import { keyLabels } from "../../query/groups.ts";
 import type { CampaignAnswer, CampaignFigures } from "../../query/kinds/campaign/present.ts";
 import {
@@ -9,7 +9,8 @@ import {
   campaignSchema,
 } from "../../query/kinds/campaign/schema.ts";
 import { action } from "../command.ts";
-import { each, parseCount, parseProperties, parseProperty, parseSelector } from "../shorthand.ts";
+import { parseProperties, parseProperty, parseSelector } from "../expressions.ts";
+import { each, parseCount } from "../shorthand.ts";
 import { number, percent, TWO_DECIMALS, table } from "../table.ts";
 import { heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withQuestionOptions } from "./options.ts";
@@ -36,7 +37,7 @@ export function addCampaignCommand(program: Command): void {
     .option("--sort <column>", "such as revenue or roi (default: impressions, or without those clicks)")
     .option("--ascending", "the least first")
     .option("--limit <n>", "how many rows to show (default: 100)", parseCount)
-    .option("--interval <hour|day|week|month>", "also show each period")
+    .option("--interval <hour|day|week|month|quarter|year>", "also show each period")
     .action(
       action<[], QuestionOptions>((call, _, options) => {
         const { model, window, viewWindow, sort = options.impression ? undefined : "clicks" } = options;

@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { dimensionLabel } from "../../query/expr/dimension.ts";
-import { type SelectorQuery, selectorLabel } from "../../query/expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../query/expr/labels.ts";
+import type { SelectorQuery } from "../../query/expr/schema.ts";
 import type { FunnelAnswer, FunnelStep } from "../../query/kinds/funnel/present.ts";
 import { funnelSchema, groupsOverlap } from "../../query/kinds/funnel/schema.ts";
 import { action } from "../command.ts";
-import { each, parseProperties, parseSelector } from "../shorthand.ts";
+import { parseProperties, parseSelector } from "../expressions.ts";
+import { each } from "../shorthand.ts";
 import { bar, elapsed, number, percent, table } from "../table.ts";
 import { groupName, heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withBreakdownOptions } from "./options.ts";
@@ -26,7 +27,7 @@ export function addFunnelCommand(program: Command): void {
       "--breakdown-by <firstEntry|eachEntry>",
       "with --by: group a person by their first step-1 event, or by each (default: firstEntry, but eachEntry for a held property)",
     )
-    .option("--interval <hour|day|week|month>", "also show the funnel for each period")
+    .option("--interval <hour|day|week|month|quarter|year>", "also show the funnel for each period")
     .action(
       action<[SelectorQuery[]], QuestionOptions>((call, [steps], options) =>
         askAndPrint(call, funnelSchema, { steps }, options, renderFunnel),

@@ -1,30 +1,31 @@
 import type { Command } from "commander";
 import type * as z from "zod";
 import { type Answer, rowsOf } from "../../query/ask.ts";
-import type { Dimension } from "../../query/expr/dimension.ts";
-import type { PropertyFilter } from "../../query/expr/filter.ts";
+import type { Dimension, Filter } from "../../query/expr/schema.ts";
+import type { PeopleAnswer } from "../../query/kinds/people/kind.ts";
+import { QUESTION_LIMITS } from "../../query/limits.ts";
 import type { Call, Common } from "../client.ts";
 import { printResult } from "../command.ts";
-import { each, parseCount, parseFilter, parseProperties } from "../shorthand.ts";
+import { EXPRESSION_SYNTAX, parseFilter, parseProperties } from "../expressions.ts";
+import { each, parseCount } from "../shorthand.ts";
+import type { Terminal } from "../terminal.ts";
 
 // What the commands that spell a question with flags have in common.
 
-export type QuestionOptions = Record<string, unknown> & { where?: PropertyFilter[]; by?: Dimension[]; csv?: boolean };
-
-const SYNTAX = `
-An event is a name, 'view|search' for either, or '*' for any. Filters may follow it: 'purchase[price>=20]'.
-A filter is NAME=VALUE, NAME=A|B, NAME!=VALUE, NAME~PART, a comparison with < <= > >=, NAME=* (set) or NAME= (not set).
-A person's property is person:NAME.`;
+export type QuestionOptions = Record<string, unknown> & { where?: Filter[]; by?: Dimension[]; csv?: boolean };
 
 export function withQuestionOptions(command: Command): Command {
   return command
     .option("--from <date>", "the first day (default: of the first event)")
     .option("--to <date>", "the last day (default: of the last event)")
+    .option("--last <days>", "in place of those: so many days up to now, such as 30d")
     .option("--timezone <zone>", "the zone of the calendar (default: the project's)")
     .option("--now <instant>", "the time that decides what is pending or unfinished")
+    .option("--week-start <monday|saturday|sunday>", "the first day of a week (default: the project's)")
+    .option("--everyone", "also count what the project's definitions leave out")
     .option("--where <filter>", "a filter on every event, such as 'country=DE'; may be repeated", each(parseFilter))
     .option("--csv", "print the answer as CSV")
-    .addHelpText("after", SYNTAX);
+    .addHelpText("after", EXPRESSION_SYNTAX);
 }
 
 export function withBreakdownOptions(command: Command): Command {
@@ -43,10 +44,30 @@ export async function askAndPrint<A extends Answer>(
 ): Promise<void> {
   const { terminal } = options;
   const flags = Object.entries({ ...options, kind: shape.kind.value, filters: options.where, breakdown: options.by });
-  const question = { ...Object.fromEntries(flags.filter(([name]) => Object.hasOwn(shape, name))), ...others };
-  const answer = (await call("query", question)) as A;
+  const question: Record<string, unknown> = {
+    ...Object.fromEntries(flags.filter(([name]) => Object.hasOwn(shape, name))),
+    ...others,
+  };
+  const listsAll = question.kind === "people" && options.csv && options.limit === undefined;
+  const answer = (await (listsAll ? allPeople(call, question) : call("query", question))) as A;
   if (options.csv) terminal.printCsv(rowsOf(answer));
   else printResult(options, answer, render);
-  if (answer.asOf) terminal.say(`As of ${answer.asOf}.`);
-  terminal.warn(answer.warnings);
+  sayNotes(terminal, answer);
+}
+
+export function sayNotes(terminal: Terminal, { asOf, leftOut, warnings }: Answer): void {
+  if (asOf) terminal.say(`As of ${asOf}.`);
+  if (leftOut) terminal.say(`Left out: ${leftOut.join("; ")}.`);
+  terminal.warn(warnings);
+}
+
+export async function allPeople(call: Call, question: object): Promise<PeopleAnswer> {
+  const pages = [
+    (await call("query", { ...question, limit: QUESTION_LIMITS.peoplePerPage, cursor: null })) as PeopleAnswer,
+  ];
+  // Later pages repeat the resolved question, so that its range and `now` stay put.
+  for (let { cursor } = pages[0]; cursor !== null; { cursor } = pages[pages.length - 1]) {
+    pages.push((await call("query", { ...pages[0].query, cursor })) as PeopleAnswer);
+  }
+  return { ...pages[0], people: pages.flatMap(({ people }) => people) };
 }

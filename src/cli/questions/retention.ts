@@ -1,10 +1,11 @@
 import type { Command } from "commander";
-import { dimensionLabel } from "../../query/expr/dimension.ts";
-import { type SelectorQuery, selectorLabel } from "../../query/expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../query/expr/labels.ts";
+import type { SelectorQuery } from "../../query/expr/schema.ts";
 import type { Cohort, RetentionAnswer } from "../../query/kinds/retention/present.ts";
 import { retentionSchema } from "../../query/kinds/retention/schema.ts";
 import { action } from "../command.ts";
-import { parseCount, parseProperty, parseSelector } from "../shorthand.ts";
+import { parseProperty, parseSelector } from "../expressions.ts";
+import { parseCount } from "../shorthand.ts";
 import { number, percent, table } from "../table.ts";
 import { groupName, heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withBreakdownOptions } from "./options.ts";

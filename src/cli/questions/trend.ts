@@ -1,28 +1,37 @@
 import type { Command } from "commander";
-import type { SelectorQuery } from "../../query/expr/selector.ts";
 import { metricLetter } from "../../query/kinds/trend/formula.ts";
 import type { Series } from "../../query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../query/kinds/trend/present.ts";
-import { metricLabel, trendSchema } from "../../query/kinds/trend/schema.ts";
+import { formulaLabel, metricLabel, trendSchema, windowOf } from "../../query/kinds/trend/schema.ts";
 import { action } from "../command.ts";
-import { each, parseCount, parseProperty, parseSelector } from "../shorthand.ts";
+import { parseProperty } from "../expressions.ts";
+import { each, parseCount, parseFormula, parseNumber, parseTrendMetric, TREND_SYNTAX } from "../shorthand.ts";
 import { bar, number, table } from "../table.ts";
 import { groupName, heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withBreakdownOptions } from "./options.ts";
 
 export function addTrendCommand(program: Command): void {
   withBreakdownOptions(program.command("trend").description("count events or people over time"))
-    .argument("[events...]", "the event of each metric (default: any)", each(parseSelector))
-    .option("--measure <count|people|perPerson|distinct|sum|mean>", "what to measure (default: count)")
-    .option("--property <property>", "the property for distinct, sum and mean", parseProperty)
-    .option("--interval <hour|day|week|month>", "the length of a bucket (default: day)")
+    .argument("[events...]", "the event of each metric (default: any)", each(parseTrendMetric))
+    .option(
+      "--measure <measure>",
+      "count, people or perPerson; or of a property distinct, sum, mean, min, max, median or percentile (default: count)",
+    )
+    .option("--property <property>", "the property to measure", parseProperty)
+    .option("--p <0-100>", "which percentile", parseNumber)
+    .option("--interval <hour|day|week|month|quarter|year>", "the length of a bucket (default: day)")
     .option("--rolling <days>", "let each day's value cover this many days", parseCount)
+    .option("--cumulative", "let each value cover the range up to the end of its bucket")
     .option("--approximate", "let people and distinct values be estimates, where a rollup has sketches")
-    .option("--formula <formula>", "arithmetic on the metrics A, B, ..., such as 'B / A'", each(String))
+    .option("--formula <formula>", "arithmetic on the metrics A, B, ..., such as 'B / A'", each(parseFormula))
+    .addHelpText("after", TREND_SYNTAX)
     .action(
-      action<[SelectorQuery[]], QuestionOptions>((call, [events], options) => {
-        const { measure, property, formula: formulas } = options;
-        const metrics = (events.length > 0 ? events : [{}]).map((selector) => ({ ...selector, measure, property }));
+      action<[object[]], QuestionOptions>((call, [events], options) => {
+        const { measure, property, p, formula: formulas } = options;
+        const metrics = (events.length > 0 ? events : [{}]).map((own) => ({
+          ...(!("measure" in own) && { measure, property, p }),
+          ...own,
+        }));
         return askAndPrint(call, trendSchema, { metrics, formulas }, options, renderTrend);
       }),
     );
@@ -34,14 +43,17 @@ function renderTrend(answer: TrendAnswer): string[] {
   const { query, buckets, groups } = answer;
   const partial = new Set(answer.partial);
   const letter = (i: number): string => (query.formulas.length > 0 ? `${metricLetter(i)}. ` : "");
-  const titles = [...query.metrics.map((metric, i) => letter(i) + metricLabel(metric)), ...query.formulas];
+  const titles = [
+    ...query.metrics.map((metric, i) => letter(i) + metricLabel(metric)),
+    ...query.formulas.map(formulaLabel),
+  ];
   const seriesOf = ({ metrics, formulas }: Pick<TrendAnswer, "metrics" | "formulas">): Series[] => [
     ...metrics,
     ...formulas,
   ];
 
   // A rolling value reaches back before the first date, and the total does not.
-  const totalLabel = query.rolling ? "these dates only" : "total";
+  const totalLabel = query.metrics.some((metric) => windowOf(metric, query).rolling > 1) ? "these dates only" : "total";
 
   /** The bars show the first column. */
   const section = (columns: readonly Column[], hasBars: boolean): string[] => {
@@ -74,7 +86,10 @@ function renderTrend(answer: TrendAnswer): string[] {
         true,
       );
   return [
-    ...heading(query.rolling ? `Trend, each value over ${query.rolling} days` : "Trend", query),
+    ...heading(
+      query.rolling ? `Trend, each value over ${query.rolling} days` : `Trend${query.cumulative ? ", cumulative" : ""}`,
+      query,
+    ),
     ...tables,
     ...(partial.size > 0 ? ["", `* not a whole ${query.interval}`] : []),
   ];

@@ -16,7 +16,8 @@ import { COMPUTED_FOLDER } from "./index/folder.ts";
 import { Indexes } from "./index/indexes.ts";
 import { joinNeeds, type Lease, type Needs } from "./index/lease.ts";
 import type { IndexSettings } from "./index/person-index.ts";
-import { IndexReader, NotIndexed } from "./index-reader.ts";
+import { IndexReader } from "./index-reader.ts";
+import { NotIndexed } from "./jobs.ts";
 import { CatalogFollower } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
@@ -34,6 +35,7 @@ export class EmbeddedEngine implements ProjectEngine {
   readonly #workers: WorkerPool;
   readonly #indexes: Indexes;
   readonly #computed: ComputedValues;
+  readonly #usedIds: Catalog["usedIds"];
 
   private constructor(
     catalog: Catalog,
@@ -52,6 +54,7 @@ export class EmbeddedEngine implements ProjectEngine {
     this.#views = views;
     this.#workers = workers;
     this.#indexes = indexes;
+    this.#usedIds = catalog.usedIds;
     this.#computed = new ComputedValues(join(path, COMPUTED_FOLDER), context);
     this.index = {
       status: () => ({
@@ -76,7 +79,13 @@ export class EmbeddedEngine implements ProjectEngine {
     const { signal } = settings;
     const stop = new Int32Array(new SharedArrayBuffer(4));
     const raiseStop = (): void => void Atomics.store(stop, 0, 1);
-    const parts = { views: this.#views, workers: this.#workers, rollups: this.rollups, computed: this.#computed };
+    const parts = {
+      views: this.#views,
+      workers: this.#workers,
+      rollups: this.rollups,
+      computed: this.#computed,
+      usedIds: this.#usedIds,
+    };
     signal?.throwIfAborted();
     signal?.addEventListener("abort", raiseStop);
     this.#workers.start();
@@ -84,7 +93,7 @@ export class EmbeddedEngine implements ProjectEngine {
       return await this.#withLease(async (lease) => {
         const reader = new IndexReader(parts, lease, settings, stop);
         const result = await work(reader);
-        if (reader.notWaitedFor) this.#buildForNext(reader.notWaitedFor);
+        if (reader.jobs.notWaitedFor) this.#buildForNext(reader.jobs.notWaitedFor);
         return result;
       }, signal);
     } catch (error) {

@@ -1,55 +1,39 @@
-import { FootfallError } from "../../model/errors.ts";
-import type { CountsOf, PeoplePlan, Plan, Reader, ReadSettings } from "../../query/engine.ts";
-import type { Dimension, Scope } from "../../query/expr/dimension.ts";
-import { isRangeOp, testsIn } from "../../query/expr/filter.ts";
+import type { PeoplePlan, Reader, ReadSettings } from "../../query/engine.ts";
+import { foldCondition, leavesOf, passesWithNoEvents } from "../../query/expr/conditions.ts";
+import type { Among, Condition, CountsOf, Ids, Plan } from "../../query/expr/plan.ts";
+import type { Scope, StoredProperty } from "../../query/expr/schema.ts";
 import type { Grouped } from "../../query/groups.ts";
 import { isTrendPlan } from "../../query/kinds/trend/plan.ts";
 import type { PeopleResult } from "../../query/people.ts";
-import { unlessAborted } from "../../query/time-limit.ts";
-import { PROFILE_WRITES } from "../../store/catalog/event-rows.ts";
 import type { Snapshot } from "../../store/catalog/snapshot.ts";
+import type { UsedIds } from "../../store/catalog/used-ids.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { kernelFor } from "../kernels/registry.ts";
+import { NOBODY } from "../kernels/timelines.ts";
+import { findListedIds } from "../readers/listed-ids.ts";
 import { readPeople } from "../readers/people.ts";
 import { listPropertyNames, readColumnNames, readPropertyNames, WORD_KINDS } from "../readers/stored-names.ts";
 import type { ViewSource } from "../readers/view.ts";
-import { operatedNames } from "../readers/write-fold.ts";
 import type { Rollups } from "../rollups/rollups.ts";
 import { SqlCounter } from "../sql/counter.ts";
+import { gather } from "./blocks/rows.ts";
 import type { ComputedValues } from "./index/computed-values.ts";
-import { joinNeeds, type Lease, type Needs } from "./index/lease.ts";
-import type { SourceName } from "./index/sources.ts";
-import {
-  type Contents,
-  codesOf,
-  contentsOf,
-  fieldKey,
-  type IndexSnapshot,
-  type Job,
-  type ValuesBySlot,
-} from "./scan/job.ts";
+import type { Lease } from "./index/lease.ts";
+import { Jobs } from "./jobs.ts";
+import type { Job } from "./scan/job.ts";
 import { NEEDS_SQL } from "./scan/key-space.ts";
-import { snapshotTables } from "./snapshot-tables.ts";
+import { snapshotFacts } from "./snapshot-facts.ts";
 import type { ShownGroups } from "./tasks.ts";
 import type { View } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
-
-/** Thrown where a plan reads what its lease lacks. */
-export class NotIndexed extends Error {
-  readonly needs: Needs;
-
-  constructor(needs: Needs) {
-    super("The index lacks what the question reads.");
-    this.needs = needs;
-  }
-}
 
 interface EngineParts {
   readonly views: ViewSource;
   readonly workers: WorkerPool;
   readonly rollups: Rollups;
   readonly computed: ComputedValues;
+  readonly usedIds: UsedIds;
 }
 
 /** Answers plans from one lease of the index. The main thread only hands out the work. */
@@ -57,10 +41,8 @@ export class IndexReader implements Reader {
   readonly eventNames: readonly string[];
   readonly span: readonly [number, number] | null;
   ranAsSql = false;
-  /** What the index lacked, where SQL was quicker than building it. */
-  notWaitedFor: Needs | undefined;
+  readonly jobs: Jobs;
   readonly #parts: EngineParts;
-  readonly #lease: Lease;
   readonly #view: View;
   readonly #workers: WorkerPool;
   readonly #settings: ReadSettings;
@@ -71,14 +53,19 @@ export class IndexReader implements Reader {
     this.eventNames = lease.view.eventNames;
     this.span = lease.view.span;
     this.#parts = parts;
-    this.#lease = lease;
     this.#view = lease.view;
     this.#workers = parts.workers;
     this.#settings = settings;
     this.#stop = stop;
+    this.jobs = new Jobs({
+      ...{ lease, computed: parts.computed, signal: settings.signal },
+      read: (work) => this.#read(work),
+      lookUp: (property) => this.#lookUp(property),
+      slotsOf: (membership) => this.#slotsOf(membership),
+    });
   }
 
-  async hasProperty(ref: Dimension): Promise<boolean> {
+  async hasProperty(ref: StoredProperty): Promise<boolean> {
     return (await this.#lookUp(ref)) !== undefined;
   }
 
@@ -100,7 +87,7 @@ export class IndexReader implements Reader {
   }
 
   people(plan: PeoplePlan): Promise<PeopleResult> {
-    return this.#orInSql(this.#peopleInIndex(plan), (counter) => counter.people(plan));
+    return this.#orInSql(this.#peopleInIndex(plan), (counter) => counter.people(plan), plan.who.type !== "among");
   }
 
   mostGroups(plan: Plan): Promise<number> {
@@ -109,10 +96,13 @@ export class IndexReader implements Reader {
   }
 
   /** SQL is far slower, but it needs no index, and streams the texts that one would have to hold. */
-  #orInSql<T>(fromIndex: Promise<T>, inSql: (counter: SqlCounter) => Promise<T>): Promise<T> {
+  #orInSql<T>(fromIndex: Promise<T>, inSql: (counter: SqlCounter) => Promise<T>, needsUse = false): Promise<T> {
     const answer = async (snapshot: Snapshot): Promise<T> => {
       this.ranAsSql = true;
-      return inSql(new SqlCounter(await snapshotTables(snapshot, this.#view), (query) => snapshot.db.rows(query)));
+      const inUse = needsUse ? await this.#parts.usedIds.read(snapshot) : undefined;
+      return inSql(
+        new SqlCounter(await snapshotFacts(snapshot, this.#view, inUse), (query) => snapshot.db.rows(query)),
+      );
     };
     return fromIndex.catch((error) =>
       error.code === NEEDS_SQL
@@ -134,18 +124,31 @@ export class IndexReader implements Reader {
     return counts as Grouped<CountsOf<P>>;
   }
 
-  async #peopleInIndex({ of, focus, group, page }: PeoplePlan): Promise<PeopleResult> {
+  async #peopleInIndex({ who, page }: PeoplePlan): Promise<PeopleResult> {
+    const slots = await (who.type === "among" ? this.#slotsOf(who) : this.#slotsWho(who));
+    if (page.limit === 0) return { total: slots.length, people: [], cursor: null };
+    return this.#read((db) => readPeople(db, this.#view, gather(this.#view.roots, slots, slots), page));
+  }
+
+  async #slotsOf(membership: Among | Ids): Promise<Uint32Array> {
+    if (membership.type === "ids") {
+      const ids = await findListedIds((work) => this.#read(work), this.#view, membership.ids);
+      return Uint32Array.from(ids, (id) => this.#view.slots[id]);
+    }
+    const { of, focus, group } = membership;
     const job = await this.#prepare(of);
     const wanted =
       typeof group === "string" ? { isNot: group === "all" ? [] : await this.#largestGroups(job) } : { is: group };
-    const sought = { job, focus, group: wanted };
-    const shares = await this.#workers.runOnAll("findPeople", { ...sought, stop: this.#stop });
-    const rootOf = this.#view.roots;
-    const roots = Uint32Array.from(
-      shares.flatMap((slots) => [...slots]),
-      (slot) => rootOf[slot],
-    );
-    return this.#read((db) => readPeople(db, this.#view, roots, page));
+    return concatenated(await this.#workers.runOnAll("findPeople", { job, focus, group: wanted, stop: this.#stop }));
+  }
+
+  async #slotsWho(who: Condition): Promise<Uint32Array> {
+    const job = await this.jobs.prepare({ selections: [], breakdown: null, who });
+    const passing = concatenated((await this.#workers.runOnAll("findPassing", { job, stop: this.#stop })).flat());
+    if (!mayPassWithNoFacts(who)) return passing;
+    const [{ state, slots }, { views, usedIds }] = [this.#view, this.#parts];
+    const inUse = await views.readFor(state, (snapshot) => usedIds.read(snapshot), this.#settings.signal);
+    return passing.filter((id) => id !== NOBODY && slots[id] === id && inUse[id] === 1);
   }
 
   async #shownGroups(job: Job): Promise<ShownGroups> {
@@ -162,51 +165,11 @@ export class IndexReader implements Reader {
   }
 
   async #prepare(plan: Plan): Promise<Job> {
-    const known = new Set(this.eventNames);
-    const selections = kernelFor(plan)
-      .selections(plan)
-      .map((selection) => ({
-        ...selection,
-        selectors: selection.selectors.map(({ events, filter }) => ({
-          events: events?.filter((name) => known.has(name)) ?? null,
-          filter,
-        })),
-      }));
-    const listProperties: string[] = [];
-    for (const filter of selections.flatMap(({ selectors }) => selectors.flatMap(({ filter }) => testsIn(filter)))) {
-      if (isRangeOp(filter.op) && filter.scope === "event" && (await this.#lookUp(filter))?.hasLists)
-        listProperties.push(filter.property);
-    }
-    const reading = { plan, selections, listProperties };
-    const { events, personProperties } = contentsOf(reading);
-    const operated = await this.#view.names.computed(personProperties, () =>
-      this.#read((db) => operatedNames(db, PROFILE_WRITES.from)),
-    );
-    const written = personProperties.filter((property) => !operated.includes(property));
-    const writes = { names: written, fields: written.map((property) => codesOf({ property })) };
-    const needs = { events, ...(written.length > 0 && { writes }) };
-    const snapshots = {
-      events: await this.#snapshot("events", needs),
-      writes: needs.writes && (await this.#snapshot("writes", needs)),
-    };
-    const [computed, { signal }] = [new Map<string, ValuesBySlot>(), this.#settings];
-    for (const property of operated)
-      computed.set(property, await unlessAborted(this.#parts.computed.at(this.#view, property), signal));
-    return { ...reading, ...snapshots, computed };
+    const reading = { selections: kernelFor(plan).selections(plan), breakdown: plan.breakdown };
+    return { ...(await this.jobs.prepare(reading)), plan };
   }
 
-  async #snapshot(name: SourceName, needs: Needs): Promise<IndexSnapshot> {
-    const [{ pinned, refused }, contents] = [this.#lease, needs[name] as Contents];
-    if (contents.fields.some((field) => refused[name]?.has(fieldKey(field))))
-      throw new FootfallError(NEEDS_SQL, "A property's texts are too large to index.");
-    const snapshot = pinned[name]?.snapshotOf(contents);
-    if (snapshot) return snapshot;
-    if (name !== "events" || !(await this.#lease.isFarFrom(contents))) throw new NotIndexed(needs);
-    this.notWaitedFor = joinNeeds(this.notWaitedFor, needs);
-    throw new FootfallError(NEEDS_SQL, "The index has too many other events to add first.");
-  }
-
-  #lookUp(ref: Dimension): Promise<{ readonly hasLists: boolean } | undefined> {
+  #lookUp(ref: StoredProperty): Promise<{ readonly hasLists: boolean } | undefined> {
     return this.#view.names.property(ref, () =>
       this.#read(async (db) => (await readPropertyNames(db, WORD_KINDS[ref.scope], ref.property)).at(0)),
     );
@@ -215,4 +178,25 @@ export class IndexReader implements Reader {
   #read<T>(work: (db: Connection) => Promise<T>): Promise<T> {
     return this.#parts.views.readFor(this.#view.state, ({ db }) => work(db));
   }
+}
+
+function concatenated(shares: readonly ArrayLike<number>[]): Uint32Array {
+  const all = new Uint32Array(shares.reduce((sum, { length }) => sum + length, 0));
+  let end = 0;
+  for (const share of shares) {
+    all.set(share, end);
+    end += share.length;
+  }
+  return all;
+}
+
+/** Otherwise only people pass, and nothing has to be read to tell them from the other numbers. */
+function mayPassWithNoFacts(who: Condition): boolean {
+  if (leavesOf(who).some(({ type }) => type === "ids")) return true;
+  return foldCondition<boolean>(who, {
+    leaf: (leaf) => leaf.type === "somebody" || (leaf.type === "did" && passesWithNoEvents(leaf)),
+    all: (parts) => parts.every(Boolean),
+    any: (parts) => parts.some(Boolean),
+    not: (part) => !part,
+  });
 }

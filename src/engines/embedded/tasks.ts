@@ -1,5 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
-import type { Breakdown, Grouped, GroupKey } from "../../query/groups.ts";
+import type { Breakdown, GroupKey } from "../../query/expr/plan.ts";
+import type { Grouped } from "../../query/groups.ts";
 import { ALL, OTHER } from "../kernels/group-cells.ts";
 import { type Accumulator, largestKeys, type Ranking, type Tally } from "../kernels/kernel.ts";
 import { NumberList } from "../kernels/number-list.ts";
@@ -12,7 +13,7 @@ import { blockOf, type Columns, newColumn, rowCount } from "./blocks/rows.ts";
 import { isSound, writeSections } from "./blocks/section-file.ts";
 import { type Batch, type Piece, spillBatch } from "./blocks/spill.ts";
 import { type Fill, type Fold, fillBlock, foldBlock, markEntries, pagesOfPeople } from "./blocks/upkeep.ts";
-import type { Job } from "./scan/job.ts";
+import type { Job, ScanJob } from "./scan/job.ts";
 import type { WorkerState } from "./scan/lists.ts";
 import { Scan } from "./scan/scan.ts";
 import type { Steps } from "./time-slicer.ts";
@@ -102,6 +103,17 @@ export class Tasks {
   /** The slots of the people behind one number. */
   findPeople(pass: Pass & PeopleWanted): Steps<Float64Array> {
     return this.#gather(pass, (scan) => finder(pass.job, pass, scan));
+  }
+
+  /** A list for each block. */
+  *findPassing(pass: Stoppable & { job: ScanJob }): Steps<Uint32Array[]> {
+    const [scan, passing] = [new Scan(pass.job, this.#worker), [] as Uint32Array[]];
+    for (const block of this.#worker.ownBlocks) {
+      throwIfStopped(pass);
+      passing.push(scan.passingIn(block).slice());
+      yield;
+    }
+    return passing;
   }
 
   spillBatch({ path, offset, batch }: { path: string; offset: number; batch: Batch }): Piece[] {

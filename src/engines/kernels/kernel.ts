@@ -1,7 +1,4 @@
-import type { CountsOf, FocusOf, Plan } from "../../query/engine.ts";
-import type { Dimension } from "../../query/expr/dimension.ts";
-import type { Selector } from "../../query/expr/selector.ts";
-import type { GroupKey } from "../../query/groups.ts";
+import type { CountsOf, Expression, FocusOf, GroupKey, Plan, Selector } from "../../query/expr/plan.ts";
 import { type CellsState, GroupCells } from "./group-cells.ts";
 import type { Thinning } from "./thinning.ts";
 import type { Timelines } from "./timelines.ts";
@@ -12,9 +9,9 @@ export interface Selection {
   /** Whether each event comes with its group of the plan's breakdown, in `keys`. */
   readonly isKeyed?: boolean;
   /** For `values`: a property's number. */
-  readonly amount?: Dimension;
+  readonly amount?: Expression;
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
-  readonly compared?: readonly Dimension[];
+  readonly compared?: readonly Expression[];
   readonly thinning?: Thinning | undefined;
 }
 

@@ -1,4 +1,4 @@
-import type { Plan } from "../../query/engine.ts";
+import type { Plan } from "../../query/expr/plan.ts";
 import type { PlansByKind } from "../../query/kinds/registry.ts";
 import { campaignKernel } from "./campaign/kernel.ts";
 import { experimentKernel } from "./experiment/kernel.ts";

@@ -32,11 +32,11 @@ export interface Page {
 /** One page of events, newest first. */
 export async function readPage(snapshot: Snapshot, population: Population, query: EventsQuery): Promise<Page> {
   const { db } = snapshot;
-  const { person, event, limit, cursor } = query;
+  const { person, names, limit, cursor } = query;
   if (person !== undefined) await createMembers(db, population.roots, [await knownRoot(db, population, person)]);
   const picked = await pickNewest(snapshot, {
     upTo: population.state,
-    name: event,
+    names,
     ofMembers: person !== undefined,
     before: cursor ? keyOf(cursor) : null,
     count: limit + 1,
@@ -129,7 +129,7 @@ interface Picked extends EventKey {
 
 interface Wanted {
   readonly upTo: Watermark;
-  readonly name: string | undefined;
+  readonly names: EventsQuery["names"];
   /** Only events of the ids in the temporary table `members`. */
   readonly ofMembers: boolean;
   readonly before: EventKey | null;
@@ -162,8 +162,8 @@ async function pickNewest(snapshot: Snapshot, wanted: Wanted): Promise<Picked[]>
 }
 
 /** Latest first. The vocabulary knows when each batch used a name, which rules out most event files for a rare one. */
-async function candidatesFor(snapshot: Snapshot, { name, before, ofMembers }: Wanted): Promise<Candidate[]> {
-  const spans = await readEventSpans(snapshot.db, name);
+async function candidatesFor(snapshot: Snapshot, { names, before, ofMembers }: Wanted): Promise<Candidate[]> {
+  const spans = await readEventSpans(snapshot.db, names);
   const ceiling = before?.time ?? Number.POSITIVE_INFINITY;
   return (await (ofMembers ? snapshot.eventFilesOf(sql`select id from members`) : snapshot.eventFiles()))
     .flatMap((eventFile) => {
@@ -178,10 +178,10 @@ async function candidatesFor(snapshot: Snapshot, { name, before, ofMembers }: Wa
     .sort((a, b) => b.latest - a.latest);
 }
 
-async function readEventSpans(db: Connection, name: string | undefined): Promise<Map<number, Span>> {
+async function readEventSpans(db: Connection, names: Wanted["names"]): Promise<Map<number, Span>> {
   const spans = await db.urgent.rows<Span & { batch: number }>(sql`
     select batch, min(first_time) as "firstTime", max(last_time) as "lastTime" from vocabulary
-    where kind = 'event' and ${name === undefined ? sql`true` : sql`name = ${name}`} group by batch`);
+    where kind = 'event' and ${names ? sql`name in (${join(names)})` : sql`true`} group by batch`);
   return new Map(spans.map((span) => [span.batch, span]));
 }
 
@@ -202,9 +202,9 @@ async function pickFrom(
   return rows.map(({ place, ...row }) => ({ ...row, eventFile: places[place] }));
 }
 
-function conditionOf({ upTo, name, ofMembers, before }: Wanted, floor: number | undefined): Sql {
+function conditionOf({ upTo, names, ofMembers, before }: Wanted, floor: number | undefined): Sql {
   const conditions = [within(upTo)];
-  if (name !== undefined) conditions.push(sql`name = ${name}`);
+  if (names) conditions.push(sql`name in (${join(names)})`);
   if (ofMembers) conditions.push(sql`actor in (select id from members)`);
   if (floor !== undefined) conditions.push(sql`time >= ${integer(floor)}`);
   if (before) {

@@ -37,7 +37,7 @@ export class Listings {
     if (query.person !== undefined || query.cursor) return (await read()).page;
 
     const { revision } = population.state;
-    const key = JSON.stringify([query.event, query.limit]);
+    const key = JSON.stringify([query.names, query.limit]);
     const cached = this.#firstPages.get(key);
     const { page, bytes } = cached?.revision === revision ? cached : await read();
     this.#firstPages.set(key, bytes > MOST_CACHED_PAGE_BYTES ? undefined : { revision, page, bytes });

@@ -66,7 +66,7 @@ export async function readPeople(
       ...(!userIds.has(id) && { anonymousId: text }),
       properties: Object.fromEntries((properties.get(id) ?? []).map((value) => [value.name, restoreValue(value)])),
     })),
-    cursor: listed.length === shown.length ? null : last.id === first ? BEFORE_EVERYONE : last.personId,
+    cursor: listed.length === shown.length || !last ? null : last.id === first ? BEFORE_EVERYONE : last.personId,
   };
 }
 

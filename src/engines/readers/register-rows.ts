@@ -1,7 +1,7 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Periods, Range } from "../../model/calendar.ts";
 import { DAY_MS } from "../../model/duration.ts";
-import type { Dimension, Scope } from "../../query/expr/dimension.ts";
+import type { Scope, StoredProperty } from "../../query/expr/schema.ts";
 import type { RegisterDimension, RegistersQuery } from "../../query/registers.ts";
 import type { Timeframe } from "../../query/timeframe.ts";
 import { DUCKDB_HASHING, rankOf, registerOf } from "../../sketch/hyperloglog.ts";
@@ -120,7 +120,7 @@ async function periodSource(db: Connection, table: Sql, { labels, edges }: Perio
   return { table, on: sql`${table}.slot = ${slotOf(sql`time`)} and time >= ${table}.start and time < ${table}.stop` };
 }
 
-async function personSource(db: Connection, table: Sql, { property }: Dimension): Promise<Source> {
+async function personSource(db: Connection, table: Sql, { property }: StoredProperty): Promise<Source> {
   await db.run(sql`
     create temp table ${table} as
     select id, ${keyText({ text: sql`text`, kind: sql`kind` })} as value from members join ${await currentValues(db, await readState(db), [property])} using (root)`);

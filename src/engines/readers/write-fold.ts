@@ -1,5 +1,5 @@
 import sql, { empty, join, type Sql } from "sql-template-tag";
-import { EVERY_PROPERTY, OPERATIONS } from "../../model/writes.ts";
+import { EVERY_PROPERTY, OPERATIONS, SET_ONCE_MIRROR } from "../../model/writes.ts";
 import { isSetOnceSql, realTimeSql } from "../../store/catalog/fact-cells.ts";
 import { type Watermark, within } from "../../store/catalog/state.ts";
 import { type Connection, integer } from "../../store/duckdb/database.ts";
@@ -85,6 +85,27 @@ function foldAnyWrites(writes: Sql, lists: ListDialect): Sql {
       order by ${REAL_TIME}, coalesce(write_operation, 0), if(write_operation is null, '', write_text), ${PLAIN_ORDER}) as place
     from ${onceEach})`;
   return applyOperations(inOrder, lists);
+}
+
+/**
+ * The writes of one property that can ever decide its value, each with its real time as `moment`, and as `run` the time of
+ * the last set or unset up to then. For one property a clear is an unset.
+ */
+export function inRuns(writes: Sql, hasOperations: boolean): Sql {
+  const isClear = sql`write_operation = ${CLEAR}`;
+  const parts = hasOperations
+    ? sql`if(${isClear}, null, write_text) as write_text, nullif(write_operation, ${CLEAR}) as write_operation, write_id`
+    : sql`write_text, cast(null as integer) as write_operation`;
+  const own = sql`(select holder, write_time, ${REAL_TIME} as moment, write_number, write_kind, ${parts} from ${writes})`;
+  const lastSet = sql`max(if(not ${IS_SET_ONCE} and write_operation is null, write_time, null))`;
+  const runs = sql`(
+    select *, coalesce(${lastSet} over (partition by holder order by moment), ${integer(SET_ONCE_MIRROR)}) as run from ${own})`;
+  // After a run's first set-once write there is a value, so the later ones change nothing.
+  return sql`(
+    select * from (
+      select *, row_number() over (partition by holder, run, ${IS_SET_ONCE} order by moment, ${PLAIN_ORDER}) as nth_in_run
+      from ${runs})
+    where nth_in_run = 1 or not ${IS_SET_ONCE})`;
 }
 
 /** `unit, key, name, text, kind` for each property that a record has now. */

@@ -1,31 +1,49 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import type { Dimension } from "../../query/expr/dimension.ts";
-import { type Test, testsIn, valueTest } from "../../query/expr/filter.ts";
+import { valueTest } from "../../query/expr/checks.ts";
+import { leavesOf } from "../../query/expr/conditions.ts";
+import type { Elements, Expression, Leaf, Test } from "../../query/expr/plan.ts";
 import type { Metric, TrendPlan } from "../../query/kinds/trend/plan.ts";
 import { isSketch, measuresOf, type Rollup } from "../../query/rollup.ts";
 import { type Connection, integer, textLiteral } from "../../store/duckdb/database.ts";
 import { allOf } from "../sql/expressions.ts";
-import { filterSql } from "../sql/filters.ts";
+import { conditionSql } from "../sql/filters.ts";
 import { keyColumns, MARKS, merged, type PartsSource, partsOf } from "./parts.ts";
 
 /** This thread tests each filtered value, and sums each group's buckets. Past this many of either, the index does better. */
 export const MOST_ROWS = 200_000;
 
 /** The measure behind each of a trend's metrics, or `null` if the rollup lacks something that the trend needs. */
-export function measuresFor(rollup: Rollup, { metrics, breakdown, allowsSketches }: TrendPlan): number[] | null {
+export function measuresFor(
+  rollup: Rollup,
+  { metrics, breakdown, leadIn, allowsSketches }: TrendPlan,
+): number[] | null {
   const measures = measuresOf(rollup);
-  const isDimension = ({ scope, property }: Dimension): boolean =>
-    scope === "event" && rollup.dimensions.includes(property);
-  const placeOf = ({ selector: { events, filter }, measure, property }: Metric): number => {
+  const isDimension = (part: Expression | Elements): boolean => dimensionOf(rollup, part) >= 0;
+  // A cell stores a list of one as its element, which would then fall in a bin.
+  const isKept = (leaf: Leaf): boolean =>
+    leaf.type === "named" || (leaf.type === "test" && leaf.op !== "bin" && isDimension(leaf.of));
+  const placeOf = (metric: Metric): number => {
+    const [{ events, filter }, { measure, property }] = [metric.selector, metric];
     const hasEvents = !rollup.events || events?.every((name) => rollup.events?.includes(name));
-    if (!hasEvents || !testsIn(filter).every(isDimension) || (property && property.scope !== "event")) return -1;
+    if (!hasEvents || !leavesOf(filter).every(isKept) || metric.leadIn !== leadIn) return -1;
+    if (property && property.type !== "event") return -1;
     const kind = measure === "mean" ? "sum" : measure;
+    const mayEstimate = allowsSketches && metric.reach === leadIn;
     return measures.findIndex(
-      (own) => own.kind === kind && own.property === property?.property && (allowsSketches || !isSketch(own)),
+      (own) => own.kind === kind && own.property === property?.property && (mayEstimate || !isSketch(own)),
     );
   };
   const places = metrics.map(placeOf);
   return places.includes(-1) || !(breakdown?.properties ?? []).every(isDimension) ? null : places;
+}
+
+/** Its place among the rollup's dimensions, or -1. */
+function dimensionOf({ dimensions }: Rollup, part: Expression | Elements): number {
+  return part.type === "event" ? dimensions.indexOf(part.property) : -1;
+}
+
+function testsOf({ selector }: Metric): Test[] {
+  return leavesOf(selector.filter).filter((leaf) => leaf.type === "test");
 }
 
 /**
@@ -38,9 +56,9 @@ export async function metricParts(
   measures: readonly number[],
   from: Omit<PartsSource, "dimensions" | "edges">,
 ): Promise<Sql[] | null> {
-  const placeOf = ({ property }: { property: string }): number => from.tables.rollup.dimensions.indexOf(property);
+  const placeOf = (part: Expression | Elements): number => dimensionOf(from.tables.rollup, part);
   const grouped = breakdown?.properties.map(placeOf) ?? [];
-  const filtered = metrics.flatMap(({ selector }) => testsIn(selector.filter).map(placeOf));
+  const filtered = metrics.flatMap(testsOf).map(({ of }) => placeOf(of));
   const source = { ...from, dimensions: [...new Set([...grouped, ...filtered])], edges };
 
   const tables = new Map(measures.map((measure) => [measure, partsOf(source, measure)]));
@@ -54,18 +72,17 @@ export async function metricParts(
   }
 
   const chosen: Sql[] = [];
-  for (const [i, { selector }] of metrics.entries()) {
+  for (const [i, metric] of metrics.entries()) {
     const table = tables.get(measures[i]) as Sql;
-    // With no parameter, DuckDB plans a statement once instead of twice, which is much of its time here.
-    const isNamed = selector.events ? sql`name in (${join(selector.events.map(textLiteral))})` : sql`true`;
-    const tested: Sql[] = [];
-    for (const test of testsIn(selector.filter)) {
-      const condition = await passes(db, test, raw(`d${placeOf(test)}`), table);
+    const tested = new Map<Leaf, Sql>();
+    for (const test of testsOf(metric)) {
+      const condition = tested.get(test) ?? (await passes(db, test, raw(`d${placeOf(test.of)}`), table));
       if (!condition) return null;
-      tested.push(condition);
+      tested.set(test, condition);
     }
-    // The fold meets the tests in that same order.
-    const isSelected = allOf([isNamed, filterSql(selector.filter, () => tested.shift() as Sql)]);
+    const { events, filter } = metric.selector;
+    const leafSql = (leaf: Leaf): Sql => (leaf.type === "named" ? isNamed(leaf.names) : (tested.get(leaf) as Sql));
+    const isSelected = allOf([events ? isNamed(events) : sql`true`, conditionSql(filter, leafSql)]);
     const columns = raw(["bucket", ...new Set(grouped.map((place) => `d${place}`))].join(", "));
     const key = raw(`to_json([${grouped.map((place) => `d${place}[2:]`).join(", ")}]::varchar[])::varchar`);
     const selected = merged(sql`(from ${table} where ${isSelected})`, columns);
@@ -76,6 +93,11 @@ export async function metricParts(
     chosen.push(isReread ? raw(`chosen${i}`) : parts);
   }
   return chosen;
+}
+
+/** With no parameter, DuckDB plans a statement once instead of twice, which is much of its time here. */
+function isNamed(names: readonly string[]): Sql {
+  return names.length === 0 ? sql`false` : sql`name in (${join(names.map(textLiteral))})`;
 }
 
 async function passes(db: Connection, test: Test, column: Sql, table: Sql): Promise<Sql | null> {

@@ -2,7 +2,8 @@ import sql, { join, raw, type Sql } from "sql-template-tag";
 import { Calendar, type Range } from "../../model/calendar.ts";
 import { DAY_MS } from "../../model/duration.ts";
 import { compareText } from "../../model/text.ts";
-import type { Grouped, GroupKey } from "../../query/groups.ts";
+import type { GroupKey } from "../../query/expr/plan.ts";
+import type { Grouped } from "../../query/groups.ts";
 import type { Series, TrendCounts, TrendPlan } from "../../query/kinds/trend/plan.ts";
 import { isSketch, measuresOf } from "../../query/rollup.ts";
 import { estimateOf } from "../../sketch/hyperloglog.ts";
@@ -106,8 +107,10 @@ async function trendFromParts(
   if (breakdown) {
     const sketched = await estimates[0]?.totalsByKey();
     // Two buckets: the lead-in, and the range.
-    const summed = gather(0, new Amounts(metrics[0].measure, new Buckets([0, 1, 2]), 1, null), (bucket) =>
-      Number(bucket >= leadIn),
+    const summed = gather(
+      0,
+      new Amounts({ ...metrics[0], leadIn: 1, reach: 0 }, new Buckets([0, 1, 2]), null),
+      (bucket) => Number(bucket >= leadIn),
     );
     const sizeOf = (number: number): number =>
       sketched ? (sketched.get(keys[number].json) ?? 0) : (summed.seriesOf(number).total ?? Number.NEGATIVE_INFINITY);
@@ -115,11 +118,11 @@ async function trendFromParts(
   }
 
   const readers: ((place: number) => Series)[] = [];
-  for (const [i, { measure }] of metrics.entries()) {
+  for (const [i, metric] of metrics.entries()) {
     const sketched = await estimates[i]?.series(shown.map((number) => keys[number].json));
     const summed = sketched
       ? undefined
-      : gather(i, new Amounts(measure, new Buckets(plan.edges), leadIn, shown), (bucket) => bucket);
+      : gather(i, new Amounts(metric, new Buckets(plan.edges), shown), (bucket) => bucket);
     readers.push(sketched ?? ((place) => (summed as Amounts).seriesOf(place < 0 ? place : shown[place])));
   }
   const countsOf = (place: number): TrendCounts => readers.map((read) => read(place));

@@ -1,5 +1,5 @@
 import type { Sql } from "sql-template-tag";
-import type { CountsOf, FocusOf, Plan } from "../../query/engine.ts";
+import type { CountsOf, FocusOf, Plan } from "../../query/expr/plan.ts";
 import type { Labelled } from "./groups.ts";
 import type { RunSql } from "./people.ts";
 import type { Tables } from "./tables.ts";

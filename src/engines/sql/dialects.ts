@@ -15,6 +15,10 @@ export interface Dialect extends ListDialect {
   hasMatch(text: Sql, pattern: string): Sql;
   /** Whether any match of the pattern, which `test` knows as `piece`, passes it. */
   anyMatch(text: Sql, pattern: string, test: Sql): Sql;
+  /** What `body`, which knows an element by `name`, makes of each. */
+  mapped(list: Sql, name: string, body: Sql): Sql;
+  /** Where patterns may not run in linear time: a query whose `backtracks` is true if they do not. */
+  readonly patternProbe?: Sql;
   /** The text in a JSON string. */
   unquoted(json: Sql): Sql;
 }
@@ -26,6 +30,9 @@ export const TRINO: Dialect = {
   entry: (map, key) => sql`element_at(${map}, ${key})`,
   hasMatch: (text, pattern) => sql`regexp_like(${text}, ${pattern})`,
   anyMatch: (text, pattern, test) => sql`any_match(regexp_extract_all(${text}, ${pattern}), piece -> ${test})`,
+  mapped: (list, name, body) => sql`transform(${list}, ${raw(name)} -> ${body})`,
+  // Only a library that backtracks can look ahead.
+  patternProbe: sql`select try(regexp_like('a', '(?=a)')) as backtracks`,
   unquoted: (json) => sql`json_extract_scalar(${json}, '$')`,
   unnested: (rows, list) =>
     sql`(select * from ${rows} cross join unnest(${list}) with ordinality as elements (element, ordinal))`,
@@ -45,6 +52,7 @@ export const DUCKDB: Dialect = {
   hasMatch: (text, pattern) => sql`regexp_matches(${text}, ${pattern})`,
   anyMatch: (text, pattern, test) =>
     sql`(len(list_filter(regexp_extract_all(${text}, ${pattern}), lambda piece: ${test})) > 0)`,
+  mapped: (list, name, body) => sql`list_transform(${list}, lambda ${raw(name)}: ${body})`,
   unquoted: unquotedInDuckDb,
 };
 

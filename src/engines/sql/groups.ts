@@ -1,5 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
-import type { Breakdown, Grouped, GroupKey } from "../../query/groups.ts";
+import type { Breakdown, GroupKey } from "../../query/expr/plan.ts";
+import type { Grouped } from "../../query/groups.ts";
 import type { Dialect } from "./dialects.ts";
 import { copies, double, onlyIf, whole, withColumns } from "./expressions.ts";
 
@@ -37,6 +38,7 @@ const EVERYONE = "";
 const THE_REST = "~";
 const RANK_DIGITS = 6;
 
+export const IS_EVERYONE = raw(`label = '${EVERYONE}'`);
 export const IS_THE_REST = raw(`label = '${THE_REST}'`);
 
 export interface Labelled {

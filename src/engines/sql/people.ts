@@ -46,7 +46,7 @@ export async function readPage(found: Sql, page: PeoplePage, tables: Tables, run
   return {
     total: listed[0]?.total ?? 0,
     people: shown.map((row) => personFrom(row, details.get(row.person) as Detail[])),
-    cursor: later.length > shown.length ? shown[shown.length - 1].person_id : null,
+    cursor: (later.length > shown.length && shown.at(-1)?.person_id) || null,
   };
 }
 

@@ -1,6 +1,7 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
 import { EVERY_PROPERTY } from "../../model/writes.ts";
+import type { Among, Ids } from "../../query/expr/plan.ts";
 import type { ValueSql } from "../../store/catalog/event-rows.ts";
 import { foldWrites, isAmong } from "../readers/write-fold.ts";
 import type { Dialect } from "./dialects.ts";
@@ -11,17 +12,17 @@ export interface Source {
   readonly condition: Sql;
 }
 
-/** With the columns `actor`, `time` and `name`. */
+/** With the columns `actor`, `time`, `name` and `source`. */
 export interface EventSource extends Source {
   valueSql(property: string): ValueSql;
 }
 
-/** What the compiler reads: a project's facts at one moment. */
-export interface Tables {
+/** A project's facts at one moment. */
+export interface Facts {
   readonly dialect: Dialect;
   /** At least the events in the range. */
   events(range: Range): EventSource;
-  /** `id, root, id_kind, id_text, person_id`: every id, with the number and the id of its person. */
+  /** `id, root, id_kind, id_text, person_id, is_in_use`: every id, with the number and the id of its person. */
   ids(): Sql;
   /** `writer` and the `WRITE_FIELDS`: the writes of person properties. The last two may be missing if none is `operated`. */
   traits(): Sql;
@@ -29,8 +30,17 @@ export interface Tables {
   readonly operated: readonly string[];
 }
 
+/** What the compilers read: the facts, and what only `SqlCounter` can give or check. */
+export interface Tables extends Facts {
+  /** `person`, with repeats. */
+  members(membership: Among | Ids): Sql;
+  /** Call these where a statement runs a user's pattern, or reads a person property as it was. */
+  notePattern(): void;
+  noteHistory(property: string): void;
+}
+
 /** To join with rows of ids, for `personOf`. Only the ids that are not their own root have to be looked up. */
-export function rootsJoin(tables: Tables, id: Sql): Sql {
+export function rootsJoin(tables: Facts, id: Sql): Sql {
   return sql`left join (select id, root from ${tables.ids()} where root <> id) as roots on roots.id = ${id}`;
 }
 
@@ -40,12 +50,19 @@ export function personOf(id: Sql): Sql {
 }
 
 /** `holder, trait, write_text, write_number, write_kind`: the properties with these names, or all, of the people who are `wanted`. */
-export function currentPersonProperties(tables: Tables, names: readonly string[] | null, wanted = sql`true`): Sql {
-  const operated = tables.operated.filter((name) => name === EVERY_PROPERTY || (names?.includes(name) ?? true));
-  const operation = operated.length > 0 ? sql`write_operation` : sql`0`;
+export function currentPersonProperties(facts: Facts, names: readonly string[] | null, wanted = sql`true`): Sql {
+  return foldWrites(personWrites(facts, names, wanted), operatedAmong(facts, names), facts.dialect);
+}
+
+export function operatedAmong({ operated }: Facts, names: readonly string[] | null): string[] {
+  return operated.filter((name) => name === EVERY_PROPERTY || (names?.includes(name) ?? true));
+}
+
+/** The writes that can change these properties, each with its person as `holder`. */
+export function personWrites(facts: Facts, names: readonly string[] | null, wanted = sql`true`): Sql {
+  const operation = operatedAmong(facts, names).length > 0 ? sql`write_operation` : sql`0`;
   const isNamed = names === null ? sql`true` : isAmong(sql`(${join(["", ...names])})`, sql`trait`, operation);
-  const writes = sql`(
+  return sql`(
     select ${personOf(sql`writer`)} as holder, writes.*
-    from ${tables.traits()} as writes ${rootsJoin(tables, sql`writer`)} where ${isNamed} and ${wanted})`;
-  return foldWrites(writes, operated, tables.dialect);
+    from ${facts.traits()} as writes ${rootsJoin(facts, sql`writer`)} where ${isNamed} and ${wanted})`;
 }

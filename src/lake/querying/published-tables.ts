@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import type { Dialect } from "../../engines/sql/dialects.ts";
-import type { EventSource, Source, Tables } from "../../engines/sql/tables.ts";
+import type { EventSource, Facts, Source } from "../../engines/sql/tables.ts";
 import type { Range } from "../../model/calendar.ts";
 import { overlaps } from "../../store/catalog/event-file-folder.ts";
 import { PART_TYPES, VALUE_PARTS, type ValueSql, valueColumns } from "../../store/catalog/event-rows.ts";
@@ -10,7 +10,7 @@ import type { Manifest } from "../storage/manifest.ts";
 import type { Warehouse } from "./warehouse.ts";
 
 /** One snapshot's files as tables. It remembers which it has handed out, to check afterwards that they were all there. */
-export class PublishedTables implements Tables {
+export class PublishedTables implements Facts {
   readonly dialect: Dialect;
   readonly manifest: Manifest;
   readonly operated: readonly string[];

@@ -1,3 +1,4 @@
+import { currentGlossary } from "../../engines/readers/definitions.ts";
 import { countExposed } from "../../engines/readers/enrolments.ts";
 import { Calendar } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
@@ -115,7 +116,9 @@ export class Experiments extends ProjectMethods {
       const calendar = new Calendar(timezone);
       const { bandit } = questionsAbout(before, (time) => calendar.dateOf(time));
       const joined = await store.catalog.read((snapshot) => countExposed(snapshot, name, weightsSince(before)), signal);
-      const askBandit = () => ask(bandit, engine, { timezone, usesRollups: true, signal }) as Promise<BanditAnswer>;
+      const glossary = await currentGlossary(store.catalog);
+      const settings = { ...this.handle.info(), glossary, usesRollups: true, signal };
+      const askBandit = () => ask(bandit, engine, settings) as Promise<BanditAnswer>;
       const next = await nextWeights(before, joined, askBandit);
       let skipped = typeof next === "string" ? next : null;
       const experiment = await registry.change(name, (present, time) => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { kindOf } from "../../query/ask.ts";
 import { type Report, reportSchema } from "../../query/report.ts";
+import { nodesIn } from "../../query/rewrite.ts";
 import { Timeframe } from "../../query/timeframe.ts";
 import { SAVED_LIMITS } from "./limits.ts";
 
@@ -44,5 +45,7 @@ export type SavedInput<Method extends keyof typeof SAVED_INPUTS> = z.input<(type
 /** Refuses a question that fits the schema but could never be answered: a bad formula, or dates the wrong way round. */
 export function checkAnswerable({ question, display }: Report): void {
   if (!display.range) new Timeframe(question, { timezone: "UTC", clockMs: Date.now(), span: null });
+  // The walk checks the question inside each `among`.
+  nodesIn(reportSchema.shape.question, question);
   kindOf(question).check?.(question, "report.question");
 }

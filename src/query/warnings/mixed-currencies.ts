@@ -1,32 +1,34 @@
+import { isDeepStrictEqual } from "node:util";
 import { quoted } from "../../model/text.ts";
-import { type Dimension, isSameDimension } from "../expr/dimension.ts";
-import { type PropertyFilter, requiredTests } from "../expr/filter.ts";
-import { EVERY_EVENT, planSelector, selectorLabel } from "../expr/selector.ts";
+import { ALWAYS, conjunctsOf, leavesOf } from "../expr/conditions.ts";
+import { selectorLabel } from "../expr/labels.ts";
+import type { Breakdown, Condition } from "../expr/plan.ts";
+import { type Filter, isPlainProperty, type StoredProperty } from "../expr/schema.ts";
 import type { SelectorUse } from "../kind.ts";
 import type { Metric } from "../kinds/trend/plan.ts";
 import type { Warning } from "../warning.ts";
-import { countOf, meanOf, type Probe } from "./probe.ts";
+import { measured, type Probe } from "./probe.ts";
 
 const MOST_NAMED = 5;
 
 /** Nothing converts between currencies, so a sum or a mean over several means nothing. */
 export async function mixedCurrencies(
   uses: readonly SelectorUse[],
-  common: readonly PropertyFilter[],
+  common: readonly Filter[],
   probe: Probe,
   isRolledUp: boolean,
 ): Promise<Warning[]> {
   const sums = uses.flatMap(({ selector, amount, isMoney }) =>
-    amount?.scope === "event" && (isMoney || looksLikeMoney(amount.property))
+    amount && isPlainProperty(amount) && amount.scope === "event" && (isMoney || looksLikeMoney(amount.property))
       ? {
-          metric: meanOf(planSelector(selector, common), amount),
+          metric: probe.meanOf(probe.planner.selector(selector, common), amount),
           amount: amount.property,
           label: `${quoted(amount.property)} of ${selectorLabel(selector)}`,
         }
       : [],
   );
   if (sums.length === 0) return [];
-  const names = await probe.reader.propertyNames("event");
+  const names = await probe.known.propertyNames("event");
   // ROI takes a campaign's cost from its revenue, so those two must be in one currency.
   const together = uses[0].isMoney ? [sums] : [...new Map(sums.map((sum) => [sum.label, [sum]])).values()];
 
@@ -35,9 +37,9 @@ export async function mixedCurrencies(
   for (const some of together) {
     const metrics = some.map(({ metric }) => metric);
     for (const property of new Set(some.flatMap(({ amount }) => currencyNamesFor(amount, names)))) {
-      const currency: Dimension = { property, scope: "event" };
+      const currency: StoredProperty = { property, scope: "event" };
       const own = metrics.filter((_, i) => currencyNamesFor(some[i].amount, names).includes(property));
-      if (isKeptApart(splitBy, own, currency)) continue;
+      if (isKeptApart(splitBy, own, currency, probe)) continue;
       // A rollup may have the answer, and the shortcut would index the events that it saves reading.
       if (!isRolledUp && !(await maySeveralOccur(own, currency, probe))) continue;
       const found = await currenciesIn(own, currency, probe);
@@ -54,26 +56,41 @@ export async function mixedCurrencies(
   return warnings;
 }
 
-function isKeptApart(splitBy: SelectorUse["splitBy"], metrics: readonly Metric[], currency: Dimension): boolean {
-  const isCurrency = (dimension: Dimension): boolean => isSameDimension(dimension, currency);
-  if (splitBy?.some(isCurrency)) return true;
-  const pinned = metrics.map(
-    ({ selector }) => requiredTests(selector.filter).find((test) => test.op === "eq" && isCurrency(test))?.value,
-  );
-  return pinned.every((value) => value !== undefined && value === pinned[0]);
+function isKeptApart(
+  splitBy: SelectorUse["splitBy"],
+  metrics: readonly Metric[],
+  currency: StoredProperty,
+  { planner }: Probe,
+): boolean {
+  const expression = planner.expression(currency);
+  if (
+    splitBy?.some((one) => isPlainProperty(one) && !one.each && isDeepStrictEqual(planner.expression(one), expression))
+  )
+    return true;
+  const pins = (condition: Condition): boolean => {
+    const [leaf] = leavesOf(condition);
+    if (leaf?.type !== "test" || leaf.op !== "in") return false;
+    return isDeepStrictEqual(condition, planner.condition({ ...currency, op: "eq", value: leaf.texts[0] }));
+  };
+  const pinned = metrics.map(({ selector }) => conjunctsOf(selector.filter).find(pins));
+  return pinned.every((pin) => pin !== undefined && isDeepStrictEqual(pin, pinned[0]));
+}
+
+function by(currency: StoredProperty, limit: number, { planner }: Probe): Breakdown {
+  return { properties: [planner.expression(currency)], limit };
 }
 
 /** Most projects have one currency, and their questions need no second pass. */
-async function maySeveralOccur(metrics: readonly Metric[], currency: Dimension, probe: Probe): Promise<boolean> {
-  const counts = metrics.map(({ selector }) => countOf({ ...EVERY_EVENT, events: selector.events }));
-  const most = await probe.reader.mostGroups?.(probe.plan(counts, { properties: [currency], limit: 1 }));
+async function maySeveralOccur(metrics: readonly Metric[], currency: StoredProperty, probe: Probe): Promise<boolean> {
+  const counts = metrics.map(({ selector }) => measured({ events: selector.events, filter: ALWAYS }, "count"));
+  const most = await probe.reader.mostGroups?.(probe.plan(counts, by(currency, 1, probe)));
   // One of the groups is for unset.
   return most === undefined || most > 2;
 }
 
 /** In order. `usd` is `USD`, and unset is none. */
-async function currenciesIn(metrics: readonly Metric[], currency: Dimension, probe: Probe): Promise<string[]> {
-  const { groups = [] } = await probe.reader.count(probe.plan(metrics, { properties: [currency], limit: 200 }));
+async function currenciesIn(metrics: readonly Metric[], currency: StoredProperty, probe: Probe): Promise<string[]> {
+  const { groups = [] } = await probe.reader.count(probe.plan(metrics, by(currency, 200, probe)));
   const withAmounts = groups.filter(({ counts }) => counts.some(({ total }) => total !== null));
   const codes = withAmounts.map(({ key }) => key?.[0]?.trim().toUpperCase().slice(0, 20) ?? "");
   return [...new Set(codes)].filter((code) => code !== "").sort();

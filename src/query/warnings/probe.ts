@@ -1,19 +1,24 @@
 import type { Range } from "../../model/calendar.ts";
-import type { Plan, Reader } from "../engine.ts";
-import type { Dimension } from "../expr/dimension.ts";
-import type { PropertyFilter } from "../expr/filter.ts";
-import type { Selector } from "../expr/selector.ts";
-import type { Breakdown } from "../groups.ts";
+import type { KnownNames, Reader } from "../engine.ts";
+import { all } from "../expr/conditions.ts";
+import type { Breakdown, Plan, Selector } from "../expr/plan.ts";
+import type { Dimension, Filter } from "../expr/schema.ts";
 import type { Metric, TrendPlan } from "../kinds/trend/plan.ts";
+import type { Planner } from "../planner.ts";
 
 /** Small questions about the events that a plan reads, to explain its answer. Each is a trend of one bucket. */
 export class Probe {
+  readonly planner: Planner;
   readonly reader: Reader;
+  /** With the defined names. */
+  readonly known: KnownNames;
   readonly #range: Range;
 
-  constructor(plan: Plan, reader: Reader) {
+  constructor({ covers }: Pick<Plan, "covers">, planner: Planner, reader: Reader, known: KnownNames) {
+    this.planner = planner;
     this.reader = reader;
-    this.#range = plan.covers;
+    this.known = known;
+    this.#range = covers;
   }
 
   plan(metrics: readonly Metric[], breakdown: Breakdown | null = null): TrendPlan {
@@ -28,17 +33,27 @@ export class Probe {
     const totals = (await this.reader.count(this.plan(metrics.flat()))).all.map(({ total }) => total);
     return metrics.map(({ length }) => totals.splice(0, length));
   }
+
+  countOf({ events, filter }: Selector, ...more: Filter[]): Metric {
+    return measured({ events, filter: all([filter, ...more.map((one) => this.planner.condition(one))]) }, "count");
+  }
+
+  /** Its total is `null` just if no event has a number in the property. */
+  meanOf(selector: Selector, property: Dimension): Metric {
+    return { ...measured(selector, "mean"), property: this.planner.expression(property) };
+  }
+
+  /** Whether the project has whatever it reads. */
+  async isKnown(dimension: Dimension): Promise<boolean> {
+    if ("if" in dimension || dimension.scope === "builtin") return true;
+    return this.known.hasProperty({ property: dimension.property, scope: dimension.scope });
+  }
 }
 
-export function countOf({ events, filter }: Selector, ...more: PropertyFilter[]): Metric {
-  return { selector: { events, filter: { all: [filter, ...more] } }, measure: "count" };
+export function measured(selector: Selector, measure: Metric["measure"]): Metric {
+  return { selector, measure, leadIn: 0, reach: 0 };
 }
 
-/** Its total is `null` just if no event has a number in the property. */
-export function meanOf(selector: Selector, property: Dimension): Metric {
-  return { selector, measure: "mean", property };
-}
-
-export function isSet({ property, scope }: Dimension): PropertyFilter {
-  return { property, scope, op: "set" };
+export function isSet(dimension: Dimension): Filter {
+  return { ...dimension, op: "set" };
 }

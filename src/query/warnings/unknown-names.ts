@@ -1,6 +1,6 @@
 import { onlyAlike, quoted, suggestion } from "../../model/text.ts";
 import type { KnownNames } from "../engine.ts";
-import { type Dimension, dimensionKey, type Scope } from "../expr/dimension.ts";
+import type { Scope, StoredProperty } from "../expr/schema.ts";
 import type { Warning } from "../warning.ts";
 
 /** Where a property that is missing may have been meant. */
@@ -9,7 +9,7 @@ const OTHER_SCOPE: Record<Scope, Scope> = { event: "person", person: "event" };
 /** A misspelt name gives zeros that look like an answer, so each name that the project lacks is pointed out. */
 export async function unknownNames(
   events: readonly string[],
-  named: readonly Dimension[],
+  named: readonly StoredProperty[],
   known: KnownNames,
 ): Promise<Warning[]> {
   const warnings: Warning[] = [];
@@ -21,7 +21,7 @@ export async function unknownNames(
     warnings.push({ code: "unknown_event", message });
   }
 
-  for (const ref of new Map(named.map((ref) => [dimensionKey(ref), ref])).values()) {
+  for (const ref of new Map(named.map((ref) => [`${ref.scope} ${ref.property}`, ref])).values()) {
     if (await known.hasProperty(ref)) {
       const others = (await known.columnNames(ref.scope)).filter((name) => name !== ref.property);
       const twin = onlyAlike(ref.property, others);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { WEEK_START_NAMES } from "../../model/calendar.ts";
 
 /** One project, as of one commit. */
 const copySchema = z.object({
@@ -6,6 +7,7 @@ const copySchema = z.object({
     name: z.string().regex(/^[\w-]+$/),
     id: z.uuid().optional(),
     timezone: z.string(),
+    weekStart: z.enum(WEEK_START_NAMES).optional(),
     isDemo: z.boolean(),
     keys: z.object({ write: z.string(), read: z.string(), secret: z.string() }),
   }),

@@ -39,6 +39,7 @@ export interface OwnedFact {
   readonly actor: number;
   /** Of its row. A write has one for each property, and they are numbered in order from this. */
   readonly seq: number;
+  readonly source: string;
   readonly fact: Event | ProfileWrite;
 }
 

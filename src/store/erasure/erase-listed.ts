@@ -16,6 +16,7 @@ import { isCopyOf } from "../repeats/bulk-repeats.ts";
 import { HAS_THEIR_DEVICE, IS_THEIRS, rewriteEventFiles } from "./erased-events.ts";
 import { IS_THEIR_QUARANTINED_FACT, isErased, isErasedText, trashedEvents } from "./erased-ids.ts";
 import { IS_THEIR_REJECT, markRejects } from "./erased-rejects.ts";
+import { eraseFromIdLists } from "./id-lists.ts";
 import { countFacts } from "./preview.ts";
 import type { ErasedCounts } from "./results.ts";
 import { SetAsideErasure } from "./set-aside.ts";
@@ -162,6 +163,7 @@ async function deleteFacts(commit: Commit, losses: Losses): Promise<ErasedCounts
   for (const [table, isTheirs] of Object.entries(THEIR_ROWS))
     await db.run(sql`delete from ${raw(table)} where ${isTheirs}`);
   await applyWordRemoval(db, sql`old_writers`);
+  await eraseFromIdLists(db);
   if (late.count > 0) await deleteLateEvents(db);
   for (const table of ["fresh", "repeats", "trashed_repeats", "quarantine"])
     await db.run(sql`update ${raw(table)} set anonymous_id = null where ${HAS_THEIR_DEVICE}`);

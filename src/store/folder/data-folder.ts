@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { link, mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import type { WeekStart } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { quoted, suggestion } from "../../model/text.ts";
 import { sync, writeWhole } from "../disk/files.ts";
@@ -23,6 +24,8 @@ export interface ProjectEntry {
   /** Tells the project from an earlier or later one of the same name. One from format 1 has none. */
   readonly id?: string;
   readonly timezone: string;
+  /** Unset, weeks start on Monday. */
+  readonly weekStart?: WeekStart;
   /** Set on the project that holds generated traffic. */
   readonly isDemo: boolean;
   readonly keys: Keys;

@@ -69,7 +69,7 @@ export class LiveRows {
         const { userId, anonymousId, time } = fact;
         const actor = this.#actorOf(fact);
         this.#rows.fresh.push(this.#eventCells(fact, actor, source));
-        this.#owned.push({ actor, seq: state.lastSeq, fact });
+        this.#owned.push({ actor, seq: state.lastSeq, source, fact });
         if (userId !== null) this.#signedIn.note(actor, userId, evidenceOfOwner(fact));
         if (userId !== null && anonymousId !== null)
           this.#addLink({ type: "link", from: { kind: "anonymous", text: anonymousId }, userId, time }, source, actor);
@@ -92,7 +92,7 @@ export class LiveRows {
       case "profile": {
         const actor = this.#ids.numberOf(fact.owner);
         if (fact.owner.kind === "user") this.#signedIn.note(actor, fact.owner.text, evidenceOfOwner(fact));
-        this.#owned.push({ actor, seq: state.lastSeq + 1, fact });
+        this.#owned.push({ actor, seq: state.lastSeq + 1, source, fact });
         this.#addWrite(fact, [actor], source);
         return;
       }

@@ -1,4 +1,5 @@
-import { type Group, type GroupKey, keyLabels, type WithGroups } from "../../../src/query/groups.ts";
+import type { GroupKey } from "../../../src/query/expr/plan.ts";
+import { type Group, keyLabels, type WithGroups } from "../../../src/query/groups.ts";
 import type { SeriesColour } from "../charts/marks.tsx";
 
 /** Everyone in an answer, or one of its groups. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { selectorLabel } from "../../../src/query/expr/selector.ts";
+import { selectorLabel } from "../../../src/query/expr/labels.ts";
 import { type FilterMove, selectorAt, type Warning } from "../../../src/query/warning.ts";
 import { Button } from "../kit/button.tsx";
 import { Notice } from "../kit/states.tsx";

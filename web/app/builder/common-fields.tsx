@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import { readInstant } from "../../../src/model/calendar.ts";
-import type { Dimension } from "../../../src/query/expr/dimension.ts";
-import type { PropertyFilter } from "../../../src/query/expr/filter.ts";
+import type { Dimension, PropertyFilter } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import { useProject } from "../api/project.ts";
 import { TextField } from "../forms/fields.tsx";

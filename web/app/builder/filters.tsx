@@ -1,8 +1,8 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { plainText } from "../../../src/model/values.ts";
-import type { Dimension } from "../../../src/query/expr/dimension.ts";
-import { filterSchema, isRangeOp, type PropertyFilter } from "../../../src/query/expr/filter.ts";
+import type { Dimension } from "../../../src/query/expr/schema.ts";
+import { filterSchema, isRangeOp, type PropertyFilter } from "../../../src/query/expr/schema.ts";
 import { optionsOf, Select, TextField } from "../forms/fields.tsx";
 import { useDraft } from "../forms/use-draft.ts";
 import { IconButton } from "../kit/button.tsx";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Dimension } from "../../../src/query/expr/dimension.ts";
+import type { Dimension } from "../../../src/query/expr/schema.ts";
 import { optionsOf, Select } from "../forms/fields.tsx";
 import { useDraft } from "../forms/use-draft.ts";
 import { Notice } from "../kit/states.tsx";

@@ -1,6 +1,7 @@
 import { X } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
-import { type Dimension, dimensionLabel } from "../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../src/query/expr/labels.ts";
+import type { Dimension } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import { useRead } from "../api/hooks.ts";
 import { useVocabulary } from "../api/vocabulary.ts";

@@ -1,6 +1,6 @@
 import { EllipsisVertical, ListFilter } from "lucide-react";
 import type { ReactNode } from "react";
-import type { PropertyFilter } from "../../../src/query/expr/filter.ts";
+import type { PropertyFilter } from "../../../src/query/expr/schema.ts";
 import { IconButton } from "../kit/button.tsx";
 import { Menu, type MenuEntry } from "../kit/overlays.tsx";
 import { AddButton, Chip, type EditorProps } from "./controls.tsx";

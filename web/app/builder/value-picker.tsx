@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { plainText, type Scalar } from "../../../src/model/values.ts";
-import type { Dimension } from "../../../src/query/expr/dimension.ts";
+import type { Dimension } from "../../../src/query/expr/schema.ts";
 import type { TrendAnswer } from "../../../src/query/kinds/trend/present.ts";
 import { useAnswer } from "../api/hooks.ts";
 import { useVocabulary } from "../api/vocabulary.ts";

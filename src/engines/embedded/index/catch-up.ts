@@ -202,7 +202,8 @@ function appendLive(index: PersonIndex, all: readonly LiveRow[]): void {
   addColumn(KEY, ({ seq }) => seq);
   keys.keysOf(new Int32Array(rows.length).fill(LIVE_BATCH), numbersIn({ columns }, KEY));
   for (const column of index.columns.values()) {
-    addColumn(column.id, ({ properties }) => column.cellOf(properties.get(column.field.property)));
+    const { property, isSource } = column.field;
+    addColumn(column.id, ({ properties, source }) => column.cellOf(isSource ? source : properties.get(property)));
     if (column.textBytes > index.context.mostTextBytes) index.dropColumn(column);
   }
   index.log.append({ slots: index.filing.file(codesIn({ columns }, ACTOR)), columns });

@@ -39,7 +39,7 @@ export async function readValues(snapshot: Snapshot, index: PersonIndex, wanted:
   const sources = (await source.storedRows(snapshot, isIn)).map((rows) => rowsWhere(rows, isWanted));
   const valuesIn = (parts: readonly EventRows[]): Sql[] =>
     parts.map((rows) => {
-      const { text, number, kind, isSet } = source.valueIn(rows, field.property);
+      const { text, number, kind, isSet } = source.valueIn(rows, field);
       return dictionary
         ? sql`select batch, seq, ${text} as text, ${kind} as kind from ${rows.from} where ${isSet}`
         : sql`select batch, seq, ${number} as number from ${rows.from} where ${isSet} and ${number} is not null`;
@@ -62,7 +62,7 @@ export async function readValues(snapshot: Snapshot, index: PersonIndex, wanted:
   }
 
   // Codes take three passes. Where the property has no column of its own, finding it is slow, so that is done once.
-  const hasColumn = (rows: EventRows): boolean => rows.columns.has(field.property);
+  const hasColumn = (rows: EventRows): boolean => field.isSource ?? rows.columns.has(field.property);
   const others = join(valuesIn(sources.filter((rows) => !hasColumn(rows))), " union all ");
   const find = (): Promise<number> => db.run(sql`create temp table found as ${others}`);
   await (size > MANY_ROWS && !sources.some(hasColumn) ? watchProgress(db, find, (share = 0) => report(share)) : find());

@@ -2,8 +2,15 @@ import sql, { type Sql } from "sql-template-tag";
 import type { Value } from "../../../model/values.ts";
 import type { OwnedFact } from "../../../store/catalog/catalog.ts";
 import type { EventFile } from "../../../store/catalog/event-file-folder.ts";
-import { type EventRows, PROFILE_WRITES, propertyValue, type ValueSql } from "../../../store/catalog/event-rows.ts";
+import {
+  type EventRows,
+  PROFILE_WRITES,
+  propertyValue,
+  textOnlyValue,
+  type ValueSql,
+} from "../../../store/catalog/event-rows.ts";
 import type { Snapshot } from "../../../store/catalog/snapshot.ts";
+import type { Field } from "../scan/job.ts";
 
 /** A row that has just been committed. */
 export interface LiveRow {
@@ -11,6 +18,7 @@ export interface LiveRow {
   readonly time: number;
   readonly actor: number;
   readonly seq: number;
+  readonly source: string;
   readonly properties: ReadonlyMap<string, Value | null>;
 }
 
@@ -21,7 +29,7 @@ export interface Source {
   /** They have `actor`, `time` and `name`, and no two have the same `batch` and `seq`. An implied write's `seq` is negative. */
   storedRows(snapshot: Snapshot, wanted: (eventFile: EventFile) => boolean): Promise<EventRows[]>;
   /** `isSet` is the quickest test of that. */
-  valueIn(rows: EventRows, property: string): ValueSql & { readonly isSet: Sql };
+  valueIn(rows: EventRows, field: Field): ValueSql & { readonly isSet: Sql };
   liveRows(fact: OwnedFact): LiveRow[];
 }
 
@@ -29,27 +37,30 @@ export const SOURCES = {
   events: {
     hasRemovalLog: true,
     storedRows: (snapshot, wanted) => snapshot.events(wanted),
-    valueIn(rows, property) {
+    valueIn(rows, { property, isSource }) {
+      if (isSource) return { ...textOnlyValue(sql`source`), isSet: sql`true` };
       const value = propertyValue(rows, property);
       const isSet = rows.columns.has(property)
         ? sql`${value.text} is not null`
         : sql`map_contains(overflow, ${property})`;
       return { ...value, isSet };
     },
-    liveRows: ({ fact, actor, seq }) =>
-      fact.type === "event" ? [{ name: fact.name, time: fact.time, actor, seq, properties: fact.properties }] : [],
+    liveRows: ({ fact, actor, seq, source }) =>
+      fact.type === "event"
+        ? [{ name: fact.name, time: fact.time, actor, seq, source, properties: fact.properties }]
+        : [],
   },
   /** A write of a person property is like an event that has the property's name, and only that property. */
   writes: {
     hasRemovalLog: false,
     storedRows: async () => [PROFILE_WRITES],
-    valueIn: (_, property) => ({
+    valueIn: (_, { property }) => ({
       text: sql`text`,
       number: sql`number`,
       kind: sql`kind`,
       isSet: sql`name = ${property} and text is not null`,
     }),
-    liveRows: ({ fact, actor, seq }) =>
+    liveRows: ({ fact, actor, seq, source }) =>
       fact.type === "event"
         ? []
         : Array.from(fact.properties, ([name, value], i) => ({
@@ -57,6 +68,7 @@ export const SOURCES = {
             time: fact.time,
             actor,
             seq: seq + i,
+            source,
             properties: new Map([[name, value]]),
           })),
   },

@@ -21,6 +21,14 @@ export class Dictionary implements Texts {
     this.size = ends.length - 1;
   }
 
+  /** For a few different texts that are known beforehand. */
+  static of(texts: readonly string[]): Dictionary {
+    const ends = new Uint32Array(texts.length + 1);
+    for (const [entry, text] of texts.entries()) ends[entry + 1] = ends[entry] + Buffer.byteLength(text);
+    const bytes = Buffer.concat(texts.map((text) => Buffer.from(text)));
+    return new Dictionary({ id: JSON.stringify(texts), ends, bytes });
+  }
+
   textAt(entry: number): string {
     return this.#bytes.toString("utf8", this.#ends[entry], this.#ends[entry + 1]);
   }

@@ -1,37 +1,42 @@
-import { type Filter, foldFilter, numberTest, type Test, valueTest } from "../../../query/expr/filter.ts";
+import { numberTest, valueTest } from "../../../query/expr/checks.ts";
+import { foldCondition } from "../../../query/expr/conditions.ts";
+import type { Check, Condition, Leaf } from "../../../query/expr/plan.ts";
 import { scratchWords } from "../../kernels/scratch.ts";
-import { type Column, entryOf, isListCode, type Rows } from "../blocks/rows.ts";
+import { entryOf, isListCode, type Rows } from "../blocks/rows.ts";
 import type { Mask } from "../blocks/select.ts";
 import type { Texts } from "./dictionary.ts";
 
-/** Cells, and the stretches of them that count. Other cells may hold anything, and so may the mask for them. */
-export interface Cells extends Pick<Rows, "starts" | "ends"> {
-  readonly column: Column;
-}
+/** Each call gives a mask of its own, which the caller may change. */
+export type Masker<Input> = (input: Input) => Mask;
 
-/** Where a test finds its values: codes of these texts, or with none, plain numbers. */
-export interface Tested<Input> {
-  readonly texts: Texts | undefined;
-  read(input: Input): Cells;
-}
+/** The stretches of a column that count. Other cells may hold anything, and so may the mask for them. */
+type Stretches = Pick<Rows, "starts" | "ends">;
 
 const [UNTESTED, FAILS] = [0, 2];
 
-/** For a filter that has at least one test. */
-export function masker<Input>(filter: Filter, sourceOf: (test: Test) => Tested<Input>): (input: Input) => Mask {
-  return foldFilter<(input: Input) => Mask>(filter, {
-    test(test) {
-      const { texts, read } = sourceOf(test);
-      const maskOf = texts ? codeMasker(test, texts) : numberMasker(test);
-      return (input) => maskOf(read(input));
-    },
-    all: (parts) => (input) => parts.map((part) => part(input)).reduce(both),
-    not: (part) => (input) => opposite(part(input)),
-  });
+export function masker<Input>(
+  condition: Condition,
+  leaf: (leaf: Leaf) => Masker<Input>,
+  sizeOf: (input: Input) => number,
+): Masker<Input> {
+  const joined =
+    (join: (mask: Mask, other: Mask) => Mask, ofNone: number) =>
+    ([first, ...others]: Masker<Input>[]): Masker<Input> =>
+    (input) =>
+      first
+        ? others.reduce((mask, part) => join(mask, part(input)), first(input))
+        : scratchWords(sizeOf(input)).fill(ofNone);
+  const not = (part: Masker<Input>) => (input: Input) => opposite(part(input));
+  return foldCondition(condition, { leaf, all: joined(both, 1), any: joined(either, 0), not });
 }
 
 function both(mask: Mask, other: Mask): Mask {
   for (let i = 0; i < mask.length; i++) mask[i] &= other[i];
+  return mask;
+}
+
+function either(mask: Mask, other: Mask): Mask {
+  for (let i = 0; i < mask.length; i++) mask[i] |= other[i];
   return mask;
 }
 
@@ -41,19 +46,24 @@ function opposite(mask: Mask): Mask {
 }
 
 /** Tests each different value once, when it is first met. */
-function codeMasker(test: Test, texts: Texts): (cells: Cells) => Mask {
-  const passes = valueTest(test);
+export function codeMasker(check: Check, texts: Texts): (codes: Uint32Array, stretches: Stretches) => Mask {
+  const passes = valueTest(check);
   const verdicts = new Uint8Array(2 * (texts.size + 1));
   const judge = (code: number): number =>
     code !== 0 && passes(texts.textAt(entryOf(code)), isListCode(code)) ? 1 : FAILS;
-  return (cells) => maskOfCodes(cells, verdicts, judge);
+  return (codes, stretches) => maskOfCodes(codes, stretches, verdicts, judge);
 }
 
-function maskOfCodes({ starts, ends, column }: Cells, verdicts: Uint8Array, judge: (code: number) => number): Mask {
-  const mask = scratchWords(column.length);
+function maskOfCodes(
+  codes: Uint32Array,
+  { starts, ends }: Stretches,
+  verdicts: Uint8Array,
+  judge: (code: number) => number,
+): Mask {
+  const mask = scratchWords(codes.length);
   for (let i = 0; i < starts.length; i++) {
     for (let row = starts[i] | 0, end = ends[i] | 0; row < end; row++) {
-      const code = column[row];
+      const code = codes[row];
       if (verdicts[code] === UNTESTED) verdicts[code] = judge(code);
       mask[row] = verdicts[code] & 1;
     }
@@ -61,11 +71,11 @@ function maskOfCodes({ starts, ends, column }: Cells, verdicts: Uint8Array, judg
   return mask;
 }
 
-function numberMasker(test: Test): (cells: Cells) => Mask {
-  const passes = numberTest(test);
-  return ({ column }) => {
-    const mask = scratchWords(column.length);
-    for (let row = 0; row < column.length; row++) mask[row] = +passes(column[row]);
+export function numberMasker(check: Parameters<typeof numberTest>[0]): Masker<Float64Array> {
+  const passes = numberTest(check);
+  return (numbers) => {
+    const mask = scratchWords(numbers.length);
+    for (let row = 0; row < numbers.length; row++) mask[row] = +passes(numbers[row]);
     return mask;
   };
 }

@@ -1,7 +1,6 @@
 import type { PackedTexts } from "../../../identity/numbering.ts";
-import type { Plan } from "../../../query/engine.ts";
-import type { Dimension } from "../../../query/expr/dimension.ts";
-import { isRangeOp, type Test, testsIn } from "../../../query/expr/filter.ts";
+import { looksInsideLists, readsNumbers } from "../../../query/expr/checks.ts";
+import type { Among, Breakdown, Check, Condition, Ids, Plan } from "../../../query/expr/plan.ts";
 import type { Selection } from "../../kernels/kernel.ts";
 import type { BlockFiles } from "../blocks/block-files.ts";
 import type { LogRows } from "../blocks/changes.ts";
@@ -10,7 +9,11 @@ import type { LogRows } from "../blocks/changes.ts";
 export interface Field {
   readonly property: string;
   readonly holds: "codes" | "numbers";
+  /** Set if it is no property, but where the event came from. */
+  readonly isSource?: true;
 }
+
+export const SOURCE_FIELD: Field = { property: "source", holds: "codes", isSource: true };
 
 /** What a question reads of one index. */
 export interface Contents {
@@ -58,63 +61,45 @@ export interface ValuesBySlot {
 
 /** What of a job says which fields it reads. */
 export interface Reading {
-  readonly plan: Plan;
-  /** With only event names that exist. */
   readonly selections: readonly Selection[];
-  /** The filtered event properties that have ever held a list. */
+  readonly breakdown: Breakdown | null;
+  /** For a list of people that no kernel finds. */
+  readonly who?: Condition;
+  /** The compared event properties that have ever held a list. */
   readonly listProperties: readonly string[];
 }
 
-/** All that a worker needs to count a plan. */
-export interface Job extends Reading {
+/** All that a worker needs to read the lists. */
+export interface ScanJob extends Reading {
+  /** No slot is higher. */
+  readonly idCount: number;
   readonly events: IndexSnapshot;
   /** The writes of person properties, if it reads any. */
   readonly writes: IndexSnapshot | undefined;
   /** The person properties that an operation may change, which are not read from their writes. */
   readonly computed: ReadonlyMap<string, ValuesBySlot>;
+  /** By slot, 1 for those who pass. The keys are the conditions' own objects, which a message keeps as they are shared. */
+  readonly members: ReadonlyMap<Among | Ids, Uint8Array>;
 }
 
-export function fieldKey({ property, holds }: Field): string {
-  return `${holds} ${property}`;
+export interface Job extends ScanJob {
+  readonly plan: Plan;
 }
 
-export function codesOf({ property }: Pick<Dimension, "property">): Field {
+export function fieldKey({ property, holds, isSource }: Field): string {
+  return isSource ? property : `${holds} ${property}`;
+}
+
+export function codesOf({ property }: { property: string }): Field {
   return { property, holds: "codes" };
 }
 
-/** A range filter reads plain numbers, unless it has to look inside lists. Everything else goes by the dictionary. */
-export function testedField({ listProperties }: Reading, { op, property }: Test): Field {
-  return { property, holds: isRangeOp(op) && !listProperties.includes(property) ? "numbers" : "codes" };
+/** A range reads plain numbers, unless it has to look inside lists. Everything else goes by the dictionary. */
+export function testedField({ listProperties }: Reading, property: string, check: Check): Field {
+  const isPlain = readsNumbers(check) && !(looksInsideLists(check) && listProperties.includes(property));
+  return { property, holds: isPlain ? "numbers" : "codes" };
 }
 
-export function keyProperties({ plan }: Reading, selection: Selection): readonly Dimension[] {
-  return (selection.isKeyed && plan.breakdown?.properties) || [];
-}
-
-/** What comes beside the times of a selection's rows. */
-export function fieldsBeside(reading: Reading, selection: Selection): (Field & Dimension)[] {
-  const { compared = [], amount } = selection;
-  return [
-    ...[...keyProperties(reading, selection), ...compared].map((dimension) => ({
-      ...dimension,
-      ...codesOf(dimension),
-    })),
-    ...(amount ? [{ ...amount, holds: "numbers" as const }] : []),
-  ];
-}
-
-/** The events that a job reads, and the person properties. */
-export function contentsOf(reading: Reading): { events: Contents; personProperties: string[] } {
-  const selectors = reading.selections.flatMap(({ selectors }) => selectors);
-  const fields = [
-    ...reading.selections.flatMap((selection) => fieldsBeside(reading, selection)),
-    ...selectors.flatMap(({ filter }) => testsIn(filter)).map((test) => ({ ...test, ...testedField(reading, test) })),
-  ];
-  const byScope: Record<Dimension["scope"], Field[]> = { event: [], person: [] };
-  for (const { scope, property, holds } of fields) byScope[scope].push({ property, holds });
-  const names = selectors.flatMap(({ events }) => events ?? []);
-  return {
-    events: { names, allNames: selectors.some(({ events }) => events === null), fields: byScope.event },
-    personProperties: [...new Set(byScope.person.map(({ property }) => property))],
-  };
+export function keyParts({ breakdown }: Reading, selection: Selection): Breakdown["properties"] {
+  return (selection.isKeyed && breakdown?.properties) || [];
 }

@@ -1,5 +1,5 @@
 import { FootfallError } from "../../../model/errors.ts";
-import type { GroupKey } from "../../../query/groups.ts";
+import type { GroupKey } from "../../../query/expr/plan.ts";
 import { entryOf, isListCode } from "../blocks/rows.ts";
 import type { SortedTexts } from "./dictionary.ts";
 import { KeyTexts } from "./key-texts.ts";

@@ -1,68 +1,48 @@
 import { CHECKS_INVARIANTS } from "../../../model/invariant.ts";
-import { numberIn } from "../../../model/values.ts";
-import type { Dimension, Scope } from "../../../query/expr/dimension.ts";
-import { conjunctsOf, type Filter, testsIn } from "../../../query/expr/filter.ts";
-import type { Selector } from "../../../query/expr/selector.ts";
-import type { GroupKey } from "../../../query/groups.ts";
+import { type Basis, basisOf, conjunctsOf, leavesOf } from "../../../query/expr/conditions.ts";
+import type { Condition, Elements, Expression, GroupKey, Selector } from "../../../query/expr/plan.ts";
 import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
-import { clearScratch, scratchDoubles } from "../../kernels/scratch.ts";
+import { clearScratch } from "../../kernels/scratch.ts";
+import type { Thinning } from "../../kernels/thinning.ts";
 import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
-import { type Column, codesIn, entryOf, NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
-import { keepPeople, type Mask } from "../blocks/select.ts";
-import { Dictionary, SortedTexts } from "./dictionary.ts";
-import { type Cells, masker } from "./filters.ts";
-import {
-  codesOf,
-  type Field,
-  fieldKey,
-  fieldsBeside,
-  type IndexedField,
-  type Job,
-  keyProperties,
-  type SharedTexts,
-  testedField,
-} from "./job.ts";
+import { NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import { keepPeople, keepRows } from "../blocks/select.ts";
+import { Dictionaries } from "./dictionaries.ts";
+import { SortedTexts } from "./dictionary.ts";
+import type { Masker } from "./filters.ts";
+import { keyParts, type ScanJob } from "./job.ts";
 import { KeySpace } from "./key-space.ts";
+import { elementsReader, keysReader } from "./keys.ts";
 import { type ListSpec, Lists, type RowFilter, type WorkerState } from "./lists.ts";
-import { type PersonValues, personValues } from "./person-values.ts";
-
-/** Some rows of one block. */
-interface Place {
-  readonly rows: Rows;
-  readonly block: number;
-}
-
-/** How a dimension's values are read. */
-interface Values {
-  dictionary(): Dictionary;
-  /** Gives each row the entry of the table that its code names. */
-  lookUp(place: Place, table: Float64Array): Float64Array;
-  /** Gives a reader of each row's number, or NaN. */
-  numbers(): (place: Place) => Float64Array;
-}
+import { PeopleFilters } from "./people-filters.ts";
+import { type People, RowReaders, type ScanContext } from "./row-readers.ts";
 
 /**
  * Turns a job's selections into the lists that its kernel reads, one block at a time, in this order: merge the log's
  * rows into the cached lists, derive what depends on the whole person, and filter. Texts then become numbers.
  */
-export class Scan implements KeyCodec {
-  readonly #job: Job;
+export class Scan implements KeyCodec, ScanContext {
+  readonly dictionaries: Dictionaries;
+  readonly #job: ScanJob;
   readonly #worker: WorkerState;
   readonly #specs: ListSpec[] = [];
-  readonly #personValues = new Map<string, PersonValues>();
-  readonly #keySpaces = new Map<string, KeySpace>();
-  /** Both are made with the first block, since the tasks that only combine shares read none. */
+  readonly #peopleFilters: PeopleFilters;
+  readonly #keySpaces = new Map<object, KeySpace>();
+  /** These are made with the first block, since the tasks that only combine shares read none. */
   #readers: readonly ((block: number) => Timelines)[] | undefined;
+  #who: Masker<People> | undefined;
   #lists: Lists | undefined;
 
-  constructor(job: Job, worker: WorkerState) {
+  constructor(job: ScanJob, worker: WorkerState) {
+    this.dictionaries = new Dictionaries(job, worker);
     this.#job = job;
     this.#worker = worker;
+    this.#peopleFilters = new PeopleFilters(this, worker.blocks);
   }
 
   get groupKeys(): KeySpace {
-    return this.#keySpace(this.#job.plan.breakdown?.properties ?? []);
+    return this.#keySpace(this.#job.breakdown?.properties ?? []);
   }
 
   comparedTexts(value: number): GroupKey {
@@ -77,140 +57,91 @@ export class Scan implements KeyCodec {
   listsIn(block: number): Timelines[] {
     clearScratch();
     this.#readers ??= this.#job.selections.map((selection) => this.#reader(selection));
-    this.#lists ??= new Lists(this.#job.events, this.#specs, this.#worker);
     const lists = this.#readers.map((read) => read(block));
     if (CHECKS_INVARIANTS) lists.forEach(checkOrder);
     return lists;
   }
 
-  #reader(selection: Selection): (block: number) => Timelines {
-    const { amount, compared = [] } = selection;
-    const beside = fieldsBeside(this.#job, selection).filter(({ scope }) => scope === "event");
-    const ids = beside.map((field) => this.#column(field).id);
-    const thinning = ids.length === 0 ? selection.thinning : undefined;
-    const parts = selection.selectors.map((selector) => this.#selectorReader(selector, { ids, thinning }));
-    const readKeys = this.#keysReader(keyProperties(this.#job, selection), false);
-    const readValues = amount ? this.#valuesOf(amount).numbers() : this.#keysReader(compared, true);
-    return (block) => {
-      const [first = NO_ROWS, ...others] = parts.map((read) => read(block));
-      const rows = others.reduce((merged, more) => merge(merged, more, [TIME, ...ids]), first);
-      const [{ slots, starts, ends }, times, place] = [rows, numbersIn(rows, TIME), { rows, block }];
-      if (rows === NO_ROWS) return { slots, starts, ends, times, keys: readKeys && times, values: readValues && times };
-      return { slots, starts, ends, times, keys: readKeys?.(place), values: readValues?.(place) };
-    };
+  /** The numbers in the block that pass the job's `who`. Some are no person's slot. */
+  passingIn(block: number): Uint32Array {
+    clearScratch();
+    this.#who ??= this.peopleMask(this.#job.who as Condition);
+    const { blocks } = this.#worker;
+    const slots = new Uint32Array(Math.floor((this.#job.idCount - block) / blocks) + 1);
+    for (let place = 0; place < slots.length; place++) slots[place] = block + place * blocks;
+    const mask = this.#who({ slots, block });
+    let kept = 0;
+    for (let place = 0; place < slots.length; place++) {
+      slots[kept] = slots[place];
+      kept += mask[place];
+    }
+    return slots.subarray(0, kept);
   }
 
-  #selectorReader({ events, filter }: Selector, kept: Pick<ListSpec, "ids" | "thinning">): (block: number) => Rows {
-    const conjuncts: Record<Scope, Filter[]> = { event: [], person: [] };
-    for (const conjunct of conjunctsOf(filter)) conjuncts[conjunct.scope].push(conjunct);
-    const spec = { ...kept, names: events, filter: this.#rowFilter(conjuncts.event) };
-    const maskOfPeople = this.#peopleFilter(conjuncts.person);
+  peopleMask(condition: Condition): Masker<People> {
+    return this.#peopleFilters.mask(condition);
+  }
+
+  /** Every reader must be made before the first block is read, since the lists of a block are cut out together. */
+  rowsOf({ events, filter }: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
+    const conjuncts: Record<Basis, Condition[]> = { event: [], person: [], history: [] };
+    for (const conjunct of conjunctsOf(filter)) conjuncts[commonBasis(conjunct)].push(conjunct);
+    const later = new RowReaders(this);
+    const maskOfPeople = conjuncts.person.length > 0 && this.peopleMask({ type: "all", parts: conjuncts.person });
+    const maskOfRows = conjuncts.history.length > 0 && later.mask({ type: "all", parts: conjuncts.history });
+    const kept = [...(readers?.ids ?? [])];
+    const spec: ListSpec = {
+      names: events?.filter((name) => this.#job.events.nameCodes.has(name)) ?? null,
+      ids: [...kept, ...later.ids],
+      filter: this.#rowFilter(conjuncts.event),
+      thinning: readers?.readsRows || later.readsRows ? undefined : thinning,
+    };
     this.#specs.push(spec);
     return (block) => {
-      const rows = (this.#lists as Lists).rowsOf(spec, block);
-      return maskOfPeople ? keepPeople(rows, maskOfPeople({ rows, block })) : rows;
+      this.#lists ??= new Lists(this.#job.events, this.#specs, this.#worker);
+      let rows = this.#lists.rowsOf(spec, block);
+      if (maskOfPeople) rows = keepPeople(rows, maskOfPeople({ slots: rows.slots, block }));
+      return maskOfRows ? keepRows(rows, [TIME, ...kept], maskOfRows({ rows, block })) : rows;
     };
   }
 
-  #rowFilter(all: readonly Filter[]): RowFilter | undefined {
-    if (all.length === 0) return undefined;
-    const maskOf = masker<Rows>({ all }, (test) => {
-      const { id, texts } = this.#column(testedField(this.#job, test));
-      const read = ({ starts, ends, columns }: Rows): Cells => ({ starts, ends, column: columns.get(id) as Column });
-      return { texts: texts && new Dictionary(texts), read };
-    });
-    const ids = testsIn({ all }).map((test) => this.#column(testedField(this.#job, test)).id);
-    return { key: JSON.stringify([all, ids]), ids, maskOf };
+  #reader(selection: Selection): (block: number) => Timelines {
+    const [{ amount, compared }, keyed, readers] = [selection, keyParts(this.#job, selection), new RowReaders(this)];
+    const readKeys = keyed.length > 0 ? keysReader(keyed, this.groupKeys, readers, false) : undefined;
+    const withElements = readKeys && elementsReader(keyed, this.groupKeys, readers, this.dictionaries);
+    const readValues = amount
+      ? readers.numbers(amount)
+      : compared && keysReader(compared, this.#keySpace(compared), readers, true);
+    const parts = selection.selectors.map((selector) => this.rowsOf(selector, readers, selection.thinning));
+    return (block) => {
+      const [first = NO_ROWS, ...others] = parts.map((read) => read(block));
+      const rows = others.reduce((merged, more) => merge(merged, more, [TIME, ...readers.ids]), first);
+      const [{ slots, starts, ends }, times, place] = [rows, numbersIn(rows, TIME), { rows, block }];
+      if (rows === NO_ROWS) return { slots, starts, ends, times, keys: readKeys && times, values: readValues && times };
+      const list = { slots, starts, ends, times, keys: readKeys?.(place), values: readValues?.(place) };
+      return withElements?.(list, place) ?? list;
+    };
   }
 
-  #peopleFilter(all: readonly Filter[]): ((place: Place) => Mask) | undefined {
-    if (all.length === 0) return undefined;
-    return masker<Place>({ all }, ({ property }) => {
-      const values = this.#person(property);
-      const read = ({ rows: { slots }, block }: Place): Cells => ({
-        starts: Uint32Array.of(0),
-        ends: Uint32Array.of(slots.length),
-        column: values.codesOf(slots, block),
-      });
-      return { texts: values.dictionary, read };
-    });
+  #rowFilter(parts: readonly Condition[]): RowFilter | undefined {
+    if (parts.length === 0) return undefined;
+    const readers = new RowReaders(this);
+    const [maskOf, ids] = [readers.mask({ type: "all", parts }), [...readers.ids]];
+    // It looks at the rows alone, so it needs no block.
+    return { key: JSON.stringify([parts, ids]), ids, maskOf: (rows) => maskOf({ rows, block: -1 }) };
   }
 
-  /** With `needsAll`, a row with any of the dimensions unset gets NaN. */
-  #keysReader(dimensions: readonly Dimension[], needsAll: boolean): ((place: Place) => Float64Array) | undefined {
-    if (dimensions.length === 0) return undefined;
-    const space = this.#keySpace(dimensions);
-    const terms = dimensions.map((_, position) => space.termsOf(position, needsAll));
-    const values = dimensions.map((dimension) => this.#valuesOf(dimension));
-    return (place) => values.map(({ lookUp }, position) => lookUp(place, terms[position])).reduce(addedUp);
-  }
-
-  #keySpace(dimensions: readonly Dimension[]): KeySpace {
-    const key = JSON.stringify(dimensions);
-    if (!this.#keySpaces.has(key)) {
-      const dictionaries = dimensions.map((dimension) => this.#valuesOf(dimension).dictionary());
-      this.#keySpaces.set(key, new KeySpace(dictionaries.map((one) => SortedTexts.of(one, this.#worker.cache))));
+  #keySpace(parts: readonly (Expression | Elements)[]): KeySpace {
+    if (!this.#keySpaces.has(parts)) {
+      const texts = parts.map((part) => SortedTexts.of(this.dictionaries.of(part), this.#worker.cache));
+      this.#keySpaces.set(parts, new KeySpace(texts));
     }
-    return this.#keySpaces.get(key) as KeySpace;
-  }
-
-  #valuesOf({ scope, property }: Dimension): Values {
-    const byScope: Record<Scope, () => Values> = {
-      event: () => {
-        const codes = this.#column(codesOf({ property }));
-        return {
-          dictionary: () => new Dictionary(codes.texts as SharedTexts),
-          lookUp: ({ rows }, table) => lookedUp(codesIn(rows, codes.id), table),
-          numbers: () => {
-            const { id } = this.#column({ property, holds: "numbers" });
-            return ({ rows }) => numbersIn(rows, id);
-          },
-        };
-      },
-      person: () => {
-        const { dictionary, codesOf } = this.#person(property);
-        const forRows = ({ rows, block }: Place, of: (code: number) => number): Float64Array =>
-          spread(rows, codesOf(rows.slots, block), of);
-        return {
-          dictionary: () => dictionary,
-          lookUp: (place, table) => forRows(place, (code) => table[code]),
-          numbers: () => (place) =>
-            forRows(place, (code) => (code === 0 ? Number.NaN : numberIn(dictionary.textAt(entryOf(code))))),
-        };
-      },
-    };
-    return byScope[scope]();
-  }
-
-  #column(field: Field): IndexedField {
-    return this.#job.events.fields.get(fieldKey(field)) as IndexedField;
-  }
-
-  #person(property: string): PersonValues {
-    if (!this.#personValues.has(property))
-      this.#personValues.set(property, personValues(property, this.#job, this.#worker));
-    return this.#personValues.get(property) as PersonValues;
+    return this.#keySpaces.get(parts) as KeySpace;
   }
 }
 
-function lookedUp(codes: Uint32Array, table: Float64Array): Float64Array {
-  const values = scratchDoubles(codes.length);
-  for (let row = 0; row < codes.length; row++) values[row] = table[codes[row]];
-  return values;
-}
-
-/** Gives each row the value of its person's code. */
-function spread(rows: Rows, codes: Uint32Array, of: (code: number) => number): Float64Array {
-  const { starts, ends } = rows;
-  const values = scratchDoubles(numbersIn(rows, TIME).length);
-  for (let person = 0; person < starts.length; person++) {
-    const value = of(codes[person]);
-    for (let row = starts[person] | 0, end = ends[person] | 0; row < end; row++) values[row] = value;
-  }
-  return values;
-}
-
-function addedUp(sums: Float64Array, terms: Float64Array): Float64Array {
-  for (let row = 0; row < sums.length; row++) sums[row] += terms[row];
-  return sums;
+/** A mix needs both the row and its person, as history does. */
+function commonBasis(condition: Condition): Basis {
+  const [first = "person", ...others] = new Set(leavesOf(condition).map(basisOf));
+  return others.length === 0 ? first : "history";
 }

@@ -1,6 +1,6 @@
 import type { Event, ProfileWrite } from "../../../model/facts.ts";
 import { EVERY_PROPERTY } from "../../../model/writes.ts";
-import type { Dimension } from "../../../query/expr/dimension.ts";
+import type { Scope, StoredProperty } from "../../../query/expr/schema.ts";
 import type { EventName } from "../../../store/catalog/vocabulary.ts";
 
 /** The names in use, kept in step with live commits so that a question need not ask the catalog. */
@@ -10,7 +10,7 @@ export class Names {
   span: readonly [first: number, last: number] | null = null;
   readonly #eventCounts: Map<string, number>;
   readonly #stored = new Map<string, { readonly hasLists: boolean }>();
-  readonly #columns: Partial<Record<Dimension["scope"], string[]>> = {};
+  readonly #columns: Partial<Record<Scope, string[]>> = {};
   /** The event properties that live commits have set to a list. */
   readonly #liveLists = new Set<string>();
   /** The person properties that have operations: those of live commits, and the stored ones once they have been read. */
@@ -46,7 +46,7 @@ export class Names {
 
   /** `undefined` if nobody has the property. `read` asks the catalog, until it has once said yes. */
   async property(
-    { scope, property }: Dimension,
+    { scope, property }: StoredProperty,
     read: () => Promise<{ readonly hasLists: boolean } | undefined>,
   ): Promise<{ readonly hasLists: boolean } | undefined> {
     const key = `${scope} ${property}`;
@@ -76,7 +76,7 @@ export class Names {
   }
 
   /** Only an import or a removal changes these, and either makes new `Names`. */
-  async columns(scope: Dimension["scope"], read: () => Promise<string[]>): Promise<string[]> {
+  async columns(scope: Scope, read: () => Promise<string[]>): Promise<string[]> {
     this.#columns[scope] ??= await read();
     return this.#columns[scope];
   }

@@ -1,25 +1,45 @@
-import type { Metric, TrendCounts, TrendPlan } from "../../../query/kinds/trend/plan.ts";
+import { edgesOf, type Metric, rangeOf, type TrendCounts, type TrendPlan } from "../../../query/kinds/trend/plan.ts";
 import { Buckets } from "../buckets.ts";
 import { ALL } from "../group-cells.ts";
-import type { Kernel, Ranking, Tally } from "../kernel.ts";
+import type { Kernel, Ranking, Selection, Tally } from "../kernel.ts";
 import { thinningFor } from "../thinning.ts";
 import { firstAtOrAfter, NOBODY, type Timelines } from "../timelines.ts";
-import { Measure, type MeasureState } from "./measures.ts";
+import { Amounts, Distinct, Extremes, type Measure, type MeasureState, People, PerPerson } from "./measures.ts";
+import { Percentiles } from "./percentiles.ts";
+
+type MeasureClass = new (metric: Metric, buckets: Buckets, shown: readonly number[] | null) => Measure;
+
+const MEASURES: Record<Metric["measure"], MeasureClass> = {
+  ...{ count: Amounts, sum: Amounts, mean: Amounts, min: Extremes, max: Extremes, percentile: Percentiles },
+  ...{ people: People, perPerson: PerPerson, distinct: Distinct },
+};
 
 export const trendKernel: Kernel<TrendPlan> = {
-  selections: ({ metrics, edges }) =>
-    metrics.map(({ selector, measure, property }) => ({
-      selectors: [selector],
-      isKeyed: true,
-      thinning: measure === "people" ? thinningFor("last", edges) : undefined,
-      ...(property && (measure === "distinct" ? { compared: [property] } : { amount: property })),
-    })),
+  selections({ metrics, edges, breakdown }) {
+    const plain = metrics.map(
+      ({ selector, measure, property }): Selection => ({
+        selectors: [selector],
+        thinning: measure === "people" ? thinningFor("last", edges) : undefined,
+        ...(property && (measure === "distinct" ? { compared: [property] } : { amount: property })),
+      }),
+    );
+    // Where the keyed lists repeat an event for each element, everyone's figures need lists that do not.
+    const hasRepeats = breakdown?.properties.some(({ type }) => type === "elements");
+    return [...plain.map((selection) => ({ ...selection, isKeyed: true })), ...(hasRepeats ? plain : [])];
+  },
 
-  ranking({ metrics, edges, leadIn }) {
+  ranking(plan) {
     // Only the first metric's total ranks. The other metrics, and the lead-in, just show which groups exist.
-    const buckets = new Buckets([...(leadIn > 0 ? [edges[0]] : []), edges[leadIn], edges[edges.length - 1]]);
-    const cheapest = (metric: Metric, i: number): Metric => (i === 0 ? metric : { ...metric, measure: "count" });
-    const measures = metrics.map((metric, i) => Measure.of(cheapest(metric, i), buckets, buckets.count - 1, null));
+    const measures = plan.metrics.map((metric, i) => {
+      const edges = edgesOf(plan, metric);
+      const buckets = new Buckets([
+        ...(metric.leadIn > 0 ? [edges[0]] : []),
+        edges[metric.leadIn],
+        edges[edges.length - 1],
+      ]);
+      const measure = i === 0 ? metric.measure : "count";
+      return new MEASURES[measure]({ ...metric, measure, leadIn: buckets.count - 1, reach: 0 }, buckets, null);
+    });
     return accumulatorOf(measures, (measure, list) => measure.add(list, list.keys));
   },
 
@@ -27,10 +47,9 @@ export const trendKernel: Kernel<TrendPlan> = {
 
   rankedTally: (plan) => () => tallyOf(plan, null),
 
-  findPeople({ edges, leadIn }, { metric, bucket }, lists, found) {
-    const { slots, starts, ends, times, keys } = lists[metric];
-    const [start, end] =
-      bucket === null ? [edges[leadIn], edges[edges.length - 1]] : [edges[bucket], edges[bucket + leadIn + 1]];
+  findPeople(plan, focus, lists, found) {
+    const { slots, starts, ends, times, keys } = lists[focus.metric];
+    const { start, end } = rangeOf(plan, focus);
     for (let person = 0; person < slots.length; person++) {
       if (slots[person] === NOBODY) continue;
       const last = ends[person];
@@ -41,22 +60,26 @@ export const trendKernel: Kernel<TrendPlan> = {
   },
 };
 
-function tallyOf({ metrics, edges, leadIn }: TrendPlan, shown: readonly number[] | null): Tally<TrendCounts> & Ranking {
-  const buckets = new Buckets(edges);
-  const measures = metrics.map((metric) => Measure.of(metric, buckets, leadIn, shown));
+function tallyOf(plan: TrendPlan, shown: readonly number[] | null): Tally<TrendCounts> & Ranking {
+  const measures = plan.metrics.map(
+    (metric) => new MEASURES[metric.measure](metric, new Buckets(edgesOf(plan, metric)), shown),
+  );
   return {
-    ...accumulatorOf(measures, (measure, list) => {
-      measure.add(list);
+    ...accumulatorOf(measures, (measure, list, plain) => {
+      measure.add(plain ?? list);
       if (list.keys) measure.add(list, list.keys);
     }),
     countsOf: (key) => measures.map((measure) => measure.seriesOf(key)),
   };
 }
 
-function accumulatorOf(measures: readonly Measure[], add: (measure: Measure, list: Timelines) => void): Ranking {
+function accumulatorOf(
+  measures: readonly Measure[],
+  add: (measure: Measure, list: Timelines, plain: Timelines | undefined) => void,
+): Ranking {
   return {
     add(lists) {
-      for (const [i, measure] of measures.entries()) add(measure, lists[i]);
+      for (const [i, measure] of measures.entries()) add(measure, lists[i], lists[measures.length + i]);
     },
     state: () => measures.map((measure) => measure.state()),
     merge(states: MeasureState[]) {

@@ -1,4 +1,5 @@
-import { type Metric, perPerson, type Series } from "../../../query/kinds/trend/plan.ts";
+import type { Metric, Series } from "../../../query/kinds/trend/plan.ts";
+import { amountSeries, divided, extremeSeries, summed } from "../../../query/kinds/trend/series.ts";
 import { type Buckets, bucketOf } from "../buckets.ts";
 import { ALL, type CellsState, GroupCells } from "../group-cells.ts";
 import { MemoryBudget } from "../memory-budget.ts";
@@ -9,23 +10,16 @@ export interface MeasureState extends CellsState {
   readonly pairs?: Float64Array;
 }
 
-/** One metric of a trend, by bucket and group. The first `leadIn` buckets lie before the range. */
+/** One metric of a trend, by bucket and group. The buckets are those that it reads, its lead-in included. */
 export abstract class Measure {
   readonly groups: GroupCells;
+  protected readonly metric: Metric;
   protected readonly buckets: Buckets;
-  protected readonly leadIn: number;
 
-  constructor(buckets: Buckets, leadIn: number, groups: GroupCells) {
+  constructor(metric: Metric, buckets: Buckets, groups: GroupCells) {
+    this.metric = metric;
     this.buckets = buckets;
-    this.leadIn = leadIn;
     this.groups = groups;
-  }
-
-  static of({ measure }: Metric, buckets: Buckets, leadIn: number, shown: readonly number[] | null): Measure {
-    if (measure === "people") return new People(buckets, leadIn, shown);
-    if (measure === "perPerson") return new PerPerson(buckets, leadIn, shown);
-    if (measure === "distinct") return new Distinct(buckets, leadIn, shown);
-    return new Amounts(measure, buckets, leadIn, shown);
   }
 
   /** Adds the list to the groups that `keys` gives, or without them to `ALL`. */
@@ -43,17 +37,14 @@ export abstract class Measure {
 
 /** Counts, sums and means. A bucket has three cells: its number of rows, and an exact sum. */
 export class Amounts extends Measure {
-  readonly #measure: Metric["measure"];
-
-  constructor(measure: Metric["measure"], buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
-    super(buckets, leadIn, new GroupCells(3 * buckets.count, shown));
-    this.#measure = measure;
+  constructor(metric: Metric, buckets: Buckets, shown: readonly number[] | null) {
+    super(metric, buckets, new GroupCells(3 * buckets.count, shown));
   }
 
   add({ starts, ends, times, values }: Timelines, keys?: Float64Array): void {
     const { groups } = this;
     const { start, end, origin, perMs, unevenEdges } = this.buckets;
-    const amounts = this.#measure === "count" ? undefined : values;
+    const amounts = this.metric.measure === "count" ? undefined : values;
     for (let person = 0; person < starts.length; person++) {
       for (let i = starts[person], last = ends[person]; i < last; i++) {
         const time = times[i];
@@ -76,26 +67,57 @@ export class Amounts extends Measure {
   }
 
   seriesOf(key: number): Series {
-    const row = this.groups.rowOf(key);
-    const over = (first: number, end: number): number | null => {
-      let [count, sum] = [0, 0];
-      for (let cell = row + 3 * first; cell < row + 3 * end; cell += 3) {
-        count += this.groups.cells[cell];
-        sum += this.groups.exactSum(cell + 1);
+    const [row, counts, sums] = [this.groups.rowOf(key), [] as number[], [] as number[]];
+    for (let cell = row; cell < row + 3 * this.buckets.count; cell += 3) {
+      counts.push(this.groups.cells[cell]);
+      sums.push(this.groups.exactSum(cell + 1));
+    }
+    return amountSeries(this.metric, counts, sums);
+  }
+}
+
+/** The least or the greatest. A bucket has two cells: 1 if it has a number, and that number. */
+export class Extremes extends Measure {
+  constructor(metric: Metric, buckets: Buckets, shown: readonly number[] | null) {
+    super(metric, buckets, new GroupCells(2 * buckets.count, shown));
+  }
+
+  add({ starts, ends, times, values }: Timelines, keys?: Float64Array): void {
+    const { groups, buckets } = this;
+    for (let person = 0; person < starts.length; person++) {
+      for (let i = starts[person]; i < ends[person]; i++) {
+        if (times[i] < buckets.start || times[i] >= buckets.end) continue;
+        const cell = (keys ? groups.rowOf(keys[i]) : 0) + 2 * buckets.indexOf(times[i]);
+        if (!Number.isNaN((values as Float64Array)[i])) this.#meet(cell, (values as Float64Array)[i]);
       }
-      if (this.#measure === "mean") return count === 0 ? null : sum / count;
-      return this.#measure === "sum" ? sum : count;
-    };
-    const { leadIn, buckets } = this;
-    return {
-      values: Array.from({ length: buckets.count - leadIn }, (_, i) => over(i, i + leadIn + 1)),
-      total: over(leadIn, buckets.count),
-    };
+    }
+  }
+
+  override merge({ keys, cells }: MeasureState): void {
+    const width = 2 * this.buckets.count;
+    for (const [i, key] of keys.entries()) {
+      const row = this.groups.rowOf(key);
+      for (let cell = 0; cell < width; cell += 2)
+        if (cells[i * width + cell] === 1) this.#meet(row + cell, cells[i * width + cell + 1]);
+    }
+  }
+
+  seriesOf(key: number): Series {
+    const [row, { cells }] = [this.groups.rowOf(key), this.groups];
+    const extremeAt = (_: unknown, i: number): number => (cells[row + 2 * i] ? cells[row + 2 * i + 1] : Number.NaN);
+    return extremeSeries(this.metric, Array.from({ length: this.buckets.count }, extremeAt));
+  }
+
+  #meet(cell: number, number: number): void {
+    const { cells } = this.groups;
+    if (cells[cell] === 1 && number < cells[cell + 1] !== (this.metric.measure === "min")) return;
+    cells[cell] = 1;
+    cells[cell + 1] = number;
   }
 }
 
 /**
- * Things that count once however often they occur. One that occurs in a bucket covers it and the next `leadIn`.
+ * Things that count once however often they occur. One that occurs in a bucket covers it and the next `reach`.
  * A row holds the total, then for each bucket the change in how many are covered.
  */
 abstract class Uniques extends Measure {
@@ -111,21 +133,21 @@ abstract class Uniques extends Measure {
     const values: number[] = [];
     for (let bucket = 0, covered = 0; bucket < this.buckets.count; bucket++) {
       covered += cells[row + 1 + bucket];
-      if (bucket >= this.leadIn) values.push(covered);
+      if (bucket >= this.metric.leadIn) values.push(covered);
     }
     return { values, total: cells[row] };
   }
 }
 
 /** Each person is in one block, so people add up across blocks. */
-class People extends Uniques {
-  constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null, moreCells = 0) {
+export class People extends Uniques {
+  constructor(metric: Metric, buckets: Buckets, shown: readonly number[] | null, moreCells = 0) {
     // After the buckets come two more cells: who was last seen in the group, and in which bucket.
-    super(buckets, leadIn, new GroupCells(1 + buckets.count + 2 + moreCells, shown));
+    super(metric, buckets, new GroupCells(1 + buckets.count + 2 + moreCells, shown));
   }
 
   add(list: Timelines, keys?: Float64Array): void {
-    if (keys || this.leadIn > 0) this.#addByGroup(list, keys);
+    if (keys || this.metric.reach > 0) this.#addByGroup(list, keys);
     else this.#addPlainly(list);
   }
 
@@ -140,7 +162,8 @@ class People extends Uniques {
   }
 
   #addByGroup({ slots, starts, ends, times }: Timelines, keys: Float64Array | undefined): void {
-    const { buckets, groups, leadIn } = this;
+    const { buckets, groups } = this;
+    const { leadIn, reach } = this.metric;
     const { start, end: rangeEnd, count } = buckets;
     for (let person = 0; person < slots.length; person++) {
       const slot = slots[person];
@@ -152,11 +175,10 @@ class People extends Uniques {
         const bucket = buckets.indexOf(times[i]);
         const { cells } = groups;
         const notes = row + 1 + count;
-        const previous = cells[notes] === slot ? cells[notes + 1] : -1 - leadIn;
+        const previous = cells[notes] === slot ? cells[notes + 1] : -1 - reach;
         if (previous === bucket) continue;
         if (bucket >= leadIn && previous < leadIn) cells[row]++;
-        if (previous + leadIn + 1 < count)
-          this.cover(row, Math.max(bucket, previous + leadIn + 1), bucket + leadIn + 1);
+        if (previous + reach + 1 < count) this.cover(row, Math.max(bucket, previous + reach + 1), bucket + reach + 1);
         cells[notes] = slot;
         cells[notes + 1] = bucket;
       }
@@ -184,9 +206,9 @@ function countPeople({ slots, starts, ends, times }: Timelines, buckets: Buckets
 }
 
 /** Events per person. Each row has the cells of `People`, then each bucket's count of events. */
-class PerPerson extends People {
-  constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
-    super(buckets, leadIn, shown, buckets.count);
+export class PerPerson extends People {
+  constructor(metric: Metric, buckets: Buckets, shown: readonly number[] | null) {
+    super(metric, buckets, shown, buckets.count);
   }
 
   override add(list: Timelines, keys?: Float64Array): void {
@@ -203,23 +225,20 @@ class PerPerson extends People {
   }
 
   override seriesOf(key: number): Series {
-    const { leadIn, buckets, groups } = this;
+    const { buckets, groups } = this;
     const first = groups.rowOf(key) + 3 + buckets.count;
-    const over = (start: number, end: number): number =>
-      groups.cells.subarray(first + start, first + end).reduce((sum, events) => sum + events, 0);
-    const values = Array.from({ length: buckets.count - leadIn }, (_, i) => over(i, i + leadIn + 1));
-    return perPerson({ values, total: over(leadIn, buckets.count) }, super.seriesOf(key));
+    return divided(summed([...groups.cells.subarray(first, first + buckets.count)], this.metric), super.seriesOf(key));
   }
 }
 
 /** A value can be in any block, so each pair of value and bucket is kept until all are merged. */
-class Distinct extends Uniques {
+export class Distinct extends Uniques {
   /** A group's key, with a value and a bucket in one number. The bucket after the last stands for the whole range. */
   readonly #sightings = new PairTable(MemoryBudget.spend);
   #isCounted = false;
 
-  constructor(buckets: Buckets, leadIn: number, shown: readonly number[] | null) {
-    super(buckets, leadIn, new GroupCells(1 + buckets.count, shown));
+  constructor(metric: Metric, buckets: Buckets, shown: readonly number[] | null) {
+    super(metric, buckets, new GroupCells(1 + buckets.count, shown));
   }
 
   add(list: Timelines, keys?: Float64Array): void {
@@ -234,7 +253,7 @@ class Distinct extends Uniques {
         const bucket = buckets.indexOf(times[i]);
         const value = values[i] * (buckets.count + 1);
         const known = this.#sightings.size;
-        if (this.#sightings.add(key, value + bucket) === known && bucket >= this.leadIn)
+        if (this.#sightings.add(key, value + bucket) === known && bucket >= this.metric.leadIn)
           this.#sightings.add(key, value + buckets.count);
       }
     }
@@ -256,20 +275,24 @@ class Distinct extends Uniques {
   }
 
   #count(): void {
-    const { pairs } = this.#sightings;
-    const { count } = this.buckets;
+    const [sightings, { count }, { reach }] = [this.#sightings, this.buckets, this.metric];
+    const { pairs } = sightings;
+    /** Where a value covers all later buckets: by the place of its pair for the whole range, its first bucket. */
+    const firsts = reach >= count ? new Int32Array(sightings.size).fill(count) : undefined;
     for (let i = 0; i < pairs.length; i += 2) {
       const row = this.groups.rowOf(pairs[i]);
       const bucket = pairs[i + 1] % (count + 1);
-      if (bucket === count) {
-        this.groups.cells[row]++;
-        continue;
+      if (bucket === count) this.groups.cells[row]++;
+      else if (firsts) {
+        const place = sightings.indexOf(pairs[i], pairs[i + 1] - bucket + count);
+        if (bucket < firsts[place]) this.cover(row, bucket, firsts[place]);
+        firsts[place] = Math.min(firsts[place], bucket);
+      } else {
+        // A value covers the buckets from each one that it occurs in, up to the next such.
+        let span = 1;
+        while (span <= reach && bucket + span < count && sightings.indexOf(pairs[i], pairs[i + 1] + span) < 0) span++;
+        this.cover(row, bucket, bucket + span);
       }
-      // A value covers the buckets from each one that it occurs in, up to the next such.
-      let span = 1;
-      while (span <= this.leadIn && bucket + span < count && this.#sightings.indexOf(pairs[i], pairs[i + 1] + span) < 0)
-        span++;
-      this.cover(row, bucket, bucket + span);
     }
     this.#isCounted = true;
   }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { refuseField } from "../../../model/validation.ts";
-import type { Dimension } from "../../expr/dimension.ts";
+import type { Dimension } from "../../expr/schema.ts";
 import { focusFields } from "../../fields.ts";
 import { indexOfLabel, type Kind, type SelectorUse } from "../../kind.ts";
 import { sumLabel, withoutOverflows } from "../../overflow.ts";
@@ -22,23 +22,23 @@ export const campaign: Kind<typeof campaignSchema, CampaignPlan, CampaignResult,
   selectors,
 
   async answer(query, context) {
-    const timeframe = context.timeframe(query);
-    const planned = planCampaign(query, timeframe);
+    const planner = context.planner(query);
+    const planned = planCampaign(query, planner);
     const raw = presentCampaign(planned, await context.count(planned.plan));
     const sums = selectors(query).flatMap(({ selector, amount }) =>
       amount ? [[sumLabel(selector, amount), raw] as const] : [],
     );
     const result = withoutOverflows(raw, sums);
     const warnings = [...result.warnings, ...unmatchedWithin(query, result)];
-    return { ...result, warnings, query: { ...query, ...timeframe.fields } };
+    return { ...result, warnings, query: { ...query, ...planner.timeframe.fields } };
   },
 
   people: {
     fields,
     // The rows decide who is credited.
     needsGroups: true,
-    plan(query, { column = "reach", bucket, group }, timeframe) {
-      const { plan, buckets } = planCampaign(query, timeframe);
+    plan(query, { column = "reach", bucket, group }, planner) {
+      const { plan, buckets } = planCampaign(query, planner);
       if (column === "unattributed" && group !== undefined)
         refuseField("group", "unattributed conversions are in no row.");
       const role = column === "unattributed" ? column : PEOPLE_ROLES[column];

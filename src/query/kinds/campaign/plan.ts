@@ -1,9 +1,6 @@
 import { durationMs } from "../../../model/duration.ts";
-import type { Plan } from "../../engine.ts";
-import type { Dimension } from "../../expr/dimension.ts";
-import { planSelector, type Selector } from "../../expr/selector.ts";
-import { type Breakdown, type GroupKey, planBreakdown } from "../../groups.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import type { Breakdown, Expression, GroupKey, Plan, Selector } from "../../expr/plan.ts";
+import type { Planner } from "../../planner.ts";
 import {
   CAMPAIGN_COLUMNS,
   CAMPAIGN_ROLES,
@@ -16,8 +13,8 @@ import {
 export interface CampaignPlan extends Plan<CampaignCounts, CampaignFocus> {
   readonly kind: "campaign";
   readonly selectors: Readonly<Partial<Record<CampaignRole, Selector>>>;
-  readonly revenue?: Dimension;
-  readonly cost?: Dimension;
+  readonly revenue?: Expression;
+  readonly cost?: Expression;
   readonly takesFirstTouch: boolean;
   readonly windowMs: number;
   readonly viewWindowMs: number;
@@ -80,17 +77,18 @@ export function campaignPeople(count: (column: keyof CampaignPeople) => number):
   return Object.fromEntries(PEOPLE_COLUMNS.map((column) => [column, count(column)])) as CampaignPeople;
 }
 
-export function planCampaign(query: CampaignQuery, timeframe: Timeframe): PlannedCampaign {
+export function planCampaign(query: CampaignQuery, planner: Planner): PlannedCampaign {
   const { by, limit, interval, attribution, within, sort, ascending } = query;
+  const { timeframe } = planner;
   const periods = interval && timeframe.periods(interval);
   const buckets = periods?.labels ?? [];
   const plan: CampaignPlan = {
     kind: "campaign",
     selectors: Object.fromEntries(
-      CAMPAIGN_ROLES.flatMap((role) => (query[role] ? [[role, planSelector(query[role], query.filters)]] : [])),
+      CAMPAIGN_ROLES.flatMap((role) => (query[role] ? [[role, planner.selector(query[role], query.filters)]] : [])),
     ),
-    revenue: query.revenue,
-    cost: query.cost?.property,
+    revenue: planner.expression(query.revenue),
+    cost: planner.expression(query.cost?.property),
     takesFirstTouch: attribution.model === "firstTouch",
     windowMs: durationMs(attribution.window),
     viewWindowMs: durationMs(attribution.viewWindow),
@@ -100,7 +98,7 @@ export function planCampaign(query: CampaignQuery, timeframe: Timeframe): Planne
     within,
     sort,
     ascending,
-    breakdown: planBreakdown({ breakdown: by, limit }, (buckets.length + 1) * CAMPAIGN_COLUMNS.length) as Breakdown,
+    breakdown: planner.breakdown({ breakdown: by, limit }, (buckets.length + 1) * CAMPAIGN_COLUMNS.length) as Breakdown,
   };
   return { plan, buckets, partial: periods ? timeframe.partial(periods) : [] };
 }

@@ -1,5 +1,5 @@
 import type { RowCell } from "../../csv.ts";
-import { dimensionLabel } from "../../expr/dimension.ts";
+import { dimensionLabel } from "../../expr/labels.ts";
 import { type Group, type Grouped, keyLabels, presentGroups } from "../../groups.ts";
 import type { Answered } from "../../kind.ts";
 import type { Warning } from "../../warning.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { dimensionSchema } from "../../expr/dimension.ts";
-import { selectorFields, selectorSchema } from "../../expr/selector.ts";
+import { dimensionSchema, selectorFields, selectorSchema } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { keySchema } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";

@@ -16,13 +16,13 @@ export const testFocusFields = {
 
 export const testPeople: PeopleListing<TestQuery, ExperimentPlan, typeof testFocusFields> = {
   fields: testFocusFields,
-  plan(query, { arm = null, metric = null, outcome = "reached" }, timeframe) {
+  plan(query, { arm = null, metric = null, outcome = "reached" }, planner) {
     if (metric !== null && metric >= query.metrics.length)
       refuseField("metric", `the metrics are numbered 0 to ${query.metrics.length - 1}.`);
     if (outcome === "dropped" && metric === null) refuseField("outcome", "dropped needs a metric.");
     if (outcome === "mixed" && (arm ?? metric) !== null)
       refuseField("outcome", "mixed people have no arm and no metric.");
-    return { plan: planExperiment(query, timeframe).plan, focus: { arm, metric, outcome } };
+    return { plan: planExperiment(query, planner).plan, focus: { arm, metric, outcome } };
   },
 };
 
@@ -45,9 +45,13 @@ export async function countTest<Query extends TestQuery>(
   asked: Query,
   context: QuestionContext<ExperimentPlan>,
 ): Promise<{ query: Query & TimeframeFields; planned: PlannedExperiment; counts: Grouped<ExperimentCounts> }> {
-  const timeframe = context.timeframe(asked);
-  const planned = planExperiment(asked, timeframe);
-  const query = { ...asked, mixedPeople: planned.plan.keepsMixed ? "firstArm" : "leftOut", ...timeframe.fields };
+  const planner = context.planner(asked);
+  const planned = planExperiment(asked, planner);
+  const query = {
+    ...asked,
+    mixedPeople: planned.plan.keepsMixed ? "firstArm" : "leftOut",
+    ...planner.timeframe.fields,
+  };
   return { query, planned, counts: await context.count(planned.plan) };
 }
 
@@ -57,8 +61,9 @@ export function testSelectors(
 ): SelectorUse<ExperimentCounts>[] {
   const ofMetrics = metrics.flatMap((metric, i): SelectorUse<ExperimentCounts>[] => {
     const looksEmpty = ({ cells }: ExperimentCounts): boolean => cells.every(({ metrics }) => !metrics[i].sum);
-    const steps = metric.steps?.map((selector, j) => ({ path: `${pathOf(i)}.steps[${j}]`, selector, looksEmpty }));
-    return steps ?? [{ path: pathOf(i), selector: metric, amount: metric.property, looksEmpty }];
+    const use = { isOutcome: true, looksEmpty };
+    const steps = metric.steps?.map((selector, j) => ({ path: `${pathOf(i)}.steps[${j}]`, selector, ...use }));
+    return steps ?? [{ path: pathOf(i), selector: metric, amount: metric.property, ...use }];
   });
   return [{ path: "exposure", selector: exposure, looksEmpty: ({ cells }) => cells.length === 0 }, ...ofMetrics];
 }

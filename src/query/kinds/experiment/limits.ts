@@ -1,6 +1,6 @@
 import { FootfallError } from "../../../model/errors.ts";
 import { quoted } from "../../../model/text.ts";
-import type { Dimension } from "../../expr/dimension.ts";
+import type { Expression } from "../../expr/plan.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
 
 // The limits that only the counting can find broken, so every engine checks them.
@@ -8,9 +8,10 @@ import { QUESTION_LIMITS } from "../../limits.ts";
 /** Sums of the squares of larger values could overflow. */
 export const LARGEST_VALUE = 1e100;
 
-export function checkedValue(value: number, { property }: Dimension): number {
+export function checkedValue(value: number, amount: Expression): number {
   if (Math.abs(value) <= LARGEST_VALUE) return value;
-  const message = `Someone's ${quoted(property)} is too large to compare: beyond ±${LARGEST_VALUE}. Filter out such events, or cap the metric.`;
+  const named = amount.type === "firstSet" ? amount.parts[0] : amount;
+  const message = `Someone's ${"property" in named ? quoted(named.property) : "value"} is too large to compare: beyond ±${LARGEST_VALUE}. Filter out such events, or cap the metric.`;
   throw new FootfallError("too_large", message);
 }
 

@@ -2,13 +2,11 @@ import { type Range, readInstant } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
 import { refuseField } from "../../../model/validation.ts";
 import type { Moments } from "../../../stats/moments.ts";
-import type { Plan } from "../../engine.ts";
-import type { Dimension } from "../../expr/dimension.ts";
-import type { PropertyFilter } from "../../expr/filter.ts";
-import { minGapsMs, planSelector, type Selector } from "../../expr/selector.ts";
-import { planBreakdown } from "../../groups.ts";
+import type { Expression, Plan } from "../../expr/plan.ts";
+import { minGapsMs, type Selector } from "../../expr/plan.ts";
+import type { Filter } from "../../expr/schema.ts";
 import { QUESTION_LIMITS, refuseOver } from "../../limits.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import type { Planner } from "../../planner.ts";
 import type { ExperimentMetric, TestQuery } from "./schema.ts";
 
 /** One number for each person. A conversion is a funnel of one step, and counts and sums have just one too. */
@@ -16,11 +14,11 @@ export interface PersonMetric {
   readonly measure: "conversion" | "count" | "sum";
   readonly steps: readonly Selector[];
   readonly minGapsMs: readonly number[];
-  readonly property?: Dimension;
+  readonly property?: Expression;
   readonly cap: number;
   /** For CUPED: the same metric over this long before the start, or a property of the first exposure. */
   readonly lookbackMs?: number;
-  readonly priorProperty?: Dimension;
+  readonly priorProperty?: Expression;
 }
 
 /** What an engine counts for an experiment, a bandit, or the baseline of a power question. */
@@ -28,7 +26,7 @@ export interface ExperimentPlan extends Plan<ExperimentCounts, ExperimentFocus> 
   readonly kind: "experiment";
   readonly exposure: Selector;
   /** `null`: everyone is in one arm, named "". */
-  readonly variant: Dimension | null;
+  readonly variant: Expression | null;
   /** They cut the range into slices, and a person counts in the slice of their start. */
   readonly edges: readonly number[];
   readonly windowMs: number;
@@ -73,8 +71,8 @@ export interface PlannedExperiment {
   readonly bucketOfSlice: readonly number[];
 }
 
-export function planExperiment(query: TestQuery, timeframe: Timeframe): PlannedExperiment {
-  const { variant, filters, weightPeriods, interval } = query;
+export function planExperiment(query: TestQuery, planner: Planner): PlannedExperiment {
+  const [{ variant, filters, weightPeriods, interval }, { timeframe }] = [query, planner];
   const starts = weightPeriods?.map(({ from }) => readInstant(from, timeframe.fields.timezone)) ?? [0];
   const early = starts.findIndex((start, i) => start <= starts[i - 1]);
   if (early >= 0) refuseField(`weightPeriods[${early}].from`, "it must be later than the one before.");
@@ -107,16 +105,16 @@ export function planExperiment(query: TestQuery, timeframe: Timeframe): PlannedE
   return {
     plan: {
       kind: "experiment",
-      exposure: planSelector(query.exposure, [...filters, { ...variant, op: "set" }]),
-      variant,
+      exposure: planner.selector(query.exposure, [...filters, { ...variant, op: "set" }]),
+      variant: planner.expression(variant),
       edges,
       covers: { start, end: end + durationMs(query.window) },
       windowMs: durationMs(query.window),
       lastMs: lastMs ?? Number.POSITIVE_INFINITY,
       keepsMixed: query.mixedPeople === undefined ? isUneven || losesAnArm : query.mixedPeople === "firstArm",
       nowMs: timeframe.nowMs,
-      metrics: query.metrics.map((metric) => planMetric(metric, filters)),
-      breakdown: planBreakdown(query, edges.length * query.metrics.length),
+      metrics: query.metrics.map((metric) => planMetric(metric, filters, planner)),
+      breakdown: planner.breakdown(query, edges.length * query.metrics.length),
     },
     weights,
     periodOfSlice: lastAtOrBefore(starts),
@@ -131,18 +129,18 @@ export function edgesWithin(range: Range, cuts: readonly number[]): number[] {
   return [range.start, ...[...inside].sort((a, b) => a - b), range.end];
 }
 
-export function planMetric(metric: ExperimentMetric, common: readonly PropertyFilter[]): PersonMetric {
+export function planMetric(metric: ExperimentMetric, common: readonly Filter[], planner: Planner): PersonMetric {
   const { measure, property, cap = Number.POSITIVE_INFINITY, cuped } = metric;
-  const steps = metric.steps?.map((step) => planSelector(step, [...metric.filters, ...common])) ?? [
-    planSelector(metric, common),
+  const steps = metric.steps?.map((step) => planner.selector(step, [...metric.filters, ...common])) ?? [
+    planner.selector(metric, common),
   ];
   return {
     measure: measure === "funnel" ? "conversion" : measure,
     steps,
     minGapsMs: minGapsMs(steps),
-    property,
+    property: planner.expression(property),
     cap,
     lookbackMs: cuped?.lookback === undefined ? undefined : durationMs(cuped.lookback),
-    priorProperty: cuped?.property,
+    priorProperty: planner.expression(cuped?.property),
   };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { dimensionLabel, dimensionSchema } from "../../expr/dimension.ts";
-import { orEventName, selectorFields, selectorLabel, selectorSchema } from "../../expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../expr/labels.ts";
+import { dimensionSchema, orEventName, selectorFields, selectorSchema } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { breakdownFields } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
@@ -43,6 +43,7 @@ export const metricSchema = orEventName(
       path: ["steps"],
       error: "the measure funnel takes steps in place of an event, and the others take none.",
     })
+    .refine(({ steps, first }) => !(steps && first), { path: ["first"], error: "put it on one of the steps." })
     .refine(({ measure, cap = 1 }) => measure === "count" || measure === "sum" || cap >= 1, {
       path: ["cap"],
       error: "a conversion is 0 or 1, so it cannot be capped below 1.",
@@ -54,6 +55,7 @@ export function isRate({ measure }: ExperimentMetric): boolean {
 }
 
 export function experimentMetricLabel(metric: ExperimentMetric): string {
+  if (metric.name !== undefined) return metric.name;
   const events = metric.steps?.map(selectorLabel).join(" → ") ?? selectorLabel(metric);
   if (metric.property) return `${dimensionLabel(metric.property)} of ${events} per person`;
   return metric.measure === "count" ? `${events} events per person` : `${events} conversion`;

@@ -2,6 +2,8 @@ import { counted, quoted } from "../../../model/text.ts";
 import { total } from "../../../stats/moments.ts";
 import type { SampleRatio } from "../../../stats/sample-ratio.ts";
 import { LEAST_PER_ARM } from "../../../stats/verdicts.ts";
+import { dimensionLabel } from "../../expr/labels.ts";
+import { isPlainProperty } from "../../expr/schema.ts";
 import type { Warning } from "../../warning.ts";
 import { isTooEarly, type Progress, progressText } from "./progress.ts";
 import type { TestQuery } from "./schema.ts";
@@ -28,7 +30,7 @@ const people = (count: number): string => counted(Math.round(count), "person", "
 export function reliabilityWarnings(query: TestQuery, { arms, mixed, srm }: Findings): Warning[] {
   const inArms = total(arms, (arm) => arm.people);
   if (inArms + mixed === 0) {
-    const message = `Nobody has an exposure with ${quoted(query.variant.property)} set on these dates.`;
+    const message = `Nobody has an exposure with ${quoted(dimensionLabel(query.variant))} set on these dates.`;
     return [{ code: "no_exposures", message }];
   }
   const warnings: Warning[] = [];
@@ -62,9 +64,13 @@ export function reliabilityWarnings(query: TestQuery, { arms, mixed, srm }: Find
     const message = `A fixed horizon is for a finished test, but the window is still open for ${people(pending)}.`;
     warnings.push({ code: "unfinished", message });
   }
-  if (query.metrics.some(({ cuped }) => cuped?.property?.scope === "person")) {
+  if (
+    query.metrics.some(
+      ({ cuped }) => cuped?.property && isPlainProperty(cuped.property) && cuped.property.scope === "person",
+    )
+  ) {
     const message =
-      "CUPED reads a person property's latest value. If the experiment can have changed it, the result is biased.";
+      "CUPED reads a person property's latest value. If the experiment can have changed it, the result is biased. Use its value at the time of the event.";
     warnings.push({ code: "cuped_after_exposure", message });
   }
   return warnings;

@@ -17,16 +17,17 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
   rows: funnelRows,
 
   async answer(query, context) {
-    const timeframe = context.timeframe(query);
-    const { plan, buckets } = planFunnel(query, timeframe);
+    const planner = context.planner(query);
+    const { plan, buckets } = planFunnel(query, planner);
     const result = presentFunnel(query, buckets, await context.count(plan));
-    return { ...result, query: { ...query, ...defaults(query), ...timeframe.fields } };
+    return { ...result, query: { ...query, ...defaults(query), ...planner.timeframe.fields } };
   },
 
   selectors: ({ steps, exclude, holdConstant }) => [
     ...steps.map((selector, i) => ({
       path: `steps[${i}]`,
       selector,
+      isOutcome: i > 0,
       keys: holdConstant,
       looksEmpty: ([whole]: FunnelCounts) => whole[i].reached === 0,
     })),
@@ -37,8 +38,8 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
   people: {
     fields,
     defaults,
-    plan(query, { step = 1, outcome = "reached", bucket }, timeframe) {
-      const { plan, buckets } = planFunnel(query, timeframe);
+    plan(query, { step = 1, outcome = "reached", bucket }, planner) {
+      const { plan, buckets } = planFunnel(query, planner);
       if (outcome === "mixed") return refuseField("outcome", "only an experiment has mixed people.");
       if (step > query.steps.length) refuseField("step", `the steps are numbered 1 to ${query.steps.length}.`);
       return { plan, focus: { step, outcome, bucket: indexOfLabel(buckets, bucket, "bucket") } };

@@ -1,10 +1,8 @@
 import type { Range } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
-import type { Plan } from "../../engine.ts";
-import type { Dimension } from "../../expr/dimension.ts";
-import { EVERY_EVENT, minGapsMs, planSelector, type Selector } from "../../expr/selector.ts";
-import { planBreakdown } from "../../groups.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import type { Expression, Plan } from "../../expr/plan.ts";
+import { minGapsMs, type Selector } from "../../expr/plan.ts";
+import type { Planner } from "../../planner.ts";
 import { type FunnelQuery, groupsOverlap } from "./schema.ts";
 
 interface StepPlan {
@@ -20,7 +18,7 @@ export interface FunnelPlan extends Plan<FunnelCounts, FunnelFocus> {
   readonly windowMs: number;
   readonly firstEntryOnly: boolean;
   readonly countsEntries: boolean;
-  readonly holdConstant: readonly Dimension[];
+  readonly holdConstant: readonly Expression[];
   readonly range: Range;
   /** With `interval`: the buckets' edges, cut to the range. */
   readonly periodEdges: readonly number[] | null;
@@ -47,15 +45,16 @@ export interface FunnelFocus {
 }
 
 /** `buckets` are the labels of its periods, if it has any. */
-export function planFunnel(query: FunnelQuery, timeframe: Timeframe): { plan: FunnelPlan; buckets: readonly string[] } {
-  const selectors = query.steps.map((step) => planSelector(step, query.filters));
+export function planFunnel(query: FunnelQuery, planner: Planner): { plan: FunnelPlan; buckets: readonly string[] } {
+  const { timeframe } = planner;
+  const selectors = query.steps.map((step) => planner.selector(step, query.filters));
   const gaps = minGapsMs(selectors);
   const barriersAfter = (step: number): Selector[] =>
     query.order === "strict" && step > 0
-      ? [EVERY_EVENT]
+      ? [planner.selector({ filters: [] })]
       : query.exclude
           .filter(({ afterStep }) => afterStep === step)
-          .map((barrier) => planSelector(barrier, query.filters));
+          .map((barrier) => planner.selector(barrier, query.filters));
   const periods = query.interval === undefined ? null : timeframe.periods(query.interval);
   const buckets = periods?.labels ?? [];
 
@@ -69,12 +68,12 @@ export function planFunnel(query: FunnelQuery, timeframe: Timeframe): { plan: Fu
     windowMs: durationMs(query.window),
     firstEntryOnly: query.entry === "first",
     countsEntries: query.count === "entries",
-    holdConstant: query.holdConstant,
+    holdConstant: query.holdConstant.map((held) => planner.expression(held)),
     range: timeframe.range,
     covers: { start: timeframe.range.start, end: timeframe.range.end + durationMs(query.window) },
     periodEdges: periods && timeframe.clip(periods),
     nowMs: timeframe.nowMs,
-    breakdown: planBreakdown(query, (buckets.length + 1) * selectors.length),
+    breakdown: planner.breakdown(query, (buckets.length + 1) * selectors.length),
     groupsEachEntry: groupsOverlap(query),
   };
   return { plan, buckets };

@@ -1,5 +1,5 @@
 import type { RowCell } from "../../csv.ts";
-import { selectorLabel } from "../../expr/selector.ts";
+import { selectorLabel } from "../../expr/labels.ts";
 import { type Grouped, presentGroups, rowsByGroup, type WithGroups } from "../../groups.ts";
 import type { Answered } from "../../kind.ts";
 import type { FunnelCounts, StepCounts } from "./plan.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { type Dimension, isSameDimension } from "../../expr/dimension.ts";
-import { selectorFields, selectorSchema } from "../../expr/selector.ts";
+import { type Dimension, isSameDimension, selectorFields, selectorSchema } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { breakdownFields, dimensionsSchema } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { validate } from "../../../model/validation.ts";
+import type { AmongFilter } from "../../expr/schema.ts";
 import { commonFields, unionOfKinds } from "../../fields.ts";
 import { keySchema } from "../../groups.ts";
 import { pageFields } from "../../people.ts";
@@ -19,15 +21,31 @@ export const FOCUS_FIELDS: Intersection<ListableKind["people"]["fields"]> = Obje
   ...LISTABLE.map(({ people }) => people.fields),
 );
 
-export const peopleSchema = z.strictObject({
-  kind: z.literal("people"),
-  of: unionOfKinds(LISTABLE.map(({ schema }) => schema)).describe("The question whose people to list."),
+const ofSchema = unionOfKinds(LISTABLE.map(({ schema }) => schema));
+
+const numberFields = {
   ...FOCUS_FIELDS,
   group: keySchema.nullable().optional().describe("A group's `key`, or `null` for the rest. Left out: every group."),
+};
+
+export const NUMBER_FIELDS = Object.keys(numberFields);
+
+/** What an `among` filter holds. */
+export const listingSchema = z.strictObject({ of: ofSchema, ...numberFields, ...commonFields });
+
+export const peopleSchema = z.strictObject({
+  kind: z.literal("people"),
+  of: ofSchema.optional().describe("The question whose people to list. Left out: all who pass `filters`."),
+  ...numberFields,
   properties: z.array(z.string()).optional().describe("The person properties to show. Default: all that are set."),
   ...pageFields,
   ...commonFields,
 });
 
+export type Listing = z.output<typeof listingSchema>;
 export type PeopleQuestion = z.input<typeof peopleSchema>;
 export type PeopleQuery = z.output<typeof peopleSchema>;
+
+export function readListing({ among }: AmongFilter): Listing {
+  return validate(listingSchema, among, "among filter");
+}

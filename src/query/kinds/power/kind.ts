@@ -16,14 +16,15 @@ export const power: Kind<typeof powerSchema, ExperimentPlan, PowerResult> = {
     exposure ? testSelectors({ exposure, metrics: metric ? [metric] : [] }, () => "metric") : [],
 
   async answer(asked, context) {
-    const { to } = context.timeframe(asked).fields;
-    const timeframe = context.timeframe({ ...asked, from: asked.from ?? addDays(to, 1 - MEASURED_DAYS), to });
-    const query = { ...asked, ...timeframe.fields };
+    const { from, to } = context.planner(asked).timeframe.fields;
+    const dates = { from: asked.from || asked.last ? from : addDays(to, 1 - MEASURED_DAYS), to, last: undefined };
+    const planner = context.planner({ ...asked, ...dates });
+    const query = { ...asked, ...planner.timeframe.fields };
     // Loaded on use, so that other questions do not wait for the statistics.
     const [{ planBaseline }, { presentPower }] = await Promise.all([import("./plan.ts"), import("./present.ts")]);
     if (!query.exposure) return { ...presentPower(query), query };
 
-    const { plan, measure } = planBaseline(query, timeframe);
+    const { plan, measure } = planBaseline(query, planner);
     const counts = await context.count(plan);
     try {
       return { ...presentPower(query, measure(counts.all)), query };

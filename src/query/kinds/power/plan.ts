@@ -3,8 +3,7 @@ import { FootfallError } from "../../../model/errors.ts";
 import { adjustByPriors } from "../../../stats/cuped.ts";
 import { mergeMoments, noMoments, total } from "../../../stats/moments.ts";
 import { Traffic } from "../../../stats/power.ts";
-import { planSelector } from "../../expr/selector.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import type { Planner } from "../../planner.ts";
 import type { Warning } from "../../warning.ts";
 import { type ExperimentCounts, type ExperimentPlan, edgesWithin, planMetric } from "../experiment/plan.ts";
 import type { PowerQuery } from "./schema.ts";
@@ -22,13 +21,14 @@ export interface MeasuredBaseline {
 /** An experiment of one arm, sliced by day and at the last start whose window has ended. */
 export function planBaseline(
   { exposure = { filters: [] }, metric, window, filters }: PowerQuery,
-  timeframe: Timeframe,
+  planner: Planner,
 ): { plan: ExperimentPlan; measure(counts: ExperimentCounts): MeasuredBaseline } {
+  const { timeframe } = planner;
   const { nowMs, fields } = timeframe;
   const windowMs = durationMs(window);
   const dayEdges = timeframe.periods("day").edges;
   const edges = edgesWithin(timeframe.range, [...dayEdges, nowMs - windowMs]);
-  const metrics = metric ? [planMetric(metric, filters)] : [];
+  const metrics = metric ? [planMetric(metric, filters, planner)] : [];
 
   function measure({ cells }: ExperimentCounts): MeasuredBaseline {
     const people = total(cells, (cell) => cell.people);
@@ -64,7 +64,7 @@ export function planBaseline(
 
   const plan: ExperimentPlan = {
     kind: "experiment",
-    exposure: planSelector(exposure, filters),
+    exposure: planner.selector(exposure, filters),
     variant: null,
     edges,
     covers: { start: timeframe.range.start, end: timeframe.range.end + windowMs },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { selectorSchema } from "../../expr/selector.ts";
+import { selectorSchema } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
 import { metricSchema, testFields } from "../experiment/schema.ts";

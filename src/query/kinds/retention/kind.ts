@@ -17,12 +17,12 @@ export const retention: Kind<typeof retentionSchema, RetentionPlan, RetentionRes
   rows: retentionRows,
 
   async answer(query, context) {
-    const timeframe = context.timeframe(query);
-    const { plan, buckets } = planRetention(query, timeframe);
-    const result = presentRetention(plan, buckets, timeframe.nowMs, await context.count(plan));
+    const planner = context.planner(query);
+    const { plan, buckets } = planRetention(query, planner);
+    const result = presentRetention(plan, buckets, planner.timeframe.nowMs, await context.count(plan));
     const amount = query.value?.property;
     const sums = amount ? [[sumLabel(query.return ?? query.start, amount), result] as const] : [];
-    return { ...withoutOverflows(result, sums), query: { ...query, ...timeframe.fields } };
+    return { ...withoutOverflows(result, sums), query: { ...query, ...planner.timeframe.fields } };
   },
 
   selectors: (query) => [
@@ -30,6 +30,7 @@ export const retention: Kind<typeof retentionSchema, RetentionPlan, RetentionRes
     {
       path: "return",
       selector: query.return ?? query.start,
+      isOutcome: true,
       amount: query.value?.property,
       looksEmpty: (cohorts) => cohorts.every(({ returned, values = returned }) => !values.some(Boolean)),
     },
@@ -37,13 +38,13 @@ export const retention: Kind<typeof retentionSchema, RetentionPlan, RetentionRes
 
   people: {
     fields,
-    plan(query, { cohort: label, period: column = null, complete }, timeframe) {
-      const { plan, buckets } = planRetention(query, timeframe);
+    plan(query, { cohort: label, period: column = null, complete }, planner) {
+      const { plan, buckets } = planRetention(query, planner);
       if (column !== null && column >= query.periods)
         refuseField("period", `the periods are numbered 0 to ${query.periods - 1}.`);
       if (complete && column === null) refuseField("complete", "it needs a period.");
       const cohort = indexOfLabel(buckets, label, "cohort");
-      const counted = buckets.filter((_, i) => !complete || isComplete(plan, i, column ?? 0, timeframe.nowMs));
+      const counted = buckets.filter((_, i) => !complete || isComplete(plan, i, column ?? 0, planner.timeframe.nowMs));
       const endCohort = Math.min(counted.length, (cohort ?? counted.length) + 1);
       return { plan, focus: { firstCohort: cohort ?? 0, endCohort, column } };
     },

@@ -1,10 +1,7 @@
 import type { Range } from "../../../model/calendar.ts";
 import { DAY_MS } from "../../../model/duration.ts";
-import type { Plan } from "../../engine.ts";
-import type { Dimension } from "../../expr/dimension.ts";
-import { planSelector, type Selector } from "../../expr/selector.ts";
-import { planBreakdown } from "../../groups.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import type { Expression, Plan, Selector } from "../../expr/plan.ts";
+import type { Planner } from "../../planner.ts";
 import type { RetentionQuery } from "./schema.ts";
 
 export interface RetentionPlan extends Plan<RetentionCounts, RetentionFocus> {
@@ -21,7 +18,7 @@ export interface RetentionPlan extends Plan<RetentionCounts, RetentionFocus> {
   /** The length of a cell on a rolling clock; `null` on the calendar. */
   readonly spanMs: number | null;
   /** Without a property, the value is a count. */
-  readonly value: { readonly property?: Dimension } | null;
+  readonly value: { readonly property?: Expression } | null;
 }
 
 export interface CohortCounts {
@@ -45,17 +42,17 @@ const SPAN_MS = { day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };
 /** `buckets` are the labels of the cohorts. */
 export function planRetention(
   query: RetentionQuery,
-  timeframe: Timeframe,
+  planner: Planner,
 ): { plan: RetentionPlan; buckets: readonly string[] } {
-  const { periods } = query;
+  const [{ periods }, { timeframe }] = [query, planner];
   const { labels, edges } = timeframe.periods(query.period, periods - 1);
   const buckets = labels.slice(0, labels.length - (periods - 1));
   const spanMs = query.clock === "rolling" ? SPAN_MS[query.period] : null;
 
   const plan: RetentionPlan = {
     kind: "retention",
-    start: planSelector(query.start, query.filters),
-    return: planSelector(query.return ?? query.start, query.filters),
+    start: planner.selector(query.start, query.filters),
+    return: planner.selector(query.return ?? query.start, query.filters),
     range: timeframe.range,
     covers: { start: timeframe.range.start, end: edges[edges.length - 1] },
     edges,
@@ -64,8 +61,8 @@ export function planRetention(
     isRecurring: query.cohort === "recurring",
     countsLater: query.mode === "onOrAfter",
     spanMs,
-    value: query.value ?? null,
-    breakdown: planBreakdown(query, buckets.length * periods),
+    value: query.value ? { property: planner.expression(query.value.property) } : null,
+    breakdown: planner.breakdown(query, buckets.length * periods),
   };
   return { plan, buckets };
 }

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { dimensionSchema } from "../../expr/dimension.ts";
-import { selectorSchema } from "../../expr/selector.ts";
+import { dimensionSchema, selectorSchema } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { breakdownFields } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";

@@ -4,7 +4,7 @@ import { indexOfLabel, type Kind } from "../../kind.ts";
 import { compileFormula } from "./formula.ts";
 import { planTrend, type TrendPlan } from "./plan.ts";
 import { presentTrend, type TrendResult, trendRows } from "./present.ts";
-import { trendSchema } from "./schema.ts";
+import { formulaOf, trendSchema } from "./schema.ts";
 
 const fields = { metric: focusFields.metric, bucket: focusFields.bucket };
 
@@ -13,14 +13,14 @@ export const trend: Kind<typeof trendSchema, TrendPlan, TrendResult, typeof fiel
   rows: trendRows,
 
   async answer(query, context) {
-    const timeframe = context.timeframe(query);
-    const planned = planTrend(query, timeframe);
+    const planner = context.planner(query);
+    const planned = planTrend(query, planner);
     const result = presentTrend(query, planned, await context.count(planned.plan));
-    return { ...result, query: { ...query, ...timeframe.fields } };
+    return { ...result, query: { ...query, ...planner.timeframe.fields } };
   },
 
   check({ formulas, metrics }, path) {
-    for (const [i, text] of formulas.entries()) compileFormula(text, metrics.length, `${path}.formulas[${i}]`);
+    for (const [i, one] of formulas.entries()) compileFormula(formulaOf(one), metrics.length, `${path}.formulas[${i}]`);
   },
 
   selectors: ({ metrics, breakdown }) =>
@@ -35,8 +35,8 @@ export const trend: Kind<typeof trendSchema, TrendPlan, TrendResult, typeof fiel
 
   people: {
     fields,
-    plan(query, { metric = 0, bucket }, timeframe) {
-      const { plan, buckets } = planTrend(query, timeframe);
+    plan(query, { metric = 0, bucket }, planner) {
+      const { plan, buckets } = planTrend(query, planner);
       const { length } = query.metrics;
       if (metric >= length) refuseField("metric", `the metrics are numbered 0 to ${length - 1}.`);
       return { plan, focus: { metric, bucket: indexOfLabel(buckets, bucket, "bucket") } };

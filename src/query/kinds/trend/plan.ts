@@ -1,16 +1,19 @@
-import { addDays } from "../../../model/calendar.ts";
-import type { Plan } from "../../engine.ts";
-import type { Dimension } from "../../expr/dimension.ts";
-import { planSelector, type Selector } from "../../expr/selector.ts";
-import { planBreakdown } from "../../groups.ts";
-import type { Timeframe } from "../../timeframe.ts";
+import { addDays, type Range } from "../../../model/calendar.ts";
+import type { Expression, Plan, Selector } from "../../expr/plan.ts";
+import type { Planner } from "../../planner.ts";
 import { compileFormula, type Formula } from "./formula.ts";
-import type { TrendQuery } from "./schema.ts";
+import { formulaOf, type TrendMetric, type TrendQuery, windowOf } from "./schema.ts";
 
 export interface Metric {
   readonly selector: Selector;
-  readonly measure: TrendQuery["metrics"][number]["measure"];
-  readonly property?: Dimension;
+  /** A median is the 50th percentile. */
+  readonly measure: Exclude<TrendMetric["measure"], "median">;
+  readonly property?: Expression;
+  readonly p?: number;
+  /** How many of the buckets before the range it reads. */
+  readonly leadIn: number;
+  /** Each value covers its own bucket, and up to this many of those before it that the metric reads. */
+  readonly reach: number;
 }
 
 export interface TrendPlan extends Plan<TrendCounts, TrendFocus> {
@@ -18,7 +21,7 @@ export interface TrendPlan extends Plan<TrendCounts, TrendFocus> {
   readonly metrics: readonly Metric[];
   /** The buckets' edges, cut to the range, after `leadIn` buckets that lie before it. */
   readonly edges: readonly number[];
-  /** Each value covers its own bucket and this many before it. */
+  /** The greatest of its metrics'. */
   readonly leadIn: number;
   /** Whether people and distinct values may be estimated. */
   readonly allowsSketches: boolean;
@@ -28,14 +31,6 @@ export interface Series {
   readonly values: readonly (number | null)[];
   /** Over the whole range, which for people is not the sum of the values. */
   readonly total: number | null;
-}
-
-export function perPerson(events: Series, people: Series): Series {
-  const divide = (count: number | null, by: number | null): number | null => (by ? (count ?? 0) / by : null);
-  return {
-    values: events.values.map((count, i) => divide(count, people.values[i])),
-    total: divide(events.total, people.total),
-  };
 }
 
 /** One series for each metric. */
@@ -58,26 +53,50 @@ export function isTrendPlan(plan: Plan): plan is TrendPlan {
   return plan.kind === "trend";
 }
 
-export function planTrend(query: TrendQuery, timeframe: Timeframe): PlannedTrend {
+/** The edges of the buckets that one metric reads. */
+export function edgesOf({ edges, leadIn }: TrendPlan, metric: Metric): readonly number[] {
+  return edges.slice(leadIn - metric.leadIn);
+}
+
+/** The times that one of its values covers. */
+export function rangeOf(plan: TrendPlan, { metric: place, bucket }: TrendFocus): Range {
+  const metric = plan.metrics[place];
+  const edges = edgesOf(plan, metric);
+  if (bucket === null) return { start: edges[metric.leadIn], end: edges[edges.length - 1] };
+  const own = metric.leadIn + bucket;
+  return { start: edges[Math.max(0, own - metric.reach)], end: edges[own + 1] };
+}
+
+export function planTrend(query: TrendQuery, planner: Planner): PlannedTrend {
+  const { timeframe } = planner;
   const { calendar } = timeframe;
   const periods = timeframe.periods(query.interval);
   const buckets = periods.labels;
-  const formulas = query.formulas.map((text, i) => compileFormula(text, query.metrics.length, `formulas[${i}]`));
-  const leadIn = (query.rolling ?? 1) - 1;
+  const formulas = query.formulas.map((one, i) =>
+    compileFormula(formulaOf(one), query.metrics.length, `formulas[${i}]`),
+  );
+  const metrics = query.metrics.map((metric): Metric => {
+    const { rolling, cumulative } = windowOf(metric, query);
+    return {
+      selector: planner.selector(metric, query.filters),
+      ...(metric.measure === "median" ? { measure: "percentile", p: 50 } : { measure: metric.measure, p: metric.p }),
+      property: planner.expression(metric.property),
+      leadIn: rolling - 1,
+      reach: cumulative ? buckets.length : rolling - 1,
+    };
+  });
+  const leadIn = Math.max(...metrics.map((metric) => metric.leadIn));
+  const cells = (leadIn + buckets.length) * (metrics.length + formulas.length);
   const daysBefore = Array.from({ length: leadIn }, (_, i) => calendar.startOf(addDays(buckets[0], i - leadIn)));
 
   const plan: TrendPlan = {
     kind: "trend",
-    metrics: query.metrics.map((metric) => ({
-      selector: planSelector(metric, query.filters),
-      measure: metric.measure,
-      property: metric.property,
-    })),
+    metrics,
     edges: [...daysBefore, ...timeframe.clip(periods)],
     covers: { start: daysBefore[0] ?? timeframe.range.start, end: timeframe.range.end },
     leadIn,
     allowsSketches: query.approximate,
-    breakdown: planBreakdown(query, (leadIn + buckets.length) * (query.metrics.length + formulas.length)),
+    breakdown: planner.breakdown(query, cells, { takesEach: true }),
   };
   return { plan, buckets, partial: timeframe.partial(periods), formulas };
 }

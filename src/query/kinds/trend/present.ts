@@ -5,7 +5,7 @@ import type { Answered } from "../../kind.ts";
 import { sumLabel, withoutOverflows } from "../../overflow.ts";
 import type { Warning } from "../../warning.ts";
 import type { PlannedTrend, Series, TrendCounts } from "./plan.ts";
-import { metricLabel, type TrendQuery } from "./schema.ts";
+import { formulaLabel, metricLabel, type TrendQuery, windowOf } from "./schema.ts";
 
 export type TrendResult = WithGroups<{ readonly metrics: readonly Series[]; readonly formulas: readonly Series[] }> & {
   readonly buckets: readonly string[];
@@ -40,19 +40,25 @@ export function presentTrend(
     ...query.metrics.flatMap((metric, i) =>
       metric.property ? [[sumLabel(metric, metric.property), seriesAt("metrics", i)] as const] : [],
     ),
-    ...query.formulas.map((text, i) => [`the formula ${quoted(text)}`, seriesAt("formulas", i)] as const),
+    ...query.formulas.map((one, i) => [`the formula ${quoted(formulaLabel(one))}`, seriesAt("formulas", i)] as const),
   ];
   const result = withoutOverflows(raw, sums, "and");
   return { ...result, warnings: [...result.warnings, ...totalUnderDays(query, result)] };
 }
 
 /** The days before the range count in a rolling trend's first values and not in its total, which can look like an error. */
-function totalUnderDays({ rolling = 1, metrics: asked }: TrendQuery, result: TrendResult): Warning[] {
-  // An average over the range is under some day's as a matter of course.
-  const isAverage = (i: number): boolean => ["mean", "perPerson"].includes(asked[i].measure);
-  const isUnder = ({ values, total }: Series, i: number): boolean =>
-    !isAverage(i) && total !== null && values.some((value) => value !== null && value > total);
-  if (rolling === 1 || ![result, ...(result.groups ?? [])].some(({ metrics }) => metrics.some(isUnder))) return [];
+function totalUnderDays(query: TrendQuery, result: TrendResult): Warning[] {
+  const isUnder = ({ values, total }: Series): boolean =>
+    total !== null && values.some((value) => value !== null && value > total);
+  const metric = query.metrics.find(
+    (metric, i) =>
+      windowOf(metric, query).rolling > 1 &&
+      // An average or a least value over the range is under some day's as a matter of course.
+      !["mean", "perPerson", "min"].includes(metric.measure) &&
+      [result, ...(result.groups ?? [])].some(({ metrics }) => isUnder(metrics[i])),
+  );
+  if (!metric) return [];
+  const { rolling } = windowOf(metric, query);
   const message = `A total is less than one of its days. Each day's value covers ${rolling} days, also those before ${result.buckets[0]}, while a total covers just the dates that were asked for.`;
   return [{ code: "rolling_total", message }];
 }
@@ -61,7 +67,7 @@ export function trendRows(answer: TrendAnswer): RowCell[][] {
   const { query, buckets } = answer;
   return rowsByGroup<Pick<TrendAnswer, "metrics" | "formulas">>(
     answer,
-    [query.interval, ...query.metrics.map(metricLabel), ...query.formulas],
+    [query.interval, ...query.metrics.map(metricLabel), ...query.formulas.map(formulaLabel)],
     ({ metrics, formulas }) =>
       buckets.map((bucket, i) => [bucket, ...[...metrics, ...formulas].map(({ values }) => values[i])]),
   );

@@ -1,24 +1,56 @@
 import * as z from "zod";
-import { dimensionLabel, dimensionSchema } from "../../expr/dimension.ts";
-import { orEventName, selectorFields, selectorLabel } from "../../expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../expr/labels.ts";
+import { dimensionSchema, labelSchema, orEventName, selectorFields } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { breakdownFields } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
 import { intervalSchema } from "../../timeframe.ts";
 
+const PLAIN_MEASURES = ["count", "people", "perPerson"] as const;
+export const PROPERTY_MEASURES = ["distinct", "sum", "mean", "min", "max", "median", "percentile"] as const;
+
+const windowFields = {
+  rolling: z
+    .int()
+    .min(1)
+    .max(QUESTION_LIMITS.rollingDays)
+    .optional()
+    .describe("Makes each day's value cover this many days, ending with that one."),
+  cumulative: z
+    .boolean()
+    .optional()
+    .describe("Makes each value cover the range from its start to the end of that bucket."),
+};
+
 const metricSchema = z
   .strictObject({
     ...selectorFields,
     measure: z
-      .enum(["count", "people", "perPerson", "distinct", "sum", "mean"])
+      .enum([...PLAIN_MEASURES, ...PROPERTY_MEASURES])
       .default("count")
-      .describe("Events, people, events per person, or the different values, sum or mean of a property."),
-    property: dimensionSchema.optional().describe("The property for `distinct`, `sum` and `mean`."),
+      .describe("Events, people or events per person; or else a measure of `property`."),
+    property: dimensionSchema.optional().describe("What `distinct`, `sum`, `mean` and the rest are of."),
+    p: z.number().min(0).max(100).optional().describe("For `percentile`: which one, such as 90."),
+    ...windowFields,
   })
-  .refine(({ measure, property }) => ["distinct", "sum", "mean"].includes(measure) === (property !== undefined), {
+  .refine(({ measure, property }) => takesProperty(measure) === (property !== undefined), {
     path: ["property"],
-    error: "the measures distinct, sum and mean take a property, and the others take none.",
+    error: "the measures count, people and perPerson take no property, and the others take one.",
+  })
+  .refine(({ measure, p }) => (measure === "percentile") === (p !== undefined), {
+    path: ["p"],
+    error: "the measure percentile takes p, from 0 to 100, and the others take none.",
   });
+
+export function takesProperty(measure: string): boolean {
+  return PROPERTY_MEASURES.some((one) => one === measure);
+}
+
+const formulaText = z.string().max(1_000);
+const namedFormulaSchema = z.strictObject({
+  formula: formulaText.describe("The arithmetic."),
+  name: labelSchema.optional().describe("What to call it in tables and charts."),
+});
 
 export const trendSchema = z
   .strictObject({
@@ -27,16 +59,11 @@ export const trendSchema = z
       .array(orEventName(metricSchema))
       .min(1)
       .max(QUESTION_LIMITS.metrics)
-      .describe("What to measure: selectors, each with a `measure`."),
+      .describe("What to measure: selectors, each with a `measure`. A metric's own `rolling` or `cumulative` wins."),
     interval: intervalSchema.default("day").describe("The length of a bucket."),
-    rolling: z
-      .int()
-      .min(1)
-      .max(QUESTION_LIMITS.rollingDays)
-      .optional()
-      .describe("Makes each day's value cover this many days, ending with that one."),
+    ...windowFields,
     formulas: z
-      .array(z.string().max(1_000))
+      .array(z.union([formulaText, namedFormulaSchema]))
       .max(QUESTION_LIMITS.metrics)
       .default([])
       .describe("Arithmetic on the metrics `A`, `B` and so on, such as `100 * B / A`."),
@@ -44,15 +71,46 @@ export const trendSchema = z
     ...commonFields,
     ...breakdownFields,
   })
-  .refine(({ rolling, interval }) => rolling === undefined || interval === "day", {
-    path: ["rolling"],
-    error: "only a daily trend can roll.",
+  .superRefine((query, context) => {
+    for (const [i, metric] of query.metrics.entries()) {
+      const refuse = (field: "rolling" | "cumulative", message: string): void =>
+        context.addIssue({
+          code: "custom",
+          message,
+          path: metric[field] === undefined ? [field] : ["metrics", i, field],
+        });
+      const { rolling, cumulative } = windowOf(metric, query);
+      if ((metric.rolling ?? query.rolling) !== undefined && query.interval !== "day")
+        refuse("rolling", "only a daily trend can roll.");
+      if (rolling > 1 && cumulative) refuse("cumulative", "a metric cannot be both cumulative and rolling.");
+      if ((rolling > 1 || cumulative) && ["median", "percentile"].includes(metric.measure))
+        refuse(cumulative ? "cumulative" : "rolling", `a ${metric.measure} cannot be cumulative or rolling.`);
+    }
   });
 
 export type TrendQuestion = z.input<typeof trendSchema>;
 export type TrendQuery = z.output<typeof trendSchema>;
+export type TrendMetric = z.output<typeof metricSchema>;
 
-export function metricLabel(metric: TrendQuery["metrics"][number]): string {
-  const measure = metric.property ? `${metric.measure} ${dimensionLabel(metric.property)}` : metric.measure;
-  return `${selectorLabel(metric)}: ${measure}`;
+type Window = Pick<TrendMetric, "rolling" | "cumulative">;
+
+export function windowOf(metric: Window, query: Window): Required<Window> {
+  return { rolling: metric.rolling ?? query.rolling ?? 1, cumulative: metric.cumulative ?? query.cumulative ?? false };
+}
+
+export function metricLabel(metric: TrendMetric): string {
+  const { name, measure, property, p, rolling = 1, cumulative } = metric;
+  const words = [p === undefined ? measure : `p${p}`, ...(property ? [dimensionLabel(property)] : [])].join(" ");
+  return (
+    name ??
+    `${selectorLabel(metric)}: ${words}${cumulative ? ", cumulative" : rolling > 1 ? `, over ${rolling} days` : ""}`
+  );
+}
+
+export function formulaOf(formula: TrendQuery["formulas"][number]): string {
+  return typeof formula === "string" ? formula : formula.formula;
+}
+
+export function formulaLabel(formula: TrendQuery["formulas"][number]): string {
+  return (typeof formula === "object" && formula.name) || formulaOf(formula);
 }

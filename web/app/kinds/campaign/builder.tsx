@@ -1,6 +1,7 @@
 import { Trash2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { type Dimension, dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
+import type { Dimension } from "../../../../src/query/expr/schema.ts";
 import { type CampaignQuery, type CampaignRole, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { FiltersSection, LimitField, NowField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";

@@ -1,5 +1,5 @@
 import type { RowCell } from "../../../../src/query/csv.ts";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer, CampaignFigures } from "../../../../src/query/kinds/campaign/present.ts";
 import { CAMPAIGN_LABELS } from "../../../../src/query/kinds/campaign/schema.ts";
 import type { Download } from "../../answers/view.ts";

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button as AriaButton } from "react-aria-components";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer } from "../../../../src/query/kinds/campaign/present.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { groupLabel } from "../../answers/slices.ts";

@@ -1,5 +1,5 @@
 import { Megaphone } from "lucide-react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import { campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { CampaignBuilder } from "./builder.tsx";

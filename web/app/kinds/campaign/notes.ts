@@ -1,4 +1,4 @@
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer } from "../../../../src/query/kinds/campaign/present.ts";
 import { type CampaignQuery, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { durationLabel, formatAmount } from "../../lib/format.ts";

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer, Unattributed } from "../../../../src/query/kinds/campaign/present.ts";
 import { CAMPAIGN_LABELS, type CampaignColumn, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { Change } from "../../answers/change.tsx";

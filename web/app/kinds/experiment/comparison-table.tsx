@@ -1,6 +1,6 @@
 import { scaleLinear } from "d3-scale";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import { adjustmentNote, isAdjusted } from "../../../../src/query/kinds/experiment/adjustments.ts";
 import type { ArmMetric, ExperimentAnswer, ExperimentFigures } from "../../../../src/query/kinds/experiment/present.ts";
 import { verdictOf } from "../../../../src/query/kinds/experiment/progress.ts";

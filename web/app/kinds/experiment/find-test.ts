@@ -1,6 +1,6 @@
 // Works out from an event's latest rows which test it belongs to, so that the first answer is about one test's arms.
 import { EXPOSURE } from "../../../../src/model/facts.ts";
-import type { PropertyFilter } from "../../../../src/query/expr/filter.ts";
+import type { PropertyFilter } from "../../../../src/query/expr/schema.ts";
 import { questionsAbout } from "../../../../src/query/kinds/experiment/definition.ts";
 import type { ExperimentQuery } from "../../../../src/query/kinds/experiment/schema.ts";
 import type { Call } from "../../api/hooks.ts";

@@ -1,5 +1,5 @@
 import type { RowCell } from "../../../../src/query/csv.ts";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { type Slice, sameSliceIn, slicesOf, wholeOf } from "../../answers/slices.ts";
 import type { Answers, Download } from "../../answers/view.ts";

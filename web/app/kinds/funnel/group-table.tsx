@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { Change } from "../../answers/change.tsx";
 import { SliceName } from "../../answers/slice-name.tsx";

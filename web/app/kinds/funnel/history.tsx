@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import { type Slice, slicesOf, wholeOf } from "../../answers/slices.ts";

@@ -1,5 +1,5 @@
 import { Funnel } from "lucide-react";
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/funnel.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { FunnelBuilder } from "./builder.tsx";

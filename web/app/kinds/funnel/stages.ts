@@ -1,4 +1,4 @@
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
 import type { Slice } from "../../answers/slices.ts";

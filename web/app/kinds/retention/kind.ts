@@ -1,6 +1,6 @@
 import { Repeat } from "lucide-react";
 import { daysBetween } from "../../../../src/model/calendar.ts";
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { RetentionQuery } from "../../../../src/query/kinds/retention/schema.ts";
 import type { ReportKind } from "../report-kind.ts";
 import { RetentionBuilder } from "./builder.tsx";

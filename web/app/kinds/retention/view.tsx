@@ -1,6 +1,6 @@
 import { Coins } from "lucide-react";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { RetentionAnswer } from "../../../../src/query/kinds/retention/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import { slicesOf, wholeOf } from "../../answers/slices.ts";

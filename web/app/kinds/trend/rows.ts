@@ -1,5 +1,4 @@
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
-import { selectorLabel } from "../../../../src/query/expr/selector.ts";
+import { dimensionLabel, selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { Series } from "../../../../src/query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import type { TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";

@@ -1,6 +1,6 @@
 import "./tables.css";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/dimension.ts";
+import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { Change } from "../../answers/change.tsx";
 import { PeopleLink } from "../../answers/people-sheet.tsx";

@@ -7,17 +7,22 @@ import { PERSON_ID } from "../readers/people.ts";
 import type { Population } from "../readers/view.ts";
 import { operatedNames, profileWrites, WRITE_FIELDS } from "../readers/write-fold.ts";
 import { DUCKDB } from "../sql/dialects.ts";
-import type { EventSource, Tables } from "../sql/tables.ts";
+import type { EventSource, Facts } from "../sql/tables.ts";
 
-/** The store as the SQL compiler reads it, for a question that the index cannot answer. */
-export async function snapshotTables(snapshot: Snapshot, { state, roots }: Population): Promise<Tables> {
+/** The store as the SQL compiler reads it, for a question that the index cannot answer. Without `inUse`, every id is. */
+export async function snapshotFacts(
+  snapshot: Snapshot,
+  { state, roots }: Population,
+  inUse?: Uint8Array,
+): Promise<Facts> {
   const events = await snapshot.events();
-  await createNumberTable(snapshot.db, "id_roots", { id: roots.map((_, id) => id), root: roots });
+  const columns = { id: roots.map((_, id) => id), root: roots, uses: roots.map((_, id) => inUse?.[id] ?? 1) };
+  await createNumberTable(snapshot.db, "id_roots", columns);
   return {
     dialect: DUCKDB,
     events: () => eventSource(events, within(state)),
     ids: () => sql`(
-      select id, root, kind as id_kind, text as id_text, person_id
+      select id, root, kind as id_kind, text as id_text, person_id, uses = 1 as is_in_use
       from id_roots join ids using (id) join (select id as root, ${PERSON_ID} as person_id from ids) using (root))`,
     traits: () => sql`(select actor as writer, ${WRITE_FIELDS} from ${profileWrites(state, null)})`,
     operated: await operatedNames(snapshot.db, sql`profile_writes`),
@@ -34,7 +39,7 @@ function eventSource(events: readonly EventRows[], condition: Sql): EventSource 
   return {
     condition,
     get table(): Sql {
-      return unionOf(events, (rows) => join([sql`batch, seq, actor, time, name`, ...columnsOf(rows)]));
+      return unionOf(events, (rows) => join([sql`batch, seq, actor, time, name, source`, ...columnsOf(rows)]));
     },
     valueSql(property) {
       if (!properties.includes(property)) properties.push(property);

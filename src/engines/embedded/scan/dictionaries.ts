@@ -1,0 +1,77 @@
+import { plainText } from "../../../model/values.ts";
+import { binLabels, byType, type Elements, type Expression } from "../../../query/expr/plan.ts";
+import { CombinedTexts } from "./combined-texts.ts";
+import { Dictionary } from "./dictionary.ts";
+import {
+  codesOf,
+  type Field,
+  fieldKey,
+  type IndexedField,
+  type ScanJob,
+  type SharedTexts,
+  SOURCE_FIELD,
+} from "./job.ts";
+import type { WorkerState } from "./lists.ts";
+import { type PersonValues, personValues } from "./person-values.ts";
+
+type Part = Expression | Elements;
+
+const numbersFrom = (first: number, length: number): string[] => Array.from({ length }, (_, i) => String(first + i));
+
+/** For one job: where its properties are, and the texts that each expression can have. */
+export class Dictionaries {
+  readonly job: ScanJob;
+  readonly #worker: WorkerState;
+  readonly #people = new Map<string, PersonValues>();
+  readonly #dictionaries = new Map<Part, Dictionary>();
+  readonly #combined = new Map<Part, CombinedTexts>();
+
+  constructor(job: ScanJob, worker: WorkerState) {
+    this.job = job;
+    this.#worker = worker;
+  }
+
+  column(field: Field): IndexedField {
+    return this.job.events.fields.get(fieldKey(field)) as IndexedField;
+  }
+
+  person(property: string): PersonValues {
+    if (!this.#people.has(property)) this.#people.set(property, personValues(property, this.job, this.#worker));
+    return this.#people.get(property) as PersonValues;
+  }
+
+  of(part: Part): Dictionary {
+    if (!this.#dictionaries.has(part)) this.#dictionaries.set(part, this.#find(part));
+    return this.#dictionaries.get(part) as Dictionary;
+  }
+
+  /** For aliases, and for elements that have no bins. */
+  combined(part: Part): CombinedTexts {
+    this.of(part);
+    return this.#combined.get(part) as CombinedTexts;
+  }
+
+  #find(part: Part): Dictionary {
+    const stored = (field: Field): Dictionary => new Dictionary(this.column(field).texts as SharedTexts);
+    const ofPerson = ({ property }: { property: string }): Dictionary => this.person(property).dictionary;
+    const combine = (parts: readonly Expression[]): Dictionary => {
+      const dictionaries = parts.map((one) => this.of(one));
+      const combined = CombinedTexts.of(dictionaries, part.type === "elements", this.#worker.cache);
+      this.#combined.set(part, combined);
+      return combined.dictionary;
+    };
+    return byType<Part, Dictionary>(part, {
+      event: (attribute) => stored(codesOf(attribute)),
+      person: ofPerson,
+      personThen: ofPerson,
+      source: () => stored(SOURCE_FIELD),
+      hour: () => Dictionary.of(numbersFrom(0, 24)),
+      weekday: () => Dictionary.of(numbersFrom(1, 7)),
+      name: ({ shown }) => Dictionary.of([...new Set(shown.values())]),
+      firstSet: ({ parts }) => combine(parts),
+      cases: ({ cases }) => Dictionary.of([...new Set(cases.map(({ value }) => plainText(value)))]),
+      bins: ({ edges }) => Dictionary.of(binLabels(edges)),
+      elements: ({ of, edges }) => (edges ? Dictionary.of(binLabels(edges)) : combine([of])),
+    });
+  }
+}

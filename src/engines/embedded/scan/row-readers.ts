@@ -1,0 +1,266 @@
+import type { ZoneOffsets } from "../../../model/calendar.ts";
+import { DAY_MS, HOUR_MS } from "../../../model/duration.ts";
+import { numberIn, plainText } from "../../../model/values.ts";
+import { readsNumbers } from "../../../query/expr/checks.ts";
+import { basisOf } from "../../../query/expr/conditions.ts";
+import {
+  byType,
+  type Condition,
+  type Expression,
+  type Leaf,
+  type Selector,
+  type Test,
+} from "../../../query/expr/plan.ts";
+import { scratchDoubles, scratchWords, withScratch } from "../../kernels/scratch.ts";
+import { matchPeople, NOBODY } from "../../kernels/timelines.ts";
+import { codeOf, codesIn, entryOf, gather, NAME, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import type { Mask } from "../blocks/select.ts";
+import type { Dictionaries } from "./dictionaries.ts";
+import { type Dictionary, firstPassing } from "./dictionary.ts";
+import { codeMasker, type Masker, masker, numberMasker } from "./filters.ts";
+import { codesOf, type Field, SOURCE_FIELD, testedField } from "./job.ts";
+
+/** Some rows of one block. */
+export interface Place {
+  readonly rows: Rows;
+  readonly block: number;
+}
+
+/** Some people of one block, in order. */
+export interface People {
+  readonly slots: Uint32Array;
+  readonly block: number;
+}
+
+/** What the readers of one job's lists share. */
+export interface ScanContext {
+  readonly dictionaries: Dictionaries;
+  /** The selector's rows in a block, with the columns of these readers. */
+  rowsOf(selector: Selector, readers?: RowReaders): (block: number) => Rows;
+  peopleMask(condition: Condition): Masker<People>;
+}
+
+type Reader<Column> = (place: Place) => Column;
+
+/** Makes readers that give a value for each row of one list. What they give may be the list's own column. */
+export class RowReaders {
+  /** The columns that the list needs for the readers so far. */
+  readonly ids = new Set<string>();
+  /** Whether any reader so far can tell two rows of one person apart. */
+  readsRows = false;
+  readonly #context: ScanContext;
+  readonly #dictionaries: Dictionaries;
+
+  constructor(context: ScanContext) {
+    this.#context = context;
+    this.#dictionaries = context.dictionaries;
+  }
+
+  /** Of the expression's dictionary. */
+  codes(expression: Expression): Reader<Uint32Array> {
+    const dictionaries = this.#dictionaries;
+    const stored = (field: Field): Reader<Uint32Array> => {
+      const id = this.#use(dictionaries.column(field).id);
+      return ({ rows }) => codesIn(rows, id);
+    };
+    return byType<Expression, Reader<Uint32Array>>(expression, {
+      event: (attribute) => stored(codesOf(attribute)),
+      source: () => stored(SOURCE_FIELD),
+      person({ property }) {
+        const person = dictionaries.person(property);
+        return ({ rows, block }) => spread(rows, person.codesOf(rows.slots, block));
+      },
+      personThen: ({ property }) => {
+        const person = dictionaries.person(property);
+        this.readsRows = true;
+        return ({ rows, block }) => person.codesThen(rows, block);
+      },
+      hour: ({ zone }) => this.#clock(zone, HOUR_MS, 24, 0),
+      // The first day of 1970 was a Thursday.
+      weekday: ({ zone }) => this.#clock(zone, DAY_MS, 7, 3),
+      name: ({ shown }) => {
+        const codeOfText = codesByText(dictionaries.of(expression));
+        return this.#byName(Array.from(shown, ([stored, name]) => [stored, codeOfText.get(name) as number]));
+      },
+      firstSet: ({ parts }) => {
+        const [combined, readers] = [dictionaries.combined(expression), parts.map((part) => this.codes(part))];
+        const pick = (part: number, code: number): number => combined.codeFrom(part, code);
+        return (place) => firstSet(place, readers, scratchWords(sizeOf(place)).fill(0), pick);
+      },
+      cases: ({ cases }) => {
+        const codeOfText = codesByText(dictionaries.of(expression));
+        const readers = cases.map(({ condition }) => this.mask(condition));
+        const codes = cases.map(({ value }) => codeOfText.get(plainText(value)) as number);
+        return (place) => firstSet(place, readers, scratchWords(sizeOf(place)).fill(0), (part) => codes[part]);
+      },
+      bins: ({ of, edges }) => {
+        const read = this.numbers(of);
+        return (place) => binCodes(read(place), edges);
+      },
+    });
+  }
+
+  /** NaN where the value is no number. */
+  numbers(expression: Expression): Reader<Float64Array> {
+    if (expression.type === "event") {
+      const id = this.#use(this.#dictionaries.column({ property: expression.property, holds: "numbers" }).id);
+      return ({ rows }) => numbersIn(rows, id);
+    }
+    if (expression.type === "firstSet") {
+      const codes = expression.parts.map((part) => this.codes(part));
+      const readers = expression.parts.map((part) => this.numbers(part));
+      return (place) => {
+        const [numbers, unset] = [readers.map((read) => read(place)), scratchDoubles(sizeOf(place)).fill(Number.NaN)];
+        return firstSet(place, codes, unset, (part, _, row) => numbers[part][row]);
+      };
+    }
+    const [read, dictionary] = [this.codes(expression), this.#dictionaries.of(expression)];
+    return (place) => numbersOfCodes(read(place), place.rows, dictionary);
+  }
+
+  mask(condition: Condition): Masker<Place> {
+    return masker(condition, (leaf) => this.#leaf(leaf), sizeOf);
+  }
+
+  #leaf(leaf: Leaf): Masker<Place> {
+    const ofPeople = (): Masker<Place> => {
+      const maskOf = this.#context.peopleMask(leaf);
+      return ({ rows, block }) => spread(rows, maskOf({ slots: rows.slots, block }));
+    };
+    return byType<Leaf, Masker<Place>>(leaf, {
+      ...{ did: ofPeople, among: ofPeople, ids: ofPeople, somebody: ofPeople },
+      test: (test) => (basisOf(test) === "person" ? ofPeople() : this.#test(test)),
+      named: ({ names }) => this.#byName(names.map((name) => [name, 1])),
+      first: ({ selector }) => {
+        const read = this.#context.rowsOf(selector);
+        this.readsRows = true;
+        return ({ rows, block }) => atFirstTimes(rows, read(block));
+      },
+    });
+  }
+
+  #test(test: Test): Masker<Place> {
+    const { of } = test;
+    const isPlain = of.type === "event" && testedField(this.#dictionaries.job, of.property, test).holds === "numbers";
+    if (isPlain && readsNumbers(test)) {
+      const [read, maskOf] = [this.numbers(of), numberMasker(test)];
+      return (place) => maskOf(read(place));
+    }
+    const [read, maskOf] = [this.codes(of), codeMasker(test, this.#dictionaries.of(of))];
+    return (place) => maskOf(read(place), place.rows);
+  }
+
+  /** The other names get 0. */
+  #byName(values: readonly (readonly [name: string, value: number])[]): Reader<Uint32Array> {
+    const { nameCodes, nameCount } = this.#dictionaries.job.events;
+    const table = new Uint32Array(nameCount + 1);
+    for (const [name, value] of values) if (nameCodes.has(name)) table[nameCodes.get(name) as number] = value;
+    this.#use(NAME);
+    return (place) => gather(table, codesIn(place.rows, NAME), scratchWords(sizeOf(place)));
+  }
+
+  /** Which of `count` steps the zone's clock is in, where 1970 starts with the one numbered `first`. */
+  #clock(zone: ZoneOffsets, stepMs: number, count: number, first: number): Reader<Uint32Array> {
+    this.readsRows = true;
+    return ({ rows }) => {
+      const times = numbersIn(rows, TIME);
+      const codes = scratchWords(times.length);
+      for (let row = 0; row < times.length; row++) {
+        const step = Math.floor(wallTime(zone, times[row]) / stepMs) + first;
+        codes[row] = codeOf(step - count * Math.floor(step / count), false);
+      }
+      return codes;
+    };
+  }
+
+  #use(id: string): string {
+    this.readsRows = true;
+    this.ids.add(id);
+    return id;
+  }
+}
+
+export function wallTime({ changes, offsetsMs }: ZoneOffsets, time: number): number {
+  return time + offsetsMs[edgesReached(changes, time)];
+}
+
+function edgesReached(edges: readonly number[], number: number): number {
+  return firstPassing(edges.length, (edge) => edges[edge] > number);
+}
+
+export function binCode(number: number, edges: readonly number[]): number {
+  return Number.isNaN(number) ? 0 : codeOf(edgesReached(edges, number), false);
+}
+
+function binCodes(numbers: Float64Array, edges: readonly number[]): Uint32Array {
+  const codes = scratchWords(numbers.length);
+  for (let row = 0; row < numbers.length; row++) codes[row] = binCode(numbers[row], edges);
+  return codes;
+}
+
+function sizeOf({ rows }: Place): number {
+  return numbersIn(rows, TIME).length;
+}
+
+function codesByText(dictionary: Dictionary): Map<string, number> {
+  return new Map(
+    Array.from({ length: dictionary.size }, (_, entry) => [dictionary.textAt(entry), codeOf(entry, false)]),
+  );
+}
+
+/** Gives each row its person's. */
+function spread(rows: Rows, ofPeople: Uint32Array): Uint32Array {
+  const { starts, ends } = rows;
+  const values = scratchWords(numbersIn(rows, TIME).length);
+  for (let person = 0; person < starts.length; person++) {
+    const value = ofPeople[person];
+    for (let row = starts[person] | 0, end = ends[person] | 0; row < end; row++) values[row] = value;
+  }
+  return values;
+}
+
+/** Where some reader gives a row other than 0, it writes the value of the first such. */
+function firstSet<Column extends Uint32Array | Float64Array>(
+  place: Place,
+  readers: readonly Reader<Uint32Array>[],
+  into: Column,
+  pick: (part: number, cell: number, row: number) => number,
+): Column {
+  const { starts, ends } = place.rows;
+  for (let part = readers.length - 1; part >= 0; part--) {
+    withScratch(() => {
+      const cells = readers[part](place);
+      for (let person = 0; person < starts.length; person++)
+        for (let row = starts[person]; row < ends[person]; row++)
+          if (cells[row] !== 0) into[row] = pick(part, cells[row], row);
+    });
+  }
+  return into;
+}
+
+/** Neighbours mostly have the same code, so few texts are read. */
+function numbersOfCodes(codes: Uint32Array, { starts, ends }: Rows, dictionary: Dictionary): Float64Array {
+  const numbers = scratchDoubles(codes.length);
+  for (let person = 0, code = 0, number = Number.NaN; person < starts.length; person++) {
+    for (let row = starts[person]; row < ends[person]; row++) {
+      if (codes[row] !== code)
+        number = codes[row] === 0 ? Number.NaN : numberIn(dictionary.textAt(entryOf(codes[row])));
+      code = codes[row];
+      numbers[row] = number;
+    }
+  }
+  return numbers;
+}
+
+/** Passes the rows that have the time of their person's first row in the other list. */
+function atFirstTimes(rows: Rows, other: Rows): Mask {
+  const [times, otherTimes, matched] = [numbersIn(rows, TIME), numbersIn(other, TIME), matchPeople(rows.slots, other)];
+  const mask = scratchWords(times.length).fill(0);
+  for (let person = rows.slots[0] === NOBODY ? 1 : 0; person < rows.slots.length; person++) {
+    if (matched.starts[person] === matched.ends[person]) continue;
+    const first = otherTimes[matched.starts[person]];
+    for (let row = rows.starts[person]; row < rows.ends[person] && times[row] <= first; row++)
+      mask[row] = +(times[row] === first);
+  }
+  return mask;
+}

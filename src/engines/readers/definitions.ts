@@ -1,0 +1,47 @@
+import { Glossary } from "../../query/definitions/glossary.ts";
+import { type DefinitionsInput, definitionsSchema } from "../../query/definitions/schema.ts";
+import type { Catalog } from "../../store/catalog/catalog.ts";
+import { Documents, type Stored } from "../../store/catalog/documents.ts";
+import type { Connection } from "../../store/duckdb/database.ts";
+
+export interface StoredDefinitions {
+  readonly definitions: DefinitionsInput;
+  /** 0 at first, and one more after each change. */
+  readonly revision: number;
+}
+
+const DOCUMENTS = new Documents<Stored & StoredDefinitions>("definitions", 1);
+
+/** Every question needs it. An erasure edits lists of ids, and starts a new epoch. */
+const glossaries = new WeakMap<Catalog, { readonly epoch: string; readonly glossary: Promise<Glossary> }>();
+
+export async function readDefinitions(db: Connection): Promise<StoredDefinitions> {
+  const [{ definitions, revision } = { definitions: {}, revision: 0 }] = await DOCUMENTS.list(db);
+  return { definitions, revision };
+}
+
+export function glossaryOf(definitions: DefinitionsInput): Glossary {
+  return new Glossary(definitionsSchema.parse(definitions));
+}
+
+export function currentGlossary(catalog: Catalog): Promise<Glossary> {
+  const [{ epoch }, known] = [catalog.state, glossaries.get(catalog)];
+  if (known?.epoch === epoch) return known.glossary;
+  const glossary = catalog.read(({ db }) => readDefinitions(db)).then(({ definitions }) => glossaryOf(definitions));
+  glossaries.set(catalog, { epoch, glossary });
+  glossary.catch(() => glossaries.delete(catalog));
+  return glossary;
+}
+
+/** In one commit, stores what `change` makes of the present definitions. */
+export function changeDefinitions<Changed extends StoredDefinitions>(
+  catalog: Catalog,
+  change: (old: StoredDefinitions, db: Connection) => Promise<Changed>,
+): Promise<Changed> {
+  const commit = catalog.commit(async ({ db }) => {
+    const changed = await change(await readDefinitions(db), db);
+    await DOCUMENTS.put(db, { id: "project", definitions: changed.definitions, revision: changed.revision });
+    return changed;
+  });
+  return commit.finally(() => glossaries.delete(catalog));
+}

@@ -1,0 +1,224 @@
+import { isDeepStrictEqual } from "node:util";
+import bytes from "bytes";
+import * as z from "zod";
+import {
+  changeDefinitions,
+  currentGlossary,
+  glossaryOf,
+  readDefinitions,
+  type StoredDefinitions,
+} from "../engines/readers/definitions.ts";
+import { readPropertyNames, storedNames } from "../engines/readers/stored-names.ts";
+import { FootfallError } from "../model/errors.ts";
+import { quoted } from "../model/text.ts";
+import { validate } from "../model/validation.ts";
+import { checkDefinitions } from "../query/check-definitions.ts";
+import { type DefinitionName, type Use, type User, userOf, usesFinder } from "../query/definition-uses.ts";
+import { Glossary } from "../query/definitions/glossary.ts";
+import { withDefinitions } from "../query/definitions/known-names.ts";
+import { lookalikes } from "../query/definitions/lookalikes.ts";
+import {
+  byName,
+  DEFINITION_KINDS,
+  DEFINITION_LIMITS,
+  type DefinitionKind,
+  type DefinitionsInput,
+  definitionsSchema,
+  eventDefinitionSchema,
+  propertyDefinitionSchema,
+  segmentSchema,
+} from "../query/definitions/schema.ts";
+import { filterSchema, storedPropertiesIn } from "../query/expr/schema.ts";
+import { metricSchema } from "../query/kinds/experiment/schema.ts";
+import { reportSchema } from "../query/report.ts";
+import { nodesIn } from "../query/rewrite.ts";
+import type { Warning } from "../query/warning.ts";
+import { unknownNames } from "../query/warnings/unknown-names.ts";
+import { readEventNames } from "../store/catalog/vocabulary.ts";
+import type { Store } from "../store/store.ts";
+import { ExperimentRegistry } from "./experiments/registry.ts";
+import { ProjectMethods } from "./runtime/project-handle.ts";
+import { QUESTIONS } from "./saved/documents.ts";
+
+const KINDS = Object.keys(DEFINITION_KINDS) as DefinitionKind[];
+
+export const changeOptionsSchema = z.strictObject({
+  revision: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("The revision that you read. The change is refused if there is a later one."),
+  dryRun: z.boolean().optional().describe("Changes nothing, and gives what would change and what uses that."),
+});
+
+export const updateSchema = z.strictObject({
+  events: byName(eventDefinitionSchema.nullable())
+    .optional()
+    .describe("Each replaces that of its name. `null` deletes it."),
+  properties: byName(propertyDefinitionSchema.nullable()).optional().describe("The same."),
+  segments: byName(segmentSchema.nullable()).optional().describe("The same."),
+  leaveOut: z.array(filterSchema).optional().describe("Replaces the whole list."),
+});
+
+export const definitionNameSchema = z.strictObject({ kind: z.enum(KINDS), name: z.string().min(1) });
+
+export type ChangeOptions = z.input<typeof changeOptionsSchema>;
+export type DefinitionsUpdate = z.input<typeof updateSchema>;
+
+export interface DefinitionChange {
+  readonly kind: DefinitionKind | "leaveOut";
+  readonly name: string;
+  readonly change: "added" | "changed" | "removed";
+  /** For `leaveOut` it is empty, though every question is reached. */
+  readonly usedBy: readonly Use[];
+}
+
+export interface DefinitionsChanged extends StoredDefinitions {
+  readonly changes: readonly DefinitionChange[];
+  /** They point out the names in the changed definitions that the project lacks. */
+  readonly warnings: readonly Warning[];
+}
+
+/** Groups of stored names that may be one thing, and are not merged yet. The most used comes first. */
+export interface Lookalikes {
+  readonly events: readonly (readonly string[])[];
+  readonly properties: readonly (readonly string[])[];
+}
+
+/** What a team calls things. A change holds at once for all of history, and stored events stay as they are. */
+export class ProjectDefinitions extends ProjectMethods {
+  get(): Promise<StoredDefinitions> {
+    return this.read(readDefinitions);
+  }
+
+  /** Replaces them all. */
+  apply(definitions: DefinitionsInput, options: ChangeOptions = {}): Promise<DefinitionsChanged> {
+    return this.#change(options, () => definitions);
+  }
+
+  /** Replaces or deletes just those that it names. */
+  update(update: DefinitionsUpdate, options: ChangeOptions = {}): Promise<DefinitionsChanged> {
+    return this.#change(options, (old) => {
+      validate(updateSchema, update, "definitions");
+      const merged = Object.values(DEFINITION_KINDS).map((field) => {
+        const entries = Object.entries({ ...old[field], ...update[field] }).filter(([, one]) => one !== null);
+        return [field, entries.length > 0 ? Object.fromEntries(entries) : undefined];
+      });
+      return { ...Object.fromEntries(merged), leaveOut: update.leaveOut ?? old.leaveOut };
+    });
+  }
+
+  /** The definitions, saved questions and experiments that use a name, also through other definitions. */
+  uses(sought: DefinitionName): Promise<Use[]> {
+    return this.handle.using(async ({ store }) => {
+      const find = usesFinder(await currentGlossary(store.catalog), await savedUsers(store));
+      return find(validate(definitionNameSchema, sought, "request"));
+    });
+  }
+
+  lookalikes(): Promise<Lookalikes> {
+    return this.handle.using(async ({ store: { catalog } }) => {
+      const { events, properties } = await currentGlossary(catalog);
+      const among = (stored: readonly { name: string }[], entries: typeof events | typeof properties): string[][] =>
+        lookalikes(
+          [...new Set(stored.map(({ name }) => entries.mergedName(name)))].filter((name) => !entries.get(name)?.hidden),
+        );
+      return catalog.read(async ({ db }) => {
+        // An event's property and a person's are never one thing.
+        const ofEvents = among(await readPropertyNames(db, "property"), properties);
+        const ofPeople = among(await readPropertyNames(db, "trait"), properties);
+        const different = new Map([...ofEvents, ...ofPeople].map((group) => [JSON.stringify(group.toSorted()), group]));
+        return { events: among(await readEventNames(db), events), properties: [...different.values()] };
+      });
+    });
+  }
+
+  #change(options: ChangeOptions, edit: (old: DefinitionsInput) => DefinitionsInput): Promise<DefinitionsChanged> {
+    return this.handle.using(async ({ store }) => {
+      const { revision, dryRun } = validate(changeOptionsSchema, options, "options");
+      const users = await savedUsers(store);
+      const change = async (old: StoredDefinitions): Promise<Omit<DefinitionsChanged, "warnings">> => {
+        if (revision !== undefined && revision !== old.revision) {
+          const message = "The definitions were changed in the meantime, so your change was not made.";
+          throw new FootfallError("conflict", message, { kind: "conflict" });
+        }
+        const definitions = checked(edit(old.definitions));
+        const changes = changesBetween(old.definitions, definitions, users);
+        if (!dryRun) refuseBrokenExperiments(changes);
+        return { definitions, changes, revision: old.revision + Number(!dryRun && changes.length > 0) };
+      };
+      const changed = await (dryRun ? this.get().then(change) : changeDefinitions(store.catalog, change));
+      return { ...changed, warnings: await unknownNamesIn(changed, store) };
+    });
+  }
+}
+
+/** Gives them as they will be stored. */
+function checked(definitions: DefinitionsInput): DefinitionsInput {
+  const glossary = new Glossary(validate(definitionsSchema, definitions, "definitions"));
+  const json = JSON.stringify(definitions);
+  if (Buffer.byteLength(json) > DEFINITION_LIMITS.bytes)
+    throw new FootfallError(
+      "too_large",
+      `A project's definitions take at most ${bytes(DEFINITION_LIMITS.bytes)} of JSON.`,
+    );
+  checkDefinitions(glossary);
+  return JSON.parse(json);
+}
+
+async function savedUsers(store: Store): Promise<User[]> {
+  const questions = await store.catalog.read(({ db }) => QUESTIONS.list(db));
+  const experiments = await ExperimentRegistry.of(store).list();
+  return [
+    ...questions.map(({ id, name, report }) =>
+      userOf({ kind: "question", name, id }, reportSchema.shape.question, report.question),
+    ),
+    ...experiments.map(({ name, metrics }) => userOf({ kind: "experiment", name }, z.array(metricSchema), metrics)),
+  ];
+}
+
+function changesBetween(old: DefinitionsInput, next: DefinitionsInput, users: readonly User[]): DefinitionChange[] {
+  const [before, after] = [old, next].map((one) => definitionsSchema.parse(one));
+  const finders = [old, next].map((one) => usesFinder(glossaryOf(one), users));
+  const changes = KINDS.flatMap((kind) => {
+    const [was, is] = [before, after].map((all) => new Map(Object.entries(all[DEFINITION_KINDS[kind]])));
+    return [...new Set([...is.keys(), ...was.keys()])].flatMap((name): DefinitionChange | [] => {
+      if (isDeepStrictEqual(was.get(name), is.get(name))) return [];
+      const uses = new Map(finders.flatMap((find) => find({ kind, name })).map((use) => [JSON.stringify(use), use]));
+      const change = was.has(name) ? (is.has(name) ? "changed" : "removed") : "added";
+      return { kind, name, change, usedBy: [...uses.values()] };
+    });
+  });
+  if (isDeepStrictEqual(before.leaveOut, after.leaveOut)) return changes;
+  const change = before.leaveOut.length === 0 ? "added" : after.leaveOut.length === 0 ? "removed" : "changed";
+  return [...changes, { kind: "leaveOut", name: "Left out", change, usedBy: [] }];
+}
+
+/** A saved question can be mended afterwards. An experiment's metrics cannot, once it has started. */
+function refuseBrokenExperiments(changes: readonly DefinitionChange[]): void {
+  for (const { kind, name, change, usedBy } of changes) {
+    const user = kind === "segment" && change === "removed" && usedBy.find((use) => use.kind === "experiment");
+    if (user)
+      throw new FootfallError(
+        "in_use",
+        `The experiment ${quoted(user.name)} uses the segment ${quoted(name)}, so that has to stay.`,
+      );
+  }
+}
+
+async function unknownNamesIn(
+  { definitions, changes }: Pick<DefinitionsChanged, "definitions" | "changes">,
+  { catalog }: Store,
+): Promise<Warning[]> {
+  const all = definitionsSchema.parse(definitions);
+  const isChanged = (kind: DefinitionChange["kind"], name?: string): boolean =>
+    changes.some((change) => change.kind === kind && change.name === (name ?? change.name));
+  const [events, properties, segments] = KINDS.map((kind) =>
+    Object.fromEntries(Object.entries(all[DEFINITION_KINDS[kind]]).filter(([name]) => isChanged(kind, name))),
+  );
+  const leaveOut = isChanged("leaveOut") ? all.leaveOut : [];
+  const { selector, dimension } = nodesIn(definitionsSchema, { events, properties, segments, leaveOut });
+  const known = withDefinitions(await storedNames(catalog), new Glossary(all));
+  const mentioned = selector.flatMap(({ event = [] }) => event);
+  return known.span ? unknownNames(mentioned, storedPropertiesIn(dimension), known) : [];
+}

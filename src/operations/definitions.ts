@@ -1,0 +1,41 @@
+import { changeOptionsSchema, definitionNameSchema, updateSchema } from "../library/definitions.ts";
+import { definitionsSchema } from "../query/definitions/schema.ts";
+import { operation, project } from "./operation.ts";
+
+export const DEFINITION_OPERATIONS = {
+  definitions: operation({
+    route: "GET /api/definitions",
+    summary: "Give the definitions: names, segments, and who is left out",
+    access: "read",
+    run: (_, context) => project(context).definitions.get(),
+  }),
+  applyDefinitions: operation({
+    route: "POST /api/definitions/apply",
+    summary: "Replace all the definitions, or show what that would change",
+    access: "secret",
+    input: changeOptionsSchema.extend({ definitions: definitionsSchema }),
+    run: ({ definitions: _, ...options }, context, given) =>
+      project(context).definitions.apply(given.definitions, options),
+  }),
+  updateDefinitions: operation({
+    route: "POST /api/definitions/update",
+    summary: "Replace or delete some definitions, or show what that would change",
+    access: "secret",
+    input: changeOptionsSchema.extend({ definitions: updateSchema }),
+    run: ({ definitions: _, ...options }, context, given) =>
+      project(context).definitions.update(given.definitions, options),
+  }),
+  definitionUses: operation({
+    route: "GET /api/definitions/uses",
+    summary: "List what uses an event, a property or a segment",
+    access: "read",
+    input: definitionNameSchema,
+    run: (input, context) => project(context).definitions.uses(input),
+  }),
+  lookalikes: operation({
+    route: "GET /api/definitions/lookalikes",
+    summary: "List the names that look like one another",
+    access: "read",
+    run: (_, context) => project(context).definitions.lookalikes(),
+  }),
+};

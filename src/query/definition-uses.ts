@@ -1,0 +1,75 @@
+import type * as z from "zod";
+import type { Glossary } from "./definitions/glossary.ts";
+import {
+  type DefinitionKind,
+  eventDefinitionSchema,
+  propertyDefinitionSchema,
+  segmentSchema,
+} from "./definitions/schema.ts";
+import { filtersSchema, storedPropertiesIn } from "./expr/schema.ts";
+import { nodesIn } from "./rewrite.ts";
+
+export interface DefinitionName {
+  readonly kind: DefinitionKind;
+  readonly name: string;
+}
+
+/** Something that a change to a definition would reach. */
+export interface Use {
+  readonly kind: DefinitionKind | "leaveOut" | "question" | "experiment";
+  readonly name: string;
+  /** Of a saved question. */
+  readonly id?: string;
+}
+
+/** Something that can use definitions, with the names that it mentions. */
+export interface User {
+  readonly use: Use;
+  readonly mentions: readonly DefinitionName[];
+}
+
+export function userOf<T>(use: Use, schema: z.ZodType<T>, value: T): User {
+  const { selector, dimension, filter } = nodesIn(schema, value);
+  const ofKind = (kind: DefinitionKind, names: readonly string[]): DefinitionName[] =>
+    names.map((name) => ({ kind, name }));
+  const mentions = [
+    ...ofKind(
+      "event",
+      selector.flatMap(({ event = [] }) => event),
+    ),
+    ...ofKind(
+      "property",
+      storedPropertiesIn(dimension).map(({ property }) => property),
+    ),
+    ...ofKind(
+      "segment",
+      filter.flatMap((one) => ("segment" in one ? one.segment : [])),
+    ),
+  ];
+  return { use, mentions };
+}
+
+/** Gives what uses a name: under any of its spellings, and directly or through other definitions. */
+export function usesFinder(glossary: Glossary, others: readonly User[]): (sought: DefinitionName) => Use[] {
+  const { events, properties, segments, leaveOut } = glossary;
+  const users = [
+    ...[...events.definitions].map(([name, one]) => userOf({ kind: "event", name }, eventDefinitionSchema, one)),
+    ...[...properties.definitions].map(([name, one]) =>
+      userOf({ kind: "property", name }, propertyDefinitionSchema, one),
+    ),
+    ...[...segments].map(([name, one]) => userOf({ kind: "segment", name }, segmentSchema, one)),
+    userOf({ kind: "leaveOut", name: "Left out" }, filtersSchema, [...leaveOut]),
+    ...others,
+  ];
+  const keyOf = ({ kind, name }: Use): string =>
+    `${kind} ${kind === "event" ? events.mergedName(name) : kind === "property" ? properties.mergedName(name) : name}`;
+  const direct = new Map<string, Use[]>();
+  for (const { use, mentions } of users)
+    for (const key of new Set(mentions.map(keyOf))) direct.set(key, [...(direct.get(key) ?? []), use]);
+
+  return (sought) => {
+    const found = new Set(direct.get(keyOf(sought)));
+    for (const use of found) for (const further of direct.get(keyOf(use)) ?? []) found.add(further);
+    return [...found];
+  };
+}

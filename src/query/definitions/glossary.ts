@@ -1,0 +1,69 @@
+import { FootfallError } from "../../model/errors.ts";
+import { quoted } from "../../model/text.ts";
+import { ACTIVE, type Filter } from "../expr/schema.ts";
+import { PASSIVE_EVENTS } from "./passive.ts";
+import type { DefinitionKind, Definitions, EventDefinition, PropertyDefinition, Segment } from "./schema.ts";
+
+/** The definitions of one kind of name, and which names are aliases. */
+class Entries<Definition extends { readonly aliases?: readonly string[] }> {
+  /** A `Map`, since users choose the names. */
+  readonly definitions: ReadonlyMap<string, Definition>;
+  readonly #mergedInto = new Map<string, string>();
+
+  constructor(kind: DefinitionKind, definitions: Record<string, Definition>) {
+    this.definitions = new Map(Object.entries(definitions));
+    for (const [name, { aliases = [] }] of this.definitions) {
+      for (const alias of new Set(aliases)) {
+        const problem = this.#problemWith(alias, name);
+        if (problem) throw badDefinition(kind, name, `its alias ${quoted(alias)} ${problem}.`);
+        this.#mergedInto.set(alias, name);
+      }
+    }
+  }
+
+  /** What a name counts as: itself, unless it is an alias. */
+  mergedName(name: string): string {
+    return this.#mergedInto.get(name) ?? name;
+  }
+
+  /** By any of its names. */
+  get(name: string): Definition | undefined {
+    return this.definitions.get(this.mergedName(name));
+  }
+
+  /** The merged name, and then its aliases. */
+  spellingsOf(name: string): string[] {
+    return [...new Set([this.mergedName(name), ...(this.get(name)?.aliases ?? [])])];
+  }
+
+  #problemWith(alias: string, name: string): string | undefined {
+    if (alias === name) return "is its own name";
+    if (alias === ACTIVE) return "is built in";
+    if (this.definitions.has(alias)) return "has a definition of its own";
+    return this.#mergedInto.has(alias) ? `also belongs to ${quoted(this.mergedName(alias))}` : undefined;
+  }
+}
+
+/** A project's definitions, for looking names up. */
+export class Glossary {
+  readonly events: Entries<EventDefinition>;
+  readonly properties: Entries<PropertyDefinition>;
+  readonly segments: ReadonlyMap<string, Segment>;
+  readonly leaveOut: readonly Filter[];
+
+  constructor({ events, properties, segments, leaveOut }: Definitions) {
+    if (Object.hasOwn(events, ACTIVE)) throw badDefinition("event", ACTIVE, "that name is built in.");
+    this.events = new Entries("event", events);
+    this.properties = new Entries("property", properties);
+    this.segments = new Map(Object.entries(segments));
+    this.leaveOut = leaveOut;
+  }
+
+  isPassive(name: string): boolean {
+    return this.events.get(name)?.passive ?? PASSIVE_EVENTS.has(this.events.mergedName(name));
+  }
+}
+
+export function badDefinition(kind: DefinitionKind, name: string, problem: string): FootfallError {
+  return new FootfallError("bad_definition", `Bad ${kind} ${quoted(name)}: ${problem}`);
+}

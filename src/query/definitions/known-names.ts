@@ -1,0 +1,26 @@
+import type { KnownNames } from "../engine.ts";
+import { ACTIVE } from "../expr/schema.ts";
+import type { Glossary } from "./glossary.ts";
+
+/** The names that mean something in a question: the stored ones under any of their spellings, and the defined ones. */
+export function withDefinitions(stored: KnownNames, { events, properties }: Glossary): KnownNames {
+  const namedEvents = [...events.definitions].flatMap(([name, { selector }]) => (selector ? name : []));
+  const computed = [...properties.definitions].flatMap(([name, { cases }]) => (cases ? name : []));
+  return {
+    span: stored.span,
+    eventNames: [...stored.eventNames.flatMap((name) => events.spellingsOf(name)), ...namedEvents, ACTIVE],
+    async hasProperty({ property, scope }) {
+      if (scope === "event" && properties.get(property)?.cases) return true;
+      for (const name of properties.spellingsOf(property))
+        if (await stored.hasProperty({ property: name, scope })) return true;
+      return false;
+    },
+    async propertyNames(scope) {
+      const merged = (await stored.propertyNames(scope)).map((name) => properties.mergedName(name));
+      return [...new Set([...merged, ...(scope === "event" ? computed : [])])];
+    },
+    columnNames: async (scope) => [
+      ...new Set((await stored.columnNames(scope)).map((name) => properties.mergedName(name))),
+    ],
+  };
+}

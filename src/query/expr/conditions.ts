@@ -1,0 +1,82 @@
+import { type Attribute, byType, type Condition, type Did, type Leaf } from "./plan.ts";
+
+export const ALWAYS: Condition = { type: "all", parts: [] };
+export const NEVER: Condition = { type: "any", parts: [] };
+
+export function all(parts: readonly Condition[]): Condition {
+  return joined("all", parts);
+}
+
+export function any(parts: readonly Condition[]): Condition {
+  return joined("any", parts);
+}
+
+export function not(part: Condition): Condition {
+  if (part === ALWAYS || part === NEVER) return part === ALWAYS ? NEVER : ALWAYS;
+  return part.type === "not" ? part.part : { type: "not", part };
+}
+
+export function named(names: readonly string[] | null): Condition {
+  return names === null ? ALWAYS : names.length === 0 ? NEVER : { type: "named", names };
+}
+
+function joined(type: "all" | "any", given: readonly Condition[]): Condition {
+  const [neutral, deciding] = type === "all" ? [ALWAYS, NEVER] : [NEVER, ALWAYS];
+  const parts = [...new Set(given.flatMap((part) => (part.type === type ? part.parts : part)))];
+  if (parts.includes(deciding)) return deciding;
+  return parts.length > 1 ? { type, parts } : (parts[0] ?? neutral);
+}
+
+/** What each sort of node becomes: SQL, a reader of rows, a list. */
+interface Fold<T> {
+  leaf(leaf: Leaf): T;
+  all(parts: T[]): T;
+  any(parts: T[]): T;
+  not(part: T): T;
+}
+
+export function foldCondition<T>(condition: Condition, fold: Fold<T>): T {
+  if ("parts" in condition) return fold[condition.type](condition.parts.map((part) => foldCondition(part, fold)));
+  return condition.type === "not" ? fold.not(foldCondition(condition.part, fold)) : fold.leaf(condition);
+}
+
+/** It does not look inside a leaf's own selectors. */
+export function leavesOf(condition: Condition): Leaf[] {
+  const flat = (parts: Leaf[][]): Leaf[] => parts.flat();
+  return foldCondition(condition, { leaf: (leaf) => [leaf], all: flat, any: flat, not: (part) => part });
+}
+
+/** The parts that must all pass. */
+export function conjunctsOf(condition: Condition): readonly Condition[] {
+  return condition.type === "all" ? condition.parts : [condition];
+}
+
+/** What decides a leaf: the event alone, its person alone, or the event's place in its person's history. */
+export type Basis = "event" | "person" | "history";
+
+const BASES: Record<Attribute["type"], Basis> = {
+  ...{ event: "event", source: "event", hour: "event", weekday: "event" },
+  ...{ person: "person", personThen: "history" },
+};
+
+export function basisOf(leaf: Leaf): Basis {
+  return byType<Leaf, Basis>(leaf, {
+    test: ({ of }) => BASES[of.type],
+    named: () => "event",
+    first: () => "history",
+    did: () => "person",
+    among: () => "person",
+    ids: () => "person",
+    somebody: () => "person",
+  });
+}
+
+/** Whether all of a person's events pass it alike. */
+export function isAboutPeople(condition: Condition): boolean {
+  return leavesOf(condition).every((leaf) => basisOf(leaf) === "person");
+}
+
+/** Whether somebody who has no events passes it. */
+export function passesWithNoEvents({ period, least, most }: Did): boolean {
+  return !("after" in period) && least <= 0 && most >= 0;
+}

@@ -1,0 +1,49 @@
+import type * as z from "zod";
+import { refuseField } from "../../../model/validation.ts";
+import type { Among, Plan } from "../../expr/plan.ts";
+import type { PeopleListing } from "../../kind.ts";
+import type { Frame, Planner, Setting } from "../../planner.ts";
+import { KINDS } from "../registry.ts";
+import { FOCUS_FIELDS, type Listing, readListing } from "./schema.ts";
+
+export function listingOf({ kind }: Listing["of"]): PeopleListing<Listing["of"], Plan, z.ZodRawShape> {
+  return KINDS[kind].people as never;
+}
+
+/** A list's own fields come before those of its question. */
+export function frameOf({ of, ...own }: Listing): Frame {
+  const { timezone = of.timezone, now = of.now, weekStart = of.weekStart, everyone = of.everyone } = own;
+  const { from = of.from, to = of.to } = own;
+  const dates = own.last ? own : own.from || own.to ? { from, to, last: undefined } : of;
+  return { from: dates.from, to: dates.to, last: dates.last, timezone, now, weekStart, everyone };
+}
+
+/** Its question, with the list's filters too. */
+export function questionOf({ of, filters }: Listing): Listing["of"] {
+  return { ...of, filters: [...of.filters, ...filters] };
+}
+
+export function planListing(listing: Listing, planner: Planner): Among {
+  const [{ group }, of] = [listing, questionOf(listing)];
+  const kind = listingOf(of);
+  const allowed = Object.keys(kind.fields);
+  for (const field of Object.keys(FOCUS_FIELDS)) {
+    if (Reflect.get(listing, field) !== undefined && !allowed.includes(field))
+      refuseField(field, `the people of this ${of.kind} take ${allowed.join(", ")}.`);
+  }
+  const { plan, focus } = kind.plan(of, listing, planner);
+  if (group !== undefined && !plan.breakdown) refuseField("group", `the ${of.kind} has no breakdown.`);
+  if (group && group.length !== plan.breakdown?.properties.length)
+    refuseField("group", "a key has one value for each property of the breakdown.");
+  return {
+    type: "among",
+    of: group === undefined && !kind.needsGroups ? { ...plan, breakdown: null } : plan,
+    focus,
+    group: group === undefined ? "all" : (group ?? "other"),
+  };
+}
+
+export const planAmong: Setting["planAmong"] = (filter, plannerFor) => {
+  const listing = readListing(filter);
+  return planListing(listing, plannerFor(frameOf(listing)));
+};
