@@ -1,16 +1,20 @@
 import { validate } from "../../src/model/validation.ts";
+import { Glossary } from "../../src/query/definitions/glossary.ts";
+import { definitionsSchema } from "../../src/query/definitions/schema.ts";
 import { presentBandit } from "../../src/query/kinds/bandit/present.ts";
 import { banditSchema } from "../../src/query/kinds/bandit/schema.ts";
 import { type ArmCounts, type ExperimentCounts, planExperiment } from "../../src/query/kinds/experiment/plan.ts";
 import { type Arm, presentExperiment } from "../../src/query/kinds/experiment/present.ts";
 import { type ExperimentQuestion, experimentSchema } from "../../src/query/kinds/experiment/schema.ts";
-import { Timeframe } from "../../src/query/timeframe.ts";
+import { Planner } from "../../src/query/planner.ts";
+import { settingOf } from "../../src/query/setting.ts";
 import type { Random } from "../../src/sources/demo/random.ts";
 import { addPerson, type Moments, mergeMoments, noMoments } from "../../src/stats/moments.ts";
 
 // A simulation makes up what an engine would count. From there on it runs the code that answers real questions.
 
-const TIMEFRAME = new Timeframe({ from: "2026-01-01", to: "2026-01-01" }, { timezone: "UTC", clockMs: 0, span: null });
+const SETTING = settingOf({ glossary: new Glossary(definitionsSchema.parse({})), timezone: "UTC", span: null }, []);
+const PLANNER = new Planner({ from: "2026-01-01", to: "2026-01-01", now: "1970-01-01" }, SETTING);
 const ARM_NAMES = ["a", "b", "c"];
 
 export type Settings = Pick<ExperimentQuestion, "metrics" | "horizon" | "plannedPerArm">;
@@ -67,7 +71,7 @@ export class Trial {
 
   reweight(weights: readonly number[]): void {
     const slice = this.#periods.length;
-    const from = new Date(TIMEFRAME.range.start + slice).toISOString();
+    const from = new Date(PLANNER.timeframe.range.start + slice).toISOString();
     const cells = weights.map((_, arm) => ({
       arm: ARM_NAMES[arm],
       slice,
@@ -97,7 +101,7 @@ export class Trial {
   judge(): readonly Arm[] {
     if (!this.#judge) {
       const query = validate(experimentSchema, { kind: "experiment", ...this.#question() }, "question");
-      const planned = planExperiment(query, TIMEFRAME);
+      const planned = planExperiment(query, PLANNER);
       this.#judge = () => presentExperiment(query, planned, { all: this.#counts() }).arms;
     }
     return this.#judge();
@@ -109,7 +113,7 @@ export class Trial {
     const query = validate(banditSchema, question, "question");
     const counts = this.#counts();
     const all = pooling ? { ...counts, cells: counts.cells.map((cell) => ({ ...cell, slice: 0 })) } : counts;
-    return presentBandit(query, planExperiment(query, TIMEFRAME), { all }).arms.map(({ weight }) => weight);
+    return presentBandit(query, planExperiment(query, PLANNER), { all }).arms.map(({ weight }) => weight);
   }
 
   #question(): object {

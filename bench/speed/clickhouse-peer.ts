@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Workspace } from "../workspace.ts";
 import type { RunSql } from "./clickhouse.ts";
-import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, NONE, STEPS, WEEKS } from "./contests.ts";
+import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, LEAST_VIEWS, NONE, STEPS, WEEKS } from "./contests.ts";
 import type { Formulations, Peer } from "./peer.ts";
 
 const DAY = 86_400;
@@ -69,6 +69,10 @@ function funnel(rows: string): string {
 const FROM_COUPON = `(
   SELECT * FROM entries_with_coupon
   UNION ALL SELECT * FROM later_steps WHERE person IN (SELECT person FROM entries_with_coupon))`;
+
+const SEGMENT = `(
+  SELECT person FROM (SELECT person FROM views GROUP BY person HAVING count() >= ${LEAST_VIEWS})
+  WHERE person NOT IN (SELECT person FROM clicks))`;
 
 const RETENTION = `
   SELECT cohort, later, sum(people) FROM (
@@ -141,6 +145,8 @@ const FORMULATIONS: Formulations = {
   funnel: { windowFunnel: funnel("steps") },
   commonFilter: { windowFunnel: funnel("steps_in_country") },
   rareFilter: { windowFunnel: funnel(FROM_COUPON) },
+  segment: { "a set of clickers": `SELECT count() FROM ${SEGMENT}` },
+  segmentFunnel: { windowFunnel: funnel(`steps WHERE person IN ${SEGMENT}`) },
   retention: { "week masks": RETENTION },
   uniques: {
     uniqExact: `SELECT toUInt8(intDiv(second, ${DAY})) AS day, uniqExact(person) FROM views GROUP BY day`,

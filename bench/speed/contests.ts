@@ -10,7 +10,7 @@ export type Cells = ReadonlyMap<string, number>;
 export interface Contest {
   readonly name: string;
   /** How many times faster than the faster peer Footfall must be. */
-  readonly target: number;
+  readonly target: number | undefined;
   ask(server: Server): Promise<Cells>;
   readRows(rows: readonly number[][]): Cells;
 }
@@ -26,6 +26,12 @@ export const ATTRIBUTION_DAYS = { click: 7, view: 1 };
 /** What a peer's rows have in place of a campaign for the conversions that no touch earns, or of a country for everyone. */
 export const NONE = 255;
 
+export const LEAST_VIEWS = 3;
+const SEGMENT = [
+  { did: "view", atLeast: LEAST_VIEWS },
+  { did: "click", atMost: 0 },
+];
+
 /** The peers give every group. */
 const EVERY_GROUP = 1_000;
 
@@ -35,7 +41,11 @@ export const isWanted = (property: keyof typeof WANTED) =>
   ];
 
 /** A peer gives rows of country, depth and people. */
-function funnel(name: string, target: number, more: Partial<Extract<Question, { kind: "funnel" }>>): Contest {
+function funnel(
+  name: string,
+  target: number | undefined,
+  more: Partial<Extract<Question, { kind: "funnel" }>>,
+): Contest {
   return {
     name,
     target,
@@ -75,6 +85,17 @@ export const CONTESTS = {
     steps: [{ event: STEPS[0], filters: isWanted("coupon") }, ...STEPS.slice(1)],
   }),
   breakdown: funnel("funnel by country", 8, { breakdown: ["country"], limit: EVERY_GROUP }),
+
+  /** One row, of the people. */
+  segment: {
+    name: "viewed 3 times and never clicked",
+    target: 10,
+    ask: async (server: Server): Promise<Cells> =>
+      new Map([["people", (await server.ask({ kind: "people", filters: SEGMENT, limit: 0 })).total]]),
+    readRows: ([[people]]: readonly number[][]): Cells => new Map([["people", people]]),
+  },
+  /** It is held against Footfall's own plain funnel. */
+  segmentFunnel: funnel("funnel within a segment", undefined, { filters: SEGMENT }),
 
   /** Rows of cohort, week and people. */
   retention: {

@@ -1,7 +1,7 @@
 import { type DuckDBConnection, version } from "@duckdb/node-api";
 import { DAY_MS } from "../../src/model/duration.ts";
 import { numberRows } from "../duckdb.ts";
-import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, NONE, STEPS, WANTED, WEEKS } from "./contests.ts";
+import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, LEAST_VIEWS, NONE, STEPS, WANTED, WEEKS } from "./contests.ts";
 import type { Formulations, Peer } from "./peer.ts";
 import { type Shape, START, trafficSql } from "./traffic.ts";
 
@@ -61,11 +61,20 @@ function formulations({ people }: Shape): Formulations {
   const tables = STEPS.map((step) => `${step}s`);
   const inCountry = tables.map((table) => `${table}_in_country`);
   const withCoupon = ["views_with_coupon", ...tables.slice(1)];
+  const viewers = `(SELECT person FROM views GROUP BY person HAVING count(*) >= ${LEAST_VIEWS})`;
+  const segment = `(FROM ${viewers} ANTI JOIN clicks USING (person))`;
+  const inSegment = [`(FROM views SEMI JOIN ${segment} USING (person))`, ...tables.slice(1)];
+  const bitmapOf = (rows: string): string => `(SELECT bitstring_agg(person, 0, ${people - 1}) FROM ${rows})`;
   return {
     funnel: { "ASOF joins": funnel(tables, asOfJoin, byBitmap) },
     commonFilter: { "ASOF joins": funnel(inCountry, asOfJoin, byBitmap) },
     rareFilter: { "semi and ASOF joins": funnel(withCoupon, semiAsOfJoin, byBitmap) },
     breakdown: { "ASOF joins": funnelByCountry(tables) },
+    segment: {
+      "an anti join": `SELECT count(*) FROM ${segment}`,
+      bitmaps: `SELECT bit_count(${bitmapOf(viewers)} & ~${bitmapOf("clicks")})`,
+    },
+    segmentFunnel: { "semi and ASOF joins": funnel(inSegment, asOfJoin, byBitmap) },
     retention: { "week masks": retention("views", `time // ${7 * DAY_MS}`) },
     uniques: { bitmaps: `SELECT time // ${DAY_MS} AS day, ${byBitmap} FROM views GROUP BY day` },
     experiment: { "hash joins": experiment() },

@@ -104,6 +104,12 @@ await withWorkspace(threads, async (workspace) => {
 
   findings.outcomes.unshift(
     ...CONTEST_NAMES.map((name) => contestOutcome(name, quiet, peers)),
+    {
+      name: "what a segment adds to a funnel",
+      value: quiet.segmentFunnel.warmMs,
+      against: { value: quiet.funnel.warmMs, what: "the plain funnel" },
+      target: { slower: 1.5 },
+    },
     ...cold.map((outcome) => ({ ...outcome, against: peers?.funnel[0] })),
   );
   const about = `${counted(events, "event")}, ${counted(shape.people, "person", "people")}, ${shape.names} event names`;
@@ -117,5 +123,11 @@ function contestOutcome(name: ContestName, quiet: Answers, peers: PeerTimes | un
     ...slower.map(({ what, value }) => `${what} ${milliseconds(value)}`),
   ];
   const { name: title, target } = CONTESTS[name];
-  return { name: title, value: quiet[name].warmMs, against, target: { faster: target }, note: notes.join("; ") };
+  return {
+    name: title,
+    value: quiet[name].warmMs,
+    against,
+    target: target ? { faster: target } : undefined,
+    note: notes.join("; "),
+  };
 }

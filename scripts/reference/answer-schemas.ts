@@ -13,6 +13,7 @@ import {
   type Symbol as TypeSymbol,
 } from "typescript/sync";
 import type { Answers } from "./answers.ts";
+import { TERMS } from "./input-schemas.ts";
 import { type Components, refTo, type Schema } from "./json-schema.ts";
 
 const SOURCE = join(import.meta.dirname, "../../src");
@@ -82,6 +83,9 @@ class TypeConverter {
     const key = keyOf(members);
     const symbol = this.#exported.get(key) ?? ownSymbolOf(members.length === 1 ? members[0] : type);
     if (!symbol || !members.some(isStructure)) return this.#union(members);
+
+    // Definitions are given back as they were sent, and those shapes are described by their schemas.
+    if (TERMS.some(({ component }) => component === symbol.name)) return refTo(symbol.name);
 
     let name = this.#componentNames.get(key);
     if (name === undefined) {

@@ -87,9 +87,12 @@ export class FieldTables {
       const { meaning, byDefault } = splitDefault(field.description ?? "");
       const stated = field.default === undefined ? byDefault : literal(field.default);
       const items = itemOf(field);
-      const inner = choicesOf(items ?? field).find(({ properties }) => properties);
+      const inner = choicesOf(items ?? field).find((choice) => fieldsOf(choice).length > 0);
       // Its fields get rows of their own.
-      const shown = inner && this.#isSelector(inner) ? inner : inner && { type: "object" as const };
+      const plain = choicesOf(items ?? field).map((choice) =>
+        choice === inner ? { type: "object" as const } : choice,
+      );
+      const shown = inner && (this.#isSelector(inner) ? inner : { anyOf: plain });
       const row: Row = {
         Field: code(prefix + name),
         Type: this.typeOf(shown ? (items ? { type: "array", items: shown } : shown) : field),

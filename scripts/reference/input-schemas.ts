@@ -27,13 +27,15 @@ export const TERMS: readonly Term[] = [
     component: "FilterInput",
     noun: "filter",
     schema: filterSchema,
-    meaning: 'Tests one property, as in `{"property": "country", "op": "eq", "value": "DE"}`.',
+    meaning:
+      'Passes some events, as `{"property": "country", "op": "eq", "value": "DE"}` does. It has one of these forms.',
   },
   {
     component: "DimensionInput",
     noun: "dimension",
     schema: dimensionSchema,
-    meaning: 'Names a property. A name alone, such as `"country"`, is short for `{"property": "country"}`.',
+    meaning:
+      'A value that an event has or lacks. A name alone, such as `"country"`, is short for `{"property": "country"}`.',
   },
   {
     component: "ExperimentMetricInput",
@@ -80,11 +82,18 @@ export function inputComponents(): Components {
 
 /** What a caller may send, with a reference in the place of each term and each kind of question inside it. */
 export function inputSchemaOf(schema: z.ZodType): Schema {
-  const { $schema: _, title: __, ...json } = z.toJSONSchema(schema, { io: "input", override: adjust });
-  return JSON.parse(JSON.stringify(json), (_key, value) => {
-    if (!SHARED.some(({ component }) => component === value?.title)) return value;
-    return { ...refTo(value.title), default: value.default, description: value.description };
-  });
+  const { $schema: _, $defs = {}, title, ...json } = z.toJSONSchema(schema, { io: "input", override: adjust });
+  const isShared = (name: unknown): name is string => SHARED.some(({ component }) => component === name);
+  // Zod puts whatever refers to itself among `$defs`. Every such circle goes through a term.
+  const written = (part: Schema): Schema =>
+    JSON.parse(JSON.stringify(part), (_key, value) => {
+      const { $ref, ...own } = value ?? {};
+      const target: Schema | undefined = $ref === "#" ? { title } : $defs[$ref?.replace("#/$defs/", "")];
+      const name = [own.title, target?.title].find(isShared);
+      if (name) return { ...refTo(name), default: own.default, description: own.description ?? target?.description };
+      return target ? { ...written(target), ...own } : value;
+    });
+  return written(json);
 }
 
 function adjust({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: Schema }): void {

@@ -22,7 +22,7 @@ export const registersRequestSchema = z.strictObject({
     .max(MAX_DIMENSIONS)
     .default([])
     .describe("What to keep apart."),
-  event: selectorFields.event,
+  event: selectorFields.event.describe("A stored event's name, or a list for any of them. Left out: every event."),
   from: timeframeFields.from,
   to: timeframeFields.to,
   timezone: timeframeFields.timezone,

@@ -15,7 +15,7 @@ const REFUSED = [
   [{ ...funnel, filters: [{ property: "p", op: "gt", value: "big" }] }, "filters[0].value", "takes a number"],
   [{ ...funnel, filters: [{ property: "p", op: "in", value: "x" }] }, "filters[0].value", "a list"],
   [{ ...funnel, filters: [{ property: "p", op: "is", value: "x" }] }, "filters[0].op", "expected one of eq"],
-  [{ ...trend, metrics: [{ measure: "sum" }] }, "metrics[0].property", "take a property"],
+  [{ ...trend, metrics: [{ measure: "sum" }] }, "metrics[0].property", "the others take one"],
   [{ ...trend, interval: "week", rolling: 7 }, "rolling", "daily"],
   [{ ...trend, formulas: ["A / B"] }, "formulas[0]", 'from A to A, not "B"'],
   [{ ...trend, formulas: ["(A"] }, "formulas[0]", "not the end"],

@@ -9,6 +9,7 @@ const FUNNEL = { kind: "funnel", steps: ["view", "buy"] };
 
 /** For the read operations that refuse an empty input. */
 const INPUTS = {
+  "GET /api/definitions/uses": { kind: "event", name: "view" },
   "GET /api/experiment": { name: "banner" },
   "GET /api/person": { id: "ann" },
   "POST /api/sql": { query: "from events join people using (person_id)" },

@@ -21,6 +21,7 @@ import { registersOf, sorted, VISITS } from "../support/registers.ts";
 import { roughly } from "../support/roughly.ts";
 import { BUCKET, S3Server } from "../support/s3.ts";
 import { callApi } from "../support/server.ts";
+import { CALLS, DEFINITIONS, EVERY_FILTER } from "./every-filter.ts";
 import { EVERY_KIND } from "./every-kind.ts";
 import { TrinoCluster } from "./trino-cluster.ts";
 
@@ -117,6 +118,21 @@ test("increments, list operations and clears give the model's values", () =>
     expect(properties).toEqual(AFTER_EVERY_OPERATION);
     await replay.ask([]);
   }));
+
+test("segments and definitions give the same answers as the embedded engine", () =>
+  withLibraryProject({}, (embedded) =>
+    withLibraryProject({ lake: { trino: lakeNamed("defined").trino } }, async (lake) => {
+      for (const library of [embedded, lake]) {
+        await library.ingest(CALLS);
+        await library.project.definitions.apply(DEFINITIONS);
+      }
+      await lake.project.lake.publish();
+      for (const question of EVERY_FILTER) {
+        const [own, other] = [await lake.project.query(question), await embedded.project.query(question)];
+        expect(withoutStats(own), JSON.stringify(question)).toEqual(roughly(withoutStats(other)));
+      }
+    }),
+  ));
 
 test("odd values and random questions get the model's answers, from a shared folder", async () => {
   const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [5, 5] });

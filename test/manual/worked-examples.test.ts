@@ -1,5 +1,6 @@
 // The manual's worked examples are true. On a page, a table with the columns `time` and `event` gives events. Each
-// question or SELECT after it is asked of those events, and the next table states its answer.
+// question or SELECT after it is asked of those events, and the next table states its answer. Definitions hold from where
+// they stand.
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -26,29 +27,44 @@ function examplesOf(text) {
   const blocks = [...text.matchAll(/^```(\w*)\n(.*?)^```|(?:^\|[^\n]*\n)+/gms)].map(([whole, language, code]) => {
     if (code === undefined) return { table: tableOf(whole) };
     if (language === "sql") return { question: code };
-    return language === "json" && code.includes('"kind"') ? { question: JSON.parse(code) } : {};
+    if (language !== "json") return {};
+    if (code.includes('"kind"')) return { question: JSON.parse(code) };
+    return /^ {2}"(events|segments)": \{/m.test(code) ? { definitions: JSON.parse(code) } : {};
   });
   const examples = [];
-  for (const [i, { table, question }] of blocks.entries()) {
+  let inForce = {};
+  for (const [i, { table, question, definitions }] of blocks.entries()) {
+    inForce = definitions ?? inForce;
     if (table && "time" in table[0] && "event" in table[0]) examples.push({ events: table, questions: [] });
-    if (question) examples.at(-1).questions.push({ question, stated: blocks[i + 1].table });
+    if (question) examples.at(-1).questions.push({ question, definitions: inForce, stated: blocks[i + 1].table });
   }
   return examples;
 }
 
 /** The person "1 to 200" is two hundred people, who each have the row's event. */
-function callsOf({ person, "user id": user = person, "anonymous id": anonymousId, time, event, ...cells }) {
+function callsOf({
+  person,
+  "user id": user = person,
+  "anonymous id": anonymousId,
+  time,
+  event,
+  "person:email": email,
+  ...cells
+}) {
   const [, first, last] = /^(\d+) to (\d+)$/.exec(user) ?? [];
   const users = first ? Array.from({ length: last - first + 1 }, (_, i) => String(Number(first) + i)) : [user];
   const properties = Object.fromEntries(Object.entries(cells).map(([name, cell]) => [name, Number(cell) || cell]));
   const timestamp = `${time.replace(" ", "T")}:00Z`;
-  return users.map((userId) => ({ type: "track", userId, anonymousId, event, timestamp, properties }));
+  return users.flatMap((userId) => [
+    { type: "track", userId, anonymousId, event, timestamp, properties },
+    ...(email ? [{ type: "identify", userId, timestamp, traits: { email } }] : []),
+  ]);
 }
 
 const labelOf = ({ key }) => key.map((value) => value ?? "(not set)").join(", ");
 
 function trendRows({ query, buckets, groups, ...whole }) {
-  const names = [...query.metrics.map((_, i) => "ABCDEF"[i]), ...query.formulas];
+  const names = [...query.metrics.map((_, i) => "ABCDEF"[i]), ...query.formulas.map((one) => one.formula ?? one)];
   const cells = ({ metrics, formulas }, pick) =>
     Object.fromEntries([...metrics, ...formulas].map((series, i) => [names[i], pick(series)]));
   if (groups) return groups.map((group) => ({ group: labelOf(group), ...cells(group, ({ total }) => total) }));
@@ -134,10 +150,14 @@ for (const [index, { title, events, questions }] of examples.entries()) {
     await folder.addProject(`example-${index}`);
     const project = folder.project(`example-${index}`);
     const calls = events.flatMap(callsOf);
-    expect(await project.ingest(calls)).toMatchObject({ events: calls.length, rejected: [] });
+    expect(await project.ingest(calls)).toMatchObject({
+      events: calls.filter(({ event }) => event).length,
+      rejected: [],
+    });
 
     expect(questions).not.toEqual([]);
-    for (const { question, stated } of questions) {
+    for (const { question, definitions, stated } of questions) {
+      await project.definitions.apply(definitions);
       const written = (await rowsAnswering(question, project)).map((row, i) =>
         Object.fromEntries(
           Object.entries(stated[i] ?? stated[0]).map(([column, cell]) => [column, writtenLike(cell, row[column])]),
