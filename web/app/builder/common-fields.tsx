@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { readInstant } from "../../../src/model/calendar.ts";
-import type { Dimension, PropertyFilter } from "../../../src/query/expr/schema.ts";
+import type { Dimension, Filter } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import { useProject } from "../api/project.ts";
 import { TextField } from "../forms/fields.tsx";
@@ -9,13 +9,13 @@ import { CountField } from "../forms/value-fields.tsx";
 import { wallTime } from "../lib/dates.ts";
 import { type BuilderProps, Section } from "./controls.tsx";
 import type { EventChoice } from "./event-picker.tsx";
-import { FiltersEditor } from "./filters.tsx";
+import { FilterList } from "./filters.tsx";
 import { PropertiesEditor } from "./property-picker.tsx";
 
 // The fields that several kinds of question share.
 
 interface Common {
-  readonly filters: PropertyFilter[];
+  readonly filters: Filter[];
   readonly breakdown: Dimension[];
   readonly limit: number;
   readonly timezone?: string;
@@ -45,7 +45,7 @@ export function CommonSections({ question, edit, event }: BuilderProps<Common> &
 export function FiltersSection({ question, edit, event }: FieldProps<"filters"> & { event: EventChoice }): ReactNode {
   return (
     <Section title="Filters">
-      <FiltersEditor event={event} value={question.filters} onChange={(filters) => edit({ filters })} />
+      <FilterList event={event} value={question.filters} onChange={(filters) => edit({ filters })} />
     </Section>
   );
 }

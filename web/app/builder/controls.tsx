@@ -1,8 +1,9 @@
 import "./controls.css";
-import { ChevronRight, Plus } from "lucide-react";
+import { ChevronRight, Plus, X } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { Button as AriaButton } from "react-aria-components";
 import type { Display } from "../../../src/query/report.ts";
+import { IconButton } from "../kit/button.tsx";
 
 export interface EditorProps<Value> {
   readonly value: Value;
@@ -57,5 +58,24 @@ export function Chip({ label, text, isUnset }: { label: string; text: string; is
         {text}
       </span>
     </AriaButton>
+  );
+}
+
+/** An option that was turned on from a menu. It stays in view, with any control of its own, until it is removed. */
+export function Setting({
+  label,
+  onRemove,
+  children,
+}: {
+  label: string;
+  onRemove(): void;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="control-row setting">
+      <span>{label}</span>
+      {children}
+      <IconButton icon={X} label={`Remove “${label}”`} onPress={onRemove} />
+    </div>
   );
 }

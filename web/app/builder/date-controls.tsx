@@ -1,7 +1,7 @@
 import "./date-controls.css";
 import { Calendar, Check, Globe } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { TimeframeFields } from "../../../src/query/timeframe.ts";
+import type { GivenTimeframe } from "../../../src/query/timeframe.ts";
 import { useProject } from "../api/project.ts";
 import { useVocabulary } from "../api/vocabulary.ts";
 import { optionsOf, TextField } from "../forms/fields.tsx";
@@ -13,7 +13,14 @@ import { formatDates } from "../lib/dates.ts";
 import { allZones, browserZone, currentZoneName, formerZoneName, zoneLabel } from "../lib/zones.ts";
 import type { BuilderProps, EditorProps } from "./controls.tsx";
 
-export const BUCKET_SIZES = optionsOf({ hour: "By hour", day: "By day", week: "By week", month: "By month" });
+export const BUCKET_SIZES = optionsOf({
+  hour: "By hour",
+  day: "By day",
+  week: "By week",
+  month: "By month",
+  quarter: "By quarter",
+  year: "By year",
+});
 
 /** A preset, or dates. With neither, all time. */
 export interface DateChoice extends Partial<Dates> {
@@ -126,7 +133,7 @@ export function DatesBar({
   question,
   edit,
   children,
-}: BuilderProps<Partial<TimeframeFields>> & { children?: ReactNode }): ReactNode {
+}: BuilderProps<GivenTimeframe> & { children?: ReactNode }): ReactNode {
   const projectZone = useProject().timezone;
   const { from, to, timezone = projectZone } = question;
   return (

@@ -1,23 +1,30 @@
 import { type ReactElement, type ReactNode, useState } from "react";
-import { useVocabulary } from "../api/vocabulary.ts";
+import { eventLabel } from "../../../src/query/expr/labels.ts";
+import { ACTIVE } from "../../../src/query/expr/schema.ts";
+import { type KnownEvent, useNames, useVocabulary } from "../api/vocabulary.ts";
 import { Checkbox } from "../forms/fields.tsx";
-import { FilteredList } from "../forms/search-list.tsx";
+import { FilteredList, type Suggestion } from "../forms/search-list.tsx";
 import { Flyout } from "../kit/overlays.tsx";
-import { formatShort } from "../lib/format.ts";
-import type { EditorProps } from "./controls.tsx";
+import { formatShort, joinWithDots } from "../lib/format.ts";
+import { Chip, type EditorProps } from "./controls.tsx";
 
 /** As a selector has it: one name, any of several, or left out for every event. */
 export type EventChoice = string | string[] | undefined;
+
+interface PickerProps extends EditorProps<EventChoice> {
+  /** For adding a selector: nothing is ticked yet, and only one name can be picked. */
+  readonly isNew?: boolean;
+  /** Offers the names as they are stored, for what reads no definitions. */
+  readonly isStored?: boolean;
+}
+
+const ANY_ACTIVE = "Any active event";
 
 export function namesIn(event: EventChoice): string[] {
   return [event ?? []].flat();
 }
 
-/** `isNew` is for adding a selector: nothing is ticked yet, and only one name can be picked. */
-export function EventPicker({
-  trigger,
-  ...list
-}: EditorProps<EventChoice> & { trigger: ReactElement; isNew?: boolean }): ReactNode {
+export function EventPicker({ trigger, ...list }: PickerProps & { trigger: ReactElement }): ReactNode {
   return (
     <Flyout label="Choose an event" trigger={trigger}>
       {(close) => <EventList {...list} close={close} />}
@@ -25,16 +32,26 @@ export function EventPicker({
   );
 }
 
-function EventList({
-  value,
-  onChange,
-  isNew,
-  close,
-}: EditorProps<EventChoice> & { isNew?: boolean; close(): void }): ReactNode {
+/** An empty name stands for one that is yet to be chosen. */
+export function EventChip({ label, value, onChange }: EditorProps<EventChoice> & { label: string }): ReactNode {
+  const isUnset = value === "";
+  const names = value === ACTIVE ? ANY_ACTIVE : namesIn(value).map(eventLabel).join(" or ") || "Any event";
+  return (
+    <EventPicker
+      trigger={<Chip label={label} text={isUnset ? "Choose an event" : names} isUnset={isUnset} />}
+      isNew={isUnset}
+      value={isUnset ? undefined : value}
+      onChange={onChange}
+    />
+  );
+}
+
+function EventList({ value, onChange, isNew, isStored, close }: PickerProps & { close(): void }): ReactNode {
   const chosen = namesIn(value);
   const [picksSeveral, setPicksSeveral] = useState(chosen.length > 1);
-  const known = useVocabulary().data?.events ?? [];
-  const unknown = chosen.filter((name) => !known.some((event) => event.name === name));
+  const [stored, defined] = [useVocabulary().data, useNames().data];
+  const known: readonly (Partial<KnownEvent> & { name: string })[] = (isStored ? stored : defined)?.events ?? [];
+  const unlisted = chosen.filter((name) => name !== ACTIVE && !known.some((event) => event.name === name));
 
   function pick(name: string | undefined): void {
     if (!picksSeveral || name === undefined) {
@@ -46,17 +63,18 @@ function EventList({
     onChange(names.length > 1 ? names : names[0]);
   }
 
-  const named = [...unknown.map((name) => ({ name, events: 0 })), ...known].map(({ name, events }) => ({
-    id: `event ${name}`,
-    label: name,
-    note: formatShort(events),
+  const suggest = ({ name, events, passive, isNamed, description, aliases }: (typeof known)[number]): Suggestion => ({
+    ...{ id: `event ${name}`, label: name, description, aliases },
+    note: isNamed ? "named event" : joinWithDots(passive && "passive", events !== undefined && formatShort(events)),
     isChosen: chosen.includes(name),
     onPick: () => pick(name),
-  }));
+  });
+  const active = { ...suggest({ name: ACTIVE, aliases: [ACTIVE] }), label: ANY_ACTIVE };
   const any = { id: "any", label: "Any event", isChosen: !isNew && value === undefined, onPick: () => pick(undefined) };
+  const named = [...unlisted.map((name) => ({ name })), ...known].map(suggest);
   return (
     <>
-      <FilteredList label="Search events" suggestions={[any, ...named]} typed={pick} />
+      <FilteredList label="Search events" suggestions={[...(isStored ? [] : [active]), any, ...named]} typed={pick} />
       {!isNew && <Checkbox label="Match any of several" value={picksSeveral} onChange={setPicksSeveral} />}
     </>
   );

@@ -1,134 +1,38 @@
-import { X } from "lucide-react";
-import type { ReactNode } from "react";
-import { plainText } from "../../../src/model/values.ts";
-import type { Dimension } from "../../../src/query/expr/schema.ts";
-import { filterSchema, isRangeOp, type PropertyFilter } from "../../../src/query/expr/schema.ts";
-import { optionsOf, Select, TextField } from "../forms/fields.tsx";
+import type { ReactElement, ReactNode } from "react";
+import type { Filter } from "../../../src/query/expr/schema.ts";
 import { useDraft } from "../forms/use-draft.ts";
-import { IconButton } from "../kit/button.tsx";
-import { Flyout } from "../kit/overlays.tsx";
-import { AddButton, Chip, type EditorProps } from "./controls.tsx";
-import type { EventChoice } from "./event-picker.tsx";
-import { PropertyChip, PropertyPicker } from "./property-picker.tsx";
-import { ValueList } from "./value-picker.tsx";
+import { AddButton, type EditorProps } from "./controls.tsx";
+import { finished, type Place } from "./filter-rows/drafts.ts";
+import { FilterPicker } from "./filter-rows/filter-picker.tsx";
+import { FilterRows } from "./filter-rows/rows.tsx";
 
-const OP_LABELS = {
-  eq: "is",
-  neq: "is not",
-  contains: "contains",
-  gt: "is over",
-  gte: "is at least",
-  lt: "is under",
-  lte: "is at most",
-  set: "is set",
-  notSet: "is not set",
-};
-
-/** A filter as it is edited. With several values, "is" and "is not" stand for `in` and `notIn`. */
-interface Row extends Dimension {
-  readonly op: keyof typeof OP_LABELS;
-  readonly values: readonly string[];
-}
-
-function rowOf({ op, value = [], ...property }: PropertyFilter): Row {
-  return { ...property, op: op === "in" ? "eq" : op === "notIn" ? "neq" : op, values: [value].flat().map(plainText) };
-}
-
-/** `undefined` while the row lacks a usable value, so that a half-made filter is left out of the question. */
-function filterOf({ op, values, ...property }: Row): PropertyFilter | undefined {
-  if (op === "set" || op === "notSet") return { ...property, op };
-  const [text] = values;
-  if (!text) return undefined;
-  if (values.length > 1 && (op === "eq" || op === "neq"))
-    return { ...property, op: op === "eq" ? "in" : "notIn", value: [...values] };
-  const value = isRangeOp(op) && String(Number(text)) === text ? Number(text) : text;
-  return filterSchema.safeParse({ ...property, op, value }).data;
-}
-
-/** The filters' controls and a function that adds one, for a caller that has its own button for that. */
-export function useFilters({ value, onChange, event }: EditorProps<PropertyFilter[]> & { event: EventChoice }): {
+/** The filters' rows, and the picker that adds one, for a caller that puts the two in different places. */
+export function useFilters({ value, onChange, ...place }: EditorProps<Filter[]> & Place): {
   rows: ReactNode;
-  add(property: Dimension): void;
+  picker(trigger: ReactElement): ReactNode;
 } {
-  const [rows, edit] = useDraft<PropertyFilter[], Row[]>(
+  const [drafts, edit] = useDraft<Filter[], Filter[]>(
     value,
     onChange,
-    (filters) => filters.map(rowOf),
-    (drafts) => ({ value: drafts.flatMap((row) => filterOf(row) ?? []) }),
+    (filters) => filters,
+    (next) => ({ value: finished(next) }),
   );
   return {
-    rows: rows.map((row, i) => (
-      <FilterRow
-        key={String(i)}
-        event={event}
-        value={row}
-        onChange={(next) => edit(rows.with(i, next))}
-        onRemove={() => edit(rows.toSpliced(i, 1))}
-      />
-    )),
-    add: (property) => edit([...rows, { ...property, op: "eq", values: [] }]),
+    rows: <FilterRows place={place} value={drafts} onChange={edit} />,
+    picker: (trigger) => <FilterPicker place={place} trigger={trigger} onPick={(draft) => edit([...drafts, draft])} />,
   };
 }
 
-export function FiltersEditor(props: EditorProps<PropertyFilter[]> & { event: EventChoice }): ReactNode {
-  const { rows, add } = useFilters(props);
+/** A list of filters, with a button to add one. `onChange` gets only those that are complete. */
+export function FilterList({
+  addLabel = "Add filter",
+  ...props
+}: EditorProps<Filter[]> & Place & { addLabel?: string }): ReactNode {
+  const { rows, picker } = useFilters(props);
   return (
-    <>
+    <div className="builder-section">
       {rows}
-      <PropertyPicker event={props.event} trigger={<AddButton>Add filter</AddButton>} onPick={add} />
-    </>
-  );
-}
-
-function FilterRow({
-  event,
-  value: row,
-  onChange,
-  onRemove,
-}: EditorProps<Row> & { event: EventChoice; onRemove(): void }): ReactNode {
-  const { op, values } = row;
-  const toggle = (value: string): void =>
-    onChange({
-      ...row,
-      values: values.includes(value) ? values.filter((other) => other !== value) : [...values, value],
-    });
-  return (
-    <fieldset className="filter" aria-label={`Filter on ${row.property}`}>
-      <div className="control-row">
-        <PropertyChip
-          label="Property"
-          event={event}
-          value={row}
-          onPick={(property) => onChange({ ...property, op, values: [] })}
-        />
-        <Select
-          label="Comparison"
-          hidesLabel
-          options={optionsOf(OP_LABELS)}
-          value={op}
-          onChange={(next) => onChange({ ...row, op: next })}
-        />
-        <IconButton icon={X} label="Remove filter" onPress={onRemove} />
-      </div>
-      {(op === "eq" || op === "neq") && (
-        <Flyout
-          label="Choose values"
-          trigger={<Chip label="Values" text={values.join(", ") || "Choose values"} isUnset={values.length === 0} />}
-        >
-          {() => <ValueList of={row} event={event} chosen={values} onPick={toggle} />}
-        </Flyout>
-      )}
-      {(op === "contains" || isRangeOp(op)) && (
-        <TextField
-          label="Value"
-          hidesLabel
-          placeholder={op === "contains" ? "Some text" : "A number"}
-          value={values[0] ?? ""}
-          onChange={(text) => onChange({ ...row, values: text === "" ? [] : [text] })}
-          aria-invalid={values.length > 0 && !filterOf(row)}
-          hint={values.length > 0 && !filterOf(row) && "This is no number, so the filter is off."}
-        />
-      )}
-    </fieldset>
+      {picker(<AddButton>{addLabel}</AddButton>)}
+    </div>
   );
 }

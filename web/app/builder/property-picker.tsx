@@ -1,67 +1,119 @@
-import { X } from "lucide-react";
-import type { ReactElement, ReactNode } from "react";
-import { dimensionLabel } from "../../../src/query/expr/labels.ts";
-import type { Dimension } from "../../../src/query/expr/schema.ts";
+import { EllipsisVertical, List, Ruler, X } from "lucide-react";
+import { type ReactElement, type ReactNode, useState } from "react";
+import { ACTIVE, BUILTINS, type Dimension, type Scope } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import { useGlossary } from "../api/definitions.ts";
 import { useRead } from "../api/hooks.ts";
-import { useVocabulary } from "../api/vocabulary.ts";
+import { type KnownProperty, useNames, useVocabulary } from "../api/vocabulary.ts";
+import { Checkbox, TextField } from "../forms/fields.tsx";
 import { FilteredList, type Suggestion } from "../forms/search-list.tsx";
+import { useDraft } from "../forms/use-draft.ts";
 import { IconButton } from "../kit/button.tsx";
-import { Flyout } from "../kit/overlays.tsx";
-import { AddButton, Chip, type EditorProps } from "./controls.tsx";
+import { Flyout, Menu } from "../kit/overlays.tsx";
+import { BUILTIN_NAMES, dimensionName } from "../lib/dimension-names.ts";
+import { AddButton, Chip, type EditorProps, Setting } from "./controls.tsx";
 import { type EventChoice, namesIn } from "./event-picker.tsx";
 
 interface PickerProps {
   /** The events that it is a property of. */
-  readonly event: EventChoice;
+  readonly event?: EventChoice;
   /** Leaves out the properties of people. */
   readonly isEventOnly?: boolean;
+  /** Offers only the properties that people have now. */
+  readonly aboutPeople?: boolean;
+  /** Offers only the names as they are stored, for what reads no definitions. */
+  readonly isStored?: boolean;
+  /** Also offers whether the person is in a segment. */
+  readonly offersSegments?: boolean;
+  /** Other things to pick, which come first. */
+  readonly others?: readonly Suggestion[];
   onPick(property: Dimension): void;
 }
 
 const SAMPLE_SIZE = 50;
 
-export function PropertyPicker({ trigger, onPick, ...of }: PickerProps & { trigger: ReactElement }): ReactNode {
+export function PropertyPicker({
+  trigger,
+  ...list
+}: PickerProps & { trigger: ReactElement; value?: Dimension }): ReactNode {
   return (
     <Flyout label="Choose a property" trigger={trigger}>
-      {(close) => (
-        <PropertyList
-          {...of}
-          onPick={(property) => {
-            close();
-            onPick(property);
-          }}
-        />
-      )}
+      {(close) => <PropertyList {...list} close={close} />}
     </Flyout>
   );
 }
 
+/** A value for each property of the latest such events. */
+function useExamples({ event, isStored, aboutPeople }: Omit<PickerProps, "onPick">): Map<string, unknown> {
+  const glossary = useGlossary();
+  const stored = useVocabulary().data?.events ?? [];
+  const [first = ACTIVE] = namesIn(event);
+  const [name = ACTIVE] = namesIn(glossary?.events.get(first)?.selector?.event ?? first);
+  const spellings = (!isStored && glossary?.events.spellingsOf(name)) || [name];
+  const sampled = stored.find((one) => spellings.includes(one.name))?.name ?? (name === ACTIVE ? undefined : name);
+  const sample = useRead("GET /api/events", { event: sampled, limit: SAMPLE_SIZE }, { enabled: !aboutPeople }).data;
+  const entries = sample?.events.flatMap((one) => Object.entries(one.properties)) ?? [];
+  if (isStored || !glossary) return new Map(entries);
+  const { properties } = glossary;
+  return new Map(
+    entries.filter(([key]) => !properties.get(key)?.hidden).map(([key, value]) => [properties.mergedName(key), value]),
+  );
+}
+
 /** Properties seen on the latest such events come first, each with an example of its values. */
-function PropertyList({ event, isEventOnly, onPick }: PickerProps): ReactNode {
-  const { properties = [], personProperties = [] } = useVocabulary().data ?? {};
-  const sample = useRead("GET /api/events", { event: namesIn(event)[0], limit: SAMPLE_SIZE }).data?.events ?? [];
-  const examples = new Map(sample.flatMap((one) => Object.entries(one.properties)));
-  const suggest = (property: string, scope: Dimension["scope"], note?: string): Suggestion => ({
-    id: `${scope} ${property}`,
-    label: property,
-    note,
-    onPick: () => onPick({ property, scope }),
+function PropertyList({ value, close, onPick, ...of }: PickerProps & { value?: Dimension; close(): void }): ReactNode {
+  const { isEventOnly, aboutPeople, isStored, offersSegments, others = [] } = of;
+  const [stored, defined] = [useVocabulary().data, useNames().data];
+  const known = isStored ? stored : defined;
+  const properties: readonly KnownProperty[] = known?.properties ?? [];
+  const personProperties: readonly KnownProperty[] = (!isEventOnly && known?.personProperties) || [];
+  const segments = useGlossary()?.segments ?? [];
+  const examples = useExamples(of);
+  const [isAtEvent, setAtEvent] = useState(value !== undefined && "at" in value);
+
+  const dimensionOf = (property: string, scope: Scope): Dimension => ({
+    ...{ property, scope },
+    ...(scope === "person" && isAtEvent && { at: "event" }),
   });
-  const names = properties.map(({ name }) => name);
-  const suggestions = [
-    ...[...new Set([...names.filter((name) => examples.has(name)), ...examples.keys()])].map((name) =>
-      suggest(name, "event", `e.g. ${String(examples.get(name)).replace(/^(.{14}).+/su, "$1…")}`),
-    ),
-    ...(isEventOnly ? [] : personProperties).map(({ name }) => suggest(name, "person", "of the person")),
-    ...names.filter((name) => !examples.has(name)).map((name) => suggest(name, "event")),
-  ];
+  const suggest = ({ name, description, aliases }: KnownProperty, scope: Scope, note?: string): Suggestion => ({
+    ...{ id: `${scope} ${name}`, label: name, description, aliases, note },
+    onPick: () => onPick(dimensionOf(name, scope)),
+  });
+  const unlisted = [...examples.keys()].filter((key) => !properties.some(({ name }) => name === key));
+  const seen = [
+    ...properties.filter(({ name }) => examples.has(name)),
+    ...unlisted.map((name) => ({ name, uses: 0, hasLists: false })),
+  ].map((one) => suggest(one, "event", `e.g. ${String(examples.get(one.name)).replace(/^(.{14}).+/su, "$1…")}`));
+  const unseen = properties.filter(({ name }) => !examples.has(name));
+  const computed = unseen.filter(({ isComputed }) => isComputed).map((one) => suggest(one, "event", "computed"));
+  const rest = unseen.filter(({ isComputed }) => !isComputed).map((one) => suggest(one, "event"));
+  const ofPeople = personProperties.map((one) => suggest(one, "person", "of the person"));
+  const builtins = (isStored ? [] : BUILTINS).map((property) => ({
+    ...{ id: `builtin ${property}`, ...BUILTIN_NAMES[property], note: "built in" },
+    onPick: () => onPick({ property, scope: "builtin" }),
+  }));
+  const ofSegments = (offersSegments && !isStored ? [...segments] : []).map(([segment, { description }]) => ({
+    ...{ id: `segment ${segment}`, label: `in ${segment}`, description, note: "segment" },
+    onPick: () => onPick({ if: { segment } }),
+  }));
+  const suggestions = aboutPeople
+    ? [...others, ...ofPeople]
+    : [...others, ...seen, ...computed, ...ofPeople, ...rest, ...ofSegments, ...builtins];
+  const closing = (act: () => void): void => {
+    close();
+    act();
+  };
   return (
-    <FilteredList
-      label="Search properties"
-      suggestions={suggestions}
-      typed={(property) => onPick({ property, scope: "event" })}
-    />
+    <>
+      <FilteredList
+        label="Search properties"
+        suggestions={suggestions.map((one) => ({ ...one, onPick: () => closing(one.onPick) }))}
+        typed={(property) => closing(() => onPick(dimensionOf(property, aboutPeople ? "person" : "event")))}
+      />
+      {ofPeople.length > 0 && !aboutPeople && !isStored && (
+        <Checkbox label="A person's, at the time of the event" value={isAtEvent} onChange={setAtEvent} />
+      )}
+    </>
   );
 }
 
@@ -70,34 +122,38 @@ export function PropertyChip({
   value,
   ...picking
 }: PickerProps & { label: string; value: Dimension | undefined }): ReactNode {
-  const text = value ? dimensionLabel(value) : "Property…";
-  return <PropertyPicker {...picking} trigger={<Chip label={label} text={text} isUnset={!value} />} />;
+  const text = value ? dimensionName(value) : "Property…";
+  return <PropertyPicker {...picking} value={value} trigger={<Chip label={label} text={text} isUnset={!value} />} />;
 }
 
-/** A list of properties. `what` is the word for one in its labels, as in "Add breakdown". */
+interface PropertiesProps extends EditorProps<Dimension[]>, Omit<PickerProps, "onPick"> {
+  /** The word for one in its labels, as in "Add breakdown". */
+  readonly what: string;
+  readonly least?: number;
+  readonly most?: number;
+  /** Only a trend's breakdown can count a list under each of its elements. */
+  readonly offersEach?: boolean;
+}
+
 export function PropertiesEditor({
   what,
   least = 0,
   most = QUESTION_LIMITS.breakdownProperties,
+  offersEach,
   value,
   onChange,
   ...of
-}: EditorProps<Dimension[]> &
-  Omit<PickerProps, "onPick"> & { what: string; least?: number; most?: number }): ReactNode {
+}: PropertiesProps): ReactNode {
   return (
     <>
-      {value.map((property, i) => (
-        <div key={String(i)} className="control-row">
-          <PropertyChip
-            label={`Property of ${what} ${i + 1}`}
-            {...of}
-            value={property}
-            onPick={(next) => onChange(value.with(i, next))}
-          />
-          {value.length > least && (
-            <IconButton icon={X} label={`Remove ${what} ${i + 1}`} onPress={() => onChange(value.toSpliced(i, 1))} />
-          )}
-        </div>
+      {value.map((dimension, i) => (
+        <DimensionRow
+          key={String(i)}
+          {...{ of, offersEach, name: `${what} ${i + 1}` }}
+          value={dimension}
+          onChange={(next) => onChange(value.with(i, next))}
+          onRemove={value.length > least ? () => onChange(value.toSpliced(i, 1)) : undefined}
+        />
       ))}
       {value.length < most && (
         <PropertyPicker
@@ -107,5 +163,63 @@ export function PropertiesEditor({
         />
       )}
     </>
+  );
+}
+
+interface DimensionRowProps extends EditorProps<Dimension> {
+  readonly name: string;
+  readonly of: Omit<PickerProps, "onPick">;
+  readonly offersEach?: boolean;
+  onRemove?(): void;
+}
+
+function DimensionRow({ name, of, offersEach, value, onChange, onRemove }: DimensionRowProps): ReactNode {
+  const property = "property" in value && !of.isStored ? value : undefined;
+  const change = (changes: { bins?: number[]; each?: true }): void => onChange({ ...value, ...changes });
+  const entries = [
+    !property?.bins && {
+      label: "Group numbers in ranges",
+      icon: Ruler,
+      onAction: () => change({ bins: [0, 10, 100] }),
+    },
+    offersEach === true &&
+      !property?.each && { label: "Count each element of a list", icon: List, onAction: () => change({ each: true }) },
+  ];
+  return (
+    <>
+      <div className="control-row">
+        <PropertyChip label={`Property of ${name}`} {...of} value={value} onPick={onChange} />
+        {property && entries.some(Boolean) && (
+          <Menu trigger={<IconButton icon={EllipsisVertical} label={`Options for ${name}`} />} entries={entries} />
+        )}
+        {onRemove && <IconButton icon={X} label={`Remove ${name}`} onPress={onRemove} />}
+      </div>
+      {property?.bins && (
+        <Setting label="Ranges from" onRemove={() => change({ bins: undefined })}>
+          <EdgesField value={property.bins} onChange={(bins) => change({ bins })} />
+        </Setting>
+      )}
+      {property?.each && <Setting label="Each element of a list" onRemove={() => change({ each: undefined })} />}
+    </>
+  );
+}
+
+function EdgesField({ value, onChange }: EditorProps<number[]>): ReactNode {
+  const settle = (typed: string): { value: number[] } | null => {
+    const edges = (typed.match(/[^\s,]+/g) ?? []).map(Number);
+    const rises = edges.every((edge, i) => Number.isFinite(edge) && (i === 0 || edge > edges[i - 1]));
+    return rises && edges.length > 0 && edges.length <= QUESTION_LIMITS.bins ? { value: edges } : null;
+  };
+  const [text, edit] = useDraft(value, onChange, (edges) => edges.join(", "), settle);
+  const isInvalid = settle(text) === null;
+  return (
+    <TextField
+      label="Edges of the ranges"
+      hidesLabel
+      value={text}
+      onChange={edit}
+      aria-invalid={isInvalid}
+      hint={isInvalid && "Write rising numbers, such as 0, 10, 50."}
+    />
   );
 }

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
+import type { SelectorQuery } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import type { EditorProps } from "./controls.tsx";
-import { AddSelector, SelectorEditor, type SelectorValue } from "./selector.tsx";
+import { AddSelector, SelectorEditor } from "./selector.tsx";
 import { useList } from "./use-list.ts";
 
-interface StepsProps extends EditorProps<SelectorValue[]> {
+interface StepsProps extends EditorProps<SelectorQuery[]> {
   /** Called in place of `onChange` for a move, a copy or a removal. `places` are the steps' old indexes. */
-  onRearrange?(steps: SelectorValue[], places: number[]): void;
+  onRearrange?(steps: SelectorQuery[], places: number[]): void;
 }
 
 export function StepsEditor({ value: steps, onChange, onRearrange = onChange }: StepsProps): ReactNode {

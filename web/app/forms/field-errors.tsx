@@ -37,6 +37,11 @@ export function useFieldError(path: string | undefined, value: unknown, id: stri
   return own && refused.value === value ? explainAtField(own) : undefined;
 }
 
+/** The request's error, for a field that can tell by its message whether it is meant. */
+export function useRequestError(): Error | null {
+  return use(ScopeContext).error;
+}
+
 /** The place for an error about something that is no single field, such as a list or a picker. */
 export function FieldError({ path, value }: { path: string; value?: unknown }): ReactNode {
   const id = useId();

@@ -10,6 +10,8 @@ export interface Suggestion {
   /** Other names that a search finds it by. */
   readonly aliases?: readonly string[];
   readonly note?: string;
+  /** Goes under the label. */
+  readonly description?: string;
   readonly isChosen?: boolean;
   onPick(): void;
 }
@@ -44,13 +46,18 @@ export function SearchList({
           onAction={(key) => shown.find(({ id }) => id === key)?.onPick()}
           renderEmptyState={() => <p className="muted">{status}</p>}
         >
-          {shown.map(({ id, label, note, isChosen }) => (
+          {shown.map(({ id, label, note, description, isChosen }) => (
             <ListBoxItem key={id} id={id} className="choice" textValue={label}>
               <span className="clipped" title={label}>
                 {label}
               </span>
               {isChosen && <Check aria-label="chosen" aria-hidden={false} role="img" />}
               {note && <span className="muted small numeric note">{note}</span>}
+              {description && (
+                <span className="muted small description" title={description}>
+                  {description}
+                </span>
+              )}
             </ListBoxItem>
           ))}
         </ListBox>

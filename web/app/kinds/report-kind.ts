@@ -50,7 +50,7 @@ interface Buckets<Question> {
 /** The usual buckets: of any size, held in `interval`. */
 export function intervalBuckets<Question extends { interval?: BucketSize }>(): Buckets<Question> {
   return {
-    sizes: ["hour", "day", "week", "month"],
+    sizes: ["hour", "day", "week", "month", "quarter", "year"],
     sizeOf: ({ interval }) => interval,
     withSize: (interval) => ({ interval }) as Partial<Question>,
     followsDates: () => true,

@@ -26,10 +26,13 @@ export function whyUnreadable(error: unknown): Error {
   return new Error(error instanceof SyntaxError ? "It seems to have been cut short." : explain(error));
 }
 
+const MEANT_WHEN_EMPTY = ["value", "any", "all", "ids"];
+
 /** JSON without empty lists and the default scope, to keep addresses short. */
 export function terseJson(question: object): string {
   return JSON.stringify(question, (name, value) =>
-    (name === "scope" && value === "event") || (name !== "value" && Array.isArray(value) && value.length === 0)
+    (name === "scope" && value === "event") ||
+    (!MEANT_WHEN_EMPTY.includes(name) && Array.isArray(value) && value.length === 0)
       ? undefined
       : value,
   );

@@ -51,11 +51,13 @@ export function formatAgo(time: number | string, timeZone: string): string {
   return elapsed < 5_000 ? "just now" : `${formatDuration(elapsed).split(" ")[0]} ago`;
 }
 
-export type BucketSize = "hour" | "day" | "week" | "month";
+export type BucketSize = "hour" | "day" | "week" | "month" | "quarter" | "year";
 
 /** A bucket of an answer, in full. */
 export function formatBucket(label: string, size: BucketSize): string {
   const date = label.slice(0, 10);
+  if (size === "year") return date.slice(0, 4);
+  if (size === "quarter") return `Q${Math.ceil(Number(date.slice(5, 7)) / 3)} ${date.slice(0, 4)}`;
   if (size === "month") return formatOf({ month: "short", year: "numeric" }).format(new Date(date));
   if (size === "hour") return `${formatDate(date)}, ${label.slice(11, 16)}`;
   return size === "week" ? `Week of ${formatDate(date)}` : formatDate(date);
@@ -65,7 +67,7 @@ export function formatBucket(label: string, size: BucketSize): string {
 export function bucketTicks(labels: readonly string[], size: BucketSize): string[] {
   const differ = (length: number): boolean => labels[0]?.slice(0, length) !== labels.at(-1)?.slice(0, length);
   return labels.map((label) => {
-    if (size === "month") return formatBucket(label, size);
+    if (size === "month" || size === "quarter" || size === "year") return formatBucket(label, size);
     const day = formatOf(differ(4) ? DATE : DAY).format(new Date(label.slice(0, 10)));
     if (size !== "hour") return day;
     return differ(10) ? `${day}, ${label.slice(11, 16)}` : label.slice(11, 16);

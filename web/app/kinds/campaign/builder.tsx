@@ -1,12 +1,12 @@
 import { Trash2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
-import type { Dimension } from "../../../../src/query/expr/schema.ts";
+import type { Dimension, SelectorQuery } from "../../../../src/query/expr/schema.ts";
 import { type CampaignQuery, type CampaignRole, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { FiltersSection, LimitField, NowField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor, PropertyChip } from "../../builder/property-picker.tsx";
-import { AddSelector, SelectorEditor, type SelectorValue } from "../../builder/selector.tsx";
+import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
 import { optionsOf, Select } from "../../forms/fields.tsx";
 import { DurationField } from "../../forms/value-fields.tsx";
 import { IconButton } from "../../kit/button.tsx";
@@ -95,10 +95,10 @@ export function CampaignBuilder({ question, edit: change }: Props): ReactNode {
 
 interface RoleProps {
   readonly of: CampaignRole;
-  readonly value: SelectorValue | undefined;
+  readonly value: SelectorQuery | undefined;
   readonly isNeeded?: boolean;
   readonly children?: ReactNode;
-  onChange(value: SelectorValue | undefined): void;
+  onChange(value: SelectorQuery | undefined): void;
 }
 
 function Role({ of, value, isNeeded, onChange, children }: RoleProps): ReactNode {
@@ -115,9 +115,9 @@ function Role({ of, value, isNeeded, onChange, children }: RoleProps): ReactNode
 
 /** A cost needs an event and a property. The event is kept here, out of the question, until both are chosen. */
 function Cost({ question: { cost }, edit }: Props): ReactNode {
-  const [waiting, setWaiting] = useState<SelectorValue>();
+  const [waiting, setWaiting] = useState<SelectorQuery>();
   const selector = cost ?? waiting;
-  function settle(next: SelectorValue | undefined, property: Dimension | undefined): void {
+  function settle(next: SelectorQuery | undefined, property: Dimension | undefined): void {
     setWaiting(property ? undefined : next);
     edit({ cost: next && property && { ...next, property } });
   }

@@ -5,7 +5,7 @@ import { type ExperimentMetric, isRate, metricSchema } from "../../../../src/que
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { type EditorProps, MoreOptions } from "../../builder/controls.tsx";
 import type { EventChoice } from "../../builder/event-picker.tsx";
-import { FiltersEditor } from "../../builder/filters.tsx";
+import { FilterList } from "../../builder/filters.tsx";
 import { MeasureEditor, type MeasureValue } from "../../builder/measure.tsx";
 import { PropertyChip } from "../../builder/property-picker.tsx";
 import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
@@ -107,7 +107,7 @@ function MetricEditor({
           />
         )}
         <CupedEditor exposure={exposure} value={cuped} onChange={(next) => edit({ cuped: next })} />
-        {steps && <FiltersEditor event={steps[0].event} value={filters} onChange={(next) => edit({ filters: next })} />}
+        {steps && <FilterList event={steps[0].event} value={filters} onChange={(next) => edit({ filters: next })} />}
       </MoreOptions>
     </fieldset>
   );
