@@ -62,7 +62,8 @@ export async function readValues(snapshot: Snapshot, index: PersonIndex, wanted:
   }
 
   // Codes take three passes. Where the property has no column of its own, finding it is slow, so that is done once.
-  const hasColumn = (rows: EventRows): boolean => field.isSource ?? rows.columns.has(field.property);
+  const hasColumn = (rows: EventRows): boolean =>
+    field.isSource ? rows.columns.size > 0 : rows.columns.has(field.property);
   const others = join(valuesIn(sources.filter((rows) => !hasColumn(rows))), " union all ");
   const find = (): Promise<number> => db.run(sql`create temp table found as ${others}`);
   await (size > MANY_ROWS && !sources.some(hasColumn) ? watchProgress(db, find, (share = 0) => report(share)) : find());
