@@ -153,6 +153,7 @@ export class TrinoCluster {
       "plugin.dir": join(this.#folder, "plugin"),
       "internal-communication.shared-secret": this.#secret.toString("hex"),
       "http-server.log.enabled": false,
+      "regex-library": "RE2J",
       "query.remote-task.max-error-duration": "10s",
     };
   }

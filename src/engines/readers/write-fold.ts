@@ -36,10 +36,10 @@ const IS_SET_ONCE = isSetOnceSql(sql`write_time`);
 const REAL_TIME = realTimeSql(sql`write_time`);
 
 /** The writes from each holder's last set or unset of a property on. Earlier ones cannot change its value. */
-export function sinceLastSet(writes: Sql, holder: Sql, hasOperations: boolean): Sql {
+function sinceLastSet(writes: Sql, hasOperations: boolean): Sql {
   const isSet = sql`not ${IS_SET_ONCE} ${hasOperations ? sql`and write_operation is null` : empty}`;
   return sql`(
-    select * from (select *, max(if(${isSet}, write_time, null)) over (partition by ${holder}, trait) as last_set from ${writes})
+    select * from (select *, max(if(${isSet}, write_time, null)) over (partition by holder, trait) as last_set from ${writes})
     where last_set is null or ${REAL_TIME} >= last_set)`;
 }
 
@@ -64,7 +64,7 @@ function foldPlainWrites(writes: Sql): Sql {
   return sql`(
     select holder, trait, write_text, write_number, write_kind from (
       select *, row_number() over (partition by holder, trait order by ${REAL_TIME}, ${PLAIN_ORDER}) as place
-      from ${sinceLastSet(writes, sql`holder`, false)} where write_text is not null)
+      from ${sinceLastSet(writes, false)} where write_text is not null)
     where place = 1)`;
 }
 
@@ -76,7 +76,7 @@ function foldAnyWrites(writes: Sql, lists: ListDialect): Sql {
   const onceEach = sql`(
     select * from (
       select *, row_number() over (partition by holder, trait, write_id, write_text order by write_time) as nth_copy
-      from ${sinceLastSet(sinceLastClear, sql`holder`, true)} where write_text is not null)
+      from ${sinceLastSet(sinceLastClear, true)} where write_text is not null)
     where write_id is null or nth_copy = 1)`;
   // The operations of one time follow its other writes, by their numbers and then with the least text first.
   const inOrder = sql`(

@@ -2,7 +2,7 @@ import type { Sql } from "sql-template-tag";
 import sql from "sql-template-tag";
 import { PERSON_ID } from "../../engines/readers/people.ts";
 import type { Population } from "../../engines/readers/view.ts";
-import { operatedNames, sinceLastSet, WRITE_FIELDS } from "../../engines/readers/write-fold.ts";
+import { operatedNames, WRITE_FIELDS } from "../../engines/readers/write-fold.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { isSetOnceSql } from "../../store/catalog/fact-cells.ts";
 import type { Snapshot } from "../../store/catalog/snapshot.ts";
@@ -90,15 +90,15 @@ async function addIds(
 }
 
 /**
- * The writes that can decide a person's value, whichever ids are theirs. SDKs repeat a set-once with every event, so of a
- * property that nobody has unset only each id's earliest is kept. That one has the greatest stored time.
+ * The writes that can decide a person's value at any time, whichever ids are theirs. SDKs repeat a set-once with every
+ * event, so of a property that nobody has unset only each id's earliest is kept. It has the greatest stored time.
  */
 function neededWrites(condition: Sql): Sql {
   const writes = sql`(select actor::bigint as writer, ${WRITE_FIELDS} from profile_writes where ${condition})`;
+  const isSetOnce = isSetOnceSql(sql`write_time`);
   return sql`
-    select * exclude (last_set) from ${sinceLastSet(writes, sql`writer`, true)}
-    qualify write_operation is not null or ${isUnsetBy(UNSETS, sql`trait`)}
-      or write_time = max(if(write_operation is null, write_time, null)) over (partition by writer, trait)`;
+    from ${writes} qualify not ${isSetOnce} or ${isUnsetBy(UNSETS, sql`trait`)}
+      or write_time = max(if(${isSetOnce}, write_time, null)) over (partition by writer, trait)`;
 }
 
 /** `unsets` have a `name` and an `operation`, which only a clear has. */
