@@ -28,3 +28,15 @@ export function UnevenComparison({ answers: [{ query }, previous] }: { answers: 
     )
   );
 }
+
+/** Says that the project's definitions kept some events out of an answer. */
+export function LeftOutNote({ answer: { leftOut } }: { answer: { leftOut?: readonly string[] } }): ReactNode {
+  const text = leftOut?.join("; ");
+  return (
+    text && (
+      <p className="muted small clipped" title={text}>
+        Left out: {text}
+      </p>
+    )
+  );
+}

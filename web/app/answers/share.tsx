@@ -14,12 +14,18 @@ import { downloadCsv } from "../lib/download.ts";
 import { explain } from "../lib/error-wording.ts";
 import { readLocation } from "../lib/location.ts";
 import { quoteShell } from "../lib/quote.ts";
+import type { Compared } from "./view.ts";
 
+type Shared = Answer & Compared<Answer>;
 type Rows = () => RowCell[][] | Promise<RowCell[][]>;
 
 /** "Download CSV" and "Copy as API call" for an answer. `rows` gives the CSV. */
-export function shareEntries(rows: Rows, { query }: Answer, previous?: Answer): MenuEntry[] {
-  return shareEntriesFor(`${query.kind}-${query.from}-${query.to}`, rows, previous ? [query, previous.query] : query);
+export function shareEntries(rows: Rows, answer: Shared, previous?: Shared): MenuEntry[] {
+  const { kind, from, to } = answer.query;
+  const questions = [answer, previous ?? []]
+    .flat()
+    .flatMap((one) => one.segments?.map((segment) => segment.answer.query) ?? [one.query]);
+  return shareEntriesFor(`${kind}-${from}-${to}`, rows, questions.length > 1 ? questions : questions[0]);
 }
 
 export function shareEntriesFor(fileName: string, rows: Rows, question: object): MenuEntry[] {

@@ -1,23 +1,46 @@
 import type { GroupKey } from "../../../src/query/expr/plan.ts";
+import type { Dimension } from "../../../src/query/expr/schema.ts";
 import { type Group, keyLabels, type WithGroups } from "../../../src/query/groups.ts";
 import type { SeriesColour } from "../charts/marks.tsx";
+import { dimensionName } from "../lib/dimension-names.ts";
+import { joinWithDots } from "../lib/format.ts";
+import type { Compared, ReportQuestion } from "./view.ts";
 
-/** Everyone in an answer, or one of its groups. */
+type Key = (string | null)[] | null;
+
+/** Everyone in an answer, one of its groups, or one of the segments that are compared. */
 export interface Slice<Fields> {
   readonly fields: Fields;
-  /** As a `people` question takes it: left out for everyone, and `null` for "All others". */
-  readonly group?: (string | null)[] | null;
+  /** Left out for everyone, and `null` for "All others". A segment's starts with its name. */
+  readonly group?: Key;
   /** Empty for everyone. */
   readonly label: string;
   readonly colour: SeriesColour;
+  /** A segment has a question of its own. */
+  readonly source?: { readonly of: ReportQuestion; readonly group?: Key };
 }
+
+type Sliced<Fields> = WithGroups<Fields> & Compared<WithGroups<Fields> & { readonly query: ReportQuestion }>;
 
 export function wholeOf<Fields>(answer: WithGroups<Fields>): Slice<Fields> {
   return { fields: answer, label: "", colour: 0 };
 }
 
-/** The groups, or without a breakdown the whole. */
-export function slicesOf<Fields>(answer: WithGroups<Fields>): Slice<Fields>[] {
+export function isSplit({ groups, segments }: { groups?: unknown; segments?: unknown }): boolean {
+  return (groups ?? segments) !== undefined;
+}
+
+/** The groups, or without a breakdown the whole. Where segments are compared, those of each. */
+export function slicesOf<Fields>(answer: Sliced<Fields>): Slice<Fields>[] {
+  return answer.segments ? bySegment(answer, ownSlices) : ownSlices(answer);
+}
+
+/** The whole, or that of each segment. */
+export function wholesOf<Fields>(answer: Sliced<Fields>): Slice<Fields>[] {
+  return answer.segments ? bySegment(answer, (one) => [wholeOf(one)]) : [wholeOf(answer)];
+}
+
+function ownSlices<Fields>(answer: WithGroups<Fields>): Slice<Fields>[] {
   const sliceOf = (group: Group<Fields>, i: number): Slice<Fields> =>
     group.key === null
       ? { fields: group, group: null, label: "All others", colour: "other" }
@@ -25,13 +48,51 @@ export function slicesOf<Fields>(answer: WithGroups<Fields>): Slice<Fields>[] {
   return answer.groups?.map(sliceOf) ?? [wholeOf(answer)];
 }
 
+/** Every segment's first slice, then every second one, so that a chart of the first few shows all the segments. */
+function bySegment<Fields>(
+  { segments = [] }: Sliced<Fields>,
+  slice: (answer: WithGroups<Fields>) => Slice<Fields>[],
+): Slice<Fields>[] {
+  return segments
+    .flatMap(({ name, answer }) =>
+      slice(answer).map(({ fields, group, label }, rank) => ({
+        ...{ fields, rank, label: joinWithDots(segmentLabel(name), label) },
+        group: [name, ...(group ?? [])],
+        source: { of: answer.query, group },
+      })),
+    )
+    .sort((a, b) => a.rank - b.rank)
+    .map((one, colour) => ({ ...one, colour }));
+}
+
+export function segmentLabel(name: string | null): string {
+  return name ?? "Everyone";
+}
+
 export function groupLabel(key: GroupKey): string {
   return keyLabels(key, key.length).join(" · ");
 }
 
-/** The same group in another answer. "All others" has no match, as it may stand for different groups there. */
-export function sameSliceIn<Fields>(other: WithGroups<Fields>, { group }: Slice<Fields>): Slice<Fields> | undefined {
+/** What the slices are of. Empty if the answer is not split. */
+export function splitLabel(answer: { query: { breakdown: readonly Dimension[] }; segments?: unknown }): string {
+  return joinWithDots(answer.segments !== undefined && "Segment", ...answer.query.breakdown.map(dimensionName));
+}
+
+/** The part of a `people` question that picks this slice of the answer to `query`. */
+export function peopleOf(
+  query: ReportQuestion,
+  { source, group }: Pick<Slice<unknown>, "source" | "group">,
+): { of: ReportQuestion; group?: Key } {
+  return source ?? { of: query, group };
+}
+
+/** The same slice of another answer. "All others" has no match, as it may stand for different groups there. */
+export function sameSliceIn<Fields>(
+  other: Sliced<Fields>,
+  { group, source }: Slice<Fields>,
+): Slice<Fields> | undefined {
   if (group === undefined) return wholeOf(other);
-  const wanted = JSON.stringify(group);
-  return group === null ? undefined : slicesOf(other).find((slice) => JSON.stringify(slice.group) === wanted);
+  if ((source ?? { group }).group === null) return undefined;
+  const candidates = source && !source.group ? wholesOf(other) : slicesOf(other);
+  return candidates.find((slice) => JSON.stringify(slice.group) === JSON.stringify(group));
 }

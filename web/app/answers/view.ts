@@ -5,8 +5,16 @@ import type { Display, Report } from "../../../src/query/report.ts";
 export type ReportQuestion = Report["question"];
 export type ReportAnswer = Answer<ReportQuestion>;
 
+/** Where segments are compared, everyone's answer holds each one's. The name `null` stands for everyone. */
+export interface Compared<A> {
+  readonly segments?: readonly { readonly name: string | null; readonly answer: A }[];
+}
+
 /** An answer, and that for the period before if it is compared. They come in one request, so they always match. */
-export type Answers<A extends ReportAnswer = ReportAnswer> = readonly [answer: A, previous?: A];
+export type Answers<A extends ReportAnswer = ReportAnswer> = readonly [
+  answer: A & Compared<A>,
+  previous?: A & Compared<A>,
+];
 
 /** What a view asks to have changed in its report. */
 export interface Edit {

@@ -1,9 +1,11 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useMemo } from "react";
 import type { Vocabulary } from "../../../src/library/project.ts";
-import type { Glossary } from "../../../src/query/definitions/glossary.ts";
+import { Glossary } from "../../../src/query/definitions/glossary.ts";
+import { definitionsSchema } from "../../../src/query/definitions/schema.ts";
+import { ACTIVE } from "../../../src/query/expr/schema.ts";
 import { useGlossary } from "./definitions.ts";
-import { type ReadOptions, useRead } from "./hooks.ts";
+import { type Call, type ReadOptions, useRead } from "./hooks.ts";
 
 type StoredEvent = Vocabulary["events"][number];
 type StoredProperty = Vocabulary["properties"][number];
@@ -48,6 +50,20 @@ export function activeEvents({ events }: Names): KnownEvent[] {
   const stored = events.filter(({ isNamed }) => !isNamed);
   const active = stored.filter(({ passive }) => !passive);
   return active.length > 0 ? active : stored;
+}
+
+/** Selects the active events; or all of them, in a project that has only passive ones. */
+export function anyActivity({ events }: Names): { event?: string } {
+  return events.some(({ passive, isNamed }) => !passive && !isNamed) ? { event: ACTIVE } : {};
+}
+
+/** As `useNames`, for outside a component. */
+export async function readNames(call: Call): Promise<Names> {
+  const [stored, { definitions }] = await Promise.all([
+    call("GET /api/vocabulary", {}),
+    call("GET /api/definitions", {}),
+  ]);
+  return namesOf(stored, new Glossary(definitionsSchema.parse(definitions)));
 }
 
 function namesOf(stored: Vocabulary, glossary: Glossary): Names {

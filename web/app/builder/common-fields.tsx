@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
-import { readInstant } from "../../../src/model/calendar.ts";
+import { readInstant, type WeekStart } from "../../../src/model/calendar.ts";
 import type { Dimension, Filter } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import { useGlossary } from "../api/definitions.ts";
 import { useProject } from "../api/project.ts";
-import { TextField } from "../forms/fields.tsx";
+import { Checkbox, optionsOf, Select, TextField } from "../forms/fields.tsx";
 import { useDraft } from "../forms/use-draft.ts";
 import { CountField } from "../forms/value-fields.tsx";
 import { wallTime } from "../lib/dates.ts";
@@ -20,18 +21,27 @@ interface Common {
   readonly limit: number;
   readonly timezone?: string;
   readonly now?: string;
+  readonly weekStart?: WeekStart;
+  readonly everyone?: boolean;
 }
 
 type FieldProps<Field extends keyof Common> = BuilderProps<Pick<Common, Field>>;
 
 /** The filters and the breakdown. `event` is the one whose properties they offer first. */
-export function CommonSections({ question, edit, event }: BuilderProps<Common> & { event: EventChoice }): ReactNode {
+export function CommonSections({
+  question,
+  edit,
+  event,
+  offersEach,
+}: BuilderProps<Common> & { event: EventChoice; offersEach?: boolean }): ReactNode {
   return (
     <>
       <FiltersSection question={question} edit={edit} event={event} />
       <Section title="Breakdown">
         <PropertiesEditor
           what="breakdown"
+          offersSegments
+          offersEach={offersEach}
           event={event}
           value={question.breakdown}
           onChange={(breakdown) => edit({ breakdown })}
@@ -42,10 +52,23 @@ export function CommonSections({ question, edit, event }: BuilderProps<Common> &
   );
 }
 
-export function FiltersSection({ question, edit, event }: FieldProps<"filters"> & { event: EventChoice }): ReactNode {
+export function FiltersSection({
+  question,
+  edit,
+  event,
+}: FieldProps<"filters" | "everyone"> & { event: EventChoice }): ReactNode {
+  const { everyone = false } = question;
+  const leavesOut = Boolean(useGlossary()?.leaveOut.length);
   return (
     <Section title="Filters">
       <FilterList event={event} value={question.filters} onChange={(filters) => edit({ filters })} />
+      {(leavesOut || everyone) && (
+        <Checkbox
+          label="Include those left out"
+          value={everyone}
+          onChange={(next) => edit({ everyone: next || undefined })}
+        />
+      )}
     </Section>
   );
 }
@@ -59,6 +82,20 @@ export function LimitField({ label, question, edit }: FieldProps<"limit"> & { la
       max={QUESTION_LIMITS.groups}
       value={question.limit}
       onChange={(limit) => edit({ limit })}
+    />
+  );
+}
+
+const WEEK_STARTS: Record<WeekStart, string> = { monday: "Monday", saturday: "Saturday", sunday: "Sunday" };
+
+export function WeekStartField({ question, edit }: FieldProps<"weekStart">): ReactNode {
+  const { weekStart = "monday" } = useProject();
+  return (
+    <Select
+      label="Weeks start on"
+      options={optionsOf({ project: `The project's day (${WEEK_STARTS[weekStart]})`, ...WEEK_STARTS })}
+      value={question.weekStart ?? "project"}
+      onChange={(next) => edit({ weekStart: next === "project" ? undefined : next })}
     />
   );
 }

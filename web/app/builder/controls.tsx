@@ -68,14 +68,14 @@ export function Setting({
   children,
 }: {
   label: string;
-  onRemove(): void;
+  onRemove?(): void;
   children?: ReactNode;
 }): ReactNode {
   return (
     <div className="control-row setting">
       <span>{label}</span>
       {children}
-      <IconButton icon={X} label={`Remove “${label}”`} onPress={onRemove} />
+      {onRemove && <IconButton icon={X} label={`Remove “${label}”`} onPress={onRemove} />}
     </div>
   );
 }

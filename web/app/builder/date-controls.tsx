@@ -1,6 +1,8 @@
 import "./date-controls.css";
 import { Calendar, Check, Globe } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { addDays } from "../../../src/model/calendar.ts";
+import { DAY_MS, durationMs } from "../../../src/model/duration.ts";
 import type { GivenTimeframe } from "../../../src/query/timeframe.ts";
 import { useProject } from "../api/project.ts";
 import { useVocabulary } from "../api/vocabulary.ts";
@@ -9,7 +11,8 @@ import { FilteredList } from "../forms/search-list.tsx";
 import { Button } from "../kit/button.tsx";
 import { Flyout } from "../kit/overlays.tsx";
 import { type Dates, datesOfData, PRESET_LABELS, type Preset, presetDates } from "../lib/date-ranges.ts";
-import { formatDates } from "../lib/dates.ts";
+import { dateIn, formatDates } from "../lib/dates.ts";
+import { durationLabel } from "../lib/format.ts";
 import { allZones, browserZone, currentZoneName, formerZoneName, zoneLabel } from "../lib/zones.ts";
 import type { BuilderProps, EditorProps } from "./controls.tsx";
 
@@ -25,18 +28,26 @@ export const BUCKET_SIZES = optionsOf({
 /** A preset, or dates. With neither, all time. */
 export interface DateChoice extends Partial<Dates> {
   readonly range?: Preset;
+  /** A question's own way to say "so many days up to now". */
+  readonly last?: string;
 }
 
 /** Gives the dates that a choice stands for today. */
 export function useDatesOf(timezone: string): (span: DateChoice) => Dates {
   const all = datesOfData(useVocabulary().data ?? { events: [] }, timezone);
-  return ({ range, from = all.from, to = all.to }) => (range ? presetDates(range, timezone) : { from, to });
+  return ({ range, last, from = all.from, to = all.to }) => {
+    if (range) return presetDates(range, timezone);
+    if (!last) return { from, to };
+    const [end] = [to, dateIn(timezone)].sort();
+    return { from: addDays(end, 1 - durationMs(last) / DAY_MS), to: end };
+  };
 }
 
 export function RangePicker({ value, onChange, timezone }: EditorProps<DateChoice> & { timezone: string }): ReactNode {
   const dates = useDatesOf(timezone)(value);
   const isCustom = !value.range && (value.from ?? value.to) !== undefined;
-  const label = isCustom ? formatDates(dates.from, dates.to) : value.range ? PRESET_LABELS[value.range] : "All time";
+  const moving = value.range ? PRESET_LABELS[value.range] : value.last && `Last ${durationLabel(value.last)}`;
+  const label = isCustom ? formatDates(dates.from, dates.to) : (moving ?? "All time");
   const presets = [...Object.entries(PRESET_LABELS), [undefined, "All time"]] as [Preset | undefined, string][];
   return (
     <Flyout
@@ -135,13 +146,13 @@ export function DatesBar({
   children,
 }: BuilderProps<GivenTimeframe> & { children?: ReactNode }): ReactNode {
   const projectZone = useProject().timezone;
-  const { from, to, timezone = projectZone } = question;
+  const { from, to, last, timezone = projectZone } = question;
   return (
     <div className="row">
       <RangePicker
         timezone={timezone}
-        value={{ from, to }}
-        onChange={({ range, ...dates }) => edit(range ? presetDates(range, timezone) : dates)}
+        value={{ from, to, last }}
+        onChange={({ range, ...dates }) => edit({ ...(range ? presetDates(range, timezone) : dates), last: undefined })}
       />
       {children}
       <ZonePicker value={question.timezone} onChange={(zone) => edit({ timezone: zone })} />

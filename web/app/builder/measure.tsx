@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Dimension } from "../../../src/query/expr/schema.ts";
+import { takesProperty } from "../../../src/query/kinds/trend/schema.ts";
 import { optionsOf, Select } from "../forms/fields.tsx";
 import { useDraft } from "../forms/use-draft.ts";
 import { Notice } from "../kit/states.tsx";
@@ -11,8 +12,6 @@ export interface MeasureValue<Measure extends string> {
   readonly measure: Measure;
   readonly property?: Dimension;
 }
-
-const OF_A_PROPERTY = ["distinct", "sum", "mean"];
 
 /** A measure that needs a property takes effect once it has one. */
 export function MeasureEditor<Measure extends string>({
@@ -26,7 +25,7 @@ export function MeasureEditor<Measure extends string>({
     onChange,
     (value) => value,
     (value) => {
-      if (!OF_A_PROPERTY.includes(value.measure)) return { value: { ...value, property: undefined } };
+      if (!takesProperty(value.measure)) return { value: { ...value, property: undefined } };
       return value.property ? { value } : null;
     },
   );
@@ -40,7 +39,7 @@ export function MeasureEditor<Measure extends string>({
           value={draft.measure}
           onChange={(next) => edit({ ...draft, measure: next })}
         />
-        {OF_A_PROPERTY.includes(draft.measure) && (
+        {takesProperty(draft.measure) && (
           <PropertyChip
             label="Measured property"
             event={event}

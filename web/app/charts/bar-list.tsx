@@ -31,7 +31,7 @@ export function BarList({
               <span className="clipped">{row.label}</span>
             </th>
             {row.cells.map((cell, column) => (
-              <td key={headings[column + 1]} className="number">
+              <td key={String(column)} className="number">
                 {cell}
               </td>
             ))}

@@ -234,7 +234,7 @@ function Tooltip({
             <p key={String(i)} className={one === pointed ? undefined : "muted"}>
               <Mark colour={one.colour} isFaint={one.isPrevious} />
               <span className="clipped">{one.titleAt?.(position) ?? one.label}</span>
-              <b className="numeric">{format(one.values[position])}</b>
+              <b className="numeric">{(one.format ?? format)(one.values[position])}</b>
               {one.band?.[position] && (
                 <span className="muted numeric">({one.band[position].map(format).join(" to ")})</span>
               )}

@@ -11,6 +11,8 @@ export interface ChartSeries {
   readonly values: readonly (number | null)[];
   /** The range that each value of a line may lie in. */
   readonly band?: readonly (readonly [low: number, high: number] | null)[];
+  /** In place of the chart's own. */
+  format?(value: number | null): string;
   /** Whether the value at a position may still change, or covers only part of its period. */
   isPartial?(position: number): boolean;
   /** Of the period before, and drawn faintly. */

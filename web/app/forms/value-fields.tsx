@@ -8,6 +8,7 @@ import { useDraft } from "./use-draft.ts";
 
 interface NumberFieldProps<Value> {
   readonly label: string;
+  readonly hidesLabel?: boolean;
   readonly path?: string;
   readonly hint?: string;
   readonly placeholder?: string;

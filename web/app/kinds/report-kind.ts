@@ -1,8 +1,8 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
-import type { Vocabulary } from "../../../src/library/project.ts";
 import type { Display, ReportInput } from "../../../src/query/report.ts";
 import type { Download, ReportAnswer, ReportQuestion, ViewProps } from "../answers/view.ts";
+import type { Names } from "../api/vocabulary.ts";
 import type { BuilderProps } from "../builder/controls.tsx";
 import type { StartingRange } from "../lib/date-ranges.ts";
 import type { BucketSize } from "../lib/dates.ts";
@@ -42,7 +42,7 @@ interface Buckets<Question> {
   readonly charts?: readonly string[];
   sizeOf(question: Question): BucketSize | undefined;
   /** The changes that give a question this size. */
-  withSize(size: BucketSize | undefined): Partial<Question>;
+  withSize(size: BucketSize | undefined, question: Question): Partial<Question>;
   /** Whether other dates may bring another size. */
   followsDates(question: Question): boolean;
 }
@@ -59,7 +59,7 @@ export function intervalBuckets<Question extends { interval?: BucketSize }>(): B
 
 /** The names in a project that has events, and the dates that a first report should cover. */
 export interface ProjectData extends StartingRange {
-  readonly vocabulary: Vocabulary;
+  readonly vocabulary: Names;
 }
 
 export interface FirstReport<Name extends KindName> {

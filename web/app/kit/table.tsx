@@ -46,8 +46,8 @@ export function TableHead({ text = [], numbers = [], children }: TableHeadProps)
 
 /** A heading for each of these columns of numbers. */
 export function NumberHeadings({ names }: { names: readonly string[] }): ReactNode {
-  return names.map((name) => (
-    <th key={name} scope="col" className="number">
+  return names.map((name, i) => (
+    <th key={String(i)} scope="col" className="number">
       {name}
     </th>
   ));

@@ -2,7 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import type { FilterMove } from "../../../src/query/warning.ts";
-import { UnevenComparison } from "../answers/notes.tsx";
+import { LeftOutNote, UnevenComparison } from "../answers/notes.tsx";
 import type { Answers, ReportAnswer, ViewProps } from "../answers/view.ts";
 import { Warnings } from "../answers/warnings.tsx";
 import { useVocabulary } from "../api/vocabulary.ts";
@@ -25,7 +25,7 @@ export function AnswerPanel({
 }): ReactNode {
   const vocabulary = useVocabulary().data;
   return (
-    <Loaded query={answers} height={view.isCompact ? "18rem" : "25rem"}>
+    <Loaded query={answers} height={view.chart === "number" ? "8rem" : view.isCompact ? "18rem" : "25rem"}>
       {(data) => {
         const { query } = data[0];
         const { Header, View, isEmpty } = kindOf(query.kind);
@@ -38,7 +38,7 @@ export function AnswerPanel({
             {data.some((answer) => answer && "approximate" in answer) && (
               <Notice>Counts of people and of distinct values are estimates here. Lists of people are exact.</Notice>
             )}
-            {data.every((answer) => answer && isEmpty(answer)) ? (
+            {view.chart !== "number" && data.every((answer) => answer && isEmpty(answer)) ? (
               <Empty icon={SearchX} title="Nothing to show for these dates" action={whenEmpty}>
                 Try other dates, or fewer filters.
                 {span && ` The project has events of ${formatDates(span.from, span.to)}.`}
@@ -46,6 +46,7 @@ export function AnswerPanel({
             ) : (
               <View answers={data} {...view} />
             )}
+            <LeftOutNote answer={data[0]} />
           </>
         );
       }}

@@ -1,13 +1,14 @@
-import type { UseQueryResult } from "@tanstack/react-query";
+import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Question } from "../../../src/query/ask.ts";
 import type { Report } from "../../../src/query/report.ts";
 import { shareEntries } from "../answers/share.tsx";
 import type { Answers, ReportAnswer, ReportQuestion } from "../answers/view.ts";
-import { type ReadOptions, useCall, useRead } from "../api/hooks.ts";
+import { type ReadOptions, useCall } from "../api/hooks.ts";
 import { useProject } from "../api/project.ts";
 import { kindOf } from "../kinds/table.ts";
 import type { MenuEntry } from "../kit/overlays.tsx";
 import { periodBefore, presetDates } from "../lib/date-ranges.ts";
+import { gathered, withinSegments } from "./segments.ts";
 import { chartOf } from "./settings.ts";
 
 const GROUPS_IN_PERIOD_BEFORE = 200;
@@ -15,7 +16,10 @@ const GROUPS_IN_PERIOD_BEFORE = 200;
 /** The report's question with its dates filled in, and then that for the period before if it is compared. */
 export function questionsOf({ question, display }: Report, projectZone: string): ReportQuestion[] {
   const { range, compare } = display;
-  const dated = { ...question, ...(range && presetDates(range, question.timezone ?? projectZone)) };
+  const dated = {
+    ...question,
+    ...(range && { ...presetDates(range, question.timezone ?? projectZone), last: undefined }),
+  };
   const { from, to } = dated;
   if (!compare || !from || !to) return [dated];
   // A group that is large now may have been small then.
@@ -23,11 +27,24 @@ export function questionsOf({ question, display }: Report, projectZone: string):
   return [dated, { ...dated, ...periodBefore({ from, to }, range), ...moreGroups }];
 }
 
-export function useAnswers<A extends ReportAnswer>(report: Report, options?: ReadOptions): UseQueryResult<Answers<A>> {
-  const questions = questionsOf(report, useProject().timezone);
-  return useRead("POST /api/query", questions, { keepsLast: true, ...options }) as UseQueryResult as UseQueryResult<
-    Answers<A>
-  >;
+export function useAnswers<A extends ReportAnswer>(
+  report: Report,
+  { enabled, everyMs, keepsLast = true }: ReadOptions = {},
+): UseQueryResult<Answers<A>> {
+  const { name, timezone } = useProject();
+  const call = useCall();
+  const { segments } = report.display;
+  const questions = withinSegments(questionsOf(report, timezone), segments);
+  return useQuery({
+    queryKey: ["project", name, "report", questions, segments],
+    async queryFn({ signal }): Promise<Answers<A>> {
+      const [answer, previous] = gathered((await call("POST /api/query", questions, { signal })) as A[], segments);
+      return previous ? [answer, previous] : [answer];
+    },
+    enabled,
+    refetchInterval: everyMs,
+    placeholderData: keepsLast ? keepPreviousData : undefined,
+  });
 }
 
 /** What every report offers, once it has its answers. */

@@ -1,6 +1,6 @@
 import { ChartLine, Funnel, House } from "lucide-react";
 import type { ReactNode } from "react";
-import { useVocabulary } from "../api/vocabulary.ts";
+import { activeEvents, useNames } from "../api/vocabulary.ts";
 import { KIND_NAMES, kindOf } from "../kinds/table.ts";
 import { LinkButton } from "../kit/button.tsx";
 import { useHref } from "../lib/location.ts";
@@ -19,7 +19,8 @@ export function BuilderLinks(): ReactNode {
 /** Where to go once the project has events. */
 export function NextSteps(): ReactNode {
   const [href, reportHref] = [useHref(), useReportHref()];
-  const [first, second] = useVocabulary().data?.events ?? [];
+  const names = useNames().data;
+  const [first, second] = names ? activeEvents(names) : [];
   if (!first) return null;
   return (
     <div className="row">

@@ -30,7 +30,7 @@ export function ReportBar({ value: report, onChange }: EditorProps<Report>): Rea
           hidesLabel
           options={BUCKET_SIZES.filter(({ value }) => buckets.sizes.includes(value))}
           value={size}
-          onChange={(next) => apply({ question: buckets.withSize(next) })}
+          onChange={(next) => apply({ question: buckets.withSize(next, question) })}
         />
       )}
       <ZonePicker value={question.timezone} onChange={(zone) => apply({ question: { timezone: zone } })} />

@@ -4,8 +4,8 @@ import type { DateChoice } from "../builder/date-controls.tsx";
 import { kindOf } from "../kinds/table.ts";
 import { bucketSizeFor, type Dates } from "../lib/date-ranges.ts";
 
-export function dateChoiceOf({ question: { from, to }, display: { range } }: Report): DateChoice {
-  return { from, to, range };
+export function dateChoiceOf({ question: { from, to, last }, display: { range } }: Report): DateChoice {
+  return { from, to, last, range };
 }
 
 /** The size of buckets follows the dates, unless the user chose it. */
@@ -15,8 +15,11 @@ export function withDates(report: Report, span: DateChoice, datesOf: (span: Date
   const size = buckets?.sizeOf(question);
   const follows =
     buckets?.followsDates(question) && (size === "hour" || size === bucketSizeFor(datesOf(dateChoiceOf(report))));
-  const resized = follows ? buckets?.withSize(bucketSizeFor(datesOf(span))) : undefined;
-  return withEdit(report, { question: { from: span.from, to: span.to, ...resized }, display: { range: span.range } });
+  const resized = follows ? buckets?.withSize(bucketSizeFor(datesOf(span)), question) : undefined;
+  return withEdit(report, {
+    question: { from: span.from, to: span.to, last: undefined, ...resized },
+    display: { range: span.range },
+  });
 }
 
 /** The chart that the report names if its question can fill that one, and else the first that it can. */
@@ -33,7 +36,8 @@ export function chartOf({ question, display: { chart = "" } }: Report): string {
 export function withChart(report: Report, chart: string, datesOf: (span: DateChoice) => Dates): Report {
   const { buckets } = kindOf(report.question.kind);
   const size = buckets?.sizeOf(report.question) ?? bucketSizeFor(datesOf(dateChoiceOf(report)));
-  const question = buckets?.charts && buckets.withSize(buckets.charts.includes(chart) ? size : undefined);
+  const question =
+    buckets?.charts && buckets.withSize(buckets.charts.includes(chart) ? size : undefined, report.question);
   return withEdit(report, { question, display: { chart } });
 }
 

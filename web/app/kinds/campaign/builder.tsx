@@ -3,9 +3,11 @@ import { type ReactNode, useState } from "react";
 import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { Dimension, SelectorQuery } from "../../../../src/query/expr/schema.ts";
 import { type CampaignQuery, type CampaignRole, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
-import { FiltersSection, LimitField, NowField } from "../../builder/common-fields.tsx";
+import type { Display } from "../../../../src/query/report.ts";
+import { FiltersSection, LimitField, NowField, WeekStartField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor, PropertyChip } from "../../builder/property-picker.tsx";
+import { SegmentsSection } from "../../builder/segments-section.tsx";
 import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
 import { optionsOf, Select } from "../../forms/fields.tsx";
 import { DurationField } from "../../forms/value-fields.tsx";
@@ -17,7 +19,7 @@ type Props = BuilderProps<CampaignQuery>;
 const MODELS = optionsOf({ lastTouch: "The last touch", firstTouch: "The first touch" });
 const NAMES = { impression: "Impression", open: "Open", click: "Click", conversion: "Conversion", cost: "Cost" };
 
-export function CampaignBuilder({ question, edit: change }: Props): ReactNode {
+export function CampaignBuilder({ question, display, edit: change }: Props & { display: Display }): ReactNode {
   const { by, impression, open, click, conversion, revenue, attribution, now } = question;
   const event = touchEventsOf(question);
 
@@ -38,7 +40,7 @@ export function CampaignBuilder({ question, edit: change }: Props): ReactNode {
   return (
     <>
       <Section title="A row for each">
-        <PropertiesEditor what="dimension" least={1} event={event} value={by} onChange={editRows} />
+        <PropertiesEditor what="dimension" offersSegments least={1} event={event} value={by} onChange={editRows} />
       </Section>
       <Role of="impression" value={impression} isNeeded={!click} onChange={(next) => edit({ impression: next })} />
       <Role of="open" value={open} onChange={(next) => edit({ open: next })} />
@@ -67,7 +69,8 @@ export function CampaignBuilder({ question, edit: change }: Props): ReactNode {
       </Role>
       <Cost question={question} edit={edit} />
       <FiltersSection question={question} edit={edit} event={event} />
-      <MoreOptions isInUse={attribution.model !== "lastTouch" || now !== undefined}>
+      <SegmentsSection display={display} edit={change} />
+      <MoreOptions isInUse={attribution.model !== "lastTouch" || (now ?? question.weekStart) !== undefined}>
         <Select
           label="Credit a conversion to"
           options={MODELS}
@@ -87,6 +90,7 @@ export function CampaignBuilder({ question, edit: change }: Props): ReactNode {
           onChange={(viewWindow) => attribute({ viewWindow })}
         />
         <LimitField label="Rows to show" question={question} edit={edit} />
+        <WeekStartField question={question} edit={edit} />
         <NowField question={question} edit={edit} />
       </MoreOptions>
     </>

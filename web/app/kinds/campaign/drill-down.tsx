@@ -1,12 +1,12 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button as AriaButton } from "react-aria-components";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer } from "../../../../src/query/kinds/campaign/present.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { groupLabel } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
 import { PropertyPicker } from "../../builder/property-picker.tsx";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { type Line, touchEventsOf } from "./lines.ts";
 
 type Props = ViewProps<CampaignAnswer>;
@@ -39,7 +39,7 @@ export function RowName({ line: { label, group, answer }, onEdit }: { line: Line
 export function Breadcrumbs({ answers: [{ query }], onEdit }: Props): ReactNode {
   const { by, within } = query;
   if (within.length === 0) return null;
-  const names = ["All", ...within.map((value, i) => `${dimensionLabel(by[i])}: ${groupLabel([value])}`)];
+  const names = ["All", ...within.map((value, i) => `${dimensionName(by[i])}: ${groupLabel([value])}`)];
   const backTo = (depth: number): void =>
     onEdit?.({ question: { by: by.slice(0, depth + 1), within: within.slice(0, depth) } });
   return (

@@ -1,7 +1,7 @@
 import { Megaphone } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Vocabulary } from "../../../../src/library/project.ts";
 import type { CampaignQuestion } from "../../../../src/query/kinds/campaign/schema.ts";
+import type { Names } from "../../api/vocabulary.ts";
 import { LinkButton } from "../../kit/button.tsx";
 import { Empty } from "../../kit/states.tsx";
 import type { FirstReport, ProjectData } from "../report-kind.ts";
@@ -32,9 +32,13 @@ export function firstCampaign({ vocabulary, range }: ProjectData): FirstReport<"
 }
 
 /** From the project's messages, or else its tagged page views. `undefined` if it has neither. */
-function guessCampaign({ events, properties }: Vocabulary): CampaignQuestion | undefined {
-  const among = (known: readonly { name: string }[], names: readonly string[]): string | undefined =>
-    names.find((wanted) => known.some(({ name }) => name === wanted));
+function guessCampaign({ events, properties }: Names): CampaignQuestion | undefined {
+  const among = (
+    known: readonly { name: string; aliases?: readonly string[] }[],
+    names: readonly string[],
+  ): string | undefined =>
+    names.flatMap((wanted) => known.filter(({ name, aliases }) => name === wanted || aliases?.includes(wanted)))[0]
+      ?.name;
   const [conversion, spend, cost] = [
     among(events, USUAL.conversion),
     among(events, USUAL.spend),
@@ -61,7 +65,7 @@ function guessCampaign({ events, properties }: Vocabulary): CampaignQuestion | u
 }
 
 /** Something to edit from, where nothing can be guessed. */
-function plainCampaign({ events, properties }: Vocabulary): CampaignQuestion {
+function plainCampaign({ events, properties }: Names): CampaignQuestion {
   const by = [properties[0]?.name ?? USUAL.dimension[0]];
   return { kind: "campaign", by, impression: events[0]?.name, limit: LIMIT };
 }

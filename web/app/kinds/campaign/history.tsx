@@ -17,7 +17,8 @@ const RESULTS: readonly CampaignColumn[] = ["revenue", "conversions", "clicks"];
 /** One column over time: of the first rows, or of the total with its period before. */
 export function CampaignHistory(props: ViewProps<CampaignAnswer>): ReactNode {
   const { answers, chart, isCompact, onEdit } = props;
-  const [{ query, buckets, rows }] = answers;
+  const [{ query, buckets, segments }] = answers;
+  const { rows } = linesOf(answers);
   const { interval } = query;
   // The table's answer, which has no buckets, stays until this chart's has loaded.
   if (!interval || !buckets) return <Skeleton height="20rem" />;
@@ -39,7 +40,7 @@ export function CampaignHistory(props: ViewProps<CampaignAnswer>): ReactNode {
         ) : (
           <span className="muted small">{label}</span>
         )}
-        {chart !== "total" && rows.length > COLOURS && (
+        {chart !== "total" && !segments && rows.length > COLOURS && (
           <span className="muted small">
             The {COLOURS} rows with the {query.ascending ? "lowest" : "highest"} value under{" "}
             {CAMPAIGN_LABELS[query.sort]}
@@ -54,22 +55,22 @@ export function CampaignHistory(props: ViewProps<CampaignAnswer>): ReactNode {
         format={COLUMNS[column].format}
         formatAxis={isRate(column) ? formatPercentAxis : undefined}
       />
-      <Legend entries={series} />
+      <Legend entries={series} outOf={segments && chart !== "total" ? rows.length : undefined} />
     </>
   );
 }
 
 export function campaignSeries(shown: Shown<CampaignAnswer>, mostRows?: number): ChartSeries[] {
   const column = chartedColumn(shown);
-  const { total, rows } = linesOf(shown.answers);
+  const { totals, rows } = linesOf(shown.answers);
   if (shown.chart !== "total") return rows.slice(0, mostRows).map((line) => plot(line, column));
-  if (!total.previous) return [plot(total, column)];
-  const { buckets = [], query } = total.previous.answer;
-  const titleAt = (position: number): string => formatBucket(buckets[position], query.interval ?? "day");
-  return [
-    plot(total, column),
-    { ...plot(total.previous, column), label: "The period before", isPrevious: true, titleAt },
-  ];
+  return totals.flatMap((total) => {
+    if (!total.previous) return plot(total, column);
+    const { buckets = [], query } = total.previous.answer;
+    const titleAt = (position: number): string => formatBucket(buckets[position], query.interval ?? "day");
+    const label = total.segment ? `${total.segment}, before` : "The period before";
+    return [plot(total, column), { ...plot(total.previous, column), label, isPrevious: true, titleAt }];
+  });
 }
 
 /** Unless one was chosen, it is one that the rows have: a link has clicks, but no cost and no ROI. */

@@ -1,6 +1,6 @@
 import { Megaphone } from "lucide-react";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import { campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { CampaignBuilder } from "./builder.tsx";
 import { campaignDownload } from "./download.ts";
@@ -19,7 +19,7 @@ export const campaign: ReportKind<"campaign"> = {
   View: CampaignView,
   download: campaignDownload,
   firstReport: firstCampaign,
-  nameOf: ({ by }) => `Results by ${by.map(dimensionLabel).join(" and ")}`,
+  nameOf: ({ by }) => `Results by ${by.map(dimensionName).join(" and ")}`,
   isEmpty: ({ total, unattributed, query }) =>
     campaignColumns(query).every((column) => !total[column]) && (query.within.length > 0 || !unattributed.conversions),
 };

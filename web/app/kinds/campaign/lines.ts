@@ -8,7 +8,7 @@ import {
 } from "../../../../src/query/kinds/campaign/schema.ts";
 import type { PeopleQuery } from "../../../../src/query/kinds/people/schema.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
-import { groupLabel, type Slice, sameSliceIn, slicesOf, wholeOf } from "../../answers/slices.ts";
+import { groupLabel, type Slice, sameSliceIn, segmentLabel, slicesOf, wholeOf } from "../../answers/slices.ts";
 import type { Answers } from "../../answers/view.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
 import { formatAmount, formatNumber, formatPercent, joinWithDots, type Maybe } from "../../lib/format.ts";
@@ -63,20 +63,47 @@ export function hasUnattributed({ conversion, within }: CampaignQuery): boolean 
   return conversion !== undefined && within.length === 0;
 }
 
-/** A row or the total, with the same one in the period before. */
+/** A row or a total, with the same one in the period before. */
 export interface Line extends Slice<CampaignLine> {
   readonly answer: CampaignAnswer;
+  /** The name of its segment, where those are compared. */
+  readonly segment?: string;
   readonly previous?: Line;
 }
 
-export function linesOf([answer, previous]: Answers<CampaignAnswer>): { total: Line; rows: Line[] } {
+/** One total; or where segments are compared, a total for each, and each campaign's rows together. */
+export function linesOf([answer, previous]: Answers<CampaignAnswer>): { totals: Line[]; rows: Line[] } {
+  const parts = answer.segments?.map(({ name, answer: own }, i) =>
+    ownLines([own, previous?.segments?.[i].answer], segmentLabel(name)),
+  );
+  if (!parts) return ownLines([answer, previous]);
+  const keyOf = ({ group }: { group?: unknown }): string => JSON.stringify(group);
+  const byKey = Map.groupBy(
+    parts.flatMap(({ rows }) => rows),
+    keyOf,
+  );
+  // In everyone's order, then those that only a segment ranks, and last the rest.
+  const ranked = [...answer.rows.map(({ key }) => keyOf({ group: key })), ...byKey.keys()];
+  const order = new Set([...ranked.filter((key) => key !== "null"), "null"]);
+  const coloured = (line: Line, colour: number): Line => ({
+    ...{ ...line, colour },
+    previous: line.previous && { ...line.previous, colour },
+  });
+  return {
+    totals: parts.flatMap(({ totals }) => totals).map(coloured),
+    rows: [...order].flatMap((key) => byKey.get(key) ?? []).map(coloured),
+  };
+}
+
+function ownLines([answer, previous]: Answers<CampaignAnswer>, segment?: string): { totals: Line[]; rows: Line[] } {
   const grouped = ({ total, rows }: CampaignAnswer): WithGroups<CampaignLine> => ({ ...total, groups: rows });
   const lineOf = (slice: Slice<CampaignLine>): Line => {
-    const label = slice.group ? groupLabel(belowDrillDown(slice.group, answer.query)) : slice.label || "Total";
+    const name = slice.group ? groupLabel(belowDrillDown(slice.group, answer.query)) : slice.label || "Total";
+    const names = { label: joinWithDots(name, segment), segment };
     const same = previous && sameSliceIn<CampaignLine>(grouped(previous), slice);
-    return { ...slice, label, answer, previous: same && previous && { ...same, label, answer: previous } };
+    return { ...slice, ...names, answer, previous: same && previous && { ...same, ...names, answer: previous } };
   };
-  return { total: lineOf(wholeOf(answer.total)), rows: slicesOf<CampaignLine>(grouped(answer)).map(lineOf) };
+  return { totals: [lineOf(wholeOf(answer.total))], rows: slicesOf<CampaignLine>(grouped(answer)).map(lineOf) };
 }
 
 /** The dimensions, or a key's values, without those that the drill-down has fixed. */
@@ -86,7 +113,7 @@ export function belowDrillDown<Item>(items: readonly Item[], { within }: Campaig
 
 /** Of one bucket, or of the whole range. */
 export function peopleBehind(
-  { answer: { query, buckets }, group }: Line,
+  { answer: { query, buckets }, group, segment }: Line,
   column: CampaignColumn,
   position?: number,
 ): PeopleBehind | undefined {
@@ -96,7 +123,7 @@ export function peopleBehind(
   const row = joinWithDots(groupLabel(group ?? query.within), group === null && "All others");
   return (
     people && {
-      title: joinWithDots(CAMPAIGN_LABELS[people], row, when),
+      title: joinWithDots(CAMPAIGN_LABELS[people], row, segment, when),
       question: { of: query, column: people, group, bucket },
     }
   );

@@ -1,6 +1,5 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { CampaignAnswer, Unattributed } from "../../../../src/query/kinds/campaign/present.ts";
 import { CAMPAIGN_LABELS, type CampaignColumn, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import { Change } from "../../answers/change.tsx";
@@ -10,6 +9,7 @@ import { Checkbox } from "../../forms/fields.tsx";
 import { useShowMore } from "../../kit/show-more.tsx";
 import { Table } from "../../kit/table.tsx";
 import { formatDates } from "../../lib/dates.ts";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { joinWithDots } from "../../lib/format.ts";
 import { RowName } from "./drill-down.tsx";
 import { belowDrillDown, COLUMNS, hasUnattributed, type Line, linesOf, tableColumns } from "./lines.ts";
@@ -19,13 +19,16 @@ type Props = ViewProps<CampaignAnswer>;
 
 export function CampaignTable({ answers, display, isCompact, onEdit }: Props): ReactNode {
   const [{ query }, previous] = answers;
-  const { total, rows } = linesOf(answers);
+  const { totals, rows } = linesOf(answers);
   const [shown, more] = useShowMore(rows, isCompact ? 5 : 50);
   const columns = tableColumns(query, display.allColumns);
   const hasDetails = tableColumns(query).length < campaignColumns(query).length;
 
   const rowOf = (line: Line): ReactNode => (
-    <tr key={JSON.stringify([line.group])} className={line === total ? "total" : undefined}>
+    <tr
+      key={JSON.stringify([line.group, line.segment, line.group === undefined])}
+      className={totals.includes(line) ? "total" : undefined}
+    >
       <th scope="row">
         <RowName line={line} onEdit={onEdit} />
       </th>
@@ -47,7 +50,7 @@ export function CampaignTable({ answers, display, isCompact, onEdit }: Props): R
         <thead>
           <tr>
             <th scope="col">
-              <span className="campaign-name">{belowDrillDown(query.by, query).map(dimensionLabel).join(" · ")}</span>
+              <span className="campaign-name">{belowDrillDown(query.by, query).map(dimensionName).join(" · ")}</span>
             </th>
             {columns.map((column) => (
               <Heading key={column} of={column} answers={answers} onEdit={onEdit} />
@@ -56,8 +59,9 @@ export function CampaignTable({ answers, display, isCompact, onEdit }: Props): R
         </thead>
         <tbody className="top">
           {shown.map(rowOf)}
-          {rowOf(total)}
-          {hasUnattributed(query) && <UnattributedRow answers={answers} columns={columns} />}
+          {totals.map(rowOf)}
+          {hasUnattributed(query) &&
+            totals.map((total) => <UnattributedRow key={total.colour} total={total} columns={columns} />)}
         </tbody>
       </Table>
       {more}
@@ -100,11 +104,10 @@ function Heading({
   );
 }
 
-function UnattributedRow({
-  answers: [{ unattributed, query }, previous],
-  columns,
-}: Pick<Props, "answers"> & { columns: readonly CampaignColumn[] }): ReactNode {
-  const title = joinWithDots("Converted with no campaign to credit", formatDates(query.from, query.to));
+function UnattributedRow({ total, columns }: { total: Line; columns: readonly CampaignColumn[] }): ReactNode {
+  const { unattributed, query } = total.answer;
+  const previous = total.previous?.answer;
+  const title = joinWithDots("Converted with no campaign to credit", total.segment, formatDates(query.from, query.to));
   const cell = (column: keyof Unattributed): ReactNode => (
     <>
       <PeopleLink to={{ title, question: { of: query, column: "unattributed" } }}>
@@ -119,7 +122,7 @@ function UnattributedRow({
   );
   return (
     <tr className="muted">
-      <th scope="row">Unattributed</th>
+      <th scope="row">{joinWithDots("Unattributed", total.segment)}</th>
       {columns.map((column) => (
         <td key={column} className="number">
           {column in unattributed && cell(column as keyof Unattributed)}

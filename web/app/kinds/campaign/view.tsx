@@ -5,6 +5,7 @@ import { CAMPAIGN_LABELS, type CampaignColumn, campaignColumns } from "../../../
 import type { ViewProps } from "../../answers/view.ts";
 import { Figure, Figures } from "../../kit/layout.tsx";
 import { Notice } from "../../kit/states.tsx";
+import { joinWithDots } from "../../lib/format.ts";
 import { CampaignHistory } from "./history.tsx";
 import { linesOf } from "./lines.ts";
 import { methodOf, unplacedCostIn } from "./notes.ts";
@@ -17,31 +18,38 @@ const HEADLINES: readonly CampaignColumn[] = ["roi", "revenue", "conversions", "
 export function CampaignView(props: ViewProps<CampaignAnswer>): ReactNode {
   const { answers, chart, isCompact } = props;
   const [answer] = answers;
-  const { total } = linesOf(answers);
+  const { totals } = linesOf(answers);
   const columns = campaignColumns(answer.query);
-  const chosen = HEADLINES.filter((column) => columns.includes(column)).slice(0, isCompact ? 3 : 4);
+  const chosen = answer.segments
+    ? HEADLINES.filter((column) => column !== "roi" && columns.includes(column)).slice(0, 1)
+    : HEADLINES.filter((column) => columns.includes(column)).slice(0, isCompact ? 3 : 4);
   const headlines = columns.filter((column) => chosen.includes(column));
   const [method, unplacedCost] = [methodOf(answer.query), unplacedCostIn(answer)];
   return (
     <>
       <Figures>
-        {headlines.map((column) => (
-          <Figure
-            key={column}
-            label={CAMPAIGN_LABELS[column]}
-            note={
-              total.previous && (
-                <>
-                  <ValueChange line={total} column={column} /> from <Value line={total.previous} column={column} />
-                </>
-              )
-            }
-          >
-            <Value line={total} column={column} />
-          </Figure>
-        ))}
+        {totals.flatMap((total) =>
+          headlines.map((column) => (
+            <Figure
+              key={`${total.colour} ${column}`}
+              label={joinWithDots(total.segment, CAMPAIGN_LABELS[column])}
+              note={
+                total.previous && (
+                  <>
+                    <ValueChange line={total} column={column} /> from <Value line={total.previous} column={column} />
+                  </>
+                )
+              }
+            >
+              <Value line={total} column={column} />
+            </Figure>
+          )),
+        )}
       </Figures>
       {unplacedCost && <Notice>{unplacedCost}</Notice>}
+      {answer.segments && answer.query.cost && (
+        <Notice>Spending that belongs to no person is in no segment, so it is in no segment's cost or ROI.</Notice>
+      )}
       {chart === "table" ? <CampaignTable {...props} /> : <CampaignHistory {...props} />}
       {method && !isCompact && <p className="muted small">{method}</p>}
     </>

@@ -1,6 +1,6 @@
 // Works out from an event's latest rows which test it belongs to, so that the first answer is about one test's arms.
 import { EXPOSURE } from "../../../../src/model/facts.ts";
-import type { PropertyFilter } from "../../../../src/query/expr/schema.ts";
+import { isPropertyFilter, type PropertyFilter } from "../../../../src/query/expr/schema.ts";
 import { questionsAbout } from "../../../../src/query/kinds/experiment/definition.ts";
 import type { ExperimentQuery } from "../../../../src/query/kinds/experiment/schema.ts";
 import type { Call } from "../../api/hooks.ts";
@@ -48,12 +48,14 @@ export async function latestTestAt(event: string, call: Call): Promise<Test | nu
 
 /** Those of an exposure's filters that pick a test. */
 export function testFilters({ filters }: Exposure): PropertyFilter[] {
-  return filters.filter(({ property }) => likeliest(TEST_NAMES, [property]) !== undefined);
+  return filters.filter(isPropertyFilter).filter(({ property }) => likeliest(TEST_NAMES, [property]) !== undefined);
 }
 
 /** The name that the exposure picks, if it may be that of an experiment which Footfall runs. */
 export function storedName({ event, filters }: Exposure): string | undefined {
-  const filter = filters.find(({ property, op }) => property === EXPOSURE.experiment && (op === "eq" || op === "in"));
+  const filter = filters
+    .filter(isPropertyFilter)
+    .find(({ property, op }) => property === EXPOSURE.experiment && (op === "eq" || op === "in"));
   const names = filter && "value" in filter && event === EXPOSURE.event ? [filter.value].flat() : [];
   return names.length === 1 ? String(names[0]) : undefined;
 }

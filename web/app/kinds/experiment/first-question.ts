@@ -1,6 +1,6 @@
-import type { Vocabulary } from "../../../../src/library/project.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/funnel.ts";
 import type { Call } from "../../api/hooks.ts";
+import { activeEvents, type Names } from "../../api/vocabulary.ts";
 import { bucketSizeFor, datesOfData } from "../../lib/date-ranges.ts";
 import { latestTestAt, type Test } from "./find-test.ts";
 import { type TestQuery, testSchema } from "./test.ts";
@@ -11,20 +11,24 @@ const EXPOSURE_NAME = /exposure|experiment|feature_flag_called|(^|[^a-z])a.?b.?t
 const EVENTS_TRIED = 5;
 
 /** This project's events to edit from, each list with the likeliest first. */
-export function likelyEvents({ events }: Vocabulary): { exposures: string[]; entries: string[]; goals: string[] } {
-  const names = events.map(({ name }) => name);
-  const entries = names.filter((name) => !EXPOSURE_NAME.test(name));
+export function likelyEvents(project: Names): { exposures: string[]; entries: string[]; goals: string[] } {
+  const names = project.events.filter(({ isNamed }) => !isNamed).map(({ name }) => name);
+  const active = new Set(activeEvents(project).map(({ name }) => name));
+  const others = names.filter((name) => !EXPOSURE_NAME.test(name));
+  const entries = others.filter((name) => active.has(name));
+  // People can enter a test at a passive event, such as an e-mail, but it makes a poor goal.
+  const passive = others.filter((name) => !active.has(name));
   const known = DEMO_FUNNEL.filter((step) => entries.includes(step)).toReversed();
   return {
     exposures: names.filter((name) => EXPOSURE_NAME.test(name)),
-    entries,
+    entries: [...entries, ...passive],
     // The commonest event comes last, as people do it anyway.
-    goals: [...new Set([...known, ...entries.slice(1), ...entries])],
+    goals: [...new Set([...known, ...entries.slice(1), ...entries, ...passive])],
   };
 }
 
 /** The latest test that the project's events tell of, judged by a likely goal. */
-export async function firstTestQuestion(known: Vocabulary, call: Call, timezone: string): Promise<TestQuery> {
+export async function firstTestQuestion(known: Names, call: Call, timezone: string): Promise<TestQuery> {
   const { exposures, entries, goals } = likelyEvents(known);
   const events = [...exposures.slice(0, EVENTS_TRIED), ...entries.slice(0, EVENTS_TRIED)];
   let test: Test | null = null;

@@ -5,6 +5,7 @@ import type { ExperimentAnswer } from "../../../../src/query/kinds/experiment/pr
 import { experimentRows } from "../../../../src/query/kinds/experiment/rows.ts";
 import { experimentMetricLabel } from "../../../../src/query/kinds/experiment/schema.ts";
 import type { FilterMove } from "../../../../src/query/warning.ts";
+import { LeftOutNote } from "../../answers/notes.tsx";
 import { AnswerFooter, shareEntries } from "../../answers/share.tsx";
 import { slicesOf, wholeOf } from "../../answers/slices.ts";
 import { Warnings } from "../../answers/warnings.tsx";
@@ -98,6 +99,7 @@ function HeadlineCard({ answer, isOver, onMoveFilter }: TestViewProps): ReactNod
       </div>
       <WarningNotices messages={harms} />
       <Warnings answer={{ query, warnings }} onMoveFilter={onMoveFilter} />
+      <LeftOutNote answer={answer} />
       <AnswerFooter
         entries={shareEntries(() => (isBandit(answer) ? banditRows(answer) : experimentRows(answer)), answer)}
       >

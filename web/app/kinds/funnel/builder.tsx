@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import { breakdownByOf, type FunnelQuery } from "../../../../src/query/kinds/funnel/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
-import { CommonSections, NowField } from "../../builder/common-fields.tsx";
+import type { Display } from "../../../../src/query/report.ts";
+import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor } from "../../builder/property-picker.tsx";
+import { SegmentsSection } from "../../builder/segments-section.tsx";
 import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
 import { StepsEditor } from "../../builder/steps.tsx";
 import { useList } from "../../builder/use-list.ts";
@@ -19,7 +21,11 @@ const GROUPING_HINTS = {
 };
 const ORDERS = optionsOf({ sequential: "Other events may come", strict: "No other event may come" });
 
-export function FunnelBuilder({ question, edit }: BuilderProps<FunnelQuery>): ReactNode {
+export function FunnelBuilder({
+  question,
+  display,
+  edit,
+}: BuilderProps<FunnelQuery> & { display: Display }): ReactNode {
   const { steps, window, count, entry, order, exclude, holdConstant, breakdown, breakdownBy, now } = question;
   const rearrange = (next: FunnelQuery["steps"], places: number[]): void =>
     edit({
@@ -46,7 +52,8 @@ export function FunnelBuilder({ question, edit }: BuilderProps<FunnelQuery>): Re
         onChange={(next) => edit({ window: next })}
       />
       <CommonSections question={question} edit={edit} event={steps[0].event} />
-      <MoreOptions isInUse={!isPlain || breakdownBy !== undefined || now !== undefined}>
+      <SegmentsSection display={display} edit={edit} />
+      <MoreOptions isInUse={!isPlain || breakdownBy !== undefined || (now ?? question.weekStart) !== undefined}>
         <Select label="Count" options={COUNTS} value={count} onChange={(next) => edit({ count: next })} />
         <Select label="Judge people by" options={ENTRIES} value={entry} onChange={(next) => edit({ entry: next })} />
         {breakdown.length > 0 && count === "people" && (
@@ -68,6 +75,7 @@ export function FunnelBuilder({ question, edit }: BuilderProps<FunnelQuery>): Re
             onChange={(next) => edit({ holdConstant: next })}
           />
         </Section>
+        <WeekStartField question={question} edit={edit} />
         <NowField question={question} edit={edit} />
       </MoreOptions>
     </>

@@ -1,7 +1,6 @@
 import type { RowCell } from "../../../../src/query/csv.ts";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
-import { type Slice, sameSliceIn, slicesOf, wholeOf } from "../../answers/slices.ts";
+import { isSplit, type Slice, sameSliceIn, slicesOf, splitLabel, wholeOf, wholesOf } from "../../answers/slices.ts";
 import type { Answers, Download } from "../../answers/view.ts";
 import { seriesRows } from "../../charts/series.ts";
 import { durationLabel, shareOf } from "../../lib/format.ts";
@@ -11,6 +10,7 @@ import { withShorterWindows } from "./times.tsx";
 
 export const funnelDownload: Download<FunnelAnswer> = async ({ answers, chart }, ask) => {
   const [answer] = answers;
+  if (chart === "time" && answer.segments) return medianRows(answer);
   if (chart === "time")
     return [...medianRows(answer), [], ...completionRows(await ask(withShorterWindows(answer.query)))];
   if (chart !== "history") return stepRows(answers);
@@ -53,16 +53,19 @@ function completionRows(answers: readonly FunnelAnswer[]): RowCell[][] {
   ];
 }
 
-/** Everyone's rows, and then each group's. */
+/** Everyone's rows or each segment's, and then each group's. */
 function bySlice(
   answer: FunnelAnswer,
   header: string[],
   rows: (slice: Slice<FunnelFields>) => RowCell[][],
 ): RowCell[][] {
-  if (!answer.groups) return [header, ...rows(wholeOf(answer))];
-  const slices = [{ ...wholeOf<FunnelFields>(answer), label: "Everyone" }, ...slicesOf<FunnelFields>(answer)];
+  if (!isSplit(answer)) return [header, ...rows(wholeOf(answer))];
+  const slices = [
+    ...wholesOf<FunnelFields>(answer).map((whole) => ({ ...whole, label: whole.label || "Everyone" })),
+    ...(answer.groups ? slicesOf<FunnelFields>(answer) : []),
+  ];
   return [
-    [answer.query.breakdown.map(dimensionLabel).join(" · "), ...header],
+    [splitLabel(answer), ...header],
     ...slices.flatMap((slice) => rows(slice).map((row) => [slice.label, ...row])),
   ];
 }

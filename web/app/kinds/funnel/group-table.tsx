@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
-import { dimensionLabel, selectorLabel } from "../../../../src/query/expr/labels.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { Change } from "../../answers/change.tsx";
 import { SliceName } from "../../answers/slice-name.tsx";
-import { sameSliceIn, slicesOf } from "../../answers/slices.ts";
+import { sameSliceIn, slicesOf, splitLabel } from "../../answers/slices.ts";
 import type { Answers } from "../../answers/view.ts";
 import { useShowMore } from "../../kit/show-more.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
@@ -21,17 +21,14 @@ export function GroupTable({
   from: number;
   cell(stage: Stage, step: number): ReactNode;
 }): ReactNode {
-  const { breakdown, steps } = answer.query;
+  const { steps } = answer.query;
   const [slices, more] = useShowMore(slicesOf<FunnelFields>(answer), 25);
   const columns = steps.map((_, step) => step).slice(from);
   const headings = columns.map((step) => `${step + 1} ${selectorLabel(steps[step])}`);
   return (
     <>
       <Table label={label}>
-        <TableHead
-          text={[breakdown.map(dimensionLabel).join(" · ")]}
-          numbers={previous ? [...headings, "Change"] : headings}
-        />
+        <TableHead text={[splitLabel(answer)]} numbers={previous ? [...headings, "Change"] : headings} />
         <tbody className="top">
           {slices.map((slice) => {
             const stages = stagesOf(answer, slice);

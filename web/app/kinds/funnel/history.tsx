@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
-import { type Slice, slicesOf, wholeOf } from "../../answers/slices.ts";
+import { isSplit, type Slice, slicesOf, wholeOf } from "../../answers/slices.ts";
 import type { Answers, ViewProps } from "../../answers/view.ts";
 import { Chart } from "../../charts/chart.tsx";
 import { Legend, MOST_GROUPS_DRAWN } from "../../charts/marks.tsx";
@@ -13,7 +13,7 @@ import { formatPercent, formatPercentAxis } from "../../lib/format.ts";
 import { type FunnelFields, stagesOf } from "./stages.ts";
 
 export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): ReactNode {
-  const [{ query, periods, groups }] = answers;
+  const [{ query, periods }] = answers;
   const { interval } = query;
   // Another chart's answer, which has no periods, stays until this chart's has loaded.
   if (!interval || !periods) return <Skeleton height="20rem" />;
@@ -30,7 +30,7 @@ export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): 
         formatAxis={formatPercentAxis}
         partialNote="Some can still convert"
       />
-      <Legend entries={series} outOf={groups?.length} />
+      <Legend entries={series} outOf={isSplit(answers[0]) ? slicesOf(answers[0]).length : undefined} />
     </>
   );
 }
@@ -40,7 +40,7 @@ export function conversionSeries([answer, previous]: Answers<FunnelAnswer>, most
   const { steps, interval = "day" } = answer.query;
   const last = steps.length - 1;
   const toStep = (step: number): string => `To ${step + 1} ${selectorLabel(steps[step])}`;
-  if (answer.groups) {
+  if (isSplit(answer)) {
     return slicesOf(answer)
       .slice(0, mostGroups)
       .map((slice) => ({ ...rates(answer, slice, last), label: slice.label, colour: slice.colour }));

@@ -1,6 +1,7 @@
 import { Funnel } from "lucide-react";
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/funnel.ts";
+import { activeEvents } from "../../api/vocabulary.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { FunnelBuilder } from "./builder.tsx";
 import { funnelDownload } from "./download.ts";
@@ -16,7 +17,7 @@ export const funnel: ReportKind<"funnel"> = {
   View: FunnelView,
   download: funnelDownload,
   firstReport({ vocabulary, range }) {
-    const names = vocabulary.events.map(({ name }) => name);
+    const names = activeEvents(vocabulary).map(({ name }) => name);
     const [first, second = first] = names;
     const steps = DEMO_FUNNEL.every((step) => names.includes(step)) ? DEMO_FUNNEL : [first, second];
     return { question: { kind: "funnel", steps: steps.map((event) => ({ event })) }, display: { range } };

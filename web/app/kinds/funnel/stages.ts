@@ -1,7 +1,7 @@
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
-import type { Slice } from "../../answers/slices.ts";
+import { peopleOf, type Slice } from "../../answers/slices.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
 import { joinWithDots, shareOf } from "../../lib/format.ts";
 
@@ -44,7 +44,7 @@ export function stagesOf({ query }: FunnelAnswer, slice: Slice<FunnelFields>, po
           slice.label,
           period && query.interval ? formatBucket(period.start, query.interval) : formatDates(query.from, query.to),
         ),
-        question: { of: query, step: i + 1, outcome, bucket: period?.start, group: slice.group },
+        question: { ...peopleOf(query, slice), step: i + 1, outcome, bucket: period?.start },
       }),
     };
   });

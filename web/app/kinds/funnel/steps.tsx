@@ -2,7 +2,7 @@ import "./steps.css";
 import type { CSSProperties, ReactNode } from "react";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { openPeople, PeopleLink } from "../../answers/people-sheet.tsx";
-import { slicesOf, wholeOf } from "../../answers/slices.ts";
+import { isSplit, slicesOf, wholeOf, wholesOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
 import { cssColour, Legend, Mark, MOST_GROUPS_DRAWN, type SeriesColour } from "../../charts/marks.tsx";
 import { formatDuration, formatNumber, formatPercent } from "../../lib/format.ts";
@@ -21,10 +21,13 @@ interface BarSeries {
 
 export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): ReactNode {
   const [answer, previous] = answers;
-  const allSeries: BarSeries[] = slicesOf(answer)
+  const hasParts = isSplit(answer);
+  const slices = slicesOf(answer);
+  const segments = answer.segments && wholesOf(answer).map((slice) => ({ ...slice, stages: stagesOf(answer, slice) }));
+  const allSeries: BarSeries[] = slices
     .slice(0, MOST_GROUPS_DRAWN)
     .map((slice) => ({ label: slice.label || "This period", colour: slice.colour, stages: stagesOf(answer, slice) }));
-  if (previous && !answer.groups)
+  if (previous && !hasParts)
     allSeries.push({
       label: "The period before",
       colour: 0,
@@ -41,30 +44,32 @@ export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): Re
               <h3 title={stage.name}>
                 <span className="muted">{i + 1}</span> {stage.name}
               </h3>
-              <p className="funnel-rate">
-                <strong className="numeric">{formatPercent(stage.ofFirst)}</strong>{" "}
-                {i > 1 && <span className="muted small">{`${formatPercent(stage.ofPrevious)} of step ${i}`}</span>}
-              </p>
+              {!segments && (
+                <p className="funnel-rate">
+                  <strong className="numeric">{formatPercent(stage.ofFirst)}</strong>{" "}
+                  {i > 1 && <span className="muted small">{`${formatPercent(stage.ofPrevious)} of step ${i}`}</span>}
+                </p>
+              )}
               <div className="funnel-bars" aria-hidden="true">
                 {allSeries.map((series) => (
                   <Bar
                     key={`${series.colour} ${series.isPrevious}`}
                     series={series}
                     stage={series.stages[i]}
-                    hasMark={answer.groups !== undefined}
+                    hasMark={hasParts}
                   />
                 ))}
               </div>
-              <Outcomes stage={stage} isFirst={i === 0} />
+              {segments ? <SegmentRates segments={segments} step={i} /> : <Outcomes stage={stage} isFirst={i === 0} />}
             </li>
           ))}
         </ol>
       </div>
-      {(allSeries.length > 1 || answer.groups) && <Legend entries={allSeries} outOf={answer.groups?.length} />}
+      {(allSeries.length > 1 || hasParts) && <Legend entries={allSeries} outOf={slices.length} />}
       {answer.groups && answer.query.breakdownBy === "eachEntry" && answer.query.count === "people" && (
         <p className="muted small">A person can be in several groups, so the groups add up to more than the whole.</p>
       )}
-      {answer.groups && !isCompact && (
+      {hasParts && !isCompact && (
         <GroupTable
           answers={answers}
           label="Breakdown"
@@ -121,6 +126,25 @@ function Outcomes({ stage, isFirst }: { stage: Stage; isFirst: boolean }): React
           <dd className="numeric">{formatDuration(stage.medianMs)}</dd>
         </div>
       )}
+    </dl>
+  );
+}
+
+function SegmentRates({ segments, step }: { segments: readonly BarSeries[]; step: number }): ReactNode {
+  return (
+    <dl className="outcomes small">
+      {segments.map(({ label, colour, stages: { [step]: stage } }) => (
+        <div key={colour}>
+          <dt className="clipped" title={label}>
+            {label}
+          </dt>
+          <dd>
+            <PeopleLink to={stage.peopleBehind("reached")}>
+              {step === 0 ? formatNumber(stage.reached) : formatPercent(stage.ofFirst)}
+            </PeopleLink>
+          </dd>
+        </div>
+      ))}
     </dl>
   );
 }

@@ -28,6 +28,7 @@ export function FunnelTimes({ answers: [answer], isCompact }: ViewProps<FunnelAn
       </Empty>
     );
   }
+  if (answer.segments) return <GroupTable answers={[answer]} label="Median times by segment" from={1} cell={median} />;
   return (
     <>
       <div className="columns apart">

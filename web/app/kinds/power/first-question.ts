@@ -1,7 +1,7 @@
-import type { Vocabulary } from "../../../../src/library/project.ts";
 import { type PowerQuery, powerSchema } from "../../../../src/query/kinds/power/schema.ts";
 import { ApiError } from "../../api/client.ts";
 import type { Call } from "../../api/hooks.ts";
+import type { Names } from "../../api/vocabulary.ts";
 import { likelyEvents } from "../experiment/first-question.ts";
 import { type BaselineEvents, TYPED } from "./builder.tsx";
 
@@ -14,7 +14,7 @@ export function firstPowerQuestion({ entry, goal, works }: BaselineEvents & { wo
 }
 
 /** A goal that nobody or nearly everybody reaches gives no plan, so the likely ones are tried. */
-export async function findUsableEvents(known: Vocabulary, call: Call): Promise<BaselineEvents & { works: boolean }> {
+export async function findUsableEvents(known: Names, call: Call): Promise<BaselineEvents & { works: boolean }> {
   const { entries, goals } = likelyEvents(known);
   const [entry] = entries;
   const others = goals.filter((goal) => goal !== entry);

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import type { RetentionQuery } from "../../../../src/query/kinds/retention/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
-import { CommonSections, NowField } from "../../builder/common-fields.tsx";
+import type { Display } from "../../../../src/query/report.ts";
+import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { MeasureEditor } from "../../builder/measure.tsx";
+import { SegmentsSection } from "../../builder/segments-section.tsx";
 import { SelectorEditor } from "../../builder/selector.tsx";
 import { optionsOf, Select } from "../../forms/fields.tsx";
 import { CountField } from "../../forms/value-fields.tsx";
@@ -13,7 +15,11 @@ const COHORTS = optionsOf({ first: "Of their first start ever", recurring: "Of e
 const MODES = optionsOf({ on: "In that period", onOrAfter: "In that period or any later" });
 const CLOCKS = optionsOf({ calendar: "By the calendar", rolling: "From each person's start" });
 
-export function RetentionBuilder({ question, edit }: BuilderProps<RetentionQuery>): ReactNode {
+export function RetentionBuilder({
+  question,
+  display,
+  edit,
+}: BuilderProps<RetentionQuery> & { display: Display }): ReactNode {
   const { start, return: back = start, period, periods, cohort, mode, clock, value, now } = question;
   return (
     <>
@@ -40,7 +46,12 @@ export function RetentionBuilder({ question, edit }: BuilderProps<RetentionQuery
         />
       </Section>
       <CommonSections question={question} edit={edit} event={start.event} />
-      <MoreOptions isInUse={cohort !== "first" || mode !== "on" || clock !== "calendar" || now !== undefined}>
+      <SegmentsSection display={display} edit={edit} />
+      <MoreOptions
+        isInUse={
+          cohort !== "first" || mode !== "on" || clock !== "calendar" || (now ?? question.weekStart) !== undefined
+        }
+      >
         <Select
           label="People join the cohort"
           options={COHORTS}
@@ -49,6 +60,7 @@ export function RetentionBuilder({ question, edit }: BuilderProps<RetentionQuery
         />
         <Select label="Count a return" options={MODES} value={mode} onChange={(next) => edit({ mode: next })} />
         <Select label="Periods run" options={CLOCKS} value={clock} onChange={(next) => edit({ clock: next })} />
+        <WeekStartField question={question} edit={edit} />
         <NowField question={question} edit={edit} />
       </MoreOptions>
     </>

@@ -2,6 +2,7 @@ import { Repeat } from "lucide-react";
 import { daysBetween } from "../../../../src/model/calendar.ts";
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { RetentionQuery } from "../../../../src/query/kinds/retention/schema.ts";
+import { anyActivity } from "../../api/vocabulary.ts";
 import type { ReportKind } from "../report-kind.ts";
 import { RetentionBuilder } from "./builder.tsx";
 import { retentionDownload } from "./download.ts";
@@ -22,10 +23,13 @@ export const retention: ReportKind<"retention"> = {
   Builder: RetentionBuilder,
   View: RetentionView,
   download: retentionDownload,
-  firstReport({ range, dates }) {
+  firstReport({ vocabulary, range, dates }) {
     const days = daysBetween(dates.from, dates.to);
     const period = days > 300 ? "month" : days > 20 ? "week" : "day";
-    return { question: { kind: "retention", start: {}, period }, display: { range: range && "90d" } };
+    return {
+      question: { kind: "retention", start: anyActivity(vocabulary), period },
+      display: { range: range && "90d" },
+    };
   },
   nameOf: ({ start, return: back = start }) => `Retention from ${selectorLabel(start)} to ${selectorLabel(back)}`,
   isEmpty: ({ cohorts }) => cohorts.every(({ people }) => people === 0),

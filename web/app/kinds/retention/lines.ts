@@ -1,7 +1,7 @@
 import { addDays } from "../../../../src/model/calendar.ts";
 import type { Cohort, RetentionAnswer } from "../../../../src/query/kinds/retention/present.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
-import { type Slice, slicesOf, wholeOf } from "../../answers/slices.ts";
+import { peopleOf, type Slice, sameSliceIn, slicesOf, wholesOf } from "../../answers/slices.ts";
 import type { Shown } from "../../answers/view.ts";
 import type { SeriesColour } from "../../charts/marks.tsx";
 import { addMonths } from "../../lib/date-ranges.ts";
@@ -39,9 +39,11 @@ export function columnName({ period }: Query, column: number): string {
 }
 
 interface Lines {
-  /** Everyone, and the period before if it is compared. */
+  /** Everyone or each segment, and the period before if it is compared. */
   readonly everyone: Line[];
   readonly groups: Line[];
+  /** Those whose cohorts can be shown. */
+  readonly slices: Slice<RetentionFields>[];
   /** The slice that the `cohorts` are of. */
   readonly slice: Slice<RetentionFields>;
   readonly cohorts: Line[];
@@ -49,16 +51,20 @@ interface Lines {
 
 export function linesOf({ answers: [answer, previous], chart, display }: Shown<RetentionAnswer>): Lines {
   const reading: Reading = chart === "value" ? "value" : "share";
-  const whole = wholeOf<RetentionFields>(answer);
+  const wholes = wholesOf<RetentionFields>(answer);
   const groups = answer.groups ? slicesOf<RetentionFields>(answer) : [];
-  const slice = groups.find(({ group }) => JSON.stringify(group) === JSON.stringify(display.group)) ?? whole;
-  const before = previous && {
-    ...overallLine(previous, wholeOf(previous), reading),
-    label: "The period before",
-    isPrevious: true,
+  const slices = [...wholes, ...groups];
+  const slice = slices.find(({ group }) => JSON.stringify(group) === JSON.stringify(display.group)) ?? wholes[0];
+  const withBefore = (whole: Slice<RetentionFields>): Line[] => {
+    const line = overallLine(answer, whole, reading);
+    const same = previous && sameSliceIn<RetentionFields>(previous, whole);
+    if (!previous || !same) return [line];
+    const label = whole.label ? `${whole.label}, before` : "The period before";
+    return [line, { ...overallLine(previous, same, reading), label, isPrevious: true }];
   };
   return {
-    everyone: [overallLine(answer, whole, reading), ...(before ? [before] : [])],
+    everyone: wholes.flatMap(withBefore),
+    slices,
     groups: groups.map((group) => overallLine(answer, group, reading)),
     slice,
     cohorts: cohortLines(answer, slice, reading),
@@ -80,7 +86,7 @@ function cohortLines({ query }: RetentionAnswer, slice: Slice<RetentionFields>, 
   const lineOf = (cohort: Cohort, i: number): Line => {
     const { start, people, returned, values = [], complete } = cohort;
     const label = formatBucket(start, query.period);
-    const question = { of: query, cohort: start, group: slice.group };
+    const question = { ...peopleOf(query, slice), cohort: start };
     // On a rolling clock, the early people of a cohort are a period ahead of its late ones.
     const begun = complete + (query.clock === "rolling" ? 2 : 1);
     let sum = 0;
@@ -134,7 +140,7 @@ function overallLine({ query }: RetentionAnswer, slice: Slice<RetentionFields>, 
           slice.label,
           `cohorts of ${formatDates(query.from, to)}`,
         ),
-        question: { of: query, period: column, complete: true, group: slice.group },
+        question: { ...peopleOf(query, slice), period: column, complete: true },
       },
     };
   });
@@ -145,7 +151,7 @@ function overallLine({ query }: RetentionAnswer, slice: Slice<RetentionFields>, 
     cells,
     peopleBehind: {
       title: joinWithDots(`Cohorts of ${formatDates(query.from, query.to)}`, slice.label),
-      question: { of: query, group: slice.group },
+      question: peopleOf(query, slice),
     },
   };
 }

@@ -3,7 +3,6 @@ import type { ReactNode } from "react";
 import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { RetentionAnswer } from "../../../../src/query/kinds/retention/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
-import { slicesOf, wholeOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
 import { Chart } from "../../charts/chart.tsx";
 import { Legend, MOST_GROUPS_DRAWN } from "../../charts/marks.tsx";
@@ -12,7 +11,7 @@ import { Select } from "../../forms/fields.tsx";
 import { Empty } from "../../kit/states.tsx";
 import { formatAmount, formatPercent, formatPercentAxis, formatShort } from "../../lib/format.ts";
 import { HeatMap } from "./heat-map.tsx";
-import { columnName, type Line, linesOf, type RetentionFields } from "./lines.ts";
+import { columnName, type Line, linesOf } from "./lines.ts";
 
 export function RetentionView(props: ViewProps<RetentionAnswer>): ReactNode {
   const { answers, chart, isCompact, onEdit } = props;
@@ -28,16 +27,16 @@ export function RetentionView(props: ViewProps<RetentionAnswer>): ReactNode {
     );
   }
 
-  const { everyone, groups, slice, cohorts } = linesOf(props);
-  const slices = [wholeOf<RetentionFields>(answer), ...(answer.groups ? slicesOf<RetentionFields>(answer) : [])];
+  const { everyone, groups, slices, slice, cohorts } = linesOf(props);
   const idOf = ({ group }: { group?: unknown }): string => JSON.stringify(group) ?? "";
   const columns = answer.overall.map((_, column) => columnName(query, column));
   const format = reading === "share" ? formatPercent : formatAmount;
   const summed = query.value?.property ? dimensionLabel(query.value.property) : "returns";
   const label = reading === "share" ? "Retention" : `Cumulative ${summed} per person`;
-  const curves = (answer.groups ? groups.slice(0, MOST_GROUPS_DRAWN) : [...everyone, ...spreadOut(cohorts, 5)]).map(
-    curveOf,
-  );
+  // Segments are set against one another, and not against their cohorts.
+  const mixed = answer.segments ? [] : cohorts;
+  const drawn = answer.groups ? groups.slice(0, MOST_GROUPS_DRAWN) : [...everyone, ...spreadOut(mixed, 5)];
+  const curves = drawn.map(curveOf);
 
   return (
     <>
@@ -54,13 +53,13 @@ export function RetentionView(props: ViewProps<RetentionAnswer>): ReactNode {
             formatAxis={reading === "share" ? formatPercentAxis : formatShort}
             partialNote="Unfinished"
           />
-          <Legend entries={curves} outOf={answer.groups ? groups.length : everyone.length + cohorts.length} />
+          <Legend entries={curves} outOf={answer.groups ? groups.length : everyone.length + mixed.length} />
         </>
       )}
       {(chart === "heat" || !isCompact) && (
         <>
           {!onEdit && slice.label !== "" && <p className="muted small">Cohorts of {slice.label}</p>}
-          {onEdit && groups.length > 0 && (
+          {onEdit && slices.length > 1 && (
             <div className="row">
               <Select
                 label="Cohorts of"

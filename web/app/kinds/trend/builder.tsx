@@ -1,86 +1,71 @@
-import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { compileFormula } from "../../../../src/query/kinds/trend/formula.ts";
-import type { TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";
+import { formulaOf, type TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
-import { CommonSections, NowField } from "../../builder/common-fields.tsx";
-import { AddButton, type BuilderProps, type EditorProps, MoreOptions, Section } from "../../builder/controls.tsx";
-import { MeasureEditor } from "../../builder/measure.tsx";
-import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
+import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { AddButton, type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
+import { SegmentsSection } from "../../builder/segments-section.tsx";
+import { AddSelector } from "../../builder/selector.tsx";
 import { useList } from "../../builder/use-list.ts";
-import { Checkbox, TextField } from "../../forms/fields.tsx";
-import { useDraft } from "../../forms/use-draft.ts";
+import { Checkbox } from "../../forms/fields.tsx";
 import { OptionalCountField } from "../../forms/value-fields.tsx";
-import { IconButton } from "../../kit/button.tsx";
-import { explainAtField } from "../../lib/error-wording.ts";
+import { formatControls } from "./format-setting.tsx";
+import type { Column } from "./formats.ts";
+import { FormulaEditor, MetricEditor, withText } from "./metric-editor.tsx";
 import { LETTER, letterOf, metricOf } from "./rows.ts";
 import { rearranged } from "./series-choices.ts";
 
-const MEASURES = {
-  count: "Number of events",
-  people: "Unique people",
-  perPerson: "Events per person",
-  sum: "Sum of",
-  mean: "Average of",
-  distinct: "Distinct values of",
-};
-
 export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuery> & { display: Display }): ReactNode {
-  const { metrics, formulas, rolling, approximate, now } = question;
+  const { metrics, formulas, rolling, cumulative = false, approximate, now, weekStart } = question;
   const most = QUESTION_LIMITS.metrics;
   const items = useList(metrics.length, { most }, rearrange);
 
   /** Formulas get their metrics' new letters. One that uses a removed metric is removed too. */
   function rearrange(order: number[], keptFormulas = [...formulas.keys()]): void {
+    const texts = formulas.map(formulaOf);
     const kept = keptFormulas.filter((i) =>
-      (formulas[i].match(LETTER) ?? []).every((letter) => order.includes(metricOf(letter))),
+      (texts[i].match(LETTER) ?? []).every((letter) => order.includes(metricOf(letter))),
     );
+    const relettered = (text: string): string =>
+      text.replace(LETTER, (letter) => letterOf(order.indexOf(metricOf(letter))));
+    const places = { metric: order, formula: kept };
     edit(
       {
         metrics: order.map((old) => metrics[old]),
-        formulas: kept.map((i) => formulas[i].replace(LETTER, (letter) => letterOf(order.indexOf(metricOf(letter))))),
+        formulas: kept.map((i) => withText(formulas[i], relettered(texts[i]))),
       },
-      { series: rearranged(display.series, { metric: order, formula: kept }) },
+      { series: rearranged(display.series, places), formats: rearranged(display.formats, places) },
     );
   }
 
   /** Another breakdown has other series, so the choice of which to draw is dropped. */
   const editCommon = (changes: Partial<TrendQuery>): void => edit(changes, changes.breakdown && { series: undefined });
+  const formatOf = (column: Column): ReturnType<typeof formatControls> =>
+    formatControls(column, { value: display.formats, onChange: (formats) => edit({}, { formats }) });
 
   return (
     <>
       <Section title="Metrics">
-        {metrics.map((metric, i) => {
-          const onChange = (changes: Partial<typeof metric>): void =>
-            edit({ metrics: metrics.with(i, { ...metric, ...changes }) });
-          return (
-            <SelectorEditor
-              key={items[i].key}
-              name={`Metric ${letterOf(i)}`}
-              tag={letterOf(i)}
-              value={metric}
-              onChange={onChange}
-              entries={items[i].entries}
-            >
-              <MeasureEditor labels={MEASURES} event={metric.event} value={metric} onChange={onChange} />
-            </SelectorEditor>
-          );
-        })}
-        {formulas.map((formula, i) => (
-          <div key={String(i)} className="control-row">
-            <FormulaField
-              label={`Formula ${i + 1}`}
-              metrics={metrics.length}
-              value={formula}
-              onChange={(next) => edit({ formulas: formulas.with(i, next) })}
-            />
-            <IconButton
-              icon={X}
-              label={`Remove formula ${i + 1}`}
-              onPress={() => rearrange([...metrics.keys()], [...formulas.keys()].toSpliced(i, 1))}
-            />
-          </div>
+        {metrics.map((metric, index) => (
+          <MetricEditor
+            key={items[index].key}
+            letter={letterOf(index)}
+            entries={items[index].entries}
+            format={formatOf({ of: "metric", index })}
+            value={metric}
+            onChange={(next) => edit({ metrics: metrics.with(index, next), ...(next.rolling && { interval: "day" }) })}
+          />
+        ))}
+        {formulas.map((formula, index) => (
+          <FormulaEditor
+            key={String(index)}
+            place={index + 1}
+            metrics={metrics.length}
+            format={formatOf({ of: "formula", index })}
+            value={formula}
+            onChange={(next) => edit({ formulas: formulas.with(index, next) })}
+            onRemove={() => rearrange([...metrics.keys()], [...formulas.keys()].toSpliced(index, 1))}
+          />
         ))}
         <div className="row">
           {metrics.length < most && (
@@ -95,8 +80,9 @@ export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuer
           )}
         </div>
       </Section>
-      <CommonSections question={question} edit={editCommon} event={metrics[0].event} />
-      <MoreOptions isInUse={rolling !== undefined || approximate || now !== undefined}>
+      <CommonSections question={question} edit={editCommon} event={metrics[0].event} offersEach />
+      <SegmentsSection display={display} edit={edit} />
+      <MoreOptions isInUse={cumulative || approximate || (rolling ?? now ?? weekStart) !== undefined}>
         <OptionalCountField
           label="Rolling window in days"
           path="rolling"
@@ -105,45 +91,21 @@ export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuer
           min={1}
           max={QUESTION_LIMITS.rollingDays}
           value={rolling}
-          onChange={(days) => edit({ rolling: days, ...(days && { interval: "day" }) })}
+          onChange={(days) => edit({ rolling: days, ...(days && { interval: "day", cumulative: undefined }) })}
+        />
+        <Checkbox
+          label="Cumulative, from the first day on"
+          value={cumulative}
+          onChange={(next) => edit(next ? { cumulative: true, rolling: undefined } : { cumulative: undefined })}
         />
         <Checkbox
           label="Estimate unique counts, where a rollup makes that faster"
           value={approximate}
           onChange={(next) => edit({ approximate: next })}
         />
+        <WeekStartField question={question} edit={edit} />
         <NowField question={question} edit={edit} />
       </MoreOptions>
     </>
-  );
-}
-
-function FormulaField({
-  label,
-  metrics,
-  value,
-  onChange,
-}: EditorProps<string> & { label: string; metrics: number }): ReactNode {
-  function problemIn(formula: string): string | undefined {
-    try {
-      compileFormula(formula, metrics, "formula");
-      return undefined;
-    } catch (error) {
-      return explainAtField(error);
-    }
-  }
-  const [text, edit] = useDraft(value, onChange, String, (typed) => (problemIn(typed) ? null : { value: typed }));
-  const problem = problemIn(text);
-  return (
-    <TextField
-      label={label}
-      hidesLabel
-      placeholder="B / A"
-      maxLength={1_000}
-      value={text}
-      onChange={edit}
-      aria-invalid={problem !== undefined}
-      hint={problem}
-    />
   );
 }

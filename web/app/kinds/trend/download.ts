@@ -1,13 +1,30 @@
 import type { RowCell } from "../../../../src/query/csv.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
-import { slicesOf } from "../../answers/slices.ts";
-import type { Answers, Download } from "../../answers/view.ts";
+import { slicesOf, wholesOf } from "../../answers/slices.ts";
+import type { Answers, Download, Shown } from "../../answers/view.ts";
 import { seriesRows } from "../../charts/series.ts";
 import { type TrendRow, trendRows } from "./rows.ts";
+import { totalsOf } from "./totals.tsx";
 
-/** The table of buckets, which also has all that the other charts and their totals show. */
-export const trendDownload: Download<TrendAnswer> = ({ answers }) =>
-  bucketRows(answers, trendRows(answers, slicesOf(answers[0])));
+/** The table of totals; or else that of buckets, which also has all that the other charts show. */
+export const trendDownload: Download<TrendAnswer> = (shown) => {
+  const { answers, chart } = shown;
+  if (chart === "totals") return totalRows(shown);
+  return bucketRows(answers, trendRows(answers, (chart === "number" ? wholesOf : slicesOf)(answers[0])));
+};
+
+function totalRows(shown: Shown<TrendAnswer>): RowCell[][] {
+  const { headings, lines } = totalsOf(shown);
+  const isCompared = shown.answers[1] !== undefined;
+  return [
+    [...headings, ...(isCompared ? headings.slice(1).map((heading) => `${heading}, before`) : [])],
+    ...lines.map(({ label, cells }) => [
+      label,
+      ...cells.map(({ total }) => total),
+      ...(isCompared ? cells.map(({ previous }) => previous?.total ?? null) : []),
+    ]),
+  ];
+}
 
 export function bucketRows([answer, previous]: Answers<TrendAnswer>, rows: readonly TrendRow[]): RowCell[][] {
   const valuesOf = (row: TrendRow | undefined): (number | null)[] => (row ? [row.total, ...row.values] : []);

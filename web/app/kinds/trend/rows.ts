@@ -1,15 +1,18 @@
-import { dimensionLabel, selectorLabel } from "../../../../src/query/expr/labels.ts";
+import { selectorLabel } from "../../../../src/query/expr/labels.ts";
+import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { Series } from "../../../../src/query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
-import type { TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";
-import type { SeriesChoice } from "../../../../src/query/report.ts";
+import { formulaLabel, formulaOf, type TrendQuery, windowOf } from "../../../../src/query/kinds/trend/schema.ts";
+import type { NumberFormat, SeriesChoice } from "../../../../src/query/report.ts";
 import { openPeople, type PeopleBehind } from "../../answers/people-sheet.tsx";
-import { type Slice, sameSliceIn } from "../../answers/slices.ts";
+import { peopleOf, type Slice, sameSliceIn } from "../../answers/slices.ts";
 import type { Answers } from "../../answers/view.ts";
 import type { SeriesColour } from "../../charts/marks.tsx";
 import type { ChartSeries } from "../../charts/series.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { joinWithDots } from "../../lib/format.ts";
+import { type Column, type Formatter, formatOf, formatterOf } from "./formats.ts";
 
 type Fields = Pick<TrendAnswer, "metrics" | "formulas">;
 type Metric = TrendQuery["metrics"][number];
@@ -17,7 +20,15 @@ type Metric = TrendQuery["metrics"][number];
 /** One metric or formula of one slice. */
 export interface TrendRow extends Series {
   readonly id: string;
+  /** Of its metric or formula. */
+  readonly name: string;
+  /** Its slice and that name. */
+  readonly title: string;
+  /** Enough of the title to tell it from the other rows. */
   readonly label: string;
+  readonly format: Formatter;
+  /** It is shown in percent, so it changes by points. */
+  readonly isShare: boolean;
   readonly colour: SeriesColour;
   readonly series: Omit<SeriesChoice, "drawn">;
   readonly answer: TrendAnswer;
@@ -33,76 +44,94 @@ export const LETTER = /\b[a-z]\b/gi;
 export const metricOf = (letter: string): number => letter.toUpperCase().charCodeAt(0) - 65;
 
 export function metricName(metric: Metric): string {
+  const { name, measure, event, filters, first, p, rolling = 1, cumulative } = metric;
   const events = selectorLabel(metric);
-  const property = metric.property && dimensionLabel(metric.property);
+  const isBare = filters.length === 0 && !first;
+  const property = `${metric.property && dimensionName(metric.property)} of ${events}`;
   const names = {
-    count: metric.event === undefined && metric.filters.length === 0 ? "All events" : events,
-    people: `People with ${events}`,
+    count: event === undefined && isBare ? "All events" : event === ACTIVE && isBare ? "Active events" : events,
+    people: event === ACTIVE && isBare ? "Active people" : `People with ${events}`,
     perPerson: `${events} per person`,
-    distinct: `Distinct ${property} of ${events}`,
-    sum: `Total ${property} of ${events}`,
-    mean: `Average ${property} of ${events}`,
+    distinct: `Distinct ${property}`,
+    sum: `Total ${property}`,
+    mean: `Average ${property}`,
+    min: `Least ${property}`,
+    max: `Greatest ${property}`,
+    median: `Median ${property}`,
+    percentile: `P${p} ${property}`,
   };
-  return names[metric.measure];
+  return name ?? `${names[measure]}${cumulative ? ", cumulative" : rolling > 1 ? `, over ${rolling} days` : ""}`;
 }
 
-export function trendRows([answer, previous]: Answers<TrendAnswer>, slices: readonly Slice<Fields>[]): TrendRow[] {
+/** Whether any of its metrics has a rolling window. */
+export function rolls(query: TrendQuery): boolean {
+  return query.metrics.some((metric) => windowOf(metric, query).rolling > 1);
+}
+
+export function trendRows(
+  [answer, previous]: Answers<TrendAnswer>,
+  slices: readonly Slice<Fields>[],
+  formats?: readonly NumberFormat[],
+): TrendRow[] {
   const { metrics, formulas } = answer.query;
-  const columns = [...metrics, ...formulas].map((_, column) => column);
-  return slices.flatMap((slice, i) =>
-    columns.map((column) => {
-      const colour = slice.colour === "other" && columns.length === 1 ? slice.colour : i * columns.length + column;
-      const before = previous && sameSliceIn<Fields>(previous, slice);
+  const columns = [
+    ...metrics.map((_, index) => ({ of: "metric" as const, index })),
+    ...formulas.map((_, index) => ({ of: "formula" as const, index })),
+  ].map((column) => ({ ...column, format: formatterOf(formatOf(formats, column)) }));
+  return slices.flatMap((slice, i) => {
+    const before = previous && sameSliceIn<Fields>(previous, slice);
+    return columns.map((column, place) => {
+      const colour = slice.colour === "other" && columns.length === 1 ? slice.colour : i * columns.length + place;
       return { ...rowOf(answer, slice, column, colour), previous: before && rowOf(previous, before, column, colour) };
-    }),
-  );
+    });
+  });
 }
 
-function rowOf(answer: TrendAnswer, slice: Slice<Fields>, column: number, colour: SeriesColour): TrendRow {
+function rowOf(
+  answer: TrendAnswer,
+  slice: Slice<Fields>,
+  { of, index, format }: Column & { format: Formatter },
+  colour: SeriesColour,
+): TrendRow {
   const { query, buckets } = answer;
   const { metrics, formulas } = query;
-  const formula: string | undefined = formulas[column - metrics.length];
   // A formula has no people of its own, so it opens those of its first metric.
-  const metric = formula === undefined ? column : metricOf(formula.match(LETTER)?.[0] ?? "A");
-  const name = formula ?? `${formulas.length > 0 ? `${letterOf(column)}: ` : ""}${metricName(metrics[column])}`;
-  const isOnlyColumn = metrics.length + formulas.length === 1;
-  const series: TrendRow["series"] =
-    formula === undefined
-      ? { of: "metric", index: column, group: slice.group }
-      : { of: "formula", index: column - metrics.length, group: slice.group };
+  const metric = of === "metric" ? index : metricOf(formulaOf(formulas[index]).match(LETTER)?.[0] ?? "A");
+  const showsLetters = formulas.some((formula) => formulaLabel(formula) === formulaOf(formula));
+  const name =
+    of === "metric"
+      ? `${showsLetters ? `${letterOf(index)}: ` : ""}${metricName(metrics[index])}`
+      : formulaLabel(formulas[index]);
+  const title = joinWithDots(slice.label, name);
+  const series = { of, index, group: slice.group };
+  const { rolling, cumulative } = windowOf(metrics[metric], query);
+  const windowWords = cumulative ? "Up to " : rolling > 1 ? `${rolling} days to ` : "";
   return {
-    ...[...slice.fields.metrics, ...slice.fields.formulas][column],
-    id: idOf(series),
-    label: slice.label !== "" && isOnlyColumn ? slice.label : joinWithDots(slice.label, name),
-    colour,
-    series,
-    answer,
+    ...(of === "metric" ? slice.fields.metrics : slice.fields.formulas)[index],
+    ...{ id: idOf(series), name, title, colour, series, answer, format, isShare: format.id === "percent" },
+    label: slice.label !== "" && metrics.length + formulas.length === 1 ? slice.label : title,
     peopleBehind: (position) => ({
       title: joinWithDots(
-        `People with ${selectorLabel(metrics[metric])}`,
+        `People with ${selectorLabel({ ...metrics[metric], name: undefined })}`,
         slice.label,
         position === undefined
           ? formatDates(query.from, query.to)
-          : `${query.rolling ? `${query.rolling} days to ` : ""}${formatBucket(buckets[position], query.interval)}`,
+          : windowWords + formatBucket(buckets[position], query.interval),
       ),
-      question: {
-        of: query,
-        metric,
-        bucket: position === undefined ? undefined : buckets[position],
-        group: slice.group,
-      },
+      question: { ...peopleOf(query, slice), metric, bucket: position === undefined ? undefined : buckets[position] },
     }),
   };
 }
 
 /** The row, and then its period before, bucket for bucket. */
 export function chartSeriesOf(row: TrendRow): ChartSeries[] {
-  const plot = ({ label, colour, values, answer, peopleBehind }: TrendRow): ChartSeries => {
+  const plot = ({ label, colour, values, answer, format, peopleBehind }: TrendRow): ChartSeries => {
     const partial = new Set(answer.partial);
     return {
       label,
       colour,
       values,
+      format: format.value,
       isPartial: (position) => partial.has(answer.buckets[position]),
       onOpen: (position) => openPeople(peopleBehind(position)),
     };

@@ -1,5 +1,6 @@
 import type { SeriesChoice } from "../../../../src/query/report.ts";
 import { COLOURS } from "../../charts/marks.tsx";
+import type { Column } from "./formats.ts";
 import { idOf, type TrendRow } from "./rows.ts";
 
 // Which series a trend's chart draws. An empty list of choices is `undefined`, to keep it out of the address.
@@ -23,11 +24,15 @@ export function toggled(choices: Choices, row: TrendRow, rows: readonly TrendRow
 }
 
 /** Keeps the choices with their metrics and formulas as those move. `places` are their old indexes, in new order. */
-export function rearranged(choices: Choices, places: Record<SeriesChoice["of"], readonly number[]>): Choices {
-  const moved = choices?.map((choice) => ({ ...choice, index: places[choice.of].indexOf(choice.index) })) ?? [];
-  return orNone(moved.filter(({ index }) => index >= 0));
+export function rearranged<Choice extends Column>(
+  choices: readonly Choice[] | undefined,
+  places: Record<Column["of"], readonly number[]>,
+): Choice[] | undefined {
+  const moved = (choice: Choice): Choice[] =>
+    places[choice.of].flatMap((old, index) => (old === choice.index ? { ...choice, index } : []));
+  return orNone(choices?.flatMap(moved) ?? []);
 }
 
-function orNone(choices: SeriesChoice[]): Choices {
+function orNone<Choice>(choices: Choice[]): Choice[] | undefined {
   return choices.length > 0 ? choices : undefined;
 }

@@ -1,23 +1,23 @@
 import "./tables.css";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { Change } from "../../answers/change.tsx";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
+import { splitLabel } from "../../answers/slices.ts";
 import type { Answers, ViewProps } from "../../answers/view.ts";
 import { Mark } from "../../charts/marks.tsx";
 import { useShowMore } from "../../kit/show-more.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
 import { formatBucket } from "../../lib/dates.ts";
-import { capitalised, formatNumber, NONE } from "../../lib/format.ts";
-import type { TrendRow } from "./rows.ts";
+import { capitalised, NONE } from "../../lib/format.ts";
+import { rolls, type TrendRow } from "./rows.ts";
 
 const MOST_COLUMNS = 50;
 
 export function Value({ row, position }: { row: TrendRow | undefined; position?: number }): ReactNode {
   const value = position === undefined ? row?.total : row?.values[position];
   if (!row || typeof value !== "number") return NONE;
-  return <PeopleLink to={row.peopleBehind(position)}>{formatNumber(value)}</PeopleLink>;
+  return <PeopleLink to={row.peopleBehind(position)}>{row.format.value(value)}</PeopleLink>;
 }
 
 export function SeriesTable({
@@ -35,8 +35,8 @@ export function SeriesTable({
     <>
       <Table label="Series">
         <TableHead
-          text={[answer.query.breakdown.map(dimensionLabel).join(" · ") || "Metric"]}
-          numbers={[answer.query.rolling ? "In the range" : "Total", ...(previous ? ["Before", "Change"] : [])]}
+          text={[splitLabel(answer) || "Metric"]}
+          numbers={[rolls(answer.query) ? "In the range" : "Total", ...(previous ? ["Before", "Change"] : [])]}
         />
         <tbody>
           {shown.map((row) => (
@@ -59,7 +59,7 @@ export function SeriesTable({
                     <Value row={row.previous} />
                   </td>
                   <td className="number">
-                    <Change now={row.total} before={row.previous?.total} />
+                    <Change now={row.total} before={row.previous?.total} inPoints={row.isShare} />
                   </td>
                 </>
               )}

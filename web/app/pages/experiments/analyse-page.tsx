@@ -15,6 +15,7 @@ import { type TestQuery, testSchema } from "../../kinds/experiment/test.ts";
 import { TestView } from "../../kinds/experiment/view.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { useAddressState } from "../../lib/address-state.ts";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { ExperimentTabs } from "./tabs.tsx";
 import { useInitialGuess } from "./use-initial-guess.ts";
 
@@ -62,8 +63,8 @@ function Analysis({ value: question, onChange }: EditorProps<TestQuery>): ReactN
             data.warnings.some(({ code }) => code === "no_exposures") ? (
               <div className="card">
                 <Empty icon={SearchX} title="Nobody is in an arm">
-                  No such event has “{data.query.variant.property}” set on these dates. Choose the event at which people
-                  entered the test, and the property that names their arm.
+                  No such event has “{dimensionName(data.query.variant)}” set on these dates. Choose the event at which
+                  people entered the test, and the property that names their arm.
                 </Empty>
               </div>
             ) : (

@@ -13,7 +13,7 @@ import { powerSchema } from "../../../../src/query/kinds/power/schema.ts";
 import { durationSchema } from "../../../../src/query/timeframe.ts";
 import { useWrite } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
-import { useVocabulary } from "../../api/vocabulary.ts";
+import { useNames } from "../../api/vocabulary.ts";
 import { UnreadableAddress } from "../../builder/unreadable-address.tsx";
 import { ErrorNotice, FieldError } from "../../forms/field-errors.tsx";
 import { optionsOf, RadioButtons, TextField } from "../../forms/fields.tsx";
@@ -65,7 +65,7 @@ export function DefinePage(): ReactNode {
 function NewForm(): ReactNode {
   const [given] = useAddressState(planSchema);
   return (
-    <Loaded query={useVocabulary()} height="28rem">
+    <Loaded query={useNames()} height="28rem">
       {(known) => {
         if (given instanceof Error) return <UnreadableAddress error={given} />;
         const { arms, metric = { event: likelyEvents(known).goals[0] }, ...plan } = given ?? planSchema.parse({});

@@ -83,6 +83,7 @@ function ExperimentDetails({ experiment }: { experiment: Experiment }): ReactNod
               isOver={isOver}
               breakdownEditor={
                 <PropertiesEditor
+                  offersSegments
                   what="breakdown"
                   event={EXPOSURE.event}
                   value={breakdown}

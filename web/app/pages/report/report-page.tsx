@@ -7,7 +7,7 @@ import { datesLine } from "../../answers/notes.tsx";
 import { AnswerFooter } from "../../answers/share.tsx";
 import type { Edit } from "../../answers/view.ts";
 import { useProject } from "../../api/project.ts";
-import { useVocabulary } from "../../api/vocabulary.ts";
+import { useNames, useVocabulary } from "../../api/vocabulary.ts";
 import { useDatesOf } from "../../builder/date-controls.tsx";
 import { BuilderLayout } from "../../builder/layout.tsx";
 import { UnreadableAddress } from "../../builder/unreadable-address.tsx";
@@ -52,12 +52,13 @@ export function ReportPage({ kind }: { kind: KindName }): ReactNode {
 
 /** For an address that has no question: goes on to the kind's first report. */
 function FreshReport({ kind }: { kind: KindName }): ReactNode {
-  const known = useVocabulary();
+  const known = useNames();
+  const stored = useVocabulary().data;
   const { timezone } = useProject();
   const reportHref = useReportHref();
   const { title, firstReport } = kindOf(kind);
-  const vocabulary = known.data?.events.length ? known.data : undefined;
-  const first = vocabulary && firstReport({ vocabulary, ...startingRange(vocabulary, timezone) });
+  const vocabulary = stored?.events.length ? known.data : undefined;
+  const first = stored && vocabulary && firstReport({ vocabulary, ...startingRange(stored, timezone) });
   const href = first && reportHref(reportSchema.parse({ question: first.question, display: first.display }));
   useRedirect(!first?.Fallback && href);
   return (

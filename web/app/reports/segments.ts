@@ -1,0 +1,34 @@
+import type { Display } from "../../../src/query/report.ts";
+import type { Compared, ReportAnswer, ReportQuestion } from "../answers/view.ts";
+
+// Segments overlap, which the groups of a breakdown cannot. So each is asked about in a question of its own.
+
+type Segments = Display["segments"];
+
+const namesIn = (segments: Segments = []): string[] => segments.filter((name) => name !== null);
+
+/** The questions, and then the same within each segment. */
+export function withinSegments(questions: readonly ReportQuestion[], segments: Segments): ReportQuestion[] {
+  const within = (segment: string): ReportQuestion[] =>
+    questions.map((question) => ({ ...question, filters: [...question.filters, { segment }] }));
+  return [...questions, ...namesIn(segments).flatMap(within)];
+}
+
+/** From the answers to `withinSegments`: one for each of its questions, which holds those of the segments. */
+export function gathered<A extends ReportAnswer>(answers: readonly A[], segments: Segments): (A & Compared<A>)[] {
+  const names = namesIn(segments);
+  const count = answers.length / (names.length + 1);
+  return answers.slice(0, count).map((whole, i) => {
+    if (!segments || names.length === 0) return whole;
+    const parts = segments.map((name) => ({
+      name,
+      answer: name === null ? whole : answers[count * (names.indexOf(name) + 1) + i],
+    }));
+    // A segment's filter is not in the builder, so its warnings offer no move.
+    const others = parts.flatMap(({ answer }) => answer.warnings.map(({ code, message }) => ({ code, message })));
+    const warnings = [...whole.warnings, ...others].filter(
+      ({ message }, place, all) => all.findIndex((one) => one.message === message) === place,
+    );
+    return { ...whole, warnings, segments: parts };
+  });
+}
