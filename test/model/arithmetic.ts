@@ -18,3 +18,12 @@ export function lowest(items, score) {
   const least = Math.min(...items.map(score));
   return items.filter((item) => score(item) === least);
 }
+
+/** Linear between the two ranks around it. */
+export function percentile(numbers, p) {
+  if (numbers.length === 0) return null;
+  const sorted = numbers.toSorted((a, b) => a - b);
+  const rank = ((sorted.length - 1) * p) / 100;
+  const [lower, upper] = [sorted[Math.floor(rank)], sorted[Math.ceil(rank)]];
+  return lower + (upper - lower) * (rank % 1);
+}

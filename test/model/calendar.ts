@@ -18,10 +18,13 @@ const offsetFormat = remembered((timeZone) => new Intl.DateTimeFormat("en", { ti
 
 const offsetAt = remembered((time, zone) => offsetFormat(zone).format(time).split("GMT")[1] || "+00:00");
 
-function wallClock(time, zone) {
-  const offsetMs = -Date.parse(`1970-01-01T00:00:00${offsetAt(time, zone)}`);
-  return new Date(time + offsetMs).toISOString().slice(0, 19);
-}
+export const offsetMsAt = (time, zone) => -Date.parse(`1970-01-01T00:00:00${offsetAt(time, zone)}`);
+
+const wallClock = (time, zone) => new Date(time + offsetMsAt(time, zone)).toISOString().slice(0, 19);
+
+export const hourAt = (time, zone) => Number(wallClock(time, zone).slice(11, 13));
+
+export const weekdayAt = (time, zone) => new Date(dateAt(time, zone)).getUTCDay() || 7;
 
 export const dateAt = (time, zone) => wallClock(time, zone).slice(0, 10);
 
@@ -43,15 +46,17 @@ export const overlap = (a, b) => ({ start: Math.max(a.start, b.start), end: Math
 
 const OPENS_PERIOD = {
   day: () => true,
-  week: (date) => new Date(date).getUTCDay() === 1,
+  week: (date, weekStart) => new Date(date).getUTCDay() === { sunday: 0, monday: 1, saturday: 6 }[weekStart],
   month: (date) => date.endsWith("-01"),
+  quarter: (date) => /-(01|04|07|10)-01$/.test(date),
+  year: (date) => date.endsWith("-01-01"),
 };
 
-const periodAround = remembered((date, unit, zone) => {
+const periodAround = remembered((date, unit, zone, weekStart) => {
   let first = date;
-  while (!OPENS_PERIOD[unit](first)) first = addDays(first, -1);
+  while (!OPENS_PERIOD[unit](first, weekStart)) first = addDays(first, -1);
   let next = addDays(date, 1);
-  while (!OPENS_PERIOD[unit](next)) next = addDays(next, 1);
+  while (!OPENS_PERIOD[unit](next, weekStart)) next = addDays(next, 1);
   return { label: first, start: startOfDay(first, zone), end: startOfDay(next, zone) };
 });
 
@@ -62,13 +67,14 @@ const hourFrom = remembered((start, zone) => {
 });
 
 /** The bucket at `time`, which is the start of a day or of a bucket. */
-export function bucketAt(time, unit, zone) {
-  return unit === "hour" ? hourFrom(time, zone) : periodAround(dateAt(time, zone), unit, zone);
+export function bucketAt(time, unit, { zone, weekStart }) {
+  return unit === "hour" ? hourFrom(time, zone) : periodAround(dateAt(time, zone), unit, zone, weekStart);
 }
 
-export function bucketsOf({ range, zone }, unit) {
+export function bucketsOf({ range, ...calendar }, unit) {
   const buckets = [];
-  for (let time = range.start; time < range.end; time = buckets.at(-1).end) buckets.push(bucketAt(time, unit, zone));
+  for (let time = range.start; time < range.end; time = buckets.at(-1).end)
+    buckets.push(bucketAt(time, unit, calendar));
   return buckets;
 }
 
@@ -78,18 +84,26 @@ export function labelsOf(buckets, { range, now }) {
   return { buckets: buckets.map(({ label }) => label), partial: buckets.filter(isPartial).map(({ label }) => label) };
 }
 
-/** A question's zone, range and `now`, with the defaults filled in. */
-export function frameOf(question, events, projectZone, clock) {
-  const zone = question.timezone ?? projectZone;
+/** From the start of one date to the end of another. A side with no date is open. */
+export const daysOf = ({ from, to }, zone) => ({
+  start: from ? startOfDay(from, zone) : -Infinity,
+  end: to ? startOfDay(addDays(to, 1), zone) : Infinity,
+});
+
+export function lastDays(last, now, zone) {
+  const to = dateAt(now - 1, zone);
+  return { from: addDays(to, 1 - durationMs(last) / DAY_MS), to };
+}
+
+/** A question's calendar, range and `now`, with the defaults filled in. */
+export function frameOf(question, events, project, clock) {
+  const { timezone: zone = project.timezone, weekStart = project.weekStart } = question;
   const times = events.length > 0 ? events.map((event) => event.time) : [clock];
   const firstDay = dateAt(Math.min(...times), zone);
   const lastDay = dateAt(Math.max(...times), zone);
-  const from = question.from ?? [firstDay, question.to ?? firstDay].sort()[0];
-  const to = question.to ?? [from, lastDay].sort()[1];
-  const endOfDay = (date) => startOfDay(addDays(date, 1), zone);
-  return {
-    zone,
-    range: { start: startOfDay(from, zone), end: endOfDay(to) },
-    now: question.now ? Date.parse(question.now) : Math.min(clock, endOfDay(lastDay)),
-  };
+  const now = question.now ? Date.parse(question.now) : Math.min(clock, startOfDay(addDays(lastDay, 1), zone));
+  const given = question.last ? lastDays(question.last, now, zone) : question;
+  const from = given.from ?? [firstDay, given.to ?? firstDay].sort()[0];
+  const to = given.to ?? [from, lastDay].sort()[1];
+  return { zone, weekStart, range: daysOf({ from, to }, zone), now };
 }

@@ -61,7 +61,14 @@ export function factsOf(calls) {
         for (const [name, value] of flatten(values)) facts.writes.push({ owner, time, name, value, kind });
     } else if (call.type !== "alias") {
       const name = call.type === "track" ? call.event : call.type;
-      const event = { id: call.messageId, name, time, owner, properties: flatten(call.properties) };
+      const event = {
+        id: call.messageId,
+        name,
+        time,
+        owner,
+        source: call.source,
+        properties: flatten(call.properties),
+      };
       if (isRepeat(event, facts.events)) {
         facts.repeats += 1;
         continue;

@@ -1,57 +1,81 @@
-import { numberOf, plainText, valueOn } from "./values.ts";
+// Filters and selectors. An event knows the `view` that it is seen in.
+import { sum, unique } from "./arithmetic.ts";
+import { dateAt, daysOf, durationMs, during, lastDays } from "./calendar.ts";
+import { matches } from "./comparisons.ts";
+import { longForm, mergedName, standsFor } from "./definitions.ts";
+import { numbersOn, valueOn } from "./dimensions.ts";
+import { namesOfId } from "./identity.ts";
 
-/** Letter by letter, with the two forms of sigma as one. */
-const lowered = (value) =>
-  [...plainText(value)].map((letter) => (letter === "ς" ? "σ" : letter.toLowerCase())).join("");
-
-function matches(value, op, wanted) {
-  const items = value === undefined ? [] : [value].flat();
-  const numbers = items.map(numberOf).filter((number) => number !== undefined);
-  switch (op) {
-    case "set":
-      return value !== undefined;
-    case "notSet":
-      return !matches(value, "set");
-    case "eq":
-      return items.some((item) => plainText(item) === plainText(wanted));
-    case "neq":
-      return !matches(value, "eq", wanted);
-    case "in":
-      return wanted.some((one) => matches(value, "eq", one));
-    case "notIn":
-      return !matches(value, "in", wanted);
-    case "contains":
-      return items.some((item) => lowered(item).includes(lowered(wanted)));
-    case "gt":
-      return numbers.some((number) => number > numberOf(wanted));
-    case "gte":
-      return numbers.some((number) => number >= numberOf(wanted));
-    case "lt":
-      return numbers.some((number) => number < numberOf(wanted));
-    case "lte":
-      return numbers.some((number) => number <= numberOf(wanted));
-    default:
-      throw new Error(`The model has no filter op "${op}"`);
-  }
+function compares(event, filter) {
+  const { definitions, frame } = event.view;
+  const { property, scope, op, value } = filter;
+  const merged = (name) => mergedName(definitions.events, name);
+  const isName = scope === "builtin" && property === "event" && ["eq", "neq", "in", "notIn"].includes(op);
+  const wanted = isName ? (Array.isArray(value) ? value.map(merged) : merged(value)) : value;
+  return matches(valueOn(event, filter), op, wanted, frame.zone);
 }
 
-export const longForm = (selector) => (typeof selector === "string" ? { event: selector } : selector);
-
-function admitsName(selector, name) {
-  const { event } = longForm(selector);
-  return event === undefined || [event].flat().includes(name);
+/** `undefined` for a person who lacks the event that it starts from. */
+function periodOf(filter, person, { range, now, zone }) {
+  if (filter.ever) return daysOf({}, zone);
+  if (filter.last) return daysOf(lastDays(filter.last, now, zone), zone);
+  if (!filter.after) return filter.from || filter.to ? daysOf(filter, zone) : range;
+  const start = Math.min(...select(person.events, filter.after).map(({ time }) => time));
+  return start === Infinity ? undefined : { start, end: start + durationMs(filter.within) + 1 };
 }
 
-export function canShareName(a, b) {
-  const { event } = longForm(a);
-  return event === undefined || [event].flat().some((name) => admitsName(b, name));
+function did(person, filter, frame) {
+  const { measure = "count", atMost = Infinity, atLeast = filter.atMost === undefined ? 1 : -Infinity } = filter;
+  const period = periodOf(filter, person, frame);
+  if (!period) return false;
+  const events = select(during(person.events, period), filter.did);
+  const measured = {
+    count: () => events.length,
+    days: () => unique(events.map(({ time }) => dateAt(time, frame.zone))).length,
+    sum: () => Number(sum(numbersOn(events, filter.property)).toPrecision(12)),
+  }[measure]();
+  return atLeast <= measured && measured <= atMost;
 }
 
-export function select(events, selector, question) {
-  const filters = [...(longForm(selector).filters ?? []), ...(question.filters ?? [])];
-  return events.filter(
-    (event) =>
-      admitsName(selector, event.name) &&
-      filters.every((filter) => matches(valueOn(event, filter), filter.op, filter.value)),
-  );
+function personPasses({ person, view }, filter) {
+  if (filter.did) return did(person, filter, view.frame);
+  if (filter.among) return view.listedBy(filter.among).includes(person.personId);
+  if (filter.segment)
+    return view.definitions.segments[filter.segment].filters?.every((one) => passes({ person, view }, one)) ?? true;
+  const names = [person.personId, ...person.ids.map((id) => namesOfId(id)[0])];
+  return filter.ids.some((id) => names.includes(String(id)));
+}
+
+export function passes(event, filter) {
+  const { person, view } = event;
+  if (filter.any) return filter.any.some((part) => passes(event, part));
+  if (filter.all) return filter.all.every((part) => passes(event, part));
+  if (filter.not) return !passes(event, filter.not);
+  if (filter.op) return compares(event, filter);
+  return person !== undefined && view.once(filter, person, () => personPasses(event, filter));
+}
+
+export function isAboutPeople(filter) {
+  const parts = filter.any ?? filter.all ?? filter.not ?? filter.if;
+  if (parts) return [parts].flat().every(isAboutPeople);
+  return !filter.op || (filter.scope === "person" && !filter.at);
+}
+
+function hasName(event, name) {
+  const { definitions } = event.view;
+  const named = definitions.events[name]?.selector;
+  return named ? isSelected(event, named) : name === undefined || standsFor(definitions, name, event.name);
+}
+
+function isSelected(event, selector) {
+  const { event: names, filters = [], first } = longForm(selector);
+  const fits = (one) =>
+    [names].flat().some((name) => hasName(one, name)) && filters.every((filter) => passes(one, filter));
+  if (!fits(event)) return false;
+  const { person, time } = event;
+  return !first || (person !== undefined && !person.events.some((other) => other.time < time && fits(other)));
+}
+
+export function select(events, selector, { filters = [] } = {}) {
+  return events.filter((event) => isSelected(event, selector) && filters.every((filter) => passes(event, filter)));
 }

@@ -1,10 +1,17 @@
 // Breakdowns. A key is a list of text or null; the key `null` itself names the `other` group.
 import { unique } from "./arithmetic.ts";
-import { compareText, keyText, valueOn } from "./values.ts";
+import { keyTextsOn } from "./dimensions.ts";
+import { compareText } from "./values.ts";
 
-export function keyOf(event, properties = []) {
-  return properties.map((property) => keyText(valueOn(event, property)));
+/** Several only where a dimension takes `each` element. */
+export function keysOf(event, dimensions = []) {
+  return dimensions.reduce(
+    (keys, dimension) => keys.flatMap((key) => keyTextsOn(event, dimension).map((text) => [...key, text])),
+    [[]],
+  );
 }
+
+export const keyOf = (event, dimensions) => keysOf(event, dimensions)[0];
 
 export function compareKeys(a, b) {
   const index = a.findIndex((part, at) => part !== b[at]);

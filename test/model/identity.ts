@@ -25,7 +25,7 @@ function connectedSets(ids, pairs) {
 /** In the order in which the writes of one time count. */
 const WRITE_KINDS = ["clearAll", "set", "setOnce", ...Object.keys(OPERATIONS)];
 
-function profile(writes) {
+export function profile(writes) {
   const text = (write) => plainText(write.value) ?? "";
   // Of sets the greatest text wins, and so it does of set-once writes, where the first counts.
   const byText = (a, b) => compareText(text(a), text(b)) * (a.kind === "setOnce" ? -1 : 1);
@@ -46,6 +46,9 @@ export function personIdOf(ids) {
   return ids.map(hash).sort()[0];
 }
 
+/** What names one of these ids in a filter's list: its text, or the `personId` that it would give. */
+export const namesOfId = (id) => [id.slice(id.indexOf(":") + 1), hash(id)];
+
 /** What stands for a person in a sketch. Someone without a user id has just one id. */
 export function sketchedIdOf({ ids, userIds }) {
   return userIds.toSorted((a, b) => compareText(hash(user(a)), hash(user(b))))[0] ?? ids[0];
@@ -53,20 +56,26 @@ export function sketchedIdOf({ ids, userIds }) {
 
 /** The people with their events, and every event with its `person`, which is undefined for nobody's. */
 export function worldOf(facts, merges) {
-  const people = connectedSets(idsIn(facts), [...followedLinks(facts.links), ...merges]).map((ids) => ({
+  const stored = new Set(idsIn(facts));
+  const people = connectedSets(stored, [...followedLinks(facts.links), ...merges]).map((ids) => ({
     ids,
     personId: personIdOf(ids),
     userIds: ids
       .filter((id) => id.startsWith(user("")))
       .map((id) => id.slice(user("").length))
       .sort(compareText),
-    properties: profile(facts.writes.filter((write) => ids.includes(write.owner))),
+    writes: facts.writes.filter((write) => ids.includes(write.owner)),
+    // A merge outlives the facts of its ids.
+    hasFacts: ids.some((id) => stored.has(id)),
   }));
   const events = facts.events.map((event) => ({
     ...event,
     person: people.find((person) => person.ids.includes(event.owner)),
   }));
-  for (const person of people) person.events = events.filter((event) => event.person === person);
+  for (const person of people) {
+    person.events = events.filter((event) => event.person === person);
+    person.properties = profile(person.writes);
+  }
   return { people, events };
 }
 

@@ -15,12 +15,13 @@ function rowOf(call, batch) {
   return JSON.stringify([batch.source, name, time, owner, links.map(({ from }) => from), values.sort()]);
 }
 
-/** The calls of all batches, in order, but for the rows that an earlier file has too. */
+/** The calls of all batches, in order and with their sources, but for the rows that an earlier file has too. */
 export function withoutStoredRows(batches, callsOf) {
   const stored = new Set();
   return batches.flatMap((batch) => {
     const counts = new Map();
-    return callsOf(batch).filter((call) => {
+    const calls = callsOf(batch).map((call) => ({ ...call, source: batch.source }));
+    return calls.filter((call) => {
       const row = rowOf(call, batch);
       if (row === undefined) return true;
       counts.set(row, (counts.get(row) ?? 0) + 1);

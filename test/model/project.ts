@@ -2,12 +2,13 @@
 // It keeps only the calls it was sent, and works everything out again for each question.
 
 import { addDays, contains, frameOf, startOfDay } from "./calendar.ts";
+import { NO_DEFINITIONS, withoutListedIds } from "./definitions.ts";
 import { callsLeft, isEvent, kindsIn } from "./deletions.ts";
 import { Erasures, withoutPerson, withTrashedDevices } from "./erasure.ts";
 import { anonymous, factsOf, user } from "./facts.ts";
-import { worldOf } from "./identity.ts";
+import { namesOfId, worldOf } from "./identity.ts";
 import { joinsEqualRows, withoutStoredRows } from "./imports.ts";
-import { answer } from "./kinds/answer.ts";
+import { answer, viewOf } from "./kinds/answer.ts";
 import { creditsOf } from "./kinds/attribution.ts";
 import { subjectsOf } from "./kinds/subjects.ts";
 
@@ -26,6 +27,8 @@ function holdsAny(batch) {
 
 export class ModelProject {
   timezone;
+  weekStart = "monday";
+  definitions = NO_DEFINITIONS;
   #batches = [];
   #erasures = new Erasures();
   #merges = [];
@@ -88,6 +91,7 @@ export class ModelProject {
     const person = withTrashedDevices(named, this.#facts().links, this.#facts(({ calls }) => calls).links);
     const { ids } = person;
     this.#erasures.add(person);
+    this.definitions = withoutListedIds(this.definitions, ids.flatMap(namesOfId));
     for (const batch of this.#batches) batch.calls = withoutPerson(batch.calls, person);
     this.#merges = this.#merges.filter((merge) => !merge.some((id) => ids.includes(id)));
     this.#removedLinks = this.#removedLinks.filter(({ from, to }) => !ids.includes(from) && !ids.includes(to));
@@ -115,23 +119,33 @@ export class ModelProject {
     this.timezone = timezone;
   }
 
-  frame(question) {
-    return frameOf(question, this.#facts().events, this.timezone, Date.now());
+  setWeekStart(weekStart) {
+    this.weekStart = weekStart;
   }
 
-  query(question) {
-    return answer(question, this.#world(), this.timezone, Date.now());
+  define(definitions) {
+    this.definitions = { ...NO_DEFINITIONS, ...definitions };
+  }
+
+  frame(question) {
+    return frameOf(question, this.#facts().events, this, Date.now());
+  }
+
+  /** `otherwise` has settings to use in place of the project's. */
+  query(question, otherwise) {
+    return answer(question, this.#asked(otherwise));
   }
 
   /** The people in an experiment, with the events that their values come from. */
   subjects(question) {
-    return subjectsOf(question, this.#world(), this.frame(question));
+    const view = viewOf(question, this.#asked());
+    return subjectsOf(question, view, view.frame);
   }
 
   /** A campaign's range and conversions, with the touches that earned them. */
   credits(question) {
-    const frame = this.frame(question);
-    return { credits: creditsOf(question, this.#world(), frame), range: frame.range };
+    const view = viewOf(question, this.#asked());
+    return { credits: creditsOf(question, view, view.frame), range: view.frame.range };
   }
 
   /** What `merge` can be given. */
@@ -171,6 +185,10 @@ export class ModelProject {
     });
     const after = this.#facts();
     return { events: after.events.length - before.events.length, repeats: after.repeats - before.repeats };
+  }
+
+  #asked(otherwise) {
+    return { world: this.#world(), project: { ...this, ...otherwise }, clock: Date.now() };
   }
 
   #world() {

@@ -37,12 +37,3 @@ export function numberOf(value) {
 export function compareText(a, b) {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
-
-export function valueOn(event, property) {
-  const { property: name, scope } = typeof property === "string" ? { property } : property;
-  return (scope === "person" ? event.person?.properties : event.properties)?.get(name);
-}
-
-export function numbersOn(events, property) {
-  return events.map((event) => numberOf(valueOn(event, property))).filter((number) => number !== undefined);
-}

@@ -14,9 +14,8 @@ class EveryThirdQuestion extends Replay {
     return super.ask(inquiries.map((inquiry, i) => ({ ...inquiry, isOptional: i % 3 > 0 })));
   }
 
-  async inquire(inquiry) {
-    const isNew = ([question, answer]) => this.newSituations(question, answer).length > 0;
-    if (!inquiry.isOptional || this.modelAnswers(inquiry).some(isNew)) await super.inquire(inquiry);
+  isWorthAsking({ isOptional }, answers) {
+    return !isOptional || answers.some(([question, answer]) => this.newSituations(question, answer).length > 0);
   }
 }
 

@@ -110,6 +110,15 @@ class LibraryProject {
     return this.#data.setTimezone("default", timezone);
   }
 
+  setWeekStart(weekStart) {
+    return this.#data.setWeekStart("default", weekStart);
+  }
+
+  /** It needs no new publication. */
+  define(definitions) {
+    return this.#project.definitions.apply(definitions);
+  }
+
   addRollup(rollup) {
     return this.#project.rollups.add(rollup);
   }
@@ -118,7 +127,7 @@ class LibraryProject {
   async explain(question, control) {
     if (this.#data.lake && !this.#isPublished) await this.#project.lake.publish();
     this.#isPublished = true;
-    const { query, warnings, stats, kind, asOf, ...answer } = await this.#project.query(question, control);
+    const { query, warnings, stats, kind, asOf, leftOut, ...answer } = await this.#project.query(question, control);
     return { answer, use: stats.rollup };
   }
 

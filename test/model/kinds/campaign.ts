@@ -1,8 +1,8 @@
 import { ratio, sum, unique } from "../arithmetic.ts";
 import { bucketsOf, during, labelsOf } from "../calendar.ts";
+import { numbersOn } from "../dimensions.ts";
 import { groupsOf } from "../groups.ts";
 import { peopleOf } from "../identity.ts";
-import { numbersOn } from "../values.ts";
 import { creditsOf, eventsIn } from "./attribution.ts";
 
 /** The people of each key, added up. */

@@ -1,12 +1,14 @@
 import { lowest, median, upTo } from "../arithmetic.ts";
 import { bucketsOf, durationMs, during, overlap } from "../calendar.ts";
-import { canShareName, select } from "../filters.ts";
+import { canShareName, mergedName } from "../definitions.ts";
+import { longDimension } from "../dimensions.ts";
+import { select } from "../filters.ts";
 import { everything, firstKey, groupsOf, keyOf, sameKey } from "../groups.ts";
 
 export const windowMs = (question) => durationMs(question.window ?? "14d");
 
 export function keepsOrder(steps, step, from, to) {
-  const mustBeLater = steps.slice(0, step).some((earlier) => canShareName(earlier, steps[step]));
+  const mustBeLater = steps.slice(0, step).some((earlier) => canShareName(to.view.definitions, earlier, steps[step]));
   return mustBeLater ? to.time > from.time : to.time >= from.time;
 }
 
@@ -65,8 +67,11 @@ function bestOf(attempts) {
   };
 }
 
-function goesByEachEntry({ breakdownBy, breakdown = [], holdConstant = [] }) {
-  const nameOf = (ref) => (typeof ref === "string" ? `event ${ref}` : `${ref.scope ?? "event"} ${ref.property}`);
+function goesByEachEntry({ breakdownBy, breakdown = [], holdConstant = [] }, { properties }) {
+  function nameOf(dimension) {
+    const { property, scope = "event", at, bins, if: filter } = longDimension(dimension);
+    return JSON.stringify([scope === "builtin" ? property : mergedName(properties, property), scope, at, bins, filter]);
+  }
   const isHeld = breakdown.some((ref) => holdConstant.map(nameOf).includes(nameOf(ref)));
   return (breakdownBy ?? (isHeld ? "eachEntry" : "firstEntry")) === "eachEntry";
 }
@@ -76,7 +81,8 @@ function funnelIn(question, world, range, now) {
   const byPerson = world.people.map((person) => attemptsOf(person, question, range, now));
   const bestAmong = (has) => byPerson.flatMap((own) => (own.some(has) ? bestOf(own.filter(has)) : []));
   const countsEntries = question.count === "entries";
-  if (!countsEntries && goesByEachEntry(question)) return { keyed: byPerson.flat(), counted: bestAmong };
+  if (!countsEntries && goesByEachEntry(question, world.definitions))
+    return { keyed: byPerson.flat(), counted: bestAmong };
   const keyed = countsEntries ? byPerson.flat() : bestAmong(everything);
   return { keyed, counted: (has) => keyed.filter(has) };
 }

@@ -28,7 +28,7 @@ export function retention(question, world, frame) {
       const spanMs = durationMs(ROLLING_SPANS[period]);
       return { start: anchorTime + column * spanMs, end: anchorTime + (column + 1) * spanMs };
     }
-    return upTo(column).reduce((bucket) => bucketAt(bucket.end, period, frame.zone), cohort);
+    return upTo(column).reduce((bucket) => bucketAt(bucket.end, period, frame), cohort);
   }
 
   function returnsOf(anchor, span) {

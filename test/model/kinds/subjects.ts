@@ -1,9 +1,10 @@
 // The people in an experiment, and each one's values.
 import { lowest, sum, unique } from "../arithmetic.ts";
 import { durationMs, during } from "../calendar.ts";
-import { longForm, select } from "../filters.ts";
+import { longForm } from "../definitions.ts";
+import { numbersOn } from "../dimensions.ts";
+import { select } from "../filters.ts";
 import { firstKey, keyOf } from "../groups.ts";
-import { numbersOn } from "../values.ts";
 import { keepsOrder, windowMs } from "./funnel.ts";
 
 function completes(steps, events, question) {

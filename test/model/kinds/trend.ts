@@ -1,10 +1,12 @@
-import { mean, sum, unique } from "../arithmetic.ts";
+import { mean, percentile, sum, unique } from "../arithmetic.ts";
 import { addDays, bucketsOf, during, labelsOf, overlap, startOfDay } from "../calendar.ts";
-import { longForm, select } from "../filters.ts";
-import { groupsOf, keyOf } from "../groups.ts";
+import { longForm } from "../definitions.ts";
+import { numbersOn, valueOn } from "../dimensions.ts";
+import { select } from "../filters.ts";
+import { everything, groupsOf, keysOf } from "../groups.ts";
 import { estimateDistinct } from "../hyperloglog.ts";
 import { peopleOf, sketchedIdOf } from "../identity.ts";
-import { keyText, numbersOn, valueOn } from "../values.ts";
+import { keyText } from "../values.ts";
 import { evaluate } from "./formulas.ts";
 
 const textsOn = (events, property) =>
@@ -20,56 +22,73 @@ const MEASURES = {
   distinct: (events, property) => textsOn(events, property).length,
   sum: (events, property) => sum(numbersOn(events, property)),
   mean: (events, property) => mean(numbersOn(events, property)),
+  min: (events, property) => percentile(numbersOn(events, property), 0),
+  max: (events, property) => percentile(numbersOn(events, property), 100),
+  median: (events, property) => percentile(numbersOn(events, property), 50),
+  percentile: (events, property, p) => percentile(numbersOn(events, property), p),
 };
 
-export function measured(events, { measure = "count", property }) {
-  return MEASURES[measure](events, property);
+export function measured(events, { measure = "count", property, p }) {
+  return MEASURES[measure](events, property, p);
 }
 
 /** With `question.registers`, people and distinct values come from sketches of that size. */
 export function trend(question, world, frame) {
   const { range, zone } = frame;
   const buckets = bucketsOf(frame, question.interval ?? "day");
-  const spans = buckets.map((bucket) =>
-    question.rolling
-      ? { start: startOfDay(addDays(bucket.label, 1 - question.rolling), zone), end: bucket.end }
-      : overlap(bucket, range),
-  );
-  const metrics = question.metrics.map((metric) => ({
-    ...longForm(metric),
-    events: select(world.events, metric, question).map((event) => ({
-      ...event,
-      key: keyOf(event, question.breakdown),
-    })),
+  const spansOf = ({ rolling = question.rolling, cumulative = question.cumulative }) =>
+    buckets.map((bucket) => {
+      if (rolling > 1) return { start: startOfDay(addDays(bucket.label, 1 - rolling), zone), end: bucket.end };
+      return overlap({ ...bucket, ...(cumulative && { start: range.start }) }, range);
+    });
+  const metrics = question.metrics.map(longForm).map((metric) => ({
+    ...metric,
+    spans: spansOf(metric),
+    events: select(world.events, metric, question).flatMap((event) =>
+      keysOf(event, question.breakdown).map((key, place) => ({ ...event, key, isCopy: place > 0 })),
+    ),
   }));
-  const eventsOf = (metric, span, has) => during(metric.events, span).filter(has);
+  // An event with several keys counts under each, but only once for everyone.
+  const eventsOf = (metric, span, has) =>
+    during(metric.events, span).filter(has === everything ? ({ isCopy }) => !isCopy : has);
   const isEstimated = (metric) => question.registers !== undefined && metric.measure in SKETCHED;
   const valueFor = (metric, span, has) =>
     isEstimated(metric)
       ? estimateDistinct(SKETCHED[metric.measure](eventsOf(metric, span, has), metric.property), question.registers)
       : measured(eventsOf(metric, span, has), metric);
-  const series = (valueIn) => ({ values: spans.map(valueIn), total: valueIn(range) });
+  const seriesOf = (metric, has) => ({
+    values: metric.spans.map((span) => valueFor(metric, span, has)),
+    total: valueFor(metric, range, has),
+  });
 
   return {
     axes: { ...labelsOf(buckets, frame), ...(metrics.some(isEstimated) && { approximate: true }) },
     groups: groupsOf({
-      ranked: metrics.flatMap((metric) => during(metric.events, { start: spans[0].start, end: range.end })),
+      ranked: metrics.flatMap(({ events, spans }) => during(events, { start: spans[0].start, end: range.end })),
       sizeOf: (has) => valueFor(metrics[0], range, has),
       limit: question.limit,
     }),
-    figures: (has) => ({
-      metrics: metrics.map((metric) => series((span) => valueFor(metric, span, has))),
-      formulas: (question.formulas ?? []).map((formula) =>
-        series((span) =>
-          evaluate(
-            formula,
-            metrics.map((metric) => valueFor(metric, span, has)),
+    figures(has) {
+      const series = metrics.map((metric) => seriesOf(metric, has));
+      const formulas = (question.formulas ?? []).map((one) => one.formula ?? one);
+      return {
+        metrics: series,
+        formulas: formulas.map((formula) => ({
+          values: buckets.map((_, i) =>
+            evaluate(
+              formula,
+              series.map(({ values }) => values[i]),
+            ),
           ),
-        ),
-      ),
-    }),
+          total: evaluate(
+            formula,
+            series.map(({ total }) => total),
+          ),
+        })),
+      };
+    },
     behind({ metric = 0, bucket }, has) {
-      const span = bucket === undefined ? range : spans[buckets.findIndex(({ label }) => label === bucket)];
+      const span = metrics[metric].spans[buckets.findIndex(({ label }) => label === bucket)] ?? range;
       return eventsOf(metrics[metric], span, has);
     },
   };

@@ -2,7 +2,17 @@ import fc from "fast-check";
 import { DAY, HOUR, MINUTE } from "../../support/calls.ts";
 import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
 import { iso, time } from "./seasons.ts";
-import { ANONYMOUS_IDS, EVENT_VALUES, JOURNEY, ODD_IDS, SIDE_EVENTS, TRAIT_VALUES, USER_IDS } from "./vocabulary.ts";
+import {
+  ANONYMOUS_IDS,
+  EVENT_VALUES,
+  JOURNEY,
+  NEARLY_TIMES,
+  ODD_IDS,
+  SIDE_EVENTS,
+  TIMES,
+  TRAIT_VALUES,
+  USER_IDS,
+} from "./vocabulary.ts";
 
 const userId = fc.constantFrom(...USER_IDS);
 const anonymousId = fc.constantFrom(...ANONYMOUS_IDS);
@@ -28,6 +38,7 @@ const properties = fields({
   tags: valueFrom(40, EVENT_VALUES.tags),
   cart: sometimes(30, fields({ size: valueFrom(90, EVENT_VALUES["cart.size"]) })),
   OS: valueFrom(15, EVENT_VALUES.OS),
+  due: valueFrom(40, [...TIMES, ...NEARLY_TIMES]),
 });
 
 const traits = fields(

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { arrivingCalls } from "./calls.ts";
 import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
+import { definitions } from "./definitions.ts";
 import { inquiry as anyInquiry } from "./questions.ts";
-import { dateIn, SEASONS, zone } from "./seasons.ts";
+import { dateIn, SEASONS, weekStart, withDates, zone } from "./seasons.ts";
 import { JOURNEY, SIDE_EVENTS } from "./vocabulary.ts";
 
 /** None of these may change an answer. */
@@ -78,16 +79,21 @@ function dealt(steps, arriving) {
  * A project's life: a delivery of calls, then [least, most] `actions` drawn by `weights`.
  * The census and [least, most] `questions` follow the last step and most others, because asking is what builds the
  * index that later writes must keep right. `actionsIn(season)` gives more kinds of action.
+ * The first step, and some others, also set the definitions and the start of the week.
  */
 export function history({ weights, actions, visits, questions, inquiry = anyInquiry, actionsIn }) {
   return fc.noShrink(fc.constantFrom(...SEASONS)).chain((season) => {
     const known = { ...ACTIONS, replace: replace(season), delete: deletion(season), ...actionsIn?.(season) };
     const anyAction = weighted(...Object.entries(weights).map(([type, weight]) => [weight, known[type]]));
     const inquiries = listOf(inquiry(season), ...questions);
-    const step = (action, asked) => fc.tuple(action, asked).map(([action, inquiries]) => ({ ...action, inquiries }));
+    const meanings = fields({ definitions, weekStart });
+    const step = (action, asked, meant = sometimes(20, meanings)) =>
+      fc
+        .tuple(action, fields({ meanings: meant, inquiries: asked }))
+        .map(([action, rest]) => ({ ...action, ...withDates(season, rest) }));
     const usually = sometimes(85, inquiries);
     const steps = fc.tuple(
-      step(fc.oneof(ACTIONS.ingest, ACTIONS.import), usually),
+      step(fc.oneof(ACTIONS.ingest, ACTIONS.import), usually, meanings),
       listOf(step(anyAction, usually), ...actions.map((count) => count - 1)),
       step(anyAction, inquiries),
     );

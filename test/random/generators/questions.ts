@@ -1,9 +1,20 @@
 import fc from "fast-check";
 import { campaign } from "./campaign-questions.ts";
 import { fields, listOf, position, sometimes, weighted } from "./choices.ts";
+import { definitions } from "./definitions.ts";
 import { experimentOrBandit } from "./experiment-questions.ts";
-import { dateIn, dayOffset, iso, time, zone } from "./seasons.ts";
-import { eventName, filters, numericProperty, property, selector, selectorWith, traitName } from "./selectors.ts";
+import { dateIn, dayOffset, iso, time, weekStart, zone } from "./seasons.ts";
+import {
+  elements,
+  eventName,
+  filters,
+  numericProperty,
+  peopleFilters,
+  property,
+  selector,
+  selectorWith,
+  traitName,
+} from "./selectors.ts";
 import { JOURNEY } from "./vocabulary.ts";
 
 const oneOf = fc.constantFrom;
@@ -15,20 +26,53 @@ const metric = fc.oneof(
   selectorWith({ measure: oneOf("people") }),
   selectorWith({ measure: oneOf("distinct"), property }),
   selectorWith({ measure: oneOf("sum", "mean"), property: numericProperty }),
+  fc.oneof(
+    selectorWith({ measure: oneOf("min", "max", "median"), property: numericProperty }),
+    selectorWith({ measure: oneOf("min", "max"), property: numericProperty }),
+    // These ranks and what lies between them are exact in binary.
+    selectorWith({ measure: oneOf("percentile"), p: oneOf(0, 12.5, 25, 75, 100), property: numericProperty }),
+  ),
 );
+
+const rolling = oneOf(1, 2, 3, 7, 28);
+const ownWindow = weighted(
+  [10, oneOf({})],
+  [1, fields({ rolling })],
+  [1, fields({ cumulative: oneOf(true, true, false) })],
+);
+
+/** Overrides, on the metric, whatever would get the trend refused. */
+function withAllowedWindow({ rolling, ...rest }, question, isDaily) {
+  const metric = { ...rest, ...(rolling && isDaily && { rolling }) };
+  const isRanked = ["median", "percentile"].includes(metric.measure);
+  const [rolls, adds] = [(metric.rolling ?? question.rolling) > 1, metric.cumulative ?? question.cumulative];
+  return {
+    ...metric,
+    ...(rolls && isRanked && { rolling: 1 }),
+    ...(adds && (rolls || isRanked) && { cumulative: false }),
+  };
+}
 
 export const trendOf = (metric) =>
   fields({
     kind: oneOf("trend"),
-    metrics: listOf(metric, 1, 3),
-    interval: oneOf(undefined, undefined, "day", "hour", "week", "month"),
-    rolling: sometimes(40, oneOf(1, 2, 3, 7, 28)),
+    metrics: listOf(
+      fc.tuple(metric, ownWindow).map(([own, window]) => ({ ...own, ...window })),
+      1,
+      3,
+    ),
+    interval: weighted([9, oneOf(undefined, undefined, "day", "hour", "week", "month")], [1, oneOf("quarter", "year")]),
+    rolling: sometimes(35, rolling),
+    cumulative: sometimes(12, oneOf(true)),
     formulas: sometimes(30, listOf(oneOf(...FORMULAS), 1, 2)),
-  }).map(({ rolling, formulas, ...question }) => {
-    const unknownLetters = [..."ABC".slice(question.metrics.length)];
-    const usable = formulas?.filter((formula) => !unknownLetters.some((letter) => formula.includes(letter)));
-    const isDaily = (question.interval ?? "day") === "day";
-    return { ...question, ...(rolling && isDaily && { rolling }), ...(usable?.length && { formulas: usable }) };
+  }).map(({ rolling, formulas, ...own }) => {
+    const unknownLetters = [..."ABC".slice(own.metrics.length)];
+    const usable = formulas
+      ?.filter((formula) => !unknownLetters.some((letter) => formula.includes(letter)))
+      .map((formula) => (formula.includes("*") ? { formula, name: "Scaled" } : formula));
+    const isDaily = (own.interval ?? "day") === "day";
+    const question = { ...own, ...(rolling && isDaily && { rolling }), ...(usable?.length && { formulas: usable }) };
+    return { ...question, metrics: own.metrics.map((metric) => withAllowedWindow(metric, question, isDaily)) };
   });
 
 function funnelOf(length) {
@@ -47,7 +91,7 @@ function funnelOf(length) {
     holdConstant: sometimes(30, listOf(fc.oneof(oneOf("sku"), property), 1, 2)),
     count: sometimes(40, oneOf("entries", "entries", "people")),
     breakdownBy: sometimes(50, oneOf("eachEntry", "eachEntry", "eachEntry", "firstEntry")),
-    interval: sometimes(30, oneOf("day", "day", "week", "month", "hour")),
+    interval: sometimes(30, oneOf("day", "day", "week", "week", "month", "quarter", "hour")),
   });
 }
 
@@ -71,20 +115,24 @@ const funnel = fc.oneof(...[2, 3, 3, 4, 5].map(funnelOf));
 function range(season, day, ends) {
   return fc.tuple(day, day, ends).map(([a, b, given]) => {
     const [from, to] = [dateIn(season, Math.min(a, b)), dateIn(season, Math.max(a, b))];
-    return { both: { from, to }, from: { from }, to: { to }, neither: {} }[given];
+    return { both: { from, to }, from: { from }, to: { to }, last: { last: a < b ? "6w" : "4d" }, neither: {} }[given];
   });
 }
 
-const grouping = weighted(
-  [1, oneOf({})],
-  [1, fields({ breakdown: listOf(property, 1, 2), limit: sometimes(70, fc.integer({ min: 1, max: 4 })) })],
-);
+function grouped(question, dimension = property) {
+  const groups = fields({ breakdown: listOf(dimension, 1, 2), limit: sometimes(70, fc.integer({ min: 1, max: 4 })) });
+  return fc.tuple(question, fc.oneof(oneOf({}), groups)).map(([own, groups]) => ({ ...own, ...groups }));
+}
 
-const grouped = (question) => fc.tuple(question, grouping).map(([own, groups]) => ({ ...own, ...groups }));
+const people = fields({
+  kind: oneOf("people"),
+  filters: peopleFilters,
+  limit: sometimes(20, oneOf(0, 15)),
+});
 
 /** Gives a question its dates. */
 export function dated(season, question) {
-  const anyRange = range(season, dayOffset, oneOf("both", "both", "from", "to", "neither", "neither"));
+  const anyRange = range(season, dayOffset, oneOf("both", "both", "from", "to", "last", "neither", "neither"));
   // Months of hours would take most of the model's time, and be nearly all empty.
   const shortRange = range(season, fc.integer({ min: -1, max: 1 }), oneOf("both"));
   return fc
@@ -104,17 +152,20 @@ const drillDown = fields({
 
 export function inquiry(season) {
   const own = weighted(
-    [3, grouped(trendOf(metric))],
+    [5, grouped(trendOf(metric), weighted([2, property], [1, elements]))],
     [5, grouped(funnel)],
     [3, grouped(retention)],
     [4, grouped(experimentOrBandit(season))],
     [4, campaign],
+    [1, people],
   );
   const common = fields({
     timezone: sometimes(50, zone(season)),
     now: sometimes(60, time(season).map(iso)),
     filters: sometimes(20, filters),
+    weekStart: sometimes(30, weekStart),
+    everyone: sometimes(15, oneOf(true, true, false)),
   });
-  const question = fc.tuple(dated(season, own), common).map(([own, common]) => ({ ...own, ...common }));
-  return fields({ question, drillDown: sometimes(70, drillDown) });
+  const question = fc.tuple(dated(season, own), common).map(([own, common]) => ({ ...common, ...own }));
+  return fields({ definitions: sometimes(5, definitions), question, drillDown: sometimes(70, drillDown) });
 }

@@ -2,16 +2,33 @@
 import fc from "fast-check";
 import { DAY, HOUR } from "../../support/calls.ts";
 import { fields, listOf, pick, sometimes, weighted } from "./choices.ts";
+import { combined, filterOn, onEventName } from "./filters.ts";
 import { action, history } from "./histories.ts";
 import { dated, trendOf } from "./questions.ts";
-import { dateIn, zone } from "./seasons.ts";
-import { eventName, filterOn, filters, numericProperty, property } from "./selectors.ts";
+import { dateIn, weekStart, zone } from "./seasons.ts";
+import { elements, eventName, filters, numericProperty, property } from "./selectors.ts";
 import { EVENT_VALUES, JOURNEY } from "./vocabulary.ts";
 
 const oneOf = fc.constantFrom;
 const mostly = (usual, other) => weighted([19, usual], [1, other]);
 
-export const OPS = ["eq", "neq", "in", "notIn", "contains", "gt", "gte", "lt", "lte", "set", "notSet"];
+export const OPS = [
+  "eq",
+  "neq",
+  "in",
+  "notIn",
+  "contains",
+  "gt",
+  "gte",
+  "lt",
+  "lte",
+  "set",
+  "notSet",
+  "notContains",
+  "startsWith",
+  "endsWith",
+  "matches",
+];
 
 const DIMENSIONS = { ...EVENT_VALUES, absent: [] };
 const dimension = weighted([1, oneOf("os", "tags")], [1, oneOf(...Object.keys(DIMENSIONS))]);
@@ -41,15 +58,17 @@ const narrow = fields({
   ...tuning,
 });
 
-const dimensionFilters = mostly(
-  listOf(fc.oneof(...Object.entries(DIMENSIONS).map(([property, values]) => filterOn({ property }, values))), 1, 2),
-  filters,
+const onDimension = fc.oneof(
+  ...Object.entries(DIMENSIONS).map(([property, values]) => filterOn({ property }, values)),
+  onEventName,
 );
+const dimensionFilters = mostly(listOf(combined(onDimension), 1, 2), filters);
 
 const metricWith = (extra) =>
   fields({
     event: weighted([2, eventName], [2, listOf(eventName, 1, 3)], [3, oneOf(undefined)]),
     filters: sometimes(35, dimensionFilters),
+    first: sometimes(2, oneOf(true)),
     ...extra,
   });
 
@@ -57,7 +76,13 @@ const metric = weighted(
   [3, metricWith({})],
   [3, metricWith({ measure: oneOf("people") })],
   [1, metricWith({ measure: oneOf("distinct"), property: mostly(oneOf("tags", "usd"), property) })],
-  [3, metricWith({ measure: oneOf("sum", "mean"), property: mostly(oneOf("usd", "usd", "sku"), numericProperty) })],
+  [
+    3,
+    metricWith({
+      measure: mostly(oneOf("sum", "mean"), oneOf("max", "median")),
+      property: mostly(oneOf("usd", "usd", "sku"), numericProperty),
+    }),
+  ],
 );
 
 const everyOp = oneOf(...Object.entries(EVENT_VALUES), ["tags", EVENT_VALUES.tags]).chain(([property, values]) =>
@@ -66,6 +91,10 @@ const everyOp = oneOf(...Object.entries(EVENT_VALUES), ["tags", EVENT_VALUES.tag
       in: [value, 2],
       notIn: [value],
       contains: "E",
+      notContains: "E",
+      startsWith: String(value)[0].toWellFormed(),
+      endsWith: value,
+      matches: "e|2",
       gt: 2,
       gte: 2,
       lt: 2,
@@ -82,7 +111,9 @@ function inquiry(season) {
   const rest = fields({
     approximate: sometimes(90, oneOf(true)),
     filters: sometimes(10, dimensionFilters),
-    breakdown: sometimes(60, listOf(mostly(dimension, property), 1, 2)),
+    breakdown: sometimes(60, listOf(mostly(dimension, fc.oneof(property, elements)), 1, 2)),
+    weekStart: sometimes(30, weekStart),
+    everyone: sometimes(50, oneOf(true)),
     limit: sometimes(70, fc.integer({ min: 1, max: 4 })),
   });
   // Only cells that are hours can answer these.

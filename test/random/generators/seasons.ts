@@ -35,3 +35,12 @@ export function time(season) {
 export const iso = (ms) => new Date(ms).toISOString();
 
 export const dateIn = (season, days) => iso(Date.parse(season.date) + days * DAY).slice(0, 10);
+
+export const weekStart = fc.constantFrom("monday", "saturday", "sunday");
+
+/** Filters are drawn with no season in mind, so their `from` and `to` are days from its date until this. */
+export function withDates(season, drawn) {
+  return JSON.parse(JSON.stringify(drawn), (field, value) =>
+    ["from", "to"].includes(field) && typeof value === "number" ? dateIn(season, value) : value,
+  );
+}

@@ -1,7 +1,7 @@
 // What calls and questions are made of. The lists are short, so that they often meet.
 
 export const JOURNEY = ["view", "cart", "pay", "ship"];
-export const SIDE_EVENTS = ["help", "page", "screen", `it's "View"`];
+export const SIDE_EVENTS = ["help", "page", "screen", `it's "View"`, "email_sent"];
 
 // Numbers are small multiples of powers of two: their sums are exact in any order, so answers can be compared exactly.
 export const EVENT_VALUES = {
@@ -12,6 +12,23 @@ export const EVENT_VALUES = {
   "cart.size": ["M", "L", 2],
   OS: [true, "true", false, "ios", "null", "x'); --"],
 };
+
+// Around one midnight, which is far from any clock change. They are the values of `due`.
+export const TIMES = [
+  "2024-06-15",
+  "2024-06-15T00:00:00Z",
+  "2024-06-14T23:59:59.999",
+  "2024-06-15T05:30:00+05:30",
+  "2024-06-15 07:00",
+  "2024-06-14T20:00:00-08:00",
+];
+export const NEARLY_TIMES = ["2024-02-30", "soon", 20240615, ["2024-06-13", "2024-06-17"]];
+
+// Questions use these whatever the definitions are. Only the segments are always defined.
+export const NAMED_EVENT = "key moment";
+export const MERGED_EVENT = "checkout";
+export const COMPUTED = "tier";
+export const SEGMENTS = ["fans", "it's us"];
 
 // No two values of a trait have the same text, since the rules do not say which type such a tie keeps.
 export const TRAIT_VALUES = {

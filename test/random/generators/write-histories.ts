@@ -5,6 +5,16 @@ import { action, history } from "./histories.ts";
 import { iso } from "./seasons.ts";
 import { TRAIT_VALUES } from "./vocabulary.ts";
 
+const AS_IT_WAS = fc.constant({
+  question: {
+    kind: "trend",
+    metrics: [{}, { measure: "people" }],
+    breakdown: [{ property: "plan", scope: "person", at: "event" }],
+    limit: 100,
+    everyone: true,
+  },
+});
+
 /** A few ids write one property at a few times, so that the writes often tie and undo each other. */
 function historiesOf(writeOf, times, actions) {
   const actionsIn = (season) => {
@@ -16,7 +26,7 @@ function historiesOf(writeOf, times, actions) {
     return { write: action("write", { calls: listOf(write, 4, times).map((calls) => calls.flat()) }) };
   };
   const weights = { write: 6, ingest: 2, merge: 2, unlink: 2, reopen: 1 };
-  return history({ weights, actions, visits: [3, 8], questions: [0, 0], actionsIn });
+  return history({ weights, actions, visits: [3, 8], questions: [1, 1], inquiry: () => AS_IT_WAS, actionsIn });
 }
 
 function plainWrites(values) {

@@ -12,4 +12,5 @@ export const CENSUS = [
   },
   { kind: "funnel", steps: [{}, {}, {}], window: "1d", breakdown: ["os"] },
   { kind: "people", of: { kind: "trend", metrics: [{}] } },
-];
+  { kind: "people", limit: 0 },
+].map((question) => ({ ...question, everyone: true }));

@@ -36,6 +36,10 @@ export class Replay {
   }
 
   async take(step) {
+    if (step.meanings) {
+      await this.onBoth("define", step.meanings.definitions);
+      await this.onBoth("setWeekStart", step.meanings.weekStart);
+    }
     await this[step.type](step);
     if (step.inquiries) await this.ask(step.inquiries);
   }
@@ -154,13 +158,20 @@ export class Replay {
   }
 
   async inquire(inquiry) {
-    for (const [question, expected] of this.modelAnswers(inquiry)) await this.#agreeOn(question, expected);
+    if (inquiry.definitions) await this.onBoth("define", inquiry.definitions);
+    const answers = this.modelAnswers(inquiry);
+    if (!this.isWorthAsking(inquiry, answers)) return;
+    for (const [question, expected] of answers) await this.#agreeOn(question, expected);
+  }
+
+  isWorthAsking() {
+    return true;
   }
 
   /** `[question, answer]` for an inquiry's question, and for the people behind one of its numbers. */
   modelAnswers({ question, drillDown }) {
     const answer = this.model.query(question);
-    const people = drillDown && peopleQuestion(question, answer, drillDown);
+    const people = drillDown && question.kind !== "people" && peopleQuestion(question, answer, drillDown);
     return [[question, answer], ...(people ? [[people, this.model.query(people)]] : [])];
   }
 
@@ -178,7 +189,7 @@ export class Replay {
   }
 
   async #agreeOn(question, expected = this.model.query(question)) {
-    const asked = JSON.stringify(question);
+    const asked = `${JSON.stringify(question)} with ${JSON.stringify(this.model.definitions)}`;
     const actual = await this.library.query(question).catch((cause) => {
       throw new Error(`The library refused ${asked}`, { cause });
     });

@@ -1,6 +1,7 @@
 import { expect, vi } from "vitest";
 import { ModelRollups } from "../../model/rollups.ts";
 import { DAY } from "../../support/calls.ts";
+import { COMPUTED, NAMED_EVENT } from "../generators/vocabulary.ts";
 import { Replay, unsigned } from "./replay.ts";
 import { ROLLUP_SITUATIONS } from "./rollup-situations.ts";
 
@@ -9,6 +10,7 @@ const CENSUS = {
   kind: "trend",
   metrics: [{}, { measure: "sum", property: "usd" }, { measure: "people" }],
   approximate: true,
+  everyone: true,
 };
 
 const TAKES_EVENTS = ["undo", "replace"];
@@ -20,6 +22,13 @@ async function afterAllEvents(work) {
   const now = Date.now();
   vi.setSystemTime(now + 100 * DAY);
   await work().finally(() => vi.setSystemTime(now));
+}
+
+/** Such a filter may turn out to pass everything or nothing, and a rollup then needs less than the model thinks. */
+function maySimplify(question, { events, leaveOut }) {
+  const own = JSON.stringify([question, question.everyone ? [] : leaveOut]);
+  const all = own + (own.includes(NAMED_EVENT) ? JSON.stringify(events) : "");
+  return ["builtin", "bins", "segment", COMPUTED].some((word) => all.includes(`"${word}"`));
 }
 
 /** Asks trends with rollups and without, and requires that one answers just when one should. */
@@ -95,22 +104,26 @@ export class RollupReplay extends Replay {
   }
 
   async #agreeOn(question) {
-    const asked = JSON.stringify(question);
+    const { definitions, timezone } = this.model;
+    const asked = `${JSON.stringify(question)} with ${JSON.stringify(definitions)}`;
     const exact = unsigned(this.model.query(question));
     const { answer, use } = await this.library.explain(question);
     const frame = this.model.frame(question);
-    const best = this.#rollups.bestFor(question, frame, this.model.timezone);
-    if (best.length === 0) expect(use, `no rollup fits ${asked}`).toBeUndefined();
+    const best = this.#rollups.bestFor(question, frame, this.model);
+    if (maySimplify(question, definitions))
+      expect(use !== undefined || best.length === 0, `a rollup fits ${asked}`).toBe(true);
+    else if (best.length === 0) expect(use, `no rollup fits ${asked}`).toBeUndefined();
     else
       expect(
         best.map(({ name }) => name),
         `the rollup for ${asked}`,
       ).toContain(use?.name);
 
-    const rollup = best.find(({ name }) => name === use?.name);
+    const rollup = this.#rollups.named(use?.name);
     const expected = rollup ? unsigned(this.model.query({ ...question, registers: rollup.registers })) : exact;
     expect(unsigned(answer), `from ${JSON.stringify(use)}: ${asked}`).toEqual(expected);
-    if (rollup && expected.metrics.some(({ total }) => total)) this.#check({ question, expected, exact, use, frame });
+    if (rollup && expected.metrics.some(({ total }) => total))
+      this.#check({ question, expected, exact, use, frame, timezone, model: this.model });
   }
 
   /** Raw events are read only when something calls for it. */
@@ -121,7 +134,8 @@ export class RollupReplay extends Replay {
     if (!hasFollowed([...TAKES_EVENTS, ...(ofPeople ? MOVES_PEOPLE : [])])) expect(use.rawDays).toBe(0);
     if (!hasFollowed(ADDS_EVENTS)) expect(use.addsFresh).toBe(false);
 
-    const all = { ...seen, since: this.#since, absorbed: this.#absorbed, timezone: this.model.timezone };
-    for (const [situation, holds] of Object.entries(ROLLUP_SITUATIONS)) if (holds(all)) this.met.add(situation);
+    const all = { ...seen, since: this.#since, absorbed: this.#absorbed };
+    for (const [situation, holds] of Object.entries(ROLLUP_SITUATIONS))
+      if (!this.met.has(situation) && holds(all)) this.met.add(situation);
   }
 }

@@ -2,6 +2,7 @@
 import { bucketsOf } from "../../model/calendar.ts";
 import { DAY, HOUR } from "../../support/calls.ts";
 import { OPS } from "../generators/rollup-histories.ts";
+import { LANGUAGE_SITUATIONS } from "./language-situations.ts";
 
 const someMetric =
   (holds) =>
@@ -50,6 +51,15 @@ export const ROLLUP_SITUATIONS = {
   "a group that is unset": someGroup(({ key }) => key?.[0] === null),
   "an other group": someGroup(({ other }) => other),
   "an other group of a sketch": (seen) => seen.expected.approximate && someGroup(({ other }) => other)(seen),
+  ...Object.fromEntries(
+    [
+      "a filter with any",
+      "the field cumulative",
+      "active events",
+      "an event's alias",
+      "events left out of a trend",
+    ].map((name) => [name, ({ question, exact, model }) => LANGUAGE_SITUATIONS[name](question, exact, model)]),
+  ),
   "a filter on a list": someFilter(({ property, op }) => property === "tags" && ["eq", "in"].includes(op)),
   ...Object.fromEntries(OPS.map((op) => [`a filter by ${op}`, someFilter((filter) => filter.op === op)])),
   ...Object.fromEntries(

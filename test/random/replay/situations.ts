@@ -2,6 +2,7 @@
 import { sum } from "../../model/arithmetic.ts";
 import { CAMPAIGN_SITUATIONS } from "./campaign-situations.ts";
 import { EXPERIMENT_SITUATIONS } from "./experiment-situations.ts";
+import { LANGUAGE_SITUATIONS } from "./language-situations.ts";
 
 const isFunnel = (question) => question.kind === "funnel";
 const reaches = (answer, step) => answer.steps?.[step - 1]?.medianMs > 0;
@@ -47,4 +48,5 @@ export const ANSWER_SITUATIONS = {
   "a person with several user ids": (_, answer) => answer.people?.some((person) => person.userIds.length > 1),
   ...CAMPAIGN_SITUATIONS,
   ...EXPERIMENT_SITUATIONS,
+  ...LANGUAGE_SITUATIONS,
 };

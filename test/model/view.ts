@@ -1,0 +1,31 @@
+import { passes } from "./filters.ts";
+
+/** The world as one question sees it: its own copy of the people and events, without those that are left out. */
+export class View {
+  #known = new Map();
+
+  /** `leftOut` has events of the world. `list(among)` gives the people behind a number. */
+  constructor(world, { definitions, frame, leftOut, list }) {
+    this.definitions = definitions;
+    this.frame = frame;
+    this.listedBy = (among) => this.once(among, null, () => list(among).map(({ personId }) => personId));
+    const copies = new Map(world.people.map((person) => [person, { ...person, events: [], stored: person }]));
+    this.people = [...copies.values()];
+    this.events = world.events
+      .filter((event) => !leftOut.has(event))
+      .map((event) => ({ ...event, person: copies.get(event.person), view: this, stored: event }));
+    for (const event of this.events) event.person?.events.push(event);
+  }
+
+  passes(event, filter) {
+    return passes(event, filter);
+  }
+
+  /** So that a filter about a person is not worked out again for each of their events. */
+  once(filter, person, compute) {
+    if (!this.#known.has(filter)) this.#known.set(filter, new Map());
+    const own = this.#known.get(filter);
+    if (!own.has(person)) own.set(person, compute());
+    return own.get(person);
+  }
+}
