@@ -1,22 +1,15 @@
 import "./people-sheet.css";
-import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
-import { Download, Users } from "lucide-react";
-import type { ReactNode } from "react";
+import { BookmarkPlus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { DEFINITION_LIMITS } from "../../../src/query/definitions/schema.ts";
+import type { AmongFilter } from "../../../src/query/expr/schema.ts";
 import type { PeopleQuestion } from "../../../src/query/kinds/people/schema.ts";
-import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
-import type { PeopleResult } from "../../../src/query/people.ts";
-import { useCall } from "../api/hooks.ts";
 import { useProject } from "../api/project.ts";
-import { ErrorNotice } from "../forms/field-errors.tsx";
 import { Button } from "../kit/button.tsx";
 import { Dialog } from "../kit/overlays.tsx";
-import { Empty, Loaded } from "../kit/states.tsx";
-import { formatPeople } from "../lib/format.ts";
 import { navigate, useLocation } from "../lib/location.ts";
-import { downloadPeople } from "../people/download-people.ts";
-import { PeopleTable } from "../people/people-table.tsx";
-
-const PAGE_SIZE = 50;
+import { NewSegmentDialog } from "../people/new-segment-dialog.tsx";
+import { PeopleList } from "../people/people-list.tsx";
 
 /** The people behind one number: the title of their list, and the question that lists them. */
 export interface PeopleBehind {
@@ -43,50 +36,35 @@ export function PeopleSheet(): ReactNode {
   return (
     behind && (
       <Dialog title={behind.title} isSheet onClose={() => history.back()}>
-        <PeopleList question={{ kind: "people", ...behind.question }} />
+        <PeopleList question={{ kind: "people", ...behind.question }} actions={<SaveAsSegment {...behind} />}>
+          No person is behind this number. Events that came without any id belong to nobody.
+        </PeopleList>
       </Dialog>
     )
   );
 }
 
-function PeopleList({ question }: { question: PeopleQuestion }): ReactNode {
-  const call = useCall();
-  const readPage = (limit: number, cursor: string | null, signal?: AbortSignal): Promise<PeopleResult> =>
-    call("POST /api/query", { ...question, limit, cursor }, { signal }) as Promise<PeopleResult>;
-  const list = useInfiniteQuery({
-    queryKey: ["project", useProject().name, "people behind", question],
-    queryFn: ({ pageParam, signal }) => readPage(PAGE_SIZE, pageParam, signal),
-    initialPageParam: null as string | null,
-    getNextPageParam: ({ cursor }) => cursor,
-  });
-  const download = useMutation({
-    mutationFn: () => downloadPeople("people", (cursor) => readPage(QUESTION_LIMITS.peoplePerPage, cursor)),
-  });
+function SaveAsSegment({ title, question }: PeopleBehind): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  if (!useProject().canChange) return null;
+  // `of` is the query of an answer, so its dates are fixed.
+  const { properties: _, ...among } = question;
   return (
-    <Loaded query={list} height="20rem">
-      {({ pages }) =>
-        pages[0].total === 0 ? (
-          <Empty icon={Users} title="Nobody">
-            No person is behind this number. Events that came without any id belong to nobody.
-          </Empty>
-        ) : (
-          <>
-            <div className="row spread">
-              <p className="figure">{formatPeople(pages[0].total)}</p>
-              <Button icon={Download} isPending={download.isPending} onPress={() => download.mutate()}>
-                Download CSV
-              </Button>
-            </div>
-            <ErrorNotice error={download.error} />
-            <PeopleTable people={pages.flatMap(({ people }) => people)} />
-            {list.hasNextPage && (
-              <Button isPending={list.isFetchingNextPage} onPress={() => list.fetchNextPage()}>
-                Show more
-              </Button>
-            )}
-          </>
-        )
-      }
-    </Loaded>
+    <>
+      <Button icon={BookmarkPlus} onPress={() => setOpen(true)}>
+        Save as segment
+      </Button>
+      {isOpen && (
+        <NewSegmentDialog
+          title="Save as segment"
+          description={title.slice(0, DEFINITION_LIMITS.descriptionLength)}
+          filter={{ among } as AmongFilter}
+          onClose={() => setOpen(false)}
+        >
+          <p className="breakable">{title}</p>
+          <p className="muted">The segment keeps these dates. Events that arrive late for them still count.</p>
+        </NewSegmentDialog>
+      )}
+    </>
   );
 }

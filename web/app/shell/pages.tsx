@@ -1,4 +1,4 @@
-import { Database, FlaskConical, House, LayoutDashboard, type LucideIcon, SquareTerminal, Users } from "lucide-react";
+import { ChartPie, Database, FlaskConical, House, LayoutDashboard, type LucideIcon, SquareTerminal, Users } from "lucide-react";
 import type { ComponentType } from "react";
 import type { KindName } from "../kinds/report-kind.ts";
 import { KIND_NAMES, kindOf } from "../kinds/table.ts";
@@ -13,6 +13,8 @@ import { HomePage } from "../pages/home/home-page.tsx";
 import { PeoplePage } from "../pages/people/people-page.tsx";
 import { PersonPage } from "../pages/people/person-page.tsx";
 import { ReportPage } from "../pages/report/report-page.tsx";
+import { SegmentPage } from "../pages/segments/segment-page.tsx";
+import { SegmentsPage } from "../pages/segments/segments-page.tsx";
 import { SqlPage } from "../pages/sql/sql-page.tsx";
 import { StartPage } from "../pages/start/start-page.tsx";
 
@@ -38,6 +40,8 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["power", { view: PowerPage, under: "experiments" }],
   ["people", { view: PeoplePage, label: "People", icon: Users }],
   ["person", { view: PersonPage, under: "people" }],
+  ["segments", { view: SegmentsPage, label: "Segments", icon: ChartPie }],
+  ["segment", { view: SegmentPage, under: "segments" }],
   ["boards", { view: BoardsPage, label: "Boards", icon: LayoutDashboard }],
   ["sql", { view: SqlPage, label: "SQL", icon: SquareTerminal }],
   ["data", { view: DataPage, label: "Data", icon: Database }],

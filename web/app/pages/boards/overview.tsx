@@ -14,6 +14,7 @@ import { BuilderLinks } from "../../reports/links.tsx";
 import { pinnedTo } from "../../saved/hooks.ts";
 import { NewBoardDialog } from "./board-dialogs.tsx";
 import { SavedTable } from "./saved-table.tsx";
+import { StarterBoard } from "./starter-board.tsx";
 
 const NAMES_ON_A_TILE = 3;
 const FEW_QUESTIONS = 10;
@@ -35,6 +36,7 @@ export function Overview(list: SavedList): ReactNode {
           ))}
         </ul>
       )}
+      {list.boards.length === 0 && canChange && <StarterBoard />}
       <SavedQuestions {...list} />
       {dialog}
     </Page>

@@ -1,0 +1,76 @@
+import { ACTIVE } from "../../../../src/query/expr/schema.ts";
+import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
+import type { ReportInput } from "../../../../src/query/report.ts";
+import type { Names } from "../../api/vocabulary.ts";
+import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
+import { SOURCE_PROPERTIES } from "../home/top-lists.ts";
+
+// Questions that are worth asking of most projects, guessed from a project's names.
+
+export interface StarterQuestion {
+  readonly name: string;
+  readonly report: ReportInput;
+}
+
+/** The usual steps toward a purchase, in order. They are matched against a name's letters, in lower case. */
+const STAGES = [
+  /^(visit|(mpweb|amplitude)?page(view(ed)?)?|viewedpage|landing|appopen(ed)?|applicationopened)$/,
+  /^(view|(product|item)view(ed)?|view(ed)?(product|item))$/,
+  /^(user|account)?(sign(ed)?up|regist(er|ered|ration)|created)(completed)?$/,
+  /^(cart|add(ed)?to(cart|basket)|productadded|trialstart(ed)?|start(ed)?trial)$/,
+  /^(begin|start(ed)?)?checkout(started)?$/,
+  /^(purchased?|buy|order(completed|placed)?|paid|payment|subscribed?|subscription(started|created))$/,
+];
+const PAGE_PROPERTIES = ["path", "$pathname", "current_url_path", "[Amplitude] Page Path", "page", "url", "$current_url"];
+const AMOUNT_PROPERTIES = ["revenue", "$revenue", "amount"];
+const ROWS = 10;
+
+/** The usual steps that the project has, or else its commonest events. `undefined` if it has fewer than two. */
+export function likelyFunnel({ events }: Names): string[] | undefined {
+  const active = events.filter((event) => event.events > 0 && !event.isPassive).map(({ name }) => name);
+  const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, "");
+  const usual = STAGES.flatMap((stage) => active.find((name) => stage.test(lettersOf(name))) ?? []);
+  return [usual, active.slice(0, 3)].find((steps) => steps.length > 1);
+}
+
+export function starterQuestions(names: Names, timezone: string): StarterQuestion[] {
+  const { range, dates } = startingRange(names, timezone);
+  const interval = bucketSizeFor(dates);
+  const firstOf = (wanted: readonly string[]): string | undefined =>
+    wanted.find((one) => names.properties.some(({ name }) => name === one));
+  const [page, source, amount] = [PAGE_PROPERTIES, SOURCE_PROPERTIES, AMOUNT_PROPERTIES].map(firstOf);
+  const steps = likelyFunnel(names);
+  const people = { event: ACTIVE, measure: "people", name: "People" } as const;
+  const trend = (fields: Omit<TrendQuestion, "kind">, display: ReportInput["display"] = {}): ReportInput => ({
+    question: { kind: "trend", interval, ...fields },
+    display: { range, ...display },
+  });
+  const top = (property: string, scope: "event" | "builtin" = "event"): ReportInput =>
+    trend(
+      {
+        metrics: [{ event: ACTIVE, name: "Events" }, people],
+        filters: scope === "event" ? [{ property, op: "set" }] : [],
+        breakdown: [{ property, scope }],
+        limit: ROWS,
+      },
+      { chart: "totals" },
+    );
+  const reports: Record<string, ReportInput | "" | undefined> = {
+    "Active people": trend({ metrics: [{ ...people, name: "Active people" }] }, { compare: Boolean(range) }),
+    Revenue:
+      amount &&
+      trend(
+        { metrics: [{ measure: "sum", property: amount, name: `Total ${amount}` }] },
+        { chart: "number", compare: Boolean(range) },
+      ),
+    "Top events": top("event", "builtin"),
+    "Top pages": page && top(page),
+    "Top sources": source && top(source),
+    Conversion: steps && { question: { kind: "funnel", steps }, display: { range } },
+    Retention: {
+      question: { kind: "retention", start: ACTIVE, period: interval === "hour" ? "day" : interval === "day" ? "week" : interval },
+      display: { range: range && "90d" },
+    },
+  };
+  return Object.entries(reports).flatMap(([name, report]) => (report ? { name, report } : []));
+}

@@ -1,0 +1,74 @@
+import { FileUp } from "lucide-react";
+import { type ReactNode, useId, useMemo, useState } from "react";
+import { FileTrigger } from "react-aria-components";
+import { counted } from "../../../../src/model/text.ts";
+import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
+import { useAnswer } from "../../api/hooks.ts";
+import { ErrorNotice } from "../../forms/field-errors.tsx";
+import { Button } from "../../kit/button.tsx";
+import { Notice } from "../../kit/states.tsx";
+import { TOAST_ON_ERROR, toast } from "../../kit/toasts.tsx";
+import { formatBytes, formatNumber, formatPeople } from "../../lib/format.ts";
+import { useDebounced } from "../../lib/use-debounced.ts";
+import { NewSegmentDialog } from "../../people/new-segment-dialog.tsx";
+import { readIds } from "./read-ids.ts";
+
+/** The file goes into a text box, which a larger one would freeze. */
+const MOST_BYTES = 5_000_000;
+
+export function IdsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const id = useId();
+  const [text, setText] = useState("");
+  const ids = useMemo(() => readIds(text), [text]);
+  const isTooLong = ids.length > QUESTION_LIMITS.ids;
+  const isSettled = useDebounced(text) === text;
+  const load = (file: File): void => {
+    if (file.size > MOST_BYTES) toast(`That file is over ${formatBytes(MOST_BYTES)}. Keep just its column of ids.`);
+    else file.text().then(setText, TOAST_ON_ERROR.onError);
+  };
+  return (
+    <NewSegmentDialog title="Segment from a list of ids" filter={{ ids }} onClose={onClose}>
+      <div className="field">
+        <label htmlFor={id}>Ids</label>
+        <textarea
+          id={id}
+          className="input segment-ids"
+          rows={6}
+          required
+          spellCheck={false}
+          aria-invalid={isTooLong || (text !== "" && ids.length === 0)}
+          aria-describedby={`${id}-hint`}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+        <p id={`${id}-hint`} className="muted small">
+          {isTooLong
+            ? `That is ${counted(ids.length, "id")}, and the limit is ${formatNumber(QUESTION_LIMITS.ids)}.`
+            : "User ids or anonymous ids, on lines or between commas. A table needs a heading such as user_id."}
+        </p>
+      </div>
+      <div className="row">
+        <FileTrigger acceptedFileTypes={[".csv", ".tsv", ".txt"]} onSelect={(files) => files?.[0] && load(files[0])}>
+          <Button icon={FileUp}>Choose a file</Button>
+        </FileTrigger>
+      </div>
+      {ids.length > 0 && !isTooLong && <Found ids={ids} isSettled={isSettled} />}
+    </NewSegmentDialog>
+  );
+}
+
+function Found({ ids, isSettled }: { ids: string[]; isSettled: boolean }): ReactNode {
+  const { data, error } = useAnswer(
+    { kind: "people", filters: [{ ids }], limit: 0, everyone: true },
+    { enabled: isSettled },
+  );
+  if (error) return <ErrorNotice error={error} />;
+  if (!data) return <Notice>Looking for {counted(ids.length, "id")}…</Notice>;
+  const isWhole = data.total >= ids.length;
+  return (
+    <Notice tone={isWhole ? "good" : "warning"}>
+      Found {formatPeople(data.total)} for {counted(ids.length, "id")}.
+      {!isWhole && " The rest are not known yet, or are second ids of those people."}
+    </Notice>
+  );
+}

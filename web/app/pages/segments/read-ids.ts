@@ -1,0 +1,22 @@
+/** A cell in quotes, or a bare one, or the end of a line. */
+const TOKEN = /"((?:[^"]|"")*)"|([^\s,;"][^\t\r\n,;]*)|([\t,;])|\r?\n|\r/g;
+const HEADING = /^(?:(?:person|user|anonymous|distinct|customer|device)[ _-]?)?ids?$/i;
+
+/** The different ids in a list. If it is a table with a heading such as `user_id`, just that column counts. */
+export function readIds(text: string): string[] {
+  const rows: string[][] = [[]];
+  let column = 0;
+  for (const [, quoted, bare, separator] of text.matchAll(TOKEN)) {
+    const cell = quoted?.replaceAll('""', '"') ?? bare;
+    if (cell !== undefined) rows[rows.length - 1][column] = cell.trim();
+    else if (separator) column++;
+    else {
+      rows.push([]);
+      column = 0;
+    }
+  }
+  const [first = [], ...rest] = rows.filter((row) => row.length > 0);
+  const idColumn = first.findIndex((cell) => HEADING.test(cell));
+  const ids = idColumn < 0 ? rows.flat() : rest.map((row) => row[idColumn]);
+  return [...new Set(ids.filter(Boolean))];
+}

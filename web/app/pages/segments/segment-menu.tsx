@@ -1,0 +1,58 @@
+import { ChartLine, Ellipsis, Funnel, GitCompareArrows, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { ACTIVE } from "../../../../src/query/expr/schema.ts";
+import type { ReportInput } from "../../../../src/query/report.ts";
+import { useProject } from "../../api/project.ts";
+import { useNames } from "../../api/vocabulary.ts";
+import { IconButton } from "../../kit/button.tsx";
+import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
+import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
+import { navigate, useHref } from "../../lib/location.ts";
+import { useReportHref } from "../../reports/report-href.ts";
+import { DeleteDefinitionDialog } from "../../saved/definition-dialogs.tsx";
+import { likelyFunnel } from "../boards/starter-questions.ts";
+
+/** The reports that a segment opens in. */
+export function useSegmentLinks(segment: string): (Omit<MenuEntry, "onAction"> & { href: string })[] {
+  const { timezone } = useProject();
+  const reportHref = useReportHref();
+  const names = useNames().data;
+  if (!names) return [];
+  const { range, dates } = startingRange(names, timezone);
+  const to = (question: ReportInput["question"]): string => reportHref({ question, display: { range } });
+  const filters = [{ segment }];
+  const active = {
+    kind: "trend" as const,
+    metrics: [{ event: ACTIVE, measure: "people" as const }],
+    interval: bucketSizeFor(dates),
+  };
+  return [
+    { label: "Use in a trend", icon: ChartLine, href: to({ ...active, filters }) },
+    { label: "Use in a funnel", icon: Funnel, href: to({ kind: "funnel", steps: likelyFunnel(names) ?? [ACTIVE, ACTIVE], filters }) },
+    { label: "Compare with the rest", icon: GitCompareArrows, href: to({ ...active, breakdown: [{ if: { segment } }] }) },
+  ];
+}
+
+/** On the segment's own page the links are in view, so `isOwnPage` leaves them out. */
+export function SegmentMenu({ name, isOwnPage }: { name: string; isOwnPage?: boolean }): ReactNode {
+  const { canChange } = useProject();
+  const href = useHref();
+  const links = useSegmentLinks(name);
+  const [dialog, open] = useDialog();
+  const leave = (): void => navigate(href("segments"), { replace: true });
+  const remove = (): void =>
+    open((close) => <DeleteDefinitionDialog kind="segment" name={name} onDeleted={leave} onClose={close} />);
+  if (isOwnPage && !canChange) return null;
+  return (
+    <>
+      <Menu
+        trigger={<IconButton icon={Ellipsis} tone={isOwnPage ? "plain" : "quiet"} label={`Options for ${name}`} />}
+        entries={[
+          ...(isOwnPage ? [] : links).map(({ href, ...entry }) => ({ ...entry, onAction: () => navigate(href) })),
+          canChange && { label: "Delete segment", icon: Trash2, onAction: remove },
+        ]}
+      />
+      {dialog}
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import { type ReactNode, useState } from "react";
+import type { Filter } from "../../../src/query/expr/schema.ts";
+import { useDefinitionsWrite, useGlossary } from "../api/definitions.ts";
+import { FormDialog } from "../forms/form.tsx";
+import { DefinitionNameField } from "../forms/definition-fields.tsx";
+import { navigate, useHref } from "../lib/location.ts";
+
+interface NewSegmentDialogProps {
+  readonly title: string;
+  readonly description?: string;
+  readonly filter: Filter;
+  readonly children: ReactNode;
+  onClose(): void;
+}
+
+/** Asks for a name, saves a segment of one filter, and opens it. */
+export function NewSegmentDialog({ description, filter, children, ...dialog }: NewSegmentDialogProps): ReactNode {
+  const href = useHref();
+  const [typed, setTyped] = useState("");
+  const name = typed.trim();
+  const isTaken = useGlossary()?.segments.has(name) ?? false;
+  const save = useDefinitionsWrite(() => navigate(href("segment", { name })));
+  return (
+    <FormDialog
+      {...dialog}
+      action="Save segment"
+      change={save}
+      onSubmit={() => save.mutate({ segments: { [name]: { description, filters: [filter] } } })}
+    >
+      <DefinitionNameField autoFocus value={typed} onChange={setTyped} isTaken={isTaken && !save.isPending} />
+      {children}
+    </FormDialog>
+  );
+}

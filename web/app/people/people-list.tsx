@@ -1,0 +1,73 @@
+import { keepPreviousData, useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { Download, Users } from "lucide-react";
+import type { ReactNode } from "react";
+import type { PeopleQuestion } from "../../../src/query/kinds/people/schema.ts";
+import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import type { PeopleResult } from "../../../src/query/people.ts";
+import { useCall } from "../api/hooks.ts";
+import { useProject } from "../api/project.ts";
+import { ErrorNotice } from "../forms/field-errors.tsx";
+import { Button } from "../kit/button.tsx";
+import { Empty, Loaded } from "../kit/states.tsx";
+import { formatPeople } from "../lib/format.ts";
+import { downloadPeople } from "./download-people.ts";
+import { PeopleTable } from "./people-table.tsx";
+
+const PAGE_SIZE = 50;
+
+interface PeopleListProps {
+  readonly question: PeopleQuestion;
+  readonly fileName?: string;
+  /** More buttons, beside the download. */
+  readonly actions?: ReactNode;
+  /** What to say if it lists nobody. */
+  readonly children: string;
+}
+
+export function PeopleList({ question, fileName = "people", actions, children }: PeopleListProps): ReactNode {
+  const call = useCall();
+  const readPage = (limit: number, cursor: string | null, signal?: AbortSignal): Promise<PeopleResult> =>
+    call("POST /api/query", { ...question, limit, cursor }, { signal }) as Promise<PeopleResult>;
+  const list = useInfiniteQuery({
+    queryKey: ["project", useProject().name, "people behind", question],
+    queryFn: ({ pageParam, signal }) => readPage(PAGE_SIZE, pageParam, signal),
+    initialPageParam: null as string | null,
+    getNextPageParam: ({ cursor }) => cursor,
+    placeholderData: keepPreviousData,
+  });
+  const download = useMutation({
+    mutationFn: () => downloadPeople(fileName, (cursor) => readPage(QUESTION_LIMITS.peoplePerPage, cursor)),
+  });
+  return (
+    <Loaded query={list} height="20rem">
+      {({ pages }) =>
+        pages[0].total === 0 ? (
+          <Empty icon={Users} title="Nobody">
+            {children}
+          </Empty>
+        ) : (
+          <>
+            <div className="row spread">
+              <p className="figure" role="status">
+                {formatPeople(pages[0].total)}
+              </p>
+              <div className="row">
+                {actions}
+                <Button icon={Download} isPending={download.isPending} onPress={() => download.mutate()}>
+                  Download CSV
+                </Button>
+              </div>
+            </div>
+            <ErrorNotice error={download.error} />
+            <PeopleTable people={pages.flatMap(({ people }) => people)} />
+            {list.hasNextPage && (
+              <Button isPending={list.isFetchingNextPage} onPress={() => list.fetchNextPage()}>
+                Show more
+              </Button>
+            )}
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
