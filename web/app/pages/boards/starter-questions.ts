@@ -1,7 +1,7 @@
 import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
 import type { ReportInput } from "../../../../src/query/report.ts";
-import type { Names } from "../../api/vocabulary.ts";
+import { activeEvents, type Names } from "../../api/vocabulary.ts";
 import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
 import { SOURCE_PROPERTIES } from "../home/top-lists.ts";
 
@@ -26,8 +26,8 @@ const AMOUNT_PROPERTIES = ["revenue", "$revenue", "amount"];
 const ROWS = 10;
 
 /** The usual steps that the project has, or else its commonest events. `undefined` if it has fewer than two. */
-export function likelyFunnel({ events }: Names): string[] | undefined {
-  const active = events.filter((event) => event.events > 0 && !event.isPassive).map(({ name }) => name);
+export function likelyFunnel(names: Names): string[] | undefined {
+  const active = activeEvents(names).map(({ name }) => name);
   const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, "");
   const usual = STAGES.flatMap((stage) => active.find((name) => stage.test(lettersOf(name))) ?? []);
   return [usual, active.slice(0, 3)].find((steps) => steps.length > 1);

@@ -9,6 +9,7 @@ import { EventsTab } from "./events/events-tab.tsx";
 import { PropertiesTab } from "./events/properties-tab.tsx";
 import { ImportsTab } from "./imports/imports-tab.tsx";
 import { RejectsTab } from "./imports/rejects-tab.tsx";
+import { LeftOutTab } from "./names/left-out-tab.tsx";
 import { KeysTab } from "./projects/keys-tab.tsx";
 import { ProjectsTab } from "./projects/projects-tab.tsx";
 import { QuarantineNotice, QuarantineTab } from "./quarantine/quarantine-tab.tsx";
@@ -19,6 +20,7 @@ import { StorageTab } from "./storage/storage-tab.tsx";
 const TABS = [
   { name: "events", label: "Events", View: EventsTab },
   { name: "properties", label: "Properties", View: PropertiesTab },
+  { name: "left-out", label: "Left out", View: LeftOutTab },
   { name: "imports", label: "Imports", View: ImportsTab },
   { name: "rejects", label: "Rejected", View: RejectsTab },
   { name: "quarantine", label: "Held back", View: QuarantineTab },

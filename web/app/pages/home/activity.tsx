@@ -12,7 +12,7 @@ import { bucketRows } from "../../kinds/trend/download.ts";
 import { trendRows } from "../../kinds/trend/rows.ts";
 import { TrendChart } from "../../kinds/trend/view.tsx";
 import { Loaded } from "../../kit/states.tsx";
-import { formatNumber } from "../../lib/format.ts";
+import { formatNumber, joinWithDots } from "../../lib/format.ts";
 
 const TABS = [
   ["people", "Active people"],
@@ -28,10 +28,12 @@ const PERIODS = [
 /** The headline numbers, whose names choose what the chart shows. */
 export function Activity({
   answers,
+  hasPassive,
   tab,
   onTab,
 }: {
   answers: UseQueryResult<Answers<TrendAnswer>>;
+  hasPassive: boolean;
   tab: string | undefined;
   onTab(tab: string): void;
 }): ReactNode {
@@ -78,7 +80,7 @@ export function Activity({
               <div className="card-head">
                 <div className="stack tight">
                   {data[1] && <Legend entries={PERIODS} />}
-                  <p className="muted small">{datesLine(data)}</p>
+                  <p className="muted small">{joinWithDots(datesLine(data), hasPassive && "without passive events")}</p>
                 </div>
                 <div className="row">
                   <ChartMenu title="Activity" entries={shareEntries(() => bucketRows(data, rows), ...data)} />

@@ -1,10 +1,11 @@
 import "./home-page.css";
 import type { ReactNode } from "react";
 import type { Vocabulary } from "../../../../src/library/project.ts";
+import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { type Report, reportSchema } from "../../../../src/query/report.ts";
 import { useProject } from "../../api/project.ts";
-import { useVocabulary } from "../../api/vocabulary.ts";
+import { type Names, useNames, useVocabulary } from "../../api/vocabulary.ts";
 import { Page } from "../../kit/layout.tsx";
 import { Loaded } from "../../kit/states.tsx";
 import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
@@ -20,7 +21,7 @@ import { TopSources } from "./top-sources.tsx";
 const REFRESH_MS = 30_000;
 const ACTIVITY = {
   kind: "trend",
-  metrics: [{ measure: "people" }, { measure: "count" }, { measure: "perPerson" }],
+  metrics: ["people", "count", "perPerson"].map((measure) => ({ event: ACTIVE, measure })),
   formulas: [],
   breakdown: [],
 };
@@ -32,13 +33,13 @@ export function HomePage(): ReactNode {
   const isEmpty = vocabulary.data?.events.length === 0;
   useRedirect(isEmpty && !vocabulary.isFetching && start);
   return (
-    <Loaded query={vocabulary} height="32rem">
-      {(data) => !isEmpty && <Overview vocabulary={data} />}
+    <Loaded query={useNames()} height="32rem">
+      {(names) => vocabulary.data && !isEmpty && <Overview vocabulary={vocabulary.data} names={names} />}
     </Loaded>
   );
 }
 
-function Overview({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
+function Overview({ vocabulary, names }: { vocabulary: Vocabulary; names: Names }): ReactNode {
   const { timezone } = useProject();
   const href = useHref();
   const { range, dates } = startingRange(vocabulary, timezone);
@@ -51,12 +52,13 @@ function Overview({ vocabulary }: { vocabulary: Vocabulary }): ReactNode {
   const answers = useAnswers<TrendAnswer>(report, { everyMs: REFRESH_MS });
   const show = (next: Report): void => editAddress(href("", paramsOf(next)));
   const [{ from, to, timezone: zone }] = questionsOf(report, timezone);
-  const listProps = { vocabulary, report, timeframe: { from, to, timezone: zone }, everyMs: REFRESH_MS };
+  const listProps = { names, report, timeframe: { from, to, timezone: zone }, everyMs: REFRESH_MS };
 
   return (
     <Page title="Home" actions={<ReportBar value={report} onChange={show} />}>
       <Activity
         answers={answers}
+        hasPassive={names.events.some(({ passive }) => passive)}
         tab={report.display.chart}
         onTab={(chart) => show({ ...report, display: { ...report.display, chart } })}
       />

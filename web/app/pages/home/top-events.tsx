@@ -18,7 +18,7 @@ import { ROWS_SHOWN, type TopListProps, trendOverSameDates } from "./top-lists.t
 
 type Counted = TrendRow & { readonly total: number };
 
-export function TopEvents({ vocabulary: { events }, report, timeframe, everyMs }: TopListProps): ReactNode {
+export function TopEvents({ names: { events }, report, timeframe, everyMs }: TopListProps): ReactNode {
   const call = useCall();
   const reportHref = useReportHref();
   const countOf = (metrics: string[]): object => ({ kind: "trend", metrics, interval: "month", ...timeframe });

@@ -1,12 +1,24 @@
-import type { Vocabulary } from "../../../../src/library/project.ts";
+import type { Names } from "../../api/vocabulary.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
 import type { Report, ReportInput } from "../../../../src/query/report.ts";
 
 export const ROWS_SHOWN = 8;
 
+/** Properties that tell where people came from, the most telling first. */
+export const SOURCE_PROPERTIES = [
+  "utm_source",
+  "source",
+  "referrer_domain",
+  "$referring_domain",
+  "channel",
+  "utm_medium",
+  "utm_campaign",
+  "campaign",
+];
+
 /** What the home page gives its lists of top events and top sources. */
 export interface TopListProps {
-  readonly vocabulary: Vocabulary;
+  readonly names: Names;
   readonly report: Report;
   readonly timeframe: Pick<TrendQuestion, "from" | "to" | "timezone">;
   readonly everyMs: number;

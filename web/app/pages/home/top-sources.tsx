@@ -1,6 +1,7 @@
 import { Signpost } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { RowCell } from "../../../../src/query/csv.ts";
+import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { ChartMenu, shareEntries } from "../../answers/share.tsx";
@@ -15,25 +16,13 @@ import { formatNumber } from "../../lib/format.ts";
 import { useHref } from "../../lib/location.ts";
 import { importLabel, sourceLabel } from "../../lib/source-labels.ts";
 import { useReportHref } from "../../reports/report-href.ts";
-import { ROWS_SHOWN, type TopListProps, trendOverSameDates } from "./top-lists.ts";
-
-/** Properties that tell where people came from, the most telling first. */
-const SOURCE_PROPERTIES = [
-  "utm_source",
-  "source",
-  "referrer_domain",
-  "$referring_domain",
-  "channel",
-  "utm_medium",
-  "utm_campaign",
-  "campaign",
-];
+import { ROWS_SHOWN, SOURCE_PROPERTIES, type TopListProps, trendOverSameDates } from "./top-lists.ts";
 
 const HEADINGS = ["Source", "People"];
 
 export function TopSources(props: TopListProps): ReactNode {
   const known = SOURCE_PROPERTIES.filter((name) =>
-    props.vocabulary.properties.some((property) => property.name === name),
+    props.names.properties.some((property) => property.name === name),
   );
   return known.length > 0 ? <TrafficSources {...props} properties={known} /> : <DataSources {...props} />;
 }
@@ -46,7 +35,7 @@ function TrafficSources({
 }: TopListProps & { properties: readonly string[] }): ReactNode {
   const [property, setProperty] = useState(properties[0]);
   const reportHref = useReportHref();
-  const metrics = [{ measure: "people" as const }];
+  const metrics = [{ event: ACTIVE, measure: "people" as const }];
   const answer = useAnswer(
     {
       kind: "trend",

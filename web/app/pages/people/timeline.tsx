@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import type { ListedEvent } from "../../../../src/query/browse.ts";
 import { useCall } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
-import { useVocabulary } from "../../api/vocabulary.ts";
+import { useNames } from "../../api/vocabulary.ts";
 import { Select } from "../../forms/fields.tsx";
 import { Button } from "../../kit/button.tsx";
 import { Card } from "../../kit/layout.tsx";
@@ -22,7 +22,7 @@ export function Timeline({ person }: { person: string }): ReactNode {
   const call = useCall();
   const preview = usePropertyPreview();
   const [event, setEvent] = useState("");
-  const names = useVocabulary().data?.events.map(({ name }) => name) ?? [];
+  const names = useNames().data?.events.filter(({ isNamed }) => !isNamed).map(({ name }) => name) ?? [];
   const timeline = useInfiniteQuery({
     queryKey: ["project", project, "timeline", person, event],
     queryFn: ({ pageParam: cursor, signal }) =>
@@ -90,7 +90,7 @@ function Entry({
 }): ReactNode {
   const { timezone } = useProject();
   const [isOpen, setOpen] = useState(false);
-  const { name, time, userId, anonymousId, source, properties } = event;
+  const { name, storedName, time, userId, anonymousId, source, properties } = event;
   const ids = [userId && `user id ${userId}`, anonymousId && `anonymous id ${anonymousId}`].filter(Boolean);
   return (
     <li>
@@ -109,6 +109,7 @@ function Entry({
           <PropertyList properties={properties} none="This event has no properties." />
           <p className="muted">
             Came with {ids.join(" and ")}. Source: {source}.
+            {storedName !== undefined && ` Sent as “${storedName}”.`}
           </p>
         </div>
       )}

@@ -154,7 +154,7 @@ function NameField({ choices, onChange }: FieldsProps): ReactNode {
       <ChevronDown />
     </Button>
   );
-  return <EventPicker trigger={trigger} value={names} onChange={(names) => onChange({ names })} />;
+  return <EventPicker isStored trigger={trigger} value={names} onChange={(names) => onChange({ names })} />;
 }
 
 function DeletionPreview({ preview }: { preview: DeletionReport }): ReactNode {

@@ -1,10 +1,17 @@
-import { Tags } from "lucide-react";
+import { Plus, Tags } from "lucide-react";
 import type { ReactNode } from "react";
 import type { PropertyName } from "../../../../../src/engines/readers/stored-names.ts";
-import { useVocabulary } from "../../../api/vocabulary.ts";
-import { Badge, Card } from "../../../kit/layout.tsx";
-import { Empty, Loaded } from "../../../kit/states.tsx";
-import { Table, TableHead } from "../../../kit/table.tsx";
+import { useProject } from "../../../api/project.ts";
+import { Button } from "../../../kit/button.tsx";
+import { Card } from "../../../kit/layout.tsx";
+import { Empty } from "../../../kit/states.tsx";
+import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
+import { NONE } from "../../../lib/format.ts";
+import { LoadedNames, type NamesProps } from "../names/loaded-names.tsx";
+import { Lookalikes } from "../names/lookalikes.tsx";
+import { EditCell, NameCell } from "../names/name-cell.tsx";
+import { useNameDialog } from "../names/name-dialogs.tsx";
+import { type NameRow, nameRows } from "../names/rows.ts";
 import { NumberBar } from "../tables/cells.tsx";
 import { Filtered } from "../tables/long-list.tsx";
 
@@ -12,19 +19,36 @@ import { Filtered } from "../tables/long-list.tsx";
 const MOST_PROPERTIES = 1_000;
 
 export function PropertiesTab(): ReactNode {
+  return <LoadedNames view={BothScopes} />;
+}
+
+function BothScopes({ vocabulary, glossary }: NamesProps): ReactNode {
+  const { canChange } = useProject();
+  const { properties } = glossary;
+  const usesOf = ({ uses }: PropertyName): number => uses;
+  const ofPeople = nameRows(vocabulary.personProperties, properties, usesOf, () => false);
+  const isOfEvents = (name: string): boolean =>
+    properties.get(name)?.cases !== undefined || !ofPeople.some((row) => row.name === name);
+  const ofEvents = nameRows(vocabulary.properties, properties, usesOf, isOfEvents);
+  const [dialog, edit] = useNameDialog("property", [...ofEvents, ...ofPeople]);
+  const add = (
+    <Button icon={Plus} onPress={() => edit()}>
+      Computed property
+    </Button>
+  );
   return (
-    <Loaded query={useVocabulary()} height="16rem">
-      {({ properties, personProperties }) => (
-        <div className="columns">
-          <Properties title="Event properties" unit="Events" properties={properties}>
-            Details of what happened, such as a price or a page.
-          </Properties>
-          <Properties title="Person properties" unit="Times set" properties={personProperties}>
-            Details of who did it, such as a plan or a country.
-          </Properties>
-        </div>
-      )}
-    </Loaded>
+    <>
+      <Lookalikes kind="property" />
+      <div className="columns">
+        <Properties title="Event properties" unit="Events" rows={ofEvents} action={canChange && add} onEdit={edit}>
+          Details of what happened, such as a price or a page.
+        </Properties>
+        <Properties title="Person properties" unit="Times set" rows={ofPeople} onEdit={edit}>
+          Details of who did it, such as a plan or a country.
+        </Properties>
+      </div>
+      {dialog}
+    </>
   );
 }
 
@@ -32,32 +56,39 @@ interface PropertiesProps {
   readonly title: string;
   /** What the uses of one are. */
   readonly unit: string;
-  readonly properties: readonly PropertyName[];
+  readonly rows: readonly NameRow<PropertyName>[];
+  readonly action?: ReactNode;
   readonly children: string;
+  onEdit(name: string): void;
 }
 
-function Properties({ title, unit, properties, children }: PropertiesProps): ReactNode {
-  const cut = properties.length >= MOST_PROPERTIES ? " Only the most used are listed." : "";
+function Properties({ title, unit, rows, action, children, onEdit }: PropertiesProps): ReactNode {
+  const { canChange } = useProject();
+  const cut = rows.flatMap(({ stored }) => stored).length >= MOST_PROPERTIES ? " Only the most used are listed." : "";
+  const most = Math.max(...rows.map(({ count }) => count));
   return (
     <Card title={title} subtitle={children + cut}>
-      {properties.length === 0 ? (
+      {rows.length === 0 ? (
         <Empty icon={Tags} title={`No ${title.toLowerCase()} yet`} />
       ) : (
-        <Filtered label={`Filter ${title.toLowerCase()}`} items={properties}>
+        <Filtered label={`Filter ${title.toLowerCase()}`} items={rows} actions={action}>
           {(shown) => (
             <Table label={title}>
-              <TableHead text={["Name"]} numbers={[unit]} />
+              <TableHead text={["Name"]} numbers={[unit]}>
+                {canChange && <HiddenHeading>Actions</HiddenHeading>}
+              </TableHead>
               <tbody>
-                {shown.map(({ name, uses, hasLists }) => (
-                  <tr key={name}>
-                    <td className="data-text">
-                      {name} {hasLists && <Badge>List</Badge>}
-                    </td>
-                    <td className="number">
-                      <NumberBar value={uses} most={properties[0].uses} />
-                    </td>
-                  </tr>
-                ))}
+                {shown.map((row) => {
+                  const { cases, type } = row.definition;
+                  const hasLists = row.stored.some((one) => one.hasLists);
+                  return (
+                    <tr key={row.name}>
+                      <NameCell row={row} badges={[cases && "Computed", hasLists && "List", type && `SQL: ${type}`]} />
+                      <td className="number">{cases ? NONE : <NumberBar value={row.count} most={most} />}</td>
+                      {canChange && <EditCell name={row.name} onPress={() => onEdit(row.name)} />}
+                    </tr>
+                  );
+                })}
               </tbody>
             </Table>
           )}

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { ProjectInfo } from "../../../../../src/library/folder.ts";
+import { WEEK_START_NAMES } from "../../../../../src/model/calendar.ts";
 import { FootfallError } from "../../../../../src/model/errors.ts";
 import { listCounts } from "../../../../../src/model/project-counts.ts";
 import { request } from "../../../api/client.ts";
@@ -10,7 +11,7 @@ import { Select, TextField } from "../../../forms/fields.tsx";
 import { FormDialog } from "../../../forms/form.tsx";
 import { Loaded } from "../../../kit/states.tsx";
 import { toast } from "../../../kit/toasts.tsx";
-import { formatBytes } from "../../../lib/format.ts";
+import { capitalised, formatBytes } from "../../../lib/format.ts";
 import { hrefOf, navigate } from "../../../lib/location.ts";
 import { allZones, browserZone, currentZoneName, zoneLabel } from "../../../lib/zones.ts";
 
@@ -52,22 +53,34 @@ export function AddProjectDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-export function TimezoneDialog({ project, onClose }: ProjectDialogProps): ReactNode {
+export function CalendarDialog({ project, onClose }: ProjectDialogProps): ReactNode {
   const call = useCall();
   const [timezone, setTimezone] = useState(currentZoneName(project.timezone));
+  const { weekStart: startBefore = "monday" } = project;
+  const [weekStart, setWeekStart] = useState(startBefore);
   const save = useSingleMutation({
-    mutationFn: () => call("POST /api/timezone", { timezone }, { project: project.name }),
+    async mutationFn() {
+      const options = { project: project.name };
+      if (timezone !== currentZoneName(project.timezone)) await call("POST /api/timezone", { timezone }, options);
+      if (weekStart !== startBefore) await call("POST /api/week-start", { weekStart }, options);
+    },
     onSuccess: () => refreshAll().then(onClose),
   });
   return (
     <FormDialog
-      title={`Time zone of ${project.name}`}
+      title={`Calendar of ${project.name}`}
       action="Save"
       change={save}
       onSubmit={save.mutate}
       onClose={onClose}
     >
       <ZoneSelect value={timezone} onChange={setTimezone} />
+      <Select
+        label="Weeks start on"
+        options={WEEK_START_NAMES.map((day) => ({ value: day, label: capitalised(day) }))}
+        value={weekStart}
+        onChange={setWeekStart}
+      />
     </FormDialog>
   );
 }

@@ -6,8 +6,9 @@ import { useProject } from "../../../api/project.ts";
 import { Button, IconButton } from "../../../kit/button.tsx";
 import { Badge, Card } from "../../../kit/layout.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
+import { capitalised } from "../../../lib/format.ts";
 import { hrefOf } from "../../../lib/location.ts";
-import { AddProjectDialog, RemoveProjectDialog, TimezoneDialog } from "./project-dialogs.tsx";
+import { AddProjectDialog, RemoveProjectDialog, CalendarDialog } from "./project-dialogs.tsx";
 
 export function ProjectsTab(): ReactNode {
   const isOwner = useProject().access === "owner";
@@ -30,7 +31,7 @@ export function ProjectsTab(): ReactNode {
       }
     >
       <Table label="Projects">
-        <TableHead text={["Name", "Time zone"]}>
+        <TableHead text={["Name", "Time zone", "Weeks start"]}>
           <HiddenHeading>Actions</HiddenHeading>
         </TableHead>
         <tbody>
@@ -46,8 +47,8 @@ export function ProjectsTab(): ReactNode {
 
 function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
   const { access, canChange } = useProject();
-  const [dialog, setDialog] = useState<"zone" | "remove" | null>(null);
-  const { name, timezone, isDemo } = project;
+  const [dialog, setDialog] = useState<"calendar" | "remove" | null>(null);
+  const { name, timezone, weekStart = "monday", isDemo } = project;
   const onClose = (): void => setDialog(null);
   return (
     <tr>
@@ -55,14 +56,15 @@ function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
         <a href={hrefOf(name, "")}>{name}</a> {isDemo && <Badge>Generated data</Badge>}
       </td>
       <td className="data-text">{timezone.replaceAll("_", " ")}</td>
+      <td>{capitalised(weekStart)}</td>
       <td className="number">
         {canChange && (
-          <IconButton icon={Pencil} label={`Change the time zone of ${name}`} onPress={() => setDialog("zone")} />
+          <IconButton icon={Pencil} label={`Change the calendar of ${name}`} onPress={() => setDialog("calendar")} />
         )}
         {access === "owner" && (
           <IconButton icon={Trash2} label={`Remove ${name}`} onPress={() => setDialog("remove")} />
         )}
-        {dialog === "zone" && <TimezoneDialog project={project} onClose={onClose} />}
+        {dialog === "calendar" && <CalendarDialog project={project} onClose={onClose} />}
         {dialog === "remove" && <RemoveProjectDialog project={project} onClose={onClose} />}
       </td>
     </tr>

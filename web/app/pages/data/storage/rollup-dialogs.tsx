@@ -72,6 +72,7 @@ export function RollupDialog({
       )}
       <Section title="Count">
         <EventPicker
+          isStored
           trigger={<Chip label="Event" text={events?.join(" or ") ?? "Any event"} />}
           value={events}
           onChange={(next) => edit({ events: next === undefined ? next : namesIn(next) })}
@@ -83,9 +84,10 @@ export function RollupDialog({
           <PropertiesEditor
             {...list}
             isEventOnly
+            isStored
             event={events}
             value={draft[field].map((property) => ({ property, scope: "event" }))}
-            onChange={(next) => edit({ [field]: next.map(({ property }) => property) })}
+            onChange={(next) => edit({ [field]: next.flatMap((one) => ("property" in one ? one.property : [])) })}
           />
         </Section>
       ))}

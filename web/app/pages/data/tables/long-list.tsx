@@ -29,18 +29,22 @@ export function Paged<Item>({ items, children }: ListProps<Item>): ReactNode {
 }
 
 /** A paged list under a box that filters it by name. */
-export function Filtered<Item extends { readonly name: string }>({
+export function Filtered<Item extends { readonly name: string; readonly aliases?: readonly string[] }>({
   label,
+  actions,
   items,
   children,
-}: ListProps<Item> & { label: string }): ReactNode {
+}: ListProps<Item> & { label: string; actions?: ReactNode }): ReactNode {
   const [typed, setTyped] = useState("");
   const wanted = typed.trim().toLowerCase();
-  const matches = items.filter(({ name }) => name.toLowerCase().includes(wanted));
+  const matches = items.filter(({ name, aliases = [] }) => [name, ...aliases].some((one) => one.toLowerCase().includes(wanted)));
   return (
     <>
-      <div className="data-filter">
-        <SearchField label={label} value={typed} onChange={setTyped} />
+      <div className="row spread">
+        <div className="data-filter">
+          <SearchField label={label} value={typed} onChange={setTyped} />
+        </div>
+        {actions}
       </div>
       {matches.length === 0 ? (
         <p className="muted data-text" role="status">
