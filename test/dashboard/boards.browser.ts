@@ -202,3 +202,21 @@ test("a read key finds and opens questions, and is offered no change", () =>
     await eventually(() => title(page)).toBe("Checkout");
     expect(await page.getByRole("button", { name: /save/i }).count()).toBe(0);
   }));
+
+test("a project with no board is offered one, made from its own names", () =>
+  withDashboard({}, async ({ page, visit, project }) => {
+    await project.ingest([
+      track("ann", "Order Completed", 2_000, { revenue: 30 }),
+      track("ann", "Signed Up", 1_000),
+      ...["ann", "bob"].map((who) => track(who, "$pageview", 0, { $pathname: "/pricing" })),
+    ]);
+    await visit("boards");
+    await press(page, "Create starter board");
+    await eventually(() => page.getByRole("main").getByRole("heading", { level: 2 }).allInnerTexts()).toEqual([
+      ...["Active people", "Revenue", "Top events", "Top pages", "Conversion", "Retention"],
+    ]);
+    const card = (name) => eventually(() => textOf(page.getByRole("region", { name, exact: true })));
+    await card("Revenue").toContain("30");
+    await card("Top pages").toContain("/pricing");
+    await card("Conversion").toMatch(/\$pageview.*Signed Up.*Order Completed/);
+  }));

@@ -41,7 +41,7 @@ test("names are listed with their volumes, and thousands stay usable", () =>
     expect(await rowsOf(page, "Person properties")).toEqual([["plan", "1"]]);
     await expectAccessibleAtBothSizes(page);
 
-    for (const name of ["Imports", "Rollups", "Storage", "Projects"]) {
+    for (const name of ["Left out", "Imports", "Rollups", "Storage", "Projects"]) {
       await openTab(page, name);
       await page.getByRole("region", { name }).waitFor();
       await eventually(() => page.locator("[aria-busy=true]").count()).toBe(0);
@@ -139,10 +139,11 @@ test("a secret key shows, copies and replaces keys, and sets its project's zone"
 
     await openTab(page, "Projects");
     expect(await page.getByRole("button", { name: /Add project|Remove/ }).count()).toBe(0);
-    await press(page, "Change the time zone of default");
+    await press(page, "Change the calendar of default");
     await page.getByLabel("Time zone", { exact: true }).selectOption("America/New_York");
+    await page.getByLabel("Weeks start on").selectOption("sunday");
     await press(page, "Save");
-    await eventually(() => rowsOf(page, "Projects")).toEqual([["default", "America/New York", ""]]);
+    await eventually(() => rowsOf(page, "Projects")).toEqual([["default", "America/New York", "Sunday", ""]]);
   }));
 
 test("an owner adds and removes projects, down to none and back", () =>
@@ -164,8 +165,8 @@ test("an owner adds and removes projects, down to none and back", () =>
     await page.getByRole("button", { name: "Project: shop" }).waitFor();
     await page.goto(`${url}/#/shop/data?tab=projects`);
     expect(await rowsOf(page, "Projects")).toEqual([
-      ["default", "UTC", ""],
-      ["shop", "Asia/Tokyo", ""],
+      ["default", "UTC", "Monday", ""],
+      ["shop", "Asia/Tokyo", "Monday", ""],
     ]);
     await expectAccessibleAtBothSizes(page);
 

@@ -63,5 +63,5 @@ test("the address of another project offers one's own, or another key", () =>
     expect(await page.getByRole("link", { name: "Open default" }).getAttribute("href")).toBe("#/default/");
     await expectAccessible(page);
     await enterKey(page, folder.keys("shop").secret);
-    expect((await cellsOf(page, "Projects")).slice(1)).toEqual([["shop", "UTC", ""]]);
+    expect((await cellsOf(page, "Projects")).slice(1)).toEqual([["shop", "UTC", "Monday", ""]]);
   }));

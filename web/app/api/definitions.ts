@@ -71,7 +71,9 @@ export function useUses(kind: DefinitionKind, names: readonly string[]): UseQuer
   return useQuery({
     queryKey: ["project", useProject().name, "uses", kind, names],
     async queryFn({ signal }) {
-      const lists = await Promise.all(names.map((name) => call("GET /api/definitions/uses", { kind, name }, { signal })));
+      const lists = await Promise.all(
+        names.map((name) => call("GET /api/definitions/uses", { kind, name }, { signal })),
+      );
       return [...new Map(lists.flat().map((use) => [hashKey([use]), use])).values()];
     },
     gcTime: 0,

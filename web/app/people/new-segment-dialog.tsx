@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from "react";
 import type { Filter } from "../../../src/query/expr/schema.ts";
 import { useDefinitionsWrite, useGlossary } from "../api/definitions.ts";
-import { FormDialog } from "../forms/form.tsx";
 import { DefinitionNameField } from "../forms/definition-fields.tsx";
+import { FormDialog } from "../forms/form.tsx";
 import { navigate, useHref } from "../lib/location.ts";
 
 interface NewSegmentDialogProps {

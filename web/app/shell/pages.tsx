@@ -1,4 +1,13 @@
-import { ChartPie, Database, FlaskConical, House, LayoutDashboard, type LucideIcon, SquareTerminal, Users } from "lucide-react";
+import {
+  ChartPie,
+  Database,
+  FlaskConical,
+  House,
+  LayoutDashboard,
+  type LucideIcon,
+  SquareTerminal,
+  Users,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import type { KindName } from "../kinds/report-kind.ts";
 import { KIND_NAMES, kindOf } from "../kinds/table.ts";

@@ -21,7 +21,15 @@ const STAGES = [
   /^(begin|start(ed)?)?checkout(started)?$/,
   /^(purchased?|buy|order(completed|placed)?|paid|payment|subscribed?|subscription(started|created))$/,
 ];
-const PAGE_PROPERTIES = ["path", "$pathname", "current_url_path", "[Amplitude] Page Path", "page", "url", "$current_url"];
+const PAGE_PROPERTIES = [
+  "path",
+  "$pathname",
+  "current_url_path",
+  "[Amplitude] Page Path",
+  "page",
+  "url",
+  "$current_url",
+];
 const AMOUNT_PROPERTIES = ["revenue", "$revenue", "amount"];
 const ROWS = 10;
 
@@ -68,7 +76,11 @@ export function starterQuestions(names: Names, timezone: string): StarterQuestio
     "Top sources": source && top(source),
     Conversion: steps && { question: { kind: "funnel", steps }, display: { range } },
     Retention: {
-      question: { kind: "retention", start: ACTIVE, period: interval === "hour" ? "day" : interval === "day" ? "week" : interval },
+      question: {
+        kind: "retention",
+        start: ACTIVE,
+        period: interval === "hour" ? "day" : interval === "month" ? "month" : "week",
+      },
       display: { range: range && "90d" },
     },
   };

@@ -51,7 +51,10 @@ export function LiveFeed(): ReactNode {
             <ol className="live-feed">
               {withKeys(events).map(({ key, event }) => (
                 <li key={key}>
-                  <span className="clipped live-feed-name" title={event.storedName ? `${event.name}, sent as ${event.storedName}` : event.name}>
+                  <span
+                    className="clipped live-feed-name"
+                    title={event.storedName ? `${event.name}, sent as ${event.storedName}` : event.name}
+                  >
                     {event.name}
                   </span>
                   {event.personId === null ? (

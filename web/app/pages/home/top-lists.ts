@@ -1,6 +1,6 @@
-import type { Names } from "../../api/vocabulary.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
 import type { Report, ReportInput } from "../../../../src/query/report.ts";
+import type { Names } from "../../api/vocabulary.ts";
 
 export const ROWS_SHOWN = 8;
 

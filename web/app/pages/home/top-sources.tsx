@@ -21,9 +21,7 @@ import { ROWS_SHOWN, SOURCE_PROPERTIES, type TopListProps, trendOverSameDates } 
 const HEADINGS = ["Source", "People"];
 
 export function TopSources(props: TopListProps): ReactNode {
-  const known = SOURCE_PROPERTIES.filter((name) =>
-    props.names.properties.some((property) => property.name === name),
-  );
+  const known = SOURCE_PROPERTIES.filter((name) => props.names.properties.some((property) => property.name === name));
   return known.length > 0 ? <TrafficSources {...props} properties={known} /> : <DataSources {...props} />;
 }
 

@@ -22,7 +22,10 @@ export function Timeline({ person }: { person: string }): ReactNode {
   const call = useCall();
   const preview = usePropertyPreview();
   const [event, setEvent] = useState("");
-  const names = useNames().data?.events.filter(({ isNamed }) => !isNamed).map(({ name }) => name) ?? [];
+  const names =
+    useNames()
+      .data?.events.filter(({ isNamed }) => !isNamed)
+      .map(({ name }) => name) ?? [];
   const timeline = useInfiniteQuery({
     queryKey: ["project", project, "timeline", person, event],
     queryFn: ({ pageParam: cursor, signal }) =>
@@ -108,8 +111,7 @@ function Entry({
         <div className="stack tight small timeline-details">
           <PropertyList properties={properties} none="This event has no properties." />
           <p className="muted">
-            Came with {ids.join(" and ")}. Source: {source}.
-            {storedName !== undefined && ` Sent as “${storedName}”.`}
+            Came with {ids.join(" and ")}. Source: {source}.{storedName !== undefined && ` Sent as “${storedName}”.`}
           </p>
         </div>
       )}

@@ -28,8 +28,16 @@ export function useSegmentLinks(segment: string): (Omit<MenuEntry, "onAction"> &
   };
   return [
     { label: "Use in a trend", icon: ChartLine, href: to({ ...active, filters }) },
-    { label: "Use in a funnel", icon: Funnel, href: to({ kind: "funnel", steps: likelyFunnel(names) ?? [ACTIVE, ACTIVE], filters }) },
-    { label: "Compare with the rest", icon: GitCompareArrows, href: to({ ...active, breakdown: [{ if: { segment } }] }) },
+    {
+      label: "Use in a funnel",
+      icon: Funnel,
+      href: to({ kind: "funnel", steps: likelyFunnel(names) ?? [ACTIVE, ACTIVE], filters }),
+    },
+    {
+      label: "Compare with the rest",
+      icon: GitCompareArrows,
+      href: to({ ...active, breakdown: [{ if: { segment } }] }),
+    },
   ];
 }
 

@@ -40,7 +40,11 @@ export function SegmentsPage(): ReactNode {
     </>
   );
   return (
-    <Page title="Segments" subtitle="Groups of people, to filter or compare any chart by." actions={canChange && actions}>
+    <Page
+      title="Segments"
+      subtitle="Groups of people, to filter or compare any chart by."
+      actions={canChange && actions}
+    >
       <div className="card">
         <Loaded query={useDefinitions()} height="12rem">
           {() =>

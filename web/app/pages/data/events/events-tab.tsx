@@ -8,8 +8,8 @@ import { Card } from "../../../kit/layout.tsx";
 import { useDialog } from "../../../kit/overlays.tsx";
 import { Empty } from "../../../kit/states.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
-import { useReportHref } from "../../../reports/report-href.ts";
 import { NONE } from "../../../lib/format.ts";
+import { useReportHref } from "../../../reports/report-href.ts";
 import { LoadedNames, type NamesProps } from "../names/loaded-names.tsx";
 import { Lookalikes } from "../names/lookalikes.tsx";
 import { EditCell, NameCell } from "../names/name-cell.tsx";
@@ -61,7 +61,12 @@ function EventsCard({ vocabulary: { events }, glossary }: NamesProps): ReactNode
       ) : (
         <Filtered label="Filter events" items={rows} actions={canChange && addButton}>
           {(shown) => (
-            <EventTable rows={shown} most={Math.max(...rows.map(({ count }) => count))} glossary={glossary} onEdit={edit} />
+            <EventTable
+              rows={shown}
+              most={Math.max(...rows.map(({ count }) => count))}
+              glossary={glossary}
+              onEdit={edit}
+            />
           )}
         </Filtered>
       )}

@@ -28,7 +28,13 @@ interface Case {
 }
 
 /** Makes or changes a named event or a computed property. */
-export function MadeNameDialog({ kind, glossary, names, name, onClose }: NameDialogProps & { name?: string }): ReactNode {
+export function MadeNameDialog({
+  kind,
+  glossary,
+  names,
+  name,
+  onClose,
+}: NameDialogProps & { name?: string }): ReactNode {
   const entries = glossary[DEFINITION_KINDS[kind]];
   const [draft, setDraft] = useState<Definition>((name !== undefined && entries.get(name)) || {});
   const [cases, setCases] = useState<Case[]>(
@@ -51,8 +57,8 @@ export function MadeNameDialog({ kind, glossary, names, name, onClose }: NameDia
     const unfinished = kind === "property" ? cases.findIndex(({ filters }) => filters.length === 0) : -1;
     setProblem(unfinished < 0 ? null : new Error(`Case ${unfinished + 1} needs a complete filter.`));
     if (unfinished >= 0) return;
-    // biome-ignore lint/suspicious/noThenProperty: it is the field's name
-    const made = kind === "event" ? { selector } : { cases: cases.map((one) => ({ if: allOf(one.filters), then: one.value })) };
+    const made =
+      kind === "event" ? { selector } : { cases: cases.map((one) => ({ if: allOf(one.filters), then: one.value })) };
     save.mutate({ [DEFINITION_KINDS[kind]]: defining(entries, newName, { ...draft, ...made }) });
   }
 
@@ -75,7 +81,12 @@ export function MadeNameDialog({ kind, glossary, names, name, onClose }: NameDia
       <DescriptionField value={draft.description} onChange={(description) => edit({ description })} />
       {kind === "event" ? (
         <Section title="Stands for">
-          <SelectorEditor name="Its events" inDefinition value={selector} onChange={(next) => edit({ selector: next })} />
+          <SelectorEditor
+            name="Its events"
+            inDefinition
+            value={selector}
+            onChange={(next) => edit({ selector: next })}
+          />
         </Section>
       ) : (
         <>
@@ -142,7 +153,12 @@ function Cases({ value: cases, onChange }: EditorProps<Case[]>): ReactNode {
   );
 }
 
-function ValueField({ label, isRequired, value, onChange }: EditorProps<Scalar> & { label: string; isRequired?: boolean }): ReactNode {
+function ValueField({
+  label,
+  isRequired,
+  value,
+  onChange,
+}: EditorProps<Scalar> & { label: string; isRequired?: boolean }): ReactNode {
   return (
     <TextField
       label={label}

@@ -4,7 +4,11 @@ import type { Definition, Entries } from "./rows.ts";
  * The update that gives a name this definition. An alias can have no definition of its own, so a new one's is deleted,
  * and its aliases, and a description or type that the name lacks, move over. A definition that says nothing is deleted.
  */
-export function defining(entries: Pick<Entries, "definitions">, name: string, definition: Definition): Record<string, Definition | null> {
+export function defining(
+  entries: Pick<Entries, "definitions">,
+  name: string,
+  definition: Definition,
+): Record<string, Definition | null> {
   const { aliases: given = [], ...own } = definition;
   const absorbed = given.filter((alias) => entries.definitions.has(alias));
   const theirs = absorbed.map((alias) => entries.definitions.get(alias) as Definition);

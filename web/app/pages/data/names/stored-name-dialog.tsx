@@ -24,7 +24,13 @@ export interface NameDialogProps {
 }
 
 /** Describes, renames, merges or hides a name that is sent. */
-export function StoredNameDialog({ kind, glossary, names, name, onClose }: NameDialogProps & { name: string }): ReactNode {
+export function StoredNameDialog({
+  kind,
+  glossary,
+  names,
+  name,
+  onClose,
+}: NameDialogProps & { name: string }): ReactNode {
   const entries = glossary[DEFINITION_KINDS[kind]];
   const [draft, setDraft] = useState<Definition>(entries.get(name) ?? {});
   const [typed, setTyped] = useState(name);
@@ -70,7 +76,11 @@ export function StoredNameDialog({ kind, glossary, names, name, onClose }: NameD
   );
 }
 
-function Aliases({ candidates, value, onChange }: EditorProps<string[]> & { candidates: readonly string[] }): ReactNode {
+function Aliases({
+  candidates,
+  value,
+  onChange,
+}: EditorProps<string[]> & { candidates: readonly string[] }): ReactNode {
   const add = (alias: string, close: () => void): void => {
     close();
     onChange([...new Set([...value, alias])]);
@@ -80,7 +90,11 @@ function Aliases({ candidates, value, onChange }: EditorProps<string[]> & { cand
       {value.map((alias) => (
         <div key={alias} className="control-row">
           <span className="clipped data-alias">{alias}</span>
-          <IconButton icon={X} label={`Remove ${alias}`} onPress={() => onChange(value.filter((one) => one !== alias))} />
+          <IconButton
+            icon={X}
+            label={`Remove ${alias}`}
+            onPress={() => onChange(value.filter((one) => one !== alias))}
+          />
         </div>
       ))}
       <Flyout label="Choose a name" trigger={<AddButton>Merge in another name</AddButton>}>

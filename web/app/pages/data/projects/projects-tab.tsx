@@ -8,7 +8,7 @@ import { Badge, Card } from "../../../kit/layout.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
 import { capitalised } from "../../../lib/format.ts";
 import { hrefOf } from "../../../lib/location.ts";
-import { AddProjectDialog, RemoveProjectDialog, CalendarDialog } from "./project-dialogs.tsx";
+import { AddProjectDialog, CalendarDialog, RemoveProjectDialog } from "./project-dialogs.tsx";
 
 export function ProjectsTab(): ReactNode {
   const isOwner = useProject().access === "owner";

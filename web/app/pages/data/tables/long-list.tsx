@@ -37,7 +37,9 @@ export function Filtered<Item extends { readonly name: string; readonly aliases?
 }: ListProps<Item> & { label: string; actions?: ReactNode }): ReactNode {
   const [typed, setTyped] = useState("");
   const wanted = typed.trim().toLowerCase();
-  const matches = items.filter(({ name, aliases = [] }) => [name, ...aliases].some((one) => one.toLowerCase().includes(wanted)));
+  const matches = items.filter(({ name, aliases = [] }) =>
+    [name, ...aliases].some((one) => one.toLowerCase().includes(wanted)),
+  );
   return (
     <>
       <div className="row spread">
