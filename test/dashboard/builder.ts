@@ -64,7 +64,7 @@ export async function chooseDates(page, from, to) {
  * Like `withDashboard`, for the builder of one kind on a story: `withStory(options, params, use)`.
  * `use` also gets `asked()`, the question that the page sent last.
  */
-export function builders(kind, story) {
+export function builders(kind, story, definitions = undefined) {
   return (options, params, use) =>
     withDashboard(options, async (dashboard) => {
       let last = null;
@@ -73,14 +73,19 @@ export function builders(kind, story) {
         if (request.url().endsWith("/api/query")) last = request.postDataJSON()[0] ?? last;
       });
       await dashboard.project.ingest(story);
+      if (definitions) await dashboard.project.definitions.apply(definitions);
       await dashboard.visit(kind, params);
       await use({ ...dashboard, asked: () => last });
     });
 }
 
-/** The page asked just this, and this leaves out no field of the schema. */
+/** `language.browser.ts` has these: they need definitions, or cannot stand beside the other fields. */
+const TESTED_APART = ["everyone", "last", "cumulative"];
+
+/** The page asked just this, and this leaves out no other field of the schema. */
 export async function expectEveryField(asked, schema, question) {
-  expect(Object.keys(question).sort()).toEqual(Object.keys(schema.shape).sort());
+  const fields = Object.keys(schema.shape).filter((name) => !TESTED_APART.includes(name));
+  expect(Object.keys(question).sort()).toEqual(fields.sort());
   await eventually(asked).toEqual(question);
 }
 

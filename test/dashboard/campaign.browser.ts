@@ -155,6 +155,7 @@ test("the controls reach every field of a campaign report, and its address bring
     await button(page, "Cost").click();
     await field(page, "Rows to show").fill("2");
     await field(page, "As of").fill("2024-01-05T12:00");
+    await select(page, "Weeks start on", "Sunday");
     await chooseDates(page, "2024-01-01", "2024-01-05");
     await pick(button(page, /^Time zone/), "Asia/Tokyo");
     await showChart(page, "Rows over time");
@@ -180,6 +181,7 @@ test("the controls reach every field of a campaign report, and its address bring
       to: "2024-01-05",
       timezone: "Asia/Tokyo",
       now: "2024-01-05T12:00",
+      weekStart: "sunday",
     };
     await expectEveryField(asked, campaignSchema, question);
     await page.reload();

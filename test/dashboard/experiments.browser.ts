@@ -184,6 +184,7 @@ test("the builder reaches every field of a test that another tool ran", () =>
     await pick(button(page, /^Time zone/), "Europe/Paris");
     await page.getByText("More options").last().click();
     await field(page, "As of").fill("2024-02-01T00:00");
+    await select(page, "Weeks start on", "Sunday");
     await select(page, "People who saw several arms", "Count in their first arm");
 
     const inAddress = () => JSON.parse(new URLSearchParams(page.url().split("?").at(-1)).get("q"));
@@ -221,6 +222,7 @@ test("the builder reaches every field of a test that another tool ran", () =>
       to: "2024-01-09",
       timezone: "Europe/Paris",
       now: "2024-02-01T00:00",
+      weekStart: "sunday",
     });
     await region(page, "price of buy per person").waitFor();
     await expectAccessible(page);

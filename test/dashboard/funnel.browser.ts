@@ -68,6 +68,7 @@ test("the controls reach every field of a funnel, and its address brings them al
     await select(page, "Between steps", "No other event may come");
     await pick(button(page, "Add held property"), "source");
     await field(page, "As of").fill("2024-02-01T00:00");
+    await select(page, "Weeks start on", "Sunday");
     await filterBy(group(page, "Step 1"), "source", "ads");
     await filterBy(group(page, "Filters"), "source", "ads", HOSTILE);
     await pick(button(page, "Add breakdown"), "source");
@@ -102,6 +103,7 @@ test("the controls reach every field of a funnel, and its address brings them al
       to: "2024-01-07",
       timezone: "Europe/Paris",
       now: "2024-02-01T00:00",
+      weekStart: "sunday",
     });
     await figuresOf(page).toBe("Conversion 50.0% Entries 2 Completed 1 Median time 10m");
     await expectAccessible(page);

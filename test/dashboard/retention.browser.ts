@@ -70,6 +70,7 @@ test("the controls reach every field of a retention question, and its address br
     await select(page, "People join the cohort", "Of every period with a start");
     await select(page, "Periods run", "From each person's start");
     await field(page, "As of").fill("2024-03-01T00:00");
+    await select(page, "Weeks start on", "Sunday");
     await select(page, "Measure", "Number of returns");
     await filterBy(group(page, "Return"), "price", "10");
     await filterBy(group(page, "Filters"), "source", "ads");
@@ -96,6 +97,7 @@ test("the controls reach every field of a retention question, and its address br
       to: "2024-01-07",
       timezone: "Europe/Paris",
       now: "2024-03-01T00:00",
+      weekStart: "sunday",
     });
     await rowsOf(page, "Retention").toEqual(
       ["Everyone", "ads", "Jan 1"].map((name) => [name, "3", "100%", "33.3%", "33.3%"]),

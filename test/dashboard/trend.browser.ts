@@ -63,8 +63,8 @@ test("while an answer waits for the index, the page says how far that is", () =>
 test("the controls reach every field of a trend, and its address brings them all back", () =>
   withStory({}, {}, async ({ page, asked }) => {
     const [a, b] = [group(page, "Metric A"), group(page, "Metric B")];
-    await figuresOf(page).toBe("view 6");
-    await select(a, "Measure", "Unique people");
+    await figuresOf(page).toBe("Active people 3");
+    await pick(button(a, /^Event/), "view");
     await figuresOf(page).toBe("People with view 3");
     await pick(button(page, "Add metric"), "buy");
     await select(b, "Measure", "Average of");
@@ -96,6 +96,7 @@ test("the controls reach every field of a trend, and its address brings them all
     await field(page, "Rolling window in days").fill("2");
     await page.getByLabel("Estimate unique counts").check();
     await field(page, "As of").fill("2024-01-05T12:00");
+    await select(page, "Weeks start on", "Sunday");
     await showChart(page, "Table");
 
     const plan = { property: "plan", scope: "person" };
@@ -116,6 +117,7 @@ test("the controls reach every field of a trend, and its address brings them all
       to: "2024-01-05",
       timezone: "Asia/Tokyo",
       now: "2024-01-05T12:00",
+      weekStart: "sunday",
     });
     const table = [
       ["Whole range", "10", "1", "20"],
