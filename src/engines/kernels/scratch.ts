@@ -21,7 +21,21 @@ export function clearScratch(): void {
 
 /** So that one wide question does not keep its memory for good. */
 export function trimScratch(): void {
-  if (space.byteLength > KEPT_BYTES) space = new ArrayBuffer(0);
+  if (space.byteLength > KEPT_BYTES) replaceSpace(0);
+}
+
+/** As `clearScratch`, for work that will take about so much. Growing step by step would leave gigabytes of garbage. */
+export function clearScratchFor(bytes: number): void {
+  clearScratch();
+  // What is never written takes no memory.
+  if (space.byteLength < bytes) replaceSpace(2 * bytes);
+}
+
+function replaceSpace(bytes: number): void {
+  // A transfer gives the memory to a new object, which is collected far sooner than an old one.
+  structuredClone(space, { transfer: [space] });
+  space = new ArrayBuffer(bytes);
+  given.length = 0;
 }
 
 /** Its contents are arbitrary, as with `scratchWords`. */

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
-import { clearScratch, scratchBytes, scratchWords } from "../../kernels/scratch.ts";
+import { clearScratch, clearScratchFor, scratchBytes, scratchWords } from "../../kernels/scratch.ts";
 import {
   type Column,
   type Columns,
@@ -69,7 +69,7 @@ export function sortingBytes({ pieces }: Spill): number {
 
 export function readSpilled({ path, pieces }: Spill, block: number): Rows {
   const count = rowsIn(pieces[block]);
-  clearScratch();
+  clearScratchFor(SORTED_ROW_BYTES * count);
   const unsorted = { slots: scratchWords(count), columns: mapColumns(OWN_COLUMNS, (id) => scratchColumn(id, count)) };
   withFile(path, (file) => {
     let row = 0;
