@@ -64,7 +64,12 @@ export class LakeEngine implements ProjectEngine {
   }
 
   /** It contacts neither the bucket nor Trino, so that collecting goes on while they are down. */
-  static async open(store: Store, project: string, settings: LakeSettings): Promise<LakeEngine> {
+  static async open(
+    store: Store,
+    project: string,
+    settings: LakeSettings,
+    calendar: PublisherParts["calendar"],
+  ): Promise<LakeEngine> {
     const { catalog } = store;
     const url = `${settings.url}/${project}`;
     const warehouse = settings.trino
@@ -77,7 +82,7 @@ export class LakeEngine implements ProjectEngine {
     await rm(join(catalog.path, "index"), { recursive: true, force: true });
     const views = new CatalogViewSource(catalog);
     const rollups = await Rollups.open(catalog, views);
-    return new LakeEngine({ store, lake, remoteFiles, views, rollups, graceMs: settings.graceMs }, closing);
+    return new LakeEngine({ store, lake, remoteFiles, views, rollups, calendar, graceMs: settings.graceMs }, closing);
   }
 
   async read<T>(work: (reader: Reader) => Promise<T>, settings: ReadSettings): Promise<T> {

@@ -128,7 +128,7 @@ export class Project extends ProjectMethods {
     });
   }
 
-  /** Runs one SELECT over the views `events`, `people`, `identities` and `records`. Check `truncated` in what it gives. */
+  /** Runs one SELECT over the views, such as `events` and `people`. Check `truncated` in what it gives. */
   sql(query: string, options: SqlOptions = {}, { signal }: CallControl = {}): Promise<SqlResult> {
     return selectFrom(this.handle, { ...options, query }, signal);
   }
@@ -146,7 +146,12 @@ export class Project extends ProjectMethods {
   /** Writes a whole view to a Parquet or CSV file. */
   export(request: ExportRequest, { signal }: CallControl = {}): Promise<Exported> {
     return this.handle.using(({ store, timezone }) =>
-      exportView(store.catalog, validate(exportSchema, request, "request"), { project: this.name, timezone, signal }),
+      exportView(store.catalog, validate(exportSchema, request, "request"), {
+        project: this.name,
+        timezone,
+        weekStart: this.weekStart,
+        signal,
+      }),
     );
   }
 

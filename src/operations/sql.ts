@@ -5,7 +5,7 @@ import { operation, project } from "./operation.ts";
 export const SQL_OPERATIONS = {
   sql: operation({
     route: "POST /api/sql",
-    summary: "Run one SELECT over the views events, people, identities and records",
+    summary: "Run one SELECT over the views, such as events and people",
     access: "read",
     input: sqlSchema,
     run: ({ query, ...options }, context) => project(context).sql(query, options, context),

@@ -17,7 +17,7 @@ export const SQL_LIMITS = {
   waiting: 16,
 } as const;
 
-export const VIEW_NAMES = ["events", "people", "identities", "records"] as const;
+export const VIEW_NAMES = ["events", "people", "identities", "records", "segments", "stored_events"] as const;
 export type ViewName = (typeof VIEW_NAMES)[number];
 
 export const sqlSchema = z.strictObject({
@@ -36,7 +36,7 @@ export const exportSchema = z
     from: timeframeFields.from,
     to: timeframeFields.to,
   })
-  .refine(({ view, from, to }) => view === "events" || (from ?? to) === undefined, {
+  .refine(({ view, from, to }) => view === "events" || view === "stored_events" || (from ?? to) === undefined, {
     path: ["view"],
     error: "only events have dates, so leave out from and to.",
   })

@@ -1,35 +1,53 @@
+import sql, { type Sql } from "sql-template-tag";
 import { compareText } from "../model/text.ts";
 import { KINDS } from "../model/values.ts";
 import type { ViewColumn, ViewName } from "../query/sql.ts";
 import type { KindRange, Properties } from "./property-kinds.ts";
 
+export const TIME_TYPE = "TIMESTAMP WITH TIME ZONE";
+/** Beside the `KINDS`, for a property whose definition says that it holds times. */
+export const TIME_KIND = -1;
+
+const EVENT_TYPES = {
+  time: TIME_TYPE,
+  event: "VARCHAR",
+  person_id: "VARCHAR",
+  user_id: "VARCHAR",
+  anonymous_id: "VARCHAR",
+  event_id: "VARCHAR",
+  event_source: "VARCHAR",
+} as const;
+
 /** The columns that each view starts with. They are named so as to leave `name` and `source` to properties. */
 const CORE_TYPES = {
-  events: {
-    time: "TIMESTAMP WITH TIME ZONE",
-    event: "VARCHAR",
-    person_id: "VARCHAR",
-    user_id: "VARCHAR",
-    anonymous_id: "VARCHAR",
-    event_id: "VARCHAR",
-    event_source: "VARCHAR",
-  },
+  events: EVENT_TYPES,
   people: { person_id: "VARCHAR", user_id: "VARCHAR", user_ids: "VARCHAR[]" },
   identities: { id: "VARCHAR", kind: "VARCHAR", person_id: "VARCHAR" },
   records: { unit: "VARCHAR", key: "VARCHAR" },
+  segments: { segment: "VARCHAR", person_id: "VARCHAR" },
+  stored_events: EVENT_TYPES,
 } as const;
 
 export const PROJECT_COLUMN: ViewColumn = { name: "project", type: "VARCHAR" };
+export const NAMED_COLUMN: ViewColumn = { name: "named_events", type: "VARCHAR[]" };
 export const MAP_COLUMN: ViewColumn = { name: "properties", type: "MAP(VARCHAR, VARCHAR)" };
+
+/** With what definitions add. */
+export interface ViewProperties extends Properties {
+  /** Those of the names that only repeat another. */
+  readonly aliases?: readonly string[];
+  readonly hasNamedEvents?: boolean;
+}
 
 /** `properties` has an entry for each project that the view covers. `leading` columns come before its own. */
 export function viewColumns(
   view: ViewName,
-  properties: readonly Properties[],
+  properties: readonly ViewProperties[],
   leading: readonly ViewColumn[] = [],
 ): ViewColumn[] {
   const core = [...leading, ...Object.entries(CORE_TYPES[view]).map(([name, type]) => ({ name, type }))];
-  if (view === "identities") return core;
+  if (view === "identities" || view === "segments") return core;
+  if (properties.some(({ hasNamedEvents }) => hasNamedEvents)) core.push(NAMED_COLUMN);
 
   const kinds = mergedKinds(properties.flatMap(({ kinds }) => kinds));
   const shown = [...new Set(properties.flatMap(({ names }) => names))].filter((name) => /^[^\0]+$/.test(name));
@@ -74,5 +92,11 @@ function typeOf(kinds: KindRange | undefined): string {
   const holdsOnly = (kind: number): boolean => kinds?.least === kind && kinds.greatest === kind;
   if (holdsOnly(KINDS.number)) return "DOUBLE";
   if (holdsOnly(KINDS.boolean)) return "BOOLEAN";
+  if (holdsOnly(TIME_KIND)) return TIME_TYPE;
   return kinds?.greatest === KINDS.list ? "JSON" : "VARCHAR";
+}
+
+/** NULL for any other text, which only a property with a fixed type can hold. */
+export function booleanIn(text: Sql): Sql {
+  return sql`case ${text} when 'true' then true when 'false' then false end`;
 }

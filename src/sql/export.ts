@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import sql from "sql-template-tag";
 import type * as z from "zod";
+import { currentGlossary } from "../engines/readers/definitions.ts";
 import { addDays, Calendar } from "../model/calendar.ts";
 import type { Exported, exportSchema } from "../query/sql.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
@@ -9,6 +10,7 @@ import { Database, integer, withinMemory } from "../store/duckdb/database.ts";
 import { isOutOfMemory } from "../store/duckdb/faults.ts";
 import { tableFormatOf, writeTableFile } from "../store/duckdb/table-file.ts";
 import { MAP_COLUMN, viewColumns } from "./columns.ts";
+import type { ProjectCalendar } from "./definitions.ts";
 import { takeExtract } from "./extract.ts";
 import { viewSql } from "./views.ts";
 
@@ -16,7 +18,7 @@ import { viewSql } from "./views.ts";
 export async function exportView(
   catalog: Catalog,
   { view, out, from, to }: z.output<typeof exportSchema>,
-  { project, timezone, signal }: { project: string; timezone: string; signal?: AbortSignal },
+  { project, timezone, weekStart, signal }: ProjectCalendar & { project: string; signal?: AbortSignal },
 ): Promise<Exported> {
   tableFormatOf(out);
   const calendar = new Calendar(timezone);
@@ -26,14 +28,17 @@ export async function exportView(
 
   return catalog.withScratchFolder(async (folder) => {
     const path = join(folder, "extract");
-    const options = { project, needs: { views: [view], personIds: true }, path, alias: path };
+    const needs = { views: [view], personIds: true, names: null };
+    const glossary = await currentGlossary(catalog);
+    const options = { project, calendar: { timezone, weekStart }, glossary, needs, path, alias: path };
     const whole = await catalog.readInBackground((snapshot) => takeExtract(catalog, snapshot, options), signal);
     const extract = { ...whole, events: whole.events.map((rows) => rowsWhere(rows, inRange)) };
 
-    // A file holds each value once: the map is there only for properties that have no column.
-    const properties = extract.properties[view];
-    const allColumns = viewColumns(view, [properties]);
-    const inColumns = new Set(allColumns.flatMap(({ property }) => property ?? []));
+    // A file holds each value once: an alias has no column, and the map is there only for properties that have none.
+    const { aliases = [], ...properties } = extract.properties[view];
+    const names = properties.names.filter((name) => !aliases.includes(name));
+    const allColumns = viewColumns(view, [{ ...properties, names }]);
+    const inColumns = new Set([...allColumns.flatMap(({ property }) => property ?? []), ...aliases]);
     const needsMap = properties.kinds.some(({ name }) => !inColumns.has(name));
     const columns = allColumns.filter((column) => needsMap || column !== MAP_COLUMN);
 

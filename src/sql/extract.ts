@@ -1,18 +1,29 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import type { Sql } from "sql-template-tag";
-import sql from "sql-template-tag";
-import { PERSON_ID } from "../engines/readers/people.ts";
-import { currentRecords, currentValues } from "../engines/readers/write-fold.ts";
+import sql, { type Sql } from "sql-template-tag";
+import { eventSource } from "../engines/embedded/snapshot-facts.ts";
+import { spanOfEvents } from "../engines/readers/stored-names.ts";
+import { currentRecords, currentValues, operatedNames } from "../engines/readers/write-fold.ts";
+import { SqlCounter } from "../engines/sql/counter.ts";
+import { DUCKDB } from "../engines/sql/dialects.ts";
+import type { Facts, Tables } from "../engines/sql/tables.ts";
+import type { Glossary } from "../query/definitions/glossary.ts";
 import type { ViewName } from "../query/sql.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
-import { type EventRows, inlineJsonRows, withLongProperties } from "../store/catalog/event-rows.ts";
-import { parquetFiles, rowsInFolder, type Snapshot } from "../store/catalog/snapshot.ts";
+import { type EventRows, propertyValue, type ValueSql, valueColumns } from "../store/catalog/event-rows.ts";
+import type { Snapshot } from "../store/catalog/snapshot.ts";
 import { readState } from "../store/catalog/state.ts";
-import { linkOrCopy } from "../store/disk/files.ts";
-import { ROW_GROUP_BYTES } from "../store/duckdb/database.ts";
-import { IdentityFollower } from "../store/identity/follower.ts";
-import { createMembers } from "../store/identity/ids.ts";
+import { readEventNames } from "../store/catalog/vocabulary.ts";
+import type { Connection } from "../store/duckdb/database.ts";
+import { MAP_COLUMN, type ViewProperties } from "./columns.ts";
+import {
+  changesView,
+  type DefinedEvents,
+  type DefinedPeople,
+  definedProperties,
+  type ProjectCalendar,
+  ViewDefinitions,
+} from "./definitions.ts";
+import { ExtractFiles, type ExtractFolder, PERSON_IDS } from "./extract-files.ts";
 import {
   eventProperties,
   NO_PROPERTIES,
@@ -24,13 +35,24 @@ import {
 /** What a query reads, so that it pays for no more. */
 export interface Needs {
   readonly views: readonly ViewName[];
-  /** Whether it reads `events.person_id`. */
+  /** Whether it reads the `person_id` of events. */
   readonly personIds: boolean;
+  /** In lower case, at least the columns and properties that it reads. `null` if it may read any. */
+  readonly names: readonly string[] | null;
+}
+
+/** The views that definitions change. One that they do not is missing. */
+interface Defined {
+  /** Its SQL reads the stored properties in `asked`, each as `askedValue` of its place. */
+  readonly events?: DefinedEvents & { readonly asked: readonly string[] };
+  readonly people?: DefinedPeople;
+  readonly segments?: Sql;
 }
 
 /** One snapshot of a project as files, which need neither the catalog nor an open transaction. Only what was needed is there. */
 export interface Extract {
   readonly project: string;
+  readonly timezone: string;
   readonly files: readonly string[];
   readonly events: readonly EventRows[];
   /** `actor, kind, text, person_id` */
@@ -39,70 +61,130 @@ export interface Extract {
   readonly personValues: Sql | undefined;
   /** `unit, key, name, text, kind` */
   readonly recordValues: Sql | undefined;
-  readonly properties: Readonly<Record<ViewName, Properties>>;
+  readonly properties: Readonly<Record<ViewName, ViewProperties>>;
+  readonly defined: Defined;
 }
 
-interface ExtractOptions {
+interface ExtractOptions extends ExtractFolder {
   readonly project: string;
+  readonly calendar: ProjectCalendar;
+  readonly glossary: Glossary;
   readonly needs: Needs;
-  /** The folder to make. */
-  readonly path: string;
-  /** What the reader will call that folder. */
-  readonly alias: string;
+}
+
+/** Where the stored values of people and records are: all in the map. */
+export function rowsWithMap(from: Sql): EventRows {
+  return { from, columns: new Map(), overflow: "others" };
+}
+
+export function askedValue(place: number): ValueSql {
+  return valueColumns(`asked${place}`);
 }
 
 export async function takeExtract(catalog: Catalog, snapshot: Snapshot, options: ExtractOptions): Promise<Extract> {
-  const { project, needs, path, alias } = options;
+  const { project, calendar, glossary, needs } = options;
   const { db } = snapshot;
-  const files: string[] = [];
-  const write = async (file: string, rows: Sql): Promise<Sql> => {
-    await db.run(sql`copy (${rows}) to ${join(path, file)} (format parquet, ${ROW_GROUP_BYTES})`);
-    files.push(join(alias, file));
-    return parquetFiles([join(alias, file)]);
-  };
-  const [hasEvents, hasPeople] = [needs.views.includes("events"), needs.views.includes("people")];
-  const listsIds = hasPeople || needs.views.includes("identities");
-  await mkdir(path);
+  const reads = (...views: ViewName[]): boolean => views.some((view) => needs.views.includes(view));
+  const [hasEvents, listsIds] = [reads("events", "stored_events"), reads("people", "identities")];
+  const files = new ExtractFiles(catalog, snapshot, options);
+  await mkdir(options.path);
 
-  const events: EventRows[] = [];
-  if (hasEvents) {
-    const eventFiles = await snapshot.eventFiles();
-    catalog.files.refuseBeyondCache(eventFiles);
-    await snapshot.fetch(eventFiles);
-    for (const { file } of eventFiles) {
-      await linkOrCopy(join(catalog.files.path, file), join(path, file));
-      files.push(join(alias, file));
-    }
-    events.push(...(await rowsInFolder(db, alias, eventFiles)));
-    events.push(inlineJsonRows(await write("fresh.parquet", sql`from ${withLongProperties(sql`fresh`)}`)));
-  }
-
-  let ids: Sql | undefined;
-  let personValues: Sql | undefined;
-  if (listsIds || (hasEvents && needs.personIds)) {
-    const state = await readState(db);
-    const { roots } = await new IdentityFollower().resolve(db, state);
-    const inUse = listsIds ? await catalog.usedIds.read(snapshot) : undefined;
-    await createMembers(db, roots, inUse ? roots.filter((_, id) => inUse[id] === 1) : roots);
-    const personIds = sql`(select id as root, ${PERSON_ID} as person_id from ids)`;
-    const idColumns = listsIds ? sql`kind, text from members join ids using (id)` : sql`from members`;
-    ids = await write("ids.parquet", sql`select id as actor, person_id, ${idColumns} join ${personIds} using (root)`);
-    if (hasPeople) {
-      personValues = await write(
-        "values.parquet",
-        sql`select person_id, name, text, kind from ${await currentValues(db, state, null)} join ${personIds} using (root)`,
-      );
-    }
-  }
-
-  const hasRecords = needs.views.includes("records");
-  const recordValues = hasRecords ? await write("records.parquet", sql`from ${await currentRecords(db)}`) : undefined;
-
-  const properties = {
+  if (hasEvents) await files.writeEvents();
+  const stored = {
     events: hasEvents ? await eventProperties(snapshot) : NO_PROPERTIES,
-    people: hasPeople ? await personProperties(snapshot) : NO_PROPERTIES,
-    identities: NO_PROPERTIES,
-    records: hasRecords ? await recordProperties(snapshot) : NO_PROPERTIES,
+    people: reads("people") ? await personProperties(snapshot) : NO_PROPERTIES,
   };
-  return { project, files, events, ids, personValues, recordValues, properties };
+  const defined = await applyDefinitions(db, files, stored, options);
+
+  const hasIds = listsIds || (hasEvents && needs.personIds);
+  if (hasIds) await files.writeIds({ inFull: listsIds, onlyInUse: listsIds });
+  let personValues: Sql | undefined;
+  if (reads("people")) {
+    const values = await currentValues(db, await readState(db), null);
+    personValues = await files.write(
+      "values.parquet",
+      sql`select person_id, name, text, kind from ${values} join ${PERSON_IDS} using (root)`,
+    );
+  }
+  const hasRecords = reads("records");
+  return {
+    ...{ project, timezone: calendar.timezone, files: files.paths, personValues, defined },
+    events: hasEvents ? await files.events() : [],
+    ids: hasIds ? files.ids : undefined,
+    recordValues: hasRecords ? await files.write("records.parquet", sql`from ${await currentRecords(db)}`) : undefined,
+    properties: viewProperties(glossary, {
+      ...stored,
+      records: hasRecords ? await recordProperties(snapshot) : NO_PROPERTIES,
+    }),
+  };
+}
+
+export function viewProperties(
+  glossary: Glossary,
+  { events, people, records }: Record<"events" | "people" | "records", Properties>,
+): Record<ViewName, ViewProperties> {
+  return {
+    events: definedProperties(glossary, "event", events),
+    people: definedProperties(glossary, "person", people),
+    ...{ identities: NO_PROPERTIES, records, segments: NO_PROPERTIES, stored_events: events },
+  };
+}
+
+/** Compiles the definitions that the query reads, and writes the files that their SQL turns out to name. */
+async function applyDefinitions(
+  db: Connection,
+  files: ExtractFiles,
+  stored: Record<"events" | "people", Properties>,
+  { calendar, glossary, needs: { views, names } }: ExtractOptions,
+): Promise<Defined> {
+  const hasEvents = views.includes("events") && changesView(glossary, "event", stored.events);
+  const hasPeople = views.includes("people") && changesView(glossary, "person", stored.people);
+  const hasSegments = views.includes("segments") && glossary.segments.size > 0;
+  if (!hasEvents && !hasPeople && !hasSegments) return {};
+
+  const eventNames = await readEventNames(db);
+  const definitions = new ViewDefinitions({
+    ...{ ...calendar, glossary },
+    ...{ span: spanOfEvents(eventNames), eventNames: eventNames.map(({ name }) => name) },
+  });
+  const isRead = (name: string): boolean =>
+    names === null || names.includes(MAP_COLUMN.name) || names.includes(name.toLowerCase());
+  let defined: Defined = {};
+  const build = (tables: Tables): void => {
+    const asked: string[] = [];
+    const ofEvent = (name: string): ValueSql =>
+      askedValue(asked.includes(name) ? asked.indexOf(name) : asked.push(name) - 1);
+    const ofPerson = (name: string): ValueSql => propertyValue(rowsWithMap(sql`people`), name);
+    defined = {
+      events: hasEvents ? { ...definitions.events(tables, stored.events, ofEvent, isRead), asked } : undefined,
+      people: hasPeople ? definitions.people(tables, stored.people, ofPerson) : undefined,
+      segments: hasSegments ? definitions.segments(tables) : undefined,
+    };
+  };
+
+  const used = new Set<"events" | "ids" | "writes">();
+  const using = <T>(part: "events" | "ids" | "writes", value: T): T => used.add(part) && value;
+  const events = await files.events();
+  const facts: Facts = {
+    dialect: DUCKDB,
+    events: () => using("events", eventSource(events, sql`true`)),
+    ids: () =>
+      using(
+        "ids",
+        sql`(select actor as id, root, kind as id_kind, text as id_text, person_id, true as is_in_use from ${files.ids})`,
+      ),
+    traits: () => using("writes", sql`(from ${files.writes})`),
+    operated: await operatedNames(db, sql`profile_writes`),
+  };
+  const writeUsed = async (): Promise<void> => {
+    const listsPeople = hasSegments || views.includes("people") || views.includes("identities");
+    if (used.has("events")) await files.writeEvents();
+    if (used.has("ids")) await files.writeIds({ inFull: true, onlyInUse: listsPeople });
+    // The names of the person properties that a statement reads are among its texts.
+    const texts = [defined.events?.joins, defined.people?.isKept, defined.segments].flatMap((one) => one?.values ?? []);
+    if (used.has("writes")) await files.writeWrites([...new Set(texts.filter((text) => typeof text === "string"))]);
+  };
+  await new SqlCounter(facts, (query) => writeUsed().then(() => files.rows(query))).compile(build);
+  await writeUsed();
+  return defined;
 }

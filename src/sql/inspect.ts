@@ -49,11 +49,19 @@ export async function inspect(db: Connection, query: string): Promise<Needs> {
   for (const node of nodes) check(node, [...VIEW_NAMES, ...ownTables]);
 
   const tables = nodes.filter(({ type }) => type === "BASE_TABLE");
-  const events = tables.filter((table) => nameOf(table) === "events");
+  const events = tables.filter((table) => nameOf(table) === "events" || nameOf(table) === "stored_events");
+  const takesAny = nodes.some((node) => takesUnnamedColumns(node, events));
   return {
     views: VIEW_NAMES.filter((view) => tables.some((table) => nameOf(table) === view)),
-    personIds: /person_id/i.test(query) || nodes.some((node) => takesUnnamedColumns(node, events)),
+    personIds: /person_id/i.test(query) || takesAny,
+    names: takesAny ? null : namesIn(nodes),
   };
+}
+
+/** Any text in the tree may be a column's name, and that may be a property's with a suffix such as `_2`. */
+function namesIn(nodes: readonly Node[]): string[] {
+  const texts = nodes.flatMap((node) => Object.values(node).filter((value) => typeof value === "string"));
+  return [...new Set(texts.flatMap((text) => [text, text.replace(/_\d+$/, "")]).map((text) => text.toLowerCase()))];
 }
 
 function check(node: Node, tables: readonly string[]): void {
@@ -84,7 +92,7 @@ function takesUnnamedColumns(node: Node, events: readonly Node[]): boolean {
     node.type === "POSITIONAL_REFERENCE" ||
     node.type === "PIVOT" ||
     node.ref_type === "NATURAL" ||
-    events.some((table) => table.column_name_alias || column === (table.alias ?? "events").toLowerCase())
+    events.some((table) => table.column_name_alias || column === (table.alias ?? nameOf(table)).toLowerCase())
   );
 }
 

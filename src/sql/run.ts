@@ -1,17 +1,20 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { currentGlossary } from "../engines/readers/definitions.ts";
 import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRequest, type SqlResult } from "../query/sql.ts";
 import { withinTime } from "../query/time-limit.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
 import { PROJECT_COLUMN, viewColumns } from "./columns.ts";
+import type { ProjectCalendar } from "./definitions.ts";
 import { type Extract, type Needs, takeExtract } from "./extract.ts";
 import { type RunRequest, runInSandbox } from "./sandbox.ts";
 import { viewSql, withoutParameters } from "./views.ts";
 
 export interface SqlSource {
   readonly project: string;
+  readonly calendar: ProjectCalendar;
   using<T>(work: (catalog: Catalog) => Promise<T>): Promise<T>;
 }
 
@@ -59,13 +62,14 @@ async function prepareViews(
   signal: AbortSignal,
 ): Promise<RunRequest> {
   const extracts: Extract[] = [];
-  for (const { project, using } of sources) {
-    const options = { project, needs, path: join(folder, String(extracts.length)), alias: String(extracts.length) };
-    extracts.push(
-      await using((catalog) =>
-        extractTurns(() => catalog.read((snapshot) => takeExtract(catalog, snapshot, options), signal)),
-      ),
-    );
+  for (const { project, calendar, using } of sources) {
+    const alias = String(extracts.length);
+    const extract = await using(async (catalog) => {
+      const glossary = await currentGlossary(catalog);
+      const options = { project, calendar, glossary, needs, path: join(folder, alias), alias };
+      return extractTurns(() => catalog.read((snapshot) => takeExtract(catalog, snapshot, options), signal));
+    });
+    extracts.push(extract);
   }
   const views = needs.views.map((view) => {
     const properties = extracts.map((extract) => extract.properties[view]);

@@ -1,13 +1,21 @@
-import sql, { empty, join, type Sql } from "sql-template-tag";
+import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import { DUCKDB } from "../engines/sql/dialects.ts";
+import { nth } from "../engines/sql/expressions.ts";
+import { isoTimeIn } from "../engines/sql/filters.ts";
 import { KINDS } from "../model/values.ts";
 import type { ViewColumn, ViewName } from "../query/sql.ts";
-import { type EventRows, propertyEntries, propertyValue, unionOf, type ValueSql } from "../store/catalog/event-rows.ts";
+import {
+  type EventRows,
+  propertyEntries,
+  propertyValue,
+  unionOf,
+  VALUE_PARTS,
+  type ValueSql,
+} from "../store/catalog/event-rows.ts";
 import { identifier, integer, textLiteral } from "../store/duckdb/database.ts";
-import { MAP_COLUMN } from "./columns.ts";
-import type { Extract } from "./extract.ts";
-
-/** Stands in for `person_id` where a query seemed not to use it, so that a wrong guess cannot give a wrong answer. */
-const NO_PERSON_ID = sql`error('Name person_id in the query to read it.')::varchar`;
+import { booleanIn, MAP_COLUMN, NAMED_COLUMN, TIME_TYPE } from "./columns.ts";
+import { type DefinedValues, NO_SEGMENTS, unread } from "./definitions.ts";
+import { askedValue, type Extract, rowsWithMap } from "./extract.ts";
 
 const VALUES_AS_MAP = sql`map(list(name), list({text: text, number: try_cast(text as double), kind: kind})) as overflow`;
 
@@ -18,64 +26,136 @@ export function viewSql(
   extracts: readonly Extract[],
   omitted: readonly string[] = [],
 ): Sql {
-  const properties = (rows: EventRows): Sql =>
-    join([
-      ...columns.flatMap(({ name, type, property }) =>
-        property === undefined ? [] : sql`${typed(propertyValue(rows, property), type)} as ${identifier(name)}`,
-      ),
-      sql`map_from_entries(list_transform(${propertyEntries(rows, omitted)}, lambda e: {key: e.key, value: e.value.text}))
-        as ${identifier(MAP_COLUMN.name)}`,
-    ]);
-  const rowsOf = { events: eventRows, people: personRows, identities: identityRows, records: recordRows }[view];
   const projects = extracts.map((extract) => {
     const cells = columns.map(({ name, property }) =>
       name === "project" && property === undefined ? sql`${extract.project} as project` : identifier(name),
     );
-    return sql`select ${join(cells)} from (${rowsOf(extract, properties)})`;
+    return sql`select ${join(cells)} from (${ROWS[view](extract, { columns, omitted, timezone: extract.timezone })})`;
   });
   return join(projects, " union all ");
 }
 
-type PropertyCells = (rows: EventRows) => Sql;
+/** How one project's properties are to be shown. */
+interface Layout {
+  readonly columns: readonly ViewColumn[];
+  readonly omitted: readonly string[];
+  /** Of a time that names no offset. */
+  readonly timezone: string;
+}
 
-function eventRows({ events, ids }: Extract, properties: PropertyCells): Sql {
+const ROWS: Record<ViewName, (extract: Extract, layout: Layout) => Sql> = {
+  events: eventRows,
+  people: personRows,
+  identities: ({ ids }) => sql`select text as id, kind, person_id from ${ids}`,
+  records: recordRows,
+  segments: ({ defined }) => defined.segments ?? NO_SEGMENTS,
+  stored_events: storedEventRows,
+};
+
+function storedEventRows({ events, ids }: Extract, layout: Layout): Sql {
+  // Another project may have some.
+  const noneNamed = layout.columns.includes(NAMED_COLUMN) ? sql`[]::varchar[] as named_events,` : empty;
   // No property's column can be called `person_id`, so the actor goes by that name until the join.
   const stored = unionOf(
     events,
     (rows) => sql`
       make_timestamptz(time * 1000) as time, name as event, actor as person_id, user_id, anonymous_id, event_id,
-      source as event_source, ${properties(rows)}`,
+      source as event_source, ${noneNamed} ${propertyCells(rows, layout)}`,
   );
+  return withPersonIds(stored, ids);
+}
+
+function eventRows(extract: Extract, layout: Layout): Sql {
+  if (!extract.defined.events) return storedEventRows(extract, layout);
+  const { name, namedEvents, values, isKept, joins, asked } = extract.defined.events;
+  const shown = layout.columns.flatMap(({ property, ...column }) => (property ? { ...column, property } : []));
+  // Until the joins are done the columns are numbered, since a property may have any name that those use.
+  const stored = unionOf(extract.events, (rows) =>
+    join([
+      sql`actor, time, name, source, user_id, anonymous_id, event_id`,
+      ...asked.flatMap((property, i) =>
+        VALUE_PARTS.map((part) => sql`${propertyValue(rows, property)[part]} as ${askedValue(i)[part]}`),
+      ),
+      ...shown.flatMap(({ property, type }, i) =>
+        values.has(property) ? [] : sql`${typed(propertyValue(rows, property), type, layout)} as ${nth("cell", i)}`,
+      ),
+      sql`${storedMap(rows, values, layout)} as stored_map`,
+    ]),
+  );
+  const named = namedEvents.length > 0 ? join(namedEvents) : empty;
+  const cells = [
+    sql`make_timestamptz(time * 1000) as time, ${name} as event, actor as person_id, user_id, anonymous_id, event_id`,
+    sql`source as event_source`,
+    ...(layout.columns.includes(NAMED_COLUMN)
+      ? [sql`list_filter([${named}]::varchar[], lambda e: e is not null) as named_events`]
+      : []),
+    ...shown.map((column, i) => {
+      const value = values.get(column.property);
+      return sql`${value ? typed(value, column.type, layout) : nth("cell", i)} as ${identifier(column.name)}`;
+    }),
+    mapCell(sql`stored_map`, values, layout),
+  ];
+  return withPersonIds(sql`(select ${join(cells)} from ${stored} as stored ${joins} where ${isKept})`, extract.ids);
+}
+
+/** `events` have their actor as `person_id`. */
+function withPersonIds(events: Sql, ids: Sql | undefined): Sql {
   return sql`
-    select stored.* replace (${ids ? sql`ids.person_id` : NO_PERSON_ID} as person_id) from ${stored} as stored
+    select stored.* replace (${ids ? sql`ids.person_id` : unread("person_id")} as person_id) from ${events} as stored
     ${ids ? sql`left join ${ids} as ids on ids.actor = stored.person_id` : empty}`;
 }
 
-function personRows({ ids, personValues }: Extract, properties: PropertyCells): Sql {
+function personRows({ ids, personValues, defined }: Extract, layout: Layout): Sql {
   const people = sql`(
     select person_id, list_sort(coalesce(list(text) filter (kind = 'user'), [])) as user_ids from ${ids} group by person_id)`;
   const values = sql`(
     select person_id, ${VALUES_AS_MAP} from ${personValues} group by person_id)`;
   const from = sql`${people} left join ${values} using (person_id)`;
   return sql`
-    select person_id, user_ids[1] as user_id, user_ids, ${properties({ from, columns: new Map(), overflow: "others" })}
-    from ${from}`;
+    select person_id, user_ids[1] as user_id, user_ids, ${propertyCells(rowsWithMap(from), layout, defined.people?.values)}
+    from ${from} where ${defined.people?.isKept ?? sql`true`}`;
 }
 
-function recordRows({ recordValues }: Extract, properties: PropertyCells): Sql {
+function recordRows({ recordValues }: Extract, layout: Layout): Sql {
   const from = sql`(select unit, key, ${VALUES_AS_MAP} from ${recordValues} group by unit, key)`;
-  return sql`select unit, key, ${properties({ from, columns: new Map(), overflow: "others" })} from ${from}`;
+  return sql`select unit, key, ${propertyCells(rowsWithMap(from), layout)} from ${from}`;
 }
 
-function identityRows({ ids }: Extract): Sql {
-  return sql`select text as id, kind, person_id from ${ids}`;
+function propertyCells(rows: EventRows, layout: Layout, defined: DefinedValues = new Map()): Sql {
+  return join([
+    ...layout.columns.flatMap(({ name, type, property }) =>
+      property === undefined
+        ? []
+        : sql`${typed(defined.get(property) ?? propertyValue(rows, property), type, layout)} as ${identifier(name)}`,
+    ),
+    mapCell(storedMap(rows, defined, layout), defined, layout),
+  ]);
 }
 
-function typed({ text, number, kind }: ValueSql, type: string): Sql {
+function storedMap(rows: EventRows, defined: DefinedValues, { omitted }: Layout): Sql {
+  const entries = propertyEntries(rows, [...omitted, ...defined.keys()]);
+  return sql`map_from_entries(list_transform(${entries}, lambda e: {key: e.key, value: e.value.text}))`;
+}
+
+function mapCell(stored: Sql, defined: DefinedValues, { omitted }: Layout): Sql {
+  const entries = [...defined].flatMap(([name, { text }]) =>
+    omitted.includes(name) ? [] : sql`{key: ${name}, value: ${text}}`,
+  );
+  const map =
+    entries.length === 0
+      ? stored
+      : sql`map_concat(${stored}, map_from_entries(list_filter([${join(entries)}], lambda e: e.value is not null)))`;
+  return sql`${map} as ${raw(MAP_COLUMN.name)}`;
+}
+
+function typed({ text, number, kind }: ValueSql, type: string, { timezone }: Layout): Sql {
   if (type === "DOUBLE") return number;
-  if (type === "BOOLEAN") return sql`(${text} = 'true')`;
-  if (type === "JSON") return sql`if(${kind} = ${integer(KINDS.text)}, to_json(${text}), ${text}::json)`;
-  return text;
+  if (type === "BOOLEAN") return booleanIn(text);
+  if (type === "JSON") return sql`if(${kind} = ${integer(KINDS.text)}, to_json(${text}), (${text})::json)`;
+  if (type !== TIME_TYPE) return text;
+  const { wallMs, offsetMs } = isoTimeIn(DUCKDB, text);
+  return sql`coalesce(
+    make_timestamptz((${wallMs} - ${offsetMs}) * 1000), timezone(${timezone}::varchar, make_timestamp(${wallMs} * 1000)))`;
 }
 
 /** A view can have no parameters, so its texts and lists of texts are written into it. */

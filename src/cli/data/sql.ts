@@ -29,7 +29,7 @@ const CELL_LENGTH = 200;
 export function addSqlCommands(program: Command): void {
   program
     .command("sql")
-    .description("run one SELECT over the views events, people, identities and records")
+    .description(`run one SELECT over the views ${VIEW_NAMES.join(", ")}`)
     .argument("[query]", "the query (default, or -: stdin)")
     .addOption(new Option("--csv", "print the rows as CSV").conflicts("json"))
     .option("--limit <rows>", `the most rows, up to ${SQL_LIMITS.rows}`, parseCount, SQL_LIMITS.defaultRows)

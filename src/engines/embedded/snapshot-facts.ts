@@ -30,7 +30,7 @@ export async function snapshotFacts(
 }
 
 /** Event files differ in their columns. The table has only the properties requested so far, so request them first. */
-function eventSource(events: readonly EventRows[], condition: Sql): EventSource {
+export function eventSource(events: readonly EventRows[], condition: Sql): EventSource {
   const properties: string[] = [];
   const columnsOf = (rows: EventRows): Sql[] =>
     properties.flatMap((property, i) =>

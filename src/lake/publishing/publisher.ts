@@ -1,4 +1,6 @@
+import { currentGlossary } from "../../engines/readers/definitions.ts";
 import type { Rollups, StoredRollup } from "../../engines/rollups/rollups.ts";
+import type { ProjectCalendar } from "../../sql/definitions.ts";
 import { personProperties } from "../../sql/property-kinds.ts";
 import { haveSameFacts } from "../../store/catalog/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -23,6 +25,8 @@ export interface PublisherParts {
   readonly views: CatalogViewSource;
   readonly rollups: Rollups;
   readonly graceMs: number;
+  /** As it is now, for the definitions in the views. */
+  readonly calendar: () => ProjectCalendar;
 }
 
 /**
@@ -90,11 +94,15 @@ export class Publisher {
     return { listing, manifest };
   }
 
+  /** The views are worked out even when no fact is new, since a definition may be, or its last days may have moved. */
   async #switchTo(manifest: Manifest, listing: Listing, signal: AbortSignal): Promise<void> {
-    const { lake } = this.#parts;
+    const { store, lake, calendar } = this.#parts;
     try {
       await lake.makeVisible(manifest, listing, signal);
-      await lake.warehouse.replaceViews(viewsOf(new PublishedTables(lake, manifest, listing)), signal);
+      const project = { ...calendar(), glossary: await currentGlossary(store.catalog) };
+      const tables = new PublishedTables(lake, manifest, listing);
+      const views = await viewsOf(tables, project, (query) => lake.warehouse.rows(query, signal));
+      await lake.warehouse.replaceViews(views, signal);
       this.#viewsLaggedAt = Math.min(this.#viewsLaggedAt, Date.now());
     } catch (error) {
       this.#viewsLaggedAt = Number.POSITIVE_INFINITY;

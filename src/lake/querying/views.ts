@@ -1,31 +1,71 @@
-import sql, { empty, join, raw, type Sql } from "sql-template-tag";
+import sql, { join, raw, type Sql } from "sql-template-tag";
 import { CODES_PER_REGISTER } from "../../engines/rollups/parts.ts";
+import { SqlCounter } from "../../engines/sql/counter.ts";
 import { FAR_MS, onlyIf, whole } from "../../engines/sql/expressions.ts";
-import { currentPersonProperties } from "../../engines/sql/tables.ts";
+import { isoTimeIn } from "../../engines/sql/filters.ts";
+import type { RunSql } from "../../engines/sql/people.ts";
+import { currentPersonProperties, type Tables } from "../../engines/sql/tables.ts";
 import { FootfallError } from "../../model/errors.ts";
+import type { Glossary } from "../../query/definitions/glossary.ts";
 import { isSketch, measuresOf } from "../../query/rollup.ts";
-import { viewColumns } from "../../sql/columns.ts";
+import { booleanIn, NAMED_COLUMN, TIME_TYPE, type ViewProperties, viewColumns } from "../../sql/columns.ts";
+import {
+  changesView,
+  type DefinedEvents,
+  type DefinedPeople,
+  type DefinedValues,
+  definedProperties,
+  type ProjectCalendar,
+  ViewDefinitions,
+} from "../../sql/definitions.ts";
 import type { ValueSql } from "../../store/catalog/event-rows.ts";
 import { identifier } from "../../store/duckdb/database.ts";
+import { TRINO_REFUSED } from "../../trino/client.ts";
 import { LAKE_FILE_MISSING } from "../storage/lake-files.ts";
 import type { PublishedRollup } from "../storage/manifest.ts";
 import type { PublishedTables } from "./published-tables.ts";
 import { failingView, hiveName } from "./trino-warehouse.ts";
 
-// What BI tools see, in Trino's SQL. The first three follow the views that `footfall sql` has.
+// What BI tools see, in Trino's SQL. All but those of rollups follow the views that `footfall sql` has.
 
 type Column = readonly [name: string, value: Sql];
 
 /** The most that a Hive metastore has always allowed. A longer name is only in `properties`. */
 const LONGEST_NAME = 128;
+/** Trino takes at most 254 in one `array[…]`. */
+const ITEMS_PER_ARRAY = 250;
 const INSTANT = sql`from_unixtime(time / 1e3, 'UTC')`;
+const ALL_EVENTS = { start: -FAR_MS, end: FAR_MS };
 
-export function viewsOf(tables: PublishedTables): Map<string, Sql> {
-  const views = new Map([
-    ["events", orFailing(() => eventsView(tables))],
-    ["people", orFailing(() => peopleView(tables))],
-    ["identities", orFailing(() => identitiesView(tables))],
-  ]);
+/** `run` is for what the definitions must look up or check first. */
+export async function viewsOf(
+  tables: PublishedTables,
+  project: ProjectCalendar & { readonly glossary: Glossary },
+  run: RunSql,
+): Promise<Map<string, Sql>> {
+  const { glossary, timezone } = project;
+  const { span, eventNames, properties: stored } = tables.manifest;
+  const selects: Record<string, (own: Tables, definitions: ViewDefinitions) => Sql> = {
+    events(own, definitions) {
+      const defined = changesView(glossary, "event", stored.events)
+        ? definitions.events(own, stored.events, tables.events(ALL_EVENTS).valueSql)
+        : undefined;
+      return eventsView(tables, definedProperties(glossary, "event", stored.events), timezone, defined);
+    },
+    people(own, definitions) {
+      const defined = definitions.people(own, stored.people, personValue);
+      return peopleView(tables, definedProperties(glossary, "person", stored.people), timezone, defined);
+    },
+    identities: () => sql`select id_text as id, id_kind as kind, person_id from ${tables.ids()} where is_in_use`,
+    segments: (own, definitions) => definitions.segments(own),
+    stored_events: () => eventsView(tables, stored.events, timezone),
+  };
+  const views = new Map<string, Sql>();
+  for (const [name, select] of Object.entries(selects)) {
+    // Each has its own, so that what is refused in one fails no other.
+    const definitions = new ViewDefinitions({ ...project, span, eventNames });
+    views.set(name, await new SqlCounter(tables, run).compile((own) => select(own, definitions)).catch(asFailingView));
+  }
   for (const file of tables.manifest.rollups) {
     const name = hiveName(file.rollup.name);
     views.set(`rollup_${name}`, rollupView(tables, file));
@@ -34,74 +74,107 @@ export function viewsOf(tables: PublishedTables): Map<string, Sql> {
   return views;
 }
 
-/** If a view lacks a file, reading it fails with that message. Trino would otherwise count too little. */
-function orFailing(view: () => Sql): Sql {
-  try {
-    return view();
-  } catch (error) {
-    if (!(error instanceof FootfallError) || error.code !== LAKE_FILE_MISSING) throw error;
-    return failingView(error.message);
-  }
+/** If a view lacks a file or cannot apply a definition, reading it fails with that message. It would otherwise miscount. */
+function asFailingView(error: unknown): Sql {
+  if (!(error instanceof FootfallError)) throw error;
+  const isOutage = ["busy", "fault"].includes(error.kind) && ![LAKE_FILE_MISSING, TRINO_REFUSED].includes(error.code);
+  if (isOutage) throw error;
+  return failingView(error.message);
 }
 
-function eventsView(tables: PublishedTables): Sql {
-  const { table, condition, valueSql } = tables.events({ start: -FAR_MS, end: FAR_MS });
-  const inColumns = tables.manifest.columns.map(([name]) => sql`row(${name}, ${valueSql(name).text})`);
+function eventsView(
+  tables: PublishedTables,
+  properties: ViewProperties,
+  timezone: string,
+  defined?: DefinedEvents,
+): Sql {
+  const { table, condition, valueSql } = tables.events(ALL_EVENTS);
+  const { name = sql`name`, namedEvents = [], values = new Map(), isKept = sql`true`, joins = sql`` } = defined ?? {};
   const hasFiles = tables.manifest.span !== null;
-  const properties = sql`map_concat(
+  const stored = sql`map_concat(
     ${hasFiles ? sql`transform_values(coalesce(overflow, map()), (key, value) -> value.text)` : sql`map()`},
-    map_filter(
-      map_from_entries(cast(array[${inColumns.length > 0 ? join(inColumns) : empty}] as array(row(varchar, varchar)))),
-      (key, text) -> text is not null))`;
+    ${withoutUnset(textMap(tables.manifest.columns.map(([name]) => [name, valueSql(name)])))})`;
+  const named: Column = [NAMED_COLUMN.name, sql`filter(${arrayOf(namedEvents)}, item -> item is not null)`];
   const columns: Column[] = [
     ["time", INSTANT],
-    ["event", sql`name`],
+    ["event", name],
     ...["person_id", "user_id", "anonymous_id", "event_id"].map((name): Column => [name, raw(name)]),
     ["event_source", sql`source`],
     // Trino skips files by this, and cannot by `time`.
     ["time_ms", sql`time`],
-    ...propertyColumns(tables, "events", valueSql),
-    ["properties", properties],
+    ...(properties.hasNamedEvents ? [named] : []),
+    ...propertyColumns(tables, "events", properties, (name) => values.get(name) ?? valueSql(name), timezone),
+    ["properties", withDefined(stored, values)],
   ];
   return sql`
-    select ${selected(columns)} from ${table} left join (select id, person_id from ${tables.ids()}) on id = actor where ${condition}`;
+    select ${selected(columns)} from ${table} ${joins}
+    left join (select id as own_id, person_id from ${tables.ids()}) on own_id = actor where ${condition} and ${isKept}`;
 }
 
-function peopleView(tables: PublishedTables): Sql {
-  const valueSql = (name: string): ValueSql => ({
-    text: sql`element_at(properties, ${name})`,
-    number: sql`try_cast(element_at(properties, ${name}) as double)`,
-    kind: sql`null`,
-  });
+function personValue(name: string): ValueSql {
+  const text = sql`element_at(properties, ${name})`;
+  return { text, number: sql`try_cast(${text} as double)`, kind: sql`null` };
+}
+
+function peopleView(
+  tables: PublishedTables,
+  properties: ViewProperties,
+  timezone: string,
+  { values, isKept = sql`true` }: DefinedPeople,
+): Sql {
   const columns: Column[] = [
     ["person_id", sql`person_id`],
     ["user_id", sql`element_at(user_ids, 1)`],
     ["user_ids", sql`user_ids`],
-    ...propertyColumns(tables, "people", valueSql),
-    ["properties", sql`coalesce(properties, map())`],
+    ...propertyColumns(tables, "people", properties, (name) => values.get(name) ?? personValue(name), timezone),
+    ["properties", withDefined(sql`coalesce(properties, map())`, values)],
   ];
   return sql`
     select ${selected(columns)} from (
       select root, person_id, array_sort(coalesce(array_agg(id_text) filter (where id_kind = 'user'), array[])) as user_ids
       from ${tables.ids()} group by root, person_id having bool_or(is_in_use))
     left join (select holder, map_agg(trait, write_text) as properties from ${currentPersonProperties(tables, null)} group by holder)
-    on holder = root`;
-}
-
-function identitiesView(tables: PublishedTables): Sql {
-  return sql`select id_text as id, id_kind as kind, person_id from ${tables.ids()} where is_in_use`;
+    on holder = root where ${isKept}`;
 }
 
 function propertyColumns(
-  tables: PublishedTables,
+  { dialect }: PublishedTables,
   view: "events" | "people",
+  properties: ViewProperties,
   valueSql: (name: string) => ValueSql,
+  timezone: string,
 ): Column[] {
-  return viewColumns(view, [tables.manifest.properties[view]]).flatMap(({ name, type, property }): Column[] => {
-    if (property === undefined || name.length > LONGEST_NAME) return [];
-    const { text, number } = valueSql(property);
-    return [[name, type === "DOUBLE" ? number : type === "BOOLEAN" ? sql`${text} = 'true'` : text]];
-  });
+  const typed = ({ text, number }: ValueSql, type: string): Sql => {
+    if (type === "DOUBLE") return number;
+    if (type === "BOOLEAN") return booleanIn(text);
+    if (type !== TIME_TYPE) return sql`cast(${text} as varchar)`;
+    const { wallMs, offsetMs } = isoTimeIn(dialect, text);
+    const inZone = sql`with_timezone(cast(from_unixtime(${wallMs} / 1e3, 'UTC') as timestamp(3)), ${timezone})`;
+    return sql`coalesce(from_unixtime((${wallMs} - ${offsetMs}) / 1e3, 'UTC'), at_timezone(${inZone}, 'UTC'))`;
+  };
+  return viewColumns(view, [properties]).flatMap(({ name, type, property }): Column[] =>
+    property === undefined || name.length > LONGEST_NAME ? [] : [[name, typed(valueSql(property), type)]],
+  );
+}
+
+/** The later map wins, also with a NULL: a computed property hides a stored one of its name. */
+function withDefined(stored: Sql, values: DefinedValues): Sql {
+  return values.size === 0 ? stored : withoutUnset(sql`map_concat(${stored}, ${textMap([...values])})`);
+}
+
+function textMap(values: readonly (readonly [name: string, value: ValueSql])[]): Sql {
+  const entries = values.map(([name, { text }]) => sql`row(${name}, ${text})`);
+  return sql`map_from_entries(cast(${arrayOf(entries)} as array(row(varchar, varchar))))`;
+}
+
+function withoutUnset(map: Sql): Sql {
+  return sql`map_filter(${map}, (key, text) -> text is not null)`;
+}
+
+function arrayOf(items: readonly Sql[]): Sql {
+  if (items.length === 0) return sql`array[]`;
+  const [first, rest] = [sql`array[${join(items.slice(0, ITEMS_PER_ARRAY))}]`, items.slice(ITEMS_PER_ARRAY)];
+  return rest.length === 0 ? first : sql`concat(${first}, ${arrayOf(rest)})`;
 }
 
 /** A row for each hour or day, event name and combination of dimensions. */

@@ -15,7 +15,7 @@ import {
   needsReopening,
 } from "../../store/duckdb/faults.ts";
 import { SharedDatabase } from "../../store/duckdb/shared-database.ts";
-import { DataFolder, FOLDER_IN_USE, spoolPath } from "../../store/folder/data-folder.ts";
+import { DataFolder, FOLDER_IN_USE, type ProjectEntry, spoolPath } from "../../store/folder/data-folder.ts";
 import { Store } from "../../store/store.ts";
 import { type OpenProject, wipeIfDue } from "./open-project.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -167,8 +167,10 @@ export class LockedFolder {
       // A folder that was restored without its lake has every event file on this disk.
       if (!this.lake) await store.writeHeldForLake();
       const settings = this.lake;
+      const calendar = (): ProjectEntry => this.data.entry(name);
       // Loaded on use, as most folders have no lake.
-      const lake = settings && (await (await import("../../lake/engine.ts")).LakeEngine.open(store, name, settings));
+      const lake =
+        settings && (await (await import("../../lake/engine.ts")).LakeEngine.open(store, name, settings, calendar));
       const engine = lake ?? (await EmbeddedEngine.open(store.catalog, this.#workers, { ...tuning, cacheBytes }));
       // On a full disk the project must open anyway. The next compaction tries again.
       await wipeIfDue({ store, engine }).catch((error) =>

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { VIEW_NAMES, type ViewColumn, type ViewName } from "../../../../src/query/sql.ts";
 import { useRead } from "../../api/hooks.ts";
-import { RadioButtons, SearchField } from "../../forms/fields.tsx";
+import { SearchField, Select } from "../../forms/fields.tsx";
 import { Card } from "../../kit/layout.tsx";
 import { Loaded } from "../../kit/states.tsx";
 
@@ -22,7 +22,7 @@ export function ViewList({ onPick }: { onPick(name: string): void }): ReactNode 
   const options = VIEW_NAMES.map((name) => ({ value: name, label: name }));
   return (
     <Card title="Columns" subtitle="Press one to put it in the query.">
-      <RadioButtons<ViewName> label="View" options={options} value={view} onChange={setView} />
+      <Select<ViewName> label="View" options={options} value={view} onChange={setView} />
       <SearchField label="Find a column" value={search} onChange={setSearch} />
       <Loaded query={views}>
         {(columns) => {

@@ -1,0 +1,179 @@
+import sql, { empty, join, type Sql } from "sql-template-tag";
+import { MOST_LISTED_NAMES } from "../engines/readers/stored-names.ts";
+import { anyOf, onlyIf } from "../engines/sql/expressions.ts";
+import { numberIn } from "../engines/sql/filters.ts";
+import { Row } from "../engines/sql/row.ts";
+import { peopleWho, Scan } from "../engines/sql/scan.ts";
+import type { Tables } from "../engines/sql/tables.ts";
+import { KINDS, storeValue } from "../model/values.ts";
+import type { Glossary } from "../query/definitions/glossary.ts";
+import type { Condition, Expression } from "../query/expr/plan.ts";
+import { FilterBudget } from "../query/filter-budget.ts";
+import { Planner, type Setting } from "../query/planner.ts";
+import { settingOf } from "../query/setting.ts";
+import type { ValueSql } from "../store/catalog/event-rows.ts";
+import { NAMED_COLUMN, TIME_KIND, type ViewProperties } from "./columns.ts";
+import type { KindRange, Properties } from "./property-kinds.ts";
+
+// What a project's definitions do to its views, for DuckDB and Trino alike. The planner and the SQL engine have the rules.
+
+/** What a project's definitions depend on, besides its facts. */
+export type ProjectCalendar = Pick<Setting, "timezone" | "weekStart">;
+
+type Scope = "event" | "person";
+type StoredValues = (property: string) => ValueSql;
+
+/** The properties that a definition changes, under each of their names. */
+export type DefinedValues = ReadonlyMap<string, ValueSql>;
+
+/** For rows that have `actor`, `time`, `name` and `source`, and are followed by `joins`. */
+export interface DefinedEvents {
+  readonly name: Sql;
+  /** For each named event, its name if the row is one, or else NULL. */
+  readonly namedEvents: readonly Sql[];
+  readonly values: DefinedValues;
+  readonly isKept: Sql;
+  readonly joins: Sql;
+}
+
+export interface DefinedPeople {
+  readonly values: DefinedValues;
+  /** A condition on `person_id`, if anybody can be left out. */
+  readonly isKept: Sql | undefined;
+}
+
+export const NO_SEGMENTS = sql`select cast(null as varchar) as segment, cast(null as varchar) as person_id where false`;
+
+const FIXED_KINDS = { text: KINDS.text, number: KINDS.number, boolean: KINDS.boolean, time: TIME_KIND };
+
+/** What gets a column once the definitions apply. An alias has one too, with the same type as its property's. */
+export function definedProperties(glossary: Glossary, scope: Scope, stored: Properties): ViewProperties {
+  const changed = changedProperties(glossary, scope, stored);
+  const spellings = new Set(changed.flat());
+  const kindsOf = ([name, ...aliases]: readonly string[]): Omit<KindRange, "name">[] => {
+    const { type, cases, else: otherwise } = glossary.properties.get(name) ?? {};
+    const only = (kind: number): Omit<KindRange, "name"> => ({ least: kind, greatest: kind });
+    const storedAs = (names: string[]): KindRange[] => stored.kinds.filter((range) => names.includes(range.name));
+    if (type) return [only(FIXED_KINDS[type])];
+    if (!cases || scope === "person") return storedAs([name, ...aliases]);
+    const values = [...cases.map(({ then }) => then), ...(otherwise === undefined ? [] : [otherwise])];
+    return [...values.map((value) => only(storeValue(value).kind)), ...storedAs(aliases)];
+  };
+  const merged = stored.names.map((name) => glossary.properties.mergedName(name));
+  const aliases = changed.flatMap((names) => names.slice(1));
+  return {
+    names: [...new Set([...merged, ...changed.map(([name]) => name), ...aliases])],
+    kinds: [
+      ...stored.kinds.filter(({ name }) => !spellings.has(name)),
+      ...changed.flatMap((names) => kindsOf(names).flatMap((range) => names.map((name) => ({ ...range, name })))),
+    ],
+    aliases,
+    hasNamedEvents: scope === "event" && namedEventsOf(glossary).length > 0,
+  };
+}
+
+/** Whether a view needs more than its stored facts. A description, for example, changes nothing. */
+export function changesView(glossary: Glossary, scope: Scope, stored: Properties): boolean {
+  const changesEvents = [...glossary.events.definitions.values()].some((one) => one.selector ?? one.aliases?.length);
+  return (
+    glossary.leaveOut.length > 0 ||
+    (scope === "event" && changesEvents) ||
+    changedProperties(glossary, scope, stored).length > 0
+  );
+}
+
+/** The spellings of each property that is merged, typed or computed, and that this scope may have. */
+function changedProperties({ properties }: Glossary, scope: Scope, stored: Properties): string[][] {
+  const listed = new Set(stored.names);
+  const mayBeStored = (name: string): boolean => listed.has(name) || listed.size >= MOST_LISTED_NAMES;
+  return [...properties.definitions].flatMap(([name, { type, cases }]) => {
+    const spellings = properties.spellingsOf(name);
+    const isComputed = scope === "event" && cases !== undefined;
+    return isComputed || ((type || spellings.length > 1) && spellings.some(mayBeStored)) ? [spellings] : [];
+  });
+}
+
+function namedEventsOf({ events }: Glossary): string[] {
+  return [...events.definitions].flatMap(([name, { selector }]) => (selector ? name : []));
+}
+
+/** Each definition kept to a question's limit of passes when it was stored. A view has all of them at once. */
+class ViewBudget extends FilterBudget {
+  override countPass(): void {}
+}
+
+/** Stands in for a column that a query seemed not to use, so that a wrong guess cannot give a wrong answer. */
+export function unread(column: string): Sql {
+  return sql`cast(error(${`Name ${column} in the query to read it.`}) as varchar)`;
+}
+
+/** Plans the definitions once, so that two which share a segment also share its join. */
+export class ViewDefinitions {
+  readonly #glossary: Glossary;
+  readonly #planner: Planner;
+
+  constructor(project: ProjectCalendar & Pick<Setting, "glossary" | "span" | "eventNames">) {
+    this.#glossary = project.glossary;
+    this.#planner = new Planner({}, settingOf(project, project.eventNames), new ViewBudget());
+  }
+
+  /** Only the properties and named events that are read get their joins. */
+  events(
+    tables: Tables,
+    stored: Properties,
+    valueSql: StoredValues,
+    isRead: (name: string) => boolean = () => true,
+  ): DefinedEvents {
+    const planner = this.#planner;
+    const row = new Row(tables, valueSql, (range) => new Scan(tables, range));
+    const isNamed = (event: string): Sql =>
+      onlyIf(row.matches(planner.selector({ event, filters: [] })), sql`cast(${event} as varchar)`);
+    return {
+      name: row.value(planner.expression({ property: "event", scope: "builtin" })).text,
+      namedEvents: isRead(NAMED_COLUMN.name) ? namedEventsOf(this.#glossary).map(isNamed) : [unread(NAMED_COLUMN.name)],
+      values: this.#values(row, "event", stored, isRead),
+      isKept: sql`not ${anyOf(planner.leftOut.map((condition) => row.passes(condition)))}`,
+      joins: row.joined(empty),
+    };
+  }
+
+  /** `valueSql` gives a person's properties, which the view has already worked out. */
+  people(tables: Tables, stored: Properties, valueSql: StoredValues): DefinedPeople {
+    const row = new (class extends Row {
+      override value(expression: Expression): ValueSql {
+        if (expression.type !== "person") return super.value(expression);
+        const value = valueSql(expression.property);
+        return { ...value, number: numberIn(tables.dialect, value.text) };
+      }
+    })(tables, valueSql, (range) => new Scan(tables, range));
+    const leavesOut = this.#glossary.leaveOut.length > 0;
+    return {
+      values: this.#values(row, "person", stored, () => true),
+      isKept: leavesOut ? sql`person_id in ${personIdsWho(this.#planner.people([]), tables)}` : undefined,
+    };
+  }
+
+  /** The whole SELECT. */
+  segments(tables: Tables): Sql {
+    const selects = [...this.#glossary.segments.keys()].map((segment) => {
+      const members = personIdsWho(this.#planner.people([{ segment }]), tables);
+      return sql`select cast(${segment} as varchar) as segment, person_id from ${members}`;
+    });
+    return selects.length === 0 ? NO_SEGMENTS : join(selects, " union all ");
+  }
+
+  #values(row: Row, scope: Scope, stored: Properties, isRead: (name: string) => boolean): DefinedValues {
+    const entries = changedProperties(this.#glossary, scope, stored).flatMap((spellings) => {
+      const [property] = spellings;
+      const value = spellings.some(isRead)
+        ? row.value(this.#planner.expression({ property, scope }))
+        : { text: unread(property), number: sql`cast(${unread(property)} as double)`, kind: sql`null` };
+      return spellings.map((name) => [name, value] as const);
+    });
+    return new Map(entries);
+  }
+}
+
+function personIdsWho(who: Condition, tables: Tables): Sql {
+  return sql`(select person_id from ${peopleWho(who, tables)} join ${tables.ids()} on id = person)`;
+}
