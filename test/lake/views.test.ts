@@ -15,7 +15,7 @@ const TRINO_FUNCTIONS = raw(`
   set lambda_syntax = 'ENABLE_SINGLE_ARROW';
   create macro element_at(items, place) as items[place];
   create macro from_unixtime(seconds, zone) as to_timestamp(seconds);
-  create macro with_timezone(clock, zone) as timezone(zone, clock);
+  create macro with_timezone(clock, zone) as timezone(zone, clock::timestamp);
   create macro at_timezone(instant, zone) as instant;
   create macro map_agg(key, value) as map(list(key), list(value));
   create macro set_only(items) as map_from_entries(list_filter(map_entries(items), lambda e: e.value is not null));
