@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { journey } from "../support/calls.ts";
+import { journey, track } from "../support/calls.ts";
 import { button, choose, HOSTILE, region } from "./builder.ts";
-import { cellsOf, eventually, expectAccessible, PHONE, textOf, withDashboard } from "./harness.ts";
+import { cellsOf, eventually, expectAccessible, PHONE, press, textOf, withDashboard } from "./harness.ts";
 
 const VIEWS = { question: { kind: "trend", metrics: ["view"] } };
 const CHECKOUT = { question: { kind: "funnel", steps: ["view", "buy"] } };
@@ -213,7 +213,12 @@ test("a project with no board is offered one, made from its own names", () =>
     await visit("boards");
     await press(page, "Create starter board");
     await eventually(() => page.getByRole("main").getByRole("heading", { level: 2 }).allInnerTexts()).toEqual([
-      ...["Active people", "Revenue", "Top events", "Top pages", "Conversion", "Retention"],
+      "Active people",
+      "Revenue",
+      "Top events",
+      "Top pages",
+      "Conversion",
+      "Retention",
     ]);
     const card = (name) => eventually(() => textOf(page.getByRole("region", { name, exact: true })));
     await card("Revenue").toContain("30");
