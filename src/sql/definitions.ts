@@ -7,7 +7,7 @@ import { peopleWho, Scan } from "../engines/sql/scan.ts";
 import type { Tables } from "../engines/sql/tables.ts";
 import { KINDS, storeValue } from "../model/values.ts";
 import type { Glossary } from "../query/definitions/glossary.ts";
-import type { Condition, Expression } from "../query/expr/plan.ts";
+import type { Expression } from "../query/expr/plan.ts";
 import { FilterBudget } from "../query/filter-budget.ts";
 import { Planner, type Setting } from "../query/planner.ts";
 import { settingOf } from "../query/setting.ts";
@@ -38,8 +38,8 @@ export interface DefinedEvents {
 
 export interface DefinedPeople {
   readonly values: DefinedValues;
-  /** A condition on `person_id`, if anybody can be left out. */
-  readonly isKept: Sql | undefined;
+  /** A condition on `person_id`. */
+  readonly isKept: Sql;
 }
 
 export const NO_SEGMENTS = sql`select cast(null as varchar) as segment, cast(null as varchar) as person_id where false`;
@@ -146,20 +146,25 @@ export class ViewDefinitions {
         return { ...value, number: numberIn(tables.dialect, value.text) };
       }
     })(tables, valueSql, (range) => new Scan(tables, range));
-    const leavesOut = this.#glossary.leaveOut.length > 0;
-    return {
-      values: this.#values(row, "person", stored, () => true),
-      isKept: leavesOut ? sql`person_id in ${personIdsWho(this.#planner.people([]), tables)}` : undefined,
-    };
+    return { values: this.#values(row, "person", stored, () => true), isKept: this.#isKept(tables) };
   }
 
-  /** The whole SELECT. */
+  /** The whole SELECT. Each segment is a branch of its own, which a query for another one skips. */
   segments(tables: Tables): Sql {
     const selects = [...this.#glossary.segments.keys()].map((segment) => {
-      const members = personIdsWho(this.#planner.people([{ segment }]), tables);
-      return sql`select cast(${segment} as varchar) as segment, person_id from ${members}`;
+      const members = peopleWho(this.#planner.condition({ segment }), tables);
+      return sql`select cast(${segment} as varchar) as segment, person from ${members}`;
     });
-    return selects.length === 0 ? NO_SEGMENTS : join(selects, " union all ");
+    if (selects.length === 0) return NO_SEGMENTS;
+    return sql`
+      select segment, person_id from (${join(selects, " union all ")}) join ${tables.ids()} on id = person
+      where ${this.#isKept(tables)}`;
+  }
+
+  #isKept(tables: Tables): Sql {
+    if (this.#glossary.leaveOut.length === 0) return sql`true`;
+    const kept = peopleWho(this.#planner.people([]), tables);
+    return sql`person_id in (select person_id from ${kept} join ${tables.ids()} on id = person)`;
   }
 
   #values(row: Row, scope: Scope, stored: Properties, isRead: (name: string) => boolean): DefinedValues {
@@ -172,8 +177,4 @@ export class ViewDefinitions {
     });
     return new Map(entries);
   }
-}
-
-function personIdsWho(who: Condition, tables: Tables): Sql {
-  return sql`(select person_id from ${peopleWho(who, tables)} join ${tables.ids()} on id = person)`;
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import sql from "sql-template-tag";
 import { expect, test, vi } from "vitest";
 import { Folder } from "../../src/index.ts";
+import { QUESTION_LIMITS } from "../../src/query/limits.ts";
 import { ExtractFiles } from "../../src/sql/extract-files.ts";
 import { HOUR, track } from "../support/calls.ts";
 import { AWKWARD, DEFINITIONS, fillShop, membersOfSegments, personIds } from "../support/defined-shop.ts";
@@ -172,7 +173,7 @@ test("across projects, each has its own definitions and time zone", () =>
 
 test("a view may have more did filters than one question, and a project no events", () =>
   withTempProject({}, async (project) => {
-    const segments = Array.from({ length: 40 }, (_, i) => [
+    const segments = Array.from({ length: QUESTION_LIMITS.passes + 1 }, (_, i) => [
       `${i + 1}+`,
       { filters: [{ did: { event: "a" }, atLeast: i + 1, ever: true }] },
     ]);

@@ -120,7 +120,7 @@ function peopleView(
   tables: PublishedTables,
   properties: ViewProperties,
   timezone: string,
-  { values, isKept = sql`true` }: DefinedPeople,
+  { values, isKept }: DefinedPeople,
 ): Sql {
   const columns: Column[] = [
     ["person_id", sql`person_id`],
