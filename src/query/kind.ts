@@ -82,7 +82,7 @@ export interface PeopleListing<Query, P extends Plan, Fields extends z.ZodRawSha
   /** Set if the groups decide who is counted, so that they are needed even to list everyone. */
   readonly needsGroups?: boolean;
   /** The defaults that depend on the query's other fields. */
-  defaults?(query: Query): object;
+  defaults?(query: Query, planner: Planner): object;
   plan(
     query: Query,
     fields: z.output<z.ZodObject<Fields>> & { readonly group?: unknown },

@@ -115,6 +115,12 @@ export class Planner {
     return dimension.bins ? { type: "bins", of, edges: dimension.bins } : of;
   }
 
+  /** The same dimension, with an alias replaced by the name that it counts as. */
+  merged(dimension: Dimension): Dimension {
+    if ("if" in dimension || dimension.scope === "builtin") return dimension;
+    return { ...dimension, property: this.#glossary.properties.mergedName(dimension.property) };
+  }
+
   /** `null` for no breakdown. It refuses an answer that would be too large either way. */
   breakdown(
     { breakdown, limit }: { breakdown: readonly Dimension[]; limit: number },

@@ -79,3 +79,37 @@ story(
   [track("ann", "open")],
   [trend([{ event: "typo" }], { breakdown: [ofPerson("plan")] }), { ...firstDay(0), groups: [] }],
 );
+
+story(
+  "percentiles lie between ranks, and with no number they and the extremes are null",
+  [1, 2, "4", 11, "free"].map((amount) => track("ann", "pay", 0, { usd: amount })).concat(track("ann", "view")),
+  [trend([usd("min"), usd("max"), usd("median"), { ...usd("percentile"), p: 75 }]), firstDay(1, 11, 3, 5.75)],
+  [trend(["min", "max", "median"].map((measure) => ({ event: "view", ...usd(measure) }))), firstDay(null, null, null)],
+);
+
+story(
+  "a cumulative value starts with the range, and a metric's own window wins",
+  [track("ann", "view", 0), track("bob", "view", DAY), track("bob", "view", 2 * DAY), track("cy", "view", 2 * DAY)],
+  [
+    trend([{}, PEOPLE, { cumulative: false }], { cumulative: true, from: "2024-01-02" }),
+    chart(january(2, 3), series([1, 3], 3), series([1, 2], 2), series([1, 2], 3)),
+  ],
+  [
+    trend([PEOPLE, { ...PEOPLE, rolling: 2 }], { formulas: [{ formula: "A / B", name: "Stickiness" }], last: "2d" }),
+    { ...chart(january(2, 3), series([1, 2], 2), series([2, 2], 2)), formulas: [series([0.5, 1], 1)] },
+  ],
+);
+
+const whole = (interval, options) => trend([{}], { interval, now: "2030-01-01T00:00:00Z", ...options });
+
+story(
+  "a week starts on the project's day unless the question names one; quarters and years are the calendar's",
+  async (project) => {
+    await project.ingest([-2, -1, 0].map((day) => track("ann", "view", day * DAY)));
+    await project.setWeekStart("sunday");
+  },
+  [whole("week", { from: "2023-12-24", to: "2024-01-06" }), chart(["2023-12-24", "2023-12-31"], series([1, 2], 3))],
+  [whole("week", { weekStart: "saturday", to: "2024-01-05" }), chart(["2023-12-30"], series([3], 3))],
+  [whole("quarter", { from: "2023-10-01", to: "2024-03-31" }), chart(["2023-10-01", "2024-01-01"], series([2, 1], 3))],
+  [whole("year", { from: "2023-01-01", to: "2024-12-31" }), chart(["2023-01-01", "2024-01-01"], series([2, 1], 3))],
+);

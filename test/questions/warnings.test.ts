@@ -213,3 +213,26 @@ test("names say what is money, and where its currency is", () => {
   expect(currencyNamesFor("price", ["concurrency"])).toEqual([]);
   expect(currencyNamesFor("priceUSD", ["currency"])).toEqual([]);
 });
+
+test.for(["embedded", "SQL"])(
+  "a did that may see the outcome, or whose time is not up, is pointed out (%s)",
+  (engine) =>
+    withEvents(engine, [...SHOP, track("cy", "visit", 5 * DAY)], async (_, warningsOf) => {
+      const seen = async (question, did) =>
+        (await warningsOf({ ...question, filters: [did] }, "did_sees_outcome")).length;
+      const early = (did) => ({ did, after: "visit", within: "2h" });
+      expect(await seen(retention("visit", "buy"), { did: "help" })).toBe(1);
+      expect(await seen(funnel(["visit", "buy"]), { did: "help", ever: true })).toBe(1);
+      expect(await seen(funnel(["visit", "buy"]), early("buy"))).toBe(1);
+      expect(await seen(funnel(["visit", "buy"]), early("help"))).toBe(0);
+      expect(await seen(funnel(["visit", "buy"], { from: "2024-01-02" }), { did: "buy", to: "2024-01-01" })).toBe(0);
+      expect(await seen(trend(["buy"]), { did: "buy" })).toBe(0);
+
+      const open = (within) =>
+        warningsOf(trend(["visit"], { filters: [{ did: "buy", after: "visit", within }] }), "within_open");
+      expect(await open("2d")).toEqual([
+        { code: "within_open", message: expect.stringContaining("1 of the 3 people") },
+      ]);
+      expect(await open("2h")).toEqual([]);
+    }),
+);

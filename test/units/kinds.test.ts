@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { questionSchema } from "../../src/query/ask.ts";
-import { dimensionSchema, filterSchema, selectorSchema } from "../../src/query/expr/schema.ts";
+import { dimensionSchema, filterSchema } from "../../src/query/expr/schema.ts";
 import { FOCUS_FIELDS } from "../../src/query/kinds/people/schema.ts";
 import { KINDS } from "../../src/query/kinds/registry.ts";
 import { nodesIn, rewrite } from "../../src/query/rewrite.ts";
@@ -50,12 +50,11 @@ test.for(QUESTIONS)("a walk meets every event and property of a $kind, and chang
 });
 
 test("a walk follows a schema that refers to itself, and refuses one that it cannot follow", () => {
-  const tree = z.lazy(() =>
-    z.union([filterSchema, z.strictObject({ any: z.array(tree) }), z.strictObject({ did: selectorSchema })]),
-  );
-  const found = nodesIn(tree, tree.parse({ any: [filters[0], { any: [{ did: selector("e1") }] }] }));
-  expect(found.dimension.map(({ property }) => property)).toEqual(["p1", "pe1"]);
-  expect(found.selector.map(({ event }) => event)).toEqual(["e1"]);
+  const among = { of: { kind: "trend", metrics: [selector("e2")] } };
+  const tree = { any: [filters[0], { not: { did: selector("e1") } }, { among }] };
+  const found = nodesIn(filterSchema, filterSchema.parse(tree));
+  expect(found.dimension.map(({ property }) => property)).toEqual(["p1", "pe1", "pe2"]);
+  expect(found.selector.map(({ event }) => event)).toEqual(["e1", "e2"]);
 
   const pair = z.tuple([dimensionSchema]);
   expect(() => nodesIn(pair, pair.parse(["p1"]))).toThrow("cannot be walked");

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { refuseField } from "../../../model/validation.ts";
 import { focusFields } from "../../fields.ts";
 import { indexOfLabel, type Kind } from "../../kind.ts";
-import { type FunnelCounts, type FunnelPlan, planFunnel } from "./plan.ts";
+import { defaults, type FunnelCounts, type FunnelPlan, planFunnel } from "./plan.ts";
 import { type FunnelResult, funnelRows, presentFunnel } from "./present.ts";
-import { breakdownByOf, type FunnelQuery, funnelSchema } from "./schema.ts";
+import { funnelSchema } from "./schema.ts";
 
 const fields = {
   step: z.int().min(1).optional().describe("A funnel's step, from 1. Default: the first."),
@@ -20,7 +20,7 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
     const planner = context.planner(query);
     const { plan, buckets } = planFunnel(query, planner);
     const result = presentFunnel(query, buckets, await context.count(plan));
-    return { ...result, query: { ...query, ...defaults(query), ...planner.timeframe.fields } };
+    return { ...result, query: { ...query, ...defaults(query, planner), ...planner.timeframe.fields } };
   },
 
   selectors: ({ steps, exclude, holdConstant }) => [
@@ -46,7 +46,3 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
     },
   },
 };
-
-function defaults(query: FunnelQuery): Pick<FunnelQuery, "breakdownBy"> {
-  return query.breakdown.length === 0 ? {} : { breakdownBy: breakdownByOf(query) };
-}

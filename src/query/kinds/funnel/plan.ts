@@ -3,7 +3,7 @@ import { durationMs } from "../../../model/duration.ts";
 import type { Expression, Plan } from "../../expr/plan.ts";
 import { minGapsMs, type Selector } from "../../expr/plan.ts";
 import type { Planner } from "../../planner.ts";
-import { type FunnelQuery, groupsOverlap } from "./schema.ts";
+import { breakdownByOf, type FunnelQuery, groupsOverlap } from "./schema.ts";
 
 interface StepPlan {
   readonly selector: Selector;
@@ -74,7 +74,15 @@ export function planFunnel(query: FunnelQuery, planner: Planner): { plan: Funnel
     periodEdges: periods && timeframe.clip(periods),
     nowMs: timeframe.nowMs,
     breakdown: planner.breakdown(query, (buckets.length + 1) * selectors.length),
-    groupsEachEntry: groupsOverlap(query),
+    groupsEachEntry: groupsOverlap({ ...query, ...defaults(query, planner) }),
   };
   return { plan, buckets };
+}
+
+/** A property may be held constant under one of its names, and broken down by another. */
+export function defaults(query: FunnelQuery, planner: Planner): Pick<FunnelQuery, "breakdownBy"> {
+  const [breakdown, holdConstant] = [query.breakdown, query.holdConstant].map((list) =>
+    list.map((one) => planner.merged(one)),
+  );
+  return breakdown.length === 0 ? {} : { breakdownBy: breakdownByOf({ ...query, breakdown, holdConstant }) };
 }

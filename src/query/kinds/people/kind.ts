@@ -28,6 +28,9 @@ export const people: Kind<typeof peopleSchema, never, PeopleResult> = {
     const planner = context.planner(frameOf(listing));
     const listed = await context.people({ who: planListing(listing, planner), page }, questionOf(listing));
     const { fields } = planner.timeframe;
-    return { ...listed, query: { ...query, ...fields, of: { ...of, ...listingOf(of).defaults?.(of), ...fields } } };
+    return {
+      ...listed,
+      query: { ...query, ...fields, of: { ...of, ...listingOf(of).defaults?.(of, planner), ...fields } },
+    };
   },
 };
