@@ -143,11 +143,11 @@ test("overlapping segments each show all their members, in every kind", () =>
 
     await visit("campaign", address({ by: ["path"], impression: "view" }, { segments: ["buyers", "pro"] }));
     await rowsOf(page, "Campaigns").toEqual([
-      ["/docs · buyers", "3"],
-      ["/docs · pro", "3"],
-      ["/ · buyers", "1"],
-      ["Total · buyers", "4"],
-      ["Total · pro", "3"],
+      ["/docs buyers", "3"],
+      ["/docs pro", "3"],
+      ["/ buyers", "1"],
+      ["Total buyers", "4"],
+      ["Total pro", "3"],
     ]);
   }));
 

@@ -100,7 +100,7 @@ test("the controls reach every field of a retention question, and its address br
       weekStart: "sunday",
     });
     await rowsOf(page, "Retention").toEqual(
-      ["Everyone", "ads", "Jan 1"].map((name) => [name, "3", "100%", "33.3%", "33.3%"]),
+      ["Everyone", "ads", "Dec 31"].map((name) => [name, "3", "100%", "33.3%", "33.3%"]),
     );
     await expectAccessible(page);
 

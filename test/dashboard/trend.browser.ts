@@ -279,7 +279,7 @@ test("a damaged address and a refused question each say what is wrong, and offer
     await visit("trend", address({ ...VIEWS, intervall: "day" }));
     await page.getByText('unknown field "intervall". Did you mean "interval"?').waitFor();
     await page.getByRole("link", { name: "Start afresh" }).click();
-    await figuresOf(page).toBe("view 6");
+    await figuresOf(page).toBe("Active people 3");
 
     await visit("trend", address({ metrics: ["veiw"] }));
     await page.getByText('Did you mean "view"?').waitFor();

@@ -23,7 +23,7 @@ export function amongText(filter: AmongFilter): string {
   return joinWithDots(
     filterLabel(filter),
     selectors.map(selectorLabel).join(" → "),
-    [outcome, typeof step === "number" && `step ${step + 1}`].filter(Boolean).join(" at "),
+    [outcome, typeof step === "number" && `step ${step}`].filter(Boolean).join(" at "),
     ...[column, arm, cohort && `cohort of ${cohort}`, period !== undefined && `period ${period}`].map(textOrNone),
     keyText(group),
     keyText(key),

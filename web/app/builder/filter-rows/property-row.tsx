@@ -108,7 +108,7 @@ function useProblem(draft: Draft): string | undefined {
 function ValueField({ op, problem, ...field }: EditorProps<string> & { op: Op; problem?: string }): ReactNode {
   const placeholder = isRangeOp(op) ? "A number" : op === "matches" ? "^/docs/.*" : "Some text";
   return (
-    <div className="rest">
+    <div className={op === "matches" ? "rest whole-line" : "rest"}>
       <TextField
         {...field}
         label="Value"

@@ -12,7 +12,10 @@ import { type Line, touchEventsOf } from "./lines.ts";
 type Props = ViewProps<CampaignAnswer>;
 
 /** A row's name, which splits it by one more dimension. It sets `within`, as a filter would change who is credited. */
-export function RowName({ line: { label, group, answer }, onEdit }: { line: Line } & Pick<Props, "onEdit">): ReactNode {
+export function RowName({
+  line: { name: label, group, answer },
+  onEdit,
+}: { line: Line } & Pick<Props, "onEdit">): ReactNode {
   const { by } = answer.query;
   const name = (
     <span className="clipped" title={label}>

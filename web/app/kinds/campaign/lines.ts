@@ -66,6 +66,8 @@ export function hasUnattributed({ conversion, within }: CampaignQuery): boolean 
 /** A row or a total, with the same one in the period before. */
 export interface Line extends Slice<CampaignLine> {
   readonly answer: CampaignAnswer;
+  /** Its label without the segment. */
+  readonly name: string;
   /** The name of its segment, where those are compared. */
   readonly segment?: string;
   readonly previous?: Line;
@@ -99,7 +101,7 @@ function ownLines([answer, previous]: Answers<CampaignAnswer>, segment?: string)
   const grouped = ({ total, rows }: CampaignAnswer): WithGroups<CampaignLine> => ({ ...total, groups: rows });
   const lineOf = (slice: Slice<CampaignLine>): Line => {
     const name = slice.group ? groupLabel(belowDrillDown(slice.group, answer.query)) : slice.label || "Total";
-    const names = { label: joinWithDots(name, segment), segment };
+    const names = { name, segment, label: joinWithDots(name, segment) };
     const same = previous && sameSliceIn<CampaignLine>(grouped(previous), slice);
     return { ...slice, ...names, answer, previous: same && previous && { ...same, ...names, answer: previous } };
   };

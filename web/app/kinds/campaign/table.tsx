@@ -31,6 +31,7 @@ export function CampaignTable({ answers, display, isCompact, onEdit }: Props): R
     >
       <th scope="row">
         <RowName line={line} onEdit={onEdit} />
+        <SegmentName line={line} />
       </th>
       {columns.map((column) => (
         <td key={column} className="number">
@@ -73,6 +74,17 @@ export function CampaignTable({ answers, display, isCompact, onEdit }: Props): R
         />
       )}
     </>
+  );
+}
+
+/** On a line of its own, so that a long row's name cannot crowd it out. */
+function SegmentName({ line: { segment } }: { line: Line }): ReactNode {
+  return (
+    segment && (
+      <div className="campaign-name muted small" title={segment}>
+        <span className="clipped">{segment}</span>
+      </div>
+    )
   );
 }
 
@@ -122,7 +134,10 @@ function UnattributedRow({ total, columns }: { total: Line; columns: readonly Ca
   );
   return (
     <tr className="muted">
-      <th scope="row">{joinWithDots("Unattributed", total.segment)}</th>
+      <th scope="row">
+        Unattributed
+        <SegmentName line={total} />
+      </th>
       {columns.map((column) => (
         <td key={column} className="number">
           {column in unattributed && cell(column as keyof Unattributed)}

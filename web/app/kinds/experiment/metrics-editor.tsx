@@ -116,10 +116,18 @@ function MetricEditor({
 /** Changing to a funnel makes the metric's event its first step. Changing from one keeps its last step. */
 function measuredBy(metric: ExperimentMetric, measuring: MeasureValue<ExperimentMetric["measure"]>): ExperimentMetric {
   const next = { ...metric, ...measuring };
-  const { event, filters, steps } = metric;
+  const { event, filters, first, name, steps } = metric;
   if (isRate(next)) next.cap = undefined;
   if (next.measure !== "funnel") return { ...next, ...steps?.at(-1), steps: undefined };
-  return steps ? next : { ...next, event: undefined, filters: [], steps: [{ event, filters }] };
+  if (steps) return next;
+  return {
+    ...next,
+    event: undefined,
+    filters: [],
+    first: undefined,
+    name: undefined,
+    steps: [{ event, filters, first, name }],
+  };
 }
 
 /** "By a property" takes effect only once the property is chosen. */

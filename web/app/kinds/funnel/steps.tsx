@@ -136,7 +136,7 @@ function SegmentRates({ segments, step }: { segments: readonly BarSeries[]; step
       {segments.map(({ label, colour, stages: { [step]: stage } }) => (
         <div key={colour}>
           <dt className="clipped" title={label}>
-            {label}
+            <span className="clipped">{label}</span>
           </dt>
           <dd>
             <PeopleLink to={stage.peopleBehind("reached")}>

@@ -4,6 +4,7 @@ import { slicesOf, wholesOf } from "../../answers/slices.ts";
 import type { Answers, Download, Shown } from "../../answers/view.ts";
 import { seriesRows } from "../../charts/series.ts";
 import { type TrendRow, trendRows } from "./rows.ts";
+import { valueAt } from "./summary.ts";
 import { totalsOf } from "./totals.tsx";
 
 /** The table of totals; or else that of buckets, which also has all that the other charts show. */
@@ -14,14 +15,14 @@ export const trendDownload: Download<TrendAnswer> = (shown) => {
 };
 
 function totalRows(shown: Shown<TrendAnswer>): RowCell[][] {
-  const { headings, lines } = totalsOf(shown);
+  const { summary, headings, lines } = totalsOf(shown);
   const isCompared = shown.answers[1] !== undefined;
   return [
     [...headings, ...(isCompared ? headings.slice(1).map((heading) => `${heading}, before`) : [])],
     ...lines.map(({ label, cells }) => [
       label,
-      ...cells.map(({ total }) => total),
-      ...(isCompared ? cells.map(({ previous }) => previous?.total ?? null) : []),
+      ...cells.map((row) => valueAt(row, summary.position)),
+      ...(isCompared ? cells.map(({ previous }) => valueAt(previous, summary.earlier)) : []),
     ]),
   ];
 }

@@ -33,6 +33,9 @@ export const trend: ReportKind<"trend"> = {
     },
     display: { range },
   }),
-  nameOf: ({ metrics }) => metrics.map(metricName).join(", "),
+  nameOf({ metrics, formulas }) {
+    const named = formulas.flatMap((formula) => (typeof formula === "object" && formula.name) || []);
+    return (named.length > 0 ? named : metrics.map(metricName)).join(", ");
+  },
   isEmpty: ({ metrics }) => metrics.every(({ values }) => values.every((value) => !value)),
 };

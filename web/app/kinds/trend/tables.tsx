@@ -11,13 +11,19 @@ import { Table, TableHead } from "../../kit/table.tsx";
 import { formatBucket } from "../../lib/dates.ts";
 import { capitalised, NONE } from "../../lib/format.ts";
 import { rolls, type TrendRow } from "./rows.ts";
+import { type Summary, summaryOf, valueAt } from "./summary.ts";
 
 const MOST_COLUMNS = 50;
 
 export function Value({ row, position }: { row: TrendRow | undefined; position?: number }): ReactNode {
-  const value = position === undefined ? row?.total : row?.values[position];
+  const value = valueAt(row, position);
   if (!row || typeof value !== "number") return NONE;
   return <PeopleLink to={row.peopleBehind(position)}>{row.format.value(value)}</PeopleLink>;
+}
+
+export function RowChange({ row, summary }: { row: TrendRow; summary: Summary }): ReactNode {
+  const [now, before] = [valueAt(row, summary.position), valueAt(row.previous, summary.earlier)];
+  return <Change now={now} before={before} inPoints={row.isShare} />;
 }
 
 export function SeriesTable({
@@ -31,12 +37,16 @@ export function SeriesTable({
   onToggle(row: TrendRow): void;
 }): ReactNode {
   const [shown, more] = useShowMore(rows, 25);
+  const summary = summaryOf(answer, previous);
   return (
     <>
       <Table label="Series">
         <TableHead
           text={[splitLabel(answer) || "Metric"]}
-          numbers={[rolls(answer.query) ? "In the range" : "Total", ...(previous ? ["Before", "Change"] : [])]}
+          numbers={[
+            summary.day ?? (rolls(answer.query) ? "In the range" : "Total"),
+            ...(previous ? ["Before", "Change"] : []),
+          ]}
         />
         <tbody>
           {shown.map((row) => (
@@ -51,15 +61,15 @@ export function SeriesTable({
                 </label>
               </th>
               <td className="number">
-                <Value row={row} />
+                <Value row={row} position={summary.position} />
               </td>
               {previous && (
                 <>
                   <td className="number muted">
-                    <Value row={row.previous} />
+                    <Value row={row.previous} position={summary.earlier} />
                   </td>
                   <td className="number">
-                    <Change now={row.total} before={row.previous?.total} inPoints={row.isShare} />
+                    <RowChange row={row} summary={summary} />
                   </td>
                 </>
               )}

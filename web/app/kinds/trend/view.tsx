@@ -1,24 +1,23 @@
 import type { ReactNode } from "react";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
-import { Change } from "../../answers/change.tsx";
 import { isSplit, slicesOf, wholesOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
 import { Chart } from "../../charts/chart.tsx";
 import { Legend } from "../../charts/marks.tsx";
 import { bucketAxis } from "../../charts/series.ts";
 import { Figure, Figures } from "../../kit/layout.tsx";
-import { formatBucket } from "../../lib/dates.ts";
 import { joinWithDots } from "../../lib/format.ts";
-import { chartSeriesOf, rolls, type TrendRow, trendRows } from "./rows.ts";
+import { chartSeriesOf, type TrendRow, trendRows } from "./rows.ts";
 import { drawnRows, toggled } from "./series-choices.ts";
-import { BucketTable, SeriesTable, Value } from "./tables.tsx";
+import { type Summary, summaryOf } from "./summary.ts";
+import { BucketTable, RowChange, SeriesTable, Value } from "./tables.tsx";
 import { TotalsTable } from "./totals.tsx";
 
 const MOST_FIGURES = 4;
 
 export function TrendView(props: ViewProps<TrendAnswer>): ReactNode {
   const { answers, chart, display, isCompact, onEdit } = props;
-  const [answer] = answers;
+  const [answer, previous] = answers;
   const wholes = trendRows(answers, wholesOf(answer), display.formats);
   const rows = trendRows(answers, slicesOf(answer), display.formats);
   const drawn = drawnRows(rows, display.series);
@@ -26,16 +25,14 @@ export function TrendView(props: ViewProps<TrendAnswer>): ReactNode {
   if (chart === "number") {
     return (
       <div className="big-numbers">
-        <Headlines rows={drawnRows(wholes)} isLatest={rolls(answer.query)} />
+        <Headlines rows={drawnRows(wholes)} summary={summaryOf(answer, previous, true)} />
       </div>
     );
   }
 
   return (
     <>
-      {wholes.length <= MOST_FIGURES && (
-        <Headlines rows={wholes} isLatest={answer.query.metrics.some(({ rolling = 1 }) => rolling > 1)} />
-      )}
+      {wholes.length <= MOST_FIGURES && <Headlines rows={wholes} summary={summaryOf(answer, previous)} />}
       {chart === "table" ? (
         <BucketTable answers={answers} rows={rows} />
       ) : (
@@ -85,36 +82,19 @@ export function TrendChart({
   );
 }
 
-/**
- * Each row's total, or with `isLatest` its last whole day. A total takes no notice of a rolling window, so that of
- * DAU / MAU is always 100%.
- */
-function Headlines({ rows, isLatest }: { rows: readonly TrendRow[]; isLatest: boolean }): ReactNode {
+function Headlines({ rows, summary }: { rows: readonly TrendRow[]; summary: Summary }): ReactNode {
+  const versus = (row: TrendRow): ReactNode => (
+    <>
+      <RowChange row={row} summary={summary} /> from <Value row={row.previous} position={summary.earlier} />
+    </>
+  );
   return (
     <Figures>
-      {rows.map((row) => {
-        const { buckets, partial, query } = row.answer;
-        const lastWhole = buckets.findLastIndex((bucket) => !partial.includes(bucket));
-        const position = isLatest ? Math.max(0, lastWhole) : undefined;
-        const day = position !== undefined && formatBucket(buckets[position], query.interval);
-        const note = row.previous && <Versus row={row} previous={row.previous} position={position} />;
-        return (
-          <Figure key={row.id} label={joinWithDots(row.title, day)} note={note}>
-            <Value row={row} position={position} />
-          </Figure>
-        );
-      })}
+      {rows.map((row) => (
+        <Figure key={row.id} label={joinWithDots(row.title, summary.day)} note={row.previous && versus(row)}>
+          <Value row={row} position={summary.position} />
+        </Figure>
+      ))}
     </Figures>
-  );
-}
-
-function Versus({ row, previous, position }: { row: TrendRow; previous: TrendRow; position?: number }): ReactNode {
-  const earlier = position === undefined ? undefined : Math.min(position, previous.values.length - 1);
-  const at = ({ total, values }: TrendRow, i?: number): number | null => (i === undefined ? total : values[i]);
-  return (
-    <>
-      <Change now={at(row, position)} before={at(previous, earlier)} inPoints={row.isShare} /> from{" "}
-      <Value row={previous} position={earlier} />
-    </>
   );
 }
