@@ -72,7 +72,7 @@ test("a named event and a computed property are made, and a property gets a type
     await field(page, "Value of the case").fill("docs");
     await press(page, "Save");
     await page.getByText("Case 1 needs a complete filter.").waitFor();
-    await pick(button(page, "When…"), "path");
+    await pick(button(page, "Add filter"), "path");
     await select(page, "Comparison", "starts with");
     await field(group(page, "Filter on path"), "Value").fill("/d");
     await field(page, "Otherwise").fill("other");

@@ -60,6 +60,11 @@ test("a segment is made from a file of ids, and from the people behind a number"
     await field(page, "Name").fill("listed");
     await press(page, "Save segment");
     await sizeOf(page).toBe("1 person");
+    await press(page, "Edit the list of ids");
+    await field(page, "Ids").fill(`${await field(page, "Ids").inputValue()}\nbob`);
+    await press(page, "Use this list");
+    await sizeOf(page).toBe("2 people");
+    await page.getByText("Not saved yet").waitFor();
 
     await visit();
     await button(region(page, "Top events"), "2").click();

@@ -1,3 +1,4 @@
+import "./definition-fields.css";
 import type { ReactNode } from "react";
 import { LIMITS } from "../../../src/model/limits.ts";
 import { DEFINITION_LIMITS } from "../../../src/query/definitions/schema.ts";

@@ -49,6 +49,12 @@ export function toastSaved({ warnings }: DefinitionsChanged): void {
   toast(["Saved.", ...warnings.map(({ message }) => message)].join(" "));
 }
 
+function consequenceOf(kind: DefinitionKind, uses: readonly Use[]): string {
+  if (kind === "segment" && uses.some((use) => use.kind !== "question"))
+    return " It has to stay while a definition or an experiment uses it.";
+  return uses.length > 0 ? " What uses it will no longer work." : "";
+}
+
 interface DeleteProps extends DefinitionName {
   onDeleted?(): void;
   onClose(): void;
@@ -71,7 +77,7 @@ export function DeleteDefinitionDialog({ kind, name, onClose, onDeleted = onClos
     >
       <p className="breakable">
         “{name}” will be deleted for everyone. No event or person is deleted.
-        {uses.data?.length ? " What uses it will no longer work." : ""}
+        {consequenceOf(kind, uses.data ?? [])}
       </p>
       <UsedBy kind={kind} names={[name]} />
     </FormDialog>

@@ -12,14 +12,20 @@ export interface StarterQuestion {
   readonly report: ReportInput;
 }
 
-/** The usual steps toward a purchase, in order. They are matched against a name's letters, in lower case. */
-const STAGES = [
-  /^(visit|(mpweb|amplitude)?page(view(ed)?)?|viewedpage|landing|appopen(ed)?|applicationopened)$/,
-  /^(view|(product|item)view(ed)?|view(ed)?(product|item))$/,
-  /^(user|account)?(sign(ed)?up|regist(er|ered|ration)|created)(completed)?$/,
-  /^(cart|add(ed)?to(cart|basket)|productadded|trialstart(ed)?|start(ed)?trial)$/,
-  /^(begin|start(ed)?)?checkout(started)?$/,
-  /^(purchased?|buy|order(completed|placed)?|paid|payment|subscribed?|subscription(started|created))$/,
+/** They are matched against a name's letters, in lower case. */
+const STEPS = {
+  visit: /^(visit|(mpweb|amplitude)?page(view(ed)?)?|viewedpage|landing|appopen(ed)?|applicationopened)$/,
+  view: /^(view|(product|item)view(ed)?|view(ed)?(product|item))$/,
+  signUp: /^(sign(ed)?up|(user)?regist(er|ered|ration)|accountcreated)(completed)?$/,
+  trial: /^(trialstart(ed)?|start(ed)?trial)$/,
+  cart: /^(cart|add(ed)?to(cart|basket)|productadded)$/,
+  checkout: /^(begin|start(ed)?)?checkout(started)?$/,
+  pay: /^(purchased?|buy|order(completed|placed)?|paid|payment|subscribed?|subscription(started|created))$/,
+};
+/** A shop's way to a payment, and a subscription's. */
+const JOURNEYS = [
+  [STEPS.visit, STEPS.view, STEPS.cart, STEPS.checkout, STEPS.pay],
+  [STEPS.visit, STEPS.signUp, STEPS.trial, STEPS.pay],
 ];
 const PAGE_PROPERTIES = [
   "path",
@@ -31,13 +37,16 @@ const PAGE_PROPERTIES = [
   "$current_url",
 ];
 const AMOUNT_PROPERTIES = ["revenue", "$revenue", "amount"];
-const ROWS = 10;
+/** With the row for all others, as many as a card shows. */
+const ROWS = 9;
 
 /** The usual steps that the project has, or else its commonest events. `undefined` if it has fewer than two. */
 export function likelyFunnel(names: Names): string[] | undefined {
   const active = activeEvents(names).map(({ name }) => name);
   const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, "");
-  const usual = STAGES.flatMap((stage) => active.find((name) => stage.test(lettersOf(name))) ?? []);
+  const [usual] = JOURNEYS.map((steps) =>
+    steps.flatMap((step) => active.find((name) => step.test(lettersOf(name))) ?? []),
+  ).sort((a, b) => b.length - a.length);
   return [usual, active.slice(0, 3)].find((steps) => steps.length > 1);
 }
 
@@ -53,10 +62,15 @@ export function starterQuestions(names: Names, timezone: string): StarterQuestio
     question: { kind: "trend", interval, ...fields },
     display: { range, ...display },
   });
-  const top = (property: string, scope: "event" | "builtin" = "event"): ReportInput =>
+  const events = { event: ACTIVE, name: "Events" };
+  const top = (
+    metrics: TrendQuestion["metrics"],
+    property: string,
+    scope: "event" | "builtin" = "event",
+  ): ReportInput =>
     trend(
       {
-        metrics: [{ event: ACTIVE, name: "Events" }, people],
+        metrics,
         filters: scope === "event" ? [{ property, op: "set" }] : [],
         breakdown: [{ property, scope }],
         limit: ROWS,
@@ -71,9 +85,9 @@ export function starterQuestions(names: Names, timezone: string): StarterQuestio
         { metrics: [{ measure: "sum", property: amount, name: `Total ${amount}` }] },
         { chart: "number", compare: Boolean(range) },
       ),
-    "Top events": top("event", "builtin"),
-    "Top pages": page && top(page),
-    "Top sources": source && top(source),
+    "Top events": top([events, people], "event", "builtin"),
+    "Top pages": page && top([events, people], page),
+    "Top sources": source && top([people], source),
     Conversion: steps && { question: { kind: "funnel", steps }, display: { range } },
     Retention: {
       question: {

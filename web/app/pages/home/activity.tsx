@@ -2,7 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { Change } from "../../answers/change.tsx";
-import { datesLine, UnevenComparison } from "../../answers/notes.tsx";
+import { datesLine, LeftOutNote, UnevenComparison } from "../../answers/notes.tsx";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { ChartMenu, shareEntries } from "../../answers/share.tsx";
 import { wholeOf } from "../../answers/slices.ts";
@@ -81,6 +81,7 @@ export function Activity({
                 <div className="stack tight">
                   {data[1] && <Legend entries={PERIODS} />}
                   <p className="muted small">{joinWithDots(datesLine(data), hasPassive && "without passive events")}</p>
+                  <LeftOutNote answer={data[0]} />
                 </div>
                 <div className="row">
                   <ChartMenu title="Activity" entries={shareEntries(() => bucketRows(data, rows), ...data)} />

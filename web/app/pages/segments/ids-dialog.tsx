@@ -4,21 +4,48 @@ import { FileTrigger } from "react-aria-components";
 import { counted } from "../../../../src/model/text.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { useAnswer } from "../../api/hooks.ts";
+import type { EditorProps } from "../../builder/controls.tsx";
 import { ErrorNotice } from "../../forms/field-errors.tsx";
+import { FormDialog } from "../../forms/form.tsx";
 import { Button } from "../../kit/button.tsx";
 import { Notice } from "../../kit/states.tsx";
 import { TOAST_ON_ERROR, toast } from "../../kit/toasts.tsx";
 import { formatBytes, formatNumber, formatPeople } from "../../lib/format.ts";
 import { useDebounced } from "../../lib/use-debounced.ts";
 import { NewSegmentDialog } from "../../people/new-segment-dialog.tsx";
-import { readIds } from "./read-ids.ts";
+import { readIds, writeIds } from "./id-lists.ts";
 
 /** The file goes into a text box, which a larger one would freeze. */
 const MOST_BYTES = 5_000_000;
 
 export function IdsDialog({ onClose }: { onClose(): void }): ReactNode {
+  const [ids, field] = useIdsField([]);
+  return (
+    <NewSegmentDialog title="Segment from a list of ids" filter={{ ids }} onClose={onClose}>
+      {field}
+    </NewSegmentDialog>
+  );
+}
+
+const NO_REQUEST = { isPending: false, error: null };
+
+/** Changes the list in a segment that is being edited, and saves nothing itself. */
+export function EditIdsDialog({ value, onChange, onClose }: EditorProps<string[]> & { onClose(): void }): ReactNode {
+  const [ids, field] = useIdsField(value);
+  const submit = (): void => {
+    onChange(ids);
+    onClose();
+  };
+  return (
+    <FormDialog title="List of ids" action="Use this list" change={NO_REQUEST} onSubmit={submit} onClose={onClose}>
+      {field}
+    </FormDialog>
+  );
+}
+
+function useIdsField(atFirst: readonly string[]): [ids: string[], field: ReactNode] {
   const id = useId();
-  const [text, setText] = useState("");
+  const [text, setText] = useState(() => writeIds(atFirst));
   const ids = useMemo(() => readIds(text), [text]);
   const isTooLong = ids.length > QUESTION_LIMITS.ids;
   const isSettled = useDebounced(text) === text;
@@ -26,8 +53,8 @@ export function IdsDialog({ onClose }: { onClose(): void }): ReactNode {
     if (file.size > MOST_BYTES) toast(`That file is over ${formatBytes(MOST_BYTES)}. Keep just its column of ids.`);
     else file.text().then(setText, TOAST_ON_ERROR.onError);
   };
-  return (
-    <NewSegmentDialog title="Segment from a list of ids" filter={{ ids }} onClose={onClose}>
+  const field = (
+    <>
       <div className="field">
         <label htmlFor={id}>Ids</label>
         <textarea
@@ -53,8 +80,9 @@ export function IdsDialog({ onClose }: { onClose(): void }): ReactNode {
         </FileTrigger>
       </div>
       {ids.length > 0 && !isTooLong && <Found ids={ids} isSettled={isSettled} />}
-    </NewSegmentDialog>
+    </>
   );
+  return [ids, field];
 }
 
 function Found({ ids, isSettled }: { ids: string[]; isSettled: boolean }): ReactNode {

@@ -1,6 +1,6 @@
 import "./segments.css";
 import { hashKey } from "@tanstack/react-query";
-import { SearchX } from "lucide-react";
+import { Pencil, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Glossary } from "../../../../src/query/definitions/glossary.ts";
 import type { Segment } from "../../../../src/query/definitions/schema.ts";
@@ -16,11 +16,13 @@ import { Checkbox } from "../../forms/fields.tsx";
 import { Form } from "../../forms/form.tsx";
 import { Button, LinkButton } from "../../kit/button.tsx";
 import { Card, Page } from "../../kit/layout.tsx";
+import { useDialog } from "../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
 import { useDebounced } from "../../lib/use-debounced.ts";
 import { PeopleList } from "../../people/people-list.tsx";
 import { toastSaved, UsedBy } from "../../saved/definition-dialogs.tsx";
+import { EditIdsDialog } from "./ids-dialog.tsx";
 import { isLeftOut } from "./left-out.ts";
 import { SegmentMenu, useSegmentLinks } from "./segment-menu.tsx";
 
@@ -102,34 +104,52 @@ function SegmentForm({
   const submit = (): void =>
     save.mutate({ segments: { ...(name !== undefined && { [name]: null }), [newName]: draft } });
   const isSaved = newName === name && hashKey([draft]) === hashKey([glossary.segments.get(name)]);
+  const [dialog, open] = useDialog();
+  const list = draft.filters.find((filter) => "ids" in filter);
+  const setIds = (ids: string[]): void =>
+    onChange({ ...draft, filters: draft.filters.map((filter) => (filter === list ? { ids } : filter)) });
+  // The dialog stands outside the form, which would otherwise get its submit event.
   return (
-    <Form className="card stack" change={save} onSubmit={submit}>
-      <DefinitionNameField
-        autoFocus={name === undefined}
-        readOnly={isUsed}
-        hint={isUsed ? "It keeps its name while something uses it." : undefined}
-        isTaken={newName !== name && glossary.segments.has(newName) && !save.isPending}
-        value={typed}
-        onChange={setTyped}
-      />
-      <DescriptionField value={draft.description} onChange={(description) => onChange({ ...draft, description })} />
-      <Section title="Who is in it">
-        <FilterList
-          aboutPeople
-          inDefinition
-          value={draft.filters}
-          onChange={(filters) => onChange({ ...draft, filters })}
+    <>
+      <Form className="card stack" change={save} onSubmit={submit}>
+        <DefinitionNameField
+          autoFocus={name === undefined}
+          readOnly={isUsed}
+          hint={isUsed ? "It keeps its name while something uses it." : undefined}
+          isTaken={newName !== name && glossary.segments.has(newName) && !save.isPending}
+          value={typed}
+          onChange={setTyped}
         />
-      </Section>
-      {isUsed && <UsedBy kind="segment" names={names} />}
-      <ErrorNotice error={save.error} />
-      <div className="row end">
-        {!isSaved && name !== undefined && <span className="muted small">Not saved yet</span>}
-        <Button type="submit" tone="primary" isDisabled={draft.filters.length === 0} isPending={save.isPending}>
-          Save segment
-        </Button>
-      </div>
-    </Form>
+        <DescriptionField value={draft.description} onChange={(description) => onChange({ ...draft, description })} />
+        <Section title="Who is in it">
+          <FilterList
+            aboutPeople
+            inDefinition
+            value={draft.filters}
+            onChange={(filters) => onChange({ ...draft, filters })}
+          />
+          {list && (
+            <div className="row">
+              <Button
+                icon={Pencil}
+                onPress={() => open((close) => <EditIdsDialog value={list.ids} onChange={setIds} onClose={close} />)}
+              >
+                Edit the list of ids
+              </Button>
+            </div>
+          )}
+        </Section>
+        {isUsed && <UsedBy kind="segment" names={names} />}
+        <ErrorNotice error={save.error} />
+        <div className="row end">
+          {!isSaved && name !== undefined && <span className="muted small">Not saved yet</span>}
+          <Button type="submit" tone="primary" isDisabled={draft.filters.length === 0} isPending={save.isPending}>
+            Save segment
+          </Button>
+        </div>
+      </Form>
+      {dialog}
+    </>
   );
 }
 

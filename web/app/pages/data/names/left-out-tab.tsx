@@ -23,7 +23,7 @@ export function LeftOutTab(): ReactNode {
         Leave out staff
       </Button>
       <Button icon={Plus} onPress={() => open((close) => <RuleDialog rules={rules} onClose={close} />)}>
-        Another rule
+        Add a rule
       </Button>
     </>
   );

@@ -140,9 +140,9 @@ function Cases({ value: cases, onChange }: EditorProps<Case[]>): ReactNode {
               <IconButton icon={X} label={`Remove case ${i + 1}`} onPress={() => onChange(cases.toSpliced(i, 1))} />
             )}
           </div>
+          <span className="muted small">where</span>
           <FilterList
             inDefinition
-            addLabel={one.filters.length === 0 ? "When…" : "And…"}
             value={one.filters}
             onChange={(filters) => onChange(cases.with(i, { ...one, filters }))}
           />

@@ -1,4 +1,4 @@
-/** A cell in quotes, or a bare one, or the end of a line. */
+/** A cell in quotes, a bare one, a separator, or the end of a line. */
 const TOKEN = /"((?:[^"]|"")*)"|([^\s,;"][^\t\r\n,;]*)|([\t,;])|\r?\n|\r/g;
 const HEADING = /^(?:(?:person|user|anonymous|distinct|customer|device)[ _-]?)?ids?$/i;
 
@@ -19,4 +19,8 @@ export function readIds(text: string): string[] {
   const idColumn = first.findIndex((cell) => HEADING.test(cell));
   const ids = idColumn < 0 ? rows.flat() : rest.map((row) => row[idColumn]);
   return [...new Set(ids.filter(Boolean))];
+}
+
+export function writeIds(ids: readonly string[]): string {
+  return ids.map((id) => (/[",;\t\r\n]/.test(id) ? `"${id.replaceAll('"', '""')}"` : id)).join("\n");
 }
