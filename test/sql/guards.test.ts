@@ -67,6 +67,7 @@ test("a query is given people only if it may read them", () =>
     expect(await inspect(db, "select event, count(*) from Events group by all")).toEqual({
       views: ["events"],
       personIds: false,
+      names: expect.arrayContaining(["event"]),
     });
     for (const query of [
       "select PERSON_ID from events",
