@@ -13,6 +13,7 @@ import { OPERATION_HISTORIES } from "../random/generators/write-histories.ts";
 import { Replay } from "../random/replay/replay.ts";
 import { DAY, identify, journey, MINUTE, track, withId } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
+import { fillShop, DEFINITIONS as SHOP_DEFINITIONS } from "../support/defined-shop.ts";
 import { withDuckDb } from "../support/duckdb.ts";
 import { withLake } from "../support/lake.ts";
 import { withLibraryProject } from "../support/library-project.ts";
@@ -133,6 +134,22 @@ test("segments and definitions give the same answers as the embedded engine", ()
       }
     }),
   ));
+
+test("the views apply the definitions as `footfall sql` does", () =>
+  withLake(lakeNamed("viewed"), async ({ project }) => {
+    await fillShop(project);
+    await project.definitions.apply(SHOP_DEFINITIONS);
+    await project.lake.publish();
+    const bi = new Trino({ url: `${cluster.url}/hive/viewed` });
+    for (const text of [
+      `select event, name, actor, count(*) a, sum(price) b, count(orderId) c, count(paid) d, sum(cardinality(properties)) e,
+        count_if(contains(named_events, 'first buy')) f, min(extract(hour from due at time zone 'UTC')) g
+      from events group by 1, 2, 3 order by 1, 2, 3`,
+      "select user_id, tier, seats, cardinality(properties) from people order by 1",
+      "select segment, person_id from segments order by 1, 2",
+    ])
+      expect((await bi.rows(text)).map(Object.values), text).toEqual((await project.sql(text)).rows);
+  }));
 
 test("odd values and random questions get the model's answers, from a shared folder", async () => {
   const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [5, 5] });

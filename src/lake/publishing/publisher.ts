@@ -124,6 +124,7 @@ export class Publisher {
     return (
       haveSameFacts(manifest.state, catalog.state) &&
       manifest.unusedIds !== null &&
+      manifest.hasHistory === true &&
       eventFiles.map(({ file }) => file).join() === manifest.segments.map(({ key }) => fileNameOf(key)).join() &&
       rollups.map(buildKeyOf).join() === manifest.rollups.map(({ build }) => build).join() &&
       filesOf(manifest).every((file) => isListed(file, listing)) &&

@@ -48,7 +48,7 @@ export async function stagePeople(
     if (changed.length + writes <= MOST_CHANGED_SHARE * oldRows) {
       const changedIds = await addIds(db, now, changed, upload);
       const traits = [...old.traits, ...(await upload.addRows(db, "traits", neededWrites(isNew)))];
-      return { files: { ids: old.ids, changedIds, traits, operated }, base: old };
+      return { files: { ids: old.ids, changedIds, traits, operated, hasHistory: true }, base: old };
     }
   }
 
@@ -59,7 +59,10 @@ export async function stagePeople(
     const isTheirs = sql`actor > ${integer(first)} and actor <= ${integer(first + eventFileRows)}`;
     traits.push(...(await upload.addRows(db, "traits", neededWrites(isTheirs))));
   }
-  return { files: { ids, changedIds: [], traits, operated }, base: { ...now, inUse: now.inUse.slice(), ids, traits } };
+  return {
+    files: { ids, changedIds: [], traits, operated, hasHistory: true },
+    base: { ...now, inUse: now.inUse.slice(), ids, traits },
+  };
 }
 
 function idsWhere({ state }: Everyone, isWanted: (id: number) => boolean): Uint32Array {

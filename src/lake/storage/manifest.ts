@@ -12,6 +12,8 @@ export interface PeopleFiles {
   readonly traits: readonly LakeFile[];
   /** The `operatedNames` of `traits`. An older manifest has none. */
   readonly operated?: readonly string[];
+  /** An older manifest's `traits` have only what decides the present values, so they are written again. */
+  readonly hasHistory?: true;
   /** Its rows take the place of those with the same id. */
   readonly changedIds: readonly LakeFile[];
 }
