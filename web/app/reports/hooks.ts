@@ -36,7 +36,7 @@ export function useAnswers<A extends ReportAnswer>(
   const { segments } = report.display;
   const questions = withinSegments(questionsOf(report, timezone), segments);
   return useQuery({
-    queryKey: ["project", name, "report", questions, segments],
+    queryKey: ["project", name, "POST /api/query", questions, { segments }],
     async queryFn({ signal }): Promise<Answers<A>> {
       const [answer, previous] = gathered((await call("POST /api/query", questions, { signal })) as A[], segments);
       return previous ? [answer, previous] : [answer];
