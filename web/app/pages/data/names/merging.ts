@@ -1,4 +1,4 @@
-import type { Definition, Entries } from "./rows.ts";
+import { type Definition, type Entries, isMade } from "./rows.ts";
 
 /**
  * The update that gives a name this definition. An alias can have no definition of its own, so a new one's is deleted,
@@ -10,7 +10,10 @@ export function defining(
   definition: Definition,
 ): Record<string, Definition | null> {
   const { aliases: given = [], ...own } = definition;
-  const absorbed = given.filter((alias) => entries.definitions.has(alias));
+  // A named event or a computed property would be lost, so it stays, and the server refuses the alias.
+  const absorbed = given.filter(
+    (alias) => entries.definitions.has(alias) && !isMade(entries.definitions.get(alias) ?? {}),
+  );
   const theirs = absorbed.map((alias) => entries.definitions.get(alias) as Definition);
   const aliases = [...new Set([...given, ...theirs.flatMap((one) => one.aliases ?? [])])].filter((one) => one !== name);
   const fields = Object.entries({
