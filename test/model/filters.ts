@@ -61,21 +61,22 @@ export function isAboutPeople(filter) {
   return !filter.op || (filter.scope === "person" && !filter.at);
 }
 
-function hasName(event, name) {
-  const { definitions } = event.view;
-  const named = definitions.events[name]?.selector;
-  return named ? isSelected(event, named) : name === undefined || standsFor(definitions, name, event.name);
-}
-
-function isSelected(event, selector) {
+/** A test of events. */
+function chooserOf(selector, view) {
   const { event: names, filters = [], first } = longForm(selector);
-  const fits = (one) =>
-    [names].flat().some((name) => hasName(one, name)) && filters.every((filter) => passes(one, filter));
-  if (!fits(event)) return false;
-  const { person, time } = event;
-  return !first || (person !== undefined && !person.events.some((other) => other.time < time && fits(other)));
+  const choices = [names].flat().map((name) => {
+    const named = view.definitions.events[name]?.selector;
+    if (named) return chooserOf(named, view);
+    return (event) => name === undefined || standsFor(view.definitions, name, event.name);
+  });
+  const fits = (event) => choices.some((has) => has(event)) && filters.every((filter) => passes(event, filter));
+  const isFirst = ({ person, time }) => person && !person.events.some((other) => other.time < time && fits(other));
+  return (event) => fits(event) && (!first || isFirst(event));
 }
 
 export function select(events, selector, { filters = [] } = {}) {
-  return events.filter((event) => isSelected(event, selector) && filters.every((filter) => passes(event, filter)));
+  if (events.length === 0) return [];
+  const [{ view }] = events;
+  const isChosen = view.once(selector, null, () => chooserOf(selector, view));
+  return events.filter((event) => isChosen(event) && filters.every((filter) => passes(event, filter)));
 }

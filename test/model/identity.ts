@@ -55,19 +55,18 @@ export function sketchedIdOf({ ids, userIds }) {
 }
 
 /** The people with their events, and every event with its `person`, which is undefined for nobody's. */
-export function worldOf(facts, merges) {
-  const stored = new Set(idsIn(facts));
-  const people = connectedSets(stored, [...followedLinks(facts.links), ...merges]).map((ids) => ({
-    ids,
-    personId: personIdOf(ids),
-    userIds: ids
-      .filter((id) => id.startsWith(user("")))
-      .map((id) => id.slice(user("").length))
-      .sort(compareText),
-    writes: facts.writes.filter((write) => ids.includes(write.owner)),
-    // A merge outlives the facts of its ids.
-    hasFacts: ids.some((id) => stored.has(id)),
-  }));
+export function worldOf(facts, merges, otherIds = []) {
+  const people = connectedSets([...idsIn(facts), ...otherIds], [...followedLinks(facts.links), ...merges]).map(
+    (ids) => ({
+      ids,
+      personId: personIdOf(ids),
+      userIds: ids
+        .filter((id) => id.startsWith(user("")))
+        .map((id) => id.slice(user("").length))
+        .sort(compareText),
+      writes: facts.writes.filter((write) => ids.includes(write.owner)),
+    }),
+  );
   const events = facts.events.map((event) => ({
     ...event,
     person: people.find((person) => person.ids.includes(event.owner)),

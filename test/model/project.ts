@@ -32,6 +32,7 @@ export class ModelProject {
   #batches = [];
   #erasures = new Erasures();
   #merges = [];
+  #removedMerges = [];
   #removedLinks = [];
 
   constructor({ timezone = "UTC" } = {}) {
@@ -93,7 +94,9 @@ export class ModelProject {
     this.#erasures.add(person);
     this.definitions = withoutListedIds(this.definitions, ids.flatMap(namesOfId));
     for (const batch of this.#batches) batch.calls = withoutPerson(batch.calls, person);
-    this.#merges = this.#merges.filter((merge) => !merge.some((id) => ids.includes(id)));
+    const isOthers = (merge) => !merge.some((id) => ids.includes(id));
+    this.#merges = this.#merges.filter(isOthers);
+    this.#removedMerges = this.#removedMerges.filter(isOthers);
     this.#removedLinks = this.#removedLinks.filter(({ from, to }) => !ids.includes(from) && !ids.includes(to));
   }
 
@@ -112,6 +115,7 @@ export class ModelProject {
   unlink(from, to) {
     const isNamed = (link) => [user(from), anonymous(from)].includes(link.from) && link.to === user(to);
     this.#removedLinks.push(...this.#facts().links.filter(isNamed));
+    this.#removedMerges.push(...this.#merges.filter((merge) => joins(merge, from, to)));
     this.#merges = this.#merges.filter((merge) => !joins(merge, from, to));
   }
 
@@ -191,13 +195,16 @@ export class ModelProject {
     return { world: this.#world(), project: { ...this, ...otherwise }, clock: Date.now() };
   }
 
+  /** A link or a merge that was removed is still stored, so its ids are still people. */
   #world() {
-    return worldOf(this.#facts(), this.#merges);
+    const facts = this.#facts();
+    return worldOf(facts, this.#merges, [...facts.linkedIds, ...this.#removedMerges.flat()]);
   }
 
   #facts(callsOf = callsLeft) {
     const facts = factsOf(withoutStoredRows(this.#batches, callsOf));
     const isRemoved = (link) => this.#removedLinks.some(({ from, to }) => from === link.from && to === link.to);
-    return { ...facts, links: facts.links.filter((link) => !isRemoved(link)) };
+    const linkedIds = facts.links.flatMap(({ from, to }) => [from, to]);
+    return { ...facts, linkedIds, links: facts.links.filter((link) => !isRemoved(link)) };
   }
 }

@@ -21,10 +21,10 @@ export class View {
     return passes(event, filter);
   }
 
-  /** So that a filter about a person is not worked out again for each of their events. */
-  once(filter, person, compute) {
-    if (!this.#known.has(filter)) this.#known.set(filter, new Map());
-    const own = this.#known.get(filter);
+  /** So that a part of the question is not worked out again for each event. `person` may be null. */
+  once(part, person, compute) {
+    if (!this.#known.has(part)) this.#known.set(part, new Map());
+    const own = this.#known.get(part);
     if (!own.has(person)) own.set(person, compute());
     return own.get(person);
   }

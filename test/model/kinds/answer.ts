@@ -58,7 +58,6 @@ function peopleWho(question, asked) {
   const leaveOut = question.everyone ? [] : view.definitions.leaveOut.filter(isAboutPeople);
   return view.people.filter(
     (person, i) =>
-      person.hasFacts &&
       (person.events.length > 0 || person.stored.events.length === 0) &&
       !leaveOut.some((filter) => passes({ person: whole.people[i], view: whole }, filter)) &&
       (question.filters ?? []).every((filter) => passes({ person, view }, filter)),

@@ -13,6 +13,13 @@ const CENSUS = {
   everyone: true,
 };
 
+/** Few random trends fit a narrow rollup, so a new rollup is asked these. */
+const PLAINEST = [{ metrics: ["cart"] }, { metrics: [{ measure: "sum", property: "usd" }], rolling: 3 }].map((own) => ({
+  kind: "trend",
+  ...own,
+  everyone: true,
+}));
+
 const TAKES_EVENTS = ["undo", "replace"];
 const ADDS_EVENTS = ["ingest", "import", "importAgain", "replace"];
 const MOVES_PEOPLE = ["merge", "unlink", ...ADDS_EVENTS];
@@ -64,6 +71,7 @@ export class RollupReplay extends Replay {
     await this.library.addRollup(rollup);
     this.#rollups.declare(rollup);
     this.#refreshed();
+    for (const question of PLAINEST) await this.#agreeOn(question);
   }
 
   addDimensions({ dimensions }) {
