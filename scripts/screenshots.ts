@@ -21,6 +21,11 @@ const LAST_30_DAYS = { range: "30d" };
 const FUNNEL = { steps: ["visit", "view", "cart", "purchase"], window: "1d" };
 const TREND = { metrics: [{ event: "visit", measure: "people" }], breakdown: ["device"] };
 const POWER = { kind: "power", exposure: "cart", metric: "purchase", window: "7d", lift: 0.1, horizon: "sequential" };
+const SEGMENT = "Window shoppers";
+const SEGMENT_FILTERS = [
+  { did: "view", atLeast: 3, last: "30d" },
+  { did: "purchase", atMost: 0, ever: true },
+];
 
 const reportPath = (kind: string, question: object): string =>
   `${kind}?q=${JSON.stringify(question)}&show=${JSON.stringify(LAST_30_DAYS)}`;
@@ -40,11 +45,13 @@ const PICTURES: readonly Picture[] = [
     clicks: `.funnel ${ANY_NUMBER} >> nth=-1`,
     shows: ".people-table",
   },
+  { name: "segment", path: `segment?name=${SEGMENT}`, shows: ".people-table" },
   { name: "sql", path: "sql", clicks: 'role=button[name="Run"]', shows: "main table" },
 ];
 
 await withServer(async ({ url, folder }) => {
-  const { name: demo } = await openDemo(folder, () => console.error("Generating the demo..."));
+  const { name: demo, definitions } = await openDemo(folder, () => console.error("Generating the demo..."));
+  await definitions.update({ segments: { [SEGMENT]: { filters: SEGMENT_FILTERS } } });
   const browser = await launchChromium();
   try {
     const context = await browser.newContext({ viewport: { width: 1360, height: 830 } });

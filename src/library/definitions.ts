@@ -170,9 +170,11 @@ async function savedUsers(store: Store): Promise<User[]> {
   const questions = await store.catalog.read(({ db }) => QUESTIONS.list(db));
   const experiments = await ExperimentRegistry.of(store).list();
   return [
-    ...questions.map(({ id, name, report }) =>
-      userOf({ kind: "question", name, id }, reportSchema.shape.question, report.question),
-    ),
+    ...questions.map(({ id, name, report }): User => {
+      const { use, mentions } = userOf({ kind: "question", name, id }, reportSchema.shape.question, report.question);
+      const compared = (report.display.segments ?? []).filter((segment) => segment !== null);
+      return { use, mentions: [...mentions, ...compared.map((one) => ({ kind: "segment" as const, name: one }))] };
+    }),
     ...experiments.map(({ name, metrics }) => userOf({ kind: "experiment", name }, z.array(metricSchema), metrics)),
   ];
 }

@@ -60,7 +60,7 @@ test("a dry run, a change from an old revision and one that breaks another defin
   }));
 
 test("uses are found through aliases and other definitions, and a name that the project lacks is pointed out", () =>
-  withCalls(CALLS, async ({ definitions }) => {
+  withCalls(CALLS, async ({ definitions, saved }) => {
     const isNew = { cases: [{ if: { segment: "joined" }, then: true }] };
     const typo = { filters: [{ did: "veiw", ever: true }] };
     const { warnings } = await definitions.apply({
@@ -74,6 +74,10 @@ test("uses are found through aliases and other definitions, and a name that the 
     expect(await users("event", "signup")).toEqual(["isNew", "joined"]);
     expect(await users("event", "Sign Up")).toEqual(expect.arrayContaining(["isNew", "joined"]));
     expect(await users("segment", "typo")).toEqual([]);
+
+    const report = { question: { kind: "trend", metrics: ["view"] }, display: { segments: [null, "typo"] } };
+    await saved.addQuestion({ name: "Side by side", report });
+    expect(await users("segment", "typo")).toEqual(["Side by side"]);
   }));
 
 test("names that look alike are suggested, most used first, until they are merged", () =>
