@@ -1,15 +1,22 @@
-import { createReadStream } from "node:fs";
-import { text } from "node:stream/consumers";
-import { FootfallError, messageOf } from "../model/errors.ts";
+import { messageOf } from "../model/errors.ts";
 import { parseJson } from "../sources/calls/json.ts";
 import type { Terminal } from "./terminal.ts";
+import { cannotRead, readText, type TextInput } from "./text-input.ts";
 
-/** `file` is `-` for stdin. `what` is for the error. */
-export async function readJson(terminal: Terminal, file: string, what: string): Promise<unknown> {
-  const [name, input] = file === "-" ? ["stdin", terminal.stdin] : [file, createReadStream(file)];
+export async function readJson(terminal: Terminal, input: TextInput): Promise<unknown> {
+  const text = await readText(terminal, input);
   try {
-    return parseJson(await text(input));
+    // `parseJson` puts quotes around long ids, which would shift the position in an error.
+    JSON.parse(text);
   } catch (cause) {
-    throw new FootfallError("bad_json", `Cannot read ${what} from ${name}: ${messageOf(cause)}`, { cause });
+    throw cannotRead("bad_json", input, syntaxError(messageOf(cause), text), cause);
   }
+  return parseJson(text);
+}
+
+/** Node gives either a position, or a piece of the text with its line ends. */
+function syntaxError(message: string, text: string): string {
+  return message
+    .replace(/at position (\d+)(?: \(line.*)?$/, (_, at) => `on line ${text.slice(0, Number(at)).split("\n").length}`)
+    .replace(/\s+/g, " ");
 }

@@ -6,6 +6,7 @@ import { withOperations } from "../client.ts";
 import { action, callAndPrint, commonOf, noInput, printResult } from "../command.ts";
 import { readJson } from "../json-input.ts";
 import { table } from "../table.ts";
+import { type EncodingFlag, encodingOption } from "../text-input.ts";
 
 export function addDefinitionsCommands(program: Command): void {
   const definitions = program
@@ -20,9 +21,10 @@ export function addDefinitionsCommands(program: Command): void {
     .description("replace them all with those in a JSON file")
     .argument("<file>", "the file, or - for stdin")
     .option("--dry-run", "only show what would change, and what uses that")
-    .action(async (file: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
+    .addOption(encodingOption())
+    .action(async (file: string, { dryRun, encoding }: EncodingFlag & { dryRun?: boolean }, command: Command) => {
       const common = commonOf(command);
-      const given = (await readJson(common.terminal, file, "JSON definitions")) as DefinitionsInput;
+      const given = (await readJson(common.terminal, { file, encoding, what: "JSON definitions" })) as DefinitionsInput;
       await withOperations(common, async (call) => {
         const changed = await call("applyDefinitions", { definitions: given, dryRun });
         printResult(common, changed, (result) => renderChanges(result, dryRun));

@@ -1,8 +1,5 @@
-import { createReadStream } from "node:fs";
-import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { DeleteRequest, EmptiedTrash } from "../../library/deletions.ts";
-import { FootfallError, messageOf } from "../../model/errors.ts";
 import { TRASH_DAYS } from "../../model/limits.ts";
 import { counted } from "../../model/text.ts";
 import type { DeletionReport } from "../../store/admin/delete-events.ts";
@@ -13,8 +10,10 @@ import { action, type Consent, callAndPrint, noInput, printResult, refuseNewFold
 import { each, parseCount } from "../shorthand.ts";
 import { minuteOf, number, table } from "../table.ts";
 import type { Terminal } from "../terminal.ts";
+import { type EncodingFlag, encodingOption, readText } from "../text-input.ts";
 
-type DeleteFlags = Omit<DeleteRequest, "names" | "confirm"> & { name?: string[]; namesFrom?: string; yes?: boolean };
+type DeleteFlags = Omit<DeleteRequest, "names" | "confirm"> &
+  EncodingFlag & { name?: string[]; namesFrom?: string; yes?: boolean };
 
 export function addDeletionCommands(program: Command): void {
   program
@@ -22,6 +21,7 @@ export function addDeletionCommands(program: Command): void {
     .description(`delete events by name, source and time; they can be brought back for ${TRASH_DAYS} days`)
     .option("--name <name>", "events with this name; give it again for more names", each(String))
     .option("--names-from <file>", "events with any name in this file, one a line (-: stdin)")
+    .addOption(encodingOption())
     .option("--prefix <text>", "events whose name starts with this")
     .option("--max-events <n>", "only names that have at most this many events in all", parseCount)
     .option("--new-since <time>", "only names whose first event is on or after this date or instant")
@@ -34,7 +34,8 @@ export function addDeletionCommands(program: Command): void {
     .action(
       action<[], DeleteFlags>(async (call, _, options) => {
         const { terminal, name, namesFrom, prefix, maxEvents, newSince, source, from, to, yes, dryRun } = options;
-        const names = namesFrom === undefined ? name : [...(name ?? []), ...(await readNames(namesFrom, terminal))];
+        const names =
+          namesFrom === undefined ? name : [...(name ?? []), ...(await readNames(terminal, namesFrom, options))];
         const selection = { names, prefix, maxEvents, newSince, source, from, to };
         const report = await call("deleteEvents", { ...selection, confirm: yes, dryRun });
         printResult(options, report, renderReport);
@@ -68,10 +69,8 @@ export function addDeletionCommands(program: Command): void {
     .action(callAndPrint("emptyTrash", ([id]: [number?], { yes }: Consent) => ({ id, confirm: yes }), renderEmptied));
 }
 
-async function readNames(file: string, terminal: Terminal): Promise<string[]> {
-  const content = await text(file === "-" ? terminal.stdin : createReadStream(file)).catch((cause) => {
-    throw new FootfallError("usage", `The names could not be read: ${messageOf(cause)}`, { cause });
-  });
+async function readNames(terminal: Terminal, file: string, { encoding }: EncodingFlag): Promise<string[]> {
+  const content = await readText(terminal, { file, encoding, what: "the names" });
   return content.split(/\r?\n/).filter((line) => line !== "");
 }
 

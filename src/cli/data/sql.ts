@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { Argument, type Command, Option } from "commander";
 import { counted, quoted } from "../../model/text.ts";
 import {
@@ -15,8 +14,9 @@ import { withOperations } from "../client.ts";
 import { action, commonOf, printResult, usageError } from "../command.ts";
 import { parseCount } from "../shorthand.ts";
 import { table } from "../table.ts";
+import { type EncodingFlag, encodingOption, readText } from "../text-input.ts";
 
-interface SqlFlags {
+interface SqlFlags extends EncodingFlag {
   readonly csv?: boolean;
   readonly limit: number;
   readonly timeout: number;
@@ -35,12 +35,17 @@ export function addSqlCommands(program: Command): void {
     .option("--limit <rows>", `the most rows, up to ${SQL_LIMITS.rows}`, parseCount, SQL_LIMITS.defaultRows)
     .option("--timeout <seconds>", `the time limit, up to ${SQL_LIMITS.seconds}`, parseCount, SQL_LIMITS.defaultSeconds)
     .option("--all-projects", "read every project, with a column named project")
-    .action(async (given: string | undefined, { csv, limit, timeout, allProjects }: SqlFlags, command: Command) => {
+    .addOption(encodingOption())
+    .action(async (given: string | undefined, flags: SqlFlags, command: Command) => {
+      const { csv, limit, timeout, allProjects, encoding } = flags;
       const common = commonOf(command);
       const { terminal } = common;
       if (given === undefined && terminal.stdin.isTTY) throw usageError("Give a query, or pipe one in.");
       // Read first, so that the folder is not held while somebody types.
-      const query = given === undefined || given === "-" ? await text(terminal.stdin) : given;
+      const query =
+        given === undefined || given === "-"
+          ? await readText(terminal, { file: "-", encoding, what: "the query" })
+          : given;
       const result = await withOperations(common, (call) =>
         call(allProjects ? "sqlAcrossProjects" : "sql", { query, limit, timeoutSeconds: timeout }),
       );

@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import { Argument, type Command } from "commander";
 import type { ListedWebhook } from "../../operations/webhooks.ts";
 import { type EmailVendor, emailVendorSchema } from "../../sources/email/signing-keys.ts";
@@ -6,6 +5,7 @@ import { withOperations } from "../client.ts";
 import { callAndPrint, commonOf, noInput, printResult } from "../command.ts";
 import { table } from "../table.ts";
 import type { Terminal } from "../terminal.ts";
+import { type EncodingFlag, encodingOption, readText } from "../text-input.ts";
 
 export function addWebhooksCommand(program: Command): void {
   const vendorArgument = new Argument("<vendor>").choices(emailVendorSchema.options);
@@ -19,10 +19,11 @@ export function addWebhooksCommand(program: Command): void {
     .description("set the key that checks a vendor's signatures")
     .addArgument(vendorArgument)
     .argument("[key]", "SendGrid's verification key, or Mailgun's HTTP webhook signing key (default: stdin)")
-    .action(async (vendor: EmailVendor, given: string | undefined, _, command: Command) => {
+    .addOption(encodingOption())
+    .action(async (vendor: EmailVendor, given: string | undefined, flags: EncodingFlag, command: Command) => {
       const common = commonOf(command);
       // Read first, so that the folder is not locked while somebody types.
-      const key = given ?? (await readKey(common.terminal));
+      const key = given ?? (await readKey(common.terminal, flags));
       printResult(common, await withOperations(common, (call) => call("setWebhook", { vendor, key })), render);
     });
   webhooks
@@ -32,9 +33,9 @@ export function addWebhooksCommand(program: Command): void {
     .action(callAndPrint("removeWebhook", ([vendor]: [EmailVendor]) => ({ vendor }), render));
 }
 
-function readKey(terminal: Terminal): Promise<string> {
+function readKey(terminal: Terminal, { encoding }: EncodingFlag): Promise<string> {
   if (terminal.stdin.isTTY) terminal.say("Paste the key, then press Enter and Ctrl-D.");
-  return text(terminal.stdin);
+  return readText(terminal, { file: "-", encoding, what: "the key" });
 }
 
 function render(webhooks: readonly ListedWebhook[]): string[] {
