@@ -19,6 +19,7 @@ bins(NAME; 0; 10; 50), each(NAME) or if(FILTER). Any of the three may also be JS
 
 const OPS = { "!=": "neq", ">=": "gte", "<=": "lte", "=": "eq", ">": "gt", "<": "lt", "~": "contains" } as const;
 const COMPARISON = /^(.+?)\s*(!=|>=|<=|==?|>|<|~)\s*(.*)$/s;
+const PERIOD = /^(last|from|to|after|within)\s*=\s*(.+)$/s;
 
 /** `country`, or `person:plan`. */
 export function parseStoredProperty(text: string): StoredProperty {
@@ -89,27 +90,42 @@ function comparisonIn(text: string): Filter | undefined {
 
 function parseDid({ name, inside, rest }: Call): DidFilter | undefined {
   const [event, ...options] = splitOutside(inside, ";");
+  // It would pass for part of the event's name, which then finds nobody.
+  const afterComma = [event, ...options]
+    .flatMap((part) => splitOutside(part, ",").slice(1))
+    .find((part) => part === "ever" || PERIOD.test(part));
+  if (afterComma !== undefined)
+    throw new InvalidArgumentError(`Put ; and not a comma before ${afterComma}, as in did(invite; last=30d).`);
   const property = name === "sum" ? options.shift() : undefined;
   if (name === "sum" && property === undefined) return undefined;
   const fields = options.map((option) => {
-    const [, field, value] = /^(last|from|to|after|within)\s*=\s*(.+)$/s.exec(option) ?? [];
+    const [, field, value] = PERIOD.exec(option) ?? [];
     if (field !== undefined) return [field, field === "after" ? parseSelector(value) : value];
     if (option === "ever") return [option, true];
     throw new InvalidArgumentError(`${quoted(option)} is not a period such as last=30d, ever or from=2026-03-01.`);
   });
+  const period = Object.fromEntries(fields);
+  if (period.within && !period.after)
+    throw new InvalidArgumentError("within counts from an event: add after=EVENT. For the latest days, write last=7d.");
+  if (period.after && !period.within)
+    throw new InvalidArgumentError("after needs a length: add one such as within=7d.");
   return {
     did: parseSelector(event),
     ...((name === "days" || name === "sum") && { measure: name }),
     ...(property !== undefined && { property: parseProperty(property) }),
-    ...(name === "never" && rest === "" ? { atMost: 0 } : parseBounds(rest, name !== "never")),
-    ...Object.fromEntries(fields),
+    ...(name === "never" && rest === "" ? { atMost: 0 } : parseBounds(rest, name)),
+    ...period,
   };
 }
 
-function parseBounds(text: string, takesBounds: boolean): Pick<DidFilter, "atLeast" | "atMost"> {
+function parseBounds(text: string, name: string): Pick<DidFilter, "atLeast" | "atMost"> {
+  // Counts are whole, so more than 1 is at least 2. A sum has no such next value.
+  const [, strict, bound] = /^([<>])\s*(\d+)$/.exec(text) ?? [];
+  if (strict !== undefined && (name === "did" || name === "days"))
+    return strict === ">" ? { atLeast: Number(bound) + 1 } : { atMost: Number(bound) - 1 };
   const [, symbol, first, last = first] = /^(>=|<=|==?)\s*(.+?)(?:\.\.(.+))?$/s.exec(text) ?? [];
   if (text === "") return {};
-  if (symbol === undefined || !takesBounds)
+  if (symbol === undefined || name === "never")
     throw new InvalidArgumentError(`Expected a bound such as >=3, <=1, =2 or =2..5, not ${quoted(text)}.`);
   return {
     ...(symbol !== "<=" && { atLeast: parseBound(first) }),

@@ -24,6 +24,9 @@ test.for([
   ["days(view; last=30d)=2..5", { did: named("view"), measure: "days", atLeast: 2, atMost: 5, last: "30d" }],
   ["sum(buy; usd)>=9.5", { did: named("buy"), measure: "sum", property: of("usd"), atLeast: 9.5 }],
   ["did(invite; after=signup; within=7d)", { did: named("invite"), after: named("signup"), within: "7d" }],
+  ["did(invite)>1", { did: named("invite"), atLeast: 2 }],
+  ["days(invite) < 3", { did: named("invite"), measure: "days", atMost: 2 }],
+  ["did(Saved, then left)", { did: named("Saved, then left") }],
   ["segment(big; spenders)", { segment: "big; spenders" }],
   ["ids(u1; u2)", { ids: ["u1", "u2"] }],
   ['{"segment": "a=b"}', { segment: "a=b" }],
@@ -49,7 +52,11 @@ test("dimensions, selectors and metrics have a shorthand", () => {
     ...{ measure: "percentile", p: 90, property: of("usd"), name: "Slow" },
   });
   expect(["A / B", "Share=A / B"].map(parseFormula)).toEqual(["A / B", { formula: "A / B", name: "Share" }]);
-  expect(() => parseFilter("did(view)>3")).toThrow("Expected a bound such as >=3");
+  expect(() => parseFilter("sum(buy; usd)>3")).toThrow("Expected a bound such as >=3");
+  expect(() => parseFilter("did(invite, last=30d)>=2")).toThrow("Put ; and not a comma before last=30d");
+  expect(() => parseFilter("did(invite; after=signup, within=7d)")).toThrow("not a comma before within=7d");
+  expect(() => parseFilter("did(invite; within=7d)")).toThrow("add after=EVENT");
+  expect(() => parseFilter("did(invite; after=signup)")).toThrow("such as within=7d");
   expect(() => parseFilter("did(view; yesterday)")).toThrow('"yesterday" is not a period');
 });
 
@@ -82,6 +89,13 @@ test("definitions go in and out as a file, and the commands follow them", () =>
     expect(await shell.output("people --everyone --where segment(staff) --csv")).toMatch(
       /^person_id,user_ids,email\r?\n\w{16},cat,c@x.io\r?\n$/,
     );
+    const notes = async (where) => (await shell.run(["trend", "signup", "--where", where])).stderr;
+    expect((await shell.run("people --where segment(staff)")).stderr).toBe(
+      "Left out: in staff. Add --everyone to count those too.\n",
+    );
+    expect(await notes("email=c@x.io")).toContain('with scope "person". Write person:email.');
+    expect(await notes("country=DE or country=FR")).toMatch(/"DE or country=FR" is read as one value.*country=DE\|FR/);
+    expect(await notes("title=this or that")).not.toContain("one value");
     await shell.output("projects set default --week-start sunday");
     expect(await shell.json("trend signup --interval week")).toMatchObject({
       buckets: ["2026-03-01"],

@@ -9,6 +9,7 @@ import { printResult } from "../command.ts";
 import { EXPRESSION_SYNTAX, parseFilter, parseProperties } from "../expressions.ts";
 import { each, parseCount } from "../shorthand.ts";
 import type { Terminal } from "../terminal.ts";
+import { shorthandWarnings } from "./hints.ts";
 
 // What the commands that spell a question with flags have in common.
 
@@ -52,13 +53,15 @@ export async function askAndPrint<A extends Answer>(
   const answer = (await (listsAll ? allPeople(call, question) : call("query", question))) as A;
   if (options.csv) terminal.printCsv(rowsOf(answer));
   else printResult(options, answer, render);
-  sayNotes(terminal, answer);
+  sayNotes(terminal, answer, { hasFlags: true });
 }
 
-export function sayNotes(terminal: Terminal, { asOf, leftOut, warnings }: Answer): void {
+/** Advice about flags and the shorthand is only for a question that was typed with them. */
+export function sayNotes(terminal: Terminal, answer: Answer, { hasFlags = false } = {}): void {
+  const { asOf, leftOut, warnings } = answer;
   if (asOf) terminal.say(`As of ${asOf}.`);
-  if (leftOut) terminal.say(`Left out: ${leftOut.join("; ")}.`);
-  terminal.warn(warnings);
+  if (leftOut) terminal.say(`Left out: ${leftOut.join("; ")}.${hasFlags ? " Add --everyone to count those too." : ""}`);
+  terminal.warn(hasFlags ? shorthandWarnings(answer) : warnings);
 }
 
 export async function allPeople(call: Call, question: object): Promise<PeopleAnswer> {

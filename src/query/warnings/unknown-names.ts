@@ -30,12 +30,19 @@ export async function unknownNames(
       warnings.push({ code: "similar_property", message });
       continue;
     }
-    const otherScope = OTHER_SCOPE[ref.scope];
-    const hint = (await known.hasProperty({ ...ref, scope: otherScope }))
-      ? ` It is a property with scope "${otherScope}".`
-      : suggestion(ref.property, await known.propertyNames(ref.scope));
-    const message = `No ${ref.scope} has the property ${quoted(ref.property)}.${hint}`;
+    const message = (await known.hasProperty({ ...ref, scope: OTHER_SCOPE[ref.scope] }))
+      ? inOtherScope(ref)
+      : missing(ref) + suggestion(ref.property, await known.propertyNames(ref.scope));
     warnings.push({ code: "unknown_property", message });
   }
   return warnings;
+}
+
+/** The message for a property that only the other scope has. */
+export function inOtherScope(ref: StoredProperty): string {
+  return `${missing(ref)} It is a property with scope "${OTHER_SCOPE[ref.scope]}".`;
+}
+
+function missing({ scope, property }: StoredProperty): string {
+  return `No ${scope} has the property ${quoted(property)}.`;
 }

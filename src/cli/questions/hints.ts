@@ -1,0 +1,30 @@
+import { quoted } from "../../model/text.ts";
+import { type Answer, questionSchema } from "../../query/ask.ts";
+import { isPropertyFilter, storedPropertiesIn } from "../../query/expr/schema.ts";
+import { nodesIn } from "../../query/rewrite.ts";
+import { inOtherScope } from "../../query/warnings/unknown-names.ts";
+
+const JOINED_FILTER = /\s(or|and|\|\||&&)\s+[\w$:.]+\s*[=<>~!]/i;
+
+/** The answer's warnings in the shorthand's terms, and those about the shorthand itself. */
+export function shorthandWarnings({ query, warnings }: Answer): string[] {
+  const { dimension, filter } = nodesIn(questionSchema, query);
+  const spellings = new Map(
+    storedPropertiesIn(dimension).map((ref) => [
+      inOtherScope(ref),
+      ref.scope === "event" ? ` Write person:${ref.property}.` : ` Write just ${ref.property}.`,
+    ]),
+  );
+  // Such a value may be real text, so it is not refused.
+  const joined = filter
+    .filter(isPropertyFilter)
+    .flatMap((one) => ("value" in one ? one.value : []))
+    .filter((value): value is string => typeof value === "string" && JOINED_FILTER.test(value));
+  return [
+    ...warnings.map(({ message }) => message + (spellings.get(message) ?? "")),
+    ...[...new Set(joined)].map(
+      (value) =>
+        `${quoted(value)} is read as one value. For either of two values write country=DE|FR, and to combine filters any(F; F) or all(F; F).`,
+    ),
+  ];
+}
