@@ -144,7 +144,7 @@ export class ProjectDefinitions extends ProjectMethods {
         }
         const definitions = checked(edit(old.definitions));
         const changes = changesBetween(old.definitions, definitions, users);
-        if (!dryRun) refuseBrokenExperiments(changes);
+        if (!dryRun) refuseLostMeanings(glossaryOf(old.definitions), glossaryOf(definitions), users);
         return { definitions, changes, revision: old.revision + Number(!dryRun && changes.length > 0) };
       };
       const changed = await (dryRun ? this.get().then(change) : changeDefinitions(store.catalog, change));
@@ -196,16 +196,35 @@ function changesBetween(old: DefinitionsInput, next: DefinitionsInput, users: re
   return [...changes, { kind: "leaveOut", name: "Left out", change, usedBy: [] }];
 }
 
-/** A saved question can be mended afterwards. An experiment's metrics cannot, once it has started. */
-function refuseBrokenExperiments(changes: readonly DefinitionChange[]): void {
-  for (const { kind, name, change, usedBy } of changes) {
-    const user = kind === "segment" && change === "removed" && usedBy.find((use) => use.kind === "experiment");
-    if (user)
-      throw new FootfallError(
-        "in_use",
-        `The experiment ${quoted(user.name)} uses the segment ${quoted(name)}, so that has to stay.`,
-      );
+/**
+ * What still used a deleted definition would quietly match nothing. A saved question says so when it is asked, and can be
+ * mended. Another definition would not say so, and an experiment's metrics cannot change once it has started.
+ */
+function refuseLostMeanings(before: Glossary, after: Glossary, users: readonly User[]): void {
+  const find = usesFinder(after, users);
+  for (const { kind, name } of madeNames(before)) {
+    if (hasMeaning(after, { kind, name })) continue;
+    const user = find({ kind, name }).find((use) => use.kind !== "question");
+    if (!user) continue;
+    const who = user.kind === "leaveOut" ? "leaveOut" : `The ${user.kind} ${quoted(user.name)}`;
+    throw new FootfallError("in_use", `${who} uses the ${kind} ${quoted(name)}, so that has to stay.`);
   }
+}
+
+/** The segments, named events and computed properties. */
+function madeNames({ events, properties, segments }: Glossary): DefinitionName[] {
+  return [
+    ...[...segments.keys()].map((name) => ({ kind: "segment" as const, name })),
+    ...[...events.definitions].flatMap(([name, { selector }]) => (selector ? { kind: "event" as const, name } : [])),
+    ...[...properties.definitions].flatMap(([name, { cases }]) => (cases ? { kind: "property" as const, name } : [])),
+  ];
+}
+
+/** Whether the name still stands for more than itself. */
+function hasMeaning({ events, properties, segments }: Glossary, { kind, name }: DefinitionName): boolean {
+  if (kind === "segment") return segments.has(name);
+  if (kind === "event") return events.get(name)?.selector !== undefined || events.spellingsOf(name).length > 1;
+  return properties.get(name)?.cases !== undefined || properties.spellingsOf(name).length > 1;
 }
 
 async function unknownNamesIn(

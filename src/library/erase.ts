@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { currentGlossary } from "../engines/readers/definitions.ts";
 import type { Id, IdKind } from "../model/ids.ts";
 import { validate } from "../model/validation.ts";
 import { erasePeople, previewErasure } from "../store/erasure/erase.ts";
@@ -33,8 +34,9 @@ export type EraseRequest = z.input<typeof eraseSchema>;
 export async function erase(handle: ProjectHandle, request: EraseRequest): Promise<Erased> {
   const { userIds, anonymousIds, where, dryRun, confirm } = validate(eraseSchema, request, "request");
   const named = (kind: IdKind, texts: readonly string[]): Id[] => [...new Set(texts)].map((text) => ({ kind, text }));
+  const { properties } = await handle.using(({ store }) => currentGlossary(store.catalog));
   const sought: ErasureTarget = where
-    ? { where: { ...where, value: String(where.value) } }
+    ? { where: { ...where, value: String(where.value), spellings: properties.spellingsOf(where.property) } }
     : { ids: [...named("user", userIds), ...named("anonymous", anonymousIds)] };
   if (dryRun) return handle.using(({ store }) => previewErasure(store, sought));
 

@@ -12,6 +12,7 @@ import { type PropertyName, readPropertyNames } from "../engines/readers/stored-
 import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
+import { quoted } from "../model/text.ts";
 import type { UpkeepJob } from "../model/upkeep.ts";
 import { validate } from "../model/validation.ts";
 import { type Answer, ask, type Question } from "../query/ask.ts";
@@ -254,6 +255,10 @@ export class Project extends ProjectMethods {
     return this.handle.using(async ({ store, engine }) => {
       const { event, ...query } = validate(eventsRequestSchema, request, "request");
       const { events: names } = await currentGlossary(store.catalog);
+      if (event && names.get(event)?.selector) {
+        const message = `${quoted(event)} is a named event, and only stored events can be listed.`;
+        throw new FootfallError("invalid_field", message, { path: "event" });
+      }
       const page = await engine.listings.events({ ...query, names: event ? names.spellingsOf(event) : null }, signal);
       const withMergedName = (listed: ListedEvent): ListedEvent => {
         const name = names.mergedName(listed.name);
@@ -265,9 +270,14 @@ export class Project extends ProjectMethods {
 
   /** The people with the text in an id or in a current property, in any letter case. Without text, everyone. */
   searchPeople(search: PeopleSearch = {}, { signal }: CallControl = {}): Promise<PeopleFound> {
-    return this.handle.using(({ engine }) =>
-      engine.listings.searchPeople(validate(peopleSearchSchema, search, "search"), signal),
-    );
+    return this.handle.using(async ({ store, engine }) => {
+      const { property, ...query } = validate(peopleSearchSchema, search, "search");
+      const { properties } = await currentGlossary(store.catalog);
+      return engine.listings.searchPeople(
+        { ...query, names: property ? properties.spellingsOf(property) : null },
+        signal,
+      );
+    });
   }
 
   /** Writes HyperLogLog registers, from which a BI tool can count people or values over any of the dimensions. */

@@ -5,7 +5,7 @@ import { validate } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
 import type { Glossary } from "./definitions/glossary.ts";
 import { withDefinitions } from "./definitions/known-names.ts";
-import type { Engine, KnownNames, Reader, ReadSettings } from "./engine.ts";
+import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./engine.ts";
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
 import { storedPropertiesIn } from "./expr/schema.ts";
@@ -13,6 +13,7 @@ import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import { people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
+import type { PeopleResult, Person } from "./people.ts";
 import { Planner } from "./planner.ts";
 import { nodesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
@@ -85,7 +86,7 @@ async function answerOf(
   const kind = kindOf(query);
   const { selector: selectors, dimension: dimensions } = nodesIn(questionSchema, query);
   const [events, properties] = [selectors.flatMap(({ event = [] }) => event), storedPropertiesIn(dimensions)];
-  const setting = settingOf({ glossary, timezone, weekStart, span: reader.span }, [...reader.eventNames, ...events]);
+  const setting = settingOf({ glossary, timezone, weekStart, span: reader.span }, reader.eventNames, events);
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
   let planner: Planner | undefined;
@@ -107,7 +108,7 @@ async function answerOf(
       return counts;
     },
     async people(plan, behind) {
-      const listed = await reader.people(plan);
+      const listed = await listPeople(reader, plan, glossary);
       const shown = (plan.page.properties ?? []).map((property) => ({ property, scope: "person" as const }));
       const read = plan.who.type === "among" ? plan.who.of : { covers: (planner as Planner).timeframe.range };
       const probe = new Probe(read, planner as Planner, reader, known);
@@ -126,4 +127,20 @@ async function answerOf(
   const leftOut = planner?.leftOut.length ? { leftOut: glossary.leaveOut.map(filterLabel) } : {};
   const answer = { ...result, ...leftOut, warnings: [...warnings, ...own], ...(reader.asOf && { asOf: reader.asOf }) };
   return { ...answer, rollup };
+}
+
+/** A property that is asked for comes from the first of its spellings that the person has. */
+async function listPeople(reader: Reader, plan: PeoplePlan, glossary: Glossary): Promise<PeopleResult> {
+  if (!plan.page.properties) return reader.people(plan);
+  const asked = plan.page.properties.map((name) => ({ name, spellings: glossary.properties.spellingsOf(name) }));
+  const stored = [...new Set(asked.flatMap(({ spellings }) => spellings))];
+  const listed = await reader.people({ ...plan, page: { ...plan.page, properties: stored } });
+  const merged = (person: Person): Person => {
+    const values = asked.flatMap(({ name, spellings }) => {
+      const found = spellings.find((one) => Object.hasOwn(person.properties, one));
+      return found === undefined ? [] : [[name, person.properties[found]]];
+    });
+    return { ...person, properties: Object.fromEntries(values) };
+  };
+  return { ...listed, people: listed.people.map(merged) };
 }

@@ -52,7 +52,10 @@ export const peopleSearchSchema = z.strictObject({
 });
 
 export type PeopleSearch = z.input<typeof peopleSearchSchema>;
-export type PeopleSearchQuery = z.output<typeof peopleSearchSchema>;
+export type PeopleSearchQuery = Omit<z.output<typeof peopleSearchSchema>, "property"> & {
+  /** The stored names of the properties to look in; `null` for all, and for ids too. */
+  readonly names: readonly string[] | null;
+};
 
 export interface PeopleFound extends PeopleResult {
   /** Whoever has exactly that id, then the others in order of `personId`. */

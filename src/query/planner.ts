@@ -51,6 +51,8 @@ export class Planner {
   readonly #budget: FilterBudget;
   /** By the filter's identity. So a common filter is one object in every selector, and engines work it out once. */
   readonly #conditions = new Map<Filter, Condition>();
+  /** By the filter's JSON, since the limit on passes counts copies as one. */
+  readonly #passes = new Map<string, Did | Among>();
   readonly #definitions = new Map<object, unknown>();
   /** How many definitions deep it is. */
   #level = 0;
@@ -147,8 +149,8 @@ export class Planner {
     if ("any" in filter) return nested(() => any(this.#each(filter.any)));
     if ("all" in filter) return nested(() => all(this.#each(filter.all)));
     if ("not" in filter) return nested(() => not(this.condition(filter.not)));
-    if ("did" in filter) return nested(() => this.#did(filter));
-    if ("among" in filter) return nested(() => this.#among(filter));
+    if ("did" in filter) return nested(() => this.#pass(filter, () => this.#did(filter)));
+    if ("among" in filter) return nested(() => this.#pass(filter, () => this.#among(filter)));
     if ("segment" in filter) return this.#segment(filter.segment);
     if ("ids" in filter) return { type: "ids", ids: filter.ids };
     return planComparison(this.expression(dimensionOf(filter)), this.#withMergedNames(filter), this.timeframe.calendar);
@@ -235,8 +237,16 @@ export class Planner {
     return this.#definitions.get(definition) as T;
   }
 
-  #did(filter: DidFilter): Did {
+  #pass(filter: DidFilter | AmongFilter, plan: () => Did | Among): Condition {
     this.#budget.countPass(filter);
+    const key = JSON.stringify(filter);
+    const pass = this.#passes.get(key) ?? plan();
+    this.#passes.set(key, pass);
+    if ("did" in filter) this.dids.set(filter, pass as Did);
+    return pass;
+  }
+
+  #did(filter: DidFilter): Did {
     const { measure = "count", property, atMost = Infinity } = filter;
     const { atLeast = filter.atMost === undefined ? 1 : -Infinity } = filter;
     const measures = {
@@ -246,12 +256,10 @@ export class Planner {
     };
     // So that 33.33 + 33.33 + 33.34 reaches 100, in whatever order it is added.
     const slack = (bound: number): number => (property ? Math.abs(bound) * 1e-12 || 1e-9 : 0);
-    const did: Did = {
+    return {
       ...{ type: "did", selector: this.selector(filter.did), measure: measures[measure]() },
       ...{ least: atLeast - slack(atLeast), most: atMost + slack(atMost), period: this.#periodOf(filter) },
     };
-    this.dids.set(filter, did);
-    return did;
   }
 
   #periodOf(filter: DidFilter): Did["period"] {
@@ -277,7 +285,6 @@ export class Planner {
   }
 
   #among(filter: AmongFilter): Among {
-    this.#budget.countPass(filter);
     const around = this.timeframe.fields;
     return this.#setting.planAmong(filter, (frame) => {
       const { timezone = around.timezone, now = around.now, weekStart = around.weekStart } = frame;

@@ -23,7 +23,8 @@ export function spellingsOf(entries, name) {
 /** Whether a name in a selector, which is not that of a named event, stands for a stored name. */
 export function standsFor({ events }, asked, stored) {
   const merged = mergedName(events, stored);
-  if (asked === "$active") return !(events[merged]?.passive ?? PASSIVE.includes(merged));
+  if (asked === "$active")
+    return !(events[merged]?.passive ?? spellingsOf(events, merged).some((name) => PASSIVE.includes(name)));
   return mergedName(events, asked) === merged;
 }
 

@@ -42,6 +42,15 @@ story(
 );
 
 story(
+  "a passive name stays passive under a new one, and an event stored as $active is found by its name",
+  defined({ events: { Mailed: { aliases: ["email_sent"] } } }, [
+    ...journey("ann", "email_sent view"),
+    track("ann", "$active"),
+  ]),
+  measures(["$active", 2], [{ filters: [{ ...EVENT, op: "eq", value: "$active" }] }, 1]),
+);
+
+story(
   "a property is the first of its names that is set, and a computed one its first case that passes",
   defined(
     {

@@ -82,6 +82,7 @@ story(
   [who({ did: "pay" }), users("ann", "bob")],
   [who({ did: "pay", atLeast: 3 }), users("ann")],
   [who({ did: "pay", atMost: 0 }), users("cy", "dee")],
+  [who({ not: { did: "pay", atMost: 0 } }), users("ann", "bob")],
   [who({ did: "pay", measure: "days", atLeast: 2, atMost: 2 }), users("ann")],
   [who({ did: "pay", measure: "sum", property: "usd", atLeast: 100, atMost: 100 }), users("ann")],
   [{ ...who({ did: "pay" }), to: "2024-01-01" }, users("ann")],

@@ -59,6 +59,37 @@ test("a dry run, a change from an old revision and one that breaks another defin
     expect(await count(project, "signup")).toBe(2);
   }));
 
+test("a named event or a computed property stays while another definition uses it", () =>
+  withCalls(CALLS, async (project) => {
+    const { definitions } = project;
+    const isView = { cases: [{ if: { property: "event", scope: "builtin", op: "eq", value: "view" }, then: true }] };
+    const looked = { selector: { filters: [{ property: "isView", op: "set" }] } };
+    const leaveOut = [{ did: "looked", ever: true }];
+    await definitions.apply({ properties: { isView }, events: { looked }, leaveOut });
+    await expect(definitions.update({ events: { looked: null } })).rejects.toThrow('leaveOut uses the event "looked"');
+    await expect(definitions.update({ properties: { isView: { description: "" } } })).rejects.toThrow(
+      'The event "looked" uses the property "isView"',
+    );
+    await expect(project.events({ event: "looked" })).rejects.toThrow("is a named event");
+    expect(await count(project, {})).toBe(2);
+
+    await definitions.apply({ events: { looked: { aliases: ["view"] } }, leaveOut });
+    expect(await count(project, {})).toBe(2);
+  }));
+
+test("a person's property is listed, searched and erased by under any of its names", () =>
+  withCalls([identify("ann", 0, { email: "a@x.com" }), identify("bob", 0, { mail: "b@x.com" })], async (project) => {
+    await project.definitions.apply({ properties: { email: { aliases: ["mail"] } } });
+    const emails = async () =>
+      (await project.query({ kind: "people", properties: ["email"] })).people.map((one) => one.properties.email).sort();
+    expect(await emails()).toEqual(["a@x.com", "b@x.com"]);
+    expect((await project.searchPeople({ text: "b@x", property: "email" })).people).toMatchObject([
+      { userIds: ["bob"] },
+    ]);
+    await project.erase({ where: { property: "email", value: "b@x.com" } });
+    expect(await emails()).toEqual(["a@x.com"]);
+  }));
+
 test("uses are found through aliases and other definitions, and a name that the project lacks is pointed out", () =>
   withCalls(CALLS, async ({ definitions, saved }) => {
     const isNew = { cases: [{ if: { segment: "joined" }, then: true }] };
@@ -123,7 +154,9 @@ test("an erasure leaves no byte of a person's ids in a segment's list", () =>
       const picked = { filters: [{ segment: "picked" }] };
       expect(await count(project, picked)).toBe(2);
 
+      const { definitions, revision } = await project.definitions.get();
       await project.erase({ userIds: ["zebra-user"], confirm: true });
+      await expect(project.definitions.apply(definitions, { revision })).rejects.toMatchObject({ code: "conflict" });
       expect((await project.definitions.get()).definitions).toEqual(listed("bob"));
       expect(await count(project, picked)).toBe(1);
       expect(await filesWith(join(folder, "data"), "zebra")).toEqual([]);

@@ -10,7 +10,6 @@ import type { UsedIds } from "../../store/catalog/used-ids.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { kernelFor } from "../kernels/registry.ts";
-import { NOBODY } from "../kernels/timelines.ts";
 import { findListedIds } from "../readers/listed-ids.ts";
 import { readPeople } from "../readers/people.ts";
 import { listPropertyNames, readColumnNames, readPropertyNames, WORD_KINDS } from "../readers/stored-names.ts";
@@ -148,7 +147,7 @@ export class IndexReader implements Reader {
     if (!mayPassWithNoFacts(who)) return passing;
     const [{ state, slots }, { views, usedIds }] = [this.#view, this.#parts];
     const inUse = await views.readFor(state, (snapshot) => usedIds.read(snapshot), this.#settings.signal);
-    return passing.filter((id) => id !== NOBODY && slots[id] === id && inUse[id] === 1);
+    return passing.filter((id) => slots[id] === id && inUse[id] === 1);
   }
 
   async #shownGroups(job: Job): Promise<ShownGroups> {

@@ -141,9 +141,9 @@ export async function searchPeople(
   inUse: Uint8Array,
   query: PeopleSearchQuery,
 ): Promise<PeopleFound> {
-  const { text, property, limit, cursor = null } = query;
+  const { text, names, limit, cursor = null } = query;
   const isFound = text === "" ? new Uint8Array(population.roots.length).fill(1) : await match(db, population, query);
-  const exact = text !== "" && property === undefined ? await findRoot(db, population, text) : undefined;
+  const exact = text !== "" && names === null ? await findRoot(db, population, text) : undefined;
   // A `personId` matches only as a whole.
   if (exact !== undefined && /^[0-9a-f]{16}$/i.test(text)) isFound[exact] = 1;
 
@@ -155,10 +155,9 @@ export async function searchPeople(
 async function match(
   db: Connection,
   { roots, state }: Population,
-  { text, property }: PeopleSearchQuery,
+  { text, names }: PeopleSearchQuery,
 ): Promise<Uint8Array> {
   const hasText = sql`contains(lower(text), lower(${text}))`;
-  const names = property === undefined ? null : [property];
   const markRoots = async (ids: Sql): Promise<Uint8Array> => {
     const marks = new Uint8Array(roots.length);
     for await (const chunk of db.chunks(ids))
@@ -180,5 +179,5 @@ async function match(
   return markRoots(sql`
     select root from ${await currentValues(db, state, names)} where ${hasText}
     union all select holder from (select holder, write_text as text from ${foldWrites(ofUsers, await operatedNames(db, profileWrites(state, names)))}) where ${hasText}
-    union all select id from ids where ${property === undefined ? hasText : sql`false`}`);
+    union all select id from ids where ${names === null ? hasText : sql`false`}`);
 }

@@ -19,9 +19,10 @@ export function measuresFor(
 ): number[] | null {
   const measures = measuresOf(rollup);
   const isDimension = (part: Expression | Elements): boolean => dimensionOf(rollup, part) >= 0;
-  // A cell stores a list of one as its element, which would then fall in a bin.
+  // A cell stores a list of one as its element, which would then fall in a bin. A pattern would run on the main
+  // thread, where no time limit can stop it.
   const isKept = (leaf: Leaf): boolean =>
-    leaf.type === "named" || (leaf.type === "test" && leaf.op !== "bin" && isDimension(leaf.of));
+    leaf.type === "named" || (leaf.type === "test" && !["bin", "matches"].includes(leaf.op) && isDimension(leaf.of));
   const placeOf = (metric: Metric): number => {
     const [{ events, filter }, { measure, property }] = [metric.selector, metric];
     const hasEvents = !rollup.events || events?.every((name) => rollup.events?.includes(name));

@@ -1,7 +1,7 @@
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { ACTIVE, type Filter } from "../expr/schema.ts";
-import { PASSIVE_EVENTS } from "./passive.ts";
+import { isPassiveByDefault } from "./passive.ts";
 import type { DefinitionKind, Definitions, EventDefinition, PropertyDefinition, Segment } from "./schema.ts";
 
 /** The definitions of one kind of name, and which names are aliases. */
@@ -60,7 +60,7 @@ export class Glossary {
   }
 
   isPassive(name: string): boolean {
-    return this.events.get(name)?.passive ?? PASSIVE_EVENTS.has(this.events.mergedName(name));
+    return this.events.get(name)?.passive ?? isPassiveByDefault(this.events.spellingsOf(name));
   }
 }
 

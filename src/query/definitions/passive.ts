@@ -1,7 +1,7 @@
 import { EXPOSURE } from "../../model/facts.ts";
 
 /** The names that are no sign of activity, until a project says otherwise. `docs/analyse/definitions.md` lists these. */
-export const PASSIVE_EVENTS: ReadonlySet<string> = new Set([
+const PASSIVE_EVENTS: ReadonlySet<string> = new Set([
   // What is done to a person.
   ...["email_sent", "email_delivered", "email_deferred", "email_bounce", "email_dropped"],
   ...["email_machine_open", "email_machine_click", EXPOSURE.event],
@@ -14,3 +14,8 @@ export const PASSIVE_EVENTS: ReadonlySet<string> = new Set([
   ...["session_start", "session_end", "$exposure", "[Amplitude] Attribution", "[Amplitude] Web Vitals"],
   ...["[Amplitude] Network Request", "[Amplitude] Main Thread Block"],
 ]);
+
+/** Of an event with these spellings. Giving a passive name a nicer one must not make it active. */
+export function isPassiveByDefault(spellings: readonly string[]): boolean {
+  return spellings.some((name) => PASSIVE_EVENTS.has(name));
+}

@@ -26,8 +26,13 @@ export interface PropertyValue {
   readonly value: string;
 }
 
+interface SoughtValue extends PropertyValue {
+  /** The property's name, and any others that were merged with it. */
+  readonly spellings: readonly string[];
+}
+
 /** Whom to erase: the people with these ids, or those whose property has had this value. */
-export type ErasureTarget = { readonly ids: readonly Id[] } | { readonly where: PropertyValue };
+export type ErasureTarget = { readonly ids: readonly Id[] } | { readonly where: SoughtValue };
 
 /** The most people that one erasure takes. */
 export const MOST_PEOPLE = 10_000;
@@ -117,9 +122,9 @@ export async function trashedEvents(snapshot: Snapshot): Promise<Sql> {
 }
 
 /** E-mail webhooks store events under the address as an id, which nothing need link to the person who has it as a property. */
-async function idsWith(db: Connection, where: PropertyValue): Promise<Sql> {
+async function idsWith(db: Connection, where: SoughtValue): Promise<Sql> {
   const owners = ownersOf(where);
-  if (!OWN_ADDRESS.test(where.property) || !EMAIL_ADDRESS.test(where.value)) return owners;
+  if (!where.spellings.some((name) => OWN_ADDRESS.test(name)) || !EMAIL_ADDRESS.test(where.value)) return owners;
   // If the property is misnamed, as `email` for `$email`, only the address would go, and its owner would seem erased.
   const isMisnamed = await db.value<boolean>(sql`
     select not exists (${owners})
@@ -146,7 +151,7 @@ export async function effectiveTarget(db: Connection, target: ErasureTarget): Pr
 const GIVES_VALUE = sql`coalesce(operation, 0) not in (${integer(OPERATIONS.add)}, ${integer(OPERATIONS.remove)})`;
 
 /** The ids that have ever been given this value, or a list with it. */
-function ownersOf({ property, value }: PropertyValue, isProperty = sql`name = ${property}`): Sql {
+function ownersOf({ spellings, value }: SoughtValue, isProperty = sql`name in ${spellings}`): Sql {
   const fold = (text: Sql): Sql => (EMAIL_ADDRESS.test(value) ? sql`lower(${text})` : text);
   const wanted = fold(sql`${value}::varchar`);
   const ownersIn = (table: Sql): Sql => sql`
@@ -164,12 +169,12 @@ function nobody(what: string, advice = ""): FootfallError {
 }
 
 /** Tells a mistyped property from a value that nobody has had. */
-async function nobodyWith(db: Connection, where: PropertyValue): Promise<FootfallError> {
-  const { property } = where;
+async function nobodyWith(db: Connection, where: SoughtValue): Promise<FootfallError> {
+  const { property, spellings } = where;
   const names = await db.column<string>(sql`
     select name from (select name from profile_writes union select name from trashed_profile_writes)
-    order by name <> ${property}, levenshtein(lower(name), ${property.slice(0, LIMITS.nameLength).toLowerCase()}), name limit 10`);
-  if (names.includes(property)) return nobody(`has had ${describeValue(where)}`);
+    order by name not in ${spellings}, levenshtein(lower(name), ${property.slice(0, LIMITS.nameLength).toLowerCase()}), name limit 10`);
+  if (spellings.includes(names[0])) return nobody(`has had ${describeValue(where)}`);
   const message = `There is no person property ${quoted(property)}, so nothing was erased.${suggestion(property, names)}`;
   return new FootfallError("unknown_id", message, { kind: "missing" });
 }

@@ -14,6 +14,10 @@ export async function eraseFromIdLists(db: Connection): Promise<void> {
     const kept = JSON.stringify(JSON.parse(json), (key, value) =>
       key === "ids" && Array.isArray(value) ? value.filter((listed) => !theirs.has(String(listed).trim())) : value,
     );
-    if (kept !== json) await db.run(sql`update documents set json = ${kept} where kind = ${kind} and id = ${id}`);
+    if (kept === json) continue;
+    const document = JSON.parse(kept);
+    // Otherwise an edit that began before the erasure could bring the ids back.
+    if ("revision" in document) document.revision++;
+    await db.run(sql`update documents set json = ${JSON.stringify(document)} where kind = ${kind} and id = ${id}`);
   }
 }

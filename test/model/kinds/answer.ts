@@ -69,7 +69,7 @@ export function answer(question, asked) {
     const found = question.of
       ? peopleBehind(question, viewOf(questionOf(question), asked))
       : peopleWho(question, asked);
-    return pageOf(found, question);
+    return pageOf(found, question, asked.project.definitions);
   }
 
   const { axes, figures, groups } = analyse(question, viewOf(question, asked));

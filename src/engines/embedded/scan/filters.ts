@@ -1,7 +1,7 @@
 import { numberTest, valueTest } from "../../../query/expr/checks.ts";
 import { foldCondition } from "../../../query/expr/conditions.ts";
 import type { Check, Condition, Leaf } from "../../../query/expr/plan.ts";
-import { scratchWords } from "../../kernels/scratch.ts";
+import { scratchWords, withScratch } from "../../kernels/scratch.ts";
 import { entryOf, isListCode, type Rows } from "../blocks/rows.ts";
 import type { Mask } from "../blocks/select.ts";
 import type { Texts } from "./dictionary.ts";
@@ -20,24 +20,24 @@ export function masker<Input>(
   sizeOf: (input: Input) => number,
 ): Masker<Input> {
   const joined =
-    (join: (mask: Mask, other: Mask) => Mask, ofNone: number) =>
+    (join: (mask: Mask, other: Mask) => void, ofNone: number) =>
     ([first, ...others]: Masker<Input>[]): Masker<Input> =>
-    (input) =>
-      first
-        ? others.reduce((mask, part) => join(mask, part(input)), first(input))
-        : scratchWords(sizeOf(input)).fill(ofNone);
+    (input) => {
+      const mask = first ? first(input) : scratchWords(sizeOf(input)).fill(ofNone);
+      // Memory grows with a filter's depth, not with its number of leaves.
+      for (const part of others) withScratch(() => join(mask, part(input)));
+      return mask;
+    };
   const not = (part: Masker<Input>) => (input: Input) => opposite(part(input));
   return foldCondition(condition, { leaf, all: joined(both, 1), any: joined(either, 0), not });
 }
 
-function both(mask: Mask, other: Mask): Mask {
+function both(mask: Mask, other: Mask): void {
   for (let i = 0; i < mask.length; i++) mask[i] &= other[i];
-  return mask;
 }
 
-function either(mask: Mask, other: Mask): Mask {
+function either(mask: Mask, other: Mask): void {
   for (let i = 0; i < mask.length; i++) mask[i] |= other[i];
-  return mask;
 }
 
 function opposite(mask: Mask): Mask {

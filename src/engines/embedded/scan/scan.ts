@@ -4,7 +4,7 @@ import type { Condition, Elements, Expression, GroupKey, Selector } from "../../
 import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
 import type { Thinning } from "../../kernels/thinning.ts";
-import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
+import { checkOrder, NOBODY, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
 import { NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
 import { keepPeople, keepRows } from "../blocks/select.ts";
@@ -70,6 +70,7 @@ export class Scan implements KeyCodec, ScanContext {
     const slots = new Uint32Array(Math.floor((this.#job.idCount - block) / blocks) + 1);
     for (let place = 0; place < slots.length; place++) slots[place] = block + place * blocks;
     const mask = this.#who({ slots, block });
+    if (slots[0] === NOBODY) mask[0] = 0;
     let kept = 0;
     for (let place = 0; place < slots.length; place++) {
       slots[kept] = slots[place];

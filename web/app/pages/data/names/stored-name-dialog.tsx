@@ -1,7 +1,7 @@
 import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Glossary } from "../../../../../src/query/definitions/glossary.ts";
-import { PASSIVE_EVENTS } from "../../../../../src/query/definitions/passive.ts";
+import { isPassiveByDefault } from "../../../../../src/query/definitions/passive.ts";
 import { DEFINITION_KINDS } from "../../../../../src/query/definitions/schema.ts";
 import { useDefinitionsWrite } from "../../../api/definitions.ts";
 import { AddButton, type EditorProps, Section } from "../../../builder/controls.tsx";
@@ -34,17 +34,19 @@ export function StoredNameDialog({
   const entries = glossary[DEFINITION_KINDS[kind]];
   const [draft, setDraft] = useState<Definition>(entries.get(name) ?? {});
   const [typed, setTyped] = useState(name);
-  const [isPassive, setPassive] = useState(glossary.isPassive(name));
+  const [chosenPassive, setPassive] = useState(draft.passive);
   const edit = (changes: Definition): void => setDraft({ ...draft, ...changes });
   const { aliases = [] } = draft;
   const newName = typed === name ? name : typed.trim();
+  const isPassive = chosenPassive ?? [name, ...aliases].some((one) => glossary.isPassive(one));
   const owner = entries.mergedName(newName);
   const save = useDefinitionsWrite((changed) => {
     toastSaved(changed);
     onClose();
   });
   const submit = (): void => {
-    const passive = kind === "event" && isPassive !== PASSIVE_EVENTS.has(newName) ? isPassive : undefined;
+    const isDefault = isPassive === isPassiveByDefault([name, newName, ...aliases]);
+    const passive = kind === "event" && !isDefault ? isPassive : undefined;
     save.mutate({ [DEFINITION_KINDS[kind]]: renaming(entries, [name, newName], { ...draft, passive }) });
   };
   const merged = [...new Set([name, ...aliases].map((one) => entries.mergedName(one)))];
