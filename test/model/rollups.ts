@@ -22,7 +22,7 @@ function canTest(rollup, filter, definitions) {
   if (!op || scope === "person" || bins) return false;
   return spellingsOf(definitions.properties, property).every((name) => {
     const { cases } = definitions.properties[name] ?? {};
-    return cases ? canTestAll(cases.map((one) => one.if)) : rollup.dimensions.includes(name);
+    return cases ? canTestAll(cases.map((one) => one.if)) : op !== "matches" && rollup.dimensions.includes(name);
   });
 }
 
