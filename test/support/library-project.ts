@@ -115,7 +115,9 @@ class LibraryProject {
   }
 
   /** It needs no new publication. */
-  define(definitions) {
+  /** The old ones go first, since the new ones may mention a named event that only the old ones define. */
+  async define(definitions) {
+    await this.#project.definitions.apply({});
     return this.#project.definitions.apply(definitions);
   }
 

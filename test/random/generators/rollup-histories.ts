@@ -12,6 +12,7 @@ import { EVENT_VALUES, JOURNEY } from "./vocabulary.ts";
 const oneOf = fc.constantFrom;
 const mostly = (usual, other) => weighted([19, usual], [1, other]);
 
+/** A rollup takes no pattern. */
 export const OPS = [
   "eq",
   "neq",
@@ -27,7 +28,6 @@ export const OPS = [
   "notContains",
   "startsWith",
   "endsWith",
-  "matches",
 ];
 
 const DIMENSIONS = { ...EVENT_VALUES, absent: [] };
@@ -94,7 +94,6 @@ const everyOp = oneOf(...Object.entries(EVENT_VALUES), ["tags", EVENT_VALUES.tag
       notContains: "E",
       startsWith: String(value)[0].toWellFormed(),
       endsWith: value,
-      matches: "e|2",
       gt: 2,
       gte: 2,
       lt: 2,
