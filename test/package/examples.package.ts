@@ -45,6 +45,7 @@ const FILES = {
     { uuid: "1", event: "view", distinct_id: "dan", timestamp: TIME, properties: {} },
   ]),
   "edges.csv": "from,to\na,b\n",
+  "activation.json": JSON.stringify({ segments: { activated: { filters: [{ did: "cart", ever: true }] } } }),
   "report.sql": "select count(*) from events",
   "key.txt": "a-signing-key-of-mailgun",
 };
@@ -110,6 +111,8 @@ test("the other pages' commands and programs run", () =>
     }
     const { url } = await shell.serve(["--demo"]);
     await shell.output("import events.csv --project shop");
+    // A recipe has its reader add this segment by hand.
+    await shell.output("definitions apply activation.json --project demo");
 
     for (const [project, pages] of Object.entries(PAGES)) {
       const keys = await shell.json(`keys --project ${project}`);
