@@ -56,7 +56,8 @@ test("a project moves over with one command, and gives the same answers and view
     const project = await open(shell.data, { timezone: "America/New_York", tuning: { segmentRows: 10_000 } });
     await project.importFacts(shopTraffic({ ...DEMO_SHOP, people: 3_000, end: Date.parse("2026-04-01") }), "shop");
     await project.rollups.add({ name: "by-device", dimensions: ["device"], sums: ["revenue"], people: true });
-    const embedded = await Promise.all(EVERY_KIND.map((question) => project.query(question)));
+    // As the API sends them: JSON has no undefined fields.
+    const embedded = JSON.parse(JSON.stringify(await Promise.all(EVERY_KIND.map((one) => project.query(one)))));
     const selects = [
       "select event, count(*), count(distinct person_id), round(sum(revenue), 2), count(device), sum(cardinality(properties)) from events group by 1 order by 1",
       "select cast(min(time) at time zone 'UTC' as date) = date '2026-01-01', count(user_id), min(person_id) from events",
