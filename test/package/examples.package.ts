@@ -22,6 +22,7 @@ const PAGES = {
   demo: [...(await pagesIn("docs/analyse")), ...(await pagesIn("docs/reference"))],
 };
 
+const ACTIVATED = { did: "view", atLeast: 2, after: "signup", within: "1h" };
 const TIME = "2026-03-02 10:00:00";
 const csvOf = (...events) =>
   ["user_id,device_id,time,event", ...events.map((event) => `ada,d4,${TIME},${event}`)].join("\n");
@@ -45,7 +46,7 @@ const FILES = {
     { uuid: "1", event: "view", distinct_id: "dan", timestamp: TIME, properties: {} },
   ]),
   "edges.csv": "from,to\na,b\n",
-  "activation.json": JSON.stringify({ segments: { activated: { filters: [{ did: "cart", ever: true }] } } }),
+  "activation.json": JSON.stringify({ segments: { activated: { filters: [ACTIVATED] } } }),
   "report.sql": "select count(*) from events",
   "key.txt": "a-signing-key-of-mailgun",
 };
