@@ -12,19 +12,10 @@ import { type PropertyName, readPropertyNames } from "../engines/readers/stored-
 import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Fact } from "../model/facts.ts";
-import { quoted } from "../model/text.ts";
 import type { UpkeepJob } from "../model/upkeep.ts";
 import { validate } from "../model/validation.ts";
 import { type Answer, ask, type Question } from "../query/ask.ts";
-import {
-  type EventsPage,
-  type EventsRequest,
-  eventsRequestSchema,
-  type ListedEvent,
-  type PeopleFound,
-  type PeopleSearch,
-  peopleSearchSchema,
-} from "../query/browse.ts";
+import type { EventsPage, EventsRequest, PeopleFound, PeopleSearch } from "../query/browse.ts";
 import type { RegistersRequest } from "../query/registers.ts";
 import {
   type Exported,
@@ -52,6 +43,7 @@ import { type ImportRecord, listImports, listRejects, type RejectsPage } from ".
 import { withImport } from "../store/imports/pending-import.ts";
 import type { Written } from "../store/ingest/live-commit.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
+import { listEvents, searchPeople } from "./browse.ts";
 import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
 import { type EraseRequest, erase } from "./erase.ts";
@@ -252,32 +244,12 @@ export class Project extends ProjectMethods {
 
   /** The newest events, of everyone or of one person. */
   events(request: EventsRequest = {}, { signal }: CallControl = {}): Promise<EventsPage> {
-    return this.handle.using(async ({ store, engine }) => {
-      const { event, ...query } = validate(eventsRequestSchema, request, "request");
-      const { events: names } = await currentGlossary(store.catalog);
-      if (event && names.get(event)?.selector) {
-        const message = `${quoted(event)} is a named event, and only stored events can be listed.`;
-        throw new FootfallError("invalid_field", message, { path: "event" });
-      }
-      const page = await engine.listings.events({ ...query, names: event ? names.spellingsOf(event) : null }, signal);
-      const withMergedName = (listed: ListedEvent): ListedEvent => {
-        const name = names.mergedName(listed.name);
-        return name === listed.name ? listed : { ...listed, name, storedName: listed.name };
-      };
-      return { ...page, events: page.events.map(withMergedName) };
-    });
+    return listEvents(this.handle, request, signal);
   }
 
   /** The people with the text in an id or in a current property, in any letter case. Without text, everyone. */
   searchPeople(search: PeopleSearch = {}, { signal }: CallControl = {}): Promise<PeopleFound> {
-    return this.handle.using(async ({ store, engine }) => {
-      const { property, ...query } = validate(peopleSearchSchema, search, "search");
-      const { properties } = await currentGlossary(store.catalog);
-      return engine.listings.searchPeople(
-        { ...query, names: property ? properties.spellingsOf(property) : null },
-        signal,
-      );
-    });
+    return searchPeople(this.handle, search, signal);
   }
 
   /** Writes HyperLogLog registers, from which a BI tool can count people or values over any of the dimensions. */

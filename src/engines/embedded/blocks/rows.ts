@@ -37,6 +37,11 @@ export function blockOf(slot: number, blocks: number): number {
   return slot % blocks;
 }
 
+/** How many of the numbers up to `idCount` lie in the block. */
+export function slotsIn(block: number, blocks: number, idCount: number): number {
+  return Math.floor((idCount - block) / blocks) + 1;
+}
+
 export function typeOf(id: string): Uint32ArrayConstructor | Float64ArrayConstructor {
   return id === TIME || id === KEY || id.startsWith("numbers") ? Float64Array : Uint32Array;
 }

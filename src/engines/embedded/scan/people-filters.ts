@@ -4,16 +4,19 @@ import { passesWithNoEvents } from "../../../query/expr/conditions.ts";
 import { type Among, byType, type Condition, type Did, type Ids, type Leaf } from "../../../query/expr/plan.ts";
 import { scratchWords, withScratch } from "../../kernels/scratch.ts";
 import { firstAtOrAfter, type Matched, matchPeople, NOBODY } from "../../kernels/timelines.ts";
-import { numbersIn, TIME } from "../blocks/rows.ts";
+import { numbersIn, type Rows, slotsIn, TIME } from "../blocks/rows.ts";
 import type { Mask } from "../blocks/select.ts";
 import { codeMasker, type Masker, masker } from "./filters.ts";
 import { type People, RowReaders, type ScanContext, wallTime } from "./row-readers.ts";
 
 /** For each slot of a block, by its place among them, 1 if it passes. */
-type Verdicts = Uint8Array;
+type Verdicts = Mask;
 
 /** Each one's rows from `starts[i]` up to `ends[i]`, which may be none. */
-type Measured = Pick<People, "slots"> & { readonly [Field in keyof Matched]: ArrayLike<number> };
+type Measured = Pick<Rows, "slots" | "starts" | "ends">;
+
+/** What some rows of a list add up to; `undefined` for their number. */
+type Measure = ((start: number, end: number) => number) | undefined;
 
 /** One job's conditions about people. A `did` is judged once for each block, however many selectors have it. */
 export class PeopleFilters {
@@ -38,7 +41,7 @@ export class PeopleFilters {
     const { dictionaries } = this.#context;
     const isMember = (membership: Among | Ids): Masker<People> => {
       const members = dictionaries.job.members.get(membership) as Uint8Array;
-      return ({ slots }) => lookedUp(members, slots, 1);
+      return ({ slots }) => membersAmong(slots, members);
     };
     const notAboutPeople = (): never => {
       throw new Error(`A condition of type ${leaf.type} is not about people.`);
@@ -54,7 +57,7 @@ export class PeopleFilters {
       did: (did) => {
         const verdictsIn = this.#dids.get(did) ?? this.#judge(did);
         this.#dids.set(did, verdictsIn);
-        return ({ slots, block }) => lookedUp(verdictsIn(block), slots, this.#blocks);
+        return ({ slots, block }) => verdictsOn(slots, verdictsIn(block), this.#blocks);
       },
       somebody:
         () =>
@@ -66,20 +69,17 @@ export class PeopleFilters {
   }
 
   #judge(did: Did): (block: number) => Verdicts {
-    const [blocks, measuresIn] = [this.#blocks, measurer(did, this.#context)];
-    const { least, most } = did;
-    const verdicts = new Uint8Array(Math.floor(this.#context.dictionaries.job.idCount / blocks) + 1);
-    let judged = -1;
+    const [blocks, measuresIn, { idCount }] = [
+      this.#blocks,
+      measurer(did, this.#context),
+      this.#context.dictionaries.job,
+    ];
+    const space = new Uint32Array(slotsIn(0, blocks, idCount));
+    let [judged, verdicts] = [-1, space];
     return (block) => {
       if (block === judged) return verdicts;
-      verdicts.fill(+passesWithNoEvents(did));
-      withScratch(() => {
-        const { slots, measureOf } = measuresIn(block);
-        for (let person = 0; person < slots.length; person++) {
-          const measure = measureOf(person);
-          verdicts[(slots[person] / blocks) | 0] = +(measure >= least) & +(measure <= most);
-        }
-      });
+      verdicts = space.subarray(0, slotsIn(block, blocks, idCount)).fill(+passesWithNoEvents(did));
+      withScratch(() => judge(did, ...measuresIn(block), verdicts, blocks));
       if (block === 0) verdicts[NOBODY] = 0;
       judged = block;
       return verdicts;
@@ -87,24 +87,47 @@ export class PeopleFilters {
   }
 }
 
-function lookedUp(verdicts: Uint8Array, slots: Uint32Array, slotsApart: number): Mask {
-  const mask = scratchWords(slots.length);
-  for (let person = 0; person < slots.length; person++) mask[person] = verdicts[(slots[person] / slotsApart) | 0];
+function judge(
+  { least, most }: Did,
+  { slots, starts, ends }: Measured,
+  measure: Measure,
+  verdicts: Verdicts,
+  blocks: number,
+): void {
+  const perBlock = 1 / blocks;
+  for (let person = 0; person < slots.length; person++) {
+    const measured = measure ? measure(starts[person], ends[person]) : ends[person] - starts[person];
+    verdicts[placeInBlock(slots[person], perBlock)] = +(measured >= least) & +(measured <= most);
+  }
+}
+
+function verdictsOn(slots: Uint32Array, verdicts: Verdicts, blocks: number): Mask {
+  const [mask, perBlock] = [scratchWords(slots.length), 1 / blocks];
+  if (slots.length === verdicts.length) mask.set(verdicts);
+  else for (let i = 0; i < slots.length; i++) mask[i] = verdicts[placeInBlock(slots[i], perBlock)];
   return mask;
 }
 
-/** For each block: the people who have events to measure or an `after` event, and a way to measure each. */
-function measurer(
-  { selector, measure, period }: Did,
-  context: ScanContext,
-): (block: number) => { slots: Uint32Array; measureOf(person: number): number } {
+/** It multiplies, which is several times as fast as dividing. The half keeps rounding from tipping the result. */
+function placeInBlock(slot: number, perBlock: number): number {
+  return ((slot + 0.5) * perBlock) | 0;
+}
+
+function membersAmong(slots: Uint32Array, members: Uint8Array): Mask {
+  const mask = scratchWords(slots.length);
+  for (let i = 0; i < slots.length; i++) mask[i] = members[slots[i]];
+  return mask;
+}
+
+/** For each block: the people who have events to measure or an `after` event, and how to measure those. */
+function measurer({ selector, measure, period }: Did, context: ScanContext): (block: number) => [Measured, Measure] {
   const readers = new RowReaders(context);
   const readAmounts = measure.type === "sum" ? readers.numbers(measure.amount) : undefined;
   const readRows = context.rowsOf(selector, readers);
   const readAnchors = "after" in period ? context.rowsOf(period.after) : undefined;
   return (block) => {
     const [rows, anchors] = [readRows(block), readAnchors?.(block)];
-    const times = numbersIn(rows, TIME);
+    const [times, amounts] = [numbersIn(rows, TIME), readAmounts?.({ rows, block })];
     let measured: Measured = rows;
     if (anchors && "after" in period) {
       const [matched, anchorTimes] = [matchPeople(anchors.slots, rows), numbersIn(anchors, TIME)];
@@ -118,16 +141,14 @@ function measurer(
         () => period.end,
       );
     }
-    const [{ slots, starts, ends }, amounts] = [measured, readAmounts?.({ rows, block })];
-    if (amounts) return { slots, measureOf: (person) => sumOf(amounts, starts[person], ends[person]) };
-    if (measure.type !== "days") return { slots, measureOf: (person) => ends[person] - starts[person] };
-    return { slots, measureOf: (person) => countDays(times, starts[person], ends[person], measure.zone) };
+    if (amounts) return [measured, (start, end) => sumOf(amounts, start, end)];
+    return [measured, measure.type === "days" ? (start, end) => countDays(times, start, end, measure.zone) : undefined];
   };
 }
 
 /** Leaves each person the rows of their own period. */
 function cut(
-  people: Measured,
+  people: Pick<Rows, "slots"> & (Matched | Measured),
   times: Float64Array,
   startOf: (person: number) => number,
   endAfter: (start: number) => number,
