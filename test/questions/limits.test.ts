@@ -34,6 +34,14 @@ test("a question at each limit of the language is answered, and one past it is r
     }
   }));
 
+test("copies of a did count once against the limit", () =>
+  withView(async (project) => {
+    const answer = await project.query(
+      filtered(...dids(2), { any: dids(LIMITS.passes) }, { any: dids(LIMITS.passes) }),
+    );
+    expect(answer.metrics[0].total).toBe(1);
+  }));
+
 test("a question that cannot be answered is refused by the name of what is wrong", () =>
   withView(async (project) => {
     await project.definitions.apply({ segments: { regulars: { filters: dids(LIMITS.passes) } } });
