@@ -14,6 +14,15 @@ const TYPE_WORDS: Readonly<Record<string, string>> = {
   BOOLEAN: "boolean",
 };
 
+const VIEW_HINTS: Readonly<Record<ViewName, string>> = {
+  events: "A row for each event, with definitions applied.",
+  people: "A row for each person.",
+  identities: "Which person each id belongs to.",
+  records: "A row for each company or other group that has properties.",
+  segments: "A row for each member of each segment.",
+  stored_events: "Events as they were sent, with no definition applied.",
+};
+
 /** The columns of each view. Pressing one gives its name as a query spells it. */
 export function ViewList({ onPick }: { onPick(name: string): void }): ReactNode {
   const views = useRead("GET /api/sql/views", {});
@@ -22,7 +31,7 @@ export function ViewList({ onPick }: { onPick(name: string): void }): ReactNode 
   const options = VIEW_NAMES.map((name) => ({ value: name, label: name }));
   return (
     <Card title="Columns" subtitle="Press one to put it in the query.">
-      <Select<ViewName> label="View" options={options} value={view} onChange={setView} />
+      <Select<ViewName> label="View" hint={VIEW_HINTS[view]} options={options} value={view} onChange={setView} />
       <SearchField label="Find a column" value={search} onChange={setSearch} />
       <Loaded query={views}>
         {(columns) => {
