@@ -23,12 +23,13 @@ test("home shows the last 30 days against those before, with no set-up", () =>
   withDashboard({}, async ({ page, visit, project, keys }) => {
     await project.ingest([
       track("ann", "view", -40 * DAY, { utm_source: "mail" }),
-      track("ann", "view", 0, { utm_source: "ads" }),
+      track("ann", "view", 0, { utm_source: "ads", debug: 1 }),
       track("bob", "view", DAY, { utm_source: "ads" }),
       track("cy", "view", DAY, { utm_source: HOSTILE }),
       ...journey("ann", "=buy =buy", DAY),
       track("", HOSTILE, DAY),
     ]);
+    await project.definitions.update({ properties: { debug: { hidden: true } } });
     await page.clock.setFixedTime("2024-01-03T12:00:00Z");
     await visit();
     await headlinesOf(page).toBe("Active people 3 ↑ 200.0% Events 6 ↑ 500.0% Events per person 1.67 ↑ 66.7%");
@@ -42,6 +43,7 @@ test("home shows the last 30 days against those before, with no set-up", () =>
       [HOSTILE, "1"],
     ]);
     await eventually(() => region(page, "Live feed").getByRole("listitem").count()).toBe(7);
+    expect(await textOf(region(page, "Live feed"))).not.toContain("debug");
     await expectAccessible(page);
 
     await button(page, "Events").click();

@@ -35,6 +35,7 @@ const STORY = [
 ];
 const DEFINITIONS = {
   events: { view: { aliases: ["Viewed"], description: "A page was opened" }, ping: { hidden: true } },
+  properties: { path: { aliases: ["url"] } },
   segments: {
     buyers: { filters: [{ did: "buy", ever: true }] },
     pro: { filters: [{ property: "plan", scope: "person", op: "eq", value: "pro" }] },
@@ -58,6 +59,10 @@ test("builders start from active events, and offer the project's own names", () 
     await closePicker(page);
     await visit("funnel");
     await eventually(() => asked().steps?.map(({ event }) => event)).toEqual(["view", "buy"]);
+    await visit("trend");
+    await figuresOf(page).toBe("Active people 3");
+    await visit("funnel", address({ steps: ["view", "buy"], holdConstant: ["path"], breakdown: ["url"] }));
+    await page.getByText("A person can be in several groups.", { exact: true }).waitFor();
   }));
 
 test("filters say what people did, in groups, and those from the address stay as they came", () => {
@@ -125,6 +130,11 @@ test("overlapping segments each show all their members, in every kind", () =>
       "pro · /docs,1",
       "buyers · /docs,1",
     ]);
+
+    const breakdown = [{ if: { segment: "pro" } }, { property: "weekday", scope: "builtin" }];
+    await visit("trend", address({ metrics: ["buy"], breakdown }, { chart: "totals" }));
+    await rowsOf(page, "Totals").toContainEqual(["in pro · Wednesday", "1"]);
+    await rowsOf(page, "Totals").toContainEqual(["not in pro · Tuesday", "1"]);
 
     const segments = [null, "buyers", "pro"];
     await visit("funnel", address({ steps: ["view", { event: "buy", name: "Paid" }] }, { segments }));

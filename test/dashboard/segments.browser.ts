@@ -65,6 +65,12 @@ test("a segment is made from a file of ids, and from the people behind a number"
     await press(page, "Use this list");
     await sizeOf(page).toBe("2 people");
     await page.getByText("Not saved yet").waitFor();
+    const asked = [];
+    page.on("dialog", (dialog) => (asked.push(dialog.message()) === 1 ? dialog.dismiss() : dialog.accept()));
+    await page.getByRole("link", { name: "All segments" }).click();
+    await eventually(() => asked).toEqual(["Leave without saving this segment?"]);
+    await eventually(() => page.url()).toContain("segment?name=listed");
+    await sizeOf(page).toBe("2 people");
 
     await visit();
     await button(region(page, "Top events"), "2").click();
@@ -74,6 +80,7 @@ test("a segment is made from a file of ids, and from the people behind a number"
     await field(page, "Name").fill("buyers");
     await press(page, "Save segment");
     await sizeOf(page).toBe("2 people");
+    expect(asked).toHaveLength(2);
     const { segments } = (await project.definitions.get()).definitions;
     expect(segments.listed.filters).toEqual([{ ids: ["cy", "nobody"] }]);
     expect(segments.buyers.filters[0].among.of).toMatchObject({ from: "2024-01-01", to: "2024-01-01" });

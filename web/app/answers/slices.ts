@@ -2,7 +2,7 @@ import type { GroupKey } from "../../../src/query/expr/plan.ts";
 import type { Dimension } from "../../../src/query/expr/schema.ts";
 import { type Group, keyLabels, type WithGroups } from "../../../src/query/groups.ts";
 import type { SeriesColour } from "../charts/marks.tsx";
-import { dimensionName } from "../lib/dimension-names.ts";
+import { dimensionName, valueName } from "../lib/dimension-names.ts";
 import { joinWithDots } from "../lib/format.ts";
 import type { Compared, ReportQuestion } from "./view.ts";
 
@@ -20,7 +20,10 @@ export interface Slice<Fields> {
   readonly source?: { readonly of: ReportQuestion; readonly group?: Key };
 }
 
-type Sliced<Fields> = WithGroups<Fields> & Compared<WithGroups<Fields> & { readonly query: ReportQuestion }>;
+type Asked<Fields> = WithGroups<Fields> & {
+  readonly query: ReportQuestion | { readonly breakdown: readonly Dimension[] };
+};
+type Sliced<Fields> = Asked<Fields> & Compared<WithGroups<Fields> & { readonly query: ReportQuestion }>;
 
 export function wholeOf<Fields>(answer: WithGroups<Fields>): Slice<Fields> {
   return { fields: answer, label: "", colour: 0 };
@@ -40,18 +43,19 @@ export function wholesOf<Fields>(answer: Sliced<Fields>): Slice<Fields>[] {
   return answer.segments ? bySegment(answer, (one) => [wholeOf(one)]) : [wholeOf(answer)];
 }
 
-function ownSlices<Fields>(answer: WithGroups<Fields>): Slice<Fields>[] {
+function ownSlices<Fields>(answer: Asked<Fields>): Slice<Fields>[] {
+  const dimensions = "breakdown" in answer.query ? answer.query.breakdown : answer.query.by;
   const sliceOf = (group: Group<Fields>, i: number): Slice<Fields> =>
     group.key === null
       ? { fields: group, group: null, label: "All others", colour: "other" }
-      : { fields: group, group: [...group.key], label: groupLabel(group.key), colour: i };
+      : { fields: group, group: [...group.key], label: groupLabel(group.key, dimensions), colour: i };
   return answer.groups?.map(sliceOf) ?? [wholeOf(answer)];
 }
 
 /** Every segment's first slice, then every second one, so that a chart of the first few shows all the segments. */
 function bySegment<Fields>(
   { segments = [] }: Sliced<Fields>,
-  slice: (answer: WithGroups<Fields>) => Slice<Fields>[],
+  slice: (answer: Asked<Fields>) => Slice<Fields>[],
 ): Slice<Fields>[] {
   return segments
     .flatMap(({ name, answer }) =>
@@ -69,8 +73,10 @@ export function segmentLabel(name: string | null): string {
   return name ?? "Everyone";
 }
 
-export function groupLabel(key: GroupKey): string {
-  return keyLabels(key, key.length).join(" · ");
+export function groupLabel(key: GroupKey, dimensions: readonly Dimension[]): string {
+  return keyLabels(key, key.length)
+    .map((text, i) => valueName(dimensions[i], text))
+    .join(" · ");
 }
 
 /** What the slices are of. Empty if the answer is not split. */

@@ -4,6 +4,7 @@ import { useProject } from "../api/project.ts";
 // An address is `#/project/page?params`. After the `#`, questions and people's ids stay out of every server's log.
 
 interface Location {
+  readonly hash: string;
   readonly project: string;
   readonly page: string;
   readonly params: URLSearchParams;
@@ -28,14 +29,34 @@ export function useHref(): (page: string, params?: Params) => string {
 
 export function navigate(href: string, { replace = false, state = null as unknown } = {}): void {
   history[replace ? "replaceState" : "pushState"](state, "", href);
+  // A replaced address is the page's own doing, as after a save.
+  if (replace) current = readLocation();
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
+let leaveWarning: string | undefined;
 let current = readLocation();
 // Added before any other listener, so that they all see the new location.
 addEventListener("popstate", () => {
-  current = readLocation();
+  const isKept = leaveWarning !== undefined && location.hash !== current.hash && !confirm(leaveWarning);
+  // The browser has already moved, and cannot be stopped beforehand.
+  if (isKept) history.pushState(current.state, "", current.hash);
+  else current = readLocation();
 });
+
+/** While there is a question, asks it before the user goes to another address. The browser asks before a reload. */
+export function useLeaveWarning(question: string | undefined): void {
+  useEffect(() => {
+    if (question === undefined) return;
+    const warn = (event: Event): void => event.preventDefault();
+    leaveWarning = question;
+    addEventListener("beforeunload", warn);
+    return () => {
+      leaveWarning = undefined;
+      removeEventListener("beforeunload", warn);
+    };
+  }, [question]);
+}
 
 let lastInput: Event | undefined;
 /** The entry of the history that typing in this field made. */
@@ -72,7 +93,7 @@ export function useRedirect(href: string | false | undefined): void {
 
 export function readLocation(): Location {
   const [, project = "", page = "", search] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return { project, page, params: new URLSearchParams(search), state: history.state };
+  return { hash: location.hash, project, page, params: new URLSearchParams(search), state: history.state };
 }
 
 function watchLocation(onChange: () => void): () => void {

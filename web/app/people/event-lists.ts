@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import type { ListedEvent } from "../../../src/query/browse.ts";
+import { useGlossary } from "../api/definitions.ts";
 import { useVocabulary } from "../api/vocabulary.ts";
 import { formatValue } from "./values.ts";
 
@@ -21,12 +22,14 @@ export function withKeys(events: readonly ListedEvent[]): KeyedEvent[] {
 
 const SHOWN = 3;
 
-/** Gives one line of an event's properties. Those that few events have say the most about it, so they come first. */
+/** Gives one line of an event's unhidden properties. Those that few events have say the most, so they come first. */
 export function usePropertyPreview(): (event: ListedEvent) => string {
+  const glossary = useGlossary();
   const known = useVocabulary().data?.properties;
   const uses = useMemo(() => new Map(known?.map(({ name, uses }) => [name, uses])), [known]);
   return ({ properties }) =>
     Object.entries(properties)
+      .filter(([name]) => !glossary?.properties.get(name)?.hidden)
       .sort(([a], [b]) => (uses.get(a) ?? 0) - (uses.get(b) ?? 0))
       .slice(0, SHOWN)
       .map(([name, value]) => `${name}: ${formatValue(value)}`)

@@ -42,7 +42,11 @@ export function RowName({
 export function Breadcrumbs({ answers: [{ query }], onEdit }: Props): ReactNode {
   const { by, within } = query;
   if (within.length === 0) return null;
-  const names = ["All", ...within.map((value, i) => `${dimensionName(by[i])}: ${groupLabel([value])}`)];
+  const nameOf = (value: string | null, i: number): string => {
+    const label = groupLabel([value], [by[i]]);
+    return "if" in by[i] ? label : `${dimensionName(by[i])}: ${label}`;
+  };
+  const names = ["All", ...within.map(nameOf)];
   const backTo = (depth: number): void =>
     onEdit?.({ question: { by: by.slice(0, depth + 1), within: within.slice(0, depth) } });
   return (

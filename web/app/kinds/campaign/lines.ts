@@ -98,9 +98,16 @@ export function linesOf([answer, previous]: Answers<CampaignAnswer>): { totals: 
 }
 
 function ownLines([answer, previous]: Answers<CampaignAnswer>, segment?: string): { totals: Line[]; rows: Line[] } {
-  const grouped = ({ total, rows }: CampaignAnswer): WithGroups<CampaignLine> => ({ ...total, groups: rows });
+  const grouped = ({ total, rows, query }: CampaignAnswer): WithGroups<CampaignLine> & { query: CampaignQuery } => ({
+    ...total,
+    groups: rows,
+    query,
+  });
+  const dimensions = belowDrillDown(answer.query.by, answer.query);
   const lineOf = (slice: Slice<CampaignLine>): Line => {
-    const name = slice.group ? groupLabel(belowDrillDown(slice.group, answer.query)) : slice.label || "Total";
+    const name = slice.group
+      ? groupLabel(belowDrillDown(slice.group, answer.query), dimensions)
+      : slice.label || "Total";
     const names = { name, segment, label: joinWithDots(name, segment) };
     const same = previous && sameSliceIn<CampaignLine>(grouped(previous), slice);
     return { ...slice, ...names, answer, previous: same && previous && { ...same, ...names, answer: previous } };
@@ -122,7 +129,7 @@ export function peopleBehind(
   const { people } = COLUMNS[column];
   const bucket = position === undefined ? undefined : buckets?.[position];
   const when = bucket && query.interval ? formatBucket(bucket, query.interval) : formatDates(query.from, query.to);
-  const row = joinWithDots(groupLabel(group ?? query.within), group === null && "All others");
+  const row = joinWithDots(groupLabel(group ?? query.within, query.by), group === null && "All others");
   return (
     people && {
       title: joinWithDots(CAMPAIGN_LABELS[people], row, segment, when),

@@ -1,7 +1,9 @@
 import type { ReactNode } from "react";
+import type { Dimension } from "../../../../src/query/expr/schema.ts";
 import { breakdownByOf, type FunnelQuery } from "../../../../src/query/kinds/funnel/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
+import { useGlossary } from "../../api/definitions.ts";
 import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor } from "../../builder/property-picker.tsx";
@@ -35,8 +37,21 @@ export function FunnelBuilder({
         return afterStep === undefined ? [] : { ...barrier, afterStep };
       }),
     });
+  const glossary = useGlossary();
+  // A property may be held constant under one of its names, and broken down by another.
+  const merged = (one: Dimension): Dimension =>
+    glossary && "property" in one && one.scope !== "builtin"
+      ? { ...one, property: glossary.properties.mergedName(one.property) }
+      : one;
+  const usualGrouping = breakdownByOf({
+    ...question,
+    breakdown: breakdown.map(merged),
+    holdConstant: holdConstant.map(merged),
+    breakdownBy: undefined,
+  });
+  const grouping = breakdownBy ?? usualGrouping;
   const groupBy = (next: FunnelQuery["breakdownBy"]): void =>
-    edit({ breakdownBy: next === breakdownByOf({ ...question, breakdownBy: undefined }) ? undefined : next });
+    edit({ breakdownBy: next === usualGrouping ? undefined : next });
   const isPlain =
     count === "people" && entry === "any" && order === "sequential" && exclude.length + holdConstant.length === 0;
 
@@ -59,9 +74,9 @@ export function FunnelBuilder({
         {breakdown.length > 0 && count === "people" && (
           <Select
             label="Group people by"
-            hint={GROUPING_HINTS[breakdownByOf(question)]}
+            hint={GROUPING_HINTS[grouping]}
             options={GROUPINGS}
-            value={breakdownByOf(question)}
+            value={grouping}
             onChange={groupBy}
           />
         )}

@@ -18,7 +18,7 @@ import { Button, LinkButton } from "../../kit/button.tsx";
 import { Card, Page } from "../../kit/layout.tsx";
 import { useDialog } from "../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
-import { navigate, useHref, useLocation } from "../../lib/location.ts";
+import { navigate, useHref, useLeaveWarning, useLocation } from "../../lib/location.ts";
 import { useDebounced } from "../../lib/use-debounced.ts";
 import { PeopleList } from "../../people/people-list.tsx";
 import { toastSaved, UsedBy } from "../../saved/definition-dialogs.tsx";
@@ -104,6 +104,8 @@ function SegmentForm({
   const submit = (): void =>
     save.mutate({ segments: { ...(name !== undefined && { [name]: null }), [newName]: draft } });
   const isSaved = newName === name && hashKey([draft]) === hashKey([glossary.segments.get(name)]);
+  const isBlank = name === undefined && newName === "" && !draft.description && draft.filters.length === 0;
+  useLeaveWarning(isSaved || isBlank ? undefined : "Leave without saving this segment?");
   const [dialog, open] = useDialog();
   const list = draft.filters.find((filter) => "ids" in filter);
   const setIds = (ids: string[]): void =>
