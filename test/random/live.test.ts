@@ -14,7 +14,7 @@ class WithoutCensus extends Replay {
   }
 }
 
-const withTuning = (tuning) => (drawn) => ({ ...drawn, settings: { threads: 2, tuning: { blocks: 3, ...tuning } } });
+const withTuning = (tuning) => (drawn) => ({ ...drawn, settings: { threads: 2, tuning: { blocks: 4, ...tuning } } });
 
 agreesWithModel(
   "answers stay right while small commits add rows and join people, with no fold",

@@ -124,8 +124,8 @@ export class IndexReader implements Reader {
   }
 
   async #peopleInIndex({ who, page }: PeoplePlan): Promise<PeopleResult> {
-    const slots = await (who.type === "among" ? this.#slotsOf(who) : this.#slotsWho(who));
-    if (page.limit === 0) return { total: slots.length, people: [], cursor: null };
+    if (page.limit === 0) return { total: await this.#countWho(who), people: [], cursor: null };
+    const slots = await this.#slotsWho(who);
     return this.#read((db) => readPeople(db, this.#view, gather(this.#view.roots, slots, slots), page));
   }
 
@@ -141,7 +141,15 @@ export class IndexReader implements Reader {
     return concatenated(await this.#workers.runOnAll("findPeople", { job, focus, group: wanted, stop: this.#stop }));
   }
 
+  async #countWho(who: Condition): Promise<number> {
+    if (who.type === "among" || mayPassWithNoFacts(who)) return (await this.#slotsWho(who)).length;
+    const job = await this.jobs.prepare({ selections: [], breakdown: null, who });
+    const counts = await this.#workers.runOnAll("countPassing", { job, stop: this.#stop });
+    return counts.flat().reduce((sum, count) => sum + count, 0);
+  }
+
   async #slotsWho(who: Condition): Promise<Uint32Array> {
+    if (who.type === "among") return this.#slotsOf(who);
     const job = await this.jobs.prepare({ selections: [], breakdown: null, who });
     const passing = concatenated((await this.#workers.runOnAll("findPassing", { job, stop: this.#stop })).flat());
     if (!mayPassWithNoFacts(who)) return passing;

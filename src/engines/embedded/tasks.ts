@@ -15,6 +15,7 @@ import { type Batch, type Piece, spillBatch } from "./blocks/spill.ts";
 import { type Fill, type Fold, fillBlock, foldBlock, markEntries, pagesOfPeople } from "./blocks/upkeep.ts";
 import type { Job, ScanJob } from "./scan/job.ts";
 import type { WorkerState } from "./scan/lists.ts";
+import { countPasses, slotsPassing } from "./scan/people-filters.ts";
 import { Scan } from "./scan/scan.ts";
 import type { Steps } from "./time-slicer.ts";
 
@@ -28,6 +29,10 @@ interface Stoppable {
 
 interface Pass extends Stoppable {
   readonly job: Job;
+}
+
+interface Judging extends Stoppable {
+  readonly job: ScanJob;
 }
 
 interface Rewrite extends Stoppable {
@@ -105,15 +110,13 @@ export class Tasks {
     return this.#gather(pass, (scan) => finder(pass.job, pass, scan));
   }
 
-  /** A list for each block. */
-  *findPassing(pass: Stoppable & { job: ScanJob }): Steps<Uint32Array[]> {
-    const [scan, passing] = [new Scan(pass.job, this.#worker), [] as Uint32Array[]];
-    for (const block of this.#worker.ownBlocks) {
-      throwIfStopped(pass);
-      passing.push(scan.passingIn(block).slice());
-      yield;
-    }
-    return passing;
+  /** For each block, the slots of those who pass. */
+  findPassing(pass: Judging): Steps<Uint32Array[]> {
+    return this.#judge(pass, (verdicts, block) => slotsPassing(verdicts, block, this.#worker.blocks));
+  }
+
+  countPassing(pass: Judging): Steps<number[]> {
+    return this.#judge(pass, countPasses);
   }
 
   spillBatch({ path, offset, batch }: { path: string; offset: number; batch: Batch }): Piece[] {
@@ -175,6 +178,16 @@ export class Tasks {
 
   forget(owner: string): void {
     this.#worker.cache.forget(owner);
+  }
+
+  *#judge<Result>(pass: Judging, take: (verdicts: Uint8Array, block: number) => Result): Steps<Result[]> {
+    const [scan, results] = [new Scan(pass.job, this.#worker), [] as Result[]];
+    for (const block of this.#worker.ownBlocks) {
+      throwIfStopped(pass);
+      results.push(take(scan.verdictsIn(block), block));
+      yield;
+    }
+    return results;
   }
 
   *#gather<State>(pass: Pass, create: (scan: Scan) => Accumulator<State>): Steps<State> {

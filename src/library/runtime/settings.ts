@@ -40,7 +40,10 @@ const settingsSchema = z.strictObject({
   questionBytes: positive.default(() => Math.floor(quarterOfMemory() / 2)),
   tuning: z
     .strictObject({
-      blocks: positive.max(4_096).default(64),
+      blocks: positive
+        .max(4_096)
+        .refine((count) => (count & (count - 1)) === 0, "expected a power of two.")
+        .default(64),
       segmentRows: positive.default(5_000_000),
       foldRows: z.number().min(0).default(100_000),
       pageRows: positive.default(16_384),

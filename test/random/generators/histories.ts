@@ -11,7 +11,7 @@ const settings = fields({
   threads: fc.constantFrom(1, 1, 2, 3),
   cacheBytes: sometimes(40, fc.constantFrom(1, 2_000)),
   tuning: fields({
-    blocks: fc.constantFrom(1, 2, 2, 3, 3, 8, undefined),
+    blocks: fc.constantFrom(1, 2, 2, 4, 4, 8, undefined),
     segmentRows: sometimes(60, fc.constantFrom(8, 40)),
     foldRows: fc.constantFrom(1, 20, 1_000_000, 1_000_000),
   }).map((tuning) => ({ ...tuning, pageRows: tuning.foldRows === 20 ? 1 : 6 })),

@@ -14,10 +14,12 @@ type Stretches = Pick<Rows, "starts" | "ends">;
 
 const [UNTESTED, FAILS] = [0, 2];
 
+/** `passes` is what a cell holds where all that it stands for passes. */
 export function masker<Input>(
   condition: Condition,
   leaf: (leaf: Leaf) => Masker<Input>,
   sizeOf: (input: Input) => number,
+  passes = 1,
 ): Masker<Input> {
   const joined =
     (join: (mask: Mask, other: Mask) => void, ofNone: number) =>
@@ -28,8 +30,8 @@ export function masker<Input>(
       for (const part of others) withScratch(() => join(mask, part(input)));
       return mask;
     };
-  const not = (part: Masker<Input>) => (input: Input) => opposite(part(input));
-  return foldCondition(condition, { leaf, all: joined(both, 1), any: joined(either, 0), not });
+  const not = (part: Masker<Input>) => (input: Input) => opposite(part(input), passes);
+  return foldCondition(condition, { leaf, all: joined(both, passes), any: joined(either, 0), not });
 }
 
 function both(mask: Mask, other: Mask): void {
@@ -40,8 +42,8 @@ function either(mask: Mask, other: Mask): void {
   for (let i = 0; i < mask.length; i++) mask[i] |= other[i];
 }
 
-function opposite(mask: Mask): Mask {
-  for (let i = 0; i < mask.length; i++) mask[i] ^= 1;
+function opposite(mask: Mask, passes: number): Mask {
+  for (let i = 0; i < mask.length; i++) mask[i] ^= passes;
   return mask;
 }
 

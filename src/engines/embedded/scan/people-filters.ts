@@ -3,30 +3,36 @@ import { DAY_MS } from "../../../model/duration.ts";
 import { passesWithNoEvents } from "../../../query/expr/conditions.ts";
 import { type Among, byType, type Condition, type Did, type Ids, type Leaf } from "../../../query/expr/plan.ts";
 import { scratchWords, withScratch } from "../../kernels/scratch.ts";
-import { firstAtOrAfter, type Matched, matchPeople, NOBODY } from "../../kernels/timelines.ts";
+import { bytesOf, firstAtOrAfter, type Matched, matchPeople, NOBODY } from "../../kernels/timelines.ts";
 import { numbersIn, type Rows, slotsIn, TIME } from "../blocks/rows.ts";
 import type { Mask } from "../blocks/select.ts";
 import { codeMasker, type Masker, masker } from "./filters.ts";
 import { type People, RowReaders, type ScanContext, wallTime } from "./row-readers.ts";
 
 /** For each slot of a block, by its place among them, 1 if it passes. */
-type Verdicts = Mask;
+type Verdicts = Uint8Array;
+
+/** Four verdicts that pass, as one word. */
+const FOUR_PASSES = 0x01010101;
 
 /** Each one's rows from `starts[i]` up to `ends[i]`, which may be none. */
 type Measured = Pick<Rows, "slots" | "starts" | "ends">;
 
-/** What some rows of a list add up to; `undefined` for their number. */
-type Measure = ((start: number, end: number) => number) | undefined;
+/** What some rows of a list add up to. */
+type Measure = (start: number, end: number) => number;
 
 /** One job's conditions about people. A `did` is judged once for each block, however many selectors have it. */
 export class PeopleFilters {
   readonly #context: ScanContext;
   readonly #blocks: number;
+  /** Turns a slot into its place in its block. */
+  readonly #shift: number;
   readonly #dids = new Map<Did, (block: number) => Verdicts>();
 
   constructor(context: ScanContext, blocks: number) {
     this.#context = context;
     this.#blocks = blocks;
+    this.#shift = 31 - Math.clz32(blocks);
   }
 
   mask(condition: Condition): Masker<People> {
@@ -35,6 +41,28 @@ export class PeopleFilters {
       (leaf) => this.#leaf(leaf),
       ({ slots }) => slots.length,
     );
+  }
+
+  /** As `mask`, for every number in a block. Joining four verdicts at a time makes this much quicker. */
+  verdicts(condition: Condition): (block: number) => Verdicts {
+    const sizeOf = (block: number): number => slotsIn(block, this.#blocks, this.#context.dictionaries.job.idCount);
+    const wordsFor = (block: number): number => Math.ceil(sizeOf(block) / 4);
+    const inWords = (leaf: Leaf): Masker<number> => {
+      const maskOf = this.#leaf(leaf);
+      const slotsOf = (block: number): Uint32Array => countingUp(scratchWords(sizeOf(block)), block, this.#blocks);
+      const read =
+        leaf.type === "did" ? this.#judged(leaf) : (block: number) => maskOf({ slots: slotsOf(block), block });
+      return (block) => {
+        const words = scratchWords(wordsFor(block));
+        bytesOf(words).set(read(block));
+        return words;
+      };
+    };
+    const wordsIn = masker(condition, inWords, wordsFor, FOUR_PASSES);
+    return (block) =>
+      bytesOf(wordsIn(block))
+        .fill(0, 0, +(block === NOBODY))
+        .subarray(0, sizeOf(block));
   }
 
   #leaf(leaf: Leaf): Masker<People> {
@@ -55,9 +83,8 @@ export class PeopleFilters {
           maskOf(person.codesOf(slots, block), { starts: Uint32Array.of(0), ends: Uint32Array.of(slots.length) });
       },
       did: (did) => {
-        const verdictsIn = this.#dids.get(did) ?? this.#judge(did);
-        this.#dids.set(did, verdictsIn);
-        return ({ slots, block }) => verdictsOn(slots, verdictsIn(block), this.#blocks);
+        const verdictsIn = this.#judged(did);
+        return ({ slots, block }) => verdictsOn(slots, verdictsIn(block), this.#shift);
       },
       somebody:
         () =>
@@ -68,18 +95,27 @@ export class PeopleFilters {
     });
   }
 
+  #judged(did: Did): (block: number) => Verdicts {
+    if (!this.#dids.has(did)) this.#dids.set(did, this.#judge(did));
+    return this.#dids.get(did) as (block: number) => Verdicts;
+  }
+
   #judge(did: Did): (block: number) => Verdicts {
     const [blocks, measuresIn, { idCount }] = [
       this.#blocks,
       measurer(did, this.#context),
       this.#context.dictionaries.job,
     ];
-    const space = new Uint32Array(slotsIn(0, blocks, idCount));
+    const space = new Uint8Array(slotsIn(0, blocks, idCount));
     let [judged, verdicts] = [-1, space];
     return (block) => {
       if (block === judged) return verdicts;
       verdicts = space.subarray(0, slotsIn(block, blocks, idCount)).fill(+passesWithNoEvents(did));
-      withScratch(() => judge(did, ...measuresIn(block), verdicts, blocks));
+      withScratch(() => {
+        const [people, measure] = measuresIn(block);
+        if (measure) judgeMeasures(did, people, measure, verdicts, this.#shift);
+        else judgeCounts(did, people, verdicts, this.#shift);
+      });
       if (block === 0) verdicts[NOBODY] = 0;
       judged = block;
       return verdicts;
@@ -87,30 +123,55 @@ export class PeopleFilters {
   }
 }
 
-function judge(
+function judgeMeasures(
   { least, most }: Did,
   { slots, starts, ends }: Measured,
   measure: Measure,
   verdicts: Verdicts,
-  blocks: number,
+  shift: number,
 ): void {
-  const perBlock = 1 / blocks;
   for (let person = 0; person < slots.length; person++) {
-    const measured = measure ? measure(starts[person], ends[person]) : ends[person] - starts[person];
-    verdicts[placeInBlock(slots[person], perBlock)] = +(measured >= least) & +(measured <= most);
+    const measured = measure(starts[person], ends[person]);
+    verdicts[slots[person] >>> shift] = +(measured >= least) & +(measured <= most);
   }
 }
 
-function verdictsOn(slots: Uint32Array, verdicts: Verdicts, blocks: number): Mask {
-  const [mask, perBlock] = [scratchWords(slots.length), 1 / blocks];
-  if (slots.length === verdicts.length) mask.set(verdicts);
-  else for (let i = 0; i < slots.length; i++) mask[i] = verdicts[placeInBlock(slots[i], perBlock)];
+/** The commonest measure, in whole numbers. A count that is out of bounds makes one difference negative. */
+function judgeCounts(did: Did, { slots, starts, ends }: Measured, verdicts: Verdicts, shift: number): void {
+  const whole = (bound: number): number => Math.max(-1, Math.min(2 ** 30, bound));
+  const [least, most] = [whole(Math.ceil(did.least)) | 0, whole(Math.floor(did.most)) | 0];
+  for (let person = 0; person < slots.length; person++) {
+    const count = (ends[person] - starts[person]) | 0;
+    verdicts[slots[person] >>> shift] = ~((count - least) | (most - count)) >>> 31;
+  }
+}
+
+function verdictsOn(slots: Uint32Array, verdicts: Verdicts, shift: number): Mask {
+  const mask = scratchWords(slots.length);
+  for (let i = 0; i < slots.length; i++) mask[i] = verdicts[slots[i] >>> shift];
   return mask;
 }
 
-/** It multiplies, which is several times as fast as dividing. The half keeps rounding from tipping the result. */
-function placeInBlock(slot: number, perBlock: number): number {
-  return ((slot + 0.5) * perBlock) | 0;
+function countingUp(into: Uint32Array, first: number, step: number): Uint32Array {
+  for (let i = 0; i < into.length; i++) into[i] = first + i * step;
+  return into;
+}
+
+/** They start at a whole word. Multiplying adds a word's four bytes up in its highest. */
+export function countPasses(verdicts: Verdicts): number {
+  const words = new Uint32Array(verdicts.buffer, verdicts.byteOffset, verdicts.length >>> 2);
+  let count = verdicts.subarray(4 * words.length).reduce((sum, verdict) => sum + verdict, 0);
+  for (let i = 0; i < words.length; i++) count = (count + (Math.imul(words[i], FOUR_PASSES) >>> 24)) | 0;
+  return count;
+}
+
+export function slotsPassing(verdicts: Verdicts, block: number, blocks: number): Uint32Array {
+  const slots = new Uint32Array(countPasses(verdicts));
+  for (let place = 0, kept = 0; kept < slots.length; place++) {
+    slots[kept] = block + place * blocks;
+    kept += verdicts[place];
+  }
+  return slots;
 }
 
 function membersAmong(slots: Uint32Array, members: Uint8Array): Mask {
@@ -119,8 +180,8 @@ function membersAmong(slots: Uint32Array, members: Uint8Array): Mask {
   return mask;
 }
 
-/** For each block: the people who have events to measure or an `after` event, and how to measure those. */
-function measurer({ selector, measure, period }: Did, context: ScanContext): (block: number) => [Measured, Measure] {
+/** For each block: the people who have events to measure or an `after` event, and how to measure those, if not by number. */
+function measurer({ selector, measure, period }: Did, context: ScanContext): (block: number) => [Measured, Measure?] {
   const readers = new RowReaders(context);
   const readAmounts = measure.type === "sum" ? readers.numbers(measure.amount) : undefined;
   const readRows = context.rowsOf(selector, readers);

@@ -2,12 +2,12 @@ import { CHECKS_INVARIANTS } from "../../../model/invariant.ts";
 import { type Basis, basisOf, conjunctsOf, leavesOf } from "../../../query/expr/conditions.ts";
 import type { Condition, Elements, Expression, GroupKey, Selector } from "../../../query/expr/plan.ts";
 import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
-import { clearScratch, scratchWords } from "../../kernels/scratch.ts";
+import { clearScratch } from "../../kernels/scratch.ts";
 import type { Thinning } from "../../kernels/thinning.ts";
-import { checkOrder, NOBODY, type Timelines } from "../../kernels/timelines.ts";
+import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
-import { NO_ROWS, numbersIn, type Rows, slotsIn, TIME } from "../blocks/rows.ts";
-import { keepPeople, keepRows, type Mask } from "../blocks/select.ts";
+import { NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import { keepPeople, keepRows } from "../blocks/select.ts";
 import { Dictionaries } from "./dictionaries.ts";
 import { SortedTexts } from "./dictionary.ts";
 import type { Masker } from "./filters.ts";
@@ -31,7 +31,7 @@ export class Scan implements KeyCodec, ScanContext {
   readonly #keySpaces = new Map<object, KeySpace>();
   /** These are made with the first block, since the tasks that only combine shares read none. */
   #readers: readonly ((block: number) => Timelines)[] | undefined;
-  #who: Masker<People> | undefined;
+  #who: ((block: number) => Uint8Array) | undefined;
   #lists: Lists | undefined;
 
   constructor(job: ScanJob, worker: WorkerState) {
@@ -62,16 +62,11 @@ export class Scan implements KeyCodec, ScanContext {
     return lists;
   }
 
-  /** The numbers in the block that pass the job's `who`. Some are no person's slot. */
-  passingIn(block: number): Uint32Array {
+  /** For each number in the block, 1 if it passes the job's `who`. Some are no person's slot. */
+  verdictsIn(block: number): Uint8Array {
     clearScratch();
-    this.#who ??= this.peopleMask(this.#job.who as Condition);
-    const { blocks } = this.#worker;
-    const slots = scratchWords(slotsIn(block, blocks, this.#job.idCount));
-    countUp(slots, block, blocks);
-    const mask = this.#who({ slots, block });
-    if (slots[0] === NOBODY) mask[0] = 0;
-    return compacted(slots, mask);
+    this.#who ??= this.#peopleFilters.verdicts(this.#job.who as Condition);
+    return this.#who(block);
   }
 
   peopleMask(condition: Condition): Masker<People> {
@@ -134,20 +129,6 @@ export class Scan implements KeyCodec, ScanContext {
     }
     return this.#keySpaces.get(parts) as KeySpace;
   }
-}
-
-function countUp(into: Uint32Array, first: number, step: number): void {
-  for (let i = 0, number = first | 0; i < into.length; i++, number = (number + step) | 0) into[i] = number;
-}
-
-/** It works in place. */
-function compacted(slots: Uint32Array, mask: Mask): Uint32Array {
-  let kept = 0;
-  for (let i = 0; i < slots.length; i++) {
-    slots[kept] = slots[i];
-    kept = (kept + mask[i]) | 0;
-  }
-  return slots.subarray(0, kept);
 }
 
 /** A mix needs both the row and its person, as history does. */
