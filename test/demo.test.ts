@@ -12,7 +12,10 @@ const facts = [...shopTraffic({ ...DEMO_SHOP, end: END })];
 const events = facts.filter((fact) => fact.type === "event").sort((a, b) => a.time - b.time);
 const signIns = events.filter((event) => event.userId !== null && event.anonymousId !== null);
 const signInsByDevice = groupBy(signIns, (event) => event.anonymousId);
-const timelines = groupBy(events.filter(personOf), personOf);
+const timelines = groupBy(
+  events.filter((event) => event.name !== "page" && personOf(event)),
+  personOf,
+);
 
 function personOf({ userId, anonymousId }: Event): string | null {
   return userId ?? signInsByDevice.get(anonymousId)?.[0].userId ?? anonymousId;
@@ -49,7 +52,7 @@ function followedBy(causes: readonly Event[], name: string, windowMs: number): n
 }
 
 describe("the generator", () => {
-  const small = (seed: number): Fact[] => [...shopTraffic({ seed, people: 200, days: 30, end: END })];
+  const small = (seed: number): Fact[] => [...shopTraffic({ seed, people: 200, days: 30, end: END, hasPages: true })];
 
   test("gives the same facts for a seed, and others for another", () => {
     expect(small(7)).toEqual(small(7));
@@ -62,16 +65,16 @@ describe("the generator", () => {
   });
 
   test.each([1, 90])("keeps to whole milliseconds inside a span of %i days", (days) => {
-    const made = [...shopTraffic({ seed: 3, people: 3_000, days, end: END })];
+    const made = [...shopTraffic({ seed: 3, people: 3_000, days, end: END, hasPages: true })];
     const isInside = (fact: Fact): boolean =>
       "time" in fact && Number.isInteger(fact.time) && fact.time >= END - days * DAY_MS && fact.time <= END;
     expect(share(made, isInside)).toBe(1);
   });
 
-  test("makes a demo of about 150,000 events, with a tail of rare names", () => {
-    expect(events.length / 150_000).toBeCloseTo(1, 1);
+  test("makes a demo of about 300,000 events, with a tail of rare names", () => {
+    expect(events.length / 300_000).toBeCloseTo(1, 1);
     const byName = [...groupBy(events, (event) => event.name).values()];
-    expect(byName).toHaveLength(40);
+    expect(byName).toHaveLength(41);
     expect(share(byName, (group) => group.length < events.length / 100)).toBeGreaterThan(0.5);
   });
 });
@@ -97,7 +100,7 @@ describe("people", () => {
   test("are skewed: the busiest tenth leave over 40% of the events", () => {
     const sizes = [...timelines.values()].map((timeline) => timeline.length).sort((a, b) => b - a);
     const busiest = sizes.slice(0, sizes.length / 10).reduce((sum, size) => sum + size);
-    expect(busiest / events.length).toBeGreaterThan(0.4);
+    expect(busiest / (events.length - named("page").length)).toBeGreaterThan(0.4);
   });
 
   test("come back less and less, down to a plateau", () => {
@@ -126,6 +129,47 @@ describe("timing", () => {
       );
     expect(share(gapsBefore("view"), (gapMs) => gapMs < 10 * MINUTE_MS)).toBeGreaterThan(0.98);
     expect(share(gapsBefore("visit"), (gapMs) => gapMs > HOUR_MS)).toBeGreaterThan(0.75);
+  });
+});
+
+describe("the site", () => {
+  const pages = named("page");
+  const visits = [...groupBy(events.filter(personOf), personOf).values()].flatMap((timeline) => {
+    const runs: Event[][] = [];
+    for (const [i, event] of timeline.entries()) {
+      if (i === 0 || event.time - timeline[i - 1].time > 30 * MINUTE_MS) runs.push([]);
+      runs[runs.length - 1].push(event);
+    }
+    return runs.filter((run) => run.some(({ name }) => name === "page"));
+  });
+  const valuesOf = (list: Event[], name: string) => new Set(list.map(({ properties }) => properties.get(name)));
+
+  test("leaves the shop's other events as they are without it", () => {
+    const made = (hasPages: boolean) =>
+      [...shopTraffic({ seed: 5, people: 200, days: 30, end: END, hasPages })].flatMap((fact) =>
+        fact.type === "event" && fact.name !== "page" ? [fact] : [],
+      );
+    const withoutPage = (event: Event) => ({
+      ...event,
+      properties: new Map([...event.properties].filter(([name]) => !["path", "browser", "os"].includes(name))),
+    });
+    expect(made(true).map(withoutPage)).toEqual(made(false));
+  });
+
+  test("says of each page view where it was, and on what", () => {
+    for (const name of ["path", "url", "country", "browser", "os", "device"])
+      expect(valuesOf(pages, name), name).not.toContain(undefined);
+    expect(valuesOf(pages, "path").size).toBeGreaterThan(60);
+    expect(valuesOf(named("purchase"), "path")).toEqual(new Set(["/thank-you"]));
+    expect(valuesOf(named("view", { product: "chef's knife" }), "path")).toEqual(new Set(["/products/chefs-knife"]));
+  });
+
+  test("is reached in many ways, and about 40% of its visits bounce", () => {
+    const landings = visits.flatMap((run) => run.find(({ name }) => name === "page") ?? []);
+    expect(valuesOf(landings, "path").size).toBeGreaterThan(10);
+    expect(valuesOf(landings, "referrer_domain").size).toBeGreaterThan(10);
+    expect(valuesOf(landings, "utm_medium")).toEqual(new Set([undefined, "email", "cpc", "paid_social"]));
+    expect(share(visits, (run) => run.length === 1)).toBeCloseTo(0.4, 1);
   });
 });
 

@@ -47,6 +47,20 @@ export const FIRST_VISIT_SOURCES = byRank([
 export const RETURN_SOURCES = byRank([SOURCES.direct, SOURCES.search, SOURCES.social, SOURCES.ads]);
 export const EMAIL_SOURCE: Audience = { name: "email", weight: 1, intent: 1.4 };
 
+/** Those who leave at once come more from social sites and on phones than shoppers do. */
+export const BOUNCE_SOURCES = shares([
+  { name: "search", weight: 31 },
+  { name: "social", weight: 30 },
+  { name: "direct", weight: 19 },
+  { name: "ads", weight: 16 },
+  { name: "referral", weight: 4 },
+]);
+export const BOUNCE_DEVICE_KINDS = shares([
+  { name: "mobile", weight: 67 },
+  { name: "desktop", weight: 26 },
+  { name: "tablet", weight: 7 },
+]);
+
 /** Prices in whole units, best sellers first. */
 const PRICES: Record<string, Record<string, number>> = {
   kitchen: { mug: 12, "chef's knife": 69, kettle: 45, "cast-iron pan": 39, grinder: 89, "espresso machine": 349 },

@@ -2,6 +2,7 @@ import { DAY_MS } from "../../model/duration.ts";
 import type { Fact } from "../../model/facts.ts";
 import { deliver, type Mailing, scheduleMailings, spendOn } from "./campaigns.ts";
 import { FIRST_VISIT_SOURCES, RETURN_SOURCES } from "./market.ts";
+import { bouncer, withPageViews } from "./page-views.ts";
 import { Random } from "./random.ts";
 import { type Device, Shopper } from "./shopper.ts";
 import { visit } from "./visit.ts";
@@ -15,18 +16,21 @@ interface ShopSettings {
   readonly days: number;
   /** Milliseconds since 1970. No fact is later. */
   readonly end: number;
+  /** Adds page views, and as many people again who only bounce. The other events stay the same in time and number. */
+  readonly hasPages?: boolean;
 }
 
-/** About 150,000 events. Add an `end`. */
-export const DEMO_SHOP: Omit<ShopSettings, "end"> = { seed: 1, people: 15_000, days: 90 };
+/** About 300,000 events. Add an `end`. */
+export const DEMO_SHOP: Omit<ShopSettings, "end"> = { seed: 1, people: 15_000, days: 90, hasPages: true };
 
 export function spanOf({ days, end }: Pick<ShopSettings, "days" | "end">): Span {
   return { start: end - days * DAY_MS, end };
 }
 
 /** An invented shop's traffic. It comes person by person, not in time order, so memory holds one person at a time. */
-export function* shopTraffic({ seed, people, days, end }: ShopSettings): Iterable<Fact> {
+export function* shopTraffic({ seed, people, days, end, hasPages }: ShopSettings): Iterable<Fact> {
   const random = new Random(seed);
+  const pagesRandom = new Random(~seed);
   const span = spanOf({ days, end });
   const mailings = scheduleMailings(span);
   let housemateDevice: Device | null = null;
@@ -34,7 +38,8 @@ export function* shopTraffic({ seed, people, days, end }: ShopSettings): Iterabl
     const shopper: Shopper = new Shopper(random, span, serial, housemateDevice);
     simulate(shopper, mailings);
     if (shopper.isMember) housemateDevice = shopper.firstDevice;
-    yield* shopper.facts;
+    yield* hasPages ? withPageViews(shopper.facts, pagesRandom, span) : shopper.facts;
+    if (hasPages) yield* bouncer(pagesRandom, span);
   }
   yield* mailings.filter((mailing) => mailing.sent > 0).map(spendOn);
 }
