@@ -11,9 +11,12 @@ import { Authenticator } from "./auth/authenticator.ts";
 import { loginLink, urlOf } from "./auth/login-link.ts";
 import { Logins } from "./auth/logins.ts";
 import { collector } from "./collector/collector.ts";
+import { CountryFile } from "./collector/country-file.ts";
+import type { Locate } from "./collector/sender.ts";
 import { Connections } from "./http/connections.ts";
 import { HttpError, sendError } from "./http/errors.ts";
 import type { ServerAddress } from "./http/protocol.ts";
+import { clientAddressOf, trusting } from "./http/proxies.ts";
 import { RequestBudget } from "./http/request-budget.ts";
 import { defaultRequestLimits, type RequestLimits } from "./http/request-limits.ts";
 import { createLog } from "./monitoring/log.ts";
@@ -25,6 +28,10 @@ export interface ServerOptions extends Pick<Context, "kafka"> {
   readonly host: string;
   /** 0 takes any free port. */
   readonly port: number;
+  /** The proxies whose `X-Forwarded-For` is believed. Default: none. */
+  readonly trustedProxies?: readonly string[];
+  /** A MaxMind DB file to use in place of the bundled one. */
+  readonly countryFile?: string;
   /** Default: warnings and errors, on stderr. */
   readonly log?: Logger;
   /** For tests, which cannot wait for the real deadlines. */
@@ -44,12 +51,19 @@ const DRAIN_MS = 25_000;
 
 export async function startServer(
   folder: Folder,
-  { host, port, kafka, log = createLog("warn"), limits: givenLimits }: ServerOptions,
+  { host, port, kafka, trustedProxies = [], countryFile, log = createLog("warn"), limits: givenLimits }: ServerOptions,
 ): Promise<Server> {
   const token = generateKey("operator");
   const limits = { ...defaultRequestLimits(), ...givenLimits };
   const budget = new RequestBudget(limits);
+  const isTrusted = trusting(trustedProxies);
+  const countries = new CountryFile(countryFile);
+  const locate: Locate = (request) => {
+    const address = clientAddressOf(request, isTrusted);
+    return address && countries.countryOf(address);
+  };
   const app = fastify({
+    trustProxy: trustedProxies.length > 0 && isTrusted,
     loggerInstance: log as FastifyBaseLogger,
     // Mixpanel's Node SDK sends each event in the URL.
     http: { maxHeaderSize: 128 << 10 },
@@ -70,7 +84,7 @@ export async function startServer(
   addHealth(app, folder);
   await app.register(api, { folder, kafka, budget });
   await app.register(uploadRoute, { folder });
-  await app.register(collector, { folder, budget });
+  await app.register(collector, { folder, budget, locate });
   await app.register(staticFiles);
 
   try {

@@ -4,6 +4,8 @@ import { buffer } from "node:stream/consumers";
 
 export const SHOP = "http://www.shop.test";
 export const FOOTFALL = "http://footfall.test";
+/** Where this proxy says that the browser is. Nothing is sent there. */
+const IN_GERMANY = "141.20.1.7";
 
 /**
  * The browser's proxy, and so its whole network: the shop's files, Footfall on another origin, and nothing else.
@@ -71,7 +73,11 @@ export class Network {
   }
 
   async #forward({ method, headers }, { pathname, search }, body) {
-    const options = { method, headers: { ...headers, "content-length": body.length }, agent: false };
+    const options = {
+      method,
+      headers: { ...headers, "content-length": body.length, "x-forwarded-for": IN_GERMANY },
+      agent: false,
+    };
     const [answer] = await once(httpRequest(this.#footfallUrl + pathname + search, options).end(body), "response");
     return answer;
   }

@@ -48,6 +48,8 @@ test("a single-page app counts each page once, and the campaign and referrer onl
     });
     expect(await countBy("browse", "utm_campaign", "referrer_domain")).toEqual({ "spring search.test": 1 });
     expect(await countBy("add", "path", "utm_campaign")).toEqual({ "/cart -": 1 });
+    expect(await countBy("page", "browser", "os", "device")).toEqual({ "Chrome Linux desktop": 5 });
+    expect(await countBy("page", "country")).toEqual({ DE: 5 });
     expect(network.posts.flatMap(callsIn)[2].context.page).toEqual({
       url: `${SHOP}/tea`,
       path: "/tea",

@@ -42,6 +42,8 @@ describe.for(VENDORS)("the browser SDK of $name", (vendor) => {
       await eventually(() => Promise.all([count(vendor.pageView), count("browse")]), [1, 1]);
       const landing = await countBy(vendor.pageView, "path", "utm_source", "utm_campaign", "referrer_domain");
       expect(landing).toEqual({ "/tea news spring search.test": 1 });
+      expect(await countBy(vendor.pageView, "browser", "os", "device")).toEqual({ "Chrome Linux desktop": 1 });
+      expect(await countBy(vendor.pageView, "country")).toEqual({ DE: 1 });
 
       await page.evaluate(vendor.signIn, ["ada-1815", "pro"]);
       await page.evaluate(vendor.track, "buy");
@@ -60,6 +62,10 @@ describe.for(VENDORS)("the browser SDK of $name", (vendor) => {
       expect(steps.map(({ people }) => people)).toEqual([1, 1]);
       expect([await count(undefined, "people"), await count("$identify")]).toEqual([2, 0]);
       expect(await project.sources()).toMatchObject([{ rejects: 0, ignored: [] }]);
+      for (const view of ["events", "people"]) {
+        const { rows } = await project.sql(`select to_json(properties)::varchar from ${view}`);
+        expect(rows.join()).not.toContain("Mozilla");
+      }
     }));
 
   test("delivers an event made just before leaving, once", () =>

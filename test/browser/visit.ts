@@ -12,21 +12,24 @@ const USER_AGENT =
  * project. Fails if a page threw, or tried to reach any other host.
  */
 export function withVisit(use) {
-  return withServer(async ({ url, project, keys }) => {
-    const browser = await sharedChromium();
-    const network = new Network(url);
-    const context = await browser.newContext({ proxy: { server: await network.listen() }, userAgent: USER_AGENT });
-    const errors = [];
-    context.on("weberror", (thrown) => errors.push(thrown.error().message));
-    try {
-      const page = await context.newPage();
-      await use({ page, context, network, project, writeKey: keys.write, ...questionsTo(url, keys.secret) });
-      expect({ errors, strays: network.strays }).toEqual({ errors: [], strays: [] });
-    } finally {
-      await context.close();
-      network.close();
-    }
-  });
+  return withServer(
+    async ({ url, project, keys }) => {
+      const browser = await sharedChromium();
+      const network = new Network(url);
+      const context = await browser.newContext({ proxy: { server: await network.listen() }, userAgent: USER_AGENT });
+      const errors = [];
+      context.on("weberror", (thrown) => errors.push(thrown.error().message));
+      try {
+        const page = await context.newPage();
+        await use({ page, context, network, project, writeKey: keys.write, ...questionsTo(url, keys.secret) });
+        expect({ errors, strays: network.strays }).toEqual({ errors: [], strays: [] });
+      } finally {
+        await context.close();
+        network.close();
+      }
+    },
+    { trustedProxies: ["loopback"] },
+  );
 }
 
 function questionsTo(url, key) {

@@ -83,7 +83,8 @@ test("a phone's context is stored, without its IP address, credentials or traits
       ...{ name: "Cart", app_name: "Shop", app_version: "1.10", app_build: "77", os_name: "iOS", os_version: "18.2" },
       ...{ device_manufacturer: "Apple", device_model: "iPhone16,1", device_ad_tracking_enabled: false },
       ...{ screen_width: 393, network_wifi: true, locale: "nb-NO", timezone: "Europe/Oslo" },
-      ...{ country: "Norway", city: "Bodø", location_latitude: 67.28, location_zip: "8006" },
+      ...{ os: "iOS", device: "mobile" },
+      ...{ country: "NO", city: "Bodø", location_latitude: 67.28, location_zip: "8006" },
       referrer_url: expect.not.stringContaining("secret"),
     });
   }));

@@ -70,6 +70,7 @@ test("a virtual host is the site, and a proxy's header names the visitor", async
     url: "/a",
     path: "/a",
     referrer: "https://www.shop.example/",
+    ...{ browser: "Firefox", os: "Linux", device: "desktop" },
   });
 });
 

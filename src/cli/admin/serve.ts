@@ -17,6 +17,8 @@ interface ServeOptions {
   readonly port: number;
   readonly logLevel: string;
   readonly compactEvery: number;
+  readonly trustProxy?: readonly string[];
+  readonly countryFile?: string;
   readonly demo?: boolean;
 }
 
@@ -26,6 +28,19 @@ export function addServeCommand(program: Command): void {
     .description("collect events and serve the dashboard and the HTTP API; other commands then go through it")
     .addOption(new Option("--port <port>", "the port").env("FOOTFALL_PORT").default(4400).argParser(parseCount))
     .addOption(new Option("--host <host>", "the address to listen on").env("FOOTFALL_HOST").default("127.0.0.1"))
+    .addOption(
+      new Option(
+        "--trust-proxy <addresses>",
+        "the proxies whose X-Forwarded-For is believed: addresses, ranges or loopback, with commas between",
+      )
+        .env("FOOTFALL_TRUST_PROXY")
+        .argParser((list: string, earlier: string[] = []) => [...earlier, ...list.split(/[\s,]+/).filter(Boolean)]),
+    )
+    .addOption(
+      new Option("--country-file <path>", "a MaxMind DB (.mmdb) file of countries, in place of the bundled one").env(
+        "FOOTFALL_COUNTRY_FILE",
+      ),
+    )
     .option("--demo", "add a separate project of generated shop traffic")
     .addOption(
       new Option("--compact-every <duration>", "how often to seal fresh events and merge event files")
@@ -45,9 +60,27 @@ export function addServeCommand(program: Command): void {
 async function serve(command: Command): Promise<void> {
   const common = commonOf(command);
   const { terminal, project: projectName } = common;
-  const { host, port, logLevel, compactEvery: compactEveryMs, demo } = command.opts<ServeOptions>();
+  const {
+    host,
+    port,
+    logLevel,
+    compactEvery: compactEveryMs,
+    trustProxy: trustedProxies,
+    countryFile,
+    demo,
+  } = command.opts<ServeOptions>();
   const kafka = kafkaSettingsOf(command.opts());
-  const settings = { host, port, logLevel, logTo: terminal.stderr, compactEveryMs, kafka, projectName };
+  const settings = {
+    host,
+    port,
+    trustedProxies,
+    countryFile,
+    logLevel,
+    logTo: terminal.stderr,
+    compactEveryMs,
+    kafka,
+    projectName,
+  };
   const folder = await openOrFindServer(common);
   if (!(folder instanceof Folder)) {
     throw new FootfallError("already_serving", `A server at ${folder.url} already holds ${common.data}.`, {

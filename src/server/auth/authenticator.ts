@@ -5,6 +5,7 @@ import { type Access, type Caller, requireAccess } from "../../operations/operat
 import { isGeneratedKey } from "../../store/folder/data-folder.ts";
 import { HttpError } from "../http/errors.ts";
 import { DASHBOARD_HEADER, PROJECT_HEADER } from "../http/protocol.ts";
+import { addressOf } from "../http/proxies.ts";
 import { FailedAttempts } from "./failed-attempts.ts";
 import { LoginCookie } from "./login-cookie.ts";
 import type { Grant, Logins } from "./logins.ts";
@@ -54,16 +55,16 @@ export class Authenticator {
     return { access, projectName: project };
   }
 
-  checkKey({ ip }: FastifyRequest, key: string): Grant & { project: string } {
-    const found = this.#attempts.limit(ip, !isGeneratedKey(key), () => this.#folder.findKey(key));
+  checkKey(request: FastifyRequest, key: string): Grant & { project: string } {
+    const found = this.#attempts.limit(addressOf(request), !isGeneratedKey(key), () => this.#folder.findKey(key));
     if (!found) throw new HttpError(401, "unauthorized", 'No project has this key. "footfall keys" shows them.');
     if (found.kind === "write")
       throw new HttpError(403, "forbidden", "A write key can read nothing. Use the read or secret key.");
     return { access: found.kind, project: found.project };
   }
 
-  redeemLink({ ip }: FastifyRequest, link: string): Grant {
-    const grant = this.#attempts.limit(ip, false, () => this.logins.redeemLink(link));
+  redeemLink(request: FastifyRequest, link: string): Grant {
+    const grant = this.#attempts.limit(addressOf(request), false, () => this.logins.redeemLink(link));
     if (grant) return grant;
     throw new HttpError(401, "bad_link", 'This link has been used or has expired. "footfall link" prints a new one.');
   }

@@ -9,6 +9,7 @@ import { readBody, reserveFor, reserveForJson } from "../http/body.ts";
 import type { Endpoint } from "./endpoints.ts";
 import { destinationOf } from "./keys.ts";
 import { payloadOf } from "./payload.ts";
+import { type Locate, sendersIn } from "./sender.ts";
 import { type Exchange, refusalOf, storeCalls } from "./store-calls.ts";
 
 const SCRIPT_SOURCE = "footfall.js";
@@ -16,6 +17,7 @@ const SCRIPT_SOURCE = "footfall.js";
 /** Reads, parses and stores one request, and replies in its vendor's format. */
 export async function collect(
   endpoint: Endpoint,
+  locate: Locate,
   { folder, share, request, reply }: Exchange,
 ): Promise<object | string> {
   // Taken before the body is read, so that a slow upload does not look like a wrong clock.
@@ -41,9 +43,11 @@ export async function collect(
     // Footfall's own script speaks Segment's protocol.
     const source = sent.envelope.library === SCRIPT_SOURCE ? SCRIPT_SOURCE : vendor.source;
     const isFromCrawler = isCrawlersRequest(headers);
+    // Old events were not made where they are sent from.
+    const senderOf = isHistory ? undefined : sendersIn(sent, vendor, () => locate(request));
     const stored = await storeCalls(project, { source, calls, bytes, receivedAt, share }, (call) => {
       check(call);
-      const facts = factsOfLiveCall(vendor.adapt, call, options);
+      const facts = factsOfLiveCall(vendor.adapt, call, options, senderOf?.(call));
       return isFromCrawler ? filterCrawlerFacts(call, facts) : facts;
     });
 

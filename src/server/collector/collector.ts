@@ -7,6 +7,7 @@ import type { RequestBudget } from "../http/request-budget.ts";
 import { ASSIGN_ROUTE, assign } from "./assign.ts";
 import { collect } from "./collect.ts";
 import { ENDPOINTS, type Route } from "./endpoints.ts";
+import type { Locate } from "./sender.ts";
 import { START_UP_CALLS } from "./start-up.ts";
 import type { Exchange } from "./store-calls.ts";
 import { receiveWebhook, WEBHOOK_ROUTES } from "./webhooks.ts";
@@ -25,7 +26,7 @@ const OPEN_TO_ALL: FastifyCorsOptions = {
 /** The routes that the vendors' SDKs and webhooks send to. A write key selects its project. */
 export async function collector(
   app: FastifyInstance,
-  { folder, budget }: { folder: Folder; budget: RequestBudget },
+  { folder, budget, locate }: { folder: Folder; budget: RequestBudget; locate: Locate },
 ): Promise<void> {
   // The plugin answers preflights for every path, as the route "*". Only the collector's are open to other sites.
   await app.register(cors, {
@@ -45,7 +46,7 @@ export async function collector(
       budget.using((share) => handle({ folder, share, request, reply }));
     app.route({ method, url, exposeHeadRoute: false, handler });
   };
-  for (const endpoint of ENDPOINTS) add(endpoint, (exchange) => collect(endpoint, exchange));
+  for (const endpoint of ENDPOINTS) add(endpoint, (exchange) => collect(endpoint, locate, exchange));
   const used = new UsedSignatures(folder.path);
   for (const route of WEBHOOK_ROUTES) add(route, (exchange) => receiveWebhook(route.vendor, used, exchange));
   add(ASSIGN_ROUTE, assign);

@@ -46,6 +46,8 @@ export interface Vendor {
   /** Read only if the request has no key. */
   keyOfCall(call: Fields): unknown;
   sentAt(sent: DecodedRequest): unknown;
+  /** Whether the SDK was told that the IP address must not be used to locate the person. */
+  declinesLocation(call: Fields, sent: DecodedRequest): boolean;
   accept(stored: StoredCalls, sent: DecodedRequest): Reply;
   refuse(refusal: Refusal, parameters: Fields): Reply;
 }
@@ -73,6 +75,7 @@ export const SEGMENT: Vendor = {
   keyOf: ({ envelope, headers, parameters }) => envelope.writeKey || keyInHeader(headers) || parameters.writeKey,
   keyOfCall: (call) => call.writeKey,
   sentAt: ({ envelope }) => envelope.sentAt,
+  declinesLocation: (call) => fieldsOf(call.context).ip === "0.0.0.0",
   accept: (stored) => ok({ success: true, ...outcomeOf(stored) }),
   refuse: ({ status, error }) => ({ status, body: { success: false, error } }),
 };
@@ -83,6 +86,7 @@ export const POSTHOG: Vendor = {
   keyOf: ({ envelope, headers }) => envelope.api_key || envelope.token || keyInHeader(headers),
   keyOfCall: (call) => call.api_key || call.token || fieldsOf(call.properties).token,
   sentAt: ({ envelope, parameters }) => envelope.sent_at ?? parameters.sent_at ?? parameters._,
+  declinesLocation: (call) => Boolean(fieldsOf(call.properties).$geoip_disable),
   accept: (stored) => ok({ status: 1, ...outcomeOf(stored) }),
   refuse: ({ status, error }) => {
     const type = status === 401 ? "authentication_error" : status < 500 ? "validation_error" : "server_error";
@@ -132,6 +136,7 @@ export const MIXPANEL: Vendor = {
   keyOf: () => undefined,
   keyOfCall: (call) => call.$token || fieldsOf(call.properties).token,
   sentAt: () => undefined,
+  declinesLocation: (_, { parameters }) => parameters.ip === "0",
   accept: (stored, sent) => {
     const { taken, rejected } = stored;
     const { parameters } = sent;
@@ -157,6 +162,8 @@ export const AMPLITUDE: Vendor = {
   keyOf: ({ envelope }) => envelope.api_key,
   keyOfCall: () => undefined,
   sentAt: ({ envelope }) => envelope.client_upload_time,
+  // Otherwise its SDKs send the ip `$remote`.
+  declinesLocation: (call) => call.library !== undefined && !call.ip,
   accept: (stored, { bytes }) =>
     ok({
       code: 200,
@@ -179,6 +186,7 @@ export const OLDER_AMPLITUDE: Vendor = {
   adapt: factsOfOlderAmplitude,
   keyOf: ({ parameters }) => parameters.client,
   sentAt: ({ parameters }) => parameters.upload_time,
+  declinesLocation: (call) => fieldsOf(fieldsOf(call.api_properties).tracking_options).ip_address === false,
   accept: () => ok("success"),
   refuse: ({ status, error }) =>
     status === 401 ? { status: 400, body: "invalid_api_key" } : { status, body: error.message },

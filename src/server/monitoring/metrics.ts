@@ -5,9 +5,8 @@ import type { Context } from "../../operations/operation.ts";
 import type { KafkaStatus } from "../../sources/kafka/progress.ts";
 import type { JobStatus } from "../../store/folder/upkeep-record.ts";
 import { requireCaller } from "../auth/authenticator.ts";
+import { hasProxyHeader } from "../http/proxies.ts";
 import { type Figures, ProjectFigures } from "./project-figures.ts";
-
-const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-real-ip", "via"];
 
 /** Times every route added after it, and serves `/metrics`. A key sees its own project; a local scraper, the sum of all. */
 export function addMetrics(app: FastifyInstance, { folder, kafka }: Pick<Context, "folder" | "kafka">): void {
@@ -48,12 +47,11 @@ export function addMetrics(app: FastifyInstance, { folder, kafka }: Pick<Context
 }
 
 /** A proxy on this machine also connects from loopback, but says so, passes on a public host name, or like nginx speaks HTTP/1.0. */
-function isLocalScraper({ headers, ip, hostname, raw }: FastifyRequest): boolean {
+function isLocalScraper(request: FastifyRequest): boolean {
+  const { headers, ip, hostname, raw } = request;
   if (raw.httpVersion === "1.0") return false;
   const isLoopback = (host: string): boolean => /^((::ffff:)?127(\.\d+){3}|\[?::1]?|localhost)$/.test(host);
-  return (
-    !headers.authorization && isLoopback(ip) && isLoopback(hostname) && !PROXY_HEADERS.some((name) => name in headers)
-  );
+  return !headers.authorization && isLoopback(ip) && isLoopback(hostname) && !hasProxyHeader(request);
 }
 
 function addProjects(registry: Registry, figures: readonly Figures[]): void {

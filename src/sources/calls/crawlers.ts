@@ -3,7 +3,7 @@ import { isbot } from "isbot";
 import { LRUCache } from "lru-cache";
 import { parse } from "tldts";
 import type { Fact, Ignored } from "../../model/facts.ts";
-import { isRecord } from "../../model/values.ts";
+import { isFromPhoneSdk } from "./libraries.ts";
 
 export const CRAWLERS_CALL: Ignored = { type: "ignored", what: "calls from crawlers" };
 
@@ -16,10 +16,11 @@ const WEB_VIEW = /; wv\)|Electron\/|Mobile\/\w+\b(?! Safari)/;
 /** People's browsers whose names isbot takes for a crawler's. */
 const MISTAKEN_BROWSER = /Sogou(MobileBrowser|MSE|Search)|NewsBreak\//g;
 const PHONE_APP = /Dalvik|CFNetwork|Darwin\/|okhttp|Alamofire|; Scale\/\d/;
-const PHONE_SDK = /\b(ios|iphone|android|swift|kotlin|flutter|react-native|unity|xamarin)\b/i;
+/** Some phone SDKs put their own name in the header, or leave that of their engine. */
+const PHONE_LIBRARY = /\b(ios|android|swift|kotlin|flutter|react-native)\b|^Dart\/|^UnityPlayer\//i;
 const ENGINE = /AppleWebKit|Gecko/;
 const SELF_DECLARED = /bot\b|crawl|spider|slurp|externalhit|externalagent|mediapartners/i;
-const LONGEST_AGENT = 500;
+export const LONGEST_AGENT = 500;
 
 const LOCAL_NAME = /^[^.]*$|\.(localhost|test|local|internal)$/;
 const LOCAL_IP = /^(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))\.|^(0\.0\.0\.0|::1)$/;
@@ -29,6 +30,16 @@ const clients = new LRUCache<string, Client>({ max: 2_000, memoMethod: clientNam
 /** For a line of an access log, where only a person's browser makes a page view. So curl is a crawler here. */
 export function isCrawler(userAgent: string): boolean {
   return clientOf(userAgent) !== "browser";
+}
+
+/** Programs such as PowerShell start with `Mozilla/` too, but name no engine. */
+export function isBrowser(userAgent: string): boolean {
+  return userAgent.startsWith("Mozilla/") && ENGINE.test(userAgent) && clientOf(userAgent).endsWith("browser");
+}
+
+/** Whether a phone's app could have sent this header. A server that uses the same HTTP library could too. */
+export function isPhoneApp(userAgent: string): boolean {
+  return PHONE_APP.test(userAgent) || PHONE_LIBRARY.test(userAgent);
 }
 
 /**
@@ -58,16 +69,6 @@ function showsUser(fact: Fact): boolean {
   if (fact.type === "event") return fact.userId !== null && !fact.mayBeDevice;
   if (fact.type === "profile") return fact.owner.kind === "user" && !fact.mayBeDevice;
   return fact.type === "link" || fact.type === "merge";
-}
-
-function isFromPhoneSdk(call: unknown): boolean {
-  if (!isRecord(call)) return false;
-  const context = isRecord(call.context) ? call.context : {};
-  const properties = isRecord(call.properties) ? call.properties : {};
-  // Segment's, its warehouse's, PostHog's, Mixpanel's and Amplitude's.
-  return [context.library, context.library_name, properties.$lib, properties.mp_lib, call.library]
-    .map((library) => (isRecord(library) ? library.name : library))
-    .some((name) => typeof name === "string" && PHONE_SDK.test(name));
 }
 
 function clientOf(userAgent: string): Client {

@@ -10,6 +10,8 @@ export type Properties = Map<string, Value | null>;
 
 /** Where SDKs put the sender's IP address, which is never stored. */
 export const IP_FIELDS: readonly string[] = ["$ip", "ip", "context.ip", "request_ip"];
+/** Such as `$raw_user_agent`, `$initial_raw_user_agent` and `headers.User-Agent`. It is never stored either. */
+const AGENT_FIELD = /(^|[$._])user[-_]?agent$/i;
 
 const NO_FIELDS: Fields = Object.freeze({});
 
@@ -32,12 +34,12 @@ export function eventNameOf(value: unknown): string {
   return cleanName(readEventName(value));
 }
 
-/** Event or person properties as they are stored: with no IP address, and no secrets in URLs. */
+/** Event or person properties as they are stored: with no IP address or user agent, and no secrets in URLs. */
 export function propertiesOf(fields: Fields): Properties {
   const properties = flatten(fields);
   const renamed: [string, Value | null][] = [];
   for (const [name, value] of properties) {
-    if (name.endsWith("ip") && (IP_FIELDS.includes(name) || name.endsWith(".$ip"))) properties.delete(name);
+    if (isPrivate(name)) properties.delete(name);
     else {
       const keptName = cleanName(name);
       const kept = value === null ? null : typeof value === "object" ? value.map(cleanScalar) : cleanScalar(value);
@@ -49,6 +51,15 @@ export function propertiesOf(fields: Fields): Properties {
   }
   for (const [name, value] of renamed) properties.set(name, value);
   return properties;
+}
+
+function isPrivate(name: string): boolean {
+  if (name.endsWith("ip")) return IP_FIELDS.includes(name) || name.endsWith(".$ip");
+  return name.endsWith("gent") && AGENT_FIELD.test(name);
+}
+
+export function lacks(properties: Properties, name: string): boolean {
+  return (properties.get(name) ?? null) === null;
 }
 
 function cleanName(name: string): string {

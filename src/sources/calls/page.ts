@@ -1,4 +1,4 @@
-import type { Fields, Properties } from "./fields.ts";
+import { type Fields, lacks, type Properties } from "./fields.ts";
 import { withoutSecrets } from "./secrets.ts";
 import { canonicalPath, type ParsedUrl, parseUrl, siteOf } from "./url.ts";
 
@@ -75,8 +75,4 @@ function siteNamed(properties: Properties, host: unknown): string {
 function setIfMissing(properties: Properties, name: string, value: unknown): void {
   if (typeof value === "string" && value !== "" && lacks(properties, name))
     properties.set(name, withoutSecrets(value.toWellFormed()));
-}
-
-function lacks(properties: Properties, name: string): boolean {
-  return (properties.get(name) ?? null) === null;
 }

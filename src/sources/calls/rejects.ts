@@ -29,14 +29,17 @@ const IDS_LENGTH = 4_000;
 
 const KEY_FIELDS = ["writeKey", "api_key", "token", "$token", "cookie", "authorization"];
 const EXPORTED_IP_FIELDS = ["ip_address", "context_ip", "context_request_ip", "user_ipaddress"];
-const PRIVATE_NAMES = [...IP_FIELDS, ...EXPORTED_IP_FIELDS, ...KEY_FIELDS]
+const CONTEXT_IP_FIELDS = ["ipAddress", "x-forwarded-for", "remote_addr", "remoteAddress"];
+const PRIVATE_NAMES = [...IP_FIELDS, ...EXPORTED_IP_FIELDS, ...CONTEXT_IP_FIELDS, ...KEY_FIELDS]
   .map((name) => name.replace(/[$.]/g, "\\$&"))
   .join("|");
 /** Such a field and its value, also in a form, in JSON that is cut short, and in JSON within a JSON string. */
 const PRIVATE_FIELD = new RegExp(
-  String.raw`((?<![\w$])(?:${PRIVATE_NAMES})\\*["']?\s*[:=]\s*)(?:(\\*["'])[^"']*?(?=\\*["']|$)|\[[^\]]*]?|[^\s,&}"']+)`,
+  String.raw`((?:(?<![\w$])(?:${PRIVATE_NAMES})|user[-_]?agent)\\*["']?\s*[:=]\s*)(?:(\\*["'])[^"']*?(?=\\*["']|$)|\[[^\]]*]?|[^\s,&}"']+)`,
   "gi",
 );
+/** A browser's user agent where no field names it, as in a line of a log. */
+const BROWSER_AGENT = /Mozilla\/\d[^"\\]*/g;
 
 export function rejectOf(reason: string, call: unknown): Reject {
   return { type: "reject", reason, raw: rawText(call), ids: personIdsIn(call) };
@@ -80,9 +83,13 @@ export function rawText(call: unknown): string {
   return redact(JSON.stringify(excerpt(call, 0)) ?? "undefined");
 }
 
-/** Text cut to a bounded size, without the IP addresses and keys that SDKs put in it, or the secrets in URLs. */
+export function withoutAgents(text: string): string {
+  return text.replace(BROWSER_AGENT, REMOVED);
+}
+
+/** Text cut to a bounded size, without the IP addresses, user agents and keys that SDKs put in it, or the secrets in URLs. */
 export function redact(text: string): string {
-  const kept = withoutSecrets(text.slice(0, RAW_LENGTH)).replace(
+  const kept = withoutAgents(withoutSecrets(text.slice(0, RAW_LENGTH))).replace(
     PRIVATE_FIELD,
     (_, name, quote) => name + (quote ?? "") + REMOVED,
   );

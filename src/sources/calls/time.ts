@@ -3,6 +3,7 @@ import { DAY_MS, MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { numberIn } from "../../model/values.ts";
+import type { Sender } from "./client.ts";
 import { rawText } from "./rejects.ts";
 import { isNeverSet, ZERO_TIMES } from "./unset-clocks.ts";
 
@@ -19,6 +20,8 @@ export interface CallOptions {
   readonly isHistory?: boolean;
   /** The sender counts in milliseconds, so a small count is taken for seconds only if that gives a likely time. */
   readonly countsMs?: boolean;
+  /** Set if the call came straight from a browser or a phone. */
+  readonly sender?: Sender;
   /** Called for a time too far ahead. If true, the call gets its time of arrival instead of being rejected. */
   mayRunFast?(): boolean;
   /** Called with the time that the call gave, if another is stored. */

@@ -3,6 +3,7 @@ import { FootfallError } from "../../model/errors.ts";
 import { readPersonIds } from "../../model/ids.ts";
 import { compareText } from "../../model/text.ts";
 import { isRecord, plainText, readCell, type Value } from "../../model/values.ts";
+import { addClient } from "../calls/client.ts";
 import { eventNameOf, type Fields, objectIn, propertiesOf } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
 import { profileWrites } from "../calls/person.ts";
@@ -57,6 +58,12 @@ export const GA4_EVENTS: RecordFormat = {
       url: parameters.page_location,
       referrer: parameters.page_referrer,
       campaign: campaignOf(record, parameters),
+    });
+    addClient(properties, {
+      browser: properties.get("device.web_info.browser"),
+      os: properties.get("device.operating_system"),
+      device: properties.get("device.category"),
+      country: properties.get("geo.country"),
     });
     // The export has no event id. This one is the same in a day's first table and in its final one.
     const place = [

@@ -1,10 +1,13 @@
 import type { Fact } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { numberIn } from "../../model/values.ts";
+import { addClient, agentIn } from "../calls/client.ts";
+import { countryCode } from "../calls/countries.ts";
 import { filterCrawlerFacts, isCrawlersCall } from "../calls/crawlers.ts";
 import { callObject, eventNameOf, type Fields, objectIn, propertiesOf } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
 import { deviceLink, profileWrites } from "../calls/person.ts";
+import type { StatedSoftware } from "../calls/software.ts";
 import { type CallOptions, epochTime, resolveTime } from "../calls/time.ts";
 import { amplitudeChange } from "./changes.ts";
 import { amplitudeGroups } from "./groups.ts";
@@ -12,8 +15,8 @@ import { amplitudeGroups } from "./groups.ts";
 /** Fields beside `event_properties` that are stored as properties too. */
 const DESCRIBING_FIELDS = [
   ...["platform", "os_name", "os_version", "device_brand", "device_manufacturer", "device_model", "carrier"],
-  ...["country", "region", "city", "dma", "language", "session_id", "groups"],
-  ...["location_lat", "location_lng", "partner_id", "user_agent"],
+  ...["region", "city", "dma", "language", "session_id", "groups"],
+  ...["location_lat", "location_lng", "partner_id"],
 ];
 
 /** The fields of a purchase, each with its spelling in the Swift SDK. */
@@ -47,13 +50,21 @@ export function factsOfAmplitude(input: unknown, options: CallOptions = {}): Fac
   const describing = DESCRIBING_FIELDS.filter((field) => (call[field] ?? null) !== null);
   const properties = propertiesOf({
     ...Object.fromEntries(describing.map((field) => [field, call[field]])),
+    country: countryCode(call.country) ?? call.country ?? undefined,
     app_version: call.app_version ?? call.version_name ?? undefined,
     ...purchaseOf(call, fields),
     ...fields,
   });
   const isView = name === "[Amplitude] Page Viewed";
   addPage(properties, { url, path: fields["[Amplitude] Page Path"], referrer: undefined, isView });
+  addClient(properties, { userAgent: call.user_agent ?? agentIn(fields), ...softwareIn(call) }, call, options.sender);
   return unlessCrawler([{ type: "event", name, time, ...ids, eventId, idRule: "perDevice", properties }, ...writes]);
+}
+
+/** For the web, Amplitude has the browser in `os_name`, and the system where a phone has its model. */
+function softwareIn({ platform, os_name, device_model, device_family }: Fields): StatedSoftware {
+  const model = device_family ?? device_model;
+  return platform === "Web" ? { browser: os_name, os: model, model } : { os: os_name ?? platform, model };
 }
 
 /** The same for its older SDKs, which have other names for a few fields. */

@@ -1,6 +1,7 @@
 import type { Fact } from "../../model/facts.ts";
 import { isRecord } from "../../model/values.ts";
 import { isSetOnce } from "../../model/writes.ts";
+import type { Sender } from "../calls/client.ts";
 import type { Fields } from "../calls/fields.ts";
 import type { CallOptions } from "../calls/time.ts";
 import { isNeverSet } from "../calls/unset-clocks.ts";
@@ -17,7 +18,7 @@ const EARLY_STAMPING_SDKS: readonly unknown[] = ["analytics-swift", "analytics-k
  * The facts in a call from the network. If its time is corrected, they also keep the time as sent: a retry is corrected
  * by another amount, or arrives at another time, and the repeat check must still recognize it.
  */
-export function factsOfLiveCall(adapt: Adapter, call: unknown, options: CallOptions): Fact[] {
+export function factsOfLiveCall(adapt: Adapter, call: unknown, options: CallOptions, sender?: Sender): Fact[] {
   if (!isRecord(call)) return adapt(call, options);
   const skewMs = skewFor(call, options);
   let sentTime: number | null | undefined;
@@ -26,6 +27,7 @@ export function factsOfLiveCall(adapt: Adapter, call: unknown, options: CallOpti
     timezone: options.timezone,
     now: options.now,
     isHistory: options.isHistory,
+    sender,
     skewMs,
     countsMs: countsMs(call),
     onMoved: (given) => {

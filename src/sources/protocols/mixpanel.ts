@@ -2,6 +2,7 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
 import { ownerOf, type PersonIds, readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
+import { addClient, agentIn } from "../calls/client.ts";
 import { filterCrawlerFacts, isCrawlersCall } from "../calls/crawlers.ts";
 import { callObject, eventNameOf, type Fields, objectIn, propertiesOf, without } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
@@ -45,6 +46,14 @@ function factsOfEvent(name: string, fields: Fields, call: Fields, options: CallO
   const properties = propertiesOf(without(fields, OWN_FIELDS));
   const isView = name === "$mp_web_page_view";
   addPage(properties, { url: fields.$current_url ?? fields.url, referrer: fields.$referrer, isView });
+  const client = {
+    userAgent: agentIn(fields),
+    browser: fields.$browser,
+    os: fields.$os,
+    model: fields.$model ?? fields.$device,
+    country: fields.mp_country_code,
+  };
+  addClient(properties, client, call, options.sender);
   return markIfDevice([{ type: "event", name, time, ...ids, eventId, idRule: "loose", properties }], ids, fields);
 }
 

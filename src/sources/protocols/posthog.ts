@@ -1,6 +1,7 @@
 import type { Event, Fact, Link } from "../../model/facts.ts";
 import { readId, readLinkableId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
+import { addClient, agentIn } from "../calls/client.ts";
 import { filterCrawlerFacts, isCrawlersCall } from "../calls/crawlers.ts";
 import { callObject, eventNameOf, type Fields, objectIn, propertiesOf, without } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
@@ -78,6 +79,14 @@ function factsIn(call: Fields, options: CallOptions, inherited: Fields): Fact[] 
     referrer: fields.$referrer,
     isView: name === "$pageview",
   });
+  const client = {
+    userAgent: agentIn(fields),
+    browser: fields.$browser,
+    os: fields.$os_name ?? fields.$os,
+    device: fields.$device_type,
+    country: fields.$geoip_country_code,
+  };
+  addClient(properties, client, call, options.sender);
   if (fields.$heatmap_data !== undefined) writes.push(IGNORED.heatmaps);
   const event: Event = { type: "event", name, time, ...ids, eventId, properties };
   return markIfDevice([fields.$is_identified === true ? { ...event, isIdentified: true } : event, ...writes]);

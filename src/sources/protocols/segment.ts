@@ -2,6 +2,7 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Event, Fact } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
+import { addClient, agentIn } from "../calls/client.ts";
 import { filterCrawlerFacts, isCrawlersCall } from "../calls/crawlers.ts";
 import { callObject, eventNameOf, type Fields, objectIn, type Properties, propertiesOf } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
@@ -48,7 +49,15 @@ function factsIn(call: Fields, context: Fields | undefined, options: CallOptions
   // A call that Segment itself has received, and passes on, is corrected already.
   const time = resolveTime(given, options, { isExact: call.receivedAt !== undefined });
   const event = (name: string, properties: Properties): Event => {
-    addContext(properties, context, call.type === "page");
+    addPageOf(properties, context, call.type === "page");
+    const client = {
+      userAgent: (context && agentIn(context)) ?? agentIn(objectIn(call, "properties")),
+      os: partOf(context, "os", "name"),
+      model: partOf(context, "device", "model"),
+      country: partOf(context, "location", "country"),
+    };
+    addClient(properties, client, call, options.sender);
+    if (context) addContextFields(properties, context);
     addSegmentGroup(properties, context);
     return { type: "event", name, time, userId: ids.userId, anonymousId: ids.anonymousId, eventId, properties };
   };
@@ -78,7 +87,7 @@ function factsIn(call: Fields, context: Fields | undefined, options: CallOptions
 }
 
 /** A page call's own `url` is its page. Another event's may be a link that was clicked, so the context comes first. */
-function addContext(properties: Properties, context: Fields | undefined, isPageCall: boolean): void {
+function addPageOf(properties: Properties, context: Fields | undefined, isPageCall: boolean): void {
   const page = isRecord(context?.page) ? context.page : undefined;
   const own = properties.get("url");
   addPage(properties, {
@@ -88,5 +97,10 @@ function addContext(properties: Properties, context: Fields | undefined, isPageC
     referrer: page?.referrer,
     campaign: isRecord(context?.campaign) ? context.campaign : undefined,
   });
-  if (context) addContextFields(properties, context);
+}
+
+/** A warehouse's row has `os_name` where a call has `os.name`. */
+function partOf(context: Fields | undefined, field: string, part: string): unknown {
+  const whole = context?.[field];
+  return isRecord(whole) ? whole[part] : context?.[`${field}_${part}`];
 }

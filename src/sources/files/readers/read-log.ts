@@ -3,8 +3,10 @@ import { type Event, readEventName } from "../../../model/facts.ts";
 import { readPersonIds } from "../../../model/ids.ts";
 import { counted, quoted } from "../../../model/text.ts";
 import { readVisitorKey } from "../../../store/catalog/visitor-key.ts";
+import { addClient } from "../../calls/client.ts";
 import type { Properties } from "../../calls/fields.ts";
 import { addPage } from "../../calls/page.ts";
+import { withoutAgents } from "../../calls/rejects.ts";
 import { withoutSecrets } from "../../calls/secrets.ts";
 import { siteOf } from "../../calls/url.ts";
 import type { RecordFormat } from "../../exports/record-format.ts";
@@ -44,6 +46,7 @@ export async function readAccessLog(job: Job, file: PlainFile): Promise<ReadPlan
   const viewOf = ({ host, client, user, time, target, referrer, userAgent }: LogLine): Event => {
     const properties: Properties = new Map(host === undefined ? [] : [["host", host]]);
     addPage(properties, { url: target, referrer, host: options.site ?? host ?? site });
+    addClient(properties, { userAgent });
     const visitor = hashOf(client, userAgent);
     const ids = readPersonIds(options.noUser ? null : user, `log-${visitor}`);
     // The id lets a log be imported again, once it has grown or been rotated.
@@ -84,7 +87,7 @@ export async function firstLines(job: Job, file: PlainFile, most = SITE_LINES): 
   return lines.slice(0, most);
 }
 
-/** A record's `raw` text may go to the rejects list, so it has no IP address. */
+/** A record's `raw` text may go to the rejects list, so it has no IP address or user agent. */
 async function* records(job: Job, { path }: PlainFile): AsyncGenerator<JsonRecord[]> {
   const whole = { ...job, options: { quotes: "off" as const } };
   for await (const rows of textRows(whole, path, "\n", 1)) {
@@ -93,7 +96,7 @@ async function* records(job: Job, { path }: PlainFile): AsyncGenerator<JsonRecor
       .map(({ line, raw: text }) => {
         const request = parseLogLine(text);
         if (request) return { line, raw: `${request.method} ${request.target}`, value: { request } };
-        const raw = withoutSecrets(withoutIpAddresses(text));
+        const raw = withoutSecrets(withoutIpAddresses(withoutAgents(text)));
         return { line, raw, value: {}, flaw: `${quoted(raw)} is not in the common or the combined log format.` };
       });
   }
