@@ -16,7 +16,7 @@ const ORDERS = {
   "src/engines": ["embedded", ".", "rollups", "kernels sql", "readers"],
   "src/lake": [".", "publishing", "querying", "storage"],
   "src/library": ["jobs", ".", "backups experiments saved", "runtime"],
-  "src/query": ["warnings", "kinds", "definitions", "expr"],
+  "src/query": ["warnings", "kinds", "definitions sessions", "expr"],
   "src/server": [".", "collector monitoring", "auth", "http"],
   "src/sources": ["demo edges email kafka trino", "files", "exports", "protocols", "calls"],
   "src/sources/files": [".", "containers readers", "formats", "inference", "tables", "job"],

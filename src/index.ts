@@ -63,8 +63,14 @@ export {
 } from "./query/kinds/experiment/definition.ts";
 export type { Arm, ArmMetric, ExperimentAnswer } from "./query/kinds/experiment/present.ts";
 export type { ExperimentQuestion } from "./query/kinds/experiment/schema.ts";
+export type { FrequencyAnswer } from "./query/kinds/frequency/present.ts";
+export type { FrequencyQuestion } from "./query/kinds/frequency/schema.ts";
 export type { FunnelAnswer, FunnelStep } from "./query/kinds/funnel/present.ts";
 export type { FunnelQuestion } from "./query/kinds/funnel/schema.ts";
+export type { LifecycleAnswer } from "./query/kinds/lifecycle/present.ts";
+export type { LifecycleQuestion } from "./query/kinds/lifecycle/schema.ts";
+export type { PathLink, PathNode, PathsAnswer } from "./query/kinds/paths/present.ts";
+export type { PathsQuestion } from "./query/kinds/paths/schema.ts";
 export type { PeopleAnswer } from "./query/kinds/people/kind.ts";
 export type { PeopleQuestion } from "./query/kinds/people/schema.ts";
 export type { PowerAnswer } from "./query/kinds/power/result.ts";

@@ -8,14 +8,14 @@ import type { DidFilter, Dimension, Filter, SelectorQuery, StoredProperty } from
 // Dimensions, filters and selectors as they are typed on the command line. Each can hold the others.
 
 export const EXPRESSION_SYNTAX = `
-An event is a name, 'view|search' for either, '$active', or '*' for any. Filters may follow it: 'purchase[price>=20]'.
+An event is a name, 'view|search' for either, '$active', '$session', or '*' for any. Filters may follow it: 'purchase[price>=20]'.
 first(EVENT) is each person's first, and ;name=TEXT after an event labels it.
 A filter is NAME=VALUE, NAME=A|B, NAME!=VALUE, NAME~PART, NAME=* (set), NAME= (not set), a comparison with < <= > >=,
 NAME<DATE, NAME>=DATE, startsWith(NAME; TEXT), endsWith(NAME; TEXT), matches(NAME; PATTERN), not(F), any(F; F) or all(F; F).
 Filters about people are segment(NAME), ids(A; B), did(EVENT), never(EVENT), did(EVENT)>=3, days(EVENT)=2..5 and
 sum(EVENT; NAME)>=100. A period may follow the event: ; last=30d or ; ever or ; from=DATE; to=DATE or ; after=EVENT; within=7d.
-A property is NAME, person:NAME, then:NAME (the person's at the time), builtin:hour (or weekday, event, source),
-bins(NAME; 0; 10; 50), each(NAME) or if(FILTER). Any of the three may also be JSON.`;
+A property is NAME, person:NAME, then:NAME (the person's at the time), session:NAME, builtin:hour (or weekday, event,
+source), bins(NAME; 0; 10; 50), each(NAME) or if(FILTER). Any of the three may also be JSON.`;
 
 const OPS = { "!=": "neq", ">=": "gte", "<=": "lte", "=": "eq", ">": "gt", "<": "lt", "~": "contains" } as const;
 const COMPARISON = /^(.+?)\s*(!=|>=|<=|==?|>|<|~)\s*(.*)$/s;
@@ -39,7 +39,8 @@ export function parseProperty(given: string): Dimension {
     if (call.name === "bins") return { ...parseProperty(first), bins: edges.map(parseBound) };
   }
   if (text.startsWith("then:")) return { property: text.slice("then:".length), scope: "person", at: "event" };
-  if (text.startsWith("builtin:")) return { property: text.slice("builtin:".length), scope: "builtin" };
+  const scope = (["session", "builtin"] as const).find((one) => text.startsWith(`${one}:`));
+  if (scope) return { property: text.slice(scope.length + 1), scope };
   return jsonIn(text) ?? parseStoredProperty(text);
 }
 

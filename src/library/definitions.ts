@@ -28,10 +28,10 @@ import {
   propertyDefinitionSchema,
   segmentSchema,
 } from "../query/definitions/schema.ts";
-import { filterSchema, storedPropertiesIn } from "../query/expr/schema.ts";
+import { filterSchema } from "../query/expr/schema.ts";
 import { metricSchema } from "../query/kinds/experiment/schema.ts";
 import { reportSchema } from "../query/report.ts";
-import { nodesIn } from "../query/rewrite.ts";
+import { namesIn } from "../query/rewrite.ts";
 import type { Warning } from "../query/warning.ts";
 import { unknownNames } from "../query/warnings/unknown-names.ts";
 import { readEventNames } from "../store/catalog/vocabulary.ts";
@@ -238,8 +238,9 @@ async function unknownNamesIn(
     Object.fromEntries(Object.entries(all[DEFINITION_KINDS[kind]]).filter(([name]) => isChanged(kind, name))),
   );
   const leaveOut = isChanged("leaveOut") ? all.leaveOut : [];
-  const { selector, dimension } = nodesIn(definitionsSchema, { events, properties, segments, leaveOut });
-  const known = withDefinitions(await storedNames(catalog), new Glossary(all));
-  const mentioned = selector.flatMap(({ event = [] }) => event);
-  return known.span ? unknownNames(mentioned, storedPropertiesIn(dimension), known) : [];
+  const glossary = new Glossary(all);
+  const changed = { events, properties, segments, leaveOut };
+  const mentioned = namesIn(definitionsSchema, changed, (name) => glossary.takesSessions(name));
+  const known = withDefinitions(await storedNames(catalog), glossary);
+  return known.span ? unknownNames(mentioned.events, mentioned.properties, known) : [];
 }

@@ -5,7 +5,7 @@ import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
-import { timezoneSchema, weekStartSchema } from "../query/timeframe.ts";
+import { durationSchema, timezoneSchema, weekStartSchema } from "../query/timeframe.ts";
 import { type DiskUse, measureDiskUse } from "../store/catalog/disk-use.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry, spoolPath } from "../store/folder/data-folder.ts";
 import type { UpkeepRecord } from "../store/folder/upkeep-record.ts";
@@ -71,11 +71,12 @@ export class Folder {
   }
 
   projects(): ProjectInfo[] {
-    return this.#open.data.projects.map(({ name, timezone, weekStart, isDemo }) => ({
+    return this.#open.data.projects.map(({ name, timezone, weekStart, sessionTimeout, isDemo }) => ({
       name,
       timezone,
       isDemo,
       ...(weekStart && { weekStart }),
+      ...(sessionTimeout && { sessionTimeout }),
     }));
   }
 
@@ -132,6 +133,12 @@ export class Folder {
   setWeekStart(name: string, weekStart: WeekStart): Promise<void> {
     validate(weekStartSchema, weekStart, "week start");
     return this.#edit(name, (project) => ({ ...project, weekStart }));
+  }
+
+  /** The longest gap within a session, such as `45m`. It holds for all of history. */
+  setSessionTimeout(name: string, sessionTimeout: string): Promise<void> {
+    validate(durationSchema, sessionTimeout, "session timeout");
+    return this.#edit(name, (project) => ({ ...project, sessionTimeout }));
   }
 
   /** Deletes the project and everything in it, for good. */

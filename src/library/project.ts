@@ -26,6 +26,7 @@ import {
   type ViewColumns,
 } from "../query/sql.ts";
 import { tooSlow, withinTime } from "../query/time-limit.ts";
+import { DEFAULT_SESSION_TIMEOUT } from "../query/timeframe.ts";
 import { FactBatch, type IngestResult } from "../sources/calls/ingest.ts";
 import type { ImportInput } from "../sources/files/containers/inputs.ts";
 import { type ImportOptions, importInputSchema } from "../sources/files/job/options.ts";
@@ -109,13 +110,18 @@ export class Project extends ProjectMethods {
     return this.handle.info().weekStart ?? "monday";
   }
 
+  get sessionTimeout(): string {
+    return this.handle.info().sessionTimeout ?? DEFAULT_SESSION_TIMEOUT;
+  }
+
   /**
    * @example
    * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"], window: "7d" });
    */
   query<const Q extends Question>(question: Q, { signal, rollups = true }: QueryControl = {}): Promise<Answer<Q>> {
     return this.handle.using(async ({ store, engine, timezone, questionMs }) => {
-      const project = { timezone, weekStart: this.weekStart, glossary: await currentGlossary(store.catalog) };
+      const { weekStart, sessionTimeout } = this;
+      const project = { timezone, weekStart, sessionTimeout, glossary: await currentGlossary(store.catalog) };
       const answer = (signal: AbortSignal) => ask(question, engine, { ...project, usesRollups: rollups, signal });
       return withinTime(questionMs, () => tooSlow(questionMs), signal, answer) as Promise<Answer<Q>>;
     });
@@ -143,6 +149,7 @@ export class Project extends ProjectMethods {
         project: this.name,
         timezone,
         weekStart: this.weekStart,
+        sessionTimeout: this.sessionTimeout,
         signal,
       }),
     );

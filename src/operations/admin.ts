@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { FootfallError } from "../model/errors.ts";
-import { weekStartSchema } from "../query/timeframe.ts";
+import { durationSchema, weekStartSchema } from "../query/timeframe.ts";
 import { operation, project } from "./operation.ts";
 
 /** Loaded on use, so that other commands start sooner. */
@@ -85,6 +85,16 @@ export const ADMIN_OPERATIONS = {
       return { weekStart };
     },
   }),
+  setSessionTimeout: operation({
+    route: "POST /api/session-timeout",
+    summary: "Change the longest gap within one of the project's sessions",
+    access: "secret",
+    input: z.strictObject({ sessionTimeout: durationSchema }),
+    run: async ({ sessionTimeout }, { folder, projectName }) => {
+      await folder.setSessionTimeout(projectName, sessionTimeout);
+      return { sessionTimeout };
+    },
+  }),
   openDemo: operation({
     route: "POST /api/demo",
     summary: "Create the demo project, and fill it with generated shop traffic",
@@ -115,14 +125,23 @@ export const ADMIN_OPERATIONS = {
   }),
   setProject: operation({
     route: "POST /api/projects/set",
-    summary: "Change a project's time zone, or the day that its weeks start on",
+    summary: "Change a project's time zone, the day that its weeks start on, or its session timeout",
     access: "owner",
     input: z
-      .strictObject({ name: z.string(), timezone: z.string().optional(), weekStart: weekStartSchema.optional() })
-      .refine(({ timezone, weekStart }) => (timezone ?? weekStart) !== undefined, "give a timezone or a weekStart."),
-    run: async ({ name, timezone, weekStart }, { folder }) => {
+      .strictObject({
+        name: z.string(),
+        timezone: z.string().optional(),
+        weekStart: weekStartSchema.optional(),
+        sessionTimeout: durationSchema.optional(),
+      })
+      .refine(
+        ({ timezone, weekStart, sessionTimeout }) => (timezone ?? weekStart ?? sessionTimeout) !== undefined,
+        "give a timezone, a weekStart or a sessionTimeout.",
+      ),
+    run: async ({ name, timezone, weekStart, sessionTimeout }, { folder }) => {
       if (timezone !== undefined) await folder.setTimezone(name, timezone);
       if (weekStart) await folder.setWeekStart(name, weekStart);
+      if (sessionTimeout) await folder.setSessionTimeout(name, sessionTimeout);
       return folder.projects();
     },
   }),

@@ -1,5 +1,4 @@
 import type * as z from "zod";
-import type { WeekStart } from "../model/calendar.ts";
 import { onlyAlike } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
@@ -8,16 +7,17 @@ import { withDefinitions } from "./definitions/known-names.ts";
 import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./engine.ts";
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
-import { storedPropertiesIn } from "./expr/schema.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import { people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
 import type { PeopleResult, Person } from "./people.ts";
 import { Planner } from "./planner.ts";
-import { nodesIn, rewrite } from "./rewrite.ts";
+import { namesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
+import { storedPropertyOf } from "./sessions/names.ts";
 import { settingOf } from "./setting.ts";
+import type { TimeSettings } from "./timeframe.ts";
 import type { Warning } from "./warning.ts";
 import { didPeriods } from "./warnings/did-periods.ts";
 import { emptySelectors } from "./warnings/empty-selectors.ts";
@@ -37,8 +37,7 @@ export type Answer<Q extends Question = Question> = Parameters<(typeof ALL_KINDS
 type Query = z.output<typeof questionSchema>;
 
 /** What a project brings to each question. */
-export interface AskSettings extends ReadSettings {
-  readonly weekStart?: WeekStart;
+export interface AskSettings extends ReadSettings, TimeSettings {
   readonly glossary: Glossary;
 }
 
@@ -48,7 +47,7 @@ export async function ask(question: unknown, engine: Engine, settings: AskSettin
   const query = validate(questionSchema, question, "question");
   const { rollup, ranAsSql, ...answer } = await engine.read(async (reader) => {
     const known = withDefinitions(reader, settings.glossary);
-    const answer = await answerOf(await withStoredSpellings(query, known), reader, known, settings);
+    const answer = await answerOf(await withStoredSpellings(query, known, settings.glossary), reader, known, settings);
     return { ...answer, ranAsSql: reader.ranAsSql };
   }, settings);
   const elapsedMs = Math.round((performance.now() - started) * 10) / 10;
@@ -66,14 +65,20 @@ export function kindOf({ kind }: { kind: string }): Omit<Kind<z.ZodType<object>,
 }
 
 /** A question's `unit_price` finds a table's column `Unit Price`, as long as no property has exactly that name. */
-async function withStoredSpellings(query: Query, known: KnownNames): Promise<Query> {
+async function withStoredSpellings(query: Query, known: KnownNames, glossary: Glossary): Promise<Query> {
+  const { events, properties } = namesIn(questionSchema, query, (name) => glossary.takesSessions(name));
+  const onSessions = events.some((name) => glossary.takesSessions(name));
   const spellings = new Map<string, string | undefined>();
-  for (const { property, scope } of storedPropertiesIn(nodesIn(questionSchema, query).dimension)) {
+  for (const { property, scope } of properties) {
     if (await known.hasProperty({ property, scope })) continue;
     spellings.set(`${scope} ${property}`, onlyAlike(property, await known.columnNames(scope)));
   }
   return rewrite(questionSchema, query, {
-    dimension: (one) => ({ ...one, property: spellings.get(`${one.scope} ${one.property}`) ?? one.property }),
+    dimension(one) {
+      const stored = storedPropertyOf(one, onSessions);
+      const spelling = stored && spellings.get(`${stored.scope} ${stored.property}`);
+      return spelling ? { ...one, property: one.property.slice(0, -stored.property.length) + spelling } : one;
+    },
   });
 }
 
@@ -81,12 +86,12 @@ async function answerOf(
   query: Query,
   reader: Reader,
   known: KnownNames,
-  { timezone, weekStart, glossary }: AskSettings,
+  { timezone, weekStart, sessionTimeout, glossary }: AskSettings,
 ): Promise<{ rollup?: RollupUse }> {
   const kind = kindOf(query);
-  const { selector: selectors, dimension: dimensions } = nodesIn(questionSchema, query);
-  const [events, properties] = [selectors.flatMap(({ event = [] }) => event), storedPropertiesIn(dimensions)];
-  const setting = settingOf({ glossary, timezone, weekStart, span: reader.span }, reader.eventNames, events);
+  const { events, properties } = namesIn(questionSchema, query, (name) => glossary.takesSessions(name));
+  const project = { glossary, timezone, weekStart, sessionTimeout, span: reader.span };
+  const setting = settingOf(project, reader.eventNames, events);
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
   let planner: Planner | undefined;

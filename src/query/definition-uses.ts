@@ -6,8 +6,8 @@ import {
   propertyDefinitionSchema,
   segmentSchema,
 } from "./definitions/schema.ts";
-import { filtersSchema, storedPropertiesIn } from "./expr/schema.ts";
-import { nodesIn } from "./rewrite.ts";
+import { filtersSchema } from "./expr/schema.ts";
+import { namesIn, nodesIn } from "./rewrite.ts";
 
 export interface DefinitionName {
   readonly kind: DefinitionKind;
@@ -29,17 +29,14 @@ export interface User {
 }
 
 export function userOf<T>(use: Use, schema: z.ZodType<T>, value: T): User {
-  const { selector, dimension, filter } = nodesIn(schema, value);
+  const [{ events, properties }, { filter }] = [namesIn(schema, value), nodesIn(schema, value)];
   const ofKind = (kind: DefinitionKind, names: readonly string[]): DefinitionName[] =>
     names.map((name) => ({ kind, name }));
   const mentions = [
-    ...ofKind(
-      "event",
-      selector.flatMap(({ event = [] }) => event),
-    ),
+    ...ofKind("event", events),
     ...ofKind(
       "property",
-      storedPropertiesIn(dimension).map(({ property }) => property),
+      properties.map(({ property }) => property),
     ),
     ...ofKind(
       "segment",

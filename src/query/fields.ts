@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { filtersSchema } from "./expr/schema.ts";
+import { ACTIVE, dimensionSchema, filtersSchema, selectorSchema } from "./expr/schema.ts";
 import { timeframeFields } from "./timeframe.ts";
 
 /** What every kind of question takes. */
@@ -9,8 +9,24 @@ export const commonFields = {
   everyone: z.boolean().optional().describe("Also counts what the project's `leaveOut` leaves out."),
 };
 
+export const activitySchema = selectorSchema
+  .prefault(ACTIVE)
+  .describe("The events that make a person active. Default: `$active`.");
+
+/** An amount beside a number of people. */
+export const valueSchema = z
+  .strictObject({
+    measure: z.enum(["count", "sum"]).default("count").describe("The number of the events, or a sum over them."),
+    property: dimensionSchema.optional().describe("The property for `sum`."),
+  })
+  .refine(({ measure, property }) => (measure === "count") === (property === undefined), {
+    path: ["property"],
+    error: "the measure sum takes a property, and count takes none.",
+  });
+
 /** The fields of a `people` question that several kinds use. */
 export const focusFields = {
+  step: z.int().min(0).optional().describe("A funnel's step, from 1, or a path's, from 0. Default: the first."),
   metric: z
     .int()
     .min(0)

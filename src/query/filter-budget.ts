@@ -68,7 +68,8 @@ export class FilterBudget {
   }
 
   #sizeOf(node: unknown): number {
-    if (typeof node !== "object" || node === null) return 0;
+    // Sessions are cut once, however often they are read.
+    if (typeof node !== "object" || node === null || "timeoutMs" in node) return 0;
     const size = this.#sizes.get(node) ?? Object.values(node).reduce((sum, part) => sum + this.#sizeOf(part), 1);
     this.#sizes.set(node, size);
     return size;

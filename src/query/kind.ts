@@ -3,7 +3,7 @@ import { quoted } from "../model/text.ts";
 import { refuseField } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
 import type { PeoplePlan } from "./engine.ts";
-import type { CountsOf, FocusOf, Plan } from "./expr/plan.ts";
+import type { CountsOf, FocusOf, GroupKey, Plan } from "./expr/plan.ts";
 import type { Dimension, Filter, SelectorQuery } from "./expr/schema.ts";
 import type { Grouped } from "./groups.ts";
 import type { PeopleResult } from "./people.ts";
@@ -83,11 +83,12 @@ export interface PeopleListing<Query, P extends Plan, Fields extends z.ZodRawSha
   readonly needsGroups?: boolean;
   /** The defaults that depend on the query's other fields. */
   defaults?(query: Query, planner: Planner): object;
+  /** It gives a `group` if its own fields name one. */
   plan(
     query: Query,
     fields: z.output<z.ZodObject<Fields>> & { readonly group?: unknown },
     planner: Planner,
-  ): { plan: P; focus: FocusOf<P> };
+  ): { plan: P; focus: FocusOf<P>; group?: GroupKey | null };
 }
 
 /** The place of a bucket or a cohort that a `people` question names in `field`; `null` if it names none. */

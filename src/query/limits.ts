@@ -24,6 +24,8 @@ export const QUESTION_LIMITS = {
   groups: 10_000,
   buckets: 50_000,
   retentionPeriods: 1_000,
+  /** At each step of a path. */
+  pathLabels: 100,
   rollingDays: 366,
   perRequest: 1_000,
   /** The combinations of values that a campaign report ranks. */

@@ -4,10 +4,10 @@ import { FootfallError } from "../model/errors.ts";
 import { quoted, suggestion } from "../model/text.ts";
 import { badDefinition, type Glossary } from "./definitions/glossary.ts";
 import type { DefinitionKind } from "./definitions/schema.ts";
-import { planComparison, truthOf } from "./expr/comparisons.ts";
-import { ALWAYS, all, any, isAboutPeople, named, not } from "./expr/conditions.ts";
+import { constant, planComparison, truthOf } from "./expr/comparisons.ts";
+import { ALWAYS, all, any, isAboutPeople, NEVER, not } from "./expr/conditions.ts";
 import { filterLabel } from "./expr/labels.ts";
-import type { Among, Breakdown, Condition, Did, Elements, Expression, Selector } from "./expr/plan.ts";
+import type { Among, Breakdown, Condition, Did, Elements, EventSort, Expression, Selector } from "./expr/plan.ts";
 import {
   ACTIVE,
   type AmongFilter,
@@ -18,10 +18,14 @@ import {
   dimensionOf,
   type Filter,
   type PropertyDimension,
+  SESSION,
   type SelectorQuery,
 } from "./expr/schema.ts";
+import { bySort, firstsOf, narrowed, unionOf } from "./expr/selectors.ts";
 import { FilterBudget } from "./filter-budget.ts";
 import { QUESTION_LIMITS, refuseOver } from "./limits.ts";
+import { PAGE_VIEWS } from "./sessions/names.ts";
+import { SessionProperties } from "./sessions/properties.ts";
 import { type GivenTimeframe, Timeframe, type TimeframeDefaults } from "./timeframe.ts";
 
 /** What planning needs to know of a project. */
@@ -50,13 +54,15 @@ export class Planner {
   readonly #everyone: boolean;
   readonly #budget: FilterBudget;
   /** By the filter's identity. So a common filter is one object in every selector, and engines work it out once. */
-  readonly #conditions = new Map<Filter, Condition>();
+  readonly #conditions = { stored: new Map<Filter, Condition>(), session: new Map<Filter, Condition>() };
   /** By the filter's JSON, since the limit on passes counts copies as one. */
   readonly #passes = new Map<string, Did | Among>();
   readonly #definitions = new Map<object, unknown>();
   /** How many definitions deep it is. */
   #level = 0;
   #leftOut: readonly Condition[] | undefined;
+  #isInLeaveOut = false;
+  #sessionProperties: SessionProperties | undefined;
 
   constructor(frame: Frame, setting: Setting, budget = new FilterBudget()) {
     this.timeframe = new Timeframe(frame, setting);
@@ -72,6 +78,7 @@ export class Planner {
     if (!this.#leftOut) {
       const planner = new Planner({ ...this.timeframe.fields, everyone: true }, this.#setting);
       planner.#level = 1;
+      planner.#isInLeaveOut = true;
       this.#leftOut = this.#glossary.leaveOut.map((filter) => planner.condition(filter));
     }
     return this.#leftOut;
@@ -79,15 +86,20 @@ export class Planner {
 
   /** `common` filters apply after `first`. */
   selector({ event, filters, first }: SelectorQuery, common: readonly Filter[] = []): Selector {
-    const { events, filter: isNamed } = this.#anyOf(event === undefined ? undefined : [event].flat());
-    const own = { events, filter: all([isNamed, ...this.#each(filters), ...this.leftOut.map(not)]) };
-    const isFirst: Condition = first ? { type: "first", selector: own } : ALWAYS;
-    return this.#budget.checkSize({ events, filter: all([own.filter, isFirst, ...this.#each(common)]) });
+    const names = event === undefined ? undefined : [event].flat();
+    const chosen = names ? unionOf(names.map((name) => this.#event(name))) : { events: null, filter: ALWAYS };
+    // Sessions are cut from the events that are not left out.
+    const own = narrowed(this.filtered(chosen, filters), (sort) => all(sort === "stored" ? this.leftOut.map(not) : []));
+    return this.#budget.checkSize(this.filtered(first ? firstsOf(own) : own, common));
   }
 
-  condition(filter: Filter): Condition {
-    const condition = this.#conditions.get(filter) ?? this.#budget.checkSize(this.#plan(filter));
-    this.#conditions.set(filter, condition);
+  filtered(selector: Selector, filters: readonly Filter[]): Selector {
+    return narrowed(selector, (sort) => all(this.#each(filters, sort)));
+  }
+
+  condition(filter: Filter, sort: EventSort = "stored"): Condition {
+    const condition = this.#conditions[sort].get(filter) ?? this.#budget.checkSize(this.#plan(filter, sort));
+    this.#conditions[sort].set(filter, condition);
     return condition;
   }
 
@@ -104,17 +116,11 @@ export class Planner {
     return all([...this.#each(filters), ...this.leftOut.filter(isAboutPeople).map(not), isThere]);
   }
 
-  expression(dimension: Dimension): Expression;
-  expression(dimension: Dimension | undefined): Expression | undefined;
-  expression(dimension: Dimension | undefined): Expression | undefined {
-    if (dimension === undefined) return undefined;
-    if ("if" in dimension) return truthOf(this.#budget.nested(() => this.condition(dimension.if)));
-    if (dimension.each) {
-      const message = `Bad question: only a trend's breakdown can take each element of ${quoted(dimension.property)}.`;
-      throw new FootfallError("invalid_field", message);
-    }
-    const of = this.#property(dimension);
-    return dimension.bins ? { type: "bins", of, edges: dimension.bins } : of;
+  /** To be read on the events of these selectors. With none, on stored events. */
+  expression(dimension: Dimension, on: readonly Selector[]): Expression;
+  expression(dimension: Dimension | undefined, on: readonly Selector[]): Expression | undefined;
+  expression(dimension: Dimension | undefined, on: readonly Selector[]): Expression | undefined {
+    return dimension && bySort(on, (sort) => this.#expression(dimension, sort));
   }
 
   /** The same dimension, with an alias replaced by the name that it counts as. */
@@ -126,6 +132,7 @@ export class Planner {
   /** `null` for no breakdown. It refuses an answer that would be too large either way. */
   breakdown(
     { breakdown, limit }: { breakdown: readonly Dimension[]; limit: number },
+    on: readonly Selector[],
     cellsPerGroup: number,
     { takesEach = false } = {},
   ): Breakdown | null {
@@ -134,26 +141,37 @@ export class Planner {
     refuseOver(QUESTION_LIMITS.cells, groups * cellsPerGroup, "number", advice);
     const properties = breakdown.map((one): Expression | Elements =>
       takesEach && "property" in one && one.each
-        ? { type: "elements", of: this.#property(one), edges: one.bins ?? null }
-        : this.expression(one),
+        ? { type: "elements", of: bySort(on, (sort) => this.#property(one, sort)), edges: one.bins ?? null }
+        : this.expression(one, on),
     );
     return properties.length === 0 ? null : { properties, limit };
   }
 
-  #each(filters: readonly Filter[]): Condition[] {
-    return filters.map((filter) => this.condition(filter));
+  #each(filters: readonly Filter[], sort?: EventSort): Condition[] {
+    return filters.map((filter) => this.condition(filter, sort));
   }
 
-  #plan(filter: Filter): Condition {
+  #plan(filter: Filter, sort: EventSort): Condition {
     const nested = (plan: () => Condition): Condition => this.#budget.nested(plan);
-    if ("any" in filter) return nested(() => any(this.#each(filter.any)));
-    if ("all" in filter) return nested(() => all(this.#each(filter.all)));
-    if ("not" in filter) return nested(() => not(this.condition(filter.not)));
+    if ("any" in filter) return nested(() => any(this.#each(filter.any, sort)));
+    if ("all" in filter) return nested(() => all(this.#each(filter.all, sort)));
+    if ("not" in filter) return nested(() => not(this.condition(filter.not, sort)));
     if ("did" in filter) return nested(() => this.#pass(filter, () => this.#did(filter)));
     if ("among" in filter) return nested(() => this.#pass(filter, () => this.#among(filter)));
     if ("segment" in filter) return this.#segment(filter.segment);
     if ("ids" in filter) return { type: "ids", ids: filter.ids };
-    return planComparison(this.expression(dimensionOf(filter)), this.#withMergedNames(filter), this.timeframe.calendar);
+    const tested = this.#expression(dimensionOf(filter), sort);
+    return planComparison(tested, this.#withMergedNames(filter), this.timeframe.calendar);
+  }
+
+  #expression(dimension: Dimension, sort: EventSort): Expression {
+    if ("if" in dimension) return truthOf(this.#budget.nested(() => this.condition(dimension.if, sort)));
+    if (dimension.each) {
+      const message = `Bad question: only a trend's breakdown can take each element of ${quoted(dimension.property)}.`;
+      throw new FootfallError("invalid_field", message);
+    }
+    const of = this.#property(dimension, sort);
+    return dimension.bins ? { type: "bins", of, edges: dimension.bins } : of;
   }
 
   /** To ask for an event's name by an alias is to ask for the merged event. */
@@ -164,17 +182,26 @@ export class Planner {
     return { op: filter.op, value };
   }
 
-  #anyOf(names: readonly string[] | undefined): Selector {
-    if (!names) return { events: null, filter: ALWAYS };
-    const choices = names.map((name) => this.#event(name));
-    const lists = choices.map(({ events }) => events);
-    const events = lists.includes(null) ? null : [...new Set(lists.flatMap((list) => list ?? []))];
-    if (choices.every(({ filter }) => filter === choices[0].filter)) return { events, filter: choices[0].filter };
-    return { events, filter: any(choices.map((choice) => all([named(choice.events), choice.filter]))) };
+  get #sessions(): SessionProperties {
+    if (this.#isInLeaveOut)
+      throw new FootfallError("invalid_field", "Who is left out cannot depend on sessions, which are cut afterwards.");
+    this.#sessionProperties ??= new SessionProperties(
+      {
+        active: this.selector({ event: ACTIVE, filters: [] }),
+        timeoutMs: durationMs(this.timeframe.fields.sessionTimeout),
+      },
+      {
+        pageViews: [...new Set(PAGE_VIEWS.flatMap((name) => this.#glossary.events.spellingsOf(name)))],
+        property: (property) => this.#property({ property, scope: "event" }, "stored"),
+      },
+    );
+    return this.#sessionProperties;
   }
 
   #event(name: string): Selector {
     const [glossary, { eventNames }] = [this.#glossary, this.#setting];
+    if (name === SESSION)
+      return { events: [], filter: NEVER, sessions: { of: this.#sessions.sessions, filter: ALWAYS } };
     if (name === ACTIVE) {
       const active = eventNames.filter((stored) => !glossary.isPassive(stored));
       return { events: active.length === eventNames.length ? null : active, filter: ALWAYS };
@@ -184,8 +211,9 @@ export class Planner {
     return this.#defined("event", name, selector, () => this.selector(selector));
   }
 
-  #property({ property, scope, at }: PropertyDimension): Expression {
-    if (scope === "builtin") return this.#builtin(property as (typeof BUILTINS)[number]);
+  #property({ property, scope, at }: PropertyDimension, sort: EventSort): Expression {
+    if (scope === "builtin") return this.#builtin(property as (typeof BUILTINS)[number], sort);
+    if (scope === "session" || (scope === "event" && sort === "session")) return this.#sessions.get(property);
     const type = ({ event: "event", person: at ? "personThen" : "person" } as const)[scope];
     const { properties } = this.#glossary;
     const [name, ...aliases] = properties.spellingsOf(property);
@@ -202,9 +230,10 @@ export class Planner {
     return { type: "firstSet", parts: [own, ...aliases.map((alias) => ({ type, property: alias }))] };
   }
 
-  #builtin(name: (typeof BUILTINS)[number]): Expression {
-    if (name === "source") return { type: name };
+  #builtin(name: (typeof BUILTINS)[number], sort: EventSort): Expression {
+    if (name === "source") return sort === "session" ? this.#sessions.eventSource : { type: name };
     if (name !== "event") return { type: name, zone: this.#zone() };
+    if (sort === "session") return constant(SESSION);
     const { events } = this.#glossary;
     return { type: "name", shown: new Map(this.#setting.eventNames.map((name) => [name, events.mergedName(name)])) };
   }
@@ -249,15 +278,16 @@ export class Planner {
   #did(filter: DidFilter): Did {
     const { measure = "count", property, atMost = Infinity } = filter;
     const { atLeast = filter.atMost === undefined ? 1 : -Infinity } = filter;
+    const selector = this.selector(filter.did);
     const measures = {
       count: (): Did["measure"] => ({ type: "count" }),
       days: (): Did["measure"] => ({ type: "days", zone: this.#zone() }),
-      sum: (): Did["measure"] => ({ type: "sum", amount: this.expression(property as Dimension) }),
+      sum: (): Did["measure"] => ({ type: "sum", amount: this.expression(property as Dimension, [selector]) }),
     };
     // So that 33.33 + 33.33 + 33.34 reaches 100, in whatever order it is added.
     const slack = (bound: number): number => (property ? Math.abs(bound) * 1e-12 || 1e-9 : 0);
     return {
-      ...{ type: "did", selector: this.selector(filter.did), measure: measures[measure]() },
+      ...{ type: "did", selector, measure: measures[measure]() },
       ...{ least: atLeast - slack(atLeast), most: atMost + slack(atMost), period: this.#periodOf(filter) },
     };
   }
@@ -288,10 +318,13 @@ export class Planner {
     const around = this.timeframe.fields;
     return this.#setting.planAmong(filter, (frame) => {
       const { timezone = around.timezone, now = around.now, weekStart = around.weekStart } = frame;
+      const { sessionTimeout = around.sessionTimeout } = frame;
       // Inside `leaveOut` it must see everyone, or that would refer to itself.
       const everyone = this.#everyone || frame.everyone;
-      const planner = new Planner({ ...frame, timezone, now, weekStart, everyone }, this.#setting, this.#budget);
+      const inner = { ...frame, timezone, now, weekStart, sessionTimeout, everyone };
+      const planner = new Planner(inner, this.#setting, this.#budget);
       planner.#leftOut = this.leftOut;
+      planner.#isInLeaveOut = this.#isInLeaveOut;
       return planner;
     });
   }

@@ -1,6 +1,8 @@
 import type * as z from "zod";
+import { SESSION, type StoredProperty } from "./expr/schema.ts";
 import { type Changes, type Nodes, rewriteNodes } from "./expr/walk.ts";
 import { listingSchema, readListing } from "./kinds/people/schema.ts";
+import { storedPropertyOf } from "./sessions/names.ts";
 
 /** As `rewriteNodes`, and also inside the question of each `among`, which it checks first. */
 export function rewrite<T>(schema: z.ZodType<T>, value: T, changes: Changes): T {
@@ -11,6 +13,18 @@ export function rewrite<T>(schema: z.ZodType<T>, value: T, changes: Changes): T 
       return changes.filter?.(entered) ?? entered;
     },
   });
+}
+
+/** The events and the stored or defined properties that a value names. */
+export function namesIn<T>(
+  schema: z.ZodType<T>,
+  value: T,
+  takesSessions = (name: string): boolean => name === SESSION,
+): { events: string[]; properties: StoredProperty[] } {
+  const { selector, dimension } = nodesIn(schema, value);
+  const events = selector.flatMap(({ event = [] }) => event);
+  const onSessions = events.some(takesSessions);
+  return { events, properties: dimension.flatMap((one) => storedPropertyOf(one, onSessions) ?? []) };
 }
 
 /** Every node of a value that has passed the schema, in the order of its fields. */

@@ -15,6 +15,8 @@ import { DAY_MS, DURATION, durationMs } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import { QUESTION_LIMITS, refuseOver } from "./limits.ts";
 
+export const DEFAULT_SESSION_TIMEOUT = "30m";
+
 export const dateSchema = z.iso.date("expected a date such as 2026-03-01.");
 export const lastSchema = z.string().regex(/^[1-9]\d{0,3}[dw]$/, "expected whole days or weeks, such as 30d or 4w.");
 export const weekStartSchema = z.enum(WEEK_START_NAMES);
@@ -36,6 +38,7 @@ export const timeframeFields = {
     .optional()
     .describe("Decides what is unfinished. Default: the present, or the end of the last event's day if earlier."),
   weekStart: weekStartSchema.optional().describe("The first day of a week. Default: the project's."),
+  sessionTimeout: durationSchema.optional().describe("A longer gap ends a session. Default: the project's."),
 };
 
 export interface TimeframeFields {
@@ -44,16 +47,22 @@ export interface TimeframeFields {
   readonly timezone: string;
   readonly now: string;
   readonly weekStart: WeekStart;
+  readonly sessionTimeout: string;
   /** It has become `from` and `to`, and this clears it from the query in an answer. */
   readonly last: undefined;
 }
 
 export type GivenTimeframe = Partial<Omit<TimeframeFields, "last">> & { readonly last?: string };
 
-/** What a question's defaults come from. */
-export interface TimeframeDefaults {
+/** How a project divides time, unless a question says otherwise. */
+export interface TimeSettings {
   readonly timezone: string;
   readonly weekStart?: WeekStart;
+  readonly sessionTimeout?: string;
+}
+
+/** What a question's defaults come from. */
+export interface TimeframeDefaults extends TimeSettings {
   readonly clockMs: number;
   /** The times of the project's first and last events; `null` when it has none. */
   readonly span: readonly [first: number, last: number] | null;
@@ -87,7 +96,8 @@ export class Timeframe {
     if (from > to) throw new FootfallError("invalid_field", `from (${from}) is after to (${to}).`, { path: "from" });
     this.range = { start: calendar.startOf(from), end: calendar.startOf(addDays(to, 1)) };
     const now = new Date(this.nowMs).toISOString();
-    this.fields = { from, to, timezone, now, weekStart, last: undefined };
+    const { sessionTimeout = defaults.sessionTimeout ?? DEFAULT_SESSION_TIMEOUT } = given;
+    this.fields = { from, to, timezone, now, weekStart, sessionTimeout, last: undefined };
   }
 
   /** They end with the day that the instant before `now` is in. */

@@ -11,14 +11,12 @@ import type { Expression } from "../query/expr/plan.ts";
 import { FilterBudget } from "../query/filter-budget.ts";
 import { Planner, type Setting } from "../query/planner.ts";
 import { settingOf } from "../query/setting.ts";
+import type { TimeSettings } from "../query/timeframe.ts";
 import type { ValueSql } from "../store/catalog/event-rows.ts";
 import { NAMED_COLUMN, TIME_KIND, type ViewProperties } from "./columns.ts";
 import type { KindRange, Properties } from "./property-kinds.ts";
 
 // What a project's definitions do to its views, for DuckDB and Trino alike. The planner and the SQL engine have the rules.
-
-/** What a project's definitions depend on, besides its facts. */
-export type ProjectCalendar = Pick<Setting, "timezone" | "weekStart">;
 
 type Scope = "event" | "person";
 type StoredValues = (property: string) => ValueSql;
@@ -112,7 +110,7 @@ export class ViewDefinitions {
   readonly #glossary: Glossary;
   readonly #planner: Planner;
 
-  constructor(project: ProjectCalendar & Pick<Setting, "glossary" | "span" | "eventNames">) {
+  constructor(project: TimeSettings & Pick<Setting, "glossary" | "span" | "eventNames">) {
     this.#glossary = project.glossary;
     this.#planner = new Planner({}, settingOf(project, project.eventNames), new ViewBudget());
   }
@@ -129,7 +127,7 @@ export class ViewDefinitions {
     const isNamed = (event: string): Sql =>
       onlyIf(row.matches(planner.selector({ event, filters: [] })), sql`cast(${event} as varchar)`);
     return {
-      name: row.value(planner.expression({ property: "event", scope: "builtin" })).text,
+      name: row.value(planner.expression({ property: "event", scope: "builtin" }, [])).text,
       namedEvents: isRead(NAMED_COLUMN.name) ? namedEventsOf(this.#glossary).map(isNamed) : [unread(NAMED_COLUMN.name)],
       values: this.#values(row, "event", stored, isRead),
       isKept: sql`not ${anyOf(planner.leftOut.map((condition) => row.passes(condition)))}`,
@@ -171,7 +169,7 @@ export class ViewDefinitions {
     const entries = changedProperties(this.#glossary, scope, stored).flatMap((spellings) => {
       const [property] = spellings;
       const value = spellings.some(isRead)
-        ? row.value(this.#planner.expression({ property, scope }))
+        ? row.value(this.#planner.expression({ property, scope }, []))
         : { text: unread(property), number: sql`cast(${unread(property)} as double)`, kind: sql`null` };
       return spellings.map((name) => [name, value] as const);
     });

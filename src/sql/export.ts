@@ -4,13 +4,13 @@ import type * as z from "zod";
 import { currentGlossary } from "../engines/readers/definitions.ts";
 import { addDays, Calendar } from "../model/calendar.ts";
 import type { Exported, exportSchema } from "../query/sql.ts";
+import type { TimeSettings } from "../query/timeframe.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
 import { rowsWhere } from "../store/catalog/event-rows.ts";
 import { Database, integer, withinMemory } from "../store/duckdb/database.ts";
 import { isOutOfMemory } from "../store/duckdb/faults.ts";
 import { tableFormatOf, writeTableFile } from "../store/duckdb/table-file.ts";
 import { MAP_COLUMN, viewColumns } from "./columns.ts";
-import type { ProjectCalendar } from "./definitions.ts";
 import { takeExtract } from "./extract.ts";
 import { viewSql } from "./views.ts";
 
@@ -18,9 +18,10 @@ import { viewSql } from "./views.ts";
 export async function exportView(
   catalog: Catalog,
   { view, out, from, to }: z.output<typeof exportSchema>,
-  { project, timezone, weekStart, signal }: ProjectCalendar & { project: string; signal?: AbortSignal },
+  { project, signal, ...settings }: TimeSettings & { project: string; signal?: AbortSignal },
 ): Promise<Exported> {
   tableFormatOf(out);
+  const { timezone } = settings;
   const calendar = new Calendar(timezone);
   const inRange = sql`
     ${from ? sql`time >= ${integer(calendar.startOf(from))}` : sql`true`}
@@ -30,7 +31,7 @@ export async function exportView(
     const path = join(folder, "extract");
     const needs = { views: [view], personIds: true, names: null };
     const glossary = await currentGlossary(catalog);
-    const options = { project, calendar: { timezone, weekStart }, glossary, needs, path, alias: path };
+    const options = { project, calendar: settings, glossary, needs, path, alias: path };
     const whole = await catalog.readInBackground((snapshot) => takeExtract(catalog, snapshot, options), signal);
     const extract = { ...whole, events: whole.events.map((rows) => rowsWhere(rows, inRange)) };
 

@@ -8,6 +8,7 @@ import { DUCKDB } from "../engines/sql/dialects.ts";
 import type { Facts, Tables } from "../engines/sql/tables.ts";
 import type { Glossary } from "../query/definitions/glossary.ts";
 import type { ViewName } from "../query/sql.ts";
+import type { TimeSettings } from "../query/timeframe.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
 import { type EventRows, propertyValue, type ValueSql, valueColumns } from "../store/catalog/event-rows.ts";
 import type { Snapshot } from "../store/catalog/snapshot.ts";
@@ -20,7 +21,6 @@ import {
   type DefinedEvents,
   type DefinedPeople,
   definedProperties,
-  type ProjectCalendar,
   ViewDefinitions,
 } from "./definitions.ts";
 import { ExtractFiles, type ExtractFolder, PERSON_IDS } from "./extract-files.ts";
@@ -67,7 +67,7 @@ export interface Extract {
 
 interface ExtractOptions extends ExtractFolder {
   readonly project: string;
-  readonly calendar: ProjectCalendar;
+  readonly calendar: TimeSettings;
   readonly glossary: Glossary;
   readonly needs: Needs;
 }

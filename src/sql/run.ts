@@ -5,16 +5,16 @@ import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import { SQL_LIMITS, type SqlRequest, type SqlResult } from "../query/sql.ts";
 import { withinTime } from "../query/time-limit.ts";
+import type { TimeSettings } from "../query/timeframe.ts";
 import type { Catalog } from "../store/catalog/catalog.ts";
 import { PROJECT_COLUMN, viewColumns } from "./columns.ts";
-import type { ProjectCalendar } from "./definitions.ts";
 import { type Extract, type Needs, takeExtract } from "./extract.ts";
 import { type RunRequest, runInSandbox } from "./sandbox.ts";
 import { viewSql, withoutParameters } from "./views.ts";
 
 export interface SqlSource {
   readonly project: string;
-  readonly calendar: ProjectCalendar;
+  readonly calendar: TimeSettings;
   using<T>(work: (catalog: Catalog) => Promise<T>): Promise<T>;
 }
 

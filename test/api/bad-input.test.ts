@@ -6,7 +6,11 @@ const funnel = { kind: "funnel", steps: ["a", "b"] };
 const trend = { kind: "trend", metrics: ["a"] };
 
 const REFUSED = [
-  [{ kind: "pie" }, "kind", "trend, funnel, retention, campaign, experiment, bandit, power or people"],
+  [
+    { kind: "pie" },
+    "kind",
+    "trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit, power or people",
+  ],
   [{ ...funnel, from: "2024-02-30" }, "from", "a date such as"],
   [{ ...funnel, from: "2024-02-02", to: "2024-02-01" }, "from", "is after to"],
   [{ ...funnel, timezone: "Mars/Olympus" }, "timezone", "a time zone"],

@@ -105,5 +105,6 @@ export function frameOf(question, events, project, clock) {
   const given = question.last ? lastDays(question.last, now, zone) : question;
   const from = given.from ?? [firstDay, given.to ?? firstDay].sort()[0];
   const to = given.to ?? [from, lastDay].sort()[1];
-  return { zone, weekStart, range: daysOf({ from, to }, zone), now };
+  const { sessionTimeout = project.sessionTimeout } = question;
+  return { zone, weekStart, sessionTimeout, range: daysOf({ from, to }, zone), now };
 }

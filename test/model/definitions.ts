@@ -37,10 +37,11 @@ export function namesIn(definitions, selector) {
 }
 
 export function canShareName(definitions, a, b) {
-  const meet = (one, other) =>
-    one === undefined ||
-    other === undefined ||
-    (other === "$active" ? standsFor(definitions, other, one) : standsFor(definitions, one, other));
+  function meet(one, other) {
+    if (one === "$session" || other === "$session") return one === other;
+    if (one === undefined || other === undefined) return true;
+    return other === "$active" ? standsFor(definitions, other, one) : standsFor(definitions, one, other);
+  }
   return namesIn(definitions, a).some((one) => namesIn(definitions, b).some((other) => meet(one, other)));
 }
 

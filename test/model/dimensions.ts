@@ -3,11 +3,12 @@ import { unique } from "./arithmetic.ts";
 import { hourAt, weekdayAt } from "./calendar.ts";
 import { mergedName, spellingsOf } from "./definitions.ts";
 import { profile } from "./identity.ts";
+import { ofSession, valueAtEnd } from "./sessions.ts";
 import { keyText, numberOf } from "./values.ts";
 
 const BUILTINS = {
-  event: ({ name, view }) => mergedName(view.definitions.events, name),
-  source: ({ source }) => source,
+  event: ({ name, view, isSession }) => (isSession ? "$session" : mergedName(view.definitions.events, name)),
+  source: (event) => (event.isSession ? valueAtEnd(event.session, "entry", BUILTINS.source) : event.source),
   hour: ({ time, view }) => hourAt(time, view.frame.zone),
   weekday: ({ time, view }) => weekdayAt(time, view.frame.zone),
 };
@@ -27,6 +28,8 @@ function ofPerson({ person, time }, name, at) {
 
 function propertyOn(event, { property, scope, at }) {
   if (scope === "builtin") return BUILTINS[property](event);
+  if (scope === "session" || (event.isSession && scope !== "person"))
+    return ofSession(event, property, (own, name) => propertyOn(own, { property: name }));
   return spellingsOf(event.view.definitions.properties, property)
     .map((name) => (scope === "person" ? ofPerson(event, name, at) : ofEvent(event, name)))
     .find((value) => value !== undefined);

@@ -67,7 +67,8 @@ function chooserOf(selector, view) {
   const choices = [names].flat().map((name) => {
     const named = view.definitions.events[name]?.selector;
     if (named) return chooserOf(named, view);
-    return (event) => name === undefined || standsFor(view.definitions, name, event.name);
+    if (name === "$session") return (event) => event.isSession;
+    return (event) => !event.isSession && (name === undefined || standsFor(view.definitions, name, event.name));
   });
   const fits = (event) => choices.some((has) => has(event)) && filters.every((filter) => passes(event, filter));
   const isFirst = ({ person, time }) => person && !person.events.some((other) => other.time < time && fits(other));

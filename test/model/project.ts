@@ -28,6 +28,7 @@ function holdsAny(batch) {
 export class ModelProject {
   timezone;
   weekStart = "monday";
+  sessionTimeout = "30m";
   definitions = NO_DEFINITIONS;
   #batches = [];
   #erasures = new Erasures();
@@ -121,6 +122,10 @@ export class ModelProject {
 
   setTimezone(timezone) {
     this.timezone = timezone;
+  }
+
+  setSessionTimeout(sessionTimeout) {
+    this.sessionTimeout = sessionTimeout;
   }
 
   setWeekStart(weekStart) {

@@ -1,4 +1,5 @@
 import { passes } from "./filters.ts";
+import { cutSessions } from "./sessions.ts";
 
 /** The world as one question sees it: its own copy of the people and events, without those that are left out. */
 export class View {
@@ -15,6 +16,12 @@ export class View {
       .filter((event) => !leftOut.has(event))
       .map((event) => ({ ...event, person: copies.get(event.person), view: this, stored: event }));
     for (const event of this.events) event.person?.events.push(event);
+    // They stand among the others, and only a selector that names them chooses them.
+    for (const person of this.people) {
+      const sessions = cutSessions(person, this);
+      person.events.push(...sessions);
+      this.events.push(...sessions);
+    }
   }
 
   passes(event, filter) {

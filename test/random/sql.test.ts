@@ -1,23 +1,7 @@
 import { history, MANY_QUESTIONS } from "./generators/histories.ts";
 import { agreesWithModel } from "./replay/agrees-with-model.ts";
-import { Replay } from "./replay/replay.ts";
+import { EveryThirdQuestion, inLake } from "./replay/in-sql.ts";
 import { ANSWER_SITUATIONS } from "./replay/situations.ts";
-
-const inLake = (lake) => (drawn) => ({ ...drawn, settings: { ...drawn.settings, lake } });
-
-/**
- * Planning a statement takes far longer than a kernel does. So of the kernels' questions, SQL gets every third, and
- * each other one that meets a new situation.
- */
-class EveryThirdQuestion extends Replay {
-  ask(inquiries) {
-    return super.ask(inquiries.map((inquiry, i) => ({ ...inquiry, isOptional: i % 3 > 0 })));
-  }
-
-  isWorthAsking({ isOptional }, answers) {
-    return !isOptional || answers.some(([question, answer]) => this.newSituations(question, answer).length > 0);
-  }
-}
 
 agreesWithModel(
   "every kind of question gets the model's answer in SQL",

@@ -110,11 +110,14 @@ class LibraryProject {
     return this.#data.setTimezone("default", timezone);
   }
 
+  setSessionTimeout(sessionTimeout) {
+    return this.#data.setSessionTimeout("default", sessionTimeout);
+  }
+
   setWeekStart(weekStart) {
     return this.#data.setWeekStart("default", weekStart);
   }
 
-  /** It needs no new publication. */
   /** The old ones go first, since the new ones may mention a named event that only the old ones define. */
   async define(definitions) {
     await this.#project.definitions.apply({});

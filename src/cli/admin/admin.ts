@@ -67,9 +67,11 @@ function addProjectCommands(projects: Command): void {
   const render = (all: readonly ProjectInfo[]): string[] =>
     table([
       ["project", "time zone"],
-      ...all.map(({ name, timezone, weekStart, isDemo }) => [
+      ...all.map(({ name, timezone, weekStart, sessionTimeout, isDemo }) => [
         name,
-        weekStart ? `${timezone}, weeks from ${weekStart}` : timezone,
+        [timezone, weekStart && `weeks from ${weekStart}`, sessionTimeout && `sessions end after ${sessionTimeout}`]
+          .filter(Boolean)
+          .join(", "),
         isDemo ? "demo: generated shop traffic" : "",
       ]),
     ]);
@@ -85,13 +87,19 @@ function addProjectCommands(projects: Command): void {
     .action(callAndPrint("addProject", nameAndZone, render));
   projects
     .command("set <name>")
-    .description("change a project's time zone, or the day that its weeks start on")
+    .description("change a project's time zone, the day that its weeks start on, or its session timeout")
     .option("--timezone <zone>", "the zone of its calendar")
     .option("--week-start <monday|saturday|sunday>", "the first day of its weeks")
+    .option("--session-timeout <duration>", "the longest gap within one of its sessions, such as 45m")
     .action(
       callAndPrint(
         "setProject",
-        ([name]: [string], { timezone, weekStart }: Partial<ProjectInfo>) => ({ name, timezone, weekStart }),
+        ([name]: [string], { timezone, weekStart, sessionTimeout }: Partial<ProjectInfo>) => ({
+          name,
+          timezone,
+          weekStart,
+          sessionTimeout,
+        }),
         render,
       ),
     );

@@ -3,7 +3,10 @@ import type { KINDS } from "../../query/kinds/registry.ts";
 import { addBanditCommand } from "./bandit.ts";
 import { addCampaignCommand } from "./campaign.ts";
 import { addExperimentCommand } from "./experiment.ts";
+import { addFrequencyCommand } from "./frequency.ts";
 import { addFunnelCommand } from "./funnel.ts";
+import { addLifecycleCommand } from "./lifecycle.ts";
+import { addPathsCommand } from "./paths.ts";
 import { addPowerCommand } from "./power.ts";
 import { addRetentionCommand } from "./retention.ts";
 import { addTrendCommand } from "./trend.ts";
@@ -12,6 +15,9 @@ const COMMANDS: Record<keyof typeof KINDS, (program: Command) => void> = {
   funnel: addFunnelCommand,
   retention: addRetentionCommand,
   trend: addTrendCommand,
+  paths: addPathsCommand,
+  lifecycle: addLifecycleCommand,
+  frequency: addFrequencyCommand,
   campaign: addCampaignCommand,
   experiment: addExperimentCommand,
   bandit: addBanditCommand,

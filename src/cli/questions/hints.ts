@@ -1,16 +1,16 @@
 import { quoted } from "../../model/text.ts";
 import { type Answer, questionSchema } from "../../query/ask.ts";
-import { isPropertyFilter, storedPropertiesIn } from "../../query/expr/schema.ts";
-import { nodesIn } from "../../query/rewrite.ts";
+import { isPropertyFilter } from "../../query/expr/schema.ts";
+import { namesIn, nodesIn } from "../../query/rewrite.ts";
 import { inOtherScope } from "../../query/warnings/unknown-names.ts";
 
 const JOINED_FILTER = /\s(or|and|\|\||&&)\s+[\w$:.]+\s*[=<>~!]/i;
 
 /** The answer's warnings in the shorthand's terms, and those about the shorthand itself. */
 export function shorthandWarnings({ query, warnings }: Answer): string[] {
-  const { dimension, filter } = nodesIn(questionSchema, query);
+  const { filter } = nodesIn(questionSchema, query);
   const spellings = new Map(
-    storedPropertiesIn(dimension).map((ref) => [
+    namesIn(questionSchema, query).properties.map((ref) => [
       inOtherScope(ref),
       ref.scope === "event" ? ` Write person:${ref.property}.` : ` Write just ${ref.property}.`,
     ]),

@@ -23,6 +23,7 @@ export function withQuestionOptions(command: Command): Command {
     .option("--timezone <zone>", "the zone of the calendar (default: the project's)")
     .option("--now <instant>", "the time that decides what is pending or unfinished")
     .option("--week-start <monday|saturday|sunday>", "the first day of a week (default: the project's)")
+    .option("--session-timeout <duration>", "the longest gap within a session (default: the project's)")
     .option("--everyone", "also count what the project's definitions leave out")
     .option("--where <filter>", "a filter on every event, such as 'country=DE'; may be repeated", each(parseFilter))
     .option("--csv", "print the answer as CSV")

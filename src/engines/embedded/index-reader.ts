@@ -166,7 +166,7 @@ export class IndexReader implements Reader {
   }
 
   async #largestGroups(job: Job): Promise<number[]> {
-    if (job.plan.breakdown === null) return [];
+    if (!job.plan.breakdown?.limit) return [];
     const shares = await this.#workers.runOnAll("rank", { job, stop: this.#stop });
     return this.#workers.runOnAny("chooseGroups", { job, shares });
   }

@@ -71,12 +71,12 @@ export class Tasks {
   }
 
   rank(pass: Pass): Steps<unknown> {
-    return this.#gather(pass, () => kernelFor(pass.job.plan).ranking(pass.job.plan));
+    return this.#gather(pass, () => rankingFor(pass.job));
   }
 
   /** The keys of the largest groups. */
   chooseGroups({ job, shares }: Shares): number[] {
-    const ranking = kernelFor(job.plan).ranking(job.plan);
+    const ranking = rankingFor(job);
     for (const share of shares) ranking.merge(share);
     return largestKeys(ranking, (job.plan.breakdown as Breakdown).limit);
   }
@@ -97,8 +97,7 @@ export class Tasks {
     const countsOf = (key: number): unknown => tally.countsOf(key, scan);
     const all = countsOf(ALL);
     if (job.plan.breakdown === null) return { all };
-    const { groupKeys } = scan;
-    const groups = shown.map((key) => ({ key: groupKeys.textsOf(key), counts: countsOf(key) }));
+    const groups = shown.map((key) => ({ key: scan.groupTexts(key), counts: countsOf(key) }));
     return {
       all,
       groups: tally.keys().includes(OTHER) ? [...groups, { key: null, counts: countsOf(OTHER) }] : groups,
@@ -218,6 +217,10 @@ function* stoppable<Output>(steps: Steps<Output>, task: Stoppable): Steps<Output
     // Lets it close its files.
     steps.return(undefined as Output);
   }
+}
+
+function rankingFor({ plan }: Job): Ranking {
+  return kernelFor(plan).ranking?.(plan) as Ranking;
 }
 
 function tallyFor({ plan }: Job, shown: ShownGroups, keepsAll: boolean): Tally<unknown> {

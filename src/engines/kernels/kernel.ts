@@ -1,3 +1,4 @@
+import type { Range } from "../../model/calendar.ts";
 import type { CountsOf, Expression, FocusOf, GroupKey, Plan, Selector } from "../../query/expr/plan.ts";
 import { type CellsState, GroupCells } from "./group-cells.ts";
 import type { Thinning } from "./thinning.ts";
@@ -13,12 +14,22 @@ export interface Selection {
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
   readonly compared?: readonly Expression[];
   readonly thinning?: Thinning | undefined;
+  /** Only these rows come, so that no others need keys or values. */
+  readonly window?: Window;
+}
+
+/** Each person's rows from `fromMs` to `toMs` after their anchor: their first row in the range, in the first list. */
+export interface Window {
+  readonly range: Range;
+  readonly fromMs: number;
+  readonly toMs: number;
 }
 
 /** Kernels see texts as numbers. This translates, for the few places that need the text. */
 export interface KeyCodec {
   /** What a value of the first selection stands for, where that has `compared`. */
   comparedTexts(value: number): GroupKey;
+  groupTexts(key: number): GroupKey;
   /** The group keys that start with these texts are those from `low` up to `high`. */
   keysStarting(texts: GroupKey): [low: number, high: number];
 }
@@ -52,7 +63,8 @@ export interface Tally<Counts> extends Grouping {
  */
 export interface Kernel<P extends Plan> {
   selections(plan: P): Selection[];
-  ranking(plan: P): Ranking;
+  /** Only for a kind that has groups. */
+  ranking?(plan: P): Ranking;
   /**
    * `shown` has the keys of the groups that get counts of their own. `keepsAll` keeps every duration, for a second try
    * after the shortcut in `median.ts` has missed.
@@ -72,6 +84,21 @@ export interface Kernel<P extends Plan> {
     codec: KeyCodec,
     isSought: (key: number) => boolean,
   ): void;
+}
+
+/** For a kind that has no groups, and whose counts all lie in one table. */
+export function tallyOfAll<Counts>(
+  table: GroupCells,
+  add: Tally<Counts>["add"],
+  countsOf: Tally<Counts>["countsOf"],
+): Tally<Counts> {
+  return {
+    add,
+    countsOf,
+    keys: () => [],
+    state: () => table.state(),
+    merge: (state: CellsState) => table.merge(state),
+  };
 }
 
 /** Ranks groups by how often `eachKey` reports them. */

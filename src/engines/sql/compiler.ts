@@ -8,8 +8,8 @@ import type { Tables } from "./tables.ts";
 export interface Compiler<P extends Plan, Row extends Labelled = Labelled, Prepared = unknown> {
   /** Runs before the tally, to read what the counts of all groups share. */
   prepare?(plan: P, tables: Tables, run: RunSql): Promise<Prepared>;
-  /** `key, size` of every group that can be shown. */
-  sizes(plan: P, tables: Tables): Sql;
+  /** `key, size` of every group that can be shown. Only for a kind that has groups. */
+  sizes?(plan: P, tables: Tables): Sql;
   /** Aggregates only. `labelled` takes rows with a `key`, and gives each the `label` to aggregate by. */
   tally(plan: P, tables: Tables, labelled: (rows: Sql) => Sql): Sql;
   /** From the tally's rows of one label. */

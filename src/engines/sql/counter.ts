@@ -11,9 +11,12 @@ import { campaignCompiler } from "./campaign.ts";
 import type { Compiler } from "./compiler.ts";
 import { experimentCompiler } from "./experiment.ts";
 import { whole } from "./expressions.ts";
+import { frequencyCompiler } from "./frequency.ts";
 import { funnelCompiler } from "./funnel.ts";
 import { encodeKey, groupedCounts, type Labelled, labelled, largestGroups } from "./groups.ts";
 import { historyCost } from "./history.ts";
+import { lifecycleCompiler } from "./lifecycle.ts";
+import { pathsCompiler } from "./paths.ts";
 import { type RunSql, readPage } from "./people.ts";
 import { retentionCompiler } from "./retention.ts";
 import { peopleWho } from "./scan.ts";
@@ -24,6 +27,9 @@ const COMPILERS: { [Kind in keyof PlansByKind]: Compiler<PlansByKind[Kind]> } = 
   trend: trendCompiler,
   funnel: funnelCompiler,
   retention: retentionCompiler,
+  paths: pathsCompiler,
+  lifecycle: lifecycleCompiler,
+  frequency: frequencyCompiler,
   campaign: campaignCompiler,
   experiment: experimentCompiler,
 };
@@ -109,7 +115,8 @@ export class SqlCounter {
   }
 
   #shown(plan: Plan): Sql | null {
-    return plan.breakdown && largestGroups(compilerFor(plan).sizes(plan, this.#tables), plan.breakdown);
+    if (!plan.breakdown?.limit) return null;
+    return largestGroups(compilerFor(plan).sizes?.(plan, this.#tables) as Sql, plan.breakdown);
   }
 
   #require(owner: unknown, prepare: () => Promise<void>): void {

@@ -1,13 +1,17 @@
 import sql, { type Sql } from "sql-template-tag";
 import { ALL_TIME, type Range } from "../../model/calendar.ts";
 import { DAY_MS } from "../../model/duration.ts";
-import type { Did, Expression, Selector } from "../../query/expr/plan.ts";
+import type { Condition, Did, Expression, Selector } from "../../query/expr/plan.ts";
+import type { ValueSql } from "../../store/catalog/event-rows.ts";
 import type { Dialect } from "./dialects.ts";
 import { clockSteps, double, whole } from "./expressions.ts";
 
 /** Starts another pass over events. */
 export type NewScan = (range: Range) => {
+  value(expression: Expression): ValueSql;
   number(expression: Expression): Sql;
+  keyText(expression: Expression): Sql;
+  passes(condition: Condition): Sql;
   ofPeople(selectors: readonly Selector[], columns: readonly Sql[]): Sql;
 };
 

@@ -12,23 +12,27 @@ import {
   type Ids,
   type Leaf,
   type Selector,
+  type SessionAttribute,
+  type Sessions,
 } from "../../query/expr/plan.ts";
 import { VALUE_PARTS, type ValueSql, valueColumns } from "../../store/catalog/event-rows.ts";
 import { elementText, keyText } from "../readers/list-elements.ts";
 import { didVerdicts, firstTimes, type NewScan } from "./did.ts";
-import { allOf, clockSteps, double, firstCase, NO_NUMBER, nth, onlyIf, whole } from "./expressions.ts";
+import { allOf, anyOf, clockSteps, double, firstCase, NO_NUMBER, nth, onlyIf, whole } from "./expressions.ts";
 import { checkSql, conditionSql, isNamed, numberIn } from "./filters.ts";
 import { keySql } from "./groups.ts";
 import { historyOf } from "./history.ts";
+import { type PlainSessionValue, sessionMoments, sessionValueColumns } from "./sessions.ts";
 import { currentPersonProperties, personOf, rootsJoin, type Tables } from "./tables.ts";
 
 const ACTOR = sql`actor`;
+const IS_SESSION = sql`name is null`;
 
 type Value = ValueSql & { readonly isNeverList?: true };
 
 /**
  * Gives SQL for one row of events, which has `actor`, `time`, `name` and `source`. `joined` then adds to those rows only
- * what that SQL has turned out to need.
+ * what that SQL has turned out to need. The row of a `$session` event has no name.
  */
 export class Row {
   readonly #tables: Tables;
@@ -37,6 +41,8 @@ export class Row {
   readonly #traits: string[] = [];
   /** By the leaf or the property that each is for. */
   readonly #joins = new Map<Leaf | string, { readonly place: number; readonly clause: Sql }>();
+  readonly #sessionValues: PlainSessionValue[] = [];
+  #sessions: Sessions | undefined;
   #needsPerson = false;
 
   constructor(tables: Tables, valueSql: (property: string) => ValueSql, newScan: NewScan) {
@@ -65,6 +71,14 @@ export class Row {
         return valueColumns(`trait${this.#traits.indexOf(property)}`);
       },
       personThen: ({ property }) => this.#history(property),
+      session: (attribute) => this.#ofSession(attribute),
+      bySort: ({ stored, session }) => {
+        const [ofStored, ofSession] = [this.value(stored), this.value(session)];
+        const [text, number, kind] = VALUE_PARTS.map((part) =>
+          firstCase([[IS_SESSION, ofSession[part]]], ofStored[part]),
+        );
+        return { text, number, kind };
+      },
       source: () => scalar(sql`source`),
       hour: ({ zone }) => ofNumber(sql`(${clockSteps(dialect, zone, HOUR_MS)} % 24)`),
       // The first day of 1970 was a Thursday.
@@ -129,7 +143,7 @@ export class Row {
     return conditionSql(condition, (leaf) =>
       byType<Leaf, Sql>(leaf, {
         test: (test) => {
-          if (test.op === "matches") this.#tables.notePattern();
+          if (test.op === "matches" && !test.isBuiltIn) this.#tables.notePattern();
           return checkSql(this.#tables.dialect, test, this.value(test.of));
         },
         named: ({ names }) => isNamed(names),
@@ -146,14 +160,40 @@ export class Row {
     );
   }
 
-  matches({ events, filter }: Selector): Sql {
-    return events ? allOf([isNamed(events), this.passes(filter)]) : this.passes(filter);
+  /** Never NULL. */
+  matches({ events, filter, sessions }: Selector): Sql {
+    const isStored = allOf([sql`name is not null`, ...(events ? [isNamed(events)] : []), this.passes(filter)]);
+    return sessions ? anyOf([isStored, allOf([IS_SESSION, this.passes(sessions.filter)])]) : isStored;
   }
 
   /** Call it last. */
   joined(rows: Sql): Sql {
     const others = Array.from(this.#joins.values(), ({ clause }) => clause);
-    return join([rows, this.#needsPerson ? rootsJoin(this.#tables, ACTOR) : empty, this.#traitsJoin(), ...others], " ");
+    const roots = this.#needsPerson ? rootsJoin(this.#tables, ACTOR) : empty;
+    return join([rows, roots, this.#traitsJoin(), this.#sessionsJoin(), ...others], " ");
+  }
+
+  #ofSession({ sessions, value }: SessionAttribute): Value {
+    this.#sessions = sessions;
+    this.#needsPerson = true;
+    if (value.type === "derived") {
+      const made = this.value(value.of);
+      const [text, number] = [made.text, made.number].map((part) => onlyIf(sql`session_start is not null`, part));
+      return { ...made, text, number };
+    }
+    if (!this.#sessionValues.includes(value)) this.#sessionValues.push(value);
+    const { text, kind } = sessionValueColumns(this.#sessionValues.indexOf(value));
+    if (value.type === "entry" || value.type === "exit")
+      return { text, kind, number: numberIn(this.#tables.dialect, text) };
+    return { text, kind, number: value.type === "id" ? NO_NUMBER : sql`cast(${text} as double)`, isNeverList: true };
+  }
+
+  #sessionsJoin(): Sql {
+    if (!this.#sessions) return empty;
+    const { events } = this.#sessions.active;
+    return sql`
+      left join ${sessionMoments(this.#sessions, this.#sessionValues, this.#tables, this.#newScan)} as session_moments
+      on session_person = ${personOf(ACTOR)} and session_time = time and ${events ? anyOf([IS_SESSION, isNamed(events)]) : sql`true`}`;
   }
 
   #elementKeys({ of, edges }: Elements): Sql {

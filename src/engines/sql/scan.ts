@@ -1,19 +1,22 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import type { Range } from "../../model/calendar.ts";
-import type { Condition, Selector } from "../../query/expr/plan.ts";
+import type { Condition, Selector, Sessions } from "../../query/expr/plan.ts";
 import { allOf, anyOf, during } from "./expressions.ts";
 import { isNamed } from "./filters.ts";
 import { Row } from "./row.ts";
+import { sessionMoments } from "./sessions.ts";
 import type { EventSource, Tables } from "./tables.ts";
 
 /** One pass over the events of a range. */
 export class Scan extends Row {
+  readonly #tables: Tables;
   readonly #range: Range;
   readonly #events: EventSource;
 
   constructor(tables: Tables, range: Range) {
     const events = tables.events(range);
     super(tables, events.valueSql, (other) => new Scan(tables, other));
+    this.#tables = tables;
     this.#range = range;
     this.#events = events;
   }
@@ -31,9 +34,21 @@ export class Scan extends Row {
       ? isNamed([...new Set(selectors.flatMap(({ events }) => events ?? []))])
       : sql`true`;
     const { table, condition: isListed } = this.#events;
+    const isWanted = allOf([isListed, during(this.#range), hasName]);
+    const sessions = selectors.find((selector) => selector.sessions)?.sessions;
+    const [from, isRead] = sessions ? [this.#withSessions(table, isWanted, sessions.of), sql`true`] : [table, isWanted];
     return sql`(
-      select ${join([sql`time`, ...columns])} from ${this.joined(table)}
-      where ${allOf([isListed, during(this.#range), hasName, condition, isSelected])})`;
+      select ${join([sql`time`, ...columns])} from ${this.joined(from)} where ${allOf([isRead, condition, isSelected])})`;
+  }
+
+  /** No row matches, so the join only adds the sessions' rows, with NULL in whichever other columns the table has. */
+  #withSessions(table: Sql, isWanted: Sql, sessions: Sessions): Sql {
+    const moments = sessionMoments(sessions, [], this.#tables, (range) => new Scan(this.#tables, range));
+    const starts = sql`(select session_person as actor, session_time as time from ${moments} where session_time = session_start)`;
+    return sql`
+      (select *, false as is_session from ${table} where ${isWanted}) as stored_events
+      full join (select *, true as is_session from ${starts} where ${during(this.#range)}) as session_events
+      using (actor, time, is_session)`;
   }
 }
 

@@ -1,6 +1,6 @@
 import { currentGlossary } from "../../engines/readers/definitions.ts";
 import type { Rollups, StoredRollup } from "../../engines/rollups/rollups.ts";
-import type { ProjectCalendar } from "../../sql/definitions.ts";
+import type { TimeSettings } from "../../query/timeframe.ts";
 import { personProperties } from "../../sql/property-kinds.ts";
 import { haveSameFacts } from "../../store/catalog/state.ts";
 import type { Store } from "../../store/store.ts";
@@ -26,7 +26,7 @@ export interface PublisherParts {
   readonly rollups: Rollups;
   readonly graceMs: number;
   /** As it is now, for the definitions in the views. */
-  readonly calendar: () => ProjectCalendar;
+  readonly calendar: () => TimeSettings;
 }
 
 /**

@@ -8,6 +8,7 @@ import { currentPersonProperties, type Tables } from "../../engines/sql/tables.t
 import { FootfallError } from "../../model/errors.ts";
 import type { Glossary } from "../../query/definitions/glossary.ts";
 import { isSketch, measuresOf } from "../../query/rollup.ts";
+import type { TimeSettings } from "../../query/timeframe.ts";
 import { booleanIn, NAMED_COLUMN, TIME_TYPE, type ViewProperties, viewColumns } from "../../sql/columns.ts";
 import {
   changesView,
@@ -15,7 +16,6 @@ import {
   type DefinedPeople,
   type DefinedValues,
   definedProperties,
-  type ProjectCalendar,
   ViewDefinitions,
 } from "../../sql/definitions.ts";
 import type { ValueSql } from "../../store/catalog/event-rows.ts";
@@ -40,7 +40,7 @@ const ALL_EVENTS = { start: -FAR_MS, end: FAR_MS };
 /** `run` is for what the definitions must look up or check first. */
 export async function viewsOf(
   tables: PublishedTables,
-  project: ProjectCalendar & { readonly glossary: Glossary },
+  project: TimeSettings & { readonly glossary: Glossary },
   run: RunSql,
 ): Promise<Map<string, Sql>> {
   const { glossary, timezone } = project;

@@ -217,8 +217,8 @@ function takeOver(found: Manifest | undefined, { restoredFrom }: DataFolder): Om
   return { ...found, generations: holdBefore(losses, found.generations, new Date().toISOString()) };
 }
 
-function entryOf({ name, id, timezone, weekStart, isDemo, keys }: ProjectEntry): ProjectCopy["entry"] {
-  return { name, id, timezone, weekStart, isDemo, keys };
+function entryOf({ name, id, timezone, weekStart, sessionTimeout, isDemo, keys }: ProjectEntry): ProjectCopy["entry"] {
+  return { name, id, timezone, weekStart, sessionTimeout, isDemo, keys };
 }
 
 function refusal({ path }: BackupFolder, reason: string): FootfallError {

@@ -14,7 +14,7 @@ export type ProjectInUse = OpenProject & { readonly timezone: string };
 
 /** How the library reaches one project, which may be open or closed. */
 export interface ProjectHandle {
-  info(): Pick<ProjectEntry, "name" | "timezone" | "weekStart">;
+  info(): Pick<ProjectEntry, "name" | "timezone" | "weekStart" | "sessionTimeout">;
   /** Opens the project if need be, and keeps it open while `work` runs. */
   using<T>(work: (project: ProjectInUse) => Promise<T>): Promise<T>;
   /** Runs a job of upkeep, whose failure then shows everywhere until it next succeeds. See `UpkeepRecord.watch`. */

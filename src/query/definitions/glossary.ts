@@ -1,6 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
-import { ACTIVE, type Filter } from "../expr/schema.ts";
+import { BUILT_IN_EVENTS, type Filter, SESSION } from "../expr/schema.ts";
 import { isPassiveByDefault } from "./passive.ts";
 import type { DefinitionKind, Definitions, EventDefinition, PropertyDefinition, Segment } from "./schema.ts";
 
@@ -38,7 +38,7 @@ class Entries<Definition extends { readonly aliases?: readonly string[] }> {
 
   #problemWith(alias: string, name: string): string | undefined {
     if (alias === name) return "is its own name";
-    if (alias === ACTIVE) return "is built in";
+    if (BUILT_IN_EVENTS.includes(alias)) return "is built in";
     if (this.definitions.has(alias)) return "has a definition of its own";
     return this.#mergedInto.has(alias) ? `also belongs to ${quoted(this.mergedName(alias))}` : undefined;
   }
@@ -52,11 +52,18 @@ export class Glossary {
   readonly leaveOut: readonly Filter[];
 
   constructor({ events, properties, segments, leaveOut }: Definitions) {
-    if (Object.hasOwn(events, ACTIVE)) throw badDefinition("event", ACTIVE, "that name is built in.");
+    const builtIn = BUILT_IN_EVENTS.find((name) => Object.hasOwn(events, name));
+    if (builtIn) throw badDefinition("event", builtIn, "that name is built in.");
     this.events = new Entries("event", events);
     this.properties = new Entries("property", properties);
     this.segments = new Map(Object.entries(segments));
     this.leaveOut = leaveOut;
+  }
+
+  /** Whether it is `$session`, or a named event that takes sessions. */
+  takesSessions(name: string): boolean {
+    const inside = [this.events.get(name)?.selector?.event ?? []].flat();
+    return name === SESSION || inside.some((one) => this.takesSessions(one));
   }
 
   isPassive(name: string): boolean {

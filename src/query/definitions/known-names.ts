@@ -1,5 +1,5 @@
 import type { KnownNames } from "../engine.ts";
-import { ACTIVE } from "../expr/schema.ts";
+import { BUILT_IN_EVENTS } from "../expr/schema.ts";
 import type { Glossary } from "./glossary.ts";
 
 /** The names that mean something in a question: the stored ones under any of their spellings, and the defined ones. */
@@ -8,7 +8,7 @@ export function withDefinitions(stored: KnownNames, { events, properties }: Glos
   const computed = [...properties.definitions].flatMap(([name, { cases }]) => (cases ? name : []));
   return {
     span: stored.span,
-    eventNames: [...stored.eventNames.flatMap((name) => events.spellingsOf(name)), ...namedEvents, ACTIVE],
+    eventNames: [...stored.eventNames.flatMap((name) => events.spellingsOf(name)), ...namedEvents, ...BUILT_IN_EVENTS],
     async hasProperty({ property, scope }) {
       if (scope === "event" && properties.get(property)?.cases) return true;
       for (const name of properties.spellingsOf(property))

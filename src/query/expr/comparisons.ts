@@ -1,6 +1,6 @@
 import type { Calendar } from "../../model/calendar.ts";
 import { foldCase } from "../../model/text.ts";
-import { plainText } from "../../model/values.ts";
+import { plainText, type Scalar } from "../../model/values.ts";
 import { valueTest } from "./checks.ts";
 import { ALWAYS, all, any, NEVER, named, not } from "./conditions.ts";
 import { type IsoTime, readIsoTime } from "./iso-time.ts";
@@ -48,14 +48,17 @@ function checkOf(op: Exclude<Op, keyof typeof OPPOSITES>, texts: string[], calen
   }
 }
 
-function passing(expression: Expression, check: Check): Condition {
+export function passing(expression: Expression, check: Check): Condition {
   const test = (of: Attribute): Condition => ({ type: "test", of, ...check });
   const textTest = (): ((text: string) => boolean) => {
     const passes = valueTest(check);
     return (text) => passes(text, false);
   };
   return byType<Expression, Condition>(expression, {
-    ...{ event: test, person: test, personThen: test, source: test, hour: test, weekday: test },
+    ...{ event: test, person: test, personThen: test, session: test, source: test, hour: test, weekday: test },
+    bySort() {
+      throw new Error("A filter is planned for one sort of event at a time.");
+    },
     name({ shown }) {
       const passes = textTest();
       return named([...shown].flatMap(([stored, name]) => (passes(name) ? stored : [])));
@@ -80,6 +83,10 @@ function passing(expression: Expression, check: Check): Condition {
       return any(binLabels(edges).flatMap((label, bin) => (passes(label) ? isIn(bin) : [])));
     },
   });
+}
+
+export function constant(value: Scalar): Expression {
+  return { type: "cases", cases: [{ condition: ALWAYS, value }] };
 }
 
 /** `true` or `false`. */

@@ -56,7 +56,7 @@ export type Basis = "event" | "person" | "history";
 
 const BASES: Record<Attribute["type"], Basis> = {
   ...{ event: "event", source: "event", hour: "event", weekday: "event" },
-  ...{ person: "person", personThen: "history" },
+  ...{ person: "person", personThen: "history", session: "history" },
 };
 
 export function basisOf(leaf: Leaf): Basis {

@@ -6,6 +6,7 @@ import {
   dimensionOf,
   type Filter,
   type Op,
+  SESSION,
   type SelectorQuery,
 } from "./schema.ts";
 
@@ -17,7 +18,7 @@ export const OP_LABELS: Readonly<Record<Op, string>> = {
   ...{ matches: "matches", before: "before", since: "since", set: "is set", notSet: "is not set" },
 };
 
-const PREFIXES = { event: "", person: "person:", builtin: "builtin:" };
+const PREFIXES = { event: "", person: "person:", session: "session:", builtin: "builtin:" };
 
 export function dimensionLabel(dimension: Dimension): string {
   if ("if" in dimension) return filterLabel(dimension.if);
@@ -71,7 +72,7 @@ function periodLabel({ from, to, last, ever, after, within }: DidFilter): string
 }
 
 export function eventLabel(name: string): string {
-  return name === ACTIVE ? "any active event" : name;
+  return name === ACTIVE ? "any active event" : name === SESSION ? "session" : name;
 }
 
 export function selectorLabel({ event, filters, first, name }: SelectorQuery): string {

@@ -9,7 +9,7 @@ import type { RangeOp } from "./schema.ts";
 export interface Plan<Counts = unknown, Focus = unknown> {
   readonly kind: string;
   readonly breakdown: Breakdown | null;
-  /** The times of the events that the answer is about. Only the warnings read it. */
+  /** The times of the events that the answer is about. */
   readonly covers: Range;
   /** Never set: it only carries the types. */
   readonly types?: { readonly counts: Counts; readonly focus: Focus };
@@ -23,6 +23,7 @@ export type GroupKey = readonly (string | null)[];
 
 export interface Breakdown {
   readonly properties: readonly (Expression | Elements)[];
+  /** With 0, the events get their keys, and no group gets counts of its own. */
   readonly limit: number;
 }
 
@@ -30,14 +31,44 @@ export interface Breakdown {
 export interface Selector {
   readonly events: readonly string[] | null;
   readonly filter: Condition;
+  /** And the `$session` event of each of these sessions that passes this filter. It has no name and no stored property. */
+  readonly sessions?: { readonly of: Sessions; readonly filter: Condition };
 }
 
-/** The expressions that are read straight from an event or its person. */
+/** A stored event, or the `$session` event that stands for a session. One property's name can mean another thing on each. */
+export type EventSort = "stored" | "session";
+
+/** The runs of each person's `active` events that have no gap longer than the timeout. */
+export interface Sessions {
+  readonly active: Selector;
+  readonly timeoutMs: number;
+}
+
+export type SessionValue =
+  | { readonly type: "id" }
+  | { readonly type: "durationMs" }
+  /** How many of its events pass. */
+  | { readonly type: "count"; readonly of: Condition }
+  /** On the earliest, or the latest, of its events where that is set. Of several at that time, the first in key order. */
+  | { readonly type: "entry"; readonly of: Expression }
+  | { readonly type: "exit"; readonly of: Expression }
+  /** Made of the session's other values, so that it can be worked out once for the whole session. */
+  | { readonly type: "derived"; readonly of: Expression };
+
+/** Of the session that an event is in, or stands for. It is unset on passive events and on nobody's. */
+export interface SessionAttribute {
+  readonly type: "session";
+  readonly sessions: Sessions;
+  readonly value: SessionValue;
+}
+
+/** The expressions that are read straight from an event, its person or its session. */
 export type Attribute =
   | { readonly type: "event"; readonly property: string }
   | { readonly type: "person"; readonly property: string }
   /** As it was at the time of the event. */
   | { readonly type: "personThen"; readonly property: string }
+  | SessionAttribute
   | { readonly type: "source" }
   | { readonly type: "hour"; readonly zone: ZoneOffsets }
   | { readonly type: "weekday"; readonly zone: ZoneOffsets };
@@ -48,7 +79,8 @@ export type Expression =
   | { readonly type: "name"; readonly shown: ReadonlyMap<string, string> }
   | { readonly type: "firstSet"; readonly parts: readonly Expression[] }
   | { readonly type: "cases"; readonly cases: readonly Case[] }
-  | { readonly type: "bins"; readonly of: Expression; readonly edges: readonly number[] };
+  | { readonly type: "bins"; readonly of: Expression; readonly edges: readonly number[] }
+  | { readonly type: "bySort"; readonly stored: Expression; readonly session: Expression };
 
 /** The first that passes gives the value. If none does, it is unset. */
 export interface Case {
@@ -70,7 +102,8 @@ export type Check =
   | { readonly op: RangeOp; readonly bound: number }
   | { readonly op: "bin"; readonly least: number; readonly below: number }
   | { readonly op: "contains" | "startsWith" | "endsWith"; readonly folded: string }
-  | { readonly op: "matches"; readonly pattern: string }
+  /** A pattern that `isBuiltIn` is no user's, and is quick with any library. */
+  | { readonly op: "matches"; readonly pattern: string; readonly isBuiltIn?: true }
   /** A value with an offset is compared with the instant, and one without with what the zone's clock shows then. */
   | { readonly op: "before" | "since"; readonly instantMs: number; readonly wallMs: number };
 
@@ -140,14 +173,4 @@ export function byOp<T>(check: Check, table: ByOp<T>): T {
 export function binLabels(edges: readonly number[]): string[] {
   const from = (edge: number, i: number): string => (i + 1 < edges.length ? `${edge}..${edges[i + 1]}` : `>=${edge}`);
   return [`<${edges[0]}`, ...edges.map(from)];
-}
-
-/** For each step, 1 where it must be strictly later than the one before, so that one event never fills two. */
-export function minGapsMs(steps: readonly Selector[]): (0 | 1)[] {
-  return steps.map((step, i) => (steps.slice(0, i).some((earlier) => canShareAName(earlier, step)) ? 1 : 0));
-}
-
-export function canShareAName(a: Selector, b: Selector): boolean {
-  const names = new Set(b.events);
-  return a.events === null || b.events === null || a.events.some((name) => names.has(name));
 }

@@ -18,7 +18,7 @@ export const BUILTINS = ["event", "source", "hour", "weekday"] as const;
 
 export interface PropertyDimension {
   readonly property: string;
-  readonly scope: Scope | "builtin";
+  readonly scope: Scope | "session" | "builtin";
   readonly at?: "event";
   readonly bins?: number[];
   readonly each?: boolean;
@@ -104,10 +104,10 @@ const eventProperty = nameSchema.transform((property) => ({ property, scope: "ev
 export const propertyFields = {
   property: nameSchema.describe("The property's name."),
   scope: z
-    .enum(["event", "person", "builtin"])
+    .enum(["event", "person", "session", "builtin"])
     .default("event")
     .describe(
-      "Whether it is the event's property or its person's. `builtin` has `event`, `source`, `hour` and `weekday`.",
+      "Whether it is the event's property, its person's or its session's. `builtin` has `event`, `source`, `hour` and `weekday`.",
     ),
   at: z.literal("event").optional().describe("For a person's property: its value at the time of the event, not now."),
   bins: z
@@ -150,6 +150,11 @@ export const storedPropertySchema = z.union([
 /** Stands for every event name that is not passive. */
 export const ACTIVE = "$active";
 
+/** Stands for one event for each session. */
+export const SESSION = "$session";
+
+export const BUILT_IN_EVENTS: readonly string[] = [ACTIVE, SESSION];
+
 export const labelSchema = z.string().trim().min(1).max(QUESTION_LIMITS.labelLength);
 
 /** An object with these fields is a selector, whatever others it has. */
@@ -158,7 +163,7 @@ export const selectorFields = {
     .union([nameSchema, z.array(nameSchema).min(1)])
     .optional()
     .describe(
-      "An event's name, or a list for any of them. `$active` is any that is not passive. Left out: every event.",
+      "An event's name, or a list for any of them. `$active` is any that is not passive, and `$session` one for each session. Left out: every stored event.",
     ),
   filters: filtersSchema.describe("Only the events that pass all of these."),
   first: z.boolean().optional().describe("Only each person's first such event ever."),
@@ -261,7 +266,7 @@ export function isPropertyFilter(filter: Filter): filter is PropertyFilter {
 
 /** A property as it is stored or defined, with nothing done to its value. */
 export function isPlainProperty(dimension: Dimension): dimension is PropertyDimension & StoredProperty {
-  return "property" in dimension && dimension.scope !== "builtin" && !dimension.at && !dimension.bins;
+  return "property" in dimension && ["event", "person"].includes(dimension.scope) && !dimension.at && !dimension.bins;
 }
 
 /** What a comparison tests. */
@@ -273,8 +278,4 @@ export function isSameDimension(a: Dimension, b: Dimension): boolean {
   const keyOf = (one: Dimension): string =>
     JSON.stringify("if" in one ? one.if : [one.scope, one.property, one.at, one.bins, one.each ?? false]);
   return keyOf(a) === keyOf(b);
-}
-
-export function storedPropertiesIn(dimensions: readonly PropertyDimension[]): StoredProperty[] {
-  return dimensions.flatMap(({ property, scope }) => (scope === "builtin" ? [] : { property, scope }));
 }

@@ -2,7 +2,10 @@ import type { Kind } from "../kind.ts";
 import { bandit } from "./bandit/kind.ts";
 import { campaign } from "./campaign/kind.ts";
 import { experiment } from "./experiment/kind.ts";
+import { frequency } from "./frequency/kind.ts";
 import { funnel } from "./funnel/kind.ts";
+import { lifecycle } from "./lifecycle/kind.ts";
+import { paths } from "./paths/kind.ts";
 import { power } from "./power/kind.ts";
 import { retention } from "./retention/kind.ts";
 import { trend } from "./trend/kind.ts";
@@ -11,7 +14,7 @@ import { trend } from "./trend/kind.ts";
  * Every kind of question but `people`, which is made from these. The types of questions, answers and plans follow from
  * it, and the tables of the engines and of the command line do not compile until they have all its entries.
  */
-export const KINDS = { trend, funnel, retention, campaign, experiment, bandit, power };
+export const KINDS = { trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit, power };
 
 export type CountingKind = (typeof KINDS)[keyof typeof KINDS];
 

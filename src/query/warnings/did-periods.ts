@@ -1,7 +1,7 @@
 import { counted } from "../../model/text.ts";
-import { all } from "../expr/conditions.ts";
 import { filterLabel } from "../expr/labels.ts";
-import { canShareAName, type Did, type Selector } from "../expr/plan.ts";
+import type { Did, Selector } from "../expr/plan.ts";
+import { canShareAName, firstsOf } from "../expr/selectors.ts";
 import type { SelectorUse } from "../kind.ts";
 import type { Warning } from "../warning.ts";
 import { measured, type Probe } from "./probe.ts";
@@ -40,8 +40,8 @@ async function openWindows(after: Selector, withinMs: number, probe: Probe): Pro
   const { range, nowMs } = probe.planner.timeframe;
   const opensAt = Math.max(range.start, nowMs - withinMs);
   if (opensAt >= range.end) return { open: 0, total: 0 };
-  const firsts = { events: after.events, filter: all([after.filter, { type: "first", selector: after }]) };
   const edges = [...new Set([range.start, opensAt, range.end])];
-  const [{ values, total }] = (await probe.reader.count({ ...probe.plan([measured(firsts, "people")]), edges })).all;
+  const plan = probe.plan([measured(firstsOf(after), "people")]);
+  const [{ values, total }] = (await probe.reader.count({ ...plan, edges })).all;
   return { open: values.at(-1) ?? 0, total: total ?? 0 };
 }

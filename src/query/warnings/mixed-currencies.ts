@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { quoted } from "../../model/text.ts";
 import { ALWAYS, conjunctsOf, leavesOf } from "../expr/conditions.ts";
 import { selectorLabel } from "../expr/labels.ts";
-import type { Breakdown, Condition } from "../expr/plan.ts";
+import type { Condition } from "../expr/plan.ts";
 import { type Filter, isPlainProperty, type StoredProperty } from "../expr/schema.ts";
 import type { SelectorUse } from "../kind.ts";
-import type { Metric } from "../kinds/trend/plan.ts";
+import type { Metric, TrendPlan } from "../kinds/trend/plan.ts";
 import type { Warning } from "../warning.ts";
 import { measured, type Probe } from "./probe.ts";
 
@@ -62,9 +62,11 @@ function isKeptApart(
   currency: StoredProperty,
   { planner }: Probe,
 ): boolean {
-  const expression = planner.expression(currency);
+  const expression = planner.expression(currency, []);
   if (
-    splitBy?.some((one) => isPlainProperty(one) && !one.each && isDeepStrictEqual(planner.expression(one), expression))
+    splitBy?.some(
+      (one) => isPlainProperty(one) && !one.each && isDeepStrictEqual(planner.expression(one, []), expression),
+    )
   )
     return true;
   const pins = (condition: Condition): boolean => {
@@ -76,21 +78,22 @@ function isKeptApart(
   return pinned.every((pin) => pin !== undefined && isDeepStrictEqual(pin, pinned[0]));
 }
 
-function by(currency: StoredProperty, limit: number, { planner }: Probe): Breakdown {
-  return { properties: [planner.expression(currency)], limit };
+function by(currency: StoredProperty, limit: number, metrics: readonly Metric[], probe: Probe): TrendPlan {
+  const selectors = metrics.map(({ selector }) => selector);
+  return probe.plan(metrics, { properties: [probe.planner.expression(currency, selectors)], limit });
 }
 
 /** Most projects have one currency, and their questions need no second pass. */
 async function maySeveralOccur(metrics: readonly Metric[], currency: StoredProperty, probe: Probe): Promise<boolean> {
   const counts = metrics.map(({ selector }) => measured({ events: selector.events, filter: ALWAYS }, "count"));
-  const most = await probe.reader.mostGroups?.(probe.plan(counts, by(currency, 1, probe)));
+  const most = await probe.reader.mostGroups?.(by(currency, 1, counts, probe));
   // One of the groups is for unset.
   return most === undefined || most > 2;
 }
 
 /** In order. `usd` is `USD`, and unset is none. */
 async function currenciesIn(metrics: readonly Metric[], currency: StoredProperty, probe: Probe): Promise<string[]> {
-  const { groups = [] } = await probe.reader.count(probe.plan(metrics, by(currency, 200, probe)));
+  const { groups = [] } = await probe.reader.count(by(currency, 200, metrics, probe));
   const withAmounts = groups.filter(({ counts }) => counts.some(({ total }) => total !== null));
   const codes = withAmounts.map(({ key }) => key?.[0]?.trim().toUpperCase().slice(0, 20) ?? "");
   return [...new Set(codes)].filter((code) => code !== "").sort();

@@ -1,10 +1,10 @@
 import type { Range } from "../../model/calendar.ts";
 import type { KnownNames, Reader } from "../engine.ts";
-import { all } from "../expr/conditions.ts";
 import type { Breakdown, Plan, Selector } from "../expr/plan.ts";
 import type { Dimension, Filter } from "../expr/schema.ts";
 import type { Metric, TrendPlan } from "../kinds/trend/plan.ts";
 import type { Planner } from "../planner.ts";
+import { storedPropertyOf } from "../sessions/names.ts";
 
 /** Small questions about the events that a plan reads, to explain its answer. Each is a trend of one bucket. */
 export class Probe {
@@ -34,19 +34,19 @@ export class Probe {
     return metrics.map(({ length }) => totals.splice(0, length));
   }
 
-  countOf({ events, filter }: Selector, ...more: Filter[]): Metric {
-    return measured({ events, filter: all([filter, ...more.map((one) => this.planner.condition(one))]) }, "count");
+  countOf(selector: Selector, ...more: Filter[]): Metric {
+    return measured(this.planner.filtered(selector, more), "count");
   }
 
   /** Its total is `null` just if no event has a number in the property. */
   meanOf(selector: Selector, property: Dimension): Metric {
-    return { ...measured(selector, "mean"), property: this.planner.expression(property) };
+    return { ...measured(selector, "mean"), property: this.planner.expression(property, [selector]) };
   }
 
   /** Whether the project has whatever it reads. */
   async isKnown(dimension: Dimension): Promise<boolean> {
-    if ("if" in dimension || dimension.scope === "builtin") return true;
-    return this.known.hasProperty({ property: dimension.property, scope: dimension.scope });
+    const stored = "if" in dimension ? undefined : storedPropertyOf(dimension, false);
+    return !stored || this.known.hasProperty(stored);
   }
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { WEEK_START_NAMES } from "../../model/calendar.ts";
+import { DURATION } from "../../model/duration.ts";
 
 /** One project, as of one commit. */
 const copySchema = z.object({
@@ -8,6 +9,7 @@ const copySchema = z.object({
     id: z.uuid().optional(),
     timezone: z.string(),
     weekStart: z.enum(WEEK_START_NAMES).optional(),
+    sessionTimeout: z.string().regex(DURATION).optional(),
     isDemo: z.boolean(),
     keys: z.object({ write: z.string(), read: z.string(), secret: z.string() }),
   }),

@@ -26,6 +26,8 @@ export interface ProjectEntry {
   readonly timezone: string;
   /** Unset, weeks start on Monday. */
   readonly weekStart?: WeekStart;
+  /** The longest gap within a session, such as `45m`. Unset, it is the default. */
+  readonly sessionTimeout?: string;
   /** Set on the project that holds generated traffic. */
   readonly isDemo: boolean;
   readonly keys: Keys;

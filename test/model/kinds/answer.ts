@@ -5,7 +5,10 @@ import { peopleOf } from "../identity.ts";
 import { View } from "../view.ts";
 import { campaign } from "./campaign.ts";
 import { bandit, experiment } from "./experiment.ts";
+import { frequency } from "./frequency.ts";
 import { funnel } from "./funnel.ts";
+import { lifecycle } from "./lifecycle.ts";
+import { paths } from "./paths.ts";
 import { pageOf } from "./people.ts";
 import { retention } from "./retention.ts";
 import { trend } from "./trend.ts";
@@ -17,14 +20,14 @@ import { trend } from "./trend.ts";
  * - `behind(pick, has)`: the events, attempts or anchors behind one number;
  * - `axes`, optionally: fields that are the same for every group.
  */
-const ANALYSES = { trend, funnel, retention, campaign, experiment, bandit };
+const ANALYSES = { trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit };
 
 const analyse = (question, view) => ANALYSES[question.kind](question, view, view.frame);
 
 /** A list's own common fields come before those of its question, and its filters are added. */
-function questionOf({ of, filters = [], timezone, now, weekStart, everyone, from, to, last }) {
+function questionOf({ of, filters = [], timezone, now, weekStart, sessionTimeout, everyone, from, to, last }) {
   const dates = last ? { from: undefined, to: undefined } : (from ?? to) && { last: undefined };
-  const own = Object.entries({ timezone, now, weekStart, everyone, from, to, last }).filter(
+  const own = Object.entries({ timezone, now, weekStart, sessionTimeout, everyone, from, to, last }).filter(
     ([, one]) => one !== undefined,
   );
   return { ...of, ...dates, ...Object.fromEntries(own), filters: [...(of.filters ?? []), ...filters] };
@@ -40,7 +43,8 @@ export function viewOf(question, asked, leftOutAround) {
   const { world, project, clock } = asked;
   const frame = frameOf(question, world.events, project, clock);
   const leftOut = question.everyone ? new Set() : (leftOutAround ?? leftOutOf(question, asked));
-  const around = { timezone: frame.zone, now: new Date(frame.now).toISOString(), weekStart: frame.weekStart };
+  const { zone: timezone, weekStart, sessionTimeout } = frame;
+  const around = { timezone, now: new Date(frame.now).toISOString(), weekStart, sessionTimeout };
   const list = (among) => peopleBehind(among, viewOf({ ...around, ...questionOf(among) }, asked, leftOut));
   return new View(world, { definitions: project.definitions, frame, leftOut, list });
 }
@@ -49,7 +53,9 @@ function leftOutOf(question, asked) {
   const { leaveOut } = asked.project.definitions;
   const events = leaveOut.length > 0 ? viewOf({ ...question, everyone: true }, asked).events : [];
   return new Set(
-    events.filter((event) => leaveOut.some((filter) => passes(event, filter))).map(({ stored }) => stored),
+    events
+      .filter((event) => !event.isSession && leaveOut.some((filter) => passes(event, filter)))
+      .map(({ stored }) => stored),
   );
 }
 

@@ -17,7 +17,7 @@ function mayAdvance(question, step, from, to) {
   const { steps, exclude = [], order } = question;
   if (!keepsOrder(steps, step, from, to)) return false;
   const between = from.person.events.filter((event) => from.time < event.time && event.time < to.time);
-  if (order === "strict") return between.length === 0;
+  if (order === "strict") return select(between, {}).length === 0;
   return !exclude.some((excluded) => excluded.afterStep === step && select(between, excluded, question).length > 0);
 }
 

@@ -43,6 +43,21 @@ const CELLS = {
       bucket: pickIfAny(periods, row)?.start,
     };
   },
+  paths(answer, { row, column }) {
+    const { step, label } = pickIfAny(answer.nodes, row) ?? {};
+    return { step, label: column % 5 === 0 ? undefined : label, ended: column % 3 === 0 || undefined };
+  },
+  lifecycle: (answer, { row, column }) => ({
+    status: pickIfAny(["new", "returning", "resurrected", "dormant"], column),
+    bucket: pickIfAny(
+      preferring(answer.buckets, (_, index) => answer.returning[index] + answer.resurrected[index]),
+      row,
+    ),
+  }),
+  frequency(answer, { row, column }) {
+    const times = pickIfAny(answer.counts, row)?.times;
+    return { times, orMore: (times && column % 2 === 0) || undefined };
+  },
   retention: (answer, { row, column }) => ({
     cohort: pickIfAny(
       preferring(answer.cohorts, (cohort) => cohort.people > 0),

@@ -159,6 +159,11 @@ export function inquiry(season) {
     [4, campaign],
     [1, people],
   );
+  return inquiryOf(season, own);
+}
+
+/** Gives a question its common fields, and maybe new definitions and a number to list the people of. */
+export function inquiryOf(season, own) {
   const common = fields({
     timezone: sometimes(50, zone(season)),
     now: sometimes(60, time(season).map(iso)),

@@ -1,25 +1,6 @@
-// A part of the language is reached when an answer has somebody in it, and would be another without that part.
 import { isDeepStrictEqual } from "node:util";
 import { COMPUTED, NAMED_EVENT } from "../generators/vocabulary.ts";
-
-const isBusy = (answer) => /"(total|people|entries|reach|clickers)":[1-9]/.test(JSON.stringify(answer));
-
-/** `without` is given each object inside the question, and returns what to have in its place, if anything. */
-const mattersIn = (without) => (question, answer, model) => {
-  const asked = JSON.stringify(question);
-  const other = JSON.stringify(question, (_, part) => (part?.constructor === Object && without(part)) || part);
-  return other !== asked && isBusy(answer) && !isDeepStrictEqual(model.query(JSON.parse(other)), answer);
-};
-
-const filter = (holds) => mattersIn((part) => holds(part) && { all: [] });
-const field = (name, holds = () => true) =>
-  mattersIn((part) => part[name] && holds(part) && { ...part, [name]: undefined });
-const value = (name, own, other) => mattersIn((part) => part[name] === own && { ...part, [name]: other });
-const inKind =
-  (kind, situation) =>
-  (question, ...rest) =>
-    question.kind === kind && situation(question, ...rest);
-const byEach = (names, title, situation) => Object.fromEntries(names.map((name) => [title(name), situation(name)]));
+import { byEach, field, filter, inKind, isBusy, mattersIn, value } from "./matters.ts";
 
 /** `without` makes other definitions from the project's. */
 const definition = (without) => (question, answer, model) => {

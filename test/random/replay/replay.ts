@@ -24,6 +24,7 @@ export class Replay {
   #liveImports = [];
   /** The numbers of deletions and the names of backfills. */
   #trash = [];
+  situations = ANSWER_SITUATIONS;
 
   constructor(library, timezone, met) {
     this.library = library;
@@ -177,8 +178,8 @@ export class Replay {
 
   /** The situations that no earlier answer has met, and this one does. */
   newSituations(question, answer) {
-    return Object.keys(ANSWER_SITUATIONS).filter(
-      (situation) => !this.met.has(situation) && ANSWER_SITUATIONS[situation](question, answer, this.model),
+    return Object.keys(this.situations).filter(
+      (situation) => !this.met.has(situation) && this.situations[situation](question, answer, this.model),
     );
   }
 

@@ -24,7 +24,12 @@ export function ValueList({ of, event, everyone, chosen, onPick }: ValueListProp
   const [text, setText] = useState("");
   const asked = useDebounced(text);
   const names = useNames().data;
-  const known = "if" in of ? [] : { event: names?.properties, person: names?.personProperties, builtin: [] }[of.scope];
+  const known =
+    "if" in of
+      ? []
+      : { event: names?.properties, person: names?.personProperties, session: names?.properties, builtin: [] }[
+          of.scope
+        ];
   // A filter matches a list's elements, so those are the values to offer.
   const hasLists = "property" in of && known?.some(({ name, hasLists }) => name === of.property && hasLists);
   const found = useAnswer(

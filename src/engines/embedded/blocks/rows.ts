@@ -71,6 +71,15 @@ export function mapColumns(ids: Iterable<string>, columnOf: (id: string) => Colu
   return columns;
 }
 
+/** With these columns too. Those that the rows lack are unset. */
+export function withUnset({ slots, starts, ends, columns }: Rows, ids: readonly string[]): Rows {
+  const unset = (id: string): Column => {
+    const column = scratchColumn(id, numbersIn({ columns }, TIME).length);
+    return column.fill(unsetIn(column));
+  };
+  return { slots, starts, ends, columns: mapColumns(new Set(ids), (id) => columns.get(id) ?? unset(id)) };
+}
+
 export function codesIn({ columns }: Pick<Rows, "columns">, id: string): Uint32Array {
   return columns.get(id) as Uint32Array;
 }

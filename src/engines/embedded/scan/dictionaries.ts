@@ -1,3 +1,4 @@
+import { FootfallError } from "../../../model/errors.ts";
 import { plainText } from "../../../model/values.ts";
 import { binLabels, byType, type Elements, type Expression } from "../../../query/expr/plan.ts";
 import { CombinedTexts } from "./combined-texts.ts";
@@ -11,10 +12,14 @@ import {
   type SharedTexts,
   SOURCE_FIELD,
 } from "./job.ts";
+import { NEEDS_SQL } from "./key-space.ts";
 import type { WorkerState } from "./lists.ts";
 import { type PersonValues, personValues } from "./person-values.ts";
 
 type Part = Expression | Elements;
+
+/** Where a session's count of events or pages is a key, a higher one takes SQL. */
+export const MOST_KEYED_COUNT = 2_000;
 
 const numbersFrom = (first: number, length: number): string[] => Array.from({ length }, (_, i) => String(first + i));
 
@@ -45,7 +50,7 @@ export class Dictionaries {
     return this.#dictionaries.get(part) as Dictionary;
   }
 
-  /** For aliases, and for elements that have no bins. */
+  /** For what is made of several parts, and for elements that have no bins. */
   combined(part: Part): CombinedTexts {
     this.of(part);
     return this.#combined.get(part) as CombinedTexts;
@@ -64,6 +69,12 @@ export class Dictionaries {
       event: (attribute) => stored(codesOf(attribute)),
       person: ofPerson,
       personThen: ofPerson,
+      session: ({ value }) => {
+        if (value.type === "count") return Dictionary.of(numbersFrom(0, MOST_KEYED_COUNT + 1));
+        if ("of" in value) return this.of(value.of);
+        throw new FootfallError(NEEDS_SQL, "The index has no texts for sessions' ids and durations.");
+      },
+      bySort: ({ stored, session }) => combine([stored, session]),
       source: () => stored(SOURCE_FIELD),
       hour: () => Dictionary.of(numbersFrom(0, 24)),
       weekday: () => Dictionary.of(numbersFrom(1, 7)),

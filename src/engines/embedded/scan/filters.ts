@@ -1,4 +1,4 @@
-import { numberTest, valueTest } from "../../../query/expr/checks.ts";
+import { numberTest, readsNumbers, valueTest } from "../../../query/expr/checks.ts";
 import { foldCondition } from "../../../query/expr/conditions.ts";
 import type { Check, Condition, Leaf } from "../../../query/expr/plan.ts";
 import { scratchWords, withScratch } from "../../kernels/scratch.ts";
@@ -73,11 +73,21 @@ function maskOfCodes(
   return mask;
 }
 
-export function numberMasker(check: Parameters<typeof numberTest>[0]): Masker<Float64Array> {
-  const passes = numberTest(check);
+/** NaN is unset. */
+export function numberMasker(check: Check): Masker<Float64Array> {
+  const passes = readsNumbers(check) ? numberTest(check) : testAsText(check);
   return (numbers) => {
     const mask = scratchWords(numbers.length);
     for (let row = 0; row < numbers.length; row++) mask[row] = +passes(numbers[row]);
     return mask;
+  };
+}
+
+/** Tests each different number once. */
+function testAsText(check: Check): (number: number) => boolean {
+  const [passes, verdicts] = [valueTest(check), new Map([[Number.NaN, false]])];
+  return (number) => {
+    if (!verdicts.has(number)) verdicts.set(number, passes(String(number), false));
+    return verdicts.get(number) as boolean;
   };
 }

@@ -1,12 +1,12 @@
 import { FootfallError } from "../../../model/errors.ts";
 import { numberIn } from "../../../model/values.ts";
 import { elementsOf } from "../../../query/expr/checks.ts";
-import type { Elements, Expression } from "../../../query/expr/plan.ts";
+import type { Elements, Expression, SessionAttribute } from "../../../query/expr/plan.ts";
 import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
 import { packedTimelines, type Timelines } from "../../kernels/timelines.ts";
 import { entryOf, gather, isListCode, numbersIn, TIME } from "../blocks/rows.ts";
 import type { Dictionaries } from "./dictionaries.ts";
-import type { KeySpace } from "./key-space.ts";
+import { type KeySpace, NEEDS_SQL } from "./key-space.ts";
 import { binCode, type Place, type RowReaders } from "./row-readers.ts";
 
 /** Of one block, once each of its events has come under each of its keys. */
@@ -28,6 +28,28 @@ export function keysReader(
     digits.length === 0
       ? scratchDoubles(numbersIn(place.rows, TIME).length).fill(0)
       : digits.map(({ read, terms }) => lookedUp(read(place), terms)).reduce(addedUp);
+}
+
+/** A session's id has no text in the index. A number stands for it, which is enough to compare. */
+export function comparedReader(
+  parts: readonly Expression[],
+  spaceOf: (parts: readonly Expression[]) => KeySpace,
+  readers: RowReaders,
+): (place: Place) => Float64Array {
+  const id = parts.find((part): part is SessionAttribute => part.type === "session" && part.value.type === "id");
+  if (!id) return keysReader(parts, spaceOf(parts), readers, true);
+  const others = parts.filter((part) => part !== id);
+  const [space, readIds] = [spaceOf(others), readers.ofSession(id).numbers(id.value)];
+  const readOthers = keysReader(others, space, readers, true);
+  return (place) => {
+    const [values, ids] = [readOthers(place), readIds(place)];
+    for (let row = 0; row < values.length; row++) {
+      values[row] += space.size * ids[row];
+      if (values[row] > Number.MAX_SAFE_INTEGER)
+        throw new FootfallError(NEEDS_SQL, "These properties have too many values to combine.");
+    }
+    return values;
+  };
 }
 
 /** Repeats each row of a list for each of its elements, with the digits that `keysReader` left out. */

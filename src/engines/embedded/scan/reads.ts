@@ -10,6 +10,8 @@ import {
   type Ids,
   type Leaf,
   type Selector,
+  type SessionAttribute,
+  type SessionValue,
 } from "../../../query/expr/plan.ts";
 import { codesOf, type Field, keyParts, type Reading, SOURCE_FIELD, testedField } from "./job.ts";
 
@@ -26,6 +28,7 @@ export class Reads {
   /** Those of them that are read as they were at an event. */
   readonly histories = new Set<string>();
   readonly memberships = new Set<Among | Ids>();
+  readonly #sessionValues = new Set<SessionValue>();
   readonly #reading: Reading;
 
   constructor(reading: Reading) {
@@ -38,7 +41,11 @@ export class Reads {
     }
   }
 
-  #selector({ events, filter }: Selector): void {
+  #selector({ events, filter, sessions }: Selector): void {
+    if (sessions) {
+      this.#selector(sessions.of.active);
+      this.#condition(sessions.filter);
+    }
     this.hasAllNames ||= events === null;
     for (const name of events ?? []) this.names.add(name);
     this.#condition(filter);
@@ -68,11 +75,21 @@ export class Reads {
     if ("after" in period) this.#selector(period.after);
   }
 
+  #session({ sessions, value }: SessionAttribute): void {
+    if (this.#sessionValues.has(value)) return;
+    this.#sessionValues.add(value);
+    this.#selector(sessions.active);
+    if (value.type === "count") this.#condition(value.of);
+    else if ("of" in value) this.#value(value.of, "codes");
+  }
+
   #value(part: Expression | Elements, holds: Field["holds"]): void {
     byType<Expression | Elements, unknown>(part, {
       event: ({ property }) => this.fields.push({ ...codesOf({ property }), holds }),
       person: ({ property }) => this.personProperties.add(property),
       personThen: ({ property }) => [this.personProperties, this.histories].map((names) => names.add(property)),
+      session: (attribute) => this.#session(attribute),
+      bySort: ({ stored, session }) => [stored, session].map((one) => this.#value(one, holds)),
       source: () => this.fields.push(SOURCE_FIELD),
       hour: () => {},
       weekday: () => {},

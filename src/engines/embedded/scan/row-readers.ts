@@ -9,6 +9,9 @@ import {
   type Expression,
   type Leaf,
   type Selector,
+  type SessionAttribute,
+  type Sessions,
+  type SessionValue,
   type Test,
 } from "../../../query/expr/plan.ts";
 import { scratchDoubles, scratchWords, withScratch } from "../../kernels/scratch.ts";
@@ -38,9 +41,22 @@ export interface ScanContext {
   /** The selector's rows in a block, with the columns of these readers. */
   rowsOf(selector: Selector, readers?: RowReaders): (block: number) => Rows;
   peopleMask(condition: Condition): Masker<People>;
+  sessionReaders(sessions: Sessions): SessionReaders;
 }
 
-type Reader<Column> = (place: Place) => Column;
+/** They give each row the value of its session. */
+export interface SessionReaders {
+  /** The columns that they read. */
+  readonly ids: readonly string[];
+  codes(value: SessionValue): Reader<Uint32Array>;
+  /** For a duration or a count. An `id` gives a number that stands for the session. */
+  numbers(value: SessionValue): Reader<Float64Array>;
+}
+
+export type Reader<Column> = (place: Place) => Column;
+
+/** No text stands for this number. */
+const UNREAD = Number.POSITIVE_INFINITY;
 
 /** Makes readers that give a value for each row of one list. What they give may be the list's own column. */
 export class RowReaders {
@@ -75,6 +91,12 @@ export class RowReaders {
         this.readsRows = true;
         return ({ rows, block }) => person.codesThen(rows, block);
       },
+      session: (attribute) => this.ofSession(attribute).codes(attribute.value),
+      bySort: ({ stored, session }) => {
+        const [combined, readers] = [dictionaries.combined(expression), [this.codes(stored), this.codes(session)]];
+        const pick = (part: number, code: number): number => (code === 0 ? 0 : combined.codeFrom(part, code));
+        return this.#bySort(readers, scratchWords, pick);
+      },
       hour: ({ zone }) => this.#clock(zone, HOUR_MS, 24, 0),
       // The first day of 1970 was a Thursday.
       weekday: ({ zone }) => this.#clock(zone, DAY_MS, 7, 3),
@@ -106,6 +128,11 @@ export class RowReaders {
       const id = this.#use(this.#dictionaries.column({ property: expression.property, holds: "numbers" }).id);
       return ({ rows }) => numbersIn(rows, id);
     }
+    if (isSessionFigure(expression)) return this.ofSession(expression).numbers(expression.value);
+    if (expression.type === "bySort") {
+      const readers = [this.numbers(expression.stored), this.numbers(expression.session)];
+      return this.#bySort(readers, scratchDoubles, (_, number) => number);
+    }
     if (expression.type === "firstSet") {
       const codes = expression.parts.map((part) => this.codes(part));
       const readers = expression.parts.map((part) => this.numbers(part));
@@ -115,7 +142,15 @@ export class RowReaders {
       };
     }
     const [read, dictionary] = [this.codes(expression), this.#dictionaries.of(expression)];
-    return (place) => numbersOfCodes(read(place), place.rows, dictionary);
+    const known = new Float64Array(2 * (dictionary.size + 1)).fill(UNREAD).fill(Number.NaN, 0, 1);
+    return (place) => numbersOfCodes(read(place), place.rows, dictionary, known);
+  }
+
+  ofSession({ sessions }: SessionAttribute): SessionReaders {
+    const readers = this.#context.sessionReaders(sessions);
+    for (const id of readers.ids) this.#use(id);
+    this.readsRows = true;
+    return readers;
   }
 
   mask(condition: Condition): Masker<Place> {
@@ -142,12 +177,32 @@ export class RowReaders {
   #test(test: Test): Masker<Place> {
     const { of } = test;
     const isPlain = of.type === "event" && testedField(this.#dictionaries.job, of.property, test).holds === "numbers";
-    if (isPlain && readsNumbers(test)) {
+    if (isSessionFigure(of) || (isPlain && readsNumbers(test))) {
       const [read, maskOf] = [this.numbers(of), numberMasker(test)];
       return (place) => maskOf(read(place));
     }
     const [read, maskOf] = [this.codes(of), codeMasker(test, this.#dictionaries.of(of))];
     return (place) => maskOf(read(place), place.rows);
+  }
+
+  /** The readers are for stored events, and for sessions' events, which have no name. */
+  #bySort<Column extends Uint32Array | Float64Array>(
+    readers: readonly Reader<Column>[],
+    scratch: (length: number) => Column,
+    pick: (part: number, cell: number) => number,
+  ): Reader<Column> {
+    this.#use(NAME);
+    return (place) => {
+      const [{ starts, ends }, names] = [place.rows, codesIn(place.rows, NAME)];
+      const [columns, picked] = [readers.map((read) => read(place)), scratch(names.length).fill(0) as Column];
+      for (let person = 0; person < starts.length; person++) {
+        for (let row = starts[person]; row < ends[person]; row++) {
+          const part = +(names[row] === 0);
+          picked[row] = pick(part, columns[part][row]);
+        }
+      }
+      return picked;
+    };
   }
 
   /** The other names get 0. */
@@ -178,6 +233,11 @@ export class RowReaders {
     this.ids.add(id);
     return id;
   }
+}
+
+/** It is a number, with no dictionary behind it. */
+function isSessionFigure(expression: Expression): expression is SessionAttribute {
+  return expression.type === "session" && ["durationMs", "count"].includes(expression.value.type);
 }
 
 export function wallTime({ changes, offsetsMs }: ZoneOffsets, time: number): number {
@@ -238,15 +298,19 @@ function firstSet<Column extends Uint32Array | Float64Array>(
   return into;
 }
 
-/** Neighbours mostly have the same code, so few texts are read. */
-function numbersOfCodes(codes: Uint32Array, { starts, ends }: Rows, dictionary: Dictionary): Float64Array {
+/** `known` keeps each code's number, so that a text is read once. */
+function numbersOfCodes(
+  codes: Uint32Array,
+  { starts, ends }: Rows,
+  dictionary: Dictionary,
+  known: Float64Array,
+): Float64Array {
   const numbers = scratchDoubles(codes.length);
-  for (let person = 0, code = 0, number = Number.NaN; person < starts.length; person++) {
+  for (let person = 0; person < starts.length; person++) {
     for (let row = starts[person]; row < ends[person]; row++) {
-      if (codes[row] !== code)
-        number = codes[row] === 0 ? Number.NaN : numberIn(dictionary.textAt(entryOf(codes[row])));
-      code = codes[row];
-      numbers[row] = number;
+      const code = codes[row];
+      if (known[code] === UNREAD) known[code] = numberIn(dictionary.textAt(entryOf(code)));
+      numbers[row] = known[code];
     }
   }
   return numbers;

@@ -1,22 +1,27 @@
 import { CHECKS_INVARIANTS } from "../../../model/invariant.ts";
 import { type Basis, basisOf, conjunctsOf, leavesOf } from "../../../query/expr/conditions.ts";
-import type { Condition, Elements, Expression, GroupKey, Selector } from "../../../query/expr/plan.ts";
+import type { Condition, Elements, Expression, GroupKey, Selector, Sessions } from "../../../query/expr/plan.ts";
+import { sortsOf } from "../../../query/expr/selectors.ts";
 import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
 import type { Thinning } from "../../kernels/thinning.ts";
 import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
-import { NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import { NO_ROWS, numbersIn, type Rows, TIME, withUnset } from "../blocks/rows.ts";
 import { keepPeople, keepRows } from "../blocks/select.ts";
 import { Dictionaries } from "./dictionaries.ts";
 import { SortedTexts } from "./dictionary.ts";
 import type { Masker } from "./filters.ts";
 import { keyParts, type ScanJob } from "./job.ts";
 import { KeySpace } from "./key-space.ts";
-import { elementsReader, keysReader } from "./keys.ts";
+import { comparedReader, elementsReader, keysReader } from "./keys.ts";
 import { type ListSpec, Lists, type RowFilter, type WorkerState } from "./lists.ts";
 import { PeopleFilters } from "./people-filters.ts";
 import { type People, RowReaders, type ScanContext } from "./row-readers.ts";
+import { BlockSessions } from "./sessions.ts";
+import { rowsInWindow } from "./window.ts";
+
+type ListReader = (block: number, firstList: Timelines | undefined) => Timelines;
 
 /**
  * Turns a job's selections into the lists that its kernel reads, one block at a time, in this order: merge the log's
@@ -30,9 +35,10 @@ export class Scan implements KeyCodec, ScanContext {
   readonly #peopleFilters: PeopleFilters;
   readonly #keySpaces = new Map<object, KeySpace>();
   /** These are made with the first block, since the tasks that only combine shares read none. */
-  #readers: readonly ((block: number) => Timelines)[] | undefined;
+  #readers: readonly ListReader[] | undefined;
   #who: ((block: number) => Uint8Array) | undefined;
   #lists: Lists | undefined;
+  #sessions: BlockSessions | undefined;
 
   constructor(job: ScanJob, worker: WorkerState) {
     this.dictionaries = new Dictionaries(job, worker);
@@ -49,6 +55,10 @@ export class Scan implements KeyCodec, ScanContext {
     return this.#keySpace(this.#job.selections[0].compared ?? []).textsOf(value);
   }
 
+  groupTexts(key: number): GroupKey {
+    return this.groupKeys.textsOf(key);
+  }
+
   keysStarting(texts: GroupKey): [low: number, high: number] {
     return this.groupKeys.keysStarting(texts);
   }
@@ -57,7 +67,9 @@ export class Scan implements KeyCodec, ScanContext {
   listsIn(block: number): Timelines[] {
     clearScratch();
     this.#readers ??= this.#job.selections.map((selection) => this.#reader(selection));
-    const lists = this.#readers.map((read) => read(block));
+    this.#sessions?.cut(block);
+    const lists: Timelines[] = [];
+    for (const read of this.#readers) lists.push(read(block, lists[0]));
     if (CHECKS_INVARIANTS) lists.forEach(checkOrder);
     return lists;
   }
@@ -66,6 +78,7 @@ export class Scan implements KeyCodec, ScanContext {
   verdictsIn(block: number): Uint8Array {
     clearScratch();
     this.#who ??= this.#peopleFilters.verdicts(this.#job.who as Condition);
+    this.#sessions?.cut(block);
     return this.#who(block);
   }
 
@@ -73,40 +86,78 @@ export class Scan implements KeyCodec, ScanContext {
     return this.#peopleFilters.mask(condition);
   }
 
+  sessionReaders(sessions: Sessions): BlockSessions {
+    // A job has one planner behind it, and so one way to cut sessions.
+    this.#sessions ??= new BlockSessions(sessions, this, this.#worker.blocks);
+    return this.#sessions;
+  }
+
   /** Every reader must be made before the first block is read, since the lists of a block are cut out together. */
-  rowsOf({ events, filter }: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
-    const conjuncts: Record<Basis, Condition[]> = { event: [], person: [], history: [] };
-    for (const conjunct of conjunctsOf(filter)) conjuncts[commonBasis(conjunct)].push(conjunct);
-    const later = new RowReaders(this);
-    const maskOfPeople = conjuncts.person.length > 0 && this.peopleMask({ type: "all", parts: conjuncts.person });
-    const maskOfRows = conjuncts.history.length > 0 && later.mask({ type: "all", parts: conjuncts.history });
-    const kept = [...(readers?.ids ?? [])];
+  rowsOf(selector: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
+    const ids = [TIME, ...(readers?.ids ?? [])];
+    const [readFirst, readSecond] = sortsOf(selector).map((sort) =>
+      sort === "stored" ? this.#storedRows(selector, readers, thinning) : this.#sessionRows(selector, ids),
+    );
+    return readSecond ? (block) => merge(readFirst(block), readSecond(block), ids) : readFirst;
+  }
+
+  #storedRows({ events, filter }: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
+    const isOfEvent = (conjunct: Condition): boolean => commonBasis(conjunct) === "event";
+    const [conjuncts, kept, later] = [conjunctsOf(filter), [...(readers?.ids ?? [])], new RowReaders(this)];
+    const others = conjuncts.filter((conjunct) => !isOfEvent(conjunct));
+    const keepPassing = this.#filter(others, [TIME, ...kept], later);
     const spec: ListSpec = {
       names: events?.filter((name) => this.#job.events.nameCodes.has(name)) ?? null,
       ids: [...kept, ...later.ids],
-      filter: this.#rowFilter(conjuncts.event),
+      filter: this.#rowFilter(conjuncts.filter(isOfEvent)),
       thinning: readers?.readsRows || later.readsRows ? undefined : thinning,
     };
     this.#specs.push(spec);
     return (block) => {
       this.#lists ??= new Lists(this.#job.events, this.#specs, this.#worker);
-      let rows = this.#lists.rowsOf(spec, block);
-      if (maskOfPeople) rows = keepPeople(rows, maskOfPeople({ slots: rows.slots, block }));
-      return maskOfRows ? keepRows(rows, [TIME, ...kept], maskOfRows({ rows, block })) : rows;
+      return keepPassing(this.#lists.rowsOf(spec, block), block);
     };
   }
 
-  #reader(selection: Selection): (block: number) => Timelines {
-    const [{ amount, compared }, keyed, readers] = [selection, keyParts(this.#job, selection), new RowReaders(this)];
+  /** A session's event has only a time. Its other columns are unset. */
+  #sessionRows(selector: Selector, ids: readonly string[]): (block: number) => Rows {
+    const { of, filter } = selector.sessions as NonNullable<Selector["sessions"]>;
+    const [sessions, later] = [this.sessionReaders(of), new RowReaders(this)];
+    const keepPassing = this.#filter(conjunctsOf(filter), ids, later);
+    return (block) => keepPassing(withUnset(sessions.rows, [...ids, ...later.ids]), block);
+  }
+
+  /** For conditions whose results are not cached. Rows that pass keep the columns in `ids`. */
+  #filter(
+    parts: readonly Condition[],
+    ids: readonly string[],
+    readers: RowReaders,
+  ): (rows: Rows, block: number) => Rows {
+    const [ofPeople, ofRows] = [true, false].map((wanted) =>
+      parts.filter((part) => (commonBasis(part) === "person") === wanted),
+    );
+    const maskOfPeople = ofPeople.length > 0 && this.peopleMask({ type: "all", parts: ofPeople });
+    const maskOfRows = ofRows.length > 0 && readers.mask({ type: "all", parts: ofRows });
+    return (all, block) => {
+      const rows = maskOfPeople ? keepPeople(all, maskOfPeople({ slots: all.slots, block })) : all;
+      return maskOfRows ? keepRows(rows, ids, maskOfRows({ rows, block })) : rows;
+    };
+  }
+
+  #reader(selection: Selection): ListReader {
+    const [{ amount, compared, window }, keyed] = [selection, keyParts(this.#job, selection)];
+    const readers = new RowReaders(this);
     const readKeys = keyed.length > 0 ? keysReader(keyed, this.groupKeys, readers, false) : undefined;
     const withElements = readKeys && elementsReader(keyed, this.groupKeys, readers, this.dictionaries);
     const readValues = amount
       ? readers.numbers(amount)
-      : compared && keysReader(compared, this.#keySpace(compared), readers, true);
+      : compared && comparedReader(compared, (parts) => this.#keySpace(parts), readers);
     const parts = selection.selectors.map((selector) => this.rowsOf(selector, readers, selection.thinning));
-    return (block) => {
+    const ids = [TIME, ...readers.ids];
+    return (block, firstList) => {
       const [first = NO_ROWS, ...others] = parts.map((read) => read(block));
-      const rows = others.reduce((merged, more) => merge(merged, more, [TIME, ...readers.ids]), first);
+      const all = others.reduce((merged, more) => merge(merged, more, ids), first);
+      const rows = window ? rowsInWindow(all, ids, window, firstList) : all;
       const [{ slots, starts, ends }, times, place] = [rows, numbersIn(rows, TIME), { rows, block }];
       if (rows === NO_ROWS) return { slots, starts, ends, times, keys: readKeys && times, values: readValues && times };
       const list = { slots, starts, ends, times, keys: readKeys?.(place), values: readValues?.(place) };

@@ -82,13 +82,16 @@ export function planCampaign(query: CampaignQuery, planner: Planner): PlannedCam
   const { timeframe } = planner;
   const periods = interval && timeframe.periods(interval);
   const buckets = periods?.labels ?? [];
+  const selectors: CampaignPlan["selectors"] = Object.fromEntries(
+    CAMPAIGN_ROLES.flatMap((role) => (query[role] ? [[role, planner.selector(query[role], query.filters)]] : [])),
+  );
+  const of = (...roles: CampaignRole[]): Selector[] => roles.flatMap((role) => selectors[role] ?? []);
+  const cells = (buckets.length + 1) * CAMPAIGN_COLUMNS.length;
   const plan: CampaignPlan = {
     kind: "campaign",
-    selectors: Object.fromEntries(
-      CAMPAIGN_ROLES.flatMap((role) => (query[role] ? [[role, planner.selector(query[role], query.filters)]] : [])),
-    ),
-    revenue: planner.expression(query.revenue),
-    cost: planner.expression(query.cost?.property),
+    selectors,
+    revenue: planner.expression(query.revenue, of("conversion")),
+    cost: planner.expression(query.cost?.property, of("cost")),
     takesFirstTouch: attribution.model === "firstTouch",
     windowMs: durationMs(attribution.window),
     viewWindowMs: durationMs(attribution.viewWindow),
@@ -98,7 +101,11 @@ export function planCampaign(query: CampaignQuery, planner: Planner): PlannedCam
     within,
     sort,
     ascending,
-    breakdown: planner.breakdown({ breakdown: by, limit }, (buckets.length + 1) * CAMPAIGN_COLUMNS.length) as Breakdown,
+    breakdown: planner.breakdown(
+      { breakdown: by, limit },
+      of("impression", "open", "click", "cost"),
+      cells,
+    ) as Breakdown,
   };
   return { plan, buckets, partial: periods ? timeframe.partial(periods) : [] };
 }

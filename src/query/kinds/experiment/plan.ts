@@ -2,9 +2,9 @@ import { type Range, readInstant } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
 import { refuseField } from "../../../model/validation.ts";
 import type { Moments } from "../../../stats/moments.ts";
-import type { Expression, Plan } from "../../expr/plan.ts";
-import { minGapsMs, type Selector } from "../../expr/plan.ts";
+import type { Expression, Plan, Selector } from "../../expr/plan.ts";
 import type { Filter } from "../../expr/schema.ts";
+import { minGapsMs } from "../../expr/selectors.ts";
 import { QUESTION_LIMITS, refuseOver } from "../../limits.ts";
 import type { Planner } from "../../planner.ts";
 import type { ExperimentMetric, TestQuery } from "./schema.ts";
@@ -102,19 +102,20 @@ export function planExperiment(query: TestQuery, planner: Planner): PlannedExper
       return index;
     });
   };
+  const exposure = planner.selector(query.exposure, [...filters, { ...variant, op: "set" }]);
   return {
     plan: {
       kind: "experiment",
-      exposure: planner.selector(query.exposure, [...filters, { ...variant, op: "set" }]),
-      variant: planner.expression(variant),
+      exposure,
+      variant: planner.expression(variant, [exposure]),
       edges,
       covers: { start, end: end + durationMs(query.window) },
       windowMs: durationMs(query.window),
       lastMs: lastMs ?? Number.POSITIVE_INFINITY,
       keepsMixed: query.mixedPeople === undefined ? isUneven || losesAnArm : query.mixedPeople === "firstArm",
       nowMs: timeframe.nowMs,
-      metrics: query.metrics.map((metric) => planMetric(metric, filters, planner)),
-      breakdown: planner.breakdown(query, edges.length * query.metrics.length),
+      metrics: query.metrics.map((metric) => planMetric(metric, exposure, filters, planner)),
+      breakdown: planner.breakdown(query, [exposure], edges.length * query.metrics.length),
     },
     weights,
     periodOfSlice: lastAtOrBefore(starts),
@@ -129,7 +130,12 @@ export function edgesWithin(range: Range, cuts: readonly number[]): number[] {
   return [range.start, ...[...inside].sort((a, b) => a - b), range.end];
 }
 
-export function planMetric(metric: ExperimentMetric, common: readonly Filter[], planner: Planner): PersonMetric {
+export function planMetric(
+  metric: ExperimentMetric,
+  exposure: Selector,
+  common: readonly Filter[],
+  planner: Planner,
+): PersonMetric {
   const { measure, property, cap = Number.POSITIVE_INFINITY, cuped } = metric;
   const steps = metric.steps?.map((step) => planner.selector(step, [...metric.filters, ...common])) ?? [
     planner.selector(metric, common),
@@ -138,9 +144,9 @@ export function planMetric(metric: ExperimentMetric, common: readonly Filter[], 
     measure: measure === "funnel" ? "conversion" : measure,
     steps,
     minGapsMs: minGapsMs(steps),
-    property: planner.expression(property),
+    property: planner.expression(property, steps),
     cap,
     lookbackMs: cuped?.lookback === undefined ? undefined : durationMs(cuped.lookback),
-    priorProperty: planner.expression(cuped?.property),
+    priorProperty: planner.expression(cuped?.property, [exposure]),
   };
 }

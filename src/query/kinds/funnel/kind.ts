@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { refuseField } from "../../../model/validation.ts";
 import { focusFields } from "../../fields.ts";
 import { indexOfLabel, type Kind } from "../../kind.ts";
@@ -7,7 +6,7 @@ import { type FunnelResult, funnelRows, presentFunnel } from "./present.ts";
 import { funnelSchema } from "./schema.ts";
 
 const fields = {
-  step: z.int().min(1).optional().describe("A funnel's step, from 1. Default: the first."),
+  step: focusFields.step,
   outcome: focusFields.outcome,
   bucket: focusFields.bucket,
 };
@@ -41,7 +40,8 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
     plan(query, { step = 1, outcome = "reached", bucket }, planner) {
       const { plan, buckets } = planFunnel(query, planner);
       if (outcome === "mixed") return refuseField("outcome", "only an experiment has mixed people.");
-      if (step > query.steps.length) refuseField("step", `the steps are numbered 1 to ${query.steps.length}.`);
+      if (step < 1 || step > query.steps.length)
+        refuseField("step", `the steps are numbered 1 to ${query.steps.length}.`);
       return { plan, focus: { step, outcome, bucket: indexOfLabel(buckets, bucket, "bucket") } };
     },
   },

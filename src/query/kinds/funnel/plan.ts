@@ -1,7 +1,7 @@
 import type { Range } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
-import type { Expression, Plan } from "../../expr/plan.ts";
-import { minGapsMs, type Selector } from "../../expr/plan.ts";
+import type { Expression, Plan, Selector } from "../../expr/plan.ts";
+import { minGapsMs } from "../../expr/selectors.ts";
 import type { Planner } from "../../planner.ts";
 import { breakdownByOf, type FunnelQuery, groupsOverlap } from "./schema.ts";
 
@@ -68,12 +68,12 @@ export function planFunnel(query: FunnelQuery, planner: Planner): { plan: Funnel
     windowMs: durationMs(query.window),
     firstEntryOnly: query.entry === "first",
     countsEntries: query.count === "entries",
-    holdConstant: query.holdConstant.map((held) => planner.expression(held)),
+    holdConstant: query.holdConstant.map((held) => planner.expression(held, selectors)),
     range: timeframe.range,
     covers: { start: timeframe.range.start, end: timeframe.range.end + durationMs(query.window) },
     periodEdges: periods && timeframe.clip(periods),
     nowMs: timeframe.nowMs,
-    breakdown: planner.breakdown(query, (buckets.length + 1) * selectors.length),
+    breakdown: planner.breakdown(query, [selectors[0]], (buckets.length + 1) * selectors.length),
     groupsEachEntry: groupsOverlap({ ...query, ...defaults(query, planner) }),
   };
   return { plan, buckets };

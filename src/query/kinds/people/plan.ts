@@ -13,9 +13,9 @@ export function listingOf({ kind }: Listing["of"]): PeopleListing<Listing["of"],
 /** A list's own fields come before those of its question. */
 export function frameOf({ of, ...own }: Listing): Frame {
   const { timezone = of.timezone, now = of.now, weekStart = of.weekStart, everyone = of.everyone } = own;
-  const { from = of.from, to = of.to } = own;
+  const { from = of.from, to = of.to, sessionTimeout = of.sessionTimeout } = own;
   const dates = own.last ? own : own.from || own.to ? { from, to, last: undefined } : of;
-  return { from: dates.from, to: dates.to, last: dates.last, timezone, now, weekStart, everyone };
+  return { from: dates.from, to: dates.to, last: dates.last, timezone, now, weekStart, sessionTimeout, everyone };
 }
 
 /** Its question, with the list's filters too. */
@@ -24,14 +24,14 @@ export function questionOf({ of, filters }: Listing): Listing["of"] {
 }
 
 export function planListing(listing: Listing, planner: Planner): Among {
-  const [{ group }, of] = [listing, questionOf(listing)];
+  const of = questionOf(listing);
   const kind = listingOf(of);
   const allowed = Object.keys(kind.fields);
   for (const field of Object.keys(FOCUS_FIELDS)) {
     if (Reflect.get(listing, field) !== undefined && !allowed.includes(field))
       refuseField(field, `the people of this ${of.kind} take ${allowed.join(", ")}.`);
   }
-  const { plan, focus } = kind.plan(of, listing, planner);
+  const { plan, focus, group = listing.group } = kind.plan(of, listing, planner);
   if (group !== undefined && !plan.breakdown) refuseField("group", `the ${of.kind} has no breakdown.`);
   if (group && group.length !== plan.breakdown?.properties.length)
     refuseField("group", "a key has one value for each property of the breakdown.");

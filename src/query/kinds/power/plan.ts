@@ -28,7 +28,8 @@ export function planBaseline(
   const windowMs = durationMs(window);
   const dayEdges = timeframe.periods("day").edges;
   const edges = edgesWithin(timeframe.range, [...dayEdges, nowMs - windowMs]);
-  const metrics = metric ? [planMetric(metric, filters, planner)] : [];
+  const exposures = planner.selector(exposure, filters);
+  const metrics = metric ? [planMetric(metric, exposures, filters, planner)] : [];
 
   function measure({ cells }: ExperimentCounts): MeasuredBaseline {
     const people = total(cells, (cell) => cell.people);
@@ -64,7 +65,7 @@ export function planBaseline(
 
   const plan: ExperimentPlan = {
     kind: "experiment",
-    exposure: planner.selector(exposure, filters),
+    exposure: exposures,
     variant: null,
     edges,
     covers: { start: timeframe.range.start, end: timeframe.range.end + windowMs },

@@ -48,11 +48,14 @@ export function planRetention(
   const { labels, edges } = timeframe.periods(query.period, periods - 1);
   const buckets = labels.slice(0, labels.length - (periods - 1));
   const spanMs = query.clock === "rolling" ? SPAN_MS[query.period] : null;
+  const [start, returning] = [query.start, query.return ?? query.start].map((one) =>
+    planner.selector(one, query.filters),
+  );
 
   const plan: RetentionPlan = {
     kind: "retention",
-    start: planner.selector(query.start, query.filters),
-    return: planner.selector(query.return ?? query.start, query.filters),
+    start,
+    return: returning,
     range: timeframe.range,
     covers: { start: timeframe.range.start, end: edges[edges.length - 1] },
     edges,
@@ -61,8 +64,8 @@ export function planRetention(
     isRecurring: query.cohort === "recurring",
     countsLater: query.mode === "onOrAfter",
     spanMs,
-    value: query.value ? { property: planner.expression(query.value.property) } : null,
-    breakdown: planner.breakdown(query, buckets.length * periods),
+    value: query.value ? { property: planner.expression(query.value.property, [returning]) } : null,
+    breakdown: planner.breakdown(query, [start], buckets.length * periods),
   };
   return { plan, buckets };
 }

@@ -1,18 +1,8 @@
 import * as z from "zod";
-import { dimensionSchema, selectorSchema } from "../../expr/schema.ts";
-import { commonFields } from "../../fields.ts";
+import { selectorSchema } from "../../expr/schema.ts";
+import { commonFields, valueSchema } from "../../fields.ts";
 import { breakdownFields } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
-
-const valueSchema = z
-  .strictObject({
-    measure: z.enum(["count", "sum"]).default("count").describe("The number of return events, or a sum over them."),
-    property: dimensionSchema.optional().describe("The property for `sum`."),
-  })
-  .refine(({ measure, property }) => (measure === "count") === (property === undefined), {
-    path: ["property"],
-    error: "the measure sum takes a property, and count takes none.",
-  });
 
 export const retentionSchema = z
   .strictObject({

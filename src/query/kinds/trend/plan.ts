@@ -77,10 +77,11 @@ export function planTrend(query: TrendQuery, planner: Planner): PlannedTrend {
   );
   const metrics = query.metrics.map((metric): Metric => {
     const { rolling, cumulative } = windowOf(metric, query);
+    const selector = planner.selector(metric, query.filters);
     return {
-      selector: planner.selector(metric, query.filters),
+      selector,
       ...(metric.measure === "median" ? { measure: "percentile", p: 50 } : { measure: metric.measure, p: metric.p }),
-      property: planner.expression(metric.property),
+      property: planner.expression(metric.property, [selector]),
       leadIn: rolling - 1,
       reach: cumulative ? buckets.length : rolling - 1,
     };
@@ -89,6 +90,7 @@ export function planTrend(query: TrendQuery, planner: Planner): PlannedTrend {
   const cells = (leadIn + buckets.length) * (metrics.length + formulas.length);
   const daysBefore = Array.from({ length: leadIn }, (_, i) => calendar.startOf(addDays(buckets[0], i - leadIn)));
 
+  const selectors = metrics.map(({ selector }) => selector);
   const plan: TrendPlan = {
     kind: "trend",
     metrics,
@@ -96,7 +98,7 @@ export function planTrend(query: TrendQuery, planner: Planner): PlannedTrend {
     covers: { start: daysBefore[0] ?? timeframe.range.start, end: timeframe.range.end },
     leadIn,
     allowsSketches: query.approximate,
-    breakdown: planner.breakdown(query, cells, { takesEach: true }),
+    breakdown: planner.breakdown(query, selectors, cells, { takesEach: true }),
   };
   return { plan, buckets, partial: timeframe.partial(periods), formulas };
 }
