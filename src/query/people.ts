@@ -32,6 +32,8 @@ export interface Person {
   /** Of someone with no user id. Links lead only to users, so it is their one id. */
   readonly anonymousId?: string;
   readonly properties: Readonly<Record<string, Value>>;
+  /** In a funnel's list: the ISO instant at which their best attempt got to each step that it reached. */
+  readonly attempt?: readonly string[];
 }
 
 export interface PeopleResult {
@@ -40,4 +42,10 @@ export interface PeopleResult {
   readonly people: readonly Person[];
   /** Pass it back for the next page; `null` on the last. */
   readonly cursor: string | null;
+}
+
+/** `attempts` has the times of each person on the page, in their order. */
+export function withAttempts(listed: PeopleResult, attempts: readonly (readonly number[])[]): PeopleResult {
+  const instantsOf = (i: number): string[] => attempts[i].map((time) => new Date(time).toISOString());
+  return { ...listed, people: listed.people.map((person, i) => ({ ...person, attempt: instantsOf(i) })) };
 }

@@ -1,5 +1,5 @@
 import { DAY, HOUR, journey, MINUTE, track } from "../support/calls.ts";
-import { group, LONG_AFTER, other, users, where } from "./shapes.ts";
+import { attempts, group, LONG_AFTER, other, where } from "./shapes.ts";
 import { story } from "./story.ts";
 
 const funnel = (steps, options) => ({ kind: "funnel", steps, now: LONG_AFTER, ...options });
@@ -175,14 +175,14 @@ story(
     { ...BY_OS, from: "2024-01-02" },
     { ...people(1, [1, 5]), groups: [group(["tv"], people(1, [1, 5]))] },
   ],
-  [{ kind: "people", of: BY_OS, step: 2, group: ["ios"] }, users("ann")],
+  [{ kind: "people", of: BY_OS, step: 2, group: ["ios"] }, attempts({ ann: [DAY, DAY + 5] })],
   [
     { ...BY_EACH_OS, limit: 1 },
     { ...people(2, [1, 5]), groups: [group(["ios"], people(2, [0])), other(people(1, [1, 5]))] },
   ],
-  [{ kind: "people", of: BY_EACH_OS, step: 2, outcome: "dropped", group: ["ios"] }, users("ann", "bob")],
-  [{ kind: "people", of: { ...BY_EACH_OS, limit: 1 }, step: 2, outcome: "dropped", group: null }, users()],
-  [{ kind: "people", of: BY_EACH_OS, step: 2, outcome: "dropped" }, users("bob")],
+  [{ kind: "people", of: BY_EACH_OS, step: 2, outcome: "dropped", group: ["ios"] }, attempts({ ann: [0], bob: [0] })],
+  [{ kind: "people", of: { ...BY_EACH_OS, limit: 1 }, step: 2, outcome: "dropped", group: null }, attempts({})],
+  [{ kind: "people", of: BY_EACH_OS, step: 2, outcome: "dropped" }, attempts({ bob: [0] })],
 );
 
 const BY_ITEM = funnel(PAIR, { holdConstant: ["item"], breakdown: ["item"] });
@@ -236,4 +236,6 @@ story(
     track("ann", "pay", 4, { sku: 7 }),
   ],
   [funnel(SHOP, { holdConstant: ["sku"] }), people(1, [1, 1], [1, 3])],
+  [{ kind: "people", of: funnel(SHOP, { holdConstant: ["sku"] }) }, attempts({ ann: [0, 1, 3] })],
+  [{ kind: "people", of: funnel(SHOP, { holdConstant: ["sku"], count: "entries" }) }, attempts({ ann: [0, 1, 3] })],
 );

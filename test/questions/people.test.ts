@@ -1,10 +1,13 @@
-import { DAY, identify, journey, track } from "../support/calls.ts";
-import { listOf, person, trend, users } from "./shapes.ts";
+import { DAY, identify, journey, MINUTE, track } from "../support/calls.ts";
+import { attempts, listOf, person, trend, users } from "./shapes.ts";
 import { story } from "./story.ts";
 
 const behind = (of, pick) => ({ kind: "people", of, ...pick });
 
 const FUNNEL = { kind: "funnel", steps: ["view", "cart", "pay"], window: "1d" };
+const ann = [0, MINUTE, 2 * MINUTE];
+const bob = [0, MINUTE];
+const cy = [2 * DAY, 2 * DAY + MINUTE];
 
 story(
   "at a funnel's step people have reached it, dropped or are pending, and those who left earlier are none of these",
@@ -14,18 +17,19 @@ story(
     ...journey("cy", "view cart", 2 * DAY),
     track("di", "view"),
   ],
-  [behind(FUNNEL), users("ann", "bob", "cy", "di")],
-  [behind(FUNNEL, { step: 3 }), users("ann")],
-  [behind(FUNNEL, { step: 3, outcome: "dropped" }), users("bob")],
-  [behind(FUNNEL, { step: 3, outcome: "pending" }), users("cy")],
-  [behind({ ...FUNNEL, interval: "day" }, { step: 2, bucket: "2024-01-03" }), users("cy")],
+  [behind(FUNNEL), attempts({ ann, bob, cy, di: [0] })],
+  [behind(FUNNEL, { step: 3 }), attempts({ ann })],
+  [behind(FUNNEL, { step: 3, outcome: "dropped" }), attempts({ bob })],
+  [behind(FUNNEL, { step: 3, outcome: "pending" }), attempts({ cy })],
+  [behind({ ...FUNNEL, interval: "day" }, { step: 2, bucket: "2024-01-03" }), attempts({ cy })],
 );
 
 story(
-  "counting entries, a person is listed once under each outcome that they have",
+  "counting entries, a person is listed once under each outcome that they have, with their best attempt of those",
   journey("ann", "view view view cart"),
-  [behind({ ...FUNNEL, count: "entries" }, { step: 2 }), users("ann")],
-  [behind({ ...FUNNEL, count: "entries" }, { step: 2, outcome: "pending" }), users("ann")],
+  [behind({ ...FUNNEL, count: "entries" }, { step: 2 }), attempts({ ann: [2 * MINUTE, 3 * MINUTE] })],
+  [behind({ ...FUNNEL, count: "entries" }), attempts({ ann: [2 * MINUTE, 3 * MINUTE] })],
+  [behind({ ...FUNNEL, count: "entries" }, { step: 2, outcome: "pending" }), attempts({ ann: [0] })],
 );
 
 const RETENTION = { kind: "retention", start: "open", period: "day" };
@@ -63,7 +67,11 @@ const CROWD = Array.from({ length: 130 }, (_, index) => `u${index}`);
 
 story(
   "pages list everyone once, in order of person id",
-  CROWD.map((who) => track(who, "open")),
+  CROWD.map((who, i) => track(who, "open", i)),
   [behind(trend([{}])), users(...CROWD)],
   [behind(trend([{}]), { limit: 65 }), users(...CROWD)],
+  [
+    behind({ kind: "funnel", steps: ["open"] }, { limit: 65 }),
+    attempts(Object.fromEntries(CROWD.map((who, i) => [who, [i]]))),
+  ],
 );

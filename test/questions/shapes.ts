@@ -1,5 +1,6 @@
 // Short ways to write questions and whole answers.
 import { personIdOf } from "../model/identity.ts";
+import { instant } from "../support/calls.ts";
 
 /** Late enough that nothing in a story is pending or incomplete. */
 export const LONG_AFTER = "2025-01-01T00:00:00Z";
@@ -40,6 +41,12 @@ export function listOf(...people) {
 }
 
 export const users = (...userIds) => listOf(...userIds.map((id) => person([`user:${id}`])));
+
+/** A funnel's list, from each user's times at its steps. */
+export function attempts(timesByUser) {
+  const listed = ([id, times]) => ({ ...person([`user:${id}`]), attempt: times.map((time) => instant(time)) });
+  return listOf(...Object.entries(timesByUser).map(listed));
+}
 
 /** A check of who has any event at all. */
 export const everyone = (...people) => [{ kind: "people", of: trend([{}]) }, listOf(...people)];

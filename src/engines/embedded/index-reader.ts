@@ -4,14 +4,14 @@ import type { Among, Condition, CountsOf, Ids, Plan } from "../../query/expr/pla
 import type { Scope, StoredProperty } from "../../query/expr/schema.ts";
 import type { Grouped } from "../../query/groups.ts";
 import { isTrendPlan } from "../../query/kinds/trend/plan.ts";
-import type { PeopleResult } from "../../query/people.ts";
+import { type PeopleResult, withAttempts } from "../../query/people.ts";
 import type { Snapshot } from "../../store/catalog/snapshot.ts";
 import type { UsedIds } from "../../store/catalog/used-ids.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { kernelFor } from "../kernels/registry.ts";
 import { findListedIds } from "../readers/listed-ids.ts";
-import { readPeople } from "../readers/people.ts";
+import { readPage } from "../readers/people.ts";
 import { listPropertyNames, readColumnNames, readPropertyNames, WORD_KINDS } from "../readers/stored-names.ts";
 import type { ViewSource } from "../readers/view.ts";
 import type { Rollups } from "../rollups/rollups.ts";
@@ -23,7 +23,7 @@ import { Jobs } from "./jobs.ts";
 import type { Job } from "./scan/job.ts";
 import { NEEDS_SQL } from "./scan/key-space.ts";
 import { snapshotFacts } from "./snapshot-facts.ts";
-import type { ShownGroups } from "./tasks.ts";
+import type { PeopleWanted, ShownGroups } from "./tasks.ts";
 import type { View } from "./views/follower.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
@@ -33,6 +33,11 @@ interface EngineParts {
   readonly rollups: Rollups;
   readonly computed: ComputedValues;
   readonly usedIds: UsedIds;
+}
+
+/** How the workers find the people behind one number. */
+interface Search extends PeopleWanted {
+  readonly job: Job;
 }
 
 /** Answers plans from one lease of the index. The main thread only hands out the work. */
@@ -125,8 +130,18 @@ export class IndexReader implements Reader {
 
   async #peopleInIndex({ who, page }: PeoplePlan): Promise<PeopleResult> {
     if (page.limit === 0) return { total: await this.#countWho(who), people: [], cursor: null };
-    const slots = await this.#slotsWho(who);
-    return this.#read((db) => readPeople(db, this.#view, gather(this.#view.roots, slots, slots), page));
+    const search = who.type === "among" ? await this.#searchFor(who) : undefined;
+    const found = await (search ? this.#slotsBehind(search) : this.#slotsWho(who));
+    const roots = gather(this.#view.roots, found, found);
+    const { listed, shownRoots } = await this.#read((db) => readPage(db, this.#view, roots, page));
+    if (!search || !kernelFor(search.job.plan).findAttempts) return listed;
+    const slots = shownRoots.map((root) => this.#view.slots[root]);
+    const shares = await this.#workers.runOnAll("findAttempts", { ...search, slots, stop: this.#stop });
+    const attempts = new Map(shares.flat());
+    return withAttempts(
+      listed,
+      slots.map((slot) => attempts.get(slot) as number[]),
+    );
   }
 
   async #slotsOf(membership: Among | Ids): Promise<Uint32Array> {
@@ -134,11 +149,18 @@ export class IndexReader implements Reader {
       const ids = await findListedIds((work) => this.#read(work), this.#view, membership.ids);
       return Uint32Array.from(ids, (id) => this.#view.slots[id]);
     }
-    const { of, focus, group } = membership;
+    return this.#slotsBehind(await this.#searchFor(membership));
+  }
+
+  async #searchFor({ of, focus, group }: Among): Promise<Search> {
     const job = await this.#prepare(of);
     const wanted =
       typeof group === "string" ? { isNot: group === "all" ? [] : await this.#largestGroups(job) } : { is: group };
-    return concatenated(await this.#workers.runOnAll("findPeople", { job, focus, group: wanted, stop: this.#stop }));
+    return { job, focus, group: wanted };
+  }
+
+  async #slotsBehind(search: Search): Promise<Uint32Array> {
+    return concatenated(await this.#workers.runOnAll("findPeople", { ...search, stop: this.#stop }));
   }
 
   async #countWho(who: Condition): Promise<number> {

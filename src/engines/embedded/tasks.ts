@@ -53,7 +53,7 @@ interface PeopleRows {
   readonly mostRows: number;
 }
 
-interface PeopleWanted {
+export interface PeopleWanted {
   readonly focus: unknown;
   /** A group's key, or for the rest the keys to leave out. */
   readonly group: { readonly is: GroupKey } | { readonly isNot: readonly number[] };
@@ -107,6 +107,22 @@ export class Tasks {
   /** The slots of the people behind one number. */
   findPeople(pass: Pass & PeopleWanted): Steps<Float64Array> {
     return this.#gather(pass, (scan) => finder(pass.job, pass, scan));
+  }
+
+  /** By slot, the times of the steps that some of those people were counted for. Only their blocks are read. */
+  *findAttempts(pass: Pass & PeopleWanted & { slots: readonly number[] }): Steps<[slot: number, times: number[]][]> {
+    const [{ plan }, scan, slots] = [pass.job, new Scan(pass.job, this.#worker), new Set(pass.slots)];
+    const blocks = new Set(pass.slots.map((slot) => blockOf(slot, this.#worker.blocks)));
+    const isSought = groupTest(pass.group, scan);
+    const found: [number, number[]][] = [];
+    for (const block of this.#worker.ownBlocks) {
+      if (!blocks.has(block)) continue;
+      throwIfStopped(pass);
+      const attempts = kernelFor(plan).findAttempts?.(plan, pass.focus, scan.listsIn(block), slots, isSought);
+      for (const attempt of attempts ?? []) found.push(attempt);
+      yield;
+    }
+    return found;
   }
 
   /** For each block, the slots of those who pass. */
@@ -229,10 +245,14 @@ function tallyFor({ plan }: Job, shown: ShownGroups, keepsAll: boolean): Tally<u
   return kernel.rankedTally?.(plan)?.(shown, keepsAll) as Tally<unknown>;
 }
 
-function finder({ plan }: Job, { focus, group }: PeopleWanted, scan: Scan): Accumulator<Float64Array> {
+function groupTest(group: PeopleWanted["group"], scan: Scan): (key: number) => boolean {
   const keys = new Set("is" in group ? [scan.groupKeys.keyOf(group.is)] : group.isNot);
+  return (key) => keys.has(key) === "is" in group;
+}
+
+function finder({ plan }: Job, { focus, group }: PeopleWanted, scan: Scan): Accumulator<Float64Array> {
   const slots = new NumberList();
-  const isSought = (key: number): boolean => keys.has(key) === "is" in group;
+  const isSought = groupTest(group, scan);
   const found = (slot: number, key: number): void => {
     const isRepeat = slots.length > 0 && slots.at(slots.length - 1) === slot;
     if (!isRepeat && isSought(key)) slots.push(slot);

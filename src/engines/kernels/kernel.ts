@@ -84,6 +84,14 @@ export interface Kernel<P extends Plan> {
     codec: KeyCodec,
     isSought: (key: number) => boolean,
   ): void;
+  /** Of those `slots` whom `findPeople` reports: the times of the steps that they were counted for. Only for a funnel. */
+  findAttempts?(
+    plan: P,
+    focus: FocusOf<P>,
+    lists: readonly Timelines[],
+    slots: ReadonlySet<number>,
+    isSought: (key: number) => boolean,
+  ): Map<number, number[]>;
 }
 
 /** For a kind that has no groups, and whose counts all lie in one table. */

@@ -34,19 +34,19 @@ export const PERSON_ID = sql`printf('%016x', hash)`;
 const BEFORE_EVERYONE = "0".repeat(16);
 
 /** One page of the people with these roots. The root `first`, if given, leads the first page. */
-export async function readPeople(
+export async function readPage(
   db: Connection,
   population: Population,
   roots: Uint32Array,
   page: PeoplePage,
   first = 0,
-): Promise<PeopleResult> {
+): Promise<{ listed: PeopleResult; shownRoots: number[] }> {
   await createNumberTable(db, "found", { id: roots });
-  const listed = await db.rows<{ id: number; personId: string; text: string }>(sql`
+  const rows = await db.rows<{ id: number; personId: string; text: string }>(sql`
     select id, ${PERSON_ID} as "personId", text from ids semi join found using (id)
     where ${page.after === null ? sql`true` : sql`hash > ${`0x${page.after}`}::ubigint and id <> ${first}`}
     order by id <> ${first}, hash limit ${page.limit + 1}`);
-  const shown = listed.slice(0, page.limit);
+  const shown = rows.slice(0, page.limit);
   const shownRoots = shown.map(({ id }) => id);
   await createMembers(db, population.roots, shownRoots);
 
@@ -58,7 +58,7 @@ export async function readPeople(
     from ${await currentValues(db, population.state, page.properties)} group by root`;
   const properties = await byRoot<{ name: string; text: string; kind: number }>(db, propertyLists);
   const last = shown[shown.length - 1];
-  return {
+  const listed = {
     total: roots.length,
     people: shown.map(({ id, personId, text }) => ({
       personId,
@@ -66,8 +66,9 @@ export async function readPeople(
       ...(!userIds.has(id) && { anonymousId: text }),
       properties: Object.fromEntries((properties.get(id) ?? []).map((value) => [value.name, restoreValue(value)])),
     })),
-    cursor: listed.length === shown.length || !last ? null : last.id === first ? BEFORE_EVERYONE : last.personId,
+    cursor: rows.length === shown.length || !last ? null : last.id === first ? BEFORE_EVERYONE : last.personId,
   };
+  return { listed, shownRoots };
 }
 
 /** The root of the person who has this user id, or else this anonymous id or `personId`. */
@@ -87,14 +88,14 @@ export async function knownRoot(db: Connection, population: Population, text: st
 
 export async function readPerson(db: Connection, population: Population, text: string): Promise<PersonDetails> {
   const root = await knownRoot(db, population, text);
-  const { people } = await readPeople(db, population, Uint32Array.of(root), {
+  const { listed } = await readPage(db, population, Uint32Array.of(root), {
     properties: null,
     limit: 1,
     after: null,
   });
   const anonymousIds = await db.column<string>(sql`
     select text from members join ids using (id) where kind = 'anonymous' order by text`);
-  return { ...people[0], anonymousIds, links: await readLinks(db) };
+  return { ...listed.people[0], anonymousIds, links: await readLinks(db) };
 }
 
 /** The person that merging two users would make. */
@@ -148,7 +149,7 @@ export async function searchPeople(
   if (exact !== undefined && /^[0-9a-f]{16}$/i.test(text)) isFound[exact] = 1;
 
   const roots = population.roots.filter((root, id) => id > 0 && root === id && isFound[id] === 1 && inUse[id] === 1);
-  return readPeople(db, population, roots, { properties: null, limit, after: cursor }, exact);
+  return (await readPage(db, population, roots, { properties: null, limit, after: cursor }, exact)).listed;
 }
 
 /** Flags by id: 1 for the root id of each person who matches the search. */

@@ -17,7 +17,7 @@ import { encodeKey, groupedCounts, type Labelled, labelled, largestGroups } from
 import { historyCost } from "./history.ts";
 import { lifecycleCompiler } from "./lifecycle.ts";
 import { pathsCompiler } from "./paths.ts";
-import { type RunSql, readPage } from "./people.ts";
+import { type AttemptsOf, type RunSql, readPage } from "./people.ts";
 import { retentionCompiler } from "./retention.ts";
 import { peopleWho } from "./scan.ts";
 import { type Facts, operatedAmong, type Tables } from "./tables.ts";
@@ -71,7 +71,7 @@ export class SqlCounter {
 
   async people({ who, page }: PeoplePlan): Promise<PeopleResult> {
     const found = await this.compile((tables) => (who.type === "among" ? this.#among(who) : peopleWho(who, tables)));
-    return readPage(found, page, this.#tables, this.#run);
+    return readPage(found, page, this.#tables, this.#run, who.type === "among" ? this.#attemptsOf(who) : undefined);
   }
 
   /** A first draft shows what has to be looked up or checked. If anything has, the statement is built again. */
@@ -87,14 +87,23 @@ export class SqlCounter {
     return isOutdated ? build(this.#tables) : draft;
   }
 
-  #among({ of, focus, group }: Among): Sql {
-    const inGroup = (rows: Sql): Sql => {
+  #among(among: Among): Sql {
+    const inGroup = this.#groupFilter(among);
+    return inGroup(compilerFor(among.of).people(among.of, among.focus, this.#tables, inGroup));
+  }
+
+  #attemptsOf(among: Among): AttemptsOf | undefined {
+    const { attempts } = compilerFor(among.of);
+    return attempts && ((people) => attempts(among.of, among.focus, this.#tables, this.#groupFilter(among), people));
+  }
+
+  #groupFilter({ of, group }: Among): (rows: Sql) => Sql {
+    return (rows) => {
       if (group === "all") return rows;
       return group === "other"
         ? sql`(select keyed.* from ${rows} as keyed left join ${this.#shown(of)} on key = shown_key where shown_key is null)`
         : sql`(select * from ${rows} where key = ${encodeKey(group)})`;
     };
-    return inGroup(compilerFor(of).people(of, focus, this.#tables, inGroup));
   }
 
   /** A statement may have the list several times, and Trino limits its length. So the texts are sent once. */

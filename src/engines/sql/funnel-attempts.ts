@@ -12,15 +12,17 @@ const TIME = sql`time`;
 
 /**
  * `person, funnel, key, time, depth`, and `elapsed_k` for each later step that was reached.
- * Funnel 0 is the whole range, and then come the periods.
+ * Funnel 0 is the whole range, and then come the periods. With `people`, only theirs.
  */
-export function entriesOf(plan: FunnelPlan, tables: Tables): Sql {
-  return placedEntries(plan, tables, withArrivals(plan, withLimits(plan, eventsOf(plan, tables))));
+export function entriesOf(plan: FunnelPlan, tables: Tables, people?: readonly number[]): Sql {
+  const all = eventsOf(plan, tables);
+  const events = people ? sql`(select * from ${all} where person in (${join(people.map(whole))}))` : all;
+  return placedEntries(plan, tables, withArrivals(plan, withLimits(plan, events)));
 }
 
 /**
- * What counts once among these entries, with `is_open` in place of `time`: each of them, or a person's best attempt
- * under their first entry's key. With `apart`, a person has one for each value of that column.
+ * What counts once among these entries, with `is_open`: each of them, or a person's best attempt, with `best_time` in
+ * place of `time` and under their first entry's key. With `apart`, a person has one for each value of that column.
  */
 export function attemptsAmong(plan: FunnelPlan, entries: Sql, apart?: Sql): Sql {
   const isOpen = sql`time >= ${whole(plan.nowMs - plan.windowMs)}`;
@@ -36,6 +38,7 @@ export function attemptsAmong(plan: FunnelPlan, entries: Sql, apart?: Sql): Sql 
   const columns = [
     sql`min(${onlyIf(sql`time = entered`, sql`key`)}) as key`,
     sql`max(depth) as depth, bool_or(depth = best_depth and ${isOpen}) as is_open`,
+    sql`${ofBest(TIME)} as best_time`,
     ...laterSteps(plan).map((step) => sql`${ofBest(nth("elapsed", step))} as ${nth("elapsed", step)}`),
   ];
   return sql`(select ${own}, ${join(columns)} from ${ranked} group by ${own})`;

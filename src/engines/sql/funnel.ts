@@ -1,9 +1,10 @@
-import sql from "sql-template-tag";
-import type { FunnelPlan } from "../../query/kinds/funnel/plan.ts";
+import sql, { type Sql } from "sql-template-tag";
+import type { FunnelFocus, FunnelPlan } from "../../query/kinds/funnel/plan.ts";
 import type { Compiler } from "./compiler.ts";
 import { copies, countWhere, nth, onlyIf, picked, whole, withColumns } from "./expressions.ts";
 import { attemptsAmong, entriesOf } from "./funnel-attempts.ts";
 import type { Labelled } from "./groups.ts";
+import type { Tables } from "./tables.ts";
 
 interface StepRow extends Labelled {
   readonly funnel: number;
@@ -28,11 +29,10 @@ export const funnelCompiler: Compiler<FunnelPlan, StepRow> = {
     const attempts = plan.groupsEachEntry
       ? attemptsAmong(plan, labelled(entries), sql`label`)
       : labelled(attemptsAmong(plan, entries));
-    const elapsed = picked(sql`step`, plan.steps.length, (step) => (step === 0 ? sql`0` : nth("elapsed", step)));
     const byElapsed = sql`(
       select label, funnel, step, elapsed, count(*) as attempts, ${countWhere(sql`depth = step + 1 and is_open`)} as waiting
       from (
-        select *, ${elapsed} as elapsed
+        select *, ${elapsedToStep(plan)} as elapsed
         from ${attempts} ${copies("step", plan.steps.length)} where step < depth)
       group by label, funnel, step, elapsed)`;
     // Trino's own percentiles are estimates.
@@ -60,15 +60,36 @@ export const funnelCompiler: Compiler<FunnelPlan, StepRow> = {
     );
   },
 
-  people(plan, { step, outcome, bucket }, tables, inGroup) {
-    const edges = plan.periodEdges ?? [];
-    const range = bucket === null ? plan.range : { start: edges[bucket], end: edges[bucket + 1] };
-    const isFound =
-      outcome === "reached"
-        ? sql`depth >= ${whole(step)}`
-        : sql`depth = ${whole(step - 1)} and ${outcome === "pending" ? sql`is_open` : sql`not is_open`}`;
-    const entries = entriesOf({ ...plan, range, periodEdges: null }, tables);
-    const attempts = attemptsAmong(plan, plan.groupsEachEntry ? inGroup(entries) : entries);
-    return sql`(select person, key from ${attempts} where ${isFound})`;
+  people: (plan, focus, tables, inGroup) => sql`(select person, key from ${withOutcome(plan, focus, tables, inGroup)})`,
+
+  attempts(plan, focus, tables, inGroup, people) {
+    const found = inGroup(withOutcome(plan, focus, tables, inGroup, people));
+    // Where entries are counted, one person can have several behind a number.
+    const best = plan.countsEntries ? attemptsAmong({ ...plan, countsEntries: false }, found) : found;
+    return sql`(
+      select person, step, best_time + ${elapsedToStep(plan)} as time
+      from ${best} ${copies("step", plan.steps.length)} where step < depth)`;
   },
 };
+
+/** The attempts that have this outcome, of everyone or of some `people`. */
+function withOutcome(
+  plan: FunnelPlan,
+  { step, outcome, bucket }: FunnelFocus,
+  tables: Tables,
+  inGroup: (rows: Sql) => Sql,
+  people?: readonly number[],
+): Sql {
+  const edges = plan.periodEdges ?? [];
+  const range = bucket === null ? plan.range : { start: edges[bucket], end: edges[bucket + 1] };
+  const isFound =
+    outcome === "reached"
+      ? sql`depth >= ${whole(step)}`
+      : sql`depth = ${whole(step - 1)} and ${outcome === "pending" ? sql`is_open` : sql`not is_open`}`;
+  const entries = entriesOf({ ...plan, range, periodEdges: null }, tables, people);
+  return sql`(select * from ${attemptsAmong(plan, plan.groupsEachEntry ? inGroup(entries) : entries)} where ${isFound})`;
+}
+
+function elapsedToStep({ steps }: FunnelPlan): Sql {
+  return picked(sql`step`, steps.length, (step) => (step === 0 ? sql`0` : nth("elapsed", step)));
+}

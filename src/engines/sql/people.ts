@@ -1,11 +1,20 @@
 import sql, { join, type Sql } from "sql-template-tag";
 import { compareText } from "../../model/text.ts";
 import { restoreValue, type Value } from "../../model/values.ts";
-import type { PeoplePage, PeopleResult, Person } from "../../query/people.ts";
+import { type PeoplePage, type PeopleResult, type Person, withAttempts } from "../../query/people.ts";
 import { whole } from "./expressions.ts";
 import { currentPersonProperties, personOf, type Tables } from "./tables.ts";
 
 export type RunSql = <Row>(query: Sql) => Promise<Row[]>;
+
+/** Gives a relation of `person, step, time` for these people. */
+export type AttemptsOf = (people: readonly number[]) => Sql;
+
+interface Arrival {
+  readonly person: number;
+  readonly step: number;
+  readonly time: number;
+}
 
 interface Listed {
   readonly person: number;
@@ -29,7 +38,13 @@ interface Detail {
 const PEOPLE_PER_STATEMENT = 20_000;
 
 /** One page of the people in a relation with a `person` column. */
-export async function readPage(found: Sql, page: PeoplePage, tables: Tables, run: RunSql): Promise<PeopleResult> {
+export async function readPage(
+  found: Sql,
+  page: PeoplePage,
+  tables: Tables,
+  run: RunSql,
+  attemptsOf?: AttemptsOf,
+): Promise<PeopleResult> {
   // The earlier pages' people are sorted last and not left out, so that even a page past the end learns the total.
   const listed = await run<Listed>(sql`
     select person, person_id, person_id <= ${page.after ?? ""} as is_earlier, count(*) over () as total,
@@ -39,15 +54,20 @@ export async function readPage(found: Sql, page: PeoplePage, tables: Tables, run
   const later = listed.filter(({ is_earlier }) => !is_earlier);
   const shown = later.slice(0, page.limit);
   const details = new Map(shown.map(({ person }): [number, Detail[]] => [person, []]));
+  const attempts = new Map(shown.map(({ person }): [number, number[]] => [person, []]));
   for (let first = 0; first < shown.length; first += PEOPLE_PER_STATEMENT) {
     const people = shown.slice(first, first + PEOPLE_PER_STATEMENT).map(({ person }) => person);
     for (const row of await run<Detail>(detailsOf(people, page.properties, tables))) details.get(row.holder)?.push(row);
+    if (!attemptsOf) continue;
+    for (const { person, step, time } of await run<Arrival>(sql`select * from ${attemptsOf(people)}`))
+      (attempts.get(person) as number[])[step] = time;
   }
-  return {
+  const result = {
     total: listed[0]?.total ?? 0,
     people: shown.map((row) => personFrom(row, details.get(row.person) as Detail[])),
     cursor: (later.length > shown.length && shown.at(-1)?.person_id) || null,
   };
+  return attemptsOf ? withAttempts(result, [...attempts.values()]) : result;
 }
 
 function detailsOf(people: readonly number[], properties: readonly string[] | null, tables: Tables): Sql {

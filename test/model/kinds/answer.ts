@@ -18,6 +18,7 @@ import { trend } from "./trend.ts";
  * - `figures(has)`: the answer's numbers, over the events, attempts or anchors that pass `has`;
  * - `groups`: what a breakdown shows;
  * - `behind(pick, has)`: the events, attempts or anchors behind one number;
+ * - `shownOf(items)`, optionally: what a list adds to a person, from those of them that are theirs;
  * - `axes`, optionally: fields that are the same for every group.
  */
 const ANALYSES = { trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit };
@@ -33,9 +34,10 @@ function questionOf({ of, filters = [], timezone, now, weekStart, sessionTimeout
   return { ...of, ...dates, ...Object.fromEntries(own), filters: [...(of.filters ?? []), ...filters] };
 }
 
-function peopleBehind(listing, view) {
-  const { behind, groups } = analyse(questionOf(listing), view);
-  return peopleOf(behind(listing, groupTest(groups, listing.group)));
+function listBehind(listing, view) {
+  const { behind, groups, shownOf } = analyse(questionOf(listing), view);
+  const items = behind(listing, groupTest(groups, listing.group));
+  return { people: peopleOf(items), more: (person) => shownOf?.(items.filter((item) => item.person === person)) };
 }
 
 /** `asked` is { world, project, clock }. A question inside another is given what that one leaves out. */
@@ -45,7 +47,7 @@ export function viewOf(question, asked, leftOutAround) {
   const leftOut = question.everyone ? new Set() : (leftOutAround ?? leftOutOf(question, asked));
   const { zone: timezone, weekStart, sessionTimeout } = frame;
   const around = { timezone, now: new Date(frame.now).toISOString(), weekStart, sessionTimeout };
-  const list = (among) => peopleBehind(among, viewOf({ ...around, ...questionOf(among) }, asked, leftOut));
+  const list = (among) => listBehind(among, viewOf({ ...around, ...questionOf(among) }, asked, leftOut)).people;
   return new View(world, { definitions: project.definitions, frame, leftOut, list });
 }
 
@@ -73,8 +75,8 @@ function peopleWho(question, asked) {
 export function answer(question, asked) {
   if (question.kind === "people") {
     const found = question.of
-      ? peopleBehind(question, viewOf(questionOf(question), asked))
-      : peopleWho(question, asked);
+      ? listBehind(question, viewOf(questionOf(question), asked))
+      : { people: peopleWho(question, asked) };
     return pageOf(found, question, asked.project.definitions);
   }
 

@@ -61,6 +61,7 @@ function bestOf(attempts) {
   const best = earliestOf(deepest);
   return {
     person: best[0].person,
+    time: best[0].time,
     key: firstKey(earliestOf(attempts).map((attempt) => attempt.key)),
     times: upTo(best[0].times.length).map((step) => Math.min(...best.map((attempt) => attempt.times[step]))),
     open: deepest.some((attempt) => attempt.open),
@@ -128,6 +129,10 @@ export function funnel(question, world, frame) {
     behind({ step = 1, outcome = "reached", bucket }, has) {
       const { counted } = bucket === undefined ? whole : periods.find((period) => period.start === bucket);
       return withOutcome(counted(has), step - 1, outcome);
+    },
+    shownOf(attempts) {
+      const { time, times } = bestOf(attempts);
+      return { attempt: times.map((elapsed) => new Date(time + elapsed).toISOString()) };
     },
   };
 }

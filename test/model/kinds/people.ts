@@ -2,7 +2,7 @@ import { spellingsOf } from "../definitions.ts";
 import { compareText } from "../values.ts";
 
 /** All the people on one page: what a cursor looks like is the engine's business. */
-export function pageOf(found, question, definitions) {
+export function pageOf({ people: found, more }, question, definitions) {
   const shown = (stored) =>
     question.properties?.map((name) => [
       name,
@@ -14,11 +14,12 @@ export function pageOf(found, question, definitions) {
     total: found.length,
     people: (question.limit === 0 ? [] : found)
       .sort((a, b) => compareText(a.personId, b.personId))
-      .map(({ personId, ids, userIds, properties }) => ({
-        personId,
-        userIds,
-        ...(userIds.length === 0 && { anonymousId: ids[0].replace(/^anonymous:/, "") }),
-        properties: Object.fromEntries(shown(properties).filter(([, value]) => value !== undefined)),
+      .map((person) => ({
+        personId: person.personId,
+        userIds: person.userIds,
+        ...(person.userIds.length === 0 && { anonymousId: person.ids[0].replace(/^anonymous:/, "") }),
+        properties: Object.fromEntries(shown(person.properties).filter(([, value]) => value !== undefined)),
+        ...more?.(person),
       })),
   };
 }

@@ -22,6 +22,8 @@ export class Attempts extends Candidates implements AttemptColumns {
   /** Of the block last found. */
   #steps: readonly Step[] = [];
   #heldWalker: HoldConstantWalker | undefined;
+  /** For each candidate: the time of its best entry, and from that to each later step. */
+  #times: Float64Array = new Float64Array(0);
 
   constructor(plan: FunnelPlan) {
     super();
@@ -45,10 +47,15 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.#steps = steps;
     this.#heldWalker = plan.holdConstant.length > 0 ? new HoldConstantWalker(steps, plan.windowMs) : undefined;
     const elapsed = scratchDoubles(this.length * steps.length);
+    this.#times = elapsed;
     this.#chooseBest(entries, this.#heldWalker ?? createWalker(steps), elapsed);
     for (let step = 1; step < steps.length; step++) this.#listArrivals(step, elapsed, steps.length);
     this.#readFirstKeys(entries);
     return this;
+  }
+
+  entryTimeOf(attempt: number): number {
+    return this.#times[attempt * this.arrivalCounts.length];
   }
 
   /** What counts for the groups, after `find`. */
@@ -88,7 +95,7 @@ export class Attempts extends Candidates implements AttemptColumns {
 
   /**
    * The deepest entry wins, then the earliest. Of several at that time, each step takes the quickest.
-   * `elapsed` gets each candidate's time to each step.
+   * `elapsed` gets each candidate's entry time, and then its time to each later step.
    */
   #chooseBest({ times }: Timelines, walker: Walker, elapsed: Float64Array): void {
     const { length, people, firsts, ends, deadlines, depths, isOpen } = this;
@@ -110,7 +117,7 @@ export class Attempts extends Candidates implements AttemptColumns {
         if (depth > bestDepth) {
           for (let step = 1; step < steps; step++) elapsed[first + step] = reached[step] - time;
           bestDepth = depth;
-          bestTime = time;
+          elapsed[first] = bestTime = time;
         } else if (time === bestTime && depth === bestDepth) {
           for (let step = 1; step < depth; step++)
             if (reached[step] - time < elapsed[first + step]) elapsed[first + step] = reached[step] - time;

@@ -20,6 +20,8 @@ export interface AttemptColumns {
   readonly arrivalCounts: Uint32Array;
   readonly arrivers: readonly Uint32Array[];
   readonly elapsedMs: readonly Float64Array[];
+  /** Of an attempt that has a depth. */
+  entryTimeOf(attempt: number): number;
 }
 
 /** Gives keys that count together, as those of `other` do, the same number. */
@@ -85,7 +87,8 @@ export class EntriesByGroup {
         entryTimes[subset] = time;
       }
     }
-    return { length, slots, buckets, keys, depths, isOpen, elapsedMs, ...packArrivals(depths, elapsedMs) };
+    const entryTimeOf = (subset: number): number => entryTimes[subset];
+    return { length, slots, buckets, keys, depths, isOpen, elapsedMs, entryTimeOf, ...packArrivals(depths, elapsedMs) };
   }
 }
 

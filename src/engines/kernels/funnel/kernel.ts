@@ -1,11 +1,12 @@
 import type { FunnelCounts, FunnelPlan, StepCounts } from "../../../query/kinds/funnel/plan.ts";
 import { Buckets } from "../buckets.ts";
-import { ALL, type CellsState, GroupCells, OTHER } from "../group-cells.ts";
+import { type CellsState, GroupCells, OTHER } from "../group-cells.ts";
 import { type Kernel, type Ranking, rankByCount, type Tally } from "../kernel.ts";
 import { type Middle, MiddleValues } from "../median.ts";
 import type { Timelines } from "../timelines.ts";
 import { Attempts } from "./attempts.ts";
 import type { AttemptColumns } from "./each-entry.ts";
+import { funnelPeople } from "./people.ts";
 
 export const funnelKernel: Kernel<FunnelPlan> = {
   selections: ({ steps, holdConstant }) => [
@@ -31,16 +32,7 @@ export const funnelKernel: Kernel<FunnelPlan> = {
   rankedTally: (plan) =>
     plan.periodEdges ? undefined : (keyCount, keepsAll) => new FunnelTally(plan, [...Array(keyCount).keys()], keepsAll),
 
-  findPeople(plan, { step, outcome, bucket }, lists, found, _, isSought) {
-    const range = bucket === null ? wholeRange(plan) : new Buckets(plan.periodEdges?.slice(bucket, bucket + 2) ?? []);
-    const attempts = new Attempts(plan).find(lists, range);
-    const { length, slots, keys, depths, isOpen } = attempts.byGroup((key) => +isSought(key));
-    for (let i = 0; i < length; i++) {
-      const stoppedHere = depths[i] > 0 && depths[i] === step - 1;
-      const isFound = outcome === "reached" ? depths[i] >= step : stoppedHere && isOpen[i] === +(outcome === "pending");
-      if (isFound) found(slots[i], lists[0].keys ? keys[i] : ALL);
-    }
-  },
+  ...funnelPeople,
 };
 
 function wholeRange({ range }: FunnelPlan): Buckets {
