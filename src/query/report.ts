@@ -2,6 +2,7 @@ import * as z from "zod";
 import { unionOfKinds } from "./fields.ts";
 import { CAMPAIGN_COLUMNS, campaignSchema } from "./kinds/campaign/schema.ts";
 import { funnelSchema } from "./kinds/funnel/schema.ts";
+import { pathsSchema } from "./kinds/paths/schema.ts";
 import { retentionSchema } from "./kinds/retention/schema.ts";
 import { trendSchema } from "./kinds/trend/schema.ts";
 
@@ -60,7 +61,7 @@ const displaySchema = z.strictObject({
 
 /** A question and how to show it: what a dashboard's URL holds, and what is saved. */
 export const reportSchema = z.strictObject({
-  question: unionOfKinds([trendSchema, funnelSchema, retentionSchema, campaignSchema]),
+  question: unionOfKinds([trendSchema, funnelSchema, pathsSchema, retentionSchema, campaignSchema]),
   display: displaySchema.default({}),
 });
 

@@ -79,8 +79,8 @@ export function builders(kind, story, definitions = undefined) {
     });
 }
 
-/** `language.browser.ts` has these: they need definitions, or cannot stand beside the other fields. */
-const TESTED_APART = ["everyone", "last", "cumulative"];
+/** `language.browser.ts` and `journeys.browser.ts` have these: they need a story or a question of their own. */
+const TESTED_APART = ["everyone", "last", "cumulative", "sessionTimeout"];
 
 /** The page asked just this, and this leaves out no other field of the schema. */
 export async function expectEveryField(asked, schema, question) {

@@ -44,7 +44,8 @@ export function wholesOf<Fields>(answer: Sliced<Fields>): Slice<Fields>[] {
 }
 
 function ownSlices<Fields>(answer: Asked<Fields>): Slice<Fields>[] {
-  const dimensions = "breakdown" in answer.query ? answer.query.breakdown : answer.query.by;
+  const { query } = answer;
+  const dimensions = "breakdown" in query ? query.breakdown : "by" in query ? query.by : [];
   const sliceOf = (group: Group<Fields>, i: number): Slice<Fields> =>
     group.key === null
       ? { fields: group, group: null, label: "All others", colour: "other" }

@@ -2,11 +2,12 @@ import type { ReactNode } from "react";
 import { readInstant, type WeekStart } from "../../../src/model/calendar.ts";
 import type { Dimension, Filter } from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import { DEFAULT_SESSION_TIMEOUT } from "../../../src/query/timeframe.ts";
 import { useGlossary } from "../api/definitions.ts";
 import { useProject } from "../api/project.ts";
 import { Checkbox, optionsOf, Select, TextField } from "../forms/fields.tsx";
 import { useDraft } from "../forms/use-draft.ts";
-import { CountField } from "../forms/value-fields.tsx";
+import { CountField, DurationField } from "../forms/value-fields.tsx";
 import { wallTime } from "../lib/dates.ts";
 import { type BuilderProps, Section } from "./controls.tsx";
 import type { EventChoice } from "./event-picker.tsx";
@@ -22,6 +23,7 @@ interface Common {
   readonly timezone?: string;
   readonly now?: string;
   readonly weekStart?: WeekStart;
+  readonly sessionTimeout?: string;
   readonly everyone?: boolean;
 }
 
@@ -86,9 +88,38 @@ export function LimitField({ label, question, edit }: FieldProps<"limit"> & { la
   );
 }
 
+type TimeField = "weekStart" | "sessionTimeout" | "now";
+
+/** How a question divides time, where it differs from its project. They close each builder's "More options". */
+export function TimeFields(props: FieldProps<TimeField | "timezone">): ReactNode {
+  return (
+    <>
+      <WeekStartField {...props} />
+      <SessionTimeoutField {...props} />
+      <NowField {...props} />
+    </>
+  );
+}
+
+export function usesTimeFields({ weekStart, sessionTimeout, now }: Pick<Common, TimeField>): boolean {
+  return (weekStart ?? sessionTimeout ?? now) !== undefined;
+}
+
+function SessionTimeoutField({ question, edit }: FieldProps<"sessionTimeout">): ReactNode {
+  const { sessionTimeout: usual = DEFAULT_SESSION_TIMEOUT } = useProject();
+  return (
+    <DurationField
+      label="Session timeout"
+      path="sessionTimeout"
+      value={question.sessionTimeout ?? usual}
+      onChange={(next) => edit({ sessionTimeout: next === usual ? undefined : next })}
+    />
+  );
+}
+
 const WEEK_STARTS: Record<WeekStart, string> = { monday: "Monday", saturday: "Saturday", sunday: "Sunday" };
 
-export function WeekStartField({ question, edit }: FieldProps<"weekStart">): ReactNode {
+function WeekStartField({ question, edit }: FieldProps<"weekStart">): ReactNode {
   const { weekStart = "monday" } = useProject();
   return (
     <Select
@@ -100,7 +131,7 @@ export function WeekStartField({ question, edit }: FieldProps<"weekStart">): Rea
   );
 }
 
-export function NowField({ question, edit }: FieldProps<"timezone" | "now">): ReactNode {
+function NowField({ question, edit }: FieldProps<"timezone" | "now">): ReactNode {
   return (
     <InstantField
       label="As of"

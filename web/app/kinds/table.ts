@@ -1,5 +1,6 @@
 import { campaign } from "./campaign/kind.ts";
 import { funnel } from "./funnel/kind.ts";
+import { paths } from "./paths/kind.ts";
 import type { KindName, ReportKind } from "./report-kind.ts";
 import { retention } from "./retention/kind.ts";
 import { trend } from "./trend/kind.ts";
@@ -8,6 +9,7 @@ import { trend } from "./trend/kind.ts";
 const KINDS: { readonly [Name in KindName]: ReportKind<Name> } = {
   trend,
   funnel,
+  paths,
   retention,
   campaign,
 };

@@ -1,5 +1,6 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Question } from "../../../src/query/ask.ts";
+import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import type { Report } from "../../../src/query/report.ts";
 import { shareEntries } from "../answers/share.tsx";
 import type { Answers, ReportAnswer, ReportQuestion } from "../answers/view.ts";
@@ -23,7 +24,8 @@ export function questionsOf({ question, display }: Report, projectZone: string):
   const { from, to } = dated;
   if (!compare || !from || !to) return [dated];
   // A group that is large now may have been small then.
-  const moreGroups = "limit" in dated && { limit: Math.max(dated.limit, GROUPS_IN_PERIOD_BEFORE) };
+  const many = dated.kind === "paths" ? QUESTION_LIMITS.pathLabels : GROUPS_IN_PERIOD_BEFORE;
+  const moreGroups = "limit" in dated && { limit: Math.max(dated.limit, many) };
   return [dated, { ...dated, ...periodBefore({ from, to }, range), ...moreGroups }];
 }
 

@@ -4,7 +4,7 @@ import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { Dimension, SelectorQuery } from "../../../../src/query/expr/schema.ts";
 import { type CampaignQuery, type CampaignRole, campaignColumns } from "../../../../src/query/kinds/campaign/schema.ts";
 import type { Display } from "../../../../src/query/report.ts";
-import { FiltersSection, LimitField, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { FiltersSection, LimitField, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor, PropertyChip } from "../../builder/property-picker.tsx";
 import { SegmentsSection } from "../../builder/segments-section.tsx";
@@ -20,7 +20,7 @@ const MODELS = optionsOf({ lastTouch: "The last touch", firstTouch: "The first t
 const NAMES = { impression: "Impression", open: "Open", click: "Click", conversion: "Conversion", cost: "Cost" };
 
 export function CampaignBuilder({ question, display, edit: change }: Props & { display: Display }): ReactNode {
-  const { by, impression, open, click, conversion, revenue, attribution, now } = question;
+  const { by, impression, open, click, conversion, revenue, attribution } = question;
   const event = touchEventsOf(question);
 
   /** The rows stay sorted by a column that the table has. */
@@ -70,7 +70,7 @@ export function CampaignBuilder({ question, display, edit: change }: Props & { d
       <Cost question={question} edit={edit} />
       <FiltersSection question={question} edit={edit} event={event} />
       <SegmentsSection display={display} edit={change} />
-      <MoreOptions isInUse={attribution.model !== "lastTouch" || (now ?? question.weekStart) !== undefined}>
+      <MoreOptions isInUse={attribution.model !== "lastTouch" || usesTimeFields(question)}>
         <Select
           label="Credit a conversion to"
           options={MODELS}
@@ -90,8 +90,7 @@ export function CampaignBuilder({ question, display, edit: change }: Props & { d
           onChange={(viewWindow) => attribute({ viewWindow })}
         />
         <LimitField label="Rows to show" question={question} edit={edit} />
-        <WeekStartField question={question} edit={edit} />
-        <NowField question={question} edit={edit} />
+        <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );

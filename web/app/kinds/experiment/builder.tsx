@@ -2,7 +2,7 @@ import { hashKey } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ExperimentQuery } from "../../../../src/query/kinds/experiment/schema.ts";
 import { useCall } from "../../api/hooks.ts";
-import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { type BuilderProps, Chip, MoreOptions, Section } from "../../builder/controls.tsx";
 import { namesIn } from "../../builder/event-picker.tsx";
 import { PropertyChip } from "../../builder/property-picker.tsx";
@@ -83,15 +83,14 @@ export function TestBuilder({ question, edit, arms }: Props): ReactNode {
       </Section>
       <JudgingFields question={question} edit={edit} />
       <CommonSections question={question} edit={edit} event={exposure.event} />
-      <MoreOptions isInUse={(question.now ?? question.weekStart ?? question.mixedPeople) !== undefined}>
+      <MoreOptions isInUse={question.mixedPeople !== undefined || usesTimeFields(question)}>
         <Select
           label="People who saw several arms"
           options={MIXED}
           value={question.mixedPeople ?? "auto"}
           onChange={(next) => edit({ mixedPeople: next === "auto" ? undefined : next })}
         />
-        <WeekStartField question={question} edit={edit} />
-        <NowField question={question} edit={edit} />
+        <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );

@@ -4,7 +4,7 @@ import { breakdownByOf, type FunnelQuery } from "../../../../src/query/kinds/fun
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
 import { useGlossary } from "../../api/definitions.ts";
-import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { PropertiesEditor } from "../../builder/property-picker.tsx";
 import { SegmentsSection } from "../../builder/segments-section.tsx";
@@ -28,7 +28,7 @@ export function FunnelBuilder({
   display,
   edit,
 }: BuilderProps<FunnelQuery> & { display: Display }): ReactNode {
-  const { steps, window, count, entry, order, exclude, holdConstant, breakdown, breakdownBy, now } = question;
+  const { steps, window, count, entry, order, exclude, holdConstant, breakdown, breakdownBy } = question;
   const rearrange = (next: FunnelQuery["steps"], places: number[]): void =>
     edit({
       steps: next,
@@ -68,7 +68,7 @@ export function FunnelBuilder({
       />
       <CommonSections question={question} edit={edit} event={steps[0].event} />
       <SegmentsSection display={display} edit={edit} />
-      <MoreOptions isInUse={!isPlain || breakdownBy !== undefined || (now ?? question.weekStart) !== undefined}>
+      <MoreOptions isInUse={!isPlain || breakdownBy !== undefined || usesTimeFields(question)}>
         <Select label="Count" options={COUNTS} value={count} onChange={(next) => edit({ count: next })} />
         <Select label="Judge people by" options={ENTRIES} value={entry} onChange={(next) => edit({ entry: next })} />
         {breakdown.length > 0 && count === "people" && (
@@ -90,8 +90,7 @@ export function FunnelBuilder({
             onChange={(next) => edit({ holdConstant: next })}
           />
         </Section>
-        <WeekStartField question={question} edit={edit} />
-        <NowField question={question} edit={edit} />
+        <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );

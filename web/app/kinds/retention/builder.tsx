@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RetentionQuery } from "../../../../src/query/kinds/retention/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
-import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { MeasureEditor } from "../../builder/measure.tsx";
 import { SegmentsSection } from "../../builder/segments-section.tsx";
@@ -20,7 +20,7 @@ export function RetentionBuilder({
   display,
   edit,
 }: BuilderProps<RetentionQuery> & { display: Display }): ReactNode {
-  const { start, return: back = start, period, periods, cohort, mode, clock, value, now } = question;
+  const { start, return: back = start, period, periods, cohort, mode, clock, value } = question;
   return (
     <>
       <Section title="People who did">
@@ -47,11 +47,7 @@ export function RetentionBuilder({
       </Section>
       <CommonSections question={question} edit={edit} event={start.event} />
       <SegmentsSection display={display} edit={edit} />
-      <MoreOptions
-        isInUse={
-          cohort !== "first" || mode !== "on" || clock !== "calendar" || (now ?? question.weekStart) !== undefined
-        }
-      >
+      <MoreOptions isInUse={cohort !== "first" || mode !== "on" || clock !== "calendar" || usesTimeFields(question)}>
         <Select
           label="People join the cohort"
           options={COHORTS}
@@ -60,8 +56,7 @@ export function RetentionBuilder({
         />
         <Select label="Count a return" options={MODES} value={mode} onChange={(next) => edit({ mode: next })} />
         <Select label="Periods run" options={CLOCKS} value={clock} onChange={(next) => edit({ clock: next })} />
-        <WeekStartField question={question} edit={edit} />
-        <NowField question={question} edit={edit} />
+        <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );

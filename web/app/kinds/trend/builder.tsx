@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { formulaOf, type TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
-import { CommonSections, NowField, WeekStartField } from "../../builder/common-fields.tsx";
+import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { AddButton, type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { SegmentsSection } from "../../builder/segments-section.tsx";
 import { AddSelector } from "../../builder/selector.tsx";
@@ -16,7 +16,7 @@ import { LETTER, letterOf, metricOf } from "./rows.ts";
 import { rearranged } from "./series-choices.ts";
 
 export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuery> & { display: Display }): ReactNode {
-  const { metrics, formulas, rolling, cumulative = false, approximate, now, weekStart } = question;
+  const { metrics, formulas, rolling, cumulative = false, approximate } = question;
   const most = QUESTION_LIMITS.metrics;
   const items = useList(metrics.length, { most }, rearrange);
 
@@ -82,7 +82,7 @@ export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuer
       </Section>
       <CommonSections question={question} edit={editCommon} event={metrics[0].event} offersEach />
       <SegmentsSection display={display} edit={edit} />
-      <MoreOptions isInUse={cumulative || approximate || (rolling ?? now ?? weekStart) !== undefined}>
+      <MoreOptions isInUse={cumulative || approximate || rolling !== undefined || usesTimeFields(question)}>
         <OptionalCountField
           label="Rolling window in days"
           path="rolling"
@@ -103,8 +103,7 @@ export function TrendBuilder({ question, display, edit }: BuilderProps<TrendQuer
           value={approximate}
           onChange={(next) => edit({ approximate: next })}
         />
-        <WeekStartField question={question} edit={edit} />
-        <NowField question={question} edit={edit} />
+        <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );
