@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { unionOfKinds } from "./fields.ts";
 import { CAMPAIGN_COLUMNS, campaignSchema } from "./kinds/campaign/schema.ts";
+import { frequencySchema } from "./kinds/frequency/schema.ts";
 import { funnelSchema } from "./kinds/funnel/schema.ts";
+import { lifecycleSchema } from "./kinds/lifecycle/schema.ts";
 import { pathsSchema } from "./kinds/paths/schema.ts";
 import { retentionSchema } from "./kinds/retention/schema.ts";
 import { trendSchema } from "./kinds/trend/schema.ts";
@@ -61,7 +63,15 @@ const displaySchema = z.strictObject({
 
 /** A question and how to show it: what a dashboard's URL holds, and what is saved. */
 export const reportSchema = z.strictObject({
-  question: unionOfKinds([trendSchema, funnelSchema, pathsSchema, retentionSchema, campaignSchema]),
+  question: unionOfKinds([
+    trendSchema,
+    funnelSchema,
+    pathsSchema,
+    retentionSchema,
+    lifecycleSchema,
+    frequencySchema,
+    campaignSchema,
+  ]),
   display: displaySchema.default({}),
 });
 

@@ -124,7 +124,10 @@ test("what could never be answered or shown is refused, and nothing of it is kep
       [{ name: " " }, "at name: it is empty."],
       [{ name: "x".repeat(201) }, "the limit is 200 characters."],
       [trend({ intervall: "day" }), 'at report.question: unknown field "intervall". Did you mean "interval"?'],
-      [trend({ kind: "people" }), "expected a question of kind trend, funnel, paths, retention or campaign."],
+      [
+        trend({ kind: "people" }),
+        "expected a question of kind trend, funnel, paths, retention, lifecycle, frequency or campaign.",
+      ],
       [trend({ formulas: ["A / B"] }), 'Bad formula "A / B"'],
       [trend({ from: "2024-02-01", to: "2024-01-01" }), "from (2024-02-01) is after to (2024-01-01)."],
       [trend({ metrics: ["é".repeat(16_000)] }), "the limit is 32,000 bytes of JSON."],

@@ -3,8 +3,8 @@ import { scaleLinear } from "d3-scale";
 import { type KeyboardEvent, type MouseEvent, type ReactNode, useMemo, useState } from "react";
 import { formatNumber, formatShort } from "../lib/format.ts";
 import { cssColour, Mark, markPath } from "./marks.tsx";
-import { barExtent, type ChartSeries, type Scales, stackExtent } from "./series.ts";
-import { Bars, Lines, Stacks } from "./shapes.tsx";
+import { barExtent, type ChartSeries, type Scales, stackExtent, stackedBarExtent } from "./series.ts";
+import { Bars, Lines, StackedBars, Stacks } from "./shapes.tsx";
 import { useWidth } from "./use-width.ts";
 
 export interface ChartProps {
@@ -28,7 +28,7 @@ interface Cursor {
   readonly series: number;
 }
 
-const SHAPES = { line: Lines, bar: Bars, stack: Stacks };
+const SHAPES = { line: Lines, bar: Bars, stack: Stacks, stackedBar: StackedBars };
 const MARGIN = { top: 10, right: 8, bottom: 26 };
 const CHARACTER_PX = 7;
 const KEY_MOVES: Record<string, readonly [positions: number, series: number]> = {
@@ -76,12 +76,13 @@ export function Chart(props: ChartProps): ReactNode {
     const distances = series.map(({ values }, i) => {
       const value = values[position] ?? null;
       if (value === null) return Number.POSITIVE_INFINITY;
-      if (shape === "stack")
-        return Math.max(
-          ...stackExtent(series, i, position).map((end, isTop) => (isTop ? scales.y(end) - y : y - scales.y(end))),
-        );
-      const bar = barExtent(scales, i, series.length);
-      return Math.abs(shape === "line" ? scales.y(value) - y : scales.x(position) + bar.offset + bar.width / 2 - x);
+      if (shape === "line") return Math.abs(scales.y(value) - y);
+      const across = ({ offset, width }: ReturnType<typeof barExtent>): number =>
+        Math.abs(scales.x(position) + offset + width / 2 - x);
+      if (shape === "bar") return across(barExtent(scales, i, series.length));
+      const [bottom, top] = stackExtent(series, i, position).map(scales.y);
+      // The nearer stack comes first, and then its nearest part.
+      return height * across(stackedBarExtent(scales, series, i)) + Math.max(top - y, y - bottom);
     });
     return { position, series: distances.indexOf(Math.min(...distances)) };
   }
@@ -192,11 +193,12 @@ function CursorMarks({
   const { colour, values } = series[cursor.series];
   const value = values[cursor.position] ?? null;
   const x = scales.x(cursor.position);
-  const width = shape === "bar" ? scales.step : 1;
+  const isBar = shape === "bar" || shape === "stackedBar";
+  const width = isBar ? scales.step : 1;
   return (
     <g color={cssColour(colour)}>
       <rect
-        className={`guide ${shape}`}
+        className={isBar ? "guide bar" : "guide"}
         x={x - width / 2}
         width={width}
         y={MARGIN.top}

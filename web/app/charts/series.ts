@@ -38,14 +38,28 @@ export function bucketAxis(
   return { ticks: bucketTicks(starts, size), titleAt: (position) => formatBucket(starts[position], size) };
 }
 
-/** Where a series' part of a stack starts and ends. */
+/** Where a series' part of a stack starts and ends. Values below 0 stack downwards, and the period before apart. */
 export function stackExtent(
   series: readonly ChartSeries[],
   index: number,
   position: number,
 ): [low: number, high: number] {
-  const low = series.slice(0, index).reduce((sum, { values }) => sum + (values[position] ?? 0), 0);
-  return [low, low + (series[index].values[position] ?? 0)];
+  const valueIn = ({ values }: ChartSeries): number => values[position] ?? 0;
+  const own = valueIn(series[index]);
+  const start = series
+    .slice(0, index)
+    .filter((one) => one.isPrevious === series[index].isPrevious && valueIn(one) < 0 === own < 0)
+    .reduce((sum, one) => sum + valueIn(one), 0);
+  return own < 0 ? [start + own, start] : [start, start + own];
+}
+
+/** As `barExtent`, for a part of a stacked bar. The period before stands to the right. */
+export function stackedBarExtent(
+  scales: Scales,
+  series: readonly ChartSeries[],
+  index: number,
+): ReturnType<typeof barExtent> {
+  return barExtent(scales, series[index].isPrevious ? 1 : 0, series.some(({ isPrevious }) => isPrevious) ? 2 : 1);
 }
 
 /** Where a series' bar starts, from the middle of its position, and how wide it is. */

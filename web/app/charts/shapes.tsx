@@ -1,7 +1,7 @@
 import { area, line } from "d3-shape";
 import type { ReactNode } from "react";
 import { cssColour, markPath } from "./marks.tsx";
-import { barExtent, type ChartSeries, type Scales, stackExtent } from "./series.ts";
+import { barExtent, type ChartSeries, type Scales, stackExtent, stackedBarExtent } from "./series.ts";
 
 const MARK_SPACING_PX = 56;
 
@@ -69,23 +69,45 @@ export function Stacks({ scales, series }: ShapeProps): ReactNode {
 }
 
 export function Bars({ scales, series }: ShapeProps): ReactNode {
-  return series.map(({ values, colour, isPrevious, isPartial = () => false }, i) => {
-    const { offset, width } = barExtent(scales, i, series.length);
-    const gap = width > 5 ? 1 : 0;
-    const bars = (partial: boolean): string =>
-      values
-        .map((value, position) =>
-          value && isPartial(position) === partial
-            ? `M${scales.x(position) + offset + gap},${scales.y(0)}V${scales.y(value)}h${width - 2 * gap}V${scales.y(0)}z`
-            : "",
-        )
-        .join("");
-    const [whole, partial] = [bars(false), bars(true)];
-    return (
-      <g key={String(i)} className={isPrevious ? "series previous" : "series"} color={cssColour(colour)}>
-        {whole && <path className="bar" d={whole} />}
-        {partial && <path className="bar partial" d={partial} />}
-      </g>
-    );
-  });
+  return series.map((one, i) => (
+    <SeriesBars
+      key={String(i)}
+      {...{ scales, series: one, ...barExtent(scales, i, series.length) }}
+      endsAt={(position) => [0, one.values[position] as number]}
+    />
+  ));
+}
+
+export function StackedBars({ scales, series }: ShapeProps): ReactNode {
+  return series.map((one, i) => (
+    <SeriesBars
+      key={String(i)}
+      {...{ scales, series: one, ...stackedBarExtent(scales, series, i) }}
+      endsAt={(position) => stackExtent(series, i, position)}
+    />
+  ));
+}
+
+interface SeriesBarsProps extends ReturnType<typeof barExtent> {
+  readonly scales: Scales;
+  readonly series: ChartSeries;
+  endsAt(position: number): number[];
+}
+
+function SeriesBars({ scales, series, offset, width, endsAt }: SeriesBarsProps): ReactNode {
+  const { values, colour, isPrevious, isPartial = () => false } = series;
+  const gap = width > 5 ? 1 : 0;
+  const bar = (position: number): string => {
+    const [from, to] = endsAt(position).map(scales.y);
+    return `M${scales.x(position) + offset + gap},${from}V${to}h${width - 2 * gap}V${from}z`;
+  };
+  const [whole, partial] = [false, true].map((wanted) =>
+    values.map((value, position) => (value && isPartial(position) === wanted ? bar(position) : "")).join(""),
+  );
+  return (
+    <g className={isPrevious ? "series previous" : "series"} color={cssColour(colour)}>
+      {whole && <path className="bar" d={whole} />}
+      {partial && <path className="bar partial" d={partial} />}
+    </g>
+  );
 }

@@ -1,5 +1,7 @@
 import { campaign } from "./campaign/kind.ts";
+import { frequency } from "./frequency/kind.ts";
 import { funnel } from "./funnel/kind.ts";
+import { lifecycle } from "./lifecycle/kind.ts";
 import { paths } from "./paths/kind.ts";
 import type { KindName, ReportKind } from "./report-kind.ts";
 import { retention } from "./retention/kind.ts";
@@ -11,6 +13,8 @@ const KINDS: { readonly [Name in KindName]: ReportKind<Name> } = {
   funnel,
   paths,
   retention,
+  lifecycle,
+  frequency,
   campaign,
 };
 

@@ -56,3 +56,6 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["data", { view: DataPage, label: "Data", icon: Database }],
   ["start", { view: StartPage, under: "data" }],
 ]);
+
+/** The menu leaves a gap above these, which parts it into overviews, questions, people and tools. */
+export const GROUP_STARTS: readonly string[] = [KIND_NAMES[0], "people", "boards"];

@@ -13,7 +13,7 @@ import { TOAST_ON_ERROR } from "../kit/toasts.tsx";
 import { hrefOf, navigate, useHref, useLocation } from "../lib/location.ts";
 import { ErrorBoundary } from "./error-boundary.tsx";
 import { IndexingBanner } from "./indexing-banner.tsx";
-import { PAGES } from "./pages.tsx";
+import { GROUP_STARTS, PAGES } from "./pages.tsx";
 import { applyTheme, chosenTheme } from "./theme.ts";
 import { UpkeepBanner } from "./upkeep-banner.tsx";
 import { useFocusRecovery } from "./use-focus-recovery.ts";
@@ -59,6 +59,7 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
               entry.under === undefined && (
                 <a
                   key={name}
+                  className={GROUP_STARTS.includes(name) ? "group-start" : undefined}
                   href={href(name)}
                   aria-current={name === under ? "page" : undefined}
                   onClick={() => openAt(null)}

@@ -1,0 +1,49 @@
+import type { ReactNode } from "react";
+import type { LifecycleAnswer } from "../../../../src/query/kinds/lifecycle/present.ts";
+import { PeopleLink } from "../../answers/people-sheet.tsx";
+import { Badge } from "../../kit/layout.tsx";
+import { useShowMore } from "../../kit/show-more.tsx";
+import { Table, TableHead } from "../../kit/table.tsx";
+import { formatBucket } from "../../lib/dates.ts";
+import { NONE } from "../../lib/format.ts";
+import { partsOf } from "./parts.ts";
+
+const ROWS_AT_FIRST = 6;
+
+interface TableProps {
+  readonly label: string;
+  readonly side: string;
+  readonly answer: LifecycleAnswer;
+  readonly chart: string;
+  format(value: number): string;
+}
+
+/** The bars' numbers, latest period first. */
+export function PeriodsTable({ label, side, answer, chart, format }: TableProps): ReactNode {
+  const { query, buckets, partial } = answer;
+  const parts = partsOf(answer, chart, side);
+  const [positions, more] = useShowMore([...buckets.keys()].reverse(), ROWS_AT_FIRST);
+  return (
+    <>
+      <Table label={label}>
+        <TableHead text={[label]} numbers={parts.map((part) => part.label)} />
+        <tbody>
+          {positions.map((position) => (
+            <tr key={position}>
+              <th scope="row" className="unbroken">
+                {formatBucket(buckets[position], query.interval)}{" "}
+                {partial.includes(buckets[position]) && <Badge>Unfinished</Badge>}
+              </th>
+              {parts.map(({ label: name, values: { [position]: value }, peopleBehind }) => (
+                <td key={name} className="number">
+                  {value === null ? NONE : <PeopleLink to={peopleBehind(position)}>{format(value)}</PeopleLink>}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </Table>
+      {more}
+    </>
+  );
+}
