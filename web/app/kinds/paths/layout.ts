@@ -7,28 +7,33 @@ export const BAR_WIDTH = 10;
 const HEADING = 30;
 const GAP = 8;
 const LINE = 17;
-const CHARACTER = 7.2;
-/** What a column needs beside its text: the bar, padding, and some of the ribbons left in view. */
-const BESIDE_TEXT = 44;
-const COLUMN = { least: 148, most: 264 };
+const CHARACTER = 6.6;
+/** What a column needs beside its text: the bar, and a margin on each side. */
+const BESIDE_TEXT = 32;
+const COLUMN = { least: 140, most: 264 };
 
 /** A bar with its caption: a node, or those who ended at the step before. */
 export interface Box {
   readonly id: string;
   readonly column: number;
-  readonly text: string;
+  readonly name: string;
+  /** The name as it is drawn, in one line or two. */
+  readonly lines: readonly string[];
   readonly colour: SeriesColour;
   readonly count: Count;
   /** Left out for those who ended. */
   readonly node?: StepNode;
   readonly top: number;
   readonly height: number;
+  /** The bar is in the middle of that height. */
+  readonly barHeight: number;
 }
 
 export interface Ribbon {
   readonly from: Box;
   readonly to: Box;
   readonly people: number;
+  readonly colour: SeriesColour;
   readonly path: string;
 }
 
@@ -56,15 +61,27 @@ export function layOut({ steps, total, endedName }: Steps, most: number, width: 
   let height = 0;
   for (let column = 0; column < columns; column++) {
     let top = HEADING;
-    const place = (text: string, count: Count, colour: SeriesColour, node?: StepNode): void => {
+    const place = (name: string, count: Count, node?: StepNode): void => {
+      const [lines, colour] = node ? [linesOf(textOf(node), perLine), colourOf(node)] : [[name], "other" as const];
       const barHeight = Math.max(2, count.people * scale);
-      boxes.push({ id: idOf(column, node?.label), column, text, colour, count, node, top, height: barHeight });
-      top += Math.max(barHeight, LINE * (1 + Math.ceil(text.length / perLine)) + 4) + GAP;
+      const own = Math.max(barHeight, LINE * (1 + lines.length));
+      boxes.push({
+        id: idOf(column, node?.label),
+        column,
+        name,
+        lines,
+        colour,
+        count,
+        node,
+        top,
+        height: own,
+        barHeight,
+      });
+      top += own + GAP;
     };
-    for (const node of steps[column]?.nodes ?? [])
-      place(shortened(textOf(node), 2 * perLine), node, colourOf(node), node);
+    for (const node of steps[column]?.nodes ?? []) place(node.name, node, node);
     const ended = steps[column - 1]?.ended;
-    if (ended?.people) place(endedName, ended, "other");
+    if (ended?.people) place(endedName, ended);
     height = Math.max(height, top);
   }
   return { boxes, ribbons: ribbonsOf(boxes, columnWidth, scale), columns, columnWidth, height };
@@ -72,10 +89,11 @@ export function layOut({ steps, total, endedName }: Steps, most: number, width: 
 
 /** They leave and reach each bar in the order of the bars at their other ends, so that few of them cross. */
 function ribbonsOf(boxes: readonly Box[], columnWidth: number, scale: number): Ribbon[] {
-  const filled = new Map(boxes.map((box) => [box, box.top]));
+  const barTop = ({ top, height, barHeight }: Box): number => top + (height - barHeight) / 2;
+  const filled = new Map(boxes.map((box) => [box, barTop(box)]));
   return boxes.flatMap((from) => {
     const { node, column } = from;
-    let leaves = from.top;
+    let leaves = barTop(from);
     return boxes.flatMap((to) => {
       if (!node || to.column !== column + 1) return [];
       const people = (to.node ? node.links.find((link) => link.to === to.node?.label) : node.ended)?.people;
@@ -84,9 +102,16 @@ function ribbonsOf(boxes: readonly Box[], columnWidth: number, scale: number): R
       leaves += size;
       filled.set(to, y1 + size);
       const [x0, x1] = [column * columnWidth + BAR_WIDTH, to.column * columnWidth];
-      const [middle, drawn] = [(x0 + x1) / 2, Math.max(size, 0.75)];
+      const [middle, drawn] = [(x0 + x1) / 2, Math.max(size, 0.5)];
       const back = `C${middle},${y1 + drawn} ${middle},${y0 + drawn} ${x0},${y0 + drawn}`;
-      return { from, to, people, path: `M${x0},${y0}C${middle},${y0} ${middle},${y1} ${x1},${y1}v${drawn}${back}z` };
+      const { colour } = to.node?.label === null ? from : to;
+      return {
+        from,
+        to,
+        people,
+        colour,
+        path: `M${x0},${y0}C${middle},${y0} ${middle},${y1} ${x1},${y1}v${drawn}${back}z`,
+      };
     });
   });
 }
@@ -104,10 +129,15 @@ function withoutSharedOrigin(nodes: readonly StepNode[]): (node: StepNode) => st
   return ({ name }) => (origins.size === 1 ? name.replace(origin, "") : name);
 }
 
-/** Cuts the middle, since long addresses often differ only at their ends. */
-function shortened(text: string, length: number): string {
+/** Breaks at a separator if both parts then fit. Too long a text loses its middle, as addresses differ at their ends. */
+function linesOf(text: string, perLine: number): string[] {
   const characters = [...text];
-  if (characters.length <= length) return text;
-  const head = Math.floor(length / 3);
-  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - length)].join("");
+  const { length } = characters;
+  const part = (from: number, to?: number): string => characters.slice(from, to).join("");
+  if (length <= perLine) return [text];
+  if (length > 2 * perLine) return [`${part(0, perLine - 1)}…`, `…${part(1 - perLine)}`];
+  const fits = (place: number): boolean => place <= perLine && length - place <= perLine;
+  const separator = characters.findLastIndex((character, i) => fits(i + 1) && /[\s/_.?&-]/.test(character));
+  const place = separator < 0 ? perLine : separator + 1;
+  return [part(0, place), part(place)];
 }
