@@ -139,7 +139,7 @@ test("a secret key shows, copies and replaces keys, and sets its project's zone"
 
     await openTab(page, "Projects");
     expect(await page.getByRole("button", { name: /Add project|Remove/ }).count()).toBe(0);
-    await press(page, "Change the calendar of default");
+    await press(page, "Change the settings of default");
     await page.getByLabel("Time zone", { exact: true }).selectOption("America/New_York");
     await page.getByLabel("Weeks start on").selectOption("sunday");
     await press(page, "Save");

@@ -54,7 +54,7 @@ test("builders start from active events, and offer the project's own names", () 
     await figuresOf(page).toBe("Active people 4");
     await button(page, "Event: Any active event").click();
     await eventually(() => suggestions(page).allTextContents()).toEqual([
-      ...["Any active event", "Any event", "email_sentpassive · 7", "view6A page was opened", "buy2"],
+      ...["Any active event", "Any event", "Session", "email_sentpassive · 7", "view6A page was opened", "buy2"],
     ]);
     await closePicker(page);
     await visit("funnel");

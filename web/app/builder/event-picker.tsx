@@ -1,6 +1,6 @@
 import { type ReactElement, type ReactNode, useState } from "react";
 import { eventLabel } from "../../../src/query/expr/labels.ts";
-import { ACTIVE } from "../../../src/query/expr/schema.ts";
+import { ACTIVE, BUILT_IN_EVENTS, SESSION } from "../../../src/query/expr/schema.ts";
 import { type KnownEvent, useNames, useVocabulary } from "../api/vocabulary.ts";
 import { Checkbox } from "../forms/fields.tsx";
 import { FilteredList, type Suggestion } from "../forms/search-list.tsx";
@@ -18,7 +18,10 @@ interface PickerProps extends EditorProps<EventChoice> {
   readonly isStored?: boolean;
 }
 
-const ANY_ACTIVE = "Any active event";
+const OWN_LABELS = new Map([
+  [ACTIVE, "Any active event"],
+  [SESSION, "Session"],
+]);
 
 export function namesIn(event: EventChoice): string[] {
   return [event ?? []].flat();
@@ -35,7 +38,7 @@ export function EventPicker({ trigger, ...list }: PickerProps & { trigger: React
 /** An empty name stands for one that is yet to be chosen. */
 export function EventChip({ label, value, onChange }: EditorProps<EventChoice> & { label: string }): ReactNode {
   const isUnset = value === "";
-  const names = value === ACTIVE ? ANY_ACTIVE : namesIn(value).map(eventLabel).join(" or ") || "Any event";
+  const names = OWN_LABELS.get(String(value)) ?? (namesIn(value).map(eventLabel).join(" or ") || "Any event");
   return (
     <EventPicker
       trigger={<Chip label={label} text={isUnset ? "Choose an event" : names} isUnset={isUnset} />}
@@ -51,7 +54,9 @@ function EventList({ value, onChange, isNew, isStored, close }: PickerProps & { 
   const [picksSeveral, setPicksSeveral] = useState(chosen.length > 1);
   const [stored, defined] = [useVocabulary().data, useNames().data];
   const known: readonly (Partial<KnownEvent> & { name: string })[] = (isStored ? stored : defined)?.events ?? [];
-  const unlisted = chosen.filter((name) => name !== ACTIVE && !known.some((event) => event.name === name));
+  const unlisted = chosen.filter(
+    (name) => !BUILT_IN_EVENTS.includes(name) && !known.some((event) => event.name === name),
+  );
 
   function pick(name: string | undefined): void {
     if (!picksSeveral || name === undefined) {
@@ -69,12 +74,16 @@ function EventList({ value, onChange, isNew, isStored, close }: PickerProps & { 
     isChosen: chosen.includes(name),
     onPick: () => pick(name),
   });
-  const active = { ...suggest({ name: ACTIVE, aliases: [ACTIVE] }), label: ANY_ACTIVE };
+  const [active, session] = [...OWN_LABELS].map(([name, label]) => ({ ...suggest({ name, aliases: [name] }), label }));
   const any = { id: "any", label: "Any event", isChosen: !isNew && value === undefined, onPick: () => pick(undefined) };
   const named = [...unlisted.map((name) => ({ name })), ...known].map(suggest);
   return (
     <>
-      <FilteredList label="Search events" suggestions={[...(isStored ? [] : [active]), any, ...named]} typed={pick} />
+      <FilteredList
+        label="Search events"
+        suggestions={[...(isStored ? [any] : [active, any, session]), ...named]}
+        typed={pick}
+      />
       {!isNew && <Checkbox label="Match any of several" value={picksSeveral} onChange={setPicksSeveral} />}
     </>
   );

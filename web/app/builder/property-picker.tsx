@@ -1,7 +1,15 @@
 import { EllipsisVertical, List, Ruler, X } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
-import { ACTIVE, BUILTINS, type Dimension, type Scope } from "../../../src/query/expr/schema.ts";
+import {
+  ACTIVE,
+  BUILT_IN_EVENTS,
+  BUILTINS,
+  type Dimension,
+  type Scope,
+  SESSION,
+} from "../../../src/query/expr/schema.ts";
 import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
+import { isSessionProperty } from "../../../src/query/sessions/names.ts";
 import { useGlossary } from "../api/definitions.ts";
 import { useRead } from "../api/hooks.ts";
 import { type KnownProperty, useNames, useVocabulary } from "../api/vocabulary.ts";
@@ -10,7 +18,7 @@ import { FilteredList, type Suggestion } from "../forms/search-list.tsx";
 import { useDraft } from "../forms/use-draft.ts";
 import { IconButton } from "../kit/button.tsx";
 import { Flyout, Menu } from "../kit/overlays.tsx";
-import { BUILTIN_NAMES, dimensionName } from "../lib/dimension-names.ts";
+import { BUILTIN_NAMES, dimensionName, dimensionNameOn, SESSION_NAMES } from "../lib/dimension-names.ts";
 import { AddButton, Chip, type EditorProps, Setting } from "./controls.tsx";
 import { type EventChoice, namesIn } from "./event-picker.tsx";
 
@@ -50,7 +58,8 @@ function useExamples({ event, isStored, aboutPeople }: Omit<PickerProps, "onPick
   const [first = ACTIVE] = namesIn(event);
   const [name = ACTIVE] = namesIn(glossary?.events.get(first)?.selector?.event ?? first);
   const spellings = (!isStored && glossary?.events.spellingsOf(name)) || [name];
-  const sampled = stored.find((one) => spellings.includes(one.name))?.name ?? (name === ACTIVE ? undefined : name);
+  const sampled =
+    stored.find((one) => spellings.includes(one.name))?.name ?? (BUILT_IN_EVENTS.includes(name) ? undefined : name);
   const sample = useRead("GET /api/events", { event: sampled, limit: SAMPLE_SIZE }, { enabled: !aboutPeople }).data;
   const entries = sample?.events.flatMap((one) => Object.entries(one.properties)) ?? [];
   if (isStored || !glossary) return new Map(entries);
@@ -65,11 +74,16 @@ function PropertyList({ value, close, onPick, ...of }: PickerProps & { value?: D
   const { isEventOnly, aboutPeople, isStored, offersSegments, others = [] } = of;
   const [stored, defined] = [useVocabulary().data, useNames().data];
   const known = isStored ? stored : defined;
-  const properties: readonly KnownProperty[] = known?.properties ?? [];
+  const onSessions = of.event === SESSION;
+  const everyProperty: readonly KnownProperty[] = known?.properties ?? [];
+  // On a session, these names are the session's own.
+  const isOffered = (name: string): boolean => !(onSessions && isSessionProperty(name));
+  const properties = everyProperty.filter(({ name }) => isOffered(name));
   const personProperties: readonly KnownProperty[] = (!isEventOnly && known?.personProperties) || [];
   const segments = useGlossary()?.segments ?? [];
   const examples = useExamples(of);
   const [isAtEvent, setAtEvent] = useState(value !== undefined && "at" in value);
+  const [showsEnds, setShowsEnds] = useState(false);
 
   const dimensionOf = (property: string, scope: Scope): Dimension => ({
     ...{ property, scope },
@@ -79,7 +93,7 @@ function PropertyList({ value, close, onPick, ...of }: PickerProps & { value?: D
     ...{ id: `${scope} ${name}`, label: name, description, aliases, note },
     onPick: () => onPick(dimensionOf(name, scope)),
   });
-  const unlisted = [...examples.keys()].filter((key) => !properties.some(({ name }) => name === key));
+  const unlisted = [...examples.keys()].filter((key) => isOffered(key) && !properties.some(({ name }) => name === key));
   const seen = [
     ...properties.filter(({ name }) => examples.has(name)),
     ...unlisted.map((name) => ({ name, uses: 0, hasLists: false })),
@@ -96,25 +110,55 @@ function PropertyList({ value, close, onPick, ...of }: PickerProps & { value?: D
     ...{ id: `segment ${segment}`, label: `in ${segment}`, description, note: "segment" },
     onPick: () => onPick({ if: { segment } }),
   }));
-  const suggestions = aboutPeople
-    ? [...others, ...ofPeople]
-    : [...others, ...seen, ...computed, ...ofPeople, ...rest, ...ofSegments, ...builtins];
+  const { own, ends } = sessionSuggestions(everyProperty, onPick);
+  const toEnds = {
+    ...{ id: "ends", label: "Entry or exit value…", description: "A property's first or last value in the session" },
+    onPick: () => setShowsEnds(true),
+  };
   const closing = (act: () => void): void => {
     close();
     act();
   };
+  const ofSessions = isStored ? [] : [...own, toEnds];
+  const [first, last] = onSessions ? [ofSessions, []] : [[], ofSessions];
+  const searched = isStored ? [] : ends.map((one) => ({ ...one, needsSearch: true }));
+  const ofEvents = [...first, ...seen, ...computed, ...ofPeople, ...rest, ...ofSegments, ...last, ...builtins];
+  const suggestions = showsEnds ? ends : [...others, ...(aboutPeople ? ofPeople : [...ofEvents, ...searched])];
   return (
     <>
       <FilteredList
+        key={String(showsEnds)}
         label="Search properties"
-        suggestions={suggestions.map((one) => ({ ...one, onPick: () => closing(one.onPick) }))}
-        typed={(property) => closing(() => onPick(dimensionOf(property, aboutPeople ? "person" : "event")))}
+        suggestions={suggestions.map((one) => (one === toEnds ? one : { ...one, onPick: () => closing(one.onPick) }))}
+        typed={
+          showsEnds
+            ? undefined
+            : (property) => closing(() => onPick(dimensionOf(property, aboutPeople ? "person" : "event")))
+        }
       />
-      {ofPeople.length > 0 && !aboutPeople && !isStored && (
+      {ofPeople.length > 0 && !aboutPeople && !isStored && !showsEnds && (
         <Checkbox label="A person's, at the time of the event" value={isAtEvent} onChange={setAtEvent} />
       )}
     </>
   );
+}
+
+/** They have the scope `session` even on `$session`, so that they still hold for a question's other events. */
+function sessionSuggestions(
+  properties: readonly KnownProperty[],
+  onPick: PickerProps["onPick"],
+): { own: Suggestion[]; ends: Suggestion[] } {
+  const suggest = (property: string, description?: string): Suggestion => ({
+    ...{ id: `session ${property}`, aliases: [property], description },
+    label: dimensionName({ property, scope: "session" }),
+    onPick: () => onPick({ property, scope: "session" }),
+  });
+  return {
+    own: Object.entries(SESSION_NAMES).map(([property, { description }]) => suggest(property, description)),
+    ends: properties
+      .flatMap(({ name }) => [`entry.${name}`, `exit.${name}`])
+      .map((property) => ({ ...suggest(property), note: "of the session" })),
+  };
 }
 
 export function PropertyChip({
@@ -122,7 +166,7 @@ export function PropertyChip({
   value,
   ...picking
 }: PickerProps & { label: string; value: Dimension | undefined }): ReactNode {
-  const text = value ? dimensionName(value) : "Property…";
+  const text = value ? dimensionNameOn(value, picking.event === SESSION) : "Property…";
   return <PropertyPicker {...picking} value={value} trigger={<Chip label={label} text={text} isUnset={!value} />} />;
 }
 

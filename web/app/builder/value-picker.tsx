@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
-import type { Dimension } from "../../../src/query/expr/schema.ts";
+import { type Dimension, SESSION } from "../../../src/query/expr/schema.ts";
+import { storedPropertyOf } from "../../../src/query/sessions/names.ts";
 import { useAnswer } from "../api/hooks.ts";
 import { useNames } from "../api/vocabulary.ts";
 import { asTyped, SearchList } from "../forms/search-list.tsx";
@@ -24,14 +25,10 @@ export function ValueList({ of, event, everyone, chosen, onPick }: ValueListProp
   const [text, setText] = useState("");
   const asked = useDebounced(text);
   const names = useNames().data;
-  const known =
-    "if" in of
-      ? []
-      : { event: names?.properties, person: names?.personProperties, session: names?.properties, builtin: [] }[
-          of.scope
-        ];
+  const stored = "property" in of ? storedPropertyOf(of, event === SESSION) : undefined;
+  const known = stored && { event: names?.properties, person: names?.personProperties }[stored.scope];
   // A filter matches a list's elements, so those are the values to offer.
-  const hasLists = "property" in of && known?.some(({ name, hasLists }) => name === of.property && hasLists);
+  const hasLists = known?.some(({ name, hasLists }) => name === stored?.property && hasLists);
   const found = useAnswer(
     {
       kind: "trend",

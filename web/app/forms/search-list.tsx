@@ -13,6 +13,8 @@ export interface Suggestion {
   /** Goes under the label. */
   readonly description?: string;
   readonly isChosen?: boolean;
+  /** A `FilteredList` leaves it out until something is typed. */
+  readonly needsSearch?: boolean;
   onPick(): void;
 }
 
@@ -82,7 +84,8 @@ export function FilteredList({
   const place = ({ label }: Suggestion): number => label.toLowerCase().indexOf(wanted.toLowerCase());
   const isExact = ({ label }: Suggestion): boolean => label === wanted;
   const rank = (suggestion: Suggestion): number => (isExact(suggestion) ? 0 : place(suggestion) === 0 ? 1 : 2);
-  const isMatch = ({ label, aliases = [] }: Suggestion): boolean =>
+  const isMatch = ({ label, aliases = [], needsSearch }: Suggestion): boolean =>
+    !(needsSearch && wanted === "") &&
     [label, ...aliases].some((name) => name.toLowerCase().includes(wanted.toLowerCase()));
   const matches = suggestions.filter(isMatch).sort((a, b) => rank(a) - rank(b));
   if (typed && wanted !== "" && !matches.some(isExact)) matches.push(asTyped(wanted, typed));

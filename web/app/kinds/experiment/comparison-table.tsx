@@ -1,6 +1,5 @@
 import { scaleLinear } from "d3-scale";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import { adjustmentNote, isAdjusted } from "../../../../src/query/kinds/experiment/adjustments.ts";
 import type { ArmMetric, ExperimentAnswer, ExperimentFigures } from "../../../../src/query/kinds/experiment/present.ts";
 import { verdictOf } from "../../../../src/query/kinds/experiment/progress.ts";
@@ -8,6 +7,7 @@ import { SliceName } from "../../answers/slice-name.tsx";
 import type { Slice } from "../../answers/slices.ts";
 import { Badge } from "../../kit/layout.tsx";
 import { HiddenHeading, Table, TableHead } from "../../kit/table.tsx";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { joinWithDots } from "../../lib/format.ts";
 import { ValueCells, valueHeadings } from "./arm-cells.tsx";
 import { formatChance, formatDifference, formatLift, formatP, formatRange } from "./format.ts";
@@ -30,7 +30,7 @@ interface ComparisonProps {
 /** Each arm against the control on one metric, for everyone or for each group. All intervals share one axis. */
 export function ComparisonTable({ label, answer, metric: index, slices }: ComparisonProps): ReactNode {
   const metric = answer.query.metrics[index];
-  const groupedBy = joinWithDots(...answer.query.breakdown.map(dimensionLabel));
+  const groupedBy = joinWithDots(...answer.query.breakdown.map(dimensionName));
   const difference = (value: number | null): string => formatDifference(value, metric);
   const ends = slices.flatMap(({ fields }) => fields.arms.flatMap(({ metrics }) => metrics[index].interval ?? []));
   const scale = scaleLinear([Math.min(0, ...ends), Math.max(0, ...ends)], [4, 96]);

@@ -1,6 +1,5 @@
 import { Coins } from "lucide-react";
 import type { ReactNode } from "react";
-import { dimensionLabel } from "../../../../src/query/expr/labels.ts";
 import type { RetentionAnswer } from "../../../../src/query/kinds/retention/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import type { ViewProps } from "../../answers/view.ts";
@@ -9,6 +8,7 @@ import { Legend, MOST_GROUPS_DRAWN } from "../../charts/marks.tsx";
 import type { ChartSeries } from "../../charts/series.ts";
 import { Select } from "../../forms/fields.tsx";
 import { Empty } from "../../kit/states.tsx";
+import { dimensionName } from "../../lib/dimension-names.ts";
 import { formatAmount, formatPercent, formatPercentAxis, formatShort } from "../../lib/format.ts";
 import { HeatMap } from "./heat-map.tsx";
 import { columnName, type Line, linesOf } from "./lines.ts";
@@ -31,7 +31,7 @@ export function RetentionView(props: ViewProps<RetentionAnswer>): ReactNode {
   const idOf = ({ group }: { group?: unknown }): string => JSON.stringify(group) ?? "";
   const columns = answer.overall.map((_, column) => columnName(query, column));
   const format = reading === "share" ? formatPercent : formatAmount;
-  const summed = query.value?.property ? dimensionLabel(query.value.property) : "returns";
+  const summed = query.value?.property ? dimensionName(query.value.property) : "returns";
   const label = reading === "share" ? "Retention" : `Cumulative ${summed} per person`;
   // Segments are set against one another, and not against their cohorts.
   const mixed = answer.segments ? [] : cohorts;

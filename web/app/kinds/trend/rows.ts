@@ -1,5 +1,5 @@
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
-import { ACTIVE } from "../../../../src/query/expr/schema.ts";
+import { ACTIVE, type Dimension, SESSION } from "../../../../src/query/expr/schema.ts";
 import type { Series } from "../../../../src/query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { formulaLabel, formulaOf, type TrendQuery, windowOf } from "../../../../src/query/kinds/trend/schema.ts";
@@ -10,7 +10,7 @@ import type { Answers } from "../../answers/view.ts";
 import type { SeriesColour } from "../../charts/marks.tsx";
 import type { ChartSeries } from "../../charts/series.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
-import { dimensionName } from "../../lib/dimension-names.ts";
+import { dimensionNameOn, isOfSession } from "../../lib/dimension-names.ts";
 import { joinWithDots } from "../../lib/format.ts";
 import { type Column, type Formatter, formatOf, formatterOf } from "./formats.ts";
 
@@ -43,13 +43,34 @@ export const letterOf = (metric: number): string => String.fromCharCode(65 + met
 export const LETTER = /\b[a-z]\b/gi;
 export const metricOf = (letter: string): number => letter.toUpperCase().charCodeAt(0) - 65;
 
+const COUNT_NAMES = new Map<Metric["event"], string>([
+  [undefined, "All events"],
+  [ACTIVE, "Active events"],
+  [SESSION, "Sessions"],
+]);
+
+/** "price of buy", or just "session duration". */
+function measuredName(property: Dimension, metric: Metric, isBare: boolean): string {
+  const onSessions = metric.event === SESSION;
+  const name = dimensionNameOn(property, onSessions);
+  if (!isOfSession(property, onSessions)) return `${name} of ${selectorLabel(metric)}`;
+  return name[0].toLowerCase() + name.slice(1) + (onSessions && isBare ? "" : ` of ${selectorLabel(metric)}`);
+}
+
+/** The format of a metric for which none was chosen. */
+function usualFormat({ event, measure, property }: Metric, column: Column): NumberFormat | undefined {
+  const isDuration = property && "property" in property && property.property === "durationMs";
+  const isTime = isDuration && isOfSession(property, event === SESSION) && measure !== "distinct";
+  return isTime ? { ...column, format: "duration" } : undefined;
+}
+
 export function metricName(metric: Metric): string {
   const { name, measure, event, filters, first, p, rolling = 1, cumulative } = metric;
   const events = selectorLabel(metric);
   const isBare = filters.length === 0 && !first;
-  const property = `${metric.property && dimensionName(metric.property)} of ${events}`;
+  const property = metric.property && measuredName(metric.property, metric, isBare);
   const names = {
-    count: event === undefined && isBare ? "All events" : event === ACTIVE && isBare ? "Active events" : events,
+    count: (isBare && COUNT_NAMES.get(event)) || events,
     people: event === ACTIVE && isBare ? "Active people" : `People with ${events}`,
     perPerson: `${events} per person`,
     distinct: `Distinct ${property}`,
@@ -77,7 +98,10 @@ export function trendRows(
   const columns = [
     ...metrics.map((_, index) => ({ of: "metric" as const, index })),
     ...formulas.map((_, index) => ({ of: "formula" as const, index })),
-  ].map((column) => ({ ...column, format: formatterOf(formatOf(formats, column)) }));
+  ].map((column) => {
+    const usual = column.of === "metric" ? usualFormat(metrics[column.index], column) : undefined;
+    return { ...column, format: formatterOf(formatOf(formats, column) ?? usual) };
+  });
   return slices.flatMap((slice, i) => {
     const before = previous && sameSliceIn<Fields>(previous, slice);
     return columns.map((column, place) => {

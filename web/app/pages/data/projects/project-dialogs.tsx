@@ -3,12 +3,14 @@ import type { ProjectInfo } from "../../../../../src/library/folder.ts";
 import { WEEK_START_NAMES } from "../../../../../src/model/calendar.ts";
 import { FootfallError } from "../../../../../src/model/errors.ts";
 import { listCounts } from "../../../../../src/model/project-counts.ts";
+import { DEFAULT_SESSION_TIMEOUT } from "../../../../../src/query/timeframe.ts";
 import { request } from "../../../api/client.ts";
 import { refreshAll, useCall, useRead, useSingleMutation } from "../../../api/hooks.ts";
 import { setProjects } from "../../../api/login.ts";
 import { useProject } from "../../../api/project.ts";
 import { Select, TextField } from "../../../forms/fields.tsx";
 import { FormDialog } from "../../../forms/form.tsx";
+import { DurationField } from "../../../forms/value-fields.tsx";
 import { Loaded } from "../../../kit/states.tsx";
 import { toast } from "../../../kit/toasts.tsx";
 import { capitalised, formatBytes } from "../../../lib/format.ts";
@@ -53,22 +55,24 @@ export function AddProjectDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-export function CalendarDialog({ project, onClose }: ProjectDialogProps): ReactNode {
+export function SettingsDialog({ project, onClose }: ProjectDialogProps): ReactNode {
   const call = useCall();
   const [timezone, setTimezone] = useState(currentZoneName(project.timezone));
-  const { weekStart: startBefore = "monday" } = project;
+  const { weekStart: startBefore = "monday", sessionTimeout: timeoutBefore = DEFAULT_SESSION_TIMEOUT } = project;
   const [weekStart, setWeekStart] = useState(startBefore);
+  const [sessionTimeout, setSessionTimeout] = useState(timeoutBefore);
   const save = useSingleMutation({
     async mutationFn() {
       const options = { project: project.name };
       if (timezone !== currentZoneName(project.timezone)) await call("POST /api/timezone", { timezone }, options);
       if (weekStart !== startBefore) await call("POST /api/week-start", { weekStart }, options);
+      if (sessionTimeout !== timeoutBefore) await call("POST /api/session-timeout", { sessionTimeout }, options);
     },
     onSuccess: () => refreshAll().then(onClose),
   });
   return (
     <FormDialog
-      title={`Calendar of ${project.name}`}
+      title={`Settings of ${project.name}`}
       action="Save"
       change={save}
       onSubmit={save.mutate}
@@ -81,6 +85,13 @@ export function CalendarDialog({ project, onClose }: ProjectDialogProps): ReactN
         value={weekStart}
         onChange={setWeekStart}
       />
+      <DurationField
+        label="Session timeout"
+        path="sessionTimeout"
+        value={sessionTimeout}
+        onChange={setSessionTimeout}
+      />
+      <p className="muted small">A longer pause between two of a person's events starts a new session.</p>
     </FormDialog>
   );
 }

@@ -8,7 +8,7 @@ import { Badge, Card } from "../../../kit/layout.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
 import { capitalised } from "../../../lib/format.ts";
 import { hrefOf } from "../../../lib/location.ts";
-import { AddProjectDialog, CalendarDialog, RemoveProjectDialog } from "./project-dialogs.tsx";
+import { AddProjectDialog, RemoveProjectDialog, SettingsDialog } from "./project-dialogs.tsx";
 
 export function ProjectsTab(): ReactNode {
   const isOwner = useProject().access === "owner";
@@ -47,7 +47,7 @@ export function ProjectsTab(): ReactNode {
 
 function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
   const { access, canChange } = useProject();
-  const [dialog, setDialog] = useState<"calendar" | "remove" | null>(null);
+  const [dialog, setDialog] = useState<"settings" | "remove" | null>(null);
   const { name, timezone, weekStart = "monday", isDemo } = project;
   const onClose = (): void => setDialog(null);
   return (
@@ -59,12 +59,12 @@ function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
       <td>{capitalised(weekStart)}</td>
       <td className="number">
         {canChange && (
-          <IconButton icon={Pencil} label={`Change the calendar of ${name}`} onPress={() => setDialog("calendar")} />
+          <IconButton icon={Pencil} label={`Change the settings of ${name}`} onPress={() => setDialog("settings")} />
         )}
         {access === "owner" && (
           <IconButton icon={Trash2} label={`Remove ${name}`} onPress={() => setDialog("remove")} />
         )}
-        {dialog === "calendar" && <CalendarDialog project={project} onClose={onClose} />}
+        {dialog === "settings" && <SettingsDialog project={project} onClose={onClose} />}
         {dialog === "remove" && <RemoveProjectDialog project={project} onClose={onClose} />}
       </td>
     </tr>
