@@ -2,6 +2,7 @@ import {
   ChartPie,
   Database,
   FlaskConical,
+  Globe,
   House,
   LayoutDashboard,
   type LucideIcon,
@@ -26,6 +27,7 @@ import { SegmentPage } from "../pages/segments/segment-page.tsx";
 import { SegmentsPage } from "../pages/segments/segments-page.tsx";
 import { SqlPage } from "../pages/sql/sql-page.tsx";
 import { StartPage } from "../pages/start/start-page.tsx";
+import { WebPage } from "../pages/web/web-page.tsx";
 
 type PageEntry = { readonly view: ComponentType } & (
   | { readonly label: string; readonly icon: LucideIcon; readonly under?: undefined }
@@ -41,6 +43,7 @@ function reportEntry(kind: KindName): [string, PageEntry] {
 /** By the name that each has in the address, in the order of the menu. */
 export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>([
   ["", { view: HomePage, label: "Home", icon: House }],
+  ["web", { view: WebPage, label: "Web", icon: Globe }],
   ...KIND_NAMES.map(reportEntry),
   ["experiments", { view: ListPage, label: "Experiments", icon: FlaskConical }],
   ["experiment", { view: ExperimentPage, under: "experiments" }],

@@ -86,13 +86,12 @@ export function headlineQuestion(view: WebView, interval = bucketSizeFor(view.da
   return { ...trendOver(view), metrics, formulas, interval, filters: visitFilters(view.filters) };
 }
 
-/** Visitors by one facet. Most visits have no campaign, so that list leaves those out. */
+/** Visitors by one facet. */
 export function listQuestion(view: WebView, facet: Facet): TrendQuestion {
-  const tagged: FilterInput[] = facet === "campaign" ? [{ ...FACETS.campaign, op: "set" }] : [];
   return {
     ...trendOver(view),
     metrics: [visitorsOf(view)],
-    filters: [...visitFilters(view.filters), ...tagged],
+    filters: visitFilters(view.filters),
     breakdown: [FACETS[facet]],
     limit: MOST_ROWS,
   };
