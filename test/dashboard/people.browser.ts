@@ -14,6 +14,7 @@ import {
 const heading = (page) => textOf(page.getByRole("heading", { level: 1 }));
 const itemsOf = async (scope) =>
   (await scope.getByRole("listitem").allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+const sessionsOf = (scope) => scope.getByRole("heading", { level: 4 }).allInnerTexts();
 
 test("people are searched as one types, paged and downloaded", () =>
   withDashboard({}, async ({ page, visit, project }) => {
@@ -77,12 +78,18 @@ test("a timeline has days in the project's zone, older pages, a filter and prope
     expect(await heading(page)).toBe("ann");
     expect(await textOf(region(page, "Properties"))).toBe("Properties plan plus");
     expect(await timeline.getByRole("heading", { level: 3 }).allInnerTexts()).toEqual(["Jan 1, 2024", "Dec 31, 2023"]);
+    expect(await sessionsOf(timeline)).toEqual([
+      "Session at 19:00 · 1 event",
+      "Session from 21:01 or earlier · at least 48m · at least 49 events",
+    ]);
     await press(timeline, "Show older events");
     await eventually(async () => (await itemsOf(timeline)).slice(50)).toEqual(["21:00:00 view"]);
+    expect((await sessionsOf(timeline))[1]).toBe("Session at 21:00 · 49m · 50 events");
     expect(await page.getByRole("button", { name: /Merge|Erase|Unlink|older/ }).count()).toBe(0);
 
     await timeline.getByRole("combobox").selectOption(HOSTILE);
     await eventually(() => itemsOf(timeline)).toHaveLength(1);
+    expect(await sessionsOf(timeline)).toEqual([]);
     await timeline.getByRole("button", { name: /^19:00:00/ }).press("Enter");
     expect(await textOf(timeline.locator("dl"))).toBe(`note ${HOSTILE} price 30 tags a, b`);
     await timeline.getByText("Came with user id ann and anonymous id phone. Source: library.").waitFor();
@@ -92,6 +99,49 @@ test("a timeline has days in the project's zone, older pages, a filter and prope
 
     await visit("person", { id: HOSTILE });
     await page.getByText("Nobody has this id").waitFor();
+  }));
+
+test("opened from a funnel, a timeline goes back to the events that counted, in the project's sessions", () =>
+  withDashboard({}, async ({ page, visit, project, folder }) => {
+    await folder.setSessionTimeout("default", "10m");
+    await project.definitions.update({ events: { heartbeat: { passive: true }, buy: { aliases: ["Bought"] } } });
+    const night = DAY - 5 * MINUTE;
+    await project.ingest([
+      track("ann", "Bought", HOUR),
+      // Exactly the timeout apart, and so one session, which passes midnight.
+      track("ann", "view", night),
+      track("ann", "heartbeat", night + MINUTE),
+      track("ann", "search", night + 10 * MINUTE),
+      track("ann", "Bought", night + 10 * MINUTE),
+      // It would bridge the gap if it were active.
+      track("ann", "heartbeat", night + 16 * MINUTE),
+      track("ann", "Bought", night + 22 * MINUTE),
+      ...Array.from({ length: 60 }, (_, i) => track("ann", "search", 3 * DAY + i * MINUTE)),
+    ]);
+    await visit("funnel", { q: JSON.stringify({ steps: ["view", "buy"] }) });
+    await page.locator(".funnel .people-link").first().click();
+    await page.getByRole("dialog").getByRole("link", { name: "ann" }).click();
+    const timeline = region(page, "Timeline");
+    await eventually(async () => (await itemsOf(timeline)).slice(60).sort()).toEqual([
+      "00:05:00 buy Step 2 Jan 2, 2024",
+      "00:05:00 search Jan 2, 2024",
+      "00:11:00 heartbeat passive",
+      "00:17:00 buy",
+      "01:00:00 buy",
+      "23:55:00 view Step 1",
+      "23:56:00 heartbeat passive",
+    ]);
+    expect(await sessionsOf(timeline)).toEqual([
+      "Session at 00:00 · 59m · 60 events",
+      "Session at 00:17 · 1 event",
+      "Session at 23:55 · 10m · 3 events",
+      "Session at 01:00 · 1 event",
+    ]);
+    await timeline.getByText("entered the funnel on Jan 1, 2024, 23:55:00, and reached step 2.").waitFor();
+    await eventually(async () => (await timeline.getByText("Step 1", { exact: true }).boundingBox()).y).toBeLessThan(
+      900,
+    );
+    await expectAccessibleAtBothSizes(page);
   }));
 
 test("links are explained, and the page stays with its user through an unlink and a merge", () =>

@@ -59,7 +59,10 @@ export function PeopleList({ question, fileName = "people", actions, children }:
               </div>
             </div>
             <ErrorNotice error={download.error} />
-            <PeopleTable people={pages.flatMap(({ people }) => people)} />
+            <PeopleTable
+              people={pages.flatMap(({ people }) => people)}
+              funnel={question.of?.kind === "funnel" ? question.of : undefined}
+            />
             {list.hasNextPage && (
               <Button isPending={list.isFetchingNextPage} onPress={() => list.fetchNextPage()}>
                 Show more

@@ -1,9 +1,11 @@
 import "./people-table.css";
 import type { ReactNode } from "react";
+import type { FunnelQuestion } from "../../../src/query/kinds/funnel/schema.ts";
 import type { Person } from "../../../src/query/people.ts";
 import { Badge } from "../kit/layout.tsx";
 import { Table, TableHead } from "../kit/table.tsx";
 import { NONE } from "../lib/format.ts";
+import { reachedSteps } from "./attempt.ts";
 import { ProfileLink } from "./profile-link.tsx";
 import { formatValue } from "./values.ts";
 
@@ -13,9 +15,11 @@ interface PeopleTableProps {
   readonly people: readonly Person[];
   /** Properties to show ahead of the commonest. */
   readonly leading?: readonly string[];
+  /** The funnel that lists them. */
+  readonly funnel?: FunnelQuestion;
 }
 
-export function PeopleTable({ people, leading = [] }: PeopleTableProps): ReactNode {
+export function PeopleTable({ people, leading = [], funnel }: PeopleTableProps): ReactNode {
   const names = [...new Set([...leading, ...commonestProperties(people)])].slice(0, PROPERTY_COLUMNS);
   return (
     <Table label="People" className="people-table">
@@ -27,11 +31,16 @@ export function PeopleTable({ people, leading = [] }: PeopleTableProps): ReactNo
         ))}
       </TableHead>
       <tbody>
-        {people.map(({ personId, userIds, anonymousId, properties }) => (
+        {people.map(({ personId, userIds, anonymousId, properties, attempt }) => (
           <tr key={personId}>
             <th scope="row">
               <div className="people-who">
-                <ProfileLink personId={personId} userId={userIds[0]} anonymousId={anonymousId} />
+                <ProfileLink
+                  personId={personId}
+                  userId={userIds[0]}
+                  anonymousId={anonymousId}
+                  attempt={funnel && attempt && reachedSteps(funnel, attempt)}
+                />
                 {userIds.length === 0 && <Badge>Anonymous</Badge>}
                 {userIds.length > 1 && <Badge>{userIds.length} user ids</Badge>}
               </div>

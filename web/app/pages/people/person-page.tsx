@@ -11,6 +11,7 @@ import { Card, Page } from "../../kit/layout.tsx";
 import { useDialog } from "../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
+import { attemptIn } from "../../people/attempt.ts";
 import { EraseDialog } from "../../people/erase-dialog.tsx";
 import { IdsCard } from "./ids-card.tsx";
 import { LinksCard } from "./links-card.tsx";
@@ -67,6 +68,7 @@ function Profile({
 }): ReactNode {
   const { canChange } = useProject();
   const href = useHref();
+  const { params } = useLocation();
   const [isMerging, setMerging] = useState(false);
   const userId = mainUserId(person, id);
   // A `personId` or an anonymous id in the address may go with the part that is unlinked.
@@ -99,7 +101,7 @@ function Profile({
         <Card title="Properties">
           <PropertyList properties={person.properties} none="No properties have been set for this person." />
         </Card>
-        <Timeline person={id} />
+        <Timeline person={id} attempt={attemptIn(params)} />
         <div className="stack">
           <IdsCard person={person} />
           <LinksCard person={person} onUnlinked={stayWithUser} />

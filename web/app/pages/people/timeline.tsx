@@ -1,39 +1,59 @@
 import "./timeline.css";
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
-import { ChevronRight, History } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { History } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { durationMs } from "../../../../src/model/duration.ts";
 import type { ListedEvent } from "../../../../src/query/browse.ts";
+import { DEFAULT_SESSION_TIMEOUT } from "../../../../src/query/timeframe.ts";
+import { useGlossary } from "../../api/definitions.ts";
 import { useCall } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { useNames } from "../../api/vocabulary.ts";
 import { Select } from "../../forms/fields.tsx";
 import { Button } from "../../kit/button.tsx";
 import { Card } from "../../kit/layout.tsx";
-import { Empty, Loaded } from "../../kit/states.tsx";
-import { dateIn, formatClock, formatDate } from "../../lib/dates.ts";
+import { Empty, Loaded, Notice } from "../../kit/states.tsx";
+import { dateIn, formatClock, formatDate, formatInstant } from "../../lib/dates.ts";
+import { formatDuration, formatNumber, joinWithDots } from "../../lib/format.ts";
+import { type ReachedStep, stepsOf } from "../../people/attempt.ts";
 import { type KeyedEvent, usePropertyPreview, withKeys } from "../../people/event-lists.ts";
-import { PropertyList } from "./property-list.tsx";
+import { type EventGroup, groupIntoSessions, type Session } from "./sessions.ts";
+import { Entry } from "./timeline-entry.tsx";
 
 const PAGE_SIZE = 50;
+/** While it looks for a funnel's steps, it reads larger pages, and so many without being asked. */
+const SEEKING = { pageSize: 250, pages: 20 };
 
-/** A person's events by day, newest first. `person` is any of their ids. */
-export function Timeline({ person }: { person: string }): ReactNode {
+/** A person's events by day and session, newest first. `person` is any of their ids. */
+export function Timeline({ person, attempt }: { person: string; attempt: readonly ReachedStep[] }): ReactNode {
   const { name: project, timezone } = useProject();
   const call = useCall();
-  const preview = usePropertyPreview();
   const [event, setEvent] = useState("");
   const names =
     useNames()
       .data?.events.filter(({ isNamed }) => !isNamed)
       .map(({ name }) => name) ?? [];
+  const entryTime = event === "" ? attempt[0]?.time : undefined;
+  const mayHideSteps = (events: readonly ListedEvent[]): boolean =>
+    entryTime !== undefined && events.every(({ time }) => time >= entryTime);
   const timeline = useInfiniteQuery({
     queryKey: ["project", project, "timeline", person, event],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      call("GET /api/events", { person, event: event || undefined, limit: PAGE_SIZE, cursor }, { signal }),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ cursor }) => cursor,
+    queryFn: ({ pageParam, signal }) =>
+      call("GET /api/events", { person, event: event || undefined, ...pageParam }, { signal }),
+    initialPageParam: { limit: PAGE_SIZE } as { limit: number; cursor?: string },
+    getNextPageParam: ({ cursor, events }) =>
+      cursor === null ? null : { cursor, limit: mayHideSteps(events) ? SEEKING.pageSize : PAGE_SIZE },
     placeholderData: keepPreviousData,
   });
+  const { data, hasNextPage, isFetching, isError, isPlaceholderData, fetchNextPage } = timeline;
+  const events = data?.pages.flatMap((page) => page.events) ?? [];
+  const lacksSteps = hasNextPage && mayHideSteps(events);
+  const pages = data?.pages.length ?? 0;
+  const seeks = lacksSteps && !isError && pages < SEEKING.pages;
+  useEffect(() => {
+    if (seeks && pages > 0 && !isFetching) void fetchNextPage();
+  }, [seeks, pages, isFetching, fetchNextPage]);
+
   const options = [{ value: "", label: "All events" }, ...names.sort().map((name) => ({ value: name, label: name }))];
   return (
     <Card
@@ -41,81 +61,110 @@ export function Timeline({ person }: { person: string }): ReactNode {
       subtitle={`Times are in ${timezone}.`}
       actions={<Select label="Event" hidesLabel options={options} value={event} onChange={setEvent} />}
     >
+      {attempt.length > 0 && <AttemptNotice attempt={attempt} isFarBack={lacksSteps && !seeks} />}
       <Loaded query={timeline} height="20rem">
-        {({ pages }) => {
-          const events = pages.flatMap((page) => page.events);
-          if (events.length === 0) return <NoEvents event={event} />;
-          // Some files have only dates, and a column of midnights would say nothing.
-          const showsClock = events.some(({ time }) => formatClock(time, timezone) !== "00:00:00");
-          return (
+        {() =>
+          events.length === 0 ? (
+            <NoEvents event={event} />
+          ) : (
             <>
-              {[...byDay(events, timezone)].map(([date, entries]) => (
-                <div key={date} className="timeline-day">
-                  <h3>{formatDate(date)}</h3>
-                  <ol>
-                    {entries.map(({ key, event }) => (
-                      <Entry key={key} event={event} preview={preview(event)} showsClock={showsClock} />
-                    ))}
-                  </ol>
-                </div>
-              ))}
-              {timeline.hasNextPage && (
-                <Button onPress={() => timeline.isFetchingNextPage || timeline.fetchNextPage()}>
+              <Days
+                {...{ events, attempt }}
+                hasOlder={hasNextPage}
+                isWhole={event === "" && !isPlaceholderData}
+                showsSteps={!lacksSteps}
+              />
+              {hasNextPage && (
+                <Button onPress={() => timeline.isFetchingNextPage || fetchNextPage()}>
                   {timeline.isFetchingNextPage ? "Loading…" : "Show older events"}
                 </Button>
               )}
             </>
-          );
-        }}
+          )
+        }
       </Loaded>
     </Card>
   );
 }
 
-function byDay(events: readonly ListedEvent[], timezone: string): Map<string, KeyedEvent[]> {
-  const days = new Map<string, KeyedEvent[]>();
-  for (const entry of withKeys(events)) {
-    const date = dateIn(timezone, entry.event.time);
-    if (!days.has(date)) days.set(date, []);
-    days.get(date)?.push(entry);
-  }
-  return days;
+interface DaysProps {
+  readonly events: readonly ListedEvent[];
+  readonly attempt: readonly ReachedStep[];
+  readonly hasOlder: boolean;
+  /** No name is filtered out. Otherwise the gaps say nothing about sessions. */
+  readonly isWhole: boolean;
+  /** All the attempt's events are there. */
+  readonly showsSteps: boolean;
 }
 
-function Entry({
-  event,
-  preview,
-  showsClock,
-}: {
-  event: ListedEvent;
-  preview: string;
-  showsClock: boolean;
-}): ReactNode {
-  const { timezone } = useProject();
-  const [isOpen, setOpen] = useState(false);
-  const { name, storedName, time, userId, anonymousId, source, properties } = event;
-  const ids = [userId && `user id ${userId}`, anonymousId && `anonymous id ${anonymousId}`].filter(Boolean);
+function Days({ events, attempt, hasOlder, isWhole, showsSteps }: DaysProps): ReactNode {
+  const { timezone, sessionTimeout = DEFAULT_SESSION_TIMEOUT } = useProject();
+  const [glossary, preview] = [useGlossary(), usePropertyPreview()];
+  const list = useRef<HTMLDivElement>(null);
+  const isMarked = showsSteps && glossary !== undefined;
+  useEffect(() => {
+    const marked = isMarked ? [...(list.current?.querySelectorAll(".counted") ?? [])] : [];
+    marked.at(-1)?.scrollIntoView({ block: "nearest" });
+  }, [isMarked]);
+
+  // Some files have only dates, and a column of midnights would say nothing.
+  const showsClock = events.some(({ time }) => formatClock(time, timezone) !== "00:00:00");
+  const rules = glossary && {
+    timeoutMs: durationMs(sessionTimeout),
+    isPassive: (name: string) => glossary.isPassive(name),
+  };
+  const entries = withKeys(events);
+  const dayOf = ({ event }: KeyedEvent): string => dateIn(timezone, event.time);
+  const groups: EventGroup[] =
+    rules && isWhole && showsClock
+      ? groupIntoSessions(entries, rules, hasOlder)
+      : [...Map.groupBy(entries, dayOf).values()].map((entries) => ({ entries }));
+  // A session that passes midnight stays whole, under the day on which it began.
+  const days = Map.groupBy(groups, ({ entries }) => dayOf(entries[entries.length - 1]));
   return (
-    <li>
-      <button type="button" className="timeline-event" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
-        {showsClock && (
-          <time className="muted small numeric" dateTime={time}>
-            {formatClock(time, timezone)}
-          </time>
-        )}
-        <span className="clipped timeline-name">{name}</span>
-        <span className="clipped muted small">{preview}</span>
-        <ChevronRight />
-      </button>
-      {isOpen && (
-        <div className="stack tight small timeline-details">
-          <PropertyList properties={properties} none="This event has no properties." />
-          <p className="muted">
-            Came with {ids.join(" and ")}. Source: {source}.{storedName !== undefined && ` Sent as “${storedName}”.`}
-          </p>
+    <div ref={list} className="stack">
+      {[...days].map(([date, groups]) => (
+        <div key={date} className="timeline-day">
+          <h3>{formatDate(date)}</h3>
+          {groups.map(({ entries, session }) => (
+            <div key={entries[entries.length - 1].key} className={session && "timeline-session"}>
+              {session && <h4>{sessionHeading(session, timezone)}</h4>}
+              <ol>
+                {entries.map(({ key, event }) => (
+                  <Entry
+                    key={key}
+                    {...{ event, date, showsClock }}
+                    preview={preview(event)}
+                    isPassive={rules?.isPassive(event.name) ?? false}
+                    steps={glossary ? stepsOf(event, attempt, glossary) : []}
+                  />
+                ))}
+              </ol>
+            </div>
+          ))}
         </div>
-      )}
-    </li>
+      ))}
+    </div>
+  );
+}
+
+function sessionHeading({ start, end, events, mayBeginEarlier }: Session, timezone: string): string {
+  const clock = formatClock(start, timezone).slice(0, 5);
+  const least = mayBeginEarlier ? "at least " : "";
+  return joinWithDots(
+    mayBeginEarlier ? `Session from ${clock} or earlier` : `Session at ${clock}`,
+    end > start && least + formatDuration(end - start),
+    `${least}${formatNumber(events)} ${events === 1 ? "event" : "events"}`,
+  );
+}
+
+function AttemptNotice({ attempt, isFarBack }: { attempt: readonly ReachedStep[]; isFarBack: boolean }): ReactNode {
+  const { timezone } = useProject();
+  return (
+    <Notice tone="accent">
+      This person entered the funnel on {formatInstant(attempt[0].time, timezone)}, and reached step {attempt.length}.{" "}
+      {isFarBack ? "That is further back: show older events to see it." : "The events that counted are marked."}
+    </Notice>
   );
 }
 
