@@ -20,6 +20,11 @@ const LAST_30_DAYS = { range: "30d" };
 
 const FUNNEL = { steps: ["visit", "view", "cart", "purchase"], window: "1d" };
 const TREND = { metrics: [{ event: "visit", measure: "people" }], breakdown: ["device"] };
+const PATHS = {
+  start: "visit",
+  events: { event: ["view", "search", "cart", "signup", "login", "purchase"] },
+  limit: 4,
+};
 const POWER = { kind: "power", exposure: "cart", metric: "purchase", window: "7d", lift: 0.1, horizon: "sequential" };
 const SEGMENT = "Window shoppers";
 const SEGMENT_FILTERS = [
@@ -34,7 +39,10 @@ const PICTURES: readonly Picture[] = [
   { name: "home", path: "" },
   { name: "trend", path: reportPath("trend", TREND) },
   { name: "funnel", path: reportPath("funnel", { ...FUNNEL, breakdown: ["device"] }) },
+  { name: "paths", path: reportPath("paths", PATHS), shows: ".flow-node" },
   { name: "retention", path: "retention", colorScheme: "dark" },
+  { name: "lifecycle", path: "lifecycle" },
+  { name: "frequency", path: "frequency" },
   { name: "campaign", path: "campaign" },
   { name: "experiment", path: "experiment?name=free-shipping-banner" },
   { name: "bandit", path: "experiment?name=home-page-bandit" },

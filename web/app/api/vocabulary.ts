@@ -31,6 +31,17 @@ export interface Names extends Vocabulary {
   readonly personProperties: readonly KnownProperty[];
 }
 
+/** The properties that may name a page, the best first. */
+export const PAGE_PROPERTIES = [
+  "path",
+  "$pathname",
+  "current_url_path",
+  "[Amplitude] Page Path",
+  "page",
+  "url",
+  "$current_url",
+];
+
 /** The names as they are stored. */
 export function useVocabulary(options?: ReadOptions): UseQueryResult<Vocabulary> {
   return useRead("GET /api/vocabulary", {}, options);

@@ -14,6 +14,8 @@ export interface ChartProps {
   readonly extent?: readonly number[];
   /** For each position: its short name on the axis, and its full one. A series of the period before may be longer. */
   readonly ticks: readonly string[];
+  /** Where there is no room for every tick, keeps the last in place of the first. */
+  readonly keepsLastTick?: boolean;
   titleAt(position: number): string;
   readonly series: readonly ChartSeries[];
   format?(value: number | null): string;
@@ -151,7 +153,7 @@ export function Chart(props: ChartProps): ReactNode {
           ))}
           {ticks.map(
             (tick, position) =>
-              position % tickEvery === 0 && (
+              (props.keepsLastTick ? length - 1 - position : position) % tickEvery === 0 && (
                 <text key={String(position)} className="tick" x={inward(scales.x(position), tick)} y={height - 6}>
                   {tick}
                 </text>

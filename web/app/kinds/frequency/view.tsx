@@ -76,6 +76,7 @@ export function FrequencyView({ answers, chart, isCompact }: ViewProps<Frequency
         shape="bar"
         height={isCompact ? 180 : 280}
         ticks={bars.map(({ tick }) => tick)}
+        keepsLastTick={bars.at(-1)?.orMore}
         titleAt={(position) => bars[position].title}
         series={series}
         format={isShare ? formatPercent : formatNumber}

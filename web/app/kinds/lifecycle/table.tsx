@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
 import type { LifecycleAnswer } from "../../../../src/query/kinds/lifecycle/present.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
-import { Badge } from "../../kit/layout.tsx";
 import { useShowMore } from "../../kit/show-more.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
-import { formatBucket } from "../../lib/dates.ts";
+import { bucketTicks, formatBucket } from "../../lib/dates.ts";
 import { NONE } from "../../lib/format.ts";
 import { partsOf } from "./parts.ts";
 
@@ -22,6 +21,7 @@ interface TableProps {
 export function PeriodsTable({ label, side, answer, chart, format }: TableProps): ReactNode {
   const { query, buckets, partial } = answer;
   const parts = partsOf(answer, chart, side);
+  const ticks = bucketTicks(buckets, query.interval);
   const [positions, more] = useShowMore([...buckets.keys()].reverse(), ROWS_AT_FIRST);
   return (
     <>
@@ -30,9 +30,9 @@ export function PeriodsTable({ label, side, answer, chart, format }: TableProps)
         <tbody>
           {positions.map((position) => (
             <tr key={position}>
-              <th scope="row" className="unbroken">
-                {formatBucket(buckets[position], query.interval)}{" "}
-                {partial.includes(buckets[position]) && <Badge>Unfinished</Badge>}
+              <th scope="row" className="unbroken" title={formatBucket(buckets[position], query.interval)}>
+                {ticks[position]}
+                {partial.includes(buckets[position]) && "*"}
               </th>
               {parts.map(({ label: name, values: { [position]: value }, peopleBehind }) => (
                 <td key={name} className="number">
@@ -43,6 +43,7 @@ export function PeriodsTable({ label, side, answer, chart, format }: TableProps)
           ))}
         </tbody>
       </Table>
+      {partial.length > 0 && <p className="muted small">* Unfinished: people may yet come, so no losses are shown.</p>}
       {more}
     </>
   );

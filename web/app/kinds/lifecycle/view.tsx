@@ -10,7 +10,7 @@ import { bucketAxis, type ChartSeries, stackExtent } from "../../charts/series.t
 import { Empty } from "../../kit/states.tsx";
 import { formatBucket } from "../../lib/dates.ts";
 import { dimensionName } from "../../lib/dimension-names.ts";
-import { formatAmount, formatNumber } from "../../lib/format.ts";
+import { capitalised, formatAmount, formatNumber } from "../../lib/format.ts";
 import { partsOf } from "./parts.ts";
 import { PeriodsTable } from "./table.tsx";
 
@@ -64,7 +64,7 @@ function SideLifecycle(props: ViewProps<LifecycleAnswer> & Side<LifecycleAnswer>
         partialNote={`This ${interval} is not over, so its losses are not known yet`}
       />
       <Legend entries={previous ? [...own, { label: "The period before", colour: "other", isPrevious: true }] : own} />
-      {!isCompact && <PeriodsTable {...{ side, answer, chart, format }} label="Periods" />}
+      {!isCompact && <PeriodsTable {...{ side, answer, chart, format }} label={capitalised(interval)} />}
       {!isCompact && previous && (
         <PeriodsTable {...{ side, chart, format }} answer={previous} label="The period before" />
       )}

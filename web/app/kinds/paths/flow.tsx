@@ -36,7 +36,6 @@ export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): R
         key={box.id}
         className={node ? "flow-node" : "flow-node ended"}
         style={{ ...at(box.column), top: box.top, height: box.height }}
-        aria-label={`${name}, ${stepTitle(box.column - (node ? 0 : 1), isBackward)}: ${formatPeople(count.people)}`}
         onHoverChange={(isOver) => point(isOver ? box.id : null)}
         onFocusChange={(hasFocus) => point(hasFocus ? box.id : null)}
         onPress={node ? undefined : () => openPeople(count.behind)}
@@ -49,14 +48,17 @@ export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): R
             </b>
           ))}
           <span className="numeric">
-            {formatNumber(count.people)} ·{" "}
-            {count.before === undefined ? (
-              formatPercent(count.people / total, 0)
-            ) : (
-              <Change now={count.people} before={count.before} />
+            {formatNumber(count.people)}
+            {count.before === undefined && ` · ${formatPercent(count.people / total, 0)}`}
+            {typeof count.before === "number" && (
+              <>
+                {" "}
+                · <Change now={count.people} before={count.before} />
+              </>
             )}
           </span>
         </span>
+        <span className="visually-hidden">({stepTitle(box.column, isBackward)})</span>
       </AriaButton>
     );
     return node ? <Menu key={box.id} trigger={button} entries={entriesOf(node)} /> : button;

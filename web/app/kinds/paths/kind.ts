@@ -2,14 +2,11 @@ import { Split } from "lucide-react";
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { SelectorQuery } from "../../../../src/query/expr/schema.ts";
 import { PAGE_VIEWS } from "../../../../src/query/sessions/names.ts";
-import { anyActivity } from "../../api/vocabulary.ts";
+import { anyActivity, PAGE_PROPERTIES } from "../../api/vocabulary.ts";
 import type { ReportKind } from "../report-kind.ts";
 import { PathsBuilder } from "./builder.tsx";
 import { pathsDownload } from "./download.ts";
 import { PathsView } from "./view.tsx";
-
-/** What each vendor calls a page's path. */
-const PAGE_PATHS = ["path", "$pathname", "current_url_path", "[Amplitude] Page Path", "page_path"];
 
 export const paths: ReportKind<"paths"> = {
   title: "Paths",
@@ -22,10 +19,10 @@ export const paths: ReportKind<"paths"> = {
   download: pathsDownload,
   firstReport({ vocabulary, range }) {
     const page = vocabulary.events.find(({ name }) => PAGE_VIEWS.includes(name));
-    const path = vocabulary.properties.find(({ name }) => PAGE_PATHS.includes(name));
+    const path = PAGE_PROPERTIES.find((one) => vocabulary.properties.some(({ name }) => name === one));
     const events = page && path ? { event: page.name } : anyActivity(vocabulary);
     return {
-      question: { kind: "paths", start: events, events, label: page && path?.name, steps: 4, limit: 5 },
+      question: { kind: "paths", start: events, events, label: page && path, steps: 4, limit: 4 },
       display: { range },
     };
   },

@@ -116,9 +116,10 @@ function ribbonsOf(boxes: readonly Box[], columnWidth: number, scale: number): R
   });
 }
 
-/** A label keeps its colour from step to step. */
+/** A label keeps its colour from step to step. Those that ribbons lead to choose first, as they colour the ribbons. */
 function coloursOf(nodes: readonly StepNode[]): (node: StepNode) => SeriesColour {
-  const labels = [...new Set(nodes.flatMap(({ label }) => label ?? []))];
+  const ranked = nodes.toSorted((a, b) => Number(a.step === 0) - Number(b.step === 0) || b.people - a.people);
+  const labels = [...new Set(ranked.flatMap(({ label }) => label ?? []))];
   return ({ label }) => (label === null ? "other" : labels.indexOf(label));
 }
 

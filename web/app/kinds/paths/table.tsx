@@ -57,7 +57,10 @@ export function StepsTable({ steps: { steps, isBackward, endedName }, entriesOf 
 }
 
 function linksText({ links }: StepNode): string {
-  const named = links.slice(0, LINKS_NAMED).map(({ to, people }) => `${nameOf(to)} (${formatNumber(people)})`);
+  const named = links
+    .toSorted((a, b) => Number(a.to === null) - Number(b.to === null))
+    .slice(0, LINKS_NAMED)
+    .map(({ to, people }) => `${nameOf(to)} (${formatNumber(people)})`);
   return named.join(", ") + (links.length > named.length ? ` and ${links.length - named.length} more` : "");
 }
 

@@ -1,7 +1,7 @@
 import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
 import type { ReportInput } from "../../../../src/query/report.ts";
-import { activeEvents, type Names } from "../../api/vocabulary.ts";
+import { activeEvents, type Names, PAGE_PROPERTIES } from "../../api/vocabulary.ts";
 import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
 import { SOURCE_PROPERTIES } from "../home/top-lists.ts";
 
@@ -26,15 +26,6 @@ const STEPS = {
 const JOURNEYS = [
   [STEPS.visit, STEPS.view, STEPS.cart, STEPS.checkout, STEPS.pay],
   [STEPS.visit, STEPS.signUp, STEPS.trial, STEPS.pay],
-];
-const PAGE_PROPERTIES = [
-  "path",
-  "$pathname",
-  "current_url_path",
-  "[Amplitude] Page Path",
-  "page",
-  "url",
-  "$current_url",
 ];
 const AMOUNT_PROPERTIES = ["revenue", "$revenue", "amount"];
 /** With the row for all others, as many as a card shows. */
