@@ -105,7 +105,7 @@ export function usesTimeFields({ weekStart, sessionTimeout, now }: Pick<Common, 
   return (weekStart ?? sessionTimeout ?? now) !== undefined;
 }
 
-function SessionTimeoutField({ question, edit }: FieldProps<"sessionTimeout">): ReactNode {
+export function SessionTimeoutField({ question, edit }: FieldProps<"sessionTimeout">): ReactNode {
   const { sessionTimeout: usual = DEFAULT_SESSION_TIMEOUT } = useProject();
   return (
     <DurationField

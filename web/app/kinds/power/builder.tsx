@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { isRate, metricSchema } from "../../../../src/query/kinds/experiment/schema.ts";
 import type { PowerQuery } from "../../../../src/query/kinds/power/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
-import { FiltersSection } from "../../builder/common-fields.tsx";
+import { FiltersSection, SessionTimeoutField } from "../../builder/common-fields.tsx";
 import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
 import { SelectorEditor } from "../../builder/selector.tsx";
 import { FieldError } from "../../forms/field-errors.tsx";
@@ -88,7 +88,14 @@ export function PowerBuilder({ question, edit, choices }: Props & { choices: Bas
         onChange={(arms) => edit({ arms })}
       />
       <HorizonField value={question.horizon} onChange={(horizon) => edit({ horizon })} />
-      <MoreOptions isInUse={question.alpha !== 0.05 || question.power !== 0.8 || question.filters.length > 0}>
+      <MoreOptions
+        isInUse={
+          question.alpha !== 0.05 ||
+          question.power !== 0.8 ||
+          question.filters.length > 0 ||
+          question.sessionTimeout !== undefined
+        }
+      >
         <AlphaField value={question.alpha} onChange={(alpha) => edit({ alpha })} />
         <DecimalField
           label="Chance to find a real effect (%)"
@@ -99,6 +106,7 @@ export function PowerBuilder({ question, edit, choices }: Props & { choices: Bas
           onChange={(power) => edit({ power })}
         />
         {exposure && <FiltersSection question={question} edit={edit} event={exposure.event} />}
+        {exposure && <SessionTimeoutField question={question} edit={edit} />}
       </MoreOptions>
     </>
   );
