@@ -20,11 +20,11 @@ function completes(steps, events, question) {
 
 /** One person's value of a metric, from the events in their window. */
 export function valueFrom(events, metric, question) {
-  const { measure = "conversion", steps, property, cap = Infinity } = longForm(metric);
+  const { measure = "conversion", steps, filters = [], property, cap = Infinity } = longForm(metric);
   const own = select(events, metric, question);
   const measures = {
     conversion: () => Number(own.length > 0),
-    funnel: () => Number(completes(steps, own, question)),
+    funnel: () => Number(completes(steps, events, { filters: [...filters, ...(question.filters ?? [])] })),
     count: () => own.length,
     sum: () => sum(numbersOn(own, property)),
   };

@@ -81,6 +81,7 @@ function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   const own = {
     ...(dimension && renamed.breakdown && { breakdown: renamed.breakdown.with(0, dimension) }),
     ...(dimension && renamed.holdConstant && { holdConstant: renamed.holdConstant.with(0, dimension) }),
+    ...(event === "$active" && renamed.kind === "lifecycle" && { activity: "$session", value: {} }),
     ...(dimension && renamed.label && { label: dimension }),
     ...(renamed.kind === "trend" && {
       metrics: renamed.metrics.map((metric) => (isMeasured(metric) ? { ...metric, property: dimension } : metric)),
@@ -94,7 +95,7 @@ function journeyInquiry(season) {
   const own = inquiryOf(season, weighted([5, paths], [3, lifecycle], [1, frequency]));
   const changed = (drawn) =>
     fc.tuple(drawn, changes).map(([one, how]) => ({ ...one, question: withSessions(one.question, how) }));
-  return weighted([2, own], [1, changed(own)], [3, changed(inquiry(season))]);
+  return weighted([3, own], [3, changed(own)], [4, changed(inquiry(season))]);
 }
 
 /** Calls arrive in any order, so late events and links keep joining sessions that earlier answers had apart. */
