@@ -3,8 +3,20 @@ import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Workspace } from "../workspace.ts";
 import type { RunSql } from "./clickhouse.ts";
-import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, LEAST_VIEWS, NONE, STEPS, WEEKS } from "./contests.ts";
+import {
+  ATTRIBUTION_DAYS,
+  ENDED,
+  EXPERIMENT_DAYS,
+  FUNNEL_DAYS,
+  LEAST_VIEWS,
+  NONE,
+  PATH,
+  SESSION_TIMEOUT_MS,
+  STEPS,
+  WEEKS,
+} from "./contests.ts";
 import type { Formulations, Peer } from "./peer.ts";
+import { DAYS, NAMES } from "./traffic.ts";
 
 const DAY = 86_400;
 
@@ -31,6 +43,10 @@ const TABLES = {
     1,
   ),
   views: { columns: "person UInt32, second UInt32", rows: "SELECT person, time // 1000 FROM views" },
+  active: {
+    columns: "person UInt32, second UInt32, country UInt8, name UInt16",
+    rows: from("active", "country, name"),
+  },
   carts: { columns: "person UInt32, second UInt32", rows: "SELECT person, time // 1000 FROM carts" },
   purchases: { columns: "person UInt32, second UInt32, revenue UInt16", rows: from("purchases", "revenue") },
   exposures: { columns: "person UInt32, second UInt32, variant UInt8", rows: from("exposures", "variant") },
@@ -140,6 +156,37 @@ function campaign(): string {
     ) ARRAY JOIN bought AS moment, last_clicks AS click, last_views AS view GROUP BY credited`;
 }
 
+const SESSIONS = `
+  SELECT intDiv(moment, ${64 * DAY}) AS day, moment % 64 AS entry, count() FROM (
+    SELECT arraySort(groupArray(toInt64(second) * 64 + country)) AS moments FROM active GROUP BY person
+  ) ARRAY JOIN arrayFilter((own, gap, i) -> i = 1 OR gap > ${SESSION_TIMEOUT_MS / 1000},
+    moments, arrayDifference(arrayMap(own -> intDiv(own, 64), moments)), arrayEnumerate(moments)) AS moment
+  GROUP BY day, entry`;
+
+const PATHS = `
+  SELECT step - 1 AS place, path[step] AS own, if(step = length(path), ${ENDED}, path[step + 1]) AS next, count() FROM (
+    SELECT arraySlice(arrayFilter((one, change, i) -> i = 1 OR change != 0, names, arrayDifference(names), arrayEnumerate(names)), 1, ${PATH.steps + 1}) AS path
+    FROM (
+      SELECT arrayMap(moment -> moment % 1024,
+        arraySort(groupArray(toInt64(if(second = anchor AND name = ${NAMES.indexOf(STEPS[0])}, 0, second + 1)) * 1024 + name))) AS names
+      FROM active ANY INNER JOIN (SELECT person, min(second) AS anchor FROM views GROUP BY person) AS anchors USING (person)
+      WHERE second BETWEEN anchor AND anchor + ${PATH.windowDays * DAY} GROUP BY person
+    )
+  ) ARRAY JOIN arrayEnumerate(path) AS step WHERE step <= ${PATH.steps} GROUP BY place, own, next`;
+
+const LIFECYCLE = `
+  SELECT week, sumIf(people, is_active AND is_new), sumIf(people, is_active AND was_active),
+    sumIf(people, is_active AND NOT was_active AND NOT is_new), sumIf(people, was_active AND NOT is_active)
+  FROM (
+    SELECT week, people, bitTest(mask, week) AS is_active, bitTest(2 * mask, week) AS was_active,
+      mask % bitShiftLeft(toUInt32(1), week) = 0 AS is_new
+    FROM (
+      SELECT mask, count() AS people FROM (
+        SELECT groupBitOr(bitShiftLeft(toUInt32(1), intDiv(second, ${7 * DAY}))) AS mask FROM active GROUP BY person
+      ) GROUP BY mask
+    ) ARRAY JOIN range(${DAYS / 7}) AS week
+  ) GROUP BY week`;
+
 /** There is no breakdown here. It would take at least the plain funnel's time. */
 const FORMULATIONS: Formulations = {
   funnel: { windowFunnel: funnel("steps") },
@@ -154,4 +201,7 @@ const FORMULATIONS: Formulations = {
   },
   experiment: { "hash joins": experiment() },
   campaign: { "running sums": campaign() },
+  sessions: { "sorted arrays": SESSIONS },
+  paths: { "sorted arrays": PATHS },
+  lifecycle: { "week masks": LIFECYCLE },
 };

@@ -1,7 +1,8 @@
 import type { Question } from "footfall";
-import { DAY_MS } from "../../src/model/duration.ts";
+import { DAY_MS, MINUTE_MS } from "../../src/model/duration.ts";
+import { STATUSES } from "../../src/query/kinds/lifecycle/schema.ts";
 import type { Server } from "../server.ts";
-import { START, textOf } from "./traffic.ts";
+import { NAMES, START, textOf } from "./traffic.ts";
 
 /** The numbers in an answer, each under a label such as `step 2`, so that any two engines' answers compare. */
 export type Cells = ReadonlyMap<string, number>;
@@ -31,6 +32,11 @@ const SEGMENT = [
   { did: "view", atLeast: LEAST_VIEWS },
   { did: "click", atMost: 0 },
 ];
+
+export const SESSION_TIMEOUT_MS = 30 * MINUTE_MS;
+export const PATH = { steps: 5, windowDays: 1, limit: 8 };
+/** What a peer's rows have in place of the next name where a path ends. */
+export const ENDED = NAMES.length;
 
 /** The peers give every group. */
 const EVERY_GROUP = 1_000;
@@ -185,6 +191,68 @@ export const CONTESTS = {
         ),
       ),
   },
+
+  /** Rows of day, country and sessions. */
+  sessions: {
+    name: "sessions a day by entry country",
+    target: 10,
+    async ask(server: Server): Promise<Cells> {
+      const question = { metrics: ["$session"], breakdown: ["entry.country"], limit: EVERY_GROUP };
+      const { buckets, groups = [] } = await server.ask({ kind: "trend", ...question });
+      return new Map(
+        groups.flatMap(({ key, metrics }) =>
+          buckets.map((date, day) => [`${date} ${key}`, metrics[0].values[day] ?? 0]),
+        ),
+      );
+    },
+    readRows: (rows: readonly number[][]): Cells =>
+      new Map(rows.map(([day, country, sessions]) => [`${dateOf(day)} ${textOf("country", country)}`, sessions])),
+  },
+
+  /** Rows of step, name, next name and people, for all names. Choosing the largest is not part of a peer's time. */
+  paths: {
+    name: `paths of ${PATH.steps} steps`,
+    target: 10,
+    async ask(server: Server): Promise<Cells> {
+      const { steps, limit, windowDays } = PATH;
+      const { nodes, links } = await server.ask({
+        kind: "paths",
+        start: STEPS[0],
+        steps,
+        limit,
+        window: `${windowDays}d`,
+      });
+      return new Map([
+        ...nodes.flatMap(
+          ({ step, label, people, ended }) =>
+            [
+              [`${step} ${label}`, people],
+              [`${step} ${label} ended`, ended],
+            ] as const,
+        ),
+        ...links.map(({ step, from, to, people }) => [`${step} ${from} to ${to}`, people] as const),
+      ]);
+    },
+    readRows: pathCells,
+  },
+
+  /** Rows of week, and its new, returning, resurrected and dormant people. */
+  lifecycle: {
+    name: "weekly lifecycle",
+    target: 5,
+    async ask(server: Server): Promise<Cells> {
+      const answer = await server.ask({ kind: "lifecycle" });
+      return new Map(
+        answer.buckets.flatMap((date, week) =>
+          STATUSES.map((status) => [`${date} ${status}`, answer[status][week] ?? 0]),
+        ),
+      );
+    },
+    readRows: (rows: readonly number[][]): Cells =>
+      new Map(
+        rows.flatMap(([week, ...people]) => STATUSES.map((status, i) => [`${dateOf(7 * week)} ${status}`, people[i]])),
+      ),
+  },
 } satisfies Record<string, Contest>;
 
 export type ContestName = keyof typeof CONTESTS;
@@ -195,6 +263,23 @@ export function firstDifference(ours: Cells, other: Cells): string | undefined {
   if (![...ours.values()].some((figure) => figure > 0)) return "Footfall's answer is empty";
   const label = [...ours.keys(), ...other.keys()].find((label) => (ours.get(label) ?? 0) !== (other.get(label) ?? 0));
   return label === undefined ? undefined : `"${label}" is ${ours.get(label) ?? 0} against ${other.get(label) ?? 0}`;
+}
+
+function pathCells(rows: readonly number[][]): Cells {
+  const labelsAt = (step: number): ((name: number) => string | null) => {
+    const sizes = NAMES.map(() => 0);
+    for (const [own, name, , people] of rows) if (own === step) sizes[name] += people;
+    const shown = [...sizes.keys()].sort((a, b) => sizes[b] - sizes[a]).slice(0, PATH.limit);
+    return (name) => (shown.includes(name) ? NAMES[name] : null);
+  };
+  const [labels, cells] = [Array.from({ length: PATH.steps }, (_, step) => labelsAt(step)), new Map<string, number>()];
+  for (const [step, name, next, people] of rows) {
+    const node = `${step} ${labels[step](name)}`;
+    const onward =
+      next === ENDED ? [`${node} ended`] : step + 1 < PATH.steps ? [`${node} to ${labels[step + 1](next)}`] : [];
+    for (const label of [node, ...onward]) cells.set(label, (cells.get(label) ?? 0) + people);
+  }
+  return cells;
 }
 
 function dateOf(day: number): string {

@@ -1,9 +1,21 @@
 import { type DuckDBConnection, version } from "@duckdb/node-api";
 import { DAY_MS } from "../../src/model/duration.ts";
 import { numberRows } from "../duckdb.ts";
-import { ATTRIBUTION_DAYS, EXPERIMENT_DAYS, FUNNEL_DAYS, LEAST_VIEWS, NONE, STEPS, WANTED, WEEKS } from "./contests.ts";
+import {
+  ATTRIBUTION_DAYS,
+  ENDED,
+  EXPERIMENT_DAYS,
+  FUNNEL_DAYS,
+  LEAST_VIEWS,
+  NONE,
+  PATH,
+  SESSION_TIMEOUT_MS,
+  STEPS,
+  WANTED,
+  WEEKS,
+} from "./contests.ts";
 import type { Formulations, Peer } from "./peer.ts";
-import { type Shape, START, trafficSql } from "./traffic.ts";
+import { DAYS, NAMES, type Shape, START, trafficSql } from "./traffic.ts";
 
 /** The columns that the questions read of each name. */
 const PEER_COLUMNS = {
@@ -19,15 +31,17 @@ const PEER_COLUMNS = {
 /**
  * The best start that DuckDB can have: a table in memory for each event name, sorted by person and time, with people
  * as dense numbers, texts as one byte, and times counted from the first day. The rows that the filters ask for have
- * tables of their own, as partitions by those very properties would give.
+ * tables of their own, as partitions by those very properties would give. So do the active events.
  */
 export async function loadDuckDb(db: DuckDBConnection, shape: Shape): Promise<Peer> {
   await db.run(`
-    CREATE TYPE event_name AS ENUM ('${Object.keys(PEER_COLUMNS).join("', '")}');
-    CREATE TABLE traffic AS FROM (
-      SELECT TRY_CAST(event AS event_name) AS event, person, time - ${START} AS time, country, coupon, campaign, variant, revenue
-      FROM (${trafficSql(shape, 0, 1)})
-    ) WHERE event IS NOT NULL`);
+    CREATE TYPE event_name AS ENUM ('${NAMES.join("', '")}');
+    CREATE TABLE traffic AS
+    SELECT event::event_name AS event, person, time - ${START} AS time, country, coupon, campaign, variant, revenue
+    FROM (${trafficSql(shape, 0, 1)})`);
+  await db.run(`
+    CREATE TABLE active AS SELECT person, time, country, enum_code(event) AS name FROM traffic
+    WHERE event <> 'exposure' ORDER BY person, time, country`);
   for (const [name, columns] of Object.entries(PEER_COLUMNS)) {
     await db.run(`
       CREATE TABLE ${name}s AS SELECT person, time, ${columns.join(", ")} FROM traffic
@@ -79,6 +93,12 @@ function formulations({ people }: Shape): Formulations {
     uniques: { bitmaps: `SELECT time // ${DAY_MS} AS day, ${byBitmap} FROM views GROUP BY day` },
     experiment: { "hash joins": experiment() },
     campaign: { bitmaps: campaign(byBitmap) },
+    sessions: {
+      "a window for each person": sessions("PARTITION BY person ORDER BY time, country"),
+      "a window over the table's own order": sessions(""),
+    },
+    paths: { "sorted lists": pathsByLists(), windows: pathsByWindows() },
+    lifecycle: { "week masks": lifecycle() },
   };
 }
 
@@ -160,4 +180,48 @@ function campaign(countPeople: string): string {
     SELECT 0, campaign, count(*), ${countPeople}, 0 FROM impressions GROUP BY campaign
     UNION ALL SELECT 2, campaign, count(*), ${countPeople}, 0 FROM clicks GROUP BY campaign
     UNION ALL SELECT 4, campaign, count(*), ${countPeople}, sum(revenue) FROM credited GROUP BY campaign`;
+}
+
+/** With an empty `window`, DuckDB streams the rows in the order that they are stored in, and sorts nothing. */
+function sessions(window: string): string {
+  return `
+    SELECT time // ${DAY_MS} AS day, country, count(*) FROM (
+      SELECT time, country, lag(person, 1, -1) OVER (${window}) <> person OR time - lag(time) OVER (${window}) > ${SESSION_TIMEOUT_MS} AS starts
+      FROM active
+    ) WHERE starts GROUP BY day, country`;
+}
+
+/** A `moment` is one number that sorts as a path does, with the anchor first. */
+const NEAR_ANCHORS = `(
+  SELECT person, name, if(time = anchor AND name = ${NAMES.indexOf(STEPS[0])}, 0, time + 1) * 1024 + name AS moment
+  FROM active JOIN (SELECT person, min(time) AS anchor FROM views GROUP BY person) USING (person)
+  WHERE time BETWEEN anchor AND anchor + ${PATH.windowDays * DAY_MS})`;
+
+function pathsByLists(): string {
+  return `
+    WITH sorted AS (SELECT list_transform(list_sort(list(moment)), lambda m: m % 1024) AS names FROM ${NEAR_ANCHORS} GROUP BY person),
+    cut AS (SELECT list_filter(names, lambda name, i: i = 1 OR name <> names[i - 1])[:${PATH.steps + 1}] AS path FROM sorted)
+    SELECT step, path[step + 1], coalesce(path[step + 2], ${ENDED}), count(*) FROM cut, range(${PATH.steps}) AS steps(step)
+    WHERE step < len(path) GROUP BY ALL`;
+}
+
+function pathsByWindows(): string {
+  const inOrder = "(PARTITION BY person ORDER BY moment)";
+  return `
+    SELECT step, name, next, count(*) FROM (
+      SELECT name, row_number() OVER ${inOrder} - 1 AS step, coalesce(lead(name) OVER ${inOrder}, ${ENDED}) AS next
+      FROM (FROM ${NEAR_ANCHORS} QUALIFY name IS DISTINCT FROM lag(name) OVER ${inOrder})
+    ) WHERE step < ${PATH.steps} GROUP BY ALL`;
+}
+
+function lifecycle(): string {
+  const people = (condition: string): string => `coalesce(sum(people) FILTER (${condition}), 0)`;
+  return `
+    WITH masks AS (SELECT bit_or(1 << (time // ${7 * DAY_MS})::INTEGER) AS mask FROM active GROUP BY person),
+    weeks AS (
+      SELECT week, people, (mask >> week) & 1 = 1 AS is_active, (2 * mask >> week) & 1 = 1 AS was_active, mask % (1 << week) = 0 AS is_new
+      FROM (SELECT mask, count(*) AS people FROM masks GROUP BY mask), range(${DAYS / 7}) AS weeks(week))
+    SELECT week, ${people("is_active AND is_new")}, ${people("is_active AND was_active")},
+      ${people("is_active AND NOT was_active AND NOT is_new")}, ${people("was_active AND NOT is_active")}
+    FROM weeks GROUP BY week`;
 }

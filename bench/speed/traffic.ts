@@ -34,6 +34,9 @@ export function nameDeck(names: number): string[] {
   return shares.flatMap(([name, share]) => new Array<string>(Math.ceil(10 * share)).fill(name));
 }
 
+/** Every name that the traffic can have, in the order of their texts. A peer knows a name by its place here. */
+export const NAMES = [...new Set(nameDeck(1_000))].sort();
+
 /** A quarter of the people never sign in, a quarter are only ever seen signed in, and half have both ids. */
 export function idsOf(person: number): { userId: string | null; anonymousId: string | null } {
   return {

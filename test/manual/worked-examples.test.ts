@@ -9,7 +9,19 @@ import { Folder } from "../../src/index.ts";
 import { withShell } from "../support/cli.ts";
 import { ROOT } from "../support/docs.ts";
 
-const KINDS = ["bandit", "campaign", "experiment", "funnel", "people", "power", "retention", "trend"];
+const KINDS = [
+  "bandit",
+  "campaign",
+  "experiment",
+  "frequency",
+  "funnel",
+  "lifecycle",
+  "paths",
+  "people",
+  "power",
+  "retention",
+  "trend",
+];
 /** What some examples are there to show, or are too small to avoid. Any other warning is a mistake in one. */
 const WARNINGS_SHOWN = ["few_people", "mixed_exposures", "rolling_total"];
 const UNITS = { "%": 0.01, m: 60_000, "": 1 };
@@ -94,6 +106,13 @@ const ROWS = {
   trend: trendRows,
   funnel: funnelRows,
   retention: retentionRows,
+  paths: ({ nodes }) => nodes,
+  lifecycle: ({ query, buckets, amounts, ...people }) =>
+    buckets.map((bucket, i) => {
+      const figures = Object.entries(amounts ?? people).filter(([, values]) => Array.isArray(values));
+      return { [query.interval]: bucket, ...Object.fromEntries(figures.map(([name, values]) => [name, values[i]])) };
+    }),
+  frequency: ({ counts }) => counts,
   campaign: ({ rows, total, unattributed }) => [
     ...rows.map((row) => ({ ...row, row: labelOf(row) })),
     { ...total, row: "total" },

@@ -62,9 +62,9 @@ story(
     ...["z", "y"].flatMap((name) => [track("ann", name, 0), track("ann", name.toUpperCase(), 2 * MINUTE)]),
     track("ann", "b", 3 * MINUTE),
   ],
-  [paths({ start: ["c", "b"], steps: 9, repeats: true }), only("b a c Y Z b")],
+  [paths({ start: { event: ["c", "b"] }, steps: 9, repeats: true }), only("b a c Y Z b")],
   [paths({ end: "b", steps: 9, repeats: true }), only("b a c y z")],
-  [paths({ start: "b", steps: 9, until: ["a", "Y"] }), only("b a c Y Z")],
+  [paths({ start: "b", steps: 9, until: { event: ["a", "Y"] } }), only("b a c Y Z")],
 );
 
 story(

@@ -81,7 +81,6 @@ function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   const own = {
     ...(dimension && renamed.breakdown && { breakdown: renamed.breakdown.with(0, dimension) }),
     ...(dimension && renamed.holdConstant && { holdConstant: renamed.holdConstant.with(0, dimension) }),
-    ...(event === "$active" && renamed.kind === "lifecycle" && { activity: "$session", value: {} }),
     ...(dimension && renamed.label && { label: dimension }),
     ...(renamed.kind === "trend" && {
       metrics: renamed.metrics.map((metric) => (isMeasured(metric) ? { ...metric, property: dimension } : metric)),

@@ -1,7 +1,8 @@
 // A part of the language is reached when an answer has somebody in it, and would be another without that part.
 import { isDeepStrictEqual } from "node:util";
 
-export const isBusy = (answer) => /"(total|people|entries|reach|clickers)":[1-9]/.test(JSON.stringify(answer));
+export const isBusy = (answer) =>
+  /"(total|people|entries|reach|clickers)":[1-9]|"(new|returning)":\[[0,]*[1-9]/.test(JSON.stringify(answer));
 
 /** `without` is given each object inside the question, and returns what to have in its place, if anything. */
 export const mattersIn = (without) => (question, answer, model) => {
