@@ -27,7 +27,7 @@ export class GroupCells {
   readonly #keys = new PairTable(MemoryBudget.spend);
   readonly #joinsTheRest: boolean;
   /** Most properties have few values, and their keys are found here without hashing. 0 is not yet known. */
-  readonly #smallRows = new Int32Array(SMALL_KEYS);
+  readonly smallRows = new Int32Array(SMALL_KEYS);
 
   /** With `shown`, those keys get the rows after the first, and all the others share one. Without, each key gets its own. */
   constructor(width: number, shown: readonly number[] | null) {
@@ -45,14 +45,14 @@ export class GroupCells {
   /** The first cell of the key's row. */
   rowOf(key: number): number {
     const small = key & (SMALL_KEYS - 1);
-    return (small === key && this.#smallRows[small]) || this.#findRow(key);
+    return (small === key && this.smallRows[small]) || this.#findRow(key);
   }
 
   #findRow(key: number): number {
     const known = this.#keys.indexOf(key);
     const row = (known >= 0 ? known : this.#keys.add(this.#joinsTheRest ? OTHER : key)) * this.#width;
     if (row >= this.cells.length) this.cells = widened(this.cells, 2 * this.cells.length, MemoryBudget.spend);
-    if (key >= 0 && key < SMALL_KEYS) this.#smallRows[key] = row;
+    if (key >= 0 && key < SMALL_KEYS) this.smallRows[key] = row;
     return row;
   }
 

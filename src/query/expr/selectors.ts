@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { all, any, NEVER, named } from "./conditions.ts";
+import { all, any, conjunctsOf, NEVER, named } from "./conditions.ts";
 import type { Condition, EventSort, Expression, Selector } from "./plan.ts";
 
 export function sortsOf({ events, sessions }: Selector): EventSort[] {
@@ -41,6 +41,12 @@ export function unionOf(selectors: readonly Selector[]): Selector {
 /** What an event of this sort passes just if the selector has it. */
 export function conditionOf({ events, filter, sessions }: Selector, sort: EventSort): Condition {
   return sort === "stored" ? all([named(events), filter]) : (sessions?.filter ?? NEVER);
+}
+
+/** Whether it is plain, with no look at any event, that the other has all of its events. */
+export function isPartOf({ events, filter, sessions }: Selector, other: Selector): boolean {
+  const hasNames = other.events === null || events?.every((name) => other.events?.includes(name)) === true;
+  return !sessions && hasNames && conjunctsOf(other.filter).every((part) => conjunctsOf(filter).includes(part));
 }
 
 /** Its events at the time of each person's first. */

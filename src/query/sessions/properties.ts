@@ -48,15 +48,17 @@ export class SessionProperties {
       case "bounced":
         return derived(truthOf(passing(this.get("events"), { op: "lte", bound: 1 })));
       case "source":
-        return derived({
-          type: "firstSet",
-          parts: [this.get("utm_source"), this.get("referrer_domain"), constant(DIRECT)],
-        });
+        return derived(this.#source());
       case "channel": {
-        const names = ["source", "utm_medium", "utm_campaign", "referrer_domain"];
-        const [source, medium, campaign, referrer] = names.map((one) => this.get(one));
-        return derived(channelOf({ source, medium, campaign, referrer }));
+        const [medium, campaign, referrer] = ["utm_medium", "utm_campaign", "referrer_domain"].map((one) =>
+          this.get(one),
+        );
+        return derived(channelOf({ source: this.#source(), medium, campaign, referrer }));
       }
     }
+  }
+
+  #source(): Expression {
+    return { type: "firstSet", parts: [this.get("utm_source"), this.get("referrer_domain"), constant(DIRECT)] };
   }
 }

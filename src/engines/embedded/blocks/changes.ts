@@ -57,6 +57,11 @@ export class Changes {
     return this.cleared.length === 0 && this.#added.order.length === 0;
   }
 
+  /** Everyone who loses or gains a row, in order. */
+  touched(): Uint32Array {
+    return Uint32Array.from(new Set([...this.cleared, ...this.#added.slots])).sort();
+  }
+
   added(ids: readonly string[], columnFor: (id: string, rows: number) => Column = scratchColumn): Rows {
     const { slots, starts, ends, order } = this.#added;
     const copy = (id: string): Column =>

@@ -49,10 +49,13 @@ function opposite(mask: Mask, passes: number): Mask {
 
 /** Tests each different value once, when it is first met. */
 export function codeMasker(check: Check, texts: Texts): (codes: Uint32Array, stretches: Stretches) => Mask {
-  const passes = valueTest(check);
+  // A pattern takes a while to compile, and a cached list may leave nothing to test.
+  let passes: ReturnType<typeof valueTest> | undefined;
   const verdicts = new Uint8Array(2 * (texts.size + 1));
-  const judge = (code: number): number =>
-    code !== 0 && passes(texts.textAt(entryOf(code)), isListCode(code)) ? 1 : FAILS;
+  const judge = (code: number): number => {
+    passes ??= valueTest(check);
+    return code !== 0 && passes(texts.textAt(entryOf(code)), isListCode(code)) ? 1 : FAILS;
+  };
   return (codes, stretches) => maskOfCodes(codes, stretches, verdicts, judge);
 }
 

@@ -3,7 +3,7 @@ import type { Thinning } from "../../kernels/thinning.ts";
 import { Changes } from "../blocks/changes.ts";
 import { packed } from "../blocks/merge.ts";
 import { NAME, type Rows, TIME } from "../blocks/rows.ts";
-import { keepRows, type Mask } from "../blocks/select.ts";
+import { keepRows, type Mask, only } from "../blocks/select.ts";
 import type { Cache } from "./cache.ts";
 import type { IndexSnapshot } from "./job.ts";
 import { List, thinned } from "./list.ts";
@@ -27,6 +27,15 @@ export interface RowFilter {
   maskOf(rows: Rows): Mask;
 }
 
+/** Makes other rows from each person's own, such as their sessions. */
+export interface Derivation {
+  /** Equal just for equal derivations; `null` if what it makes cannot be kept. */
+  readonly key: string | null;
+  /** The columns that it makes. */
+  readonly ids: readonly string[];
+  derive(rows: Rows, block: number): Rows;
+}
+
 /** Which rows of the timeline a list has. */
 export interface ListSpec {
   /** `null` for all. */
@@ -36,6 +45,8 @@ export interface ListSpec {
   readonly filter?: RowFilter | undefined;
   /** Only for a list with no properties. */
   readonly thinning?: Thinning | undefined;
+  /** The list then has what this makes of those rows. */
+  readonly derivation?: Derivation | undefined;
 }
 
 /** All rows of some names. The cache has one such list, with the columns that questions have needed. */
@@ -55,14 +66,22 @@ interface Refinement {
 
 type Wanted = Projection | Refinement;
 
+type Keyed = Pick<Wanted, "key">;
+
+interface Derived extends Derivation {
+  readonly key: string;
+  readonly from: Wanted;
+}
+
 /**
  * Gives one job its lists, merged up to its snapshot. A cached list takes in only the log's rows since it was last used.
  * A missing one is refined from the list of its names, and if that is missing too, projected from the block's files.
+ * A derived list comes last, from one of those.
  */
 export class Lists {
   readonly #snapshot: IndexSnapshot;
   readonly #worker: WorkerState;
-  readonly #wanted = new Map<ListSpec, Wanted>();
+  readonly #wanted = new Map<ListSpec, Wanted | Derived>();
   /** By the position that they start from. */
   readonly #dealt = new Map<number, Uint32Array[]>();
   #block = -1;
@@ -75,7 +94,7 @@ export class Lists {
     this.#worker = worker;
     const projections = new Map<string, Projection>();
     for (const spec of specs) {
-      const { names, filter, thinning } = spec;
+      const { names, filter, thinning, derivation } = spec;
       const codes = names && [...new Set(names)].map((name) => snapshot.nameCodes.get(name) as number).sort();
       const key = `${snapshot.generation} ${codes ?? "all"}`;
       const of = projections.get(key) ?? {
@@ -87,7 +106,8 @@ export class Lists {
       of.ids.push(...new Set([...spec.ids, ...(filter?.ids ?? [])].filter((id) => !of.ids.includes(id))));
       const ids = [TIME, ...new Set(spec.ids)];
       const refinedKey = `${key} ${JSON.stringify([ids, filter?.key, thinning])}`;
-      this.#wanted.set(spec, filter || thinning ? { key: refinedKey, ids, of, filter, thinning } : of);
+      const from = filter || thinning ? { key: refinedKey, ids, of, filter, thinning } : of;
+      this.#wanted.set(spec, derivation ? { ...derivation, key: `${from.key} ${derivation.key}`, from } : from);
     }
   }
 
@@ -101,10 +121,19 @@ export class Lists {
     this.#block = block;
     this.#changes.clear();
     this.#ready.clear();
-    const missing = [...this.#wanted.values()].filter((wanted) => !this.#takeCached(wanted));
+    const outdated = [...this.#wanted.values()].filter((wanted) => !("from" in wanted && this.#takeCurrent(wanted)));
+    this.#readAll(outdated.map((wanted) => ("from" in wanted ? wanted.from : wanted)));
+    for (const wanted of outdated) if ("from" in wanted) withScratch(() => this.#derive(wanted));
+  }
+
+  #readAll(all: readonly Wanted[]): void {
+    const missing = all.filter((wanted) => !this.#takeCached(wanted));
     if (missing.length === 0) return;
     const sources = new Set(missing.map((wanted) => ("of" in wanted ? wanted.of : wanted)));
-    this.#project([...sources].filter((projection) => !this.#takeCached(projection)));
+    this.#project(
+      [...sources].filter((projection) => !this.#takeCached(projection)),
+      new Set(all),
+    );
     for (const wanted of missing) {
       if (!("of" in wanted) || this.#ready.has(wanted.key)) continue;
       const { rows, position } = this.#ready.get(wanted.of.key) as List;
@@ -115,13 +144,41 @@ export class Lists {
   /** Whether the cache has a version that can be brought up to date. */
   #takeCached(wanted: Wanted): boolean {
     if (this.#ready.has(wanted.key)) return true;
-    const { start, end } = this.#snapshot.log;
-    const versions = this.#versionsOf(wanted);
-    const list = versions.findLast(({ position }) => position <= end);
-    if (!list || list.position < start || !wanted.ids.every((id) => list.rows.columns.has(id))) return false;
-    if (list.position === end) this.#ready.set(wanted.key, list);
-    else this.#keep(wanted, this.#updated(list, wanted, this.#stillNeeded(versions).includes(list)));
+    const list = this.#usableVersion(wanted);
+    if (!list || !wanted.ids.every((id) => list.rows.columns.has(id))) return false;
+    if (list.position === this.#snapshot.log.end) this.#ready.set(wanted.key, list);
+    else this.#keep(wanted, this.#updated(list, wanted, this.#isStillNeeded(wanted, list)));
     return true;
+  }
+
+  /** Whether the cache has it as it is now, so that the rows that it is made from need not be read. */
+  #takeCurrent(derived: Derived): boolean {
+    const list = this.#usableVersion(derived);
+    if (list?.position === this.#snapshot.log.end) this.#ready.set(derived.key, list);
+    return this.#ready.has(derived.key);
+  }
+
+  /** Only the people who have changed since the cached version are derived again. */
+  #derive(derived: Derived): void {
+    const [{ rows, position }, earlier] = [this.#ready.get(derived.from.key) as List, this.#usableVersion(derived)];
+    const { ids, from } = derived;
+    if (earlier) {
+      const cleared = this.#changesSince(earlier.position).touched();
+      const added = derived.derive(packed(only(rows, cleared), from.ids), this.#block);
+      const change = { position, ids, cleared, added, thinning: undefined };
+      this.#keep(derived, earlier.after(change, this.#isStillNeeded(derived, earlier)));
+    } else this.#keep(derived, List.of(derived.derive(rows, this.#block), ids, position));
+  }
+
+  /** The latest that the log can bring up to date. */
+  #usableVersion(wanted: Keyed): List | undefined {
+    const { start, end } = this.#snapshot.log;
+    const list = this.#versionsOf(wanted).findLast(({ position }) => position <= end);
+    return list && list.position >= start ? list : undefined;
+  }
+
+  #isStillNeeded(wanted: Keyed, list: List): boolean {
+    return this.#stillNeeded(this.#versionsOf(wanted)).includes(list);
   }
 
   #updated(list: List, wanted: Wanted, isKept: boolean): List {
@@ -142,7 +199,7 @@ export class Lists {
     return updated;
   }
 
-  #project(projections: readonly Projection[]): void {
+  #project(projections: readonly Projection[], wanted: ReadonlySet<Wanted>): void {
     if (projections.length === 0) return;
     const { files, foldedAt, log } = this.#snapshot;
     const withOthers = projections.map((projection): Projected => {
@@ -155,7 +212,6 @@ export class Lists {
     // Lists that are only a step on the way must not push the wanted ones out of the cache.
     const { cache, ownBlocks } = this.#worker;
     const allFit = List.bytesOf(lists) * ownBlocks.length <= cache.budgetBytes / 2;
-    const wanted = new Set(this.#wanted.values());
     for (const [i, projection] of projections.entries()) {
       if (allFit || wanted.has(projection)) this.#keep(projection, lists[i]);
       else this.#ready.set(projection.key, lists[i]);
@@ -171,7 +227,7 @@ export class Lists {
   }
 
   /** By position. There are several while questions about different commits run. */
-  #versionsOf({ key }: Wanted): readonly List[] {
+  #versionsOf({ key }: Keyed): readonly List[] {
     return this.#worker.cache.get<readonly List[]>(`${key} ${this.#block}`) ?? [];
   }
 
@@ -183,7 +239,7 @@ export class Lists {
     );
   }
 
-  #keep(wanted: Wanted, list: List): void {
+  #keep(wanted: Keyed, list: List): void {
     const others = this.#versionsOf(wanted);
     const versions = [...this.#stillNeeded(others), list, ...others.filter(({ position }) => position > list.position)];
     this.#worker.cache.set(`${wanted.key} ${this.#block}`, versions, List.bytesOf(versions));

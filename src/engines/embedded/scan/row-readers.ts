@@ -22,6 +22,7 @@ import type { Dictionaries } from "./dictionaries.ts";
 import { type Dictionary, firstPassing } from "./dictionary.ts";
 import { codeMasker, type Masker, masker, numberMasker } from "./filters.ts";
 import { codesOf, type Field, SOURCE_FIELD, testedField } from "./job.ts";
+import type { Derivation } from "./lists.ts";
 
 /** Some rows of one block. */
 export interface Place {
@@ -40,6 +41,8 @@ export interface ScanContext {
   readonly dictionaries: Dictionaries;
   /** The selector's rows in a block, with the columns of these readers. */
   rowsOf(selector: Selector, readers?: RowReaders): (block: number) => Rows;
+  /** What the derivation makes of those rows. */
+  derivedRowsOf(selector: Selector, readers: RowReaders, derivation: Derivation): (block: number) => Rows;
   peopleMask(condition: Condition): Masker<People>;
   sessionReaders(sessions: Sessions): SessionReaders;
 }

@@ -15,7 +15,7 @@ import type { Masker } from "./filters.ts";
 import { keyParts, type ScanJob } from "./job.ts";
 import { KeySpace } from "./key-space.ts";
 import { comparedReader, elementsReader, keysReader } from "./keys.ts";
-import { type ListSpec, Lists, type RowFilter, type WorkerState } from "./lists.ts";
+import { type Derivation, type ListSpec, Lists, type RowFilter, type WorkerState } from "./lists.ts";
 import { PeopleFilters } from "./people-filters.ts";
 import { type People, RowReaders, type ScanContext } from "./row-readers.ts";
 import { BlockSessions } from "./sessions.ts";
@@ -67,7 +67,7 @@ export class Scan implements KeyCodec, ScanContext {
   listsIn(block: number): Timelines[] {
     clearScratch();
     this.#readers ??= this.#job.selections.map((selection) => this.#reader(selection));
-    this.#sessions?.cut(block);
+    this.#sessions?.prepare(block);
     const lists: Timelines[] = [];
     for (const read of this.#readers) lists.push(read(block, lists[0]));
     if (CHECKS_INVARIANTS) lists.forEach(checkOrder);
@@ -78,7 +78,7 @@ export class Scan implements KeyCodec, ScanContext {
   verdictsIn(block: number): Uint8Array {
     clearScratch();
     this.#who ??= this.#peopleFilters.verdicts(this.#job.who as Condition);
-    this.#sessions?.cut(block);
+    this.#sessions?.prepare(block);
     return this.#who(block);
   }
 
@@ -96,12 +96,24 @@ export class Scan implements KeyCodec, ScanContext {
   rowsOf(selector: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
     const ids = [TIME, ...(readers?.ids ?? [])];
     const [readFirst, readSecond] = sortsOf(selector).map((sort) =>
-      sort === "stored" ? this.#storedRows(selector, readers, thinning) : this.#sessionRows(selector, ids),
+      sort === "stored" ? this.#storedRows(selector, readers, { thinning }) : this.#sessionRows(selector, ids),
     );
     return readSecond ? (block) => merge(readFirst(block), readSecond(block), ids) : readFirst;
   }
 
-  #storedRows({ events, filter }: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
+  derivedRowsOf(selector: Selector, readers: RowReaders, derivation: Derivation): (block: number) => Rows {
+    // A filter about people gives the same after the derivation as before, and one about events is part of the list.
+    if (derivation.key !== null && conjunctsOf(selector.filter).every((part) => commonBasis(part) !== "history"))
+      return this.#storedRows(selector, readers, { derivation });
+    const read = this.#storedRows(selector, readers, {});
+    return (block) => derivation.derive(read(block), block);
+  }
+
+  #storedRows(
+    { events, filter }: Selector,
+    readers: RowReaders | undefined,
+    { thinning, derivation }: Pick<ListSpec, "thinning" | "derivation">,
+  ): (block: number) => Rows {
     const isOfEvent = (conjunct: Condition): boolean => commonBasis(conjunct) === "event";
     const [conjuncts, kept, later] = [conjunctsOf(filter), [...(readers?.ids ?? [])], new RowReaders(this)];
     const others = conjuncts.filter((conjunct) => !isOfEvent(conjunct));
@@ -111,6 +123,7 @@ export class Scan implements KeyCodec, ScanContext {
       ids: [...kept, ...later.ids],
       filter: this.#rowFilter(conjuncts.filter(isOfEvent)),
       thinning: readers?.readsRows || later.readsRows ? undefined : thinning,
+      derivation,
     };
     this.#specs.push(spec);
     return (block) => {

@@ -1,6 +1,6 @@
 import { ALWAYS } from "../../../query/expr/conditions.ts";
 import type { Expression } from "../../../query/expr/plan.ts";
-import { bySort, conditionOf } from "../../../query/expr/selectors.ts";
+import { bySort, conditionOf, isPartOf } from "../../../query/expr/selectors.ts";
 import type { PathsCounts, PathsPlan } from "../../../query/kinds/paths/plan.ts";
 import { GroupCells } from "../group-cells.ts";
 import { type Kernel, type KeyCodec, largestKeys, rankByCount, type Tally } from "../kernel.ts";
@@ -21,7 +21,12 @@ export const pathsKernel: Kernel<PathsPlan> = {
     });
     const [fromMs, toMs] = isBackward ? [-windowMs, 0] : [0, windowMs];
     return [
-      { selectors: [anchor], isKeyed: true, amount: isAmongEvents, window: { range, fromMs: 0, toMs: 0 } },
+      {
+        selectors: [anchor],
+        isKeyed: true,
+        amount: isPartOf(anchor, events) ? undefined : isAmongEvents,
+        window: { range, fromMs: 0, toMs: 0 },
+      },
       { selectors: [events], isKeyed: true, window: { range, fromMs, toMs } },
       { selectors: until ? [until] : [] },
     ];
@@ -51,6 +56,8 @@ function eachAtRankedStep(
 /** In place of the next label: the path has ended, or goes on past the last step. */
 const [ENDED, GOES_ON] = [-1, -2];
 
+const [FEW_NODES, FEW_LABELS] = [512, 100];
+
 interface PathsState {
   readonly moves: Float64Array;
   readonly people: Float64Array;
@@ -62,6 +69,8 @@ class PathsTally implements Tally<PathsCounts> {
   /** A label and its step in one number, and the next label. */
   readonly #moves = new PairTable(MemoryBudget.spend);
   #people: Float64Array = new Float64Array(64);
+  /** Most paths have few labels, and their moves are found here without hashing. Each is a move's number plus 1. */
+  readonly #known = new Int32Array(FEW_NODES * (FEW_LABELS + 2));
 
   constructor(plan: PathsPlan) {
     this.#plan = plan;
@@ -69,19 +78,24 @@ class PathsTally implements Tally<PathsCounts> {
 
   add(lists: readonly Timelines[]): void {
     const [{ stride, labels, lengths }, { steps }] = [walkPaths(this.#plan, lists), this.#plan];
+    const known = this.#known;
     for (let person = 0, first = 0; person < lengths.length; person++, first += stride) {
       const length = lengths[person];
       for (let step = 0; step < length && step < steps; step++) {
         const next = step + 1 === length ? ENDED : step + 1 === steps ? GOES_ON : labels[first + step + 1];
-        this.#count(labels[first + step] * steps + step, next, 1);
+        const node = labels[first + step] * steps + step;
+        const place = node < FEW_NODES && next < FEW_LABELS ? (node * (FEW_LABELS + 2) + next + 2) | 0 : 0;
+        if (place > 0 && known[place] > 0) this.#people[known[place] - 1]++;
+        else known[place] = 1 + this.#count(node, next, 1);
       }
     }
   }
 
-  #count(node: number, next: number, people: number): void {
+  #count(node: number, next: number, people: number): number {
     const move = this.#moves.add(node, next);
     if (move === this.#people.length) this.#people = widened(this.#people, 2 * move, MemoryBudget.spend);
     this.#people[move] += people;
+    return move;
   }
 
   countsOf(_: number, codec: KeyCodec): PathsCounts {

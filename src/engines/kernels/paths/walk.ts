@@ -11,12 +11,15 @@ export interface Paths {
   readonly lengths: Uint32Array;
 }
 
-/** The anchors' list has only the rows at each one's time. Their `values` are 1 for those that are among the events too. */
+/** The anchors' list has only the rows at each one's time. Their `values` are 0 for any that are not among the events too. */
 export function walkPaths(plan: PathsPlan, [anchors, events, until]: readonly Timelines[]): Paths {
   const [people, stride] = [anchors.slots.length, plan.steps + 1];
   const [labels, lengths] = [scratchDoubles(people * stride), scratchWords(people)];
   const [own, stops] = [matchPeople(anchors.slots, events), matchPeople(anchors.slots, until)];
-  const [anchorKeys, isAmong] = [anchors.keys as Float64Array, anchors.values as Float64Array];
+  const [anchorKeys, isAmong] = [
+    anchors.keys as Float64Array,
+    anchors.values ?? scratchDoubles(anchors.times.length).fill(1),
+  ];
   const [times, keys] = [events.times, events.keys as Float64Array];
   const { keepsRepeats } = plan;
   const direction = plan.isBackward ? -1 : 1;

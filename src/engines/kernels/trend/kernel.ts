@@ -66,8 +66,9 @@ function tallyOf(plan: TrendPlan, shown: readonly number[] | null): Tally<TrendC
   );
   return {
     ...accumulatorOf(measures, (measure, list, plain) => {
-      measure.add(plain ?? list);
-      if (list.keys) measure.add(list, list.keys);
+      if (!plain) return measure.addToAllAndGroups(list);
+      measure.add(plain);
+      measure.add(list, list.keys);
     }),
     countsOf: (key) => measures.map((measure) => measure.seriesOf(key)),
   };

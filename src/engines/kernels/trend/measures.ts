@@ -4,7 +4,7 @@ import { type Buckets, bucketOf } from "../buckets.ts";
 import { ALL, type CellsState, GroupCells } from "../group-cells.ts";
 import { MemoryBudget } from "../memory-budget.ts";
 import { PairTable } from "../pair-table.ts";
-import { firstAtOrAfter, NOBODY, type Timelines } from "../timelines.ts";
+import { endOfRun, firstAtOrAfter, NOBODY, type Timelines } from "../timelines.ts";
 
 export interface MeasureState extends CellsState {
   readonly pairs?: Float64Array;
@@ -26,6 +26,12 @@ export abstract class Measure {
   abstract add(list: Timelines, keys?: Float64Array): void;
   abstract seriesOf(key: number): Series;
 
+  /** To `ALL`, and to the groups if the list has keys. */
+  addToAllAndGroups(list: Timelines): void {
+    this.add(list);
+    if (list.keys) this.add(list, list.keys);
+  }
+
   state(): MeasureState {
     return this.groups.state();
   }
@@ -41,21 +47,50 @@ export class Amounts extends Measure {
     super(metric, buckets, new GroupCells(3 * buckets.count, shown));
   }
 
-  add({ starts, ends, times, values }: Timelines, keys?: Float64Array): void {
+  /** A count takes one pass for both. */
+  override addToAllAndGroups(list: Timelines): void {
+    if (this.metric.measure === "count") this.add(list, list.keys, list.keys ? 1 : 0);
+    else super.addToAllAndGroups(list);
+  }
+
+  /** A count adds `toAll` to `ALL` for each row, as well. */
+  add({ starts, ends, times, values }: Timelines, keys?: Float64Array, toAll = 0): void {
+    const amounts = this.metric.measure === "count" ? undefined : values;
+    for (let person = 0; person < starts.length; ) {
+      const [start, next] = [starts[person], endOfRun(starts, ends, person)];
+      if (amounts) this.#addAmounts(times, amounts, keys, start, ends[next - 1]);
+      else this.#count(times, keys, start, ends[next - 1], toAll);
+      person = next;
+    }
+  }
+
+  #count(times: Float64Array, keys: Float64Array | undefined, first: number, last: number, toAll: number): void {
+    const { groups, buckets } = this;
+    for (let i = first; i < last; ) {
+      i = countKnown(groups, buckets, times, keys, i, last, toAll);
+      if (i === last) return;
+      const [row, cell] = [groups.rowOf((keys as Float64Array)[i]), 3 * buckets.indexOf(times[i++])];
+      groups.cells[row + cell]++;
+      groups.cells[cell] += toAll;
+    }
+  }
+
+  #addAmounts(
+    times: Float64Array,
+    amounts: Float64Array,
+    keys: Float64Array | undefined,
+    first: number,
+    last: number,
+  ): void {
     const { groups } = this;
     const { start, end, origin, perMs, unevenEdges } = this.buckets;
-    const amounts = this.metric.measure === "count" ? undefined : values;
-    for (let person = 0; person < starts.length; person++) {
-      for (let i = starts[person], last = ends[person]; i < last; i++) {
-        const time = times[i];
-        if (time < start || time >= end) continue;
-        const cell = (keys ? groups.rowOf(keys[i]) : 0) + 3 * bucketOf(time, origin, perMs, unevenEdges);
-        if (amounts) {
-          if (Number.isNaN(amounts[i])) continue;
-          groups.addExactly(cell + 1, amounts[i]);
-        }
-        groups.cells[cell]++;
-      }
+    for (let i = first; i < last; i++) {
+      const time = times[i];
+      if (time < start || time >= end) continue;
+      const cell = (keys ? groups.rowOf(keys[i]) : 0) + 3 * bucketOf(time, origin, perMs, unevenEdges);
+      if (Number.isNaN(amounts[i])) continue;
+      groups.addExactly(cell + 1, amounts[i]);
+      groups.cells[cell]++;
     }
   }
 
@@ -74,6 +109,28 @@ export class Amounts extends Measure {
     }
     return amountSeries(this.metric, counts, sums);
   }
+}
+
+/** It stops at the first row whose group it does not know, since a call in this loop would slow every turn. */
+function countKnown(
+  { cells, smallRows }: GroupCells,
+  { start, end, origin, perMs, unevenEdges }: Buckets,
+  times: Float64Array,
+  keys: Float64Array | undefined,
+  first: number,
+  last: number,
+  toAll: number,
+): number {
+  for (let i = first | 0; i < last; i++) {
+    const time = times[i];
+    if (time < start || time >= end) continue;
+    const row = keys && keys[i] < smallRows.length ? smallRows[keys[i] | 0] : 0;
+    if (keys && row === 0) return i;
+    const cell = (3 * bucketOf(time, origin, perMs, unevenEdges)) | 0;
+    cells[(row + cell) | 0]++;
+    if (toAll !== 0) cells[cell] += toAll;
+  }
+  return last;
 }
 
 /** The least or the greatest. A bucket has two cells: 1 if it has a number, and that number. */
