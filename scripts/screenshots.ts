@@ -43,6 +43,7 @@ const PICTURES: readonly Picture[] = [
   { name: "retention", path: "retention", colorScheme: "dark" },
   { name: "lifecycle", path: "lifecycle" },
   { name: "frequency", path: "frequency" },
+  { name: "web", path: "web" },
   { name: "campaign", path: "campaign" },
   { name: "experiment", path: "experiment?name=free-shipping-banner" },
   { name: "bandit", path: "experiment?name=home-page-bandit" },

@@ -9,6 +9,8 @@ import { estimateSql, open, warehouseSql } from "../../src/index.ts";
 import { DEMO_SHOP, shopTraffic } from "../../src/sources/demo/shop.ts";
 import { Trino, trinoText } from "../../src/trino/client.ts";
 import { history } from "../random/generators/histories.ts";
+import { journeyInquiry } from "../random/generators/journey-questions.ts";
+import { inquiry } from "../random/generators/questions.ts";
 import { OPERATION_HISTORIES } from "../random/generators/write-histories.ts";
 import { Replay } from "../random/replay/replay.ts";
 import { DAY, identify, journey, MINUTE, track, withId } from "../support/calls.ts";
@@ -23,6 +25,7 @@ import { roughly } from "../support/roughly.ts";
 import { BUCKET, S3Server } from "../support/s3.ts";
 import { callApi } from "../support/server.ts";
 import { CALLS, DEFINITIONS, EVERY_FILTER } from "./every-filter.ts";
+import { EVERY_JOURNEY } from "./every-journey.ts";
 import { EVERY_KIND } from "./every-kind.ts";
 import { TrinoCluster } from "./trino-cluster.ts";
 
@@ -48,6 +51,7 @@ afterAll(async () => {
 const lakeNamed = (name) => ({ url: `s3://${BUCKET}/${name}`, trino: { url: `${cluster.url}/hive/${name}` } });
 const cells = async (statement) => (await cluster.rows(statement)).map(Object.values);
 const withoutStats = ({ stats, asOf, ...answer }) => answer;
+const QUESTIONS = [...EVERY_KIND, ...EVERY_JOURNEY];
 const FUNNEL = { kind: "funnel", steps: ["a", "b"] };
 const reached = async (project, control) => (await project.query(FUNNEL, control)).steps.map(({ people }) => people);
 
@@ -57,7 +61,7 @@ test("a project moves over with one command, and gives the same answers and view
     await project.importFacts(shopTraffic({ ...DEMO_SHOP, people: 3_000, end: Date.parse("2026-04-01") }), "shop");
     await project.rollups.add({ name: "by-device", dimensions: ["device"], sums: ["revenue"], people: true });
     // As the API sends them: JSON has no undefined fields.
-    const embedded = JSON.parse(JSON.stringify(await Promise.all(EVERY_KIND.map((one) => project.query(one)))));
+    const embedded = JSON.parse(JSON.stringify(await Promise.all(QUESTIONS.map((one) => project.query(one)))));
     const selects = [
       "select event, count(*), count(distinct person_id), round(sum(revenue), 2), count(device), sum(cardinality(properties)) from events group by 1 order by 1",
       "select cast(min(time) at time zone 'UTC' as date) = date '2026-01-01', count(user_id), min(person_id) from events",
@@ -77,7 +81,7 @@ test("a project moves over with one command, and gives the same answers and view
     const { url } = await shell.serve([...flags, "--lake-cache", "0MB", "--publish-every", "2s"], secrets);
     const ask = async (question) => (await callApi(`${url}/api/query`, "secret-key", question)).body;
     const { lake } = await shell.json("lake publish");
-    for (const [i, question] of EVERY_KIND.entries()) {
+    for (const [i, question] of QUESTIONS.entries()) {
       const answer = await ask(question);
       expect(withoutStats(answer), question.kind).toEqual(roughly(withoutStats(embedded[i])));
       expect([answer.stats.engine, answer.asOf >= lake.asOf]).toEqual(["trino", true]);
@@ -153,7 +157,10 @@ test("the views apply the definitions as `footfall sql` does", () =>
   }));
 
 test("odd values and random questions get the model's answers, from a shared folder", async () => {
-  const drawn = history({ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [5, 5] });
+  const drawn = history({
+    ...{ weights: { ingest: 1 }, actions: [1, 1], visits: [40, 70], questions: [8, 8] },
+    inquiry: (season) => fc.oneof(inquiry(season), journeyInquiry(season)),
+  });
   const seed = Number(process.env.FOOTFALL_TEST_SEED ?? 1);
   const numRuns = Number(process.env.FOOTFALL_TEST_SCALE ?? 1);
   for (const { timezone, steps } of fc.sample(drawn, { seed, numRuns, unbiased: true })) {

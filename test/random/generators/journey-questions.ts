@@ -90,7 +90,7 @@ function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   return { ...renamed, ...own, ...(sessionTimeout && { sessionTimeout }) };
 }
 
-function journeyInquiry(season) {
+export function journeyInquiry(season) {
   const own = inquiryOf(season, weighted([5, paths], [3, lifecycle], [1, frequency]));
   const changed = (drawn) =>
     fc.tuple(drawn, changes).map(([one, how]) => ({ ...one, question: withSessions(one.question, how) }));
