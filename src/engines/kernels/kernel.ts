@@ -14,6 +14,8 @@ export interface Selection {
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
   readonly compared?: readonly Expression[];
   readonly thinning?: Thinning | undefined;
+  /** The kernel reads no other times. The scan may drop them, and does where that saves it work. */
+  readonly range?: Range;
   /** Only these rows come, so that no others need keys or values. */
   readonly window?: Window;
 }

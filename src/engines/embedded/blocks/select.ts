@@ -1,14 +1,18 @@
+import type { Range } from "../../../model/calendar.ts";
 import { scratchIntegers, scratchWords } from "../../kernels/scratch.ts";
+import { firstAtOrAfter } from "../../kernels/timelines.ts";
 import {
   type Column,
   codesIn,
   gather,
   mapColumns,
   NAME,
+  numbersIn,
   packedRows,
   placeOf,
   type Rows,
   scratchColumn,
+  TIME,
 } from "./rows.ts";
 
 // Ways to choose among rows and people. What they give lies in scratch memory.
@@ -27,6 +31,20 @@ export function keepRows(rows: Rows, ids: readonly string[], mask: Mask): Rows {
       places[kept] = row;
       kept = (kept + mask[row]) | 0;
     }
+    keptEnds[person] = kept;
+  }
+  return rowsAt(rows, ids, places.subarray(0, kept), keptEnds);
+}
+
+/** Copies these columns of the rows in the range. */
+export function keepRange(rows: Rows, ids: readonly string[], { start, end }: Range): Rows {
+  const [{ starts, ends }, times] = [rows, numbersIn(rows, TIME)];
+  const [places, keptEnds] = [scratchWords(times.length), scratchIntegers(starts.length)];
+  let kept = 0;
+  for (let person = 0; person < starts.length; person++) {
+    const last = ends[person] | 0;
+    for (let row = firstAtOrAfter(times, starts[person], last, start); row < last && times[row] < end; row++)
+      places[kept++] = row;
     keptEnds[person] = kept;
   }
   return rowsAt(rows, ids, places.subarray(0, kept), keptEnds);

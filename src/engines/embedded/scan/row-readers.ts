@@ -67,6 +67,8 @@ export class RowReaders {
   readonly ids = new Set<string>();
   /** Whether any reader so far can tell two rows of one person apart. */
   readsRows = false;
+  /** Whether any has to find each row's session. */
+  readsSessions = false;
   readonly #context: ScanContext;
   readonly #dictionaries: Dictionaries;
 
@@ -152,7 +154,7 @@ export class RowReaders {
   ofSession({ sessions }: SessionAttribute): SessionReaders {
     const readers = this.#context.sessionReaders(sessions);
     for (const id of readers.ids) this.#use(id);
-    this.readsRows = true;
+    this.readsRows = this.readsSessions = true;
     return readers;
   }
 

@@ -1,14 +1,14 @@
+import type { Range } from "../../../model/calendar.ts";
 import { CHECKS_INVARIANTS } from "../../../model/invariant.ts";
 import { type Basis, basisOf, conjunctsOf, leavesOf } from "../../../query/expr/conditions.ts";
 import type { Condition, Elements, Expression, GroupKey, Selector, Sessions } from "../../../query/expr/plan.ts";
 import { sortsOf } from "../../../query/expr/selectors.ts";
 import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
-import type { Thinning } from "../../kernels/thinning.ts";
 import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
 import { NO_ROWS, numbersIn, type Rows, TIME, withUnset } from "../blocks/rows.ts";
-import { keepPeople, keepRows } from "../blocks/select.ts";
+import { keepPeople, keepRange, keepRows } from "../blocks/select.ts";
 import { Dictionaries } from "./dictionaries.ts";
 import { SortedTexts } from "./dictionary.ts";
 import type { Masker } from "./filters.ts";
@@ -20,6 +20,9 @@ import { PeopleFilters } from "./people-filters.ts";
 import { type People, RowReaders, type ScanContext } from "./row-readers.ts";
 import { BlockSessions } from "./sessions.ts";
 import { rowsInWindow } from "./window.ts";
+
+/** What a kernel can do without. */
+type Hints = Pick<Selection, "thinning" | "range">;
 
 type ListReader = (block: number, firstList: Timelines | undefined) => Timelines;
 
@@ -93,11 +96,11 @@ export class Scan implements KeyCodec, ScanContext {
   }
 
   /** Every reader must be made before the first block is read, since the lists of a block are cut out together. */
-  rowsOf(selector: Selector, readers?: RowReaders, thinning?: Thinning): (block: number) => Rows {
-    const ids = [TIME, ...(readers?.ids ?? [])];
+  rowsOf(selector: Selector, readers = new RowReaders(this), hints: Hints = {}): (block: number) => Rows {
     const [readFirst, readSecond] = sortsOf(selector).map((sort) =>
-      sort === "stored" ? this.#storedRows(selector, readers, { thinning }) : this.#sessionRows(selector, ids),
+      sort === "stored" ? this.#storedRows(selector, readers, hints) : this.#sessionRows(selector, readers),
     );
+    const ids = [TIME, ...readers.ids];
     return readSecond ? (block) => merge(readFirst(block), readSecond(block), ids) : readFirst;
   }
 
@@ -111,48 +114,51 @@ export class Scan implements KeyCodec, ScanContext {
 
   #storedRows(
     { events, filter }: Selector,
-    readers: RowReaders | undefined,
-    { thinning, derivation }: Pick<ListSpec, "thinning" | "derivation">,
+    readers: RowReaders,
+    { thinning, range, derivation }: Hints & Pick<ListSpec, "derivation">,
   ): (block: number) => Rows {
     const isOfEvent = (conjunct: Condition): boolean => commonBasis(conjunct) === "event";
-    const [conjuncts, kept, later] = [conjunctsOf(filter), [...(readers?.ids ?? [])], new RowReaders(this)];
+    const [conjuncts, later] = [conjunctsOf(filter), new RowReaders(this)];
     const others = conjuncts.filter((conjunct) => !isOfEvent(conjunct));
-    const keepPassing = this.#filter(others, [TIME, ...kept], later);
+    const keepPassing = this.#filter(others, readers, later);
     const spec: ListSpec = {
       names: events?.filter((name) => this.#job.events.nameCodes.has(name)) ?? null,
-      ids: [...kept, ...later.ids],
+      ids: [...readers.ids, ...later.ids],
       filter: this.#rowFilter(conjuncts.filter(isOfEvent)),
-      thinning: readers?.readsRows || later.readsRows ? undefined : thinning,
+      thinning: readers.readsRows || later.readsRows ? undefined : thinning,
       derivation,
     };
     this.#specs.push(spec);
+    const worthCuttingTo = readers.readsSessions || later.readsRows ? range : undefined;
     return (block) => {
       this.#lists ??= new Lists(this.#job.events, this.#specs, this.#worker);
-      return keepPassing(this.#lists.rowsOf(spec, block), block);
+      return keepPassing(this.#lists.rowsOf(spec, block), block, worthCuttingTo);
     };
   }
 
   /** A session's event has only a time. Its other columns are unset. */
-  #sessionRows(selector: Selector, ids: readonly string[]): (block: number) => Rows {
-    const { of, filter } = selector.sessions as NonNullable<Selector["sessions"]>;
+  #sessionRows({ sessions: own }: Selector, readers: RowReaders): (block: number) => Rows {
+    const { of, filter } = own as NonNullable<Selector["sessions"]>;
     const [sessions, later] = [this.sessionReaders(of), new RowReaders(this)];
-    const keepPassing = this.#filter(conjunctsOf(filter), ids, later);
-    return (block) => keepPassing(withUnset(sessions.rows, [...ids, ...later.ids]), block);
+    const keepPassing = this.#filter(conjunctsOf(filter), readers, later);
+    return (block) => keepPassing(withUnset(sessions.rows, [TIME, ...readers.ids, ...later.ids]), block);
   }
 
-  /** For conditions whose results are not cached. Rows that pass keep the columns in `ids`. */
+  /** For conditions whose results are not cached. They read through `later`, and the rows keep the columns of `readers`. */
   #filter(
     parts: readonly Condition[],
-    ids: readonly string[],
     readers: RowReaders,
-  ): (rows: Rows, block: number) => Rows {
+    later: RowReaders,
+  ): (rows: Rows, block: number, range?: Range) => Rows {
     const [ofPeople, ofRows] = [true, false].map((wanted) =>
       parts.filter((part) => (commonBasis(part) === "person") === wanted),
     );
     const maskOfPeople = ofPeople.length > 0 && this.peopleMask({ type: "all", parts: ofPeople });
-    const maskOfRows = ofRows.length > 0 && readers.mask({ type: "all", parts: ofRows });
-    return (all, block) => {
-      const rows = maskOfPeople ? keepPeople(all, maskOfPeople({ slots: all.slots, block })) : all;
+    const maskOfRows = ofRows.length > 0 && later.mask({ type: "all", parts: ofRows });
+    const ids = [TIME, ...readers.ids];
+    return (all, block, range) => {
+      let rows = maskOfPeople ? keepPeople(all, maskOfPeople({ slots: all.slots, block })) : all;
+      if (range) rows = keepRange(rows, [...new Set([...ids, ...later.ids])], range);
       return maskOfRows ? keepRows(rows, ids, maskOfRows({ rows, block })) : rows;
     };
   }
@@ -165,7 +171,7 @@ export class Scan implements KeyCodec, ScanContext {
     const readValues = amount
       ? readers.numbers(amount)
       : compared && comparedReader(compared, (parts) => this.#keySpace(parts), readers);
-    const parts = selection.selectors.map((selector) => this.rowsOf(selector, readers, selection.thinning));
+    const parts = selection.selectors.map((selector) => this.rowsOf(selector, readers, selection));
     const ids = [TIME, ...readers.ids];
     return (block, firstList) => {
       const [first = NO_ROWS, ...others] = parts.map((read) => read(block));

@@ -19,6 +19,7 @@ export const trendKernel: Kernel<TrendPlan> = {
     const plain = metrics.map(
       ({ selector, measure, property }): Selection => ({
         selectors: [selector],
+        range: { start: edges[0], end: edges[edges.length - 1] },
         thinning: measure === "people" ? thinningFor("last", edges) : undefined,
         ...(property && (measure === "distinct" ? { compared: [property] } : { amount: property })),
       }),
