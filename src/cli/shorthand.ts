@@ -25,6 +25,14 @@ export function parseTrendMetric(text: string): object {
   return { ...parseTrendMetric(before), [option]: read(value) };
 }
 
+export const FUNNEL_SYNTAX = `
+After a step's event may come ;within=1h, the most time from the step before.`;
+
+export function parseStep(text: string): object {
+  const [, before, option, value] = /^(.+);\s*(within|name)=([^;\])]+)$/s.exec(text) ?? [];
+  return option === undefined ? parseSelector(text) : { ...parseStep(before), [option]: value };
+}
+
 export function parseFormula(text: string): string | { formula: string; name: string } {
   const [, name, formula] = /^(.+)=([^=]*)$/s.exec(text) ?? [];
   return name === undefined ? text : { formula: formula.trim(), name };

@@ -7,6 +7,8 @@ export interface PeoplePlan {
   /** It is about people. Of all who have a stored fact, those who pass it are listed. */
   readonly who: Condition;
   readonly page: PeoplePage;
+  /** Whether `who` is the list's own question, and not a filter. A funnel's people then come with their attempts. */
+  readonly isOfQuestion?: boolean;
 }
 
 export interface KnownNames {

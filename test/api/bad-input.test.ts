@@ -3,6 +3,7 @@ import { identify, track } from "../support/calls.ts";
 import { withTempProject } from "../support/temp-project.ts";
 
 const funnel = { kind: "funnel", steps: ["a", "b"] };
+const anyOrder = { ...funnel, order: "any" };
 const trend = { kind: "trend", metrics: ["a"] };
 
 const REFUSED = [
@@ -16,6 +17,15 @@ const REFUSED = [
   [{ ...funnel, timezone: "Mars/Olympus" }, "timezone", "a time zone"],
   [{ ...funnel, now: "noon" }, "now", "an instant"],
   [{ ...funnel, exclude: [{ event: "x", afterStep: 2 }] }, "exclude[0].afterStep", "no step follows"],
+  [{ ...funnel, steps: [{ event: "a", within: "1h" }, "b"] }, "steps[0].within", "no step comes before"],
+  [{ ...funnel, steps: ["a", { event: "b", within: "soon" }] }, "steps[1].within", "a duration"],
+  [{ ...anyOrder, steps: ["a", { event: "b", within: "1h" }] }, "steps[1].within", "needs steps in order"],
+  [{ ...anyOrder, steps: ["a", "b", { event: ["c", "a"] }] }, "steps[2]", "steps 1 and 3 can have the same"],
+  [{ ...anyOrder, steps: ["$active", "b"] }, "steps[1]", "can have the same event name"],
+  [{ ...anyOrder, exclude: [{ event: "x", afterStep: 1 }] }, "exclude", "needs steps in order"],
+  [{ ...anyOrder, holdConstant: ["p"] }, "holdConstant", "needs steps in order"],
+  [{ ...anyOrder, entry: "first" }, "entry", "needs steps in order"],
+  [{ ...anyOrder, count: "entries" }, "count", "needs steps in order"],
   [{ ...funnel, filters: [{ property: "p", op: "gt", value: "big" }] }, "filters[0].value", "takes a number"],
   [{ ...funnel, filters: [{ property: "p", op: "in", value: "x" }] }, "filters[0].value", "a list"],
   [{ ...funnel, filters: [{ property: "p", op: "is", value: "x" }] }, "filters[0].op", "expected one of eq"],

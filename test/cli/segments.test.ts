@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseFilter, parseProperties, parseSelector } from "../../src/cli/expressions.ts";
-import { parseFormula, parseTrendMetric } from "../../src/cli/shorthand.ts";
+import { parseFormula, parseStep, parseTrendMetric } from "../../src/cli/shorthand.ts";
 import { identify, track } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
 import { jsonLines } from "../support/temp-project.ts";
@@ -51,6 +51,9 @@ test("dimensions, selectors and metrics have a shorthand", () => {
     ...named("buy"),
     ...{ measure: "percentile", p: 90, property: of("usd"), name: "Slow" },
   });
+  for (const text of ["buy;within=1h;name=Quick", "buy;name=Quick; within=1h"])
+    expect(parseStep(text)).toEqual({ ...named("buy"), within: "1h", name: "Quick" });
+  expect(parseStep("buy[did(view; after=signup; within=7d)]")).not.toHaveProperty("within");
   expect(["A / B", "Share=A / B"].map(parseFormula)).toEqual(["A / B", { formula: "A / B", name: "Share" }]);
   expect(() => parseFilter("sum(buy; usd)>3")).toThrow("Expected a bound such as >=3");
   expect(() => parseFilter("did(invite, last=30d)>=2")).toThrow("Put ; and not a comma before last=30d");

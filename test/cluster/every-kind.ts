@@ -9,7 +9,7 @@ export const EVERY_KIND = [
   { ...FUNNEL, breakdown: ["device", PLAN], limit: 3, interval: "month" },
   {
     ...FUNNEL,
-    steps: ["view", "view", "cart"],
+    steps: ["view", "view", { event: "cart", within: "5m" }],
     exclude: [{ event: "visit", afterStep: 2 }],
     holdConstant: ["category"],
     count: "entries",
@@ -51,4 +51,5 @@ export const EVERY_KIND = [
   { kind: "bandit", exposure: exposedTo("home-page-bandit"), metrics: ["cart"] },
   { kind: "funnel", steps: ["view", "cart"], breakdown: ["category"], breakdownBy: "eachEntry", limit: 2 },
   { kind: "people", of: FUNNEL, step: 3, outcome: "dropped", limit: 20 },
+  { kind: "people", of: { ...FUNNEL, order: "any", breakdown: ["device"] }, step: 3, group: ["mobile"], limit: 20 },
 ];

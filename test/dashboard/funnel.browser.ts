@@ -65,7 +65,7 @@ test("the controls reach every field of a funnel, and its address brings them al
     await select(page, "Where", "Between steps 2 and 3");
     await figuresOf(page).toContain("Completed 1");
     await select(page, "Judge people by", "Their first attempt only");
-    await select(page, "Between steps", "No other event may come");
+    await select(page, "Order of steps", "In order, with nothing between");
     await pick(button(page, "Add held property"), "source");
     await field(page, "As of").fill("2024-02-01T00:00");
     await select(page, "Weeks start on", "Sunday");
@@ -113,13 +113,43 @@ test("the controls reach every field of a funnel, and its address brings them al
     await eventually(() => page.getByRole("main").ariaSnapshot()).toBe(screen);
   }));
 
+test("a step leads to the paths of those who dropped, can have a time limit, and can come in any order", () =>
+  withStory({}, address({ steps: ["view", "cart", "buy"], window: "90m" }), async ({ page }) => {
+    const funnelAddress = page.url();
+    await steps(page).nth(2).getByRole("link", { name: "What did those who dropped do instead?" }).click();
+    await showChart(page, "Table");
+    await eventually(() => textOf(page.getByRole("main").getByRole("table"))).toContain("cart On to help (1) 3 100%");
+    await page.goto(funnelAddress);
+
+    await button(page, "Options for Step 2").click();
+    await page.getByRole("menuitem", { name: "Limit the time from step 1" }).click();
+    await field(page, "Time from step 1").fill("5");
+    await select(page, "Time from step 1: unit", "minutes");
+    await eventually(() => textOf(steps(page).nth(1))).toContain("2 cart within 5m 33.3% Converted 2");
+    await expectAccessible(page);
+
+    await page.getByText("More options").click();
+    await select(page, "Order of steps", "In any order");
+    await eventually(() => steps(page).getByRole("heading").allInnerTexts()).toEqual([
+      "any 1 of the steps",
+      "any 2 of the steps",
+      "all 3 steps",
+    ]);
+    await outcome(page, 2, "Converted").click();
+    await page.getByRole("dialog", { name: /^Took any 2 of the steps/ }).waitFor();
+    const lines = await csvLines(page, () => button(page.getByRole("dialog"), "Download CSV").click());
+    expect(lines[0]).toBe("person_id,user_ids,step_1_at,step_2_at,step_3_at");
+    expect(lines.find((line) => line.includes(",cy,"))).toMatch(/,2024-01-01T00:00:00.000Z,2024-01-01T00:06:00.000Z,$/);
+    await expectPeople(page, ["ann", "bob", "cy", "ed"]);
+  }));
+
 test("each step has its converted, pending and dropped, and the people behind them", () =>
   withStory({}, address(CHECKOUT), async ({ page, keys }) => {
     await figuresOf(page).toBe(FIGURES);
     expect(await Promise.all((await steps(page).all()).map(textOf))).toEqual([
       "1 view 100% Entered 6",
-      "2 cart 66.7% Converted 4 Pending 1 Dropped 1 Median 5m",
-      "3 buy 33.3% 50.0% of step 2 Converted 2 Pending 1 Dropped 1 Median 1h 5m",
+      "2 cart 66.7% Converted 4 Pending 1 Dropped 1 Median 5m What did those who dropped do instead?",
+      "3 buy 33.3% 50.0% of step 2 Converted 2 Pending 1 Dropped 1 Median 1h 5m What did those who dropped do instead?",
     ]);
     for (const [name, people] of Object.entries({ Converted: ["ann", "bob"], Pending: ["ed"], Dropped: ["cy"] })) {
       await outcome(page, 3, name).click();

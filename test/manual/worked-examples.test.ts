@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { Folder } from "../../src/index.ts";
+import { stepLabel } from "../../src/query/kinds/funnel/labels.ts";
 import { withShell } from "../support/cli.ts";
 import { ROOT } from "../support/docs.ts";
 
@@ -87,7 +88,7 @@ function trendRows({ query, buckets, groups, ...whole }) {
 }
 
 function funnelRows({ query, steps, groups }) {
-  const names = query.steps.map(({ event }) => event);
+  const names = query.steps.map(({ event }, i) => (query.order === "any" ? stepLabel(query, i) : event));
   const cells = (group) => Object.fromEntries(group.steps.map(({ people }, i) => [names[i], people]));
   if (groups) return groups.map((group) => ({ group: labelOf(group), ...cells(group) }));
   return steps.map((step, i) => ({ ...step, step: names[i], "median time": step.medianMs }));

@@ -1,5 +1,5 @@
 import { DAY, HOUR, journey, MINUTE, track } from "../support/calls.ts";
-import { attempts, group, LONG_AFTER, other, where } from "./shapes.ts";
+import { attempts, group, LONG_AFTER, other, users, where } from "./shapes.ts";
 import { story } from "./story.ts";
 
 const funnel = (steps, options) => ({ kind: "funnel", steps, now: LONG_AFTER, ...options });
@@ -238,4 +238,47 @@ story(
   [funnel(SHOP, { holdConstant: ["sku"] }), people(1, [1, 1], [1, 3])],
   [{ kind: "people", of: funnel(SHOP, { holdConstant: ["sku"] }) }, attempts({ ann: [0, 1, 3] })],
   [{ kind: "people", of: funnel(SHOP, { holdConstant: ["sku"], count: "entries" }) }, attempts({ ann: [0, 1, 3] })],
+);
+
+const QUICK_PAY = ["view", "cart", { event: "pay", within: "1h" }];
+
+story(
+  "a step's within runs from the chain's event before it and includes its end, and a repeat of that step gets round it",
+  [
+    ...["ann", "bob", "cy"].flatMap((who) => [track(who, "view"), track(who, "cart", HOUR, { sku: 7 })]),
+    track("ann", "pay", 2 * HOUR),
+    track("bob", "pay", 2 * HOUR + 1),
+    track("cy", "cart", 5 * HOUR),
+    track("cy", "help", 5 * HOUR + 1),
+    track("cy", "pay", 6 * HOUR),
+  ],
+  [funnel(QUICK_PAY), people(3, [3, HOUR], [2, 4 * HOUR])],
+  [{ kind: "people", of: funnel(QUICK_PAY), step: 3 }, attempts({ ann: [0, HOUR, 2 * HOUR], cy: [0, HOUR, 6 * HOUR] })],
+  [funnel(QUICK_PAY, NO_HELP), people(3, [3, HOUR], [1, 2 * HOUR])],
+  [funnel(QUICK_PAY, { window: "5h" }), people(3, [3, HOUR], [1, 2 * HOUR])],
+  [funnel(QUICK_PAY, { now: "2024-01-02T00:00:00Z" }), people(3, [3, HOUR], [2, 4 * HOUR, 1])],
+  [funnel(["$session", { event: "pay", within: "1h" }], { count: "entries" }), entries(10, [5, 0])],
+);
+
+const ANY_SHOP = funnel(SHOP, { order: "any", window: "1h" });
+const ANY_BY_OS = { ...ANY_SHOP, breakdown: ["os"] };
+
+story(
+  "in any order, an event of any step is an entry, and step k is reached when the k-th of them first has an event",
+  [
+    ...journey("ann", "pay pay cart view"),
+    track("bob", "cart", 0, { os: "ios" }),
+    track("bob", "pay", DAY, { os: "web" }),
+    track("bob", "view", DAY + HOUR),
+    track("bob", "cart", DAY + HOUR + 1, { os: "tv" }),
+    ...journey("cy", "view view help"),
+  ],
+  [ANY_SHOP, people(3, [2, 31 * MINUTE], [1, 3 * MINUTE])],
+  [{ ...ANY_SHOP, now: "2024-01-02T02:00:00Z" }, people(3, [2, 31 * MINUTE], [1, 3 * MINUTE, 1])],
+  [{ kind: "people", of: ANY_SHOP }, attempts({ ann: [0, 2 * MINUTE, 3 * MINUTE], bob: [DAY, DAY + HOUR], cy: [0] })],
+  [{ kind: "people", of: ANY_BY_OS, group: ["ios"] }, attempts({ bob: [DAY, DAY + HOUR] })],
+  [{ kind: "people", of: { ...ANY_BY_OS, breakdownBy: "eachEntry" }, group: ["ios"] }, attempts({ bob: [0] })],
+  [{ kind: "people", filters: [{ among: { of: ANY_SHOP, step: 3, outcome: "dropped" } }] }, users("bob")],
+  [funnel(["help", "$session"], { order: "any" }), people(3, [1, 2 * MINUTE])],
+  [funnel(["pay"], { order: "any" }), people(2)],
 );

@@ -1,21 +1,25 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { dimensionLabel, selectorLabel } from "../../query/expr/labels.ts";
+import { dimensionLabel } from "../../query/expr/labels.ts";
 import type { SelectorQuery } from "../../query/expr/schema.ts";
+import { anyOrderLabel, stepLabel } from "../../query/kinds/funnel/labels.ts";
 import type { FunnelAnswer, FunnelStep } from "../../query/kinds/funnel/present.ts";
 import { funnelSchema, groupsOverlap } from "../../query/kinds/funnel/schema.ts";
 import { action } from "../command.ts";
 import { parseProperties, parseSelector } from "../expressions.ts";
-import { each } from "../shorthand.ts";
+import { each, FUNNEL_SYNTAX, parseStep } from "../shorthand.ts";
 import { bar, elapsed, number, percent, table } from "../table.ts";
 import { groupName, heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withBreakdownOptions } from "./options.ts";
 
 export function addFunnelCommand(program: Command): void {
   withBreakdownOptions(program.command("funnel").description("count the people who take steps in order"))
-    .argument("<steps...>", "the event of each step", each(parseSelector))
+    .argument("<steps...>", "the event of each step", each(parseStep))
     .option("--window <duration>", "the time from the first step to the last (default: 14d)")
     .option("--entry <any|first>", "start from any step-1 event, or only from a person's first")
-    .option("--order <sequential|strict>", "strict allows no other event between steps")
+    .option(
+      "--order <sequential|strict|any>",
+      "strict allows no other event between steps; any counts them in any order",
+    )
     .option(
       "--exclude <event:step>",
       "an event that bars the way after that step, such as cancel:2",
@@ -28,8 +32,9 @@ export function addFunnelCommand(program: Command): void {
       "with --by: group a person by their first step-1 event, or by each (default: firstEntry, but eachEntry for a held property)",
     )
     .option("--interval <hour|day|week|month|quarter|year>", "also show the funnel for each period")
+    .addHelpText("after", FUNNEL_SYNTAX)
     .action(
-      action<[SelectorQuery[]], QuestionOptions>((call, [steps], options) =>
+      action<[object[]], QuestionOptions>((call, [steps], options) =>
         askAndPrint(call, funnelSchema, { steps }, options, renderFunnel),
       ),
     );
@@ -45,11 +50,12 @@ function parseExclusion(text: string): SelectorQuery & { afterStep: number } {
 type Row = readonly [label: string, steps: readonly FunnelStep[]];
 
 export function renderFunnel({ query, steps, groups, periods }: FunnelAnswer): string[] {
-  const names = query.steps.map(selectorLabel);
+  const names = steps.map((_, i) => stepLabel(query, i));
+  const inAnyOrder = query.order === "any";
   const countsOf = (some: readonly FunnelStep[]): number[] => some.map((step) => step[query.count] ?? 0);
   const counts = countsOf(steps);
   const stepRows = steps.map(({ pending, medianMs }, i) => [
-    `${i + 1}. ${names[i]}`,
+    inAnyOrder ? names[i] : `${i + 1}. ${names[i]}`,
     number(counts[i]),
     percent(counts[i], counts[0]),
     ...(i === 0 ? ["", "", ""] : [percent(counts[i], counts[i - 1]), number(pending), elapsed(medianMs)]),
@@ -79,7 +85,7 @@ export function renderFunnel({ query, steps, groups, periods }: FunnelAnswer): s
   const groupRows = groups?.map((group): Row => [groupName(group), group.steps]);
 
   return [
-    ...heading(`Funnel within ${query.window}`, query),
+    ...heading(`Funnel ${inAnyOrder ? `of ${anyOrderLabel(query)}, ` : ""}within ${query.window}`, query),
     ...table([["step", query.count, "of first", "of previous", "pending", "median time"], ...stepRows], "lrrrrrl"),
     ...overTime(query.interval ?? "", periods),
     ...comparison(query.breakdown.map(dimensionLabel).join(", "), groupRows),

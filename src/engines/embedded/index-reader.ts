@@ -128,9 +128,9 @@ export class IndexReader implements Reader {
     return counts as Grouped<CountsOf<P>>;
   }
 
-  async #peopleInIndex({ who, page }: PeoplePlan): Promise<PeopleResult> {
+  async #peopleInIndex({ who, page, isOfQuestion }: PeoplePlan): Promise<PeopleResult> {
     if (page.limit === 0) return { total: await this.#countWho(who), people: [], cursor: null };
-    const search = who.type === "among" ? await this.#searchFor(who) : undefined;
+    const search = isOfQuestion && who.type === "among" ? await this.#searchFor(who) : undefined;
     const found = await (search ? this.#slotsBehind(search) : this.#slotsWho(who));
     const roots = gather(this.#view.roots, found, found);
     const { listed, shownRoots } = await this.#read((db) => readPage(db, this.#view, roots, page));

@@ -69,9 +69,10 @@ export class SqlCounter {
     return groupedCounts(rows, plan.breakdown, (own) => compiler.countsOf(plan, own, prepared));
   }
 
-  async people({ who, page }: PeoplePlan): Promise<PeopleResult> {
+  async people({ who, page, isOfQuestion }: PeoplePlan): Promise<PeopleResult> {
     const found = await this.compile((tables) => (who.type === "among" ? this.#among(who) : peopleWho(who, tables)));
-    return readPage(found, page, this.#tables, this.#run, who.type === "among" ? this.#attemptsOf(who) : undefined);
+    const attemptsOf = isOfQuestion && who.type === "among" ? this.#attemptsOf(who) : undefined;
+    return readPage(found, page, this.#tables, this.#run, attemptsOf);
   }
 
   /** A first draft shows what has to be looked up or checked. If anything has, the statement is built again. */

@@ -17,7 +17,11 @@ const TIME = sql`time`;
 export function entriesOf(plan: FunnelPlan, tables: Tables, people?: readonly number[]): Sql {
   const all = eventsOf(plan, tables);
   const events = people ? sql`(select * from ${all} where person in (${join(people.map(whole))}))` : all;
-  return placedEntries(plan, tables, withArrivals(plan, withLimits(plan, events)));
+  return placedEntries(
+    plan,
+    tables,
+    (plan.inAnyOrder ? withArrivalsInAnyOrder : withArrivals)(plan, withLimits(plan, events)),
+  );
 }
 
 /**
@@ -58,47 +62,65 @@ function eventsOf({ steps, range, windowMs, holdConstant, breakdown }: FunnelPla
   );
 }
 
-/** `deadline`, and `barrier_k`: the last time at which step k can follow this event. Both ignore held values. */
+/** `deadline`, and `latest_k`: the last time at which step k can follow this event. Both ignore held values. */
 function withLimits({ steps, windowMs, countsEntries }: FunnelPlan, events: Sql): Sql {
   const next = (condition: Sql): Sql =>
     sql`coalesce(min(${onlyIf(condition, TIME)}) ${overFuture(sql`person`, 1)}, ${whole(FAR_MS)})`;
   const windowEnd = sql`time + ${whole(windowMs)}`;
   return withColumns(events, [
     sql`${countsEntries ? sql`least(${windowEnd}, ${next(nth("is_step", 0))})` : windowEnd} as deadline`,
-    ...steps.flatMap(({ barriers }, step) =>
-      barriers.length > 0 ? sql`${next(nth("bars", step))} as ${nth("barrier", step)}` : [],
-    ),
+    ...steps.flatMap(({ barriers, withinMs }, step) => {
+      const limits = [
+        ...(barriers.length > 0 ? [next(nth("bars", step))] : []),
+        ...(withinMs === null ? [] : [sql`time + ${whole(withinMs)}`]),
+      ];
+      if (limits.length === 0) return [];
+      return sql`${limits.length > 1 ? sql`least(${join(limits)})` : limits[0]} as ${nth("latest", step)}`;
+    }),
   ]);
 }
 
 /**
  * `arrival_j_k`: for an event of step j, the earliest time at which a chain from it reaches step k, window aside.
- * Of the next step's events that get there at all, the earliest gets there first. So if that one is barred, all are.
+ * Of the next step's events that get there at all, the earliest gets there first. So if that one is too late, all are.
  */
 function withArrivals(plan: FunnelPlan, events: Sql): Sql {
   const strand = plan.holdConstant.length > 0 ? sql`person, held` : sql`person`;
   return laterSteps(plan).reduceRight((rows, next) => {
-    const { minGapMs, barriers } = plan.steps[next];
+    const { minGapMs, withinMs, barriers } = plan.steps[next];
     const future = overFuture(strand, minGapMs);
     const arrivals = laterSteps(plan)
       .filter((target) => target >= next)
       .map((target) => {
         const onward = target === next ? onlyIf(nth("is_step", next), TIME) : nth("arrival", next, target);
-        const isUnbarred =
-          barriers.length > 0
-            ? sql`and min(${onlyIf(sql`${onward} is not null`, TIME)}) ${future} <= ${nth("barrier", next)}`
+        const isInTime =
+          barriers.length > 0 || withinMs !== null
+            ? sql`and min(${onlyIf(sql`${onward} is not null`, TIME)}) ${future} <= ${nth("latest", next)}`
             : empty;
-        const arrival = onlyIf(sql`${nth("is_step", next - 1)} ${isUnbarred}`, sql`min(${onward}) ${future}`);
+        const arrival = onlyIf(sql`${nth("is_step", next - 1)} ${isInTime}`, sql`min(${onward}) ${future}`);
         return sql`${arrival} as ${nth("arrival", next - 1, target)}`;
       });
     return withColumns(rows, arrivals);
   }, events);
 }
 
+/** `arrival_0_k`: the time by which, from this event on, k + 1 of the steps have had one. */
+function withArrivalsInAnyOrder(plan: FunnelPlan, events: Sql): Sql {
+  const firsts = plan.steps.map(
+    (_, step) =>
+      sql`coalesce(min(${onlyIf(nth("is_step", step), TIME)}) ${overFuture(sql`person`, 0)}, ${whole(FAR_MS)})`,
+  );
+  return withColumns(
+    withColumns(events, [sql`array_sort(array[${join(firsts)}]) as arrivals`]),
+    laterSteps(plan).map((step) => sql`arrivals[${whole(step + 1)}] as ${nth("arrival", 0, step)}`),
+  );
+}
+
 /** Each entry, once for the whole range and once for its period. */
 function placedEntries(plan: FunnelPlan, { dialect }: Tables, events: Sql): Sql {
   const { range, periodEdges, firstEntryOnly } = plan;
-  const inRange = sql`(select * from ${events} where ${nth("is_step", 0)} and time < ${whole(range.end)})`;
+  const isEntry = plan.inAnyOrder ? sql`true` : nth("is_step", 0);
+  const inRange = sql`(select * from ${events} where ${isEntry} and time < ${whole(range.end)})`;
   const placed = periodEdges
     ? sql`(select *, for_period * (1 + ${bucketOf(dialect, TIME, periodEdges)}) as funnel from ${inRange} ${copies("for_period", 2)})`
     : withColumns(inRange, [sql`0 as funnel`]);

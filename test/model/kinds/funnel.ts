@@ -16,6 +16,7 @@ export function keepsOrder(steps, step, from, to) {
 function mayAdvance(question, step, from, to) {
   const { steps, exclude = [], order } = question;
   if (!keepsOrder(steps, step, from, to)) return false;
+  if (steps[step].within && to.time - from.time > durationMs(steps[step].within)) return false;
   const between = from.person.events.filter((event) => from.time < event.time && event.time < to.time);
   if (order === "strict") return select(between, {}).length === 0;
   return !exclude.some((excluded) => excluded.afterStep === step && select(between, excluded, question).length > 0);
@@ -40,8 +41,20 @@ function timesToSteps(question, entry, deadline) {
   return times;
 }
 
+/** The time to each step's first event from `entry` to `deadline`, least first. */
+function timesInAnyOrder(question, entry, deadline) {
+  const usable = entry.person.events.filter((event) => entry.time <= event.time && event.time <= deadline);
+  return question.steps
+    .map((step) => select(usable, step, question))
+    .filter((events) => events.length > 0)
+    .map((events) => Math.min(...events.map((event) => event.time)) - entry.time)
+    .sort((a, b) => a - b);
+}
+
 function attemptsOf(person, question, range, now) {
-  const firstSteps = select(person.events, question.steps[0], question);
+  const inAnyOrder = question.order === "any";
+  const starting = inAnyOrder ? question.steps : [question.steps[0]];
+  const firstSteps = starting.flatMap((step) => select(person.events, step, question));
   const inRange = during(firstSteps, range);
   const entries = question.entry === "first" ? lowest(inRange, (event) => event.time) : inRange;
   return entries
@@ -49,7 +62,8 @@ function attemptsOf(person, question, range, now) {
     .map((entry) => {
       const windowEnd = entry.time + windowMs(question);
       const nextEntries = question.count === "entries" ? firstSteps.filter((event) => event.time > entry.time) : [];
-      const times = timesToSteps(question, entry, Math.min(windowEnd, ...nextEntries.map((event) => event.time)));
+      const deadline = Math.min(windowEnd, ...nextEntries.map((event) => event.time));
+      const times = (inAnyOrder ? timesInAnyOrder : timesToSteps)(question, entry, deadline);
       return { person, time: entry.time, key: keyOf(entry, question.breakdown), times, open: windowEnd >= now };
     });
 }

@@ -75,24 +75,38 @@ export const trendOf = (metric) =>
     return { ...question, metrics: own.metrics.map((metric) => withAllowedWindow(metric, question, isDaily)) };
   });
 
+/** No definition merges two of these, so steps that each take their own never share a name. */
+const UNSHARED_NAMES = [["view", "page"], "cart", "pay", "ship", "$session"];
+
 function funnelOf(length) {
-  const step = (index) => selector(weighted([4, oneOf(JOURNEY[index % JOURNEY.length])], [1, eventName]));
+  function step(index) {
+    const likely = weighted([4, oneOf(JOURNEY[index % JOURNEY.length])], [1, eventName]);
+    const timed = selectorWith({ within: oneOf("0s", "60s", "30m", "1h", "1d") }, likely);
+    return index === 0 ? selector(likely) : weighted([4, selector(likely)], [1, timed]);
+  }
+  const stepsInAnyOrder = fc
+    .shuffledSubarray(UNSHARED_NAMES, { minLength: length, maxLength: length })
+    .chain((names) => fc.tuple(...names.map((name) => selectorWith({ event: oneOf(name) }))));
   const exclusion = selectorWith(
     { afterStep: fc.integer({ min: 1, max: length - 1 }) },
     fc.oneof(oneOf("help"), eventName),
   );
-  return fields({
+  const shared = {
     kind: oneOf("funnel"),
-    steps: fc.tuple(...Array.from({ length }, (_, index) => step(index))),
     window: sometimes(80, oneOf("60s", "30m", "1h", "2h", "1d", "2d", "7d", "3w")),
+    breakdownBy: sometimes(50, oneOf("eachEntry", "eachEntry", "eachEntry", "firstEntry")),
+    interval: sometimes(30, oneOf("day", "day", "week", "week", "month", "quarter", "hour")),
+  };
+  const inOrder = fields({
+    ...shared,
+    steps: fc.tuple(...Array.from({ length }, (_, index) => step(index))),
     entry: sometimes(35, oneOf("first", "first", "any")),
     order: sometimes(25, oneOf("strict", "strict", "sequential")),
     exclude: sometimes(35, listOf(exclusion, 1, 3)),
     holdConstant: sometimes(30, listOf(fc.oneof(oneOf("sku"), property), 1, 2)),
     count: sometimes(40, oneOf("entries", "entries", "people")),
-    breakdownBy: sometimes(50, oneOf("eachEntry", "eachEntry", "eachEntry", "firstEntry")),
-    interval: sometimes(30, oneOf("day", "day", "week", "week", "month", "quarter", "hour")),
   });
+  return weighted([5, inOrder], [1, fields({ ...shared, steps: stepsInAnyOrder, order: oneOf("any") })]);
 }
 
 const retention = fields({

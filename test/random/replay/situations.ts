@@ -3,9 +3,11 @@ import { sum } from "../../model/arithmetic.ts";
 import { CAMPAIGN_SITUATIONS } from "./campaign-situations.ts";
 import { EXPERIMENT_SITUATIONS } from "./experiment-situations.ts";
 import { LANGUAGE_SITUATIONS } from "./language-situations.ts";
+import { field } from "./matters.ts";
 
 const isFunnel = (question) => question.kind === "funnel";
 const reaches = (answer, step) => answer.steps?.[step - 1]?.medianMs > 0;
+const hasAttempt = (answer, steps) => answer.people?.some?.(({ attempt }) => attempt?.length >= steps);
 const returns = (answer) => answer.cohorts?.some((cohort) => cohort.returned.slice(1).some(Boolean));
 const hasOther = (answer) => answer.groups?.at(-1)?.other;
 const hasTotal = (answer) => answer.metrics?.some((metric) => metric.total > 0);
@@ -18,6 +20,13 @@ export const ANSWER_SITUATIONS = {
   "a conversion with a property held": (question, answer) => question.holdConstant && reaches(answer, 2),
   "a conversion from the first entry": (question, answer) => question.entry === "first" && reaches(answer, 2),
   "a conversion of entries": (question, answer) => question.count === "entries" && reaches(answer, 2),
+  "a conversion that a step's within changes": (question, answer, model) =>
+    isFunnel(question) && reaches(answer, 2) && field("within", (part) => !part.did)(question, answer, model),
+  "three steps in any order": (question, answer) => question.order === "any" && reaches(answer, 3),
+  "groups in any order": (question, answer) => question.order === "any" && answer.groups?.length > 1,
+  "an attempt in any order": ({ of }, answer) => of?.order === "any" && hasAttempt(answer, 2),
+  "an attempt among entries": ({ of }, answer) => of?.count === "entries" && hasAttempt(answer, 2),
+  "an attempt three steps deep": (_, answer) => hasAttempt(answer, 3),
   "a conversion in a period": (_, answer) => answer.periods?.some((period) => reaches(period, 2)),
   "someone pending beyond step 2": (_, answer) => answer.steps?.slice(2).some((step) => step.pending > 0),
   "a funnel's other group": (question, answer) => isFunnel(question) && hasOther(answer),

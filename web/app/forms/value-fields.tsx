@@ -105,11 +105,13 @@ export function DecimalField({
 
 export function DurationField({
   label,
+  hidesLabel,
   path,
   value,
   onChange,
 }: {
   label: string;
+  hidesLabel?: boolean;
   path?: string;
   value: string;
   onChange(value: string): void;
@@ -128,6 +130,7 @@ export function DurationField({
     <div className="duration">
       <TextField
         label={label}
+        hidesLabel={hidesLabel}
         path={path}
         inputMode="decimal"
         value={amount}

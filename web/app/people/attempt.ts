@@ -18,7 +18,7 @@ export function reachedSteps({ steps, order }: FunnelQuestion, attempt: readonly
   const names = steps.map((step) => (typeof step === "string" ? step : step.event));
   return attempt.map((time, i) => {
     // In any order, the second step reached may be any of the funnel's.
-    const taken = (order as string) === "any" ? names : [names[i]];
+    const taken = order === "any" ? names : [names[i]];
     return { time, events: taken.every((name) => name !== undefined) ? taken.flat() : undefined };
   });
 }

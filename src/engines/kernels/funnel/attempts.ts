@@ -2,6 +2,7 @@ import type { FunnelPlan } from "../../../query/kinds/funnel/plan.ts";
 import type { Buckets } from "../buckets.ts";
 import { scratchDoubles } from "../scratch.ts";
 import { firstKeyAt, type Timelines } from "../timelines.ts";
+import { AnyOrderWalker } from "./any-order.ts";
 import { Candidates } from "./candidates.ts";
 import { type AttemptColumns, EntriesByGroup, type GroupOf } from "./each-entry.ts";
 import { HoldConstantWalker } from "./hold-constant.ts";
@@ -20,7 +21,7 @@ export class Attempts extends Candidates implements AttemptColumns {
   elapsedMs: Float64Array[] = [];
   readonly #plan: FunnelPlan;
   /** Of the block last found. */
-  #steps: readonly Step[] = [];
+  #lists: readonly Timelines[] = [];
   #heldWalker: HoldConstantWalker | undefined;
   /** For each candidate: the time of its best entry, and from that to each later step. */
   #times: Float64Array = new Float64Array(0);
@@ -31,24 +32,18 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.arrivalCounts = new Uint32Array(plan.steps.length);
   }
 
-  /** Runs the funnel on one block, once for each bucket. The lists are those of the steps, then of their barriers. */
+  /** Runs the funnel on one block, once for each bucket. The lists are those that the kernel selects. */
   find(lists: readonly Timelines[], buckets: Buckets): this {
     const plan = this.#plan;
-    const steps = plan.steps.map(
-      ({ minGapMs, barriers }, i): Step => ({
-        list: lists[i],
-        minGapMs,
-        barriers: barriers.length > 0 ? lists[plan.steps.length + i] : null,
-      }),
-    );
+    const { steps } = plan;
     const [entries] = lists;
     this.list(plan, entries, buckets);
     this.#reset();
-    this.#steps = steps;
-    this.#heldWalker = plan.holdConstant.length > 0 ? new HoldConstantWalker(steps, plan.windowMs) : undefined;
+    this.#lists = lists;
+    this.#heldWalker = plan.holdConstant.length > 0 ? new HoldConstantWalker(this.#steps(), plan.windowMs) : undefined;
     const elapsed = scratchDoubles(this.length * steps.length);
     this.#times = elapsed;
-    this.#chooseBest(entries, this.#heldWalker ?? createWalker(steps), elapsed);
+    this.#chooseBest(entries, this.#walker(), elapsed);
     for (let step = 1; step < steps.length; step++) this.#listArrivals(step, elapsed, steps.length);
     this.#readFirstKeys(entries);
     return this;
@@ -60,9 +55,9 @@ export class Attempts extends Candidates implements AttemptColumns {
 
   /** What counts for the groups, after `find`. */
   byGroup(groupOf: GroupOf): AttemptColumns {
-    const steps = this.#steps;
-    if (!this.#plan.groupsEachEntry || !steps[0].list.keys) return this;
-    return new EntriesByGroup(this, steps[0].list, groupOf).best(this.#plan, this.#heldWalker ?? createWalker(steps));
+    const [entries] = this.#lists;
+    if (!this.#plan.groupsEachEntry || !entries.keys) return this;
+    return new EntriesByGroup(this, entries, groupOf).best(this.#plan, this.#walker());
   }
 
   /** The key of each attempt that `byGroup` would give, which takes no walk. NaN stands for no attempt. */
@@ -72,6 +67,22 @@ export class Attempts extends Candidates implements AttemptColumns {
     this.#reset();
     this.#readFirstKeys(entries);
     return this.keys.subarray(0, this.length);
+  }
+
+  /** One that starts from the block's first person. */
+  #walker(): Walker {
+    if (this.#plan.inAnyOrder) return new AnyOrderWalker(this.#lists[0], this.#lists.slice(1));
+    return this.#heldWalker ?? createWalker(this.#steps());
+  }
+
+  #steps(): Step[] {
+    const { steps } = this.#plan;
+    return steps.map(({ minGapMs, withinMs, barriers }, i) => ({
+      list: this.#lists[i],
+      minGapMs,
+      maxGapMs: withinMs ?? Number.POSITIVE_INFINITY,
+      barriers: barriers.length > 0 ? this.#lists[steps.length + i] : null,
+    }));
   }
 
   #reset(): void {

@@ -9,14 +9,18 @@ import type { AttemptColumns } from "./each-entry.ts";
 import { funnelPeople } from "./people.ts";
 
 export const funnelKernel: Kernel<FunnelPlan> = {
-  selections: ({ steps, holdConstant }) => [
-    ...steps.map(({ selector }, i) => ({
-      selectors: [selector],
-      isKeyed: i === 0,
-      ...(holdConstant.length > 0 && { compared: holdConstant }),
-    })),
-    ...steps.map(({ barriers }) => ({ selectors: barriers })),
-  ],
+  selections({ steps, inAnyOrder, holdConstant }) {
+    const selectors = steps.map(({ selector }) => selector);
+    if (inAnyOrder) return [{ selectors, isKeyed: true }, ...selectors.map((selector) => ({ selectors: [selector] }))];
+    return [
+      ...selectors.map((selector, i) => ({
+        selectors: [selector],
+        isKeyed: i === 0,
+        ...(holdConstant.length > 0 && { compared: holdConstant }),
+      })),
+      ...steps.map(({ barriers }) => ({ selectors: barriers })),
+    ];
+  },
 
   ranking(plan) {
     const attempts = new Attempts(plan);

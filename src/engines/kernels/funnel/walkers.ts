@@ -16,6 +16,7 @@ export interface Walker {
 export interface Step {
   readonly list: Timelines;
   readonly minGapMs: number;
+  readonly maxGapMs: number;
   /** Events that bar the way from the step before. */
   readonly barriers: Timelines | null;
 }
@@ -26,17 +27,19 @@ export function createWalker(
   barriersOf = (barriers: Timelines): Matched => matchPeople(steps[0].list.slots, barriers),
 ): Walker {
   // No object here is made by spreading another. Each would get a shape of its own, and reading it would be slow.
-  const later = steps.slice(1).map(({ list, minGapMs, barriers }): LaterStep => {
+  const later = steps.slice(1).map(({ list, minGapMs, maxGapMs, barriers }): LaterStep => {
     const { starts, ends } = matchPeople(steps[0].list.slots, list);
     return {
       starts,
       ends,
       times: list.times,
       minGapMs,
+      maxGapMs,
       barriers: barriers && { own: barriersOf(barriers), times: barriers.times },
     };
   });
-  const Type = later.some(({ barriers }) => barriers !== null) ? ExclusionWalker : GreedyWalker;
+  const hasDeadEnds = later.some(({ barriers, maxGapMs }) => barriers !== null || Number.isFinite(maxGapMs));
+  const Type = hasDeadEnds ? DeadEndWalker : GreedyWalker;
   return new Type(steps[0].list.times, later);
 }
 
@@ -44,6 +47,7 @@ export function createWalker(
 interface LaterStep extends Matched {
   readonly times: Float64Array;
   readonly minGapMs: number;
+  readonly maxGapMs: number;
   readonly barriers: Barriers | null;
 }
 
@@ -96,11 +100,11 @@ class GreedyWalker implements Walker {
 }
 
 /**
- * A barrier can make the earliest next event a dead end while a later one gets through. But of the events that can
- * reach a given step at all, the earliest still gets there first, and a dead end is one for every entry. So there is
- * a forward-only cursor for each pair of step and target, and the work stays near-linear.
+ * A barrier or a step's `within` can make the earliest next event a dead end while a later one gets through. But of the
+ * events that can reach a given step at all, the earliest still gets there first, and a dead end is one for every entry.
+ * So there is a forward-only cursor for each pair of step and target, and the work stays near-linear.
  */
-class ExclusionWalker implements Walker {
+class DeadEndWalker implements Walker {
   readonly reached: Float64Array;
   readonly #entryTimes: Float64Array;
   readonly #later: readonly LaterStep[];
@@ -144,14 +148,15 @@ class ExclusionWalker implements Walker {
 
   /** The earliest time at which a chain reaches `target`, having reached the step before `step` at `time`. */
   #arrival(target: number, step: number, time: number): number {
-    const { times, ends, barriers, minGapMs } = this.#later[step - 1];
+    const { times, ends, barriers, minGapMs, maxGapMs } = this.#later[step - 1];
     const cursors = this.#cursors[step - 1];
     const end = ends[this.#person];
     const barred = barriers === null ? Number.POSITIVE_INFINITY : firstTimeAfter(barriers, this.#person, time);
+    const latest = Math.min(barred, time + maxGapMs);
     let arrival = Number.POSITIVE_INFINITY;
     let cursor = cursors[target];
     while (cursor < end && times[cursor] < time + minGapMs) cursor++;
-    for (; cursor < end && times[cursor] <= barred; cursor++) {
+    for (; cursor < end && times[cursor] <= latest; cursor++) {
       arrival = step === target ? times[cursor] : this.#arrival(target, step + 1, times[cursor]);
       if (arrival < Number.POSITIVE_INFINITY) break;
     }

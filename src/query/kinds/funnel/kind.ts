@@ -22,13 +22,13 @@ export const funnel: Kind<typeof funnelSchema, FunnelPlan, FunnelResult, typeof 
     return { ...result, query: { ...query, ...defaults(query, planner), ...planner.timeframe.fields } };
   },
 
-  selectors: ({ steps, exclude, holdConstant }) => [
+  selectors: ({ steps, exclude, holdConstant, order }) => [
     ...steps.map((selector, i) => ({
       path: `steps[${i}]`,
       selector,
-      isOutcome: i > 0,
+      isOutcome: order === "any" ? steps.length > 1 : i > 0,
       keys: holdConstant,
-      looksEmpty: ([whole]: FunnelCounts) => whole[i].reached === 0,
+      looksEmpty: ([whole]: FunnelCounts) => whole[order === "any" ? steps.length - 1 : i].reached === 0,
     })),
     // No count shows whether an exclusion barred anyone.
     ...exclude.map((selector, i) => ({ path: `exclude[${i}]`, selector, looksEmpty: () => true })),

@@ -1,13 +1,16 @@
 import type { Range } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
+import { refuseField } from "../../../model/validation.ts";
 import type { Expression, Plan, Selector } from "../../expr/plan.ts";
-import { minGapsMs } from "../../expr/selectors.ts";
+import { canShareAName, minGapsMs } from "../../expr/selectors.ts";
 import type { Planner } from "../../planner.ts";
 import { breakdownByOf, type FunnelQuery, groupsOverlap } from "./schema.ts";
 
 interface StepPlan {
   readonly selector: Selector;
   readonly minGapMs: 0 | 1;
+  /** The most time from the chain's event before it. */
+  readonly withinMs: number | null;
   /** Events that bar the way to this step when they lie strictly between it and the one before. */
   readonly barriers: readonly Selector[];
 }
@@ -15,6 +18,8 @@ interface StepPlan {
 export interface FunnelPlan extends Plan<FunnelCounts, FunnelFocus> {
   readonly kind: "funnel";
   readonly steps: readonly StepPlan[];
+  /** If so, an event of any step is an entry, and the k-th step to have one reaches step k. No event fits two steps. */
+  readonly inAnyOrder: boolean;
   readonly windowMs: number;
   readonly firstEntryOnly: boolean;
   readonly countsEntries: boolean;
@@ -48,6 +53,8 @@ export interface FunnelFocus {
 export function planFunnel(query: FunnelQuery, planner: Planner): { plan: FunnelPlan; buckets: readonly string[] } {
   const { timeframe } = planner;
   const selectors = query.steps.map((step) => planner.selector(step, query.filters));
+  const inAnyOrder = query.order === "any";
+  if (inAnyOrder) refuseSharedNames(selectors);
   const gaps = minGapsMs(selectors);
   const barriersAfter = (step: number): Selector[] =>
     query.order === "strict" && step > 0
@@ -60,11 +67,13 @@ export function planFunnel(query: FunnelQuery, planner: Planner): { plan: Funnel
 
   const plan: FunnelPlan = {
     kind: "funnel",
-    steps: selectors.map((selector, i) => ({
-      selector,
+    steps: query.steps.map(({ within }, i) => ({
+      selector: selectors[i],
       minGapMs: gaps[i],
+      withinMs: within === undefined ? null : durationMs(within),
       barriers: barriersAfter(i),
     })),
+    inAnyOrder,
     windowMs: durationMs(query.window),
     firstEntryOnly: query.entry === "first",
     countsEntries: query.count === "entries",
@@ -73,10 +82,23 @@ export function planFunnel(query: FunnelQuery, planner: Planner): { plan: Funnel
     covers: { start: timeframe.range.start, end: timeframe.range.end + durationMs(query.window) },
     periodEdges: periods && timeframe.clip(periods),
     nowMs: timeframe.nowMs,
-    breakdown: planner.breakdown(query, [selectors[0]], (buckets.length + 1) * selectors.length),
+    breakdown: planner.breakdown(
+      query,
+      inAnyOrder ? selectors : [selectors[0]],
+      (buckets.length + 1) * selectors.length,
+    ),
     groupsEachEntry: groupsOverlap({ ...query, ...defaults(query, planner) }),
   };
   return { plan, buckets };
+}
+
+function refuseSharedNames(steps: readonly Selector[]): void {
+  for (const [i, step] of steps.entries()) {
+    const other = steps.slice(0, i).findIndex((earlier) => canShareAName(earlier, step));
+    if (other < 0) continue;
+    const problem = `steps ${other + 1} and ${i + 1} can have the same event name. With order "any", each needs its own.`;
+    refuseField(`steps[${i}]`, problem);
+  }
 }
 
 /** A property may be held constant under one of its names, and broken down by another. */

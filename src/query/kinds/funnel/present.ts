@@ -1,7 +1,7 @@
 import type { RowCell } from "../../csv.ts";
-import { selectorLabel } from "../../expr/labels.ts";
 import { type Grouped, presentGroups, rowsByGroup, type WithGroups } from "../../groups.ts";
 import type { Answered } from "../../kind.ts";
+import { stepLabel } from "./labels.ts";
 import type { FunnelCounts, StepCounts } from "./plan.ts";
 import type { FunnelQuery } from "./schema.ts";
 
@@ -38,7 +38,7 @@ export function presentFunnel(
 export function funnelRows(answer: FunnelAnswer): RowCell[][] {
   const { query } = answer;
   const stepRows = (steps: FunnelAnswer["steps"]): RowCell[][] =>
-    steps.map((step, i) => [i + 1, selectorLabel(query.steps[i]), step[query.count] ?? 0, step.pending, step.medianMs]);
+    steps.map((step, i) => [i + 1, stepLabel(query, i), step[query.count] ?? 0, step.pending, step.medianMs]);
   return rowsByGroup<Pick<FunnelAnswer, "steps" | "periods">>(
     answer,
     [...(query.interval ? [query.interval] : []), "step", "event", query.count, "pending", "median_ms"],

@@ -1,9 +1,16 @@
 import * as z from "zod";
-import { type Dimension, isSameDimension, selectorFields, selectorSchema } from "../../expr/schema.ts";
+import { type Dimension, isSameDimension, orEventName, selectorFields } from "../../expr/schema.ts";
 import { commonFields } from "../../fields.ts";
 import { breakdownFields, dimensionsSchema } from "../../groups.ts";
 import { QUESTION_LIMITS } from "../../limits.ts";
 import { durationSchema, intervalSchema } from "../../timeframe.ts";
+
+const stepSchema = orEventName(
+  z.strictObject({
+    ...selectorFields,
+    within: durationSchema.optional().describe("The most time from the step before to this one."),
+  }),
+);
 
 const exclusionSchema = z.strictObject({
   ...selectorFields,
@@ -13,10 +20,13 @@ const exclusionSchema = z.strictObject({
 export const funnelSchema = z
   .strictObject({
     kind: z.literal("funnel"),
-    steps: z.array(selectorSchema).min(1).max(QUESTION_LIMITS.steps).describe("The events to go through, in order."),
+    steps: z.array(stepSchema).min(1).max(QUESTION_LIMITS.steps).describe("The events to go through."),
     window: durationSchema.default("14d").describe("The most time from the first step to the last."),
     entry: z.enum(["any", "first"]).default("any").describe("Which of a person's step-1 events start an attempt."),
-    order: z.enum(["sequential", "strict"]).default("sequential").describe("`strict` allows no event between steps."),
+    order: z
+      .enum(["sequential", "strict", "any"])
+      .default("sequential")
+      .describe("`strict` allows no event between steps. `any` counts how many of them are taken, in any order."),
     exclude: z
       .array(exclusionSchema)
       .max(QUESTION_LIMITS.filters)
@@ -32,10 +42,20 @@ export const funnelSchema = z
     ...commonFields,
     ...breakdownFields,
   })
-  .superRefine(({ steps, exclude }, context) => {
-    const index = exclude.findIndex(({ afterStep }) => afterStep >= steps.length);
-    const message = `no step follows it: the funnel has ${steps.length}.`;
-    if (index >= 0) context.addIssue({ code: "custom", message, path: ["exclude", index, "afterStep"] });
+  .superRefine(({ steps, exclude, order, holdConstant, entry, count }, context) => {
+    const refuse = (path: (string | number)[], message: string): void =>
+      context.addIssue({ code: "custom", message, path });
+    const stray = exclude.findIndex(({ afterStep }) => afterStep >= steps.length);
+    if (stray >= 0) refuse(["exclude", stray, "afterStep"], `no step follows it: the funnel has ${steps.length}.`);
+    const timed = steps.findIndex(({ within }) => within !== undefined);
+    if (timed === 0) refuse(["steps", 0, "within"], "no step comes before the first. To limit them all, use window.");
+    if (order !== "any") return;
+    const needsOrder = (what: string): string => `${what} needs steps in order, and order is "any".`;
+    if (timed > 0) refuse(["steps", timed, "within"], needsOrder("a limit on the time from the step before"));
+    if (exclude.length > 0) refuse(["exclude"], needsOrder("an exclusion"));
+    if (holdConstant.length > 0) refuse(["holdConstant"], needsOrder("holding a property constant"));
+    if (entry === "first") refuse(["entry"], needsOrder('"first"'));
+    if (count === "entries") refuse(["count"], needsOrder("counting entries"));
   });
 
 export type FunnelQuestion = z.input<typeof funnelSchema>;

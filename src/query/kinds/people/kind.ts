@@ -26,7 +26,10 @@ export const people: Kind<typeof peopleSchema, never, PeopleResult> = {
     }
     const listing = { ...query, of };
     const planner = context.planner(frameOf(listing));
-    const listed = await context.people({ who: planListing(listing, planner), page }, questionOf(listing));
+    const listed = await context.people(
+      { who: planListing(listing, planner), page, isOfQuestion: true },
+      questionOf(listing),
+    );
     const { fields } = planner.timeframe;
     return {
       ...listed,

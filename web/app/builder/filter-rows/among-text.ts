@@ -1,6 +1,7 @@
 import { filterLabel, selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { AmongFilter } from "../../../../src/query/expr/schema.ts";
 import { keyLabels } from "../../../../src/query/groups.ts";
+import { anyOrderLabel } from "../../../../src/query/kinds/funnel/labels.ts";
 import { reportSchema } from "../../../../src/query/report.ts";
 import { formatDates } from "../../lib/dates.ts";
 import { joinWithDots } from "../../lib/format.ts";
@@ -22,7 +23,9 @@ export function amongText(filter: AmongFilter): string {
     texts === null ? "all others" : Array.isArray(texts) && keyLabels(texts, texts.length).join(", ");
   return joinWithDots(
     filterLabel(filter),
-    selectors.map(selectorLabel).join(" → "),
+    question?.kind === "funnel" && question.order === "any"
+      ? anyOrderLabel(question)
+      : selectors.map(selectorLabel).join(" → "),
     [outcome, typeof step === "number" && `step ${step}`].filter(Boolean).join(" at "),
     ...[column, arm, cohort && `cohort of ${cohort}`, period !== undefined && `period ${period}`].map(textOrNone),
     keyText(group),

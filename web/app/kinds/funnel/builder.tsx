@@ -1,3 +1,4 @@
+import { Timer } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Dimension } from "../../../../src/query/expr/schema.ts";
 import { breakdownByOf, type FunnelQuery } from "../../../../src/query/kinds/funnel/schema.ts";
@@ -5,7 +6,7 @@ import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
 import { useGlossary } from "../../api/definitions.ts";
 import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
-import { type BuilderProps, MoreOptions, Section } from "../../builder/controls.tsx";
+import { type BuilderProps, MoreOptions, Section, Setting } from "../../builder/controls.tsx";
 import { PropertiesEditor } from "../../builder/property-picker.tsx";
 import { SegmentsSection } from "../../builder/segments-section.tsx";
 import { AddSelector, SelectorEditor } from "../../builder/selector.tsx";
@@ -13,6 +14,7 @@ import { StepsEditor } from "../../builder/steps.tsx";
 import { useList } from "../../builder/use-list.ts";
 import { optionsOf, Select } from "../../forms/fields.tsx";
 import { DurationField } from "../../forms/value-fields.tsx";
+import type { MenuEntry } from "../../kit/overlays.tsx";
 
 const COUNTS = optionsOf({ people: "Each person once", entries: "Every entry" });
 const ENTRIES = optionsOf({ any: "Their best attempt", first: "Their first attempt only" });
@@ -21,7 +23,8 @@ const GROUPING_HINTS = {
   firstEntry: "Each person is in one group, so the groups add up.",
   eachEntry: "A person can be in several groups.",
 };
-const ORDERS = optionsOf({ sequential: "Other events may come", strict: "No other event may come" });
+const ORDERS = optionsOf({ sequential: "In order", strict: "In order, with nothing between", any: "In any order" });
+const ANY_ORDER_HINT = "It counts how many of the steps each person takes.";
 
 export function FunnelBuilder({
   question,
@@ -31,12 +34,13 @@ export function FunnelBuilder({
   const { steps, window, count, entry, order, exclude, holdConstant, breakdown, breakdownBy } = question;
   const rearrange = (next: FunnelQuery["steps"], places: number[]): void =>
     edit({
-      steps: next,
+      steps: next.map((step, i) => (i === 0 ? { ...step, within: undefined } : step)),
       exclude: exclude.flatMap((barrier) => {
         const afterStep = gapAfter(barrier.afterStep, steps.length, places);
         return afterStep === undefined ? [] : { ...barrier, afterStep };
       }),
     });
+  const isOrdered = order !== "any";
   const glossary = useGlossary();
   // A property may be held constant under one of its names, and broken down by another.
   const merged = (one: Dimension): Dimension =>
@@ -58,7 +62,12 @@ export function FunnelBuilder({
   return (
     <>
       <Section title="Steps">
-        <StepsEditor value={steps} onChange={(next) => edit({ steps: next })} onRearrange={rearrange} />
+        <StepsEditor
+          value={steps}
+          onChange={(next) => edit({ steps: next })}
+          onRearrange={rearrange}
+          extras={(step) => (isOrdered && step > 0 ? withinControls({ question, edit }, step) : {})}
+        />
       </Section>
       <DurationField
         label="Conversion window"
@@ -69,8 +78,24 @@ export function FunnelBuilder({
       <CommonSections question={question} edit={edit} event={steps[0].event} />
       <SegmentsSection display={display} edit={edit} />
       <MoreOptions isInUse={!isPlain || breakdownBy !== undefined || usesTimeFields(question)}>
-        <Select label="Count" options={COUNTS} value={count} onChange={(next) => edit({ count: next })} />
-        <Select label="Judge people by" options={ENTRIES} value={entry} onChange={(next) => edit({ entry: next })} />
+        <Select
+          label="Order of steps"
+          hint={isOrdered ? undefined : ANY_ORDER_HINT}
+          options={ORDERS}
+          value={order}
+          onChange={(next) => edit(next === "any" ? inAnyOrder(question) : { order: next })}
+        />
+        {isOrdered && (
+          <>
+            <Select label="Count" options={COUNTS} value={count} onChange={(next) => edit({ count: next })} />
+            <Select
+              label="Judge people by"
+              options={ENTRIES}
+              value={entry}
+              onChange={(next) => edit({ entry: next })}
+            />
+          </>
+        )}
         {breakdown.length > 0 && count === "people" && (
           <Select
             label="Group people by"
@@ -80,20 +105,51 @@ export function FunnelBuilder({
             onChange={groupBy}
           />
         )}
-        <Select label="Between steps" options={ORDERS} value={order} onChange={(next) => edit({ order: next })} />
-        {steps.length > 1 && <Exclusions question={question} edit={edit} />}
-        <Section title="The same at every step">
-          <PropertiesEditor
-            what="held property"
-            event={steps[0].event}
-            value={holdConstant}
-            onChange={(next) => edit({ holdConstant: next })}
-          />
-        </Section>
+        {isOrdered && steps.length > 1 && <Exclusions question={question} edit={edit} />}
+        {isOrdered && (
+          <Section title="The same at every step">
+            <PropertiesEditor
+              what="held property"
+              event={steps[0].event}
+              value={holdConstant}
+              onChange={(next) => edit({ holdConstant: next })}
+            />
+          </Section>
+        )}
         <TimeFields question={question} edit={edit} />
       </MoreOptions>
     </>
   );
+}
+
+/** Takes away all that needs an order. */
+function inAnyOrder({ steps }: FunnelQuery): Partial<FunnelQuery> {
+  const untimed = steps.map((step) => ({ ...step, within: undefined }));
+  return { order: "any", steps: untimed, count: "people", entry: "any", exclude: [], holdConstant: [] };
+}
+
+/** The menu entry that limits the time to a step, and then its field. */
+function withinControls(
+  { question: { steps }, edit }: BuilderProps<FunnelQuery>,
+  step: number,
+): { entry?: MenuEntry; row?: ReactNode } {
+  const { within } = steps[step];
+  const set = (next?: string): void => edit({ steps: steps.with(step, { ...steps[step], within: next }) });
+  if (within === undefined)
+    return { entry: { label: `Limit the time from step ${step}`, icon: Timer, onAction: () => set("1h") } };
+  return {
+    row: (
+      <Setting label="Within" onRemove={() => set(undefined)}>
+        <DurationField
+          label={`Time from step ${step}`}
+          hidesLabel
+          path={`steps[${step}].within`}
+          value={within}
+          onChange={set}
+        />
+      </Setting>
+    ),
+  };
 }
 
 /**

@@ -5,7 +5,7 @@ import type { Answers, Download } from "../../answers/view.ts";
 import { seriesRows } from "../../charts/series.ts";
 import { durationLabel, shareOf } from "../../lib/format.ts";
 import { conversionSeries } from "./history.tsx";
-import { type FunnelFields, lastOf, type Stage, stagesOf } from "./stages.ts";
+import { type FunnelFields, lastOf, type Stage, stagesOf, stepTitle } from "./stages.ts";
 import { withShorterWindows } from "./times.tsx";
 
 export const funnelDownload: Download<FunnelAnswer> = async ({ answers, chart }, ask) => {
@@ -29,7 +29,7 @@ function stepRows([answer, previous]: Answers<FunnelAnswer>): RowCell[][] {
     const same = previous && sameSliceIn<FunnelFields>(previous, slice);
     const before = previous && same && stagesOf(previous, same);
     return stagesOf(answer, slice).map((stage, i) => [
-      `${i + 1} ${stage.name}`,
+      stepTitle(answer.query, i),
       ...cells(stage),
       ...(previous ? cells(before?.[i]) : []),
     ]);
@@ -39,7 +39,7 @@ function stepRows([answer, previous]: Answers<FunnelAnswer>): RowCell[][] {
 function medianRows(answer: FunnelAnswer): RowCell[][] {
   return bySlice(answer, ["From the first step to", "Median (ms)"], (slice) =>
     stagesOf(answer, slice)
-      .map(({ name, medianMs }, i) => [`${i + 1} ${name}`, medianMs])
+      .map(({ medianMs }, i) => [stepTitle(answer.query, i), medianMs])
       .slice(1),
   );
 }

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { Change } from "../../answers/change.tsx";
 import { SliceName } from "../../answers/slice-name.tsx";
@@ -7,7 +6,7 @@ import { sameSliceIn, slicesOf, splitLabel } from "../../answers/slices.ts";
 import type { Answers } from "../../answers/view.ts";
 import { useShowMore } from "../../kit/show-more.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
-import { type FunnelFields, lastOf, type Stage, stagesOf } from "./stages.ts";
+import { type FunnelFields, lastOf, type Stage, stagesOf, stepTitle } from "./stages.ts";
 
 /** A row for each group, and a column for each step from `from` on. */
 export function GroupTable({
@@ -24,7 +23,7 @@ export function GroupTable({
   const { steps } = answer.query;
   const [slices, more] = useShowMore(slicesOf<FunnelFields>(answer), 25);
   const columns = steps.map((_, step) => step).slice(from);
-  const headings = columns.map((step) => `${step + 1} ${selectorLabel(steps[step])}`);
+  const headings = columns.map((step) => stepTitle(answer.query, step));
   return (
     <>
       <Table label={label}>

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import { isSplit, type Slice, slicesOf, wholeOf } from "../../answers/slices.ts";
@@ -10,7 +9,7 @@ import { bucketAxis, type ChartSeries } from "../../charts/series.ts";
 import { Skeleton } from "../../kit/states.tsx";
 import { formatBucket } from "../../lib/dates.ts";
 import { formatPercent, formatPercentAxis } from "../../lib/format.ts";
-import { type FunnelFields, stagesOf } from "./stages.ts";
+import { type FunnelFields, stagesOf, stepTitle } from "./stages.ts";
 
 export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): ReactNode {
   const [{ query, periods }] = answers;
@@ -39,7 +38,7 @@ export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): 
 export function conversionSeries([answer, previous]: Answers<FunnelAnswer>, mostGroups?: number): ChartSeries[] {
   const { steps, interval = "day" } = answer.query;
   const last = steps.length - 1;
-  const toStep = (step: number): string => `To ${step + 1} ${selectorLabel(steps[step])}`;
+  const toStep = (step: number): string => `To ${stepTitle(answer.query, step)}`;
   if (isSplit(answer)) {
     return slicesOf(answer)
       .slice(0, mostGroups)

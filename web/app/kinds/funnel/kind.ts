@@ -1,5 +1,6 @@
 import { Funnel } from "lucide-react";
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
+import { anyOrderLabel } from "../../../../src/query/kinds/funnel/labels.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/funnel.ts";
 import { activeEvents } from "../../api/vocabulary.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
@@ -22,6 +23,6 @@ export const funnel: ReportKind<"funnel"> = {
     const steps = DEMO_FUNNEL.every((step) => names.includes(step)) ? DEMO_FUNNEL : [first, second];
     return { question: { kind: "funnel", steps: steps.map((event) => ({ event })) }, display: { range } };
   },
-  nameOf: ({ steps }) => steps.map(selectorLabel).join(" → "),
+  nameOf: (query) => (query.order === "any" ? anyOrderLabel(query) : query.steps.map(selectorLabel).join(" → ")),
   isEmpty: ({ steps, query }) => steps[0][query.count] === 0,
 };

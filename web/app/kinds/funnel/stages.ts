@@ -1,5 +1,6 @@
-import { selectorLabel } from "../../../../src/query/expr/labels.ts";
+import { stepLabel } from "../../../../src/query/kinds/funnel/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
+import type { FunnelQuery } from "../../../../src/query/kinds/funnel/schema.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
 import { peopleOf, type Slice } from "../../answers/slices.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
@@ -21,13 +22,24 @@ export interface Stage extends Readonly<Record<Outcome, number>> {
 
 const OUTCOME_TITLES = { reached: "Reached", pending: "Pending at", dropped: "Dropped at" };
 
+/** A step's label, after its number. In any order, the label is itself a number of steps. */
+export function stepTitle(query: FunnelQuery, step: number): string {
+  return query.order === "any" ? stepLabel(query, step) : `${step + 1} ${stepLabel(query, step)}`;
+}
+
+function outcomeTitle(query: FunnelQuery, step: number, outcome: Outcome): string {
+  if (query.order !== "any") return `${OUTCOME_TITLES[outcome]} step ${step + 1}, ${stepLabel(query, step)}`;
+  if (outcome === "reached") return `Took ${stepLabel(query, step)}`;
+  return `${outcome === "pending" ? "Pending" : "Dropped"} after ${step} of the steps`;
+}
+
 /** Of the whole range, or of the period at one position. */
 export function stagesOf({ query }: FunnelAnswer, slice: Slice<FunnelFields>, position?: number): Stage[] {
   const period = position === undefined ? undefined : slice.fields.periods?.[position];
   const { steps } = period ?? slice.fields;
   const counts = steps.map((step) => step[query.count] ?? 0);
   return steps.map(({ pending, medianMs }, i) => {
-    const name = selectorLabel(query.steps[i]);
+    const name = stepLabel(query, i);
     const before = counts[Math.max(0, i - 1)];
     return {
       name,
@@ -40,7 +52,7 @@ export function stagesOf({ query }: FunnelAnswer, slice: Slice<FunnelFields>, po
       medianMs,
       peopleBehind: (outcome) => ({
         title: joinWithDots(
-          `${OUTCOME_TITLES[outcome]} step ${i + 1}, ${name}`,
+          outcomeTitle(query, i, outcome),
           slice.label,
           period && query.interval ? formatBucket(period.start, query.interval) : formatDates(query.from, query.to),
         ),

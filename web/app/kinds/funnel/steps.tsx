@@ -1,11 +1,13 @@
 import "./steps.css";
 import type { CSSProperties, ReactNode } from "react";
+import { anyOrderLabel } from "../../../../src/query/kinds/funnel/labels.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { openPeople, PeopleLink } from "../../answers/people-sheet.tsx";
 import { isSplit, slicesOf, wholeOf, wholesOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
 import { cssColour, Legend, Mark, MOST_GROUPS_DRAWN, type SeriesColour } from "../../charts/marks.tsx";
 import { formatDuration, formatNumber, formatPercent } from "../../lib/format.ts";
+import { DroppedPathsLink } from "./dropped-paths.tsx";
 import { GroupTable } from "./group-table.tsx";
 import { type Outcome, type Stage, stagesOf } from "./stages.ts";
 
@@ -21,6 +23,7 @@ interface BarSeries {
 
 export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): ReactNode {
   const [answer, previous] = answers;
+  const isOrdered = answer.query.order !== "any";
   const hasParts = isSplit(answer);
   const slices = slicesOf(answer);
   const segments = answer.segments && wholesOf(answer).map((slice) => ({ ...slice, stages: stagesOf(answer, slice) }));
@@ -42,12 +45,14 @@ export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): Re
           {stagesOf(answer, wholeOf(answer)).map((stage, i) => (
             <li key={String(i)}>
               <h3 title={stage.name}>
-                <span className="muted">{i + 1}</span> {stage.name}
+                {isOrdered && <span className="muted">{i + 1}</span>} {stage.name}
               </h3>
               {!segments && (
                 <p className="funnel-rate">
                   <strong className="numeric">{formatPercent(stage.ofFirst)}</strong>{" "}
-                  {i > 1 && <span className="muted small">{`${formatPercent(stage.ofPrevious)} of step ${i}`}</span>}
+                  {i > 1 && (
+                    <span className="muted small">{`${formatPercent(stage.ofPrevious)} of ${isOrdered ? "step" : "any"} ${i}`}</span>
+                  )}
                 </p>
               )}
               <div className="funnel-bars" aria-hidden="true">
@@ -61,10 +66,14 @@ export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): Re
                 ))}
               </div>
               {segments ? <SegmentRates segments={segments} step={i} /> : <Outcomes stage={stage} isFirst={i === 0} />}
+              {isOrdered && !segments && !isCompact && stage.dropped > 0 && (
+                <DroppedPathsLink query={answer.query} step={i} />
+              )}
             </li>
           ))}
         </ol>
       </div>
+      {!isOrdered && <p className="muted small breakable">The steps are {anyOrderLabel(answer.query)}.</p>}
       {(allSeries.length > 1 || hasParts) && <Legend entries={allSeries} outOf={slices.length} />}
       {answer.groups && answer.query.breakdownBy === "eachEntry" && answer.query.count === "people" && (
         <p className="muted small">A person can be in several groups, so the groups add up to more than the whole.</p>

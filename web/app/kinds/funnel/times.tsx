@@ -10,7 +10,7 @@ import { BarList } from "../../charts/bar-list.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
 import { durationLabel, formatDuration, formatNumber, formatPercent, joinWithDots } from "../../lib/format.ts";
 import { GroupTable } from "./group-table.tsx";
-import { lastOf, type Stage, stagesOf } from "./stages.ts";
+import { lastOf, type Stage, stagesOf, stepTitle } from "./stages.ts";
 
 const MILESTONES = ["1s", "10s", "1m", "5m", "15m", "1h", "6h", "1d", "3d", "7d", "14d", "30d", "90d", "180d", "365d"];
 const MOST_MILESTONES = 8;
@@ -36,7 +36,7 @@ export function FunnelTimes({ answers: [answer], isCompact }: ViewProps<FunnelAn
           label="Median time to each step"
           headings={["From the first step to", "Median"]}
           rows={stages.slice(1).map((stage, i) => ({
-            label: `${i + 2} ${stage.name}`,
+            label: stepTitle(answer.query, i + 1),
             size: stage.medianMs ?? 0,
             cells: [median(stage)],
           }))}
