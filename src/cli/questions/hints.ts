@@ -10,10 +10,12 @@ const JOINED_FILTER = /\s(or|and|\|\||&&)\s+[\w$:.]+\s*[=<>~!]/i;
 export function shorthandWarnings({ query, warnings }: Answer): string[] {
   const { filter } = nodesIn(questionSchema, query);
   const spellings = new Map(
-    namesIn(questionSchema, query).properties.map((ref) => [
-      inOtherScope(ref),
-      ref.scope === "event" ? ` Write person:${ref.property}.` : ` Write just ${ref.property}.`,
-    ]),
+    namesIn(questionSchema, query).properties.flatMap((ref) =>
+      (["event", "person", "session"] as const).map((scope) => [
+        inOtherScope(ref, scope),
+        ` Write ${scope === "event" ? "just " : `${scope}:`}${ref.property}.`,
+      ]),
+    ),
   );
   // Such a value may be real text, so it is not refused.
   const joined = filter

@@ -1,14 +1,17 @@
 import type { Command } from "commander";
 import { selectorLabel } from "../../query/expr/labels.ts";
 import type { SelectorQuery } from "../../query/expr/schema.ts";
-import { labelText, type PathsAnswer } from "../../query/kinds/paths/present.ts";
+import { labelText, type PathNode, type PathsAnswer } from "../../query/kinds/paths/present.ts";
 import { pathsSchema } from "../../query/kinds/paths/schema.ts";
 import { action } from "../command.ts";
 import { parseProperty, parseSelector } from "../expressions.ts";
 import { parseCount } from "../shorthand.ts";
-import { bar, number, percent, table } from "../table.ts";
+import { number, percent, table } from "../table.ts";
 import { heading } from "./heading.ts";
 import { askAndPrint, type QuestionOptions, withQuestionOptions } from "./options.ts";
+
+/** The CSV has them all. */
+const MOST_TURNS = 3;
 
 export function addPathsCommand(program: Command): void {
   withQuestionOptions(program.command("paths").description("show what people do after an event, or before it"))
@@ -28,17 +31,20 @@ export function addPathsCommand(program: Command): void {
     );
 }
 
-function render({ query, nodes }: PathsAnswer): string[] {
+function render({ query, nodes, links }: PathsAnswer): string[] {
   const total = nodes.reduce((sum, { step, people }) => sum + (step === 0 ? people : 0), 0);
-  const rows = nodes.map(({ step, label, people, ended }, i) => [
-    step === nodes[i - 1]?.step ? "" : String(query.end ? -step : step),
-    ...[labelText(label), number(people), percent(people, total), number(ended), bar(people, total)],
+  const turnsFrom = ({ step, label }: PathNode): string => {
+    const own = links.filter((link) => link.step === step && link.from === label);
+    const shown = own.slice(0, MOST_TURNS).map(({ to, people }) => `${labelText(to)} ${number(people)}`);
+    return [...shown, ...(own.length > MOST_TURNS ? ["…"] : [])].join(", ");
+  };
+  const rows = nodes.map((node, i) => [
+    node.step === nodes[i - 1]?.step ? "" : String(node.step),
+    ...[labelText(node.label), number(node.people), percent(node.people, total), number(node.ended), turnsFrom(node)],
   ]);
-  const title = query.end
-    ? `Paths to ${selectorLabel(query.end)}`
-    : `Paths from ${selectorLabel(query.start as SelectorQuery)}`;
+  const anchor = selectorLabel((query.start ?? query.end) as SelectorQuery);
   return [
-    ...heading(title, query),
-    ...table([["step", "label", "people", "share", query.end ? "began" : "ended"], ...rows], "rlrrrl"),
+    ...heading(query.end ? `Paths back from ${anchor}` : `Paths from ${anchor}`, query),
+    ...table([["step", "label", "people", "share", "ended", query.end ? "before that" : "next"], ...rows], "rlrrrl"),
   ];
 }

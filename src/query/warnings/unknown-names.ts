@@ -1,6 +1,7 @@
 import { onlyAlike, quoted, suggestion } from "../../model/text.ts";
 import type { KnownNames } from "../engine.ts";
-import type { Scope, StoredProperty } from "../expr/schema.ts";
+import { type Scope, SESSION, type StoredProperty } from "../expr/schema.ts";
+import { isSessionProperty, SESSION_PROPERTIES } from "../sessions/names.ts";
 import type { Warning } from "../warning.ts";
 
 /** Where a property that is missing may have been meant. */
@@ -30,17 +31,22 @@ export async function unknownNames(
       warnings.push({ code: "similar_property", message });
       continue;
     }
-    const message = (await known.hasProperty({ ...ref, scope: OTHER_SCOPE[ref.scope] }))
-      ? inOtherScope(ref)
-      : missing(ref) + suggestion(ref.property, await known.propertyNames(ref.scope));
-    warnings.push({ code: "unknown_property", message });
+    warnings.push({ code: "unknown_property", message: await describeMissing(ref, events.includes(SESSION), known) });
   }
   return warnings;
 }
 
-/** The message for a property that only the other scope has. */
-export function inOtherScope(ref: StoredProperty): string {
-  return `${missing(ref)} It is a property with scope "${OTHER_SCOPE[ref.scope]}".`;
+async function describeMissing(ref: StoredProperty, onSessions: boolean, known: KnownNames): Promise<string> {
+  const otherScope = OTHER_SCOPE[ref.scope];
+  if (await known.hasProperty({ ...ref, scope: otherScope })) return inOtherScope(ref, otherScope);
+  if (isSessionProperty(ref.property)) return inOtherScope(ref, "session");
+  const names = [...(await known.propertyNames(ref.scope)), ...(onSessions ? SESSION_PROPERTIES : [])];
+  return missing(ref) + suggestion(ref.property, names);
+}
+
+/** The message for a property that only another scope has. */
+export function inOtherScope(ref: StoredProperty, scope: Scope | "session"): string {
+  return `${missing(ref)} It is a property with scope "${scope}".`;
 }
 
 function missing({ scope, property }: StoredProperty): string {
