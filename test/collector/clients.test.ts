@@ -157,6 +157,7 @@ test("only a browser's or a phone's own request gives a country, and a retry fro
         ["browser", {}, from(IPHONE, JAPANESE), `${ON_EDGE} DE`],
         ["server", { agent: EDGE, ip: JAPANESE }, from("node", GERMAN), `${ON_EDGE} -`],
         ["server with a browser's header", { library: "node" }, from(EDGE, GERMAN), "- - - -"],
+        ["server with its visitor's header", { ip: JAPANESE }, from(EDGE, GERMAN), `${ON_EDGE} -`],
         ["phone", { library: "android" }, from("Dalvik/2.1.0 (Linux; U; Android 14)", JAPANESE), "- - - JP"],
         ["phone's call, passed on", { library: "android" }, from("python-requests/2.32.0", GERMAN), "- - - -"],
         ["server with a phone's library", { library: "java" }, from("okhttp/4.12.0", GERMAN), "- - - -"],
@@ -181,12 +182,15 @@ test("only a browser's or a phone's own request gives a country, and a retry fro
     await post(`${url}/import`, mixpanel("history"), browser);
     await post(`${url}/v1/batch`, segment("relayed", { receivedAt: new Date() }), browser);
     await post(`${url}/v1/batch`, segment("own", { properties: { country: "SE", os: "Plan 9" } }), browser);
+    await post(`${url}/v1/batch`, segment("context", { context: { country: "SE", os: "Plan 9" } }), browser);
+    await post(`${url}/v1/batch`, segment("unknown", { context: { location: { country: "Norge" } } }), browser);
     await post(`${url}/v1/batch`, segment("app", kotlin("Android")), from("analytics-kotlin/1.19", GERMAN));
     await post(`${url}/v1/batch`, segment("service", kotlin(undefined)), from("analytics-kotlin/1.19", GERMAN));
     for (const i of [0, 1, 2, 3]) expected[`declined ${i}`] = `${ON_EDGE} -`;
     expect(await clientsByEvent(project)).toEqual({
       ...expected,
       ...{ history: "- - - -", relayed: "- - - -", own: "Edge Plan 9 desktop SE" },
+      ...{ context: "Edge Plan 9 desktop SE", unknown: `${ON_EDGE} Norge` },
       ...{ app: "- Android mobile DE", service: "- - - -" },
     });
     expect((await project.sql("select count(*) - count(distinct event) from events")).rows).toEqual([[0]]);
@@ -257,7 +261,14 @@ test("no user agent or address reaches the disk or the log, live or from a file"
         const [agent, ip, headers] = [EDGE, JAPANESE, from(EDGE, GERMAN)];
         for (const vendor of Object.keys(VENDORS))
           for (const event of [vendor, ""]) await sendAs(vendor, server, event, { agent, ip }, headers);
-        const traits = { $ip: ip, ip, $initial_raw_user_agent: agent, userAgent: agent, note: "plain-to-see" };
+        const traits = {
+          $ip: ip,
+          ip,
+          $initial_raw_user_agent: agent,
+          userAgent: agent,
+          HTTP_USER_AGENT: agent,
+          note: "plain-to-see",
+        };
         const context = { headers: { "User-Agent": agent, "X-Forwarded-For": ip }, network: { ipAddress: ip } };
         const batch = ["identify", "group", "page", "bad"].map((type) => ({
           ...{ type, userId: "u", groupId: "g", traits, properties: traits, context, request_ip: ip },

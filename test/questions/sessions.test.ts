@@ -93,6 +93,7 @@ const ORIGINS = [
   [from("www.google.co.uk"), "www.google.co.uk", "Organic Search"],
   [from("search.brave.com"), "search.brave.com", "Organic Search"],
   [from("google.example.org"), "google.example.org", "Referral"],
+  [from("accounts.google.com"), "accounts.google.com", "Referral"],
   [from("mail.google.com"), "mail.google.com", "Email"],
   [from("t.co"), "t.co", "Organic Social"],
   [from("news.ycombinator.com"), "news.ycombinator.com", "Organic Social"],
@@ -121,7 +122,7 @@ test.for([["library"], ["SQL", {}]])(
         ]),
       );
       const { groups } = await project.query(
-        trend(["pay"], { breakdown: ["i", ofSession("source"), ofSession("channel")] }),
+        trend(["pay"], { breakdown: ["i", ofSession("source"), ofSession("channel")], limit: 50 }),
       );
       const found = groups.map(({ key }) => key).sort(([a], [b]) => a - b);
       expect(found).toEqual(ORIGINS.map(([, source, channel], i) => [String(i), source, channel]));

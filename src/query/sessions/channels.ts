@@ -6,14 +6,17 @@ import type { Condition, Expression } from "../expr/plan.ts";
 
 export const DIRECT = "direct";
 
-/** A source is a site if it is the bare name, or a domain with that name before its ending, or one of the short forms. */
+/** Other subdomains are not the site: `accounts.google.com` is no search, and `aws.amazon.com` no shop. */
+const USUAL_SUBDOMAINS = String.raw`((www|m|l|mobile|web|out|old|[a-z]{2})\.)?(search\.)?`;
+
+/** A source is a site if it is the bare name, that name with any ending such as `.co.uk`, or one of the short forms. */
 function sites(names: string, shortForms: string): string {
   const [own, short] = [names, shortForms].map((list) => list.replaceAll(".", String.raw`\.`).replaceAll(" ", "|"));
-  return String.raw`(^|\.)(${own})(\.(com?|org|net)\.[a-z]{2}|\.[a-z]{2,6})?$|^(www\.|m\.|l\.|lm\.)?(${short})$`;
+  return String.raw`^${USUAL_SUBDOMAINS}((${own})(\.(com?|org|net)\.[a-z]{2}|\.[a-z]{2,6})?|${short})$`;
 }
 
 const SEARCH = sites(
-  "google bing yahoo duckduckgo baidu yandex ecosia qwant startpage naver seznam sogou kagi search.brave perplexity",
+  "google bing yahoo duckduckgo baidu yandex ecosia qwant startpage naver seznam sogou kagi brave perplexity",
   "ya.ru com.google.android.googlequicksearchbox",
 );
 const SOCIAL = sites(

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
 import { isRecord } from "../../model/values.ts";
 import type { Sender } from "../../sources/calls/client.ts";
@@ -26,8 +27,14 @@ export function sendersIn(
     // A call with `receivedAt` has been through Segment's servers.
     if (!isRecord(call) || call.receivedAt !== undefined) return undefined;
     if (userAgent ? isFromServerSdk(call) : !isFromPhone(call)) return undefined;
-    return vendor.declinesLocation(call, sent) ? { userAgent } : located;
+    return vendor.declinesLocation(call, sent) || namesAddress(call) ? { userAgent } : located;
   };
+}
+
+/** A device has no need to. So a server has sent the call, perhaps with its visitor's headers. */
+function namesAddress({ context, properties, ip }: Fields): boolean {
+  const named = [ip, isRecord(context) && context.ip, ...(isRecord(properties) ? [properties.$ip, properties.ip] : [])];
+  return named.some((address) => typeof address === "string" && isIP(address) !== 0);
 }
 
 function isFromPhone(call: Fields): boolean {

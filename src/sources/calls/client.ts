@@ -16,6 +16,8 @@ interface Client extends StatedSoftware {
   readonly country?: unknown;
 }
 
+export const CLIENT_PROPERTIES = ["browser", "os", "device", "country"];
+
 /** The user agent among an event's properties, by any vendor's name. */
 export function agentIn(fields: Fields): unknown {
   return fields.$raw_user_agent ?? fields.$useragent ?? fields.$user_agent ?? fields.user_agent ?? fields.userAgent;
@@ -27,7 +29,8 @@ export function addClient(properties: Properties, client: Client, call?: Fields,
   setIfMissing(properties, "browser", browser);
   setIfMissing(properties, "os", os);
   setIfMissing(properties, "device", device);
-  setIfMissing(properties, "country", countryCode(client.country) ?? sender?.country);
+  // A stated country that is not known by that name is kept as it is, by whoever stores the vendor's fields.
+  setIfMissing(properties, "country", client.country ? countryCode(client.country) : sender?.country);
 }
 
 /** A user agent comes before the vendor's reading of it, so that one browser gets the same names from every SDK. */

@@ -55,7 +55,7 @@ export function propertiesOf(fields: Fields): Properties {
 
 function isPrivate(name: string): boolean {
   if (name.endsWith("ip")) return IP_FIELDS.includes(name) || name.endsWith(".$ip");
-  return name.endsWith("gent") && AGENT_FIELD.test(name);
+  return (name.endsWith("gent") || name.endsWith("GENT")) && AGENT_FIELD.test(name);
 }
 
 export function lacks(properties: Properties, name: string): boolean {

@@ -1,7 +1,7 @@
 import { isRecord } from "../../model/values.ts";
 
 const PHONE_SDK = /\b(ios|iphone|android|swift|kotlin|flutter|react-native|unity|xamarin)\b/i;
-const SERVER_SDK = /\b(node|python|ruby|go|php|java|jdk|server|edge|rs|rust|elixir|dotnet|net)\b/i;
+const SERVER_SDK = /\b(node|python|ruby|go|php|java|jdk|server|edge|rs|rust|elixir|dotnet|net|csharp)\b/i;
 
 export function isFromPhoneSdk(call: unknown): boolean {
   return PHONE_SDK.test(libraryOf(call));

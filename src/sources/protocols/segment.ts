@@ -2,7 +2,7 @@ import { FootfallError } from "../../model/errors.ts";
 import type { Event, Fact } from "../../model/facts.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
-import { addClient, agentIn } from "../calls/client.ts";
+import { addClient, agentIn, CLIENT_PROPERTIES } from "../calls/client.ts";
 import { filterCrawlerFacts, isCrawlersCall } from "../calls/crawlers.ts";
 import { callObject, eventNameOf, type Fields, objectIn, type Properties, propertiesOf } from "../calls/fields.ts";
 import { addPage } from "../calls/page.ts";
@@ -56,6 +56,9 @@ function factsIn(call: Fields, context: Fields | undefined, options: CallOptions
       model: partOf(context, "device", "model"),
       country: partOf(context, "location", "country"),
     };
+    // A context's plain `os` or `country` is as much the event's own as a property is.
+    for (const name of CLIENT_PROPERTIES)
+      if (typeof context?.[name] === "string") addContextFields(properties, { [name]: context[name] });
     addClient(properties, client, call, options.sender);
     if (context) addContextFields(properties, context);
     addSegmentGroup(properties, context);

@@ -1,6 +1,7 @@
 import { Megaphone } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CampaignQuestion } from "../../../../src/query/kinds/campaign/schema.ts";
+import { PAGE_VIEWS } from "../../../../src/query/sessions/names.ts";
 import type { Names } from "../../api/vocabulary.ts";
 import { LinkButton } from "../../kit/button.tsx";
 import { Empty } from "../../kit/states.tsx";
@@ -11,7 +12,7 @@ const USUAL = {
   impression: ["email_sent", "email_delivered", "ad_impression", "impression"],
   open: ["email_open"],
   click: ["email_click", "ad_click"],
-  pageView: ["page", "$pageview", "$mp_web_page_view", "[Amplitude] Page Viewed", "page_view", "pageview"],
+  pageView: PAGE_VIEWS,
   conversion: ["purchase", "Order Completed", "order_completed", "signup", "sign_up", "Signed Up"],
   spend: ["ad_spend"],
   dimension: ["campaign", "utm_campaign", "channel", "category", "utm_source", "domain"],
