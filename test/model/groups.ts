@@ -44,5 +44,7 @@ export function groupsOf({ ranked, unranked = [], sizeOf, limit = 20 }) {
 
 export function groupTest(groups, key) {
   if (key === undefined) return everything;
-  return groups.find((group) => JSON.stringify(group.key) === JSON.stringify(key))?.has ?? (() => false);
+  // A key names its group whether or not that is large enough to be shown.
+  if (key !== null) return (item) => sameKey(item.key, key);
+  return groups.find((group) => group.key === null)?.has ?? (() => false);
 }
