@@ -32,6 +32,8 @@ const STEPS = ["view", "cart", "purchase"];
 const ABOUT_A_BOT: Record<string, Question> = {
   "sessions by exit": { kind: "trend", metrics: ["$session"], breakdown: ["exit.path"] },
   "a funnel within a session": { kind: "funnel", steps: [...STEPS, "refund"], holdConstant: [SESSION_ID] },
+  "a funnel with a limit for a step": { kind: "funnel", steps: [...STEPS, { event: "view", within: "1ms" }, "refund"] },
+  "a funnel in any order": { kind: "funnel", steps: [...STEPS, "refund"], order: "any" },
   paths: { kind: "paths", start: "view", window: "52w", label: "path" },
   lifecycle: { kind: "lifecycle", interval: "day", value: { measure: "count" } },
 };
