@@ -8,6 +8,8 @@ const READ_BY_COMMAND = {
   retention: ["sum", "countReturns", "counts"],
   trend: ["measure", "property", "p", "formula"],
   campaign: ["model", "window", "viewWindow"],
+  paths: ["before"],
+  lifecycle: ["sum"],
 };
 
 // A flag that is named like no field would be left out of the question without a word.

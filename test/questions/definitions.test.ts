@@ -1,5 +1,17 @@
 import { DAY, identify, journey, track } from "../support/calls.ts";
-import { firstDay, group, LONG_AFTER, listOf, measures, person, totals, trend, users, where } from "./shapes.ts";
+import {
+  attempts,
+  firstDay,
+  group,
+  LONG_AFTER,
+  listOf,
+  measures,
+  person,
+  totals,
+  trend,
+  users,
+  where,
+} from "./shapes.ts";
 import { story } from "./story.ts";
 
 const defined = (definitions, calls) => async (project) => {
@@ -81,7 +93,10 @@ story(
     track("ann", "view", 1, { item: "shoe" }),
     track("ann", "pay", 2, { sku: "shoe" }),
   ]),
-  [{ ...reached(["view", "pay"], { holdConstant: ["sku"], breakdown: ["item"] }), group: ["shoe"] }, users("ann")],
+  [
+    { ...reached(["view", "pay"], { holdConstant: ["sku"], breakdown: ["item"] }), group: ["shoe"] },
+    attempts({ ann: [1, 2] }),
+  ],
   [{ ...reached(["view", "pay"], { holdConstant: ["sku"], breakdown: ["item"] }), group: ["hat"] }, users()],
 );
 
@@ -98,7 +113,7 @@ story(
   ]),
   measures([{}, 3], [{ event: "pay", first: true, measure: "sum", property: "usd" }, 5]),
   [trend([{}, { filters: [{ segment: "staff" }] }], { everyone: true }), firstDay(7, 2)],
-  [reached(["view", "pay"], { order: "strict" }), users("bob")],
+  [reached(["view", "pay"], { order: "strict" }), attempts({ bob: [0, 2] })],
   [{ kind: "people" }, users("bob", "eve")],
   [{ kind: "people", filters: [{ did: "pay", atLeast: 2 }] }, users()],
   [{ kind: "people", filters: [{ segment: "staff" }], everyone: true }, listOf(staff("ann"), staff("dee"))],

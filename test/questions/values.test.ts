@@ -1,5 +1,17 @@
 import { HOUR, identify, track } from "../support/calls.ts";
-import { everyone, firstDay, group, measures, ofPerson, other, person, totals, trend, users, where } from "./shapes.ts";
+import {
+  attempts,
+  everyone,
+  firstDay,
+  group,
+  measures,
+  ofPerson,
+  other,
+  person,
+  totals,
+  trend,
+  where,
+} from "./shapes.ts";
 import { story } from "./story.ts";
 
 const eventsWith = (name, values) => values.map((value) => track("ann", "open", 0, { [name]: value }));
@@ -97,7 +109,7 @@ story(
       group: ["red"],
       properties: [],
     },
-    users("kim"),
+    attempts({ kim: [0, 1] }),
   ],
 );
 
