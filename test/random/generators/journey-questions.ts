@@ -72,7 +72,9 @@ const SELECTOR_FIELDS = "event did after steps start end return activity events 
 );
 
 function withSessions(question, { event, dimension, filter, sessionTimeout }) {
-  const named = (one) => (one === event ? "$session" : one);
+  // A funnel in any order may have sessions as a step already, and refuses them as a second one.
+  const hasSessions = JSON.stringify(question).includes('"$session"');
+  const named = (one) => (one === event && !hasSessions ? "$session" : one);
   const renamed = JSON.parse(JSON.stringify(question), (field, value) => {
     if (!SELECTOR_FIELDS.includes(field)) return value;
     return Array.isArray(value) ? value.map(named) : named(value);

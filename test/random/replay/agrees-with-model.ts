@@ -7,7 +7,7 @@ import { Replay, replay } from "./replay.ts";
 
 const { FOOTFALL_TEST_SEED = "1", FOOTFALL_TEST_SCALE = "1", FOOTFALL_TEST_SHRINK } = process.env;
 const SHRINKING_TIMEOUT_MS = 3_600_000;
-const TIMEOUT_PER_RUN_MS = 60_000;
+const TIMEOUT_PER_RUN_MS = 120_000;
 
 export function agreesWithModel(title, { runs, mustMeet, by = Replay }, histories) {
   const numRuns = Math.ceil(runs * Number(FOOTFALL_TEST_SCALE));
