@@ -6,8 +6,10 @@ import type { Route, RouteGroup } from "./routes.ts";
 export const ACCESS: Record<Route["access"], { readonly needs: string; readonly scheme?: string }> = {
   none: { needs: "no key" },
   write: { needs: "the write key" },
-  read: { needs: "the read key or the secret key", scheme: "key" },
-  secret: { needs: "the secret key", scheme: "key" },
+  viewer: { needs: "any role, or the read key", scheme: "key" },
+  read: { needs: "an analyst, or the read key", scheme: "key" },
+  analyst: { needs: "an analyst, or the secret key", scheme: "key" },
+  admin: { needs: "an admin, or the secret key", scheme: "key" },
   owner: { needs: "an owner's login, or the operator's token", scheme: "operator" },
   operator: { needs: "the operator's token", scheme: "operator" },
 };
@@ -28,7 +30,7 @@ export function openApiDocument(groups: readonly RouteGroup[], schemas: Componen
       schemas: Object.fromEntries(Object.entries(schemas).sort(([a], [b]) => (a < b ? -1 : 1))),
       responses: { Refused: { description: "Refused, or failed", ...asJson(refTo("Error")) } },
       securitySchemes: {
-        key: bearer("A project's read or secret key"),
+        key: bearer("A token, or a project's read or secret key"),
         operator: bearer("The token in the data folder's server.json, which the command line uses"),
       },
     },

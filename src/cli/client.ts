@@ -8,7 +8,7 @@ import { Folder } from "../library/folder.ts";
 import type { FolderOptions } from "../library/runtime/settings.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
-import type { Context, OperationInfo } from "../operations/operation.ts";
+import { type Context, OPERATOR, type OperationInfo } from "../operations/operation.ts";
 import { type InputOf, OPERATIONS, type OperationName, type OutputOf } from "../operations/table.ts";
 import {
   type ErrorBody,
@@ -57,7 +57,7 @@ export async function withOperations<T>(
         if (!(found instanceof Folder)) return callServer(found, OPERATIONS[name], input, context);
         // Whoever removes the last project and then adds another does not want the default one back.
         if (!(name === "addProject" && found.wasRemoved(DEFAULT_PROJECT))) await addDefaultProject(found, terminal);
-        return OPERATIONS[name].perform(input, { ...context, folder: found, access: "operator" });
+        return OPERATIONS[name].perform(input, { ...context, folder: found, ...OPERATOR });
       };
       const callOrAsk: typeof call = (name, input, onProgress) =>
         name === "query" ? showingIndexing(call(name, input), call as Call, terminal) : call(name, input, onProgress);

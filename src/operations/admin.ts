@@ -31,19 +31,19 @@ export const ADMIN_OPERATIONS = {
   compact: operation({
     route: "POST /api/compact",
     summary: "Seal fresh events, merge small event files and update the index",
-    access: "secret",
+    access: "admin",
     run: (_, context) => project(context).compact(context),
   }),
   keys: operation({
     route: "GET /api/keys",
     summary: "Show the project's keys",
-    access: "secret",
+    access: "admin",
     run: async (_, { folder, projectName }) => folder.keys(projectName),
   }),
   rotateKey: operation({
     route: "POST /api/keys/rotate",
     summary: "Replace one key with a new one",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ kind: z.enum(["write", "read", "secret"]) }),
     run: async ({ kind }, { folder, projectName, keepLogin }) => {
       await folder.setKey(projectName, kind);
@@ -68,7 +68,7 @@ export const ADMIN_OPERATIONS = {
   setOwnTimezone: operation({
     route: "POST /api/timezone",
     summary: "Change the project's time zone",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ timezone: z.string() }),
     run: async ({ timezone }, { folder, projectName }) => {
       await folder.setTimezone(projectName, timezone);
@@ -78,7 +78,7 @@ export const ADMIN_OPERATIONS = {
   setWeekStart: operation({
     route: "POST /api/week-start",
     summary: "Change the day that the project's weeks start on",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ weekStart: weekStartSchema }),
     run: async ({ weekStart }, { folder, projectName }) => {
       await folder.setWeekStart(projectName, weekStart);
@@ -88,7 +88,7 @@ export const ADMIN_OPERATIONS = {
   setSessionTimeout: operation({
     route: "POST /api/session-timeout",
     summary: "Change the longest gap within one of the project's sessions",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ sessionTimeout: durationSchema }),
     run: async ({ sessionTimeout }, { folder, projectName }) => {
       await folder.setSessionTimeout(projectName, sessionTimeout);
@@ -104,7 +104,7 @@ export const ADMIN_OPERATIONS = {
   loadDemo: operation({
     route: "POST /api/demo/load",
     summary: "Store generated shop traffic in a project that has no events, as one import",
-    access: "secret",
+    access: "admin",
     run: async (_, context) => (await demo()).loadDemo(project(context)),
   }),
   projects: operation({

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { keepSchema } from "../library/backups/back-up.ts";
 import { giveUpSchema } from "../library/backups/check.ts";
 import { despiteFailures } from "../library/runtime/each-project.ts";
-import { count, hasAccess, operation } from "./operation.ts";
+import { hasAccess } from "../model/access.ts";
+import { count, operation } from "./operation.ts";
 
 const path = z.string().min(1);
 
@@ -50,7 +51,7 @@ export const BACKUP_OPERATIONS = {
         .statuses()
         .filter(({ project }) => project === caller.projectName || hasAccess(caller, "owner"))
         .map(({ failure, ...status }) => {
-          const maySeeCause = hasAccess(caller, failure?.isPrivate ? "operator" : "secret");
+          const maySeeCause = hasAccess(caller, failure?.isPrivate ? "operator" : "admin");
           return { ...status, failure: failure && { since: failure.since, cause: maySeeCause ? failure.cause : null } };
         }),
   }),

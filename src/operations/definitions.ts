@@ -12,7 +12,7 @@ export const DEFINITION_OPERATIONS = {
   applyDefinitions: operation({
     route: "POST /api/definitions/apply",
     summary: "Replace all the definitions, or show what that would change",
-    access: "secret",
+    access: "analyst",
     input: changeOptionsSchema.extend({ definitions: definitionsSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
       project(context).definitions.apply(given.definitions, options),
@@ -20,7 +20,7 @@ export const DEFINITION_OPERATIONS = {
   updateDefinitions: operation({
     route: "POST /api/definitions/update",
     summary: "Replace or delete some definitions, or show what that would change",
-    access: "secret",
+    access: "analyst",
     input: changeOptionsSchema.extend({ definitions: updateSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
       project(context).definitions.update(given.definitions, options),

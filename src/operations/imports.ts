@@ -28,7 +28,7 @@ export const IMPORT_OPERATIONS = {
   undoImport: operation({
     route: "POST /api/imports/undo",
     summary: "Take an import back, and bring back what it replaced",
-    access: "secret",
+    access: "admin",
     input: undoOptionsSchema.extend({ id: count }),
     run: async ({ id, ...options }, context) => shownImport(await project(context).undoImport(id, options), context),
   }),

@@ -10,7 +10,7 @@ export const LAKE_OPERATIONS = {
   publish: operation({
     route: "POST /api/lake/publish",
     summary: "Publish a snapshot now, so that questions see all that is stored",
-    access: "secret",
+    access: "admin",
     run: async (_, context) => ({ lake: await project(context).lake.publish(context) }),
   }),
   leaveLake: operation({

@@ -1,24 +1,24 @@
 import * as z from "zod";
 import type { Folder } from "../library/folder.ts";
 import type { Project } from "../library/project.ts";
+import { type Access, hasAccess } from "../model/access.ts";
+import type { AuditEvent } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
 import { validate } from "../model/validation.ts";
 import type { ImportProgress } from "../sources/files/job/report.ts";
 import type { KafkaStatus } from "../sources/kafka/progress.ts";
 
-/**
- * Each level includes those before it. An `owner` has a login from a link, and so every project but none of the
- * server's files. The `operator` is whoever can read the data folder, as the command line does.
- */
-const ACCESS_LEVELS = ["read", "secret", "owner", "operator"] as const;
-
-export type Access = (typeof ACCESS_LEVELS)[number];
-
 /** Who is calling. Each protocol works this out in its own way, and leaves the rest to the operation. */
 export interface Caller {
   readonly access: Access;
   readonly projectName: string;
+  /** What the audit log and saved things call them: an e-mail address, or such as `the secret key`. */
+  readonly by: string;
+  /** Set for someone with an account, and for a token that they made. */
+  readonly accountId?: string;
 }
+
+export const OPERATOR = { access: "operator", by: "the command line" } as const;
 
 export interface Context extends Caller {
   readonly folder: Folder;
@@ -57,13 +57,15 @@ interface Definition<Schema extends z.ZodType, Output, At extends Route>
   readonly input?: Schema;
   /** `given` is the same input with no defaults filled in. */
   run(input: z.output<Schema>, context: Context, given: z.input<Schema>): Promise<Output>;
+  /** What to put in the audit log, if this call did anything. `false` for a POST that changes and exports nothing. */
+  readonly audit?: false | ((input: z.output<Schema>, output: NoInfer<Output>) => AuditEvent | false | undefined);
 }
 
 /** The result does not expose `run`, so nothing can reach it without the checks. */
 export function operation<Output, At extends Route, Schema extends z.ZodType = typeof noInput>(
   definition: Definition<Schema, Output, At>,
 ): Operation<NoInfer<Schema>, Output, At> {
-  const { run, input = noInput as z.ZodType as Schema, ...rest } = definition;
+  const { run, audit: _, input = noInput as z.ZodType as Schema, ...rest } = definition;
   const info = { ...rest, input };
   return {
     ...info,
@@ -75,24 +77,22 @@ export function operation<Output, At extends Route, Schema extends z.ZodType = t
 export function checkRequest<Schema extends z.ZodType>(
   { access, input: schema }: OperationInfo<Schema>,
   input: unknown,
-  caller: Caller,
+  caller: Pick<Caller, "access">,
 ): z.output<Schema> {
   requireAccess(caller, access);
   return validate(schema, input, "request");
 }
 
 const CREDENTIALS: Record<Access, string> = {
-  read: "the read key",
-  secret: "the secret key",
-  owner: 'the command line on the server, or a sign-in by "footfall link"',
+  viewer: "a role in the project, or the read key",
+  read: "the role of analyst, or the read key",
+  analyst: "the role of analyst, or the secret key",
+  admin: "the role of admin, or the secret key",
+  owner: "an owner's login, or the command line on the server",
   operator: "the command line on the server",
 };
 
-export function hasAccess({ access }: Caller, needed: Access): boolean {
-  return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
-}
-
-export function requireAccess(caller: Caller, needed: Access): void {
+export function requireAccess(caller: Pick<Caller, "access">, needed: Access): void {
   if (hasAccess(caller, needed)) return;
   throw new FootfallError("forbidden", `This needs ${CREDENTIALS[needed]}.`, { kind: "forbidden" });
 }

@@ -49,7 +49,7 @@ export const PEOPLE_OPERATIONS = {
   merge: operation({
     route: "POST /api/identity/merge",
     summary: "Join two user ids, or show the person that this would make",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ userIds: z.tuple([id, id]), dryRun: z.boolean().optional() }),
     run: async ({ userIds, dryRun }, context) => {
       if (dryRun) return project(context).previewMerge(...userIds);
@@ -60,21 +60,21 @@ export const PEOPLE_OPERATIONS = {
   unlink: operation({
     route: "POST /api/identity/unlink",
     summary: "Remove a link or a merge",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ from: id.describe("An anonymous id or a user id."), to: id.describe("A user id.") }),
     run: ({ from, to }, context) => project(context).unlink(from, to),
   }),
   erase: operation({
     route: "POST /api/erase",
     summary: "Remove people for good, under all their ids, or show what would go",
-    access: "secret",
+    access: "admin",
     input: eraseSchema,
     run: (request, context) => project(context).erase(request),
   }),
   eraseRecord: operation({
     route: "POST /api/erase/record",
     summary: "Remove a record, such as a company's properties, for good, or show what would go",
-    access: "secret",
+    access: "admin",
     input: eraseRecordSchema,
     run: (request, context) => project(context).eraseRecord(request),
   }),

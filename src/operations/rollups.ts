@@ -12,14 +12,14 @@ export const ROLLUP_OPERATIONS = {
   addRollup: operation({
     route: "POST /api/rollups/add",
     summary: "Declare or replace a rollup, and fill it in from history",
-    access: "secret",
+    access: "admin",
     input: rollupSchema,
     run: (input, context) => project(context).rollups.add(input, context),
   }),
   removeRollup: operation({
     route: "POST /api/rollups/remove",
     summary: "Remove a rollup. The events stay",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ name: z.string() }),
     run: ({ name }, context) => project(context).rollups.remove(name),
   }),

@@ -13,7 +13,7 @@ const options = importOptionsSchema.omit({ select: true }).default({});
 export const RECEIVE_UPLOAD = {
   route: "POST /api/uploads",
   summary: "Upload a file, as the body, to preview and import it",
-  access: "secret",
+  access: "admin",
   input: z.strictObject({
     name: z
       .string()
@@ -41,7 +41,7 @@ export const UPLOAD_OPERATIONS = {
   previewUpload: operation({
     route: "POST /api/uploads/preview",
     summary: "Show an upload's first rows, and how these options would read them",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ id, options }),
     run: (input, context) =>
       usingUploads(context, [input.id], async ([file]) => {
@@ -52,7 +52,7 @@ export const UPLOAD_OPERATIONS = {
   importUploads: operation({
     route: "POST /api/uploads/import",
     summary: "Store uploads as one import. They stay if it fails, or is a dry run",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ ids, options }),
     run: (input, context) =>
       usingUploads(context, input.ids, async (files) => {
@@ -64,7 +64,7 @@ export const UPLOAD_OPERATIONS = {
   discardUploads: operation({
     route: "POST /api/uploads/discard",
     summary: "Remove uploads without importing them",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ ids }),
     run: async (input, { folder, projectName }) => ({
       discarded: await folder.uploads.discard(projectName, input.ids),

@@ -12,20 +12,20 @@ export const WEBHOOK_OPERATIONS = {
   webhooks: operation({
     route: "GET /api/webhooks",
     summary: "List the e-mail webhooks, with the path that each vendor sends to",
-    access: "secret",
+    access: "admin",
     run: async (_, context) => withPaths(await project(context).webhooks.list(), context),
   }),
   setWebhook: operation({
     route: "POST /api/webhooks/set",
     summary: "Set the key that checks a vendor's signatures",
-    access: "secret",
+    access: "admin",
     input: signingKeySchema,
     run: async ({ vendor, key }, context) => withPaths(await project(context).webhooks.set(vendor, key), context),
   }),
   removeWebhook: operation({
     route: "POST /api/webhooks/remove",
     summary: "Remove a vendor's key, after which its requests are refused",
-    access: "secret",
+    access: "admin",
     input: z.strictObject({ vendor: emailVendorSchema }),
     run: async ({ vendor }, context) => withPaths(await project(context).webhooks.remove(vendor), context),
   }),

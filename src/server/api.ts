@@ -40,15 +40,14 @@ export async function api(
         app.connections.trust(request);
       },
       handler: (request, reply) => {
-        const { access, projectName, loginToken } = callers.get(request) as HttpCaller;
+        const { loginToken, ...caller } = callers.get(request) as HttpCaller;
         const input = method === "GET" ? { ...(request.query as object) } : (request.body ?? {});
         const context: Context = {
           folder,
           kafka,
-          projectName,
-          access,
+          ...caller,
           signal: whenAbandoned(reply),
-          issueLink: () => loginLink(app, projectName),
+          issueLink: () => loginLink(app, caller.projectName),
           keepLogin: loginToken ? () => logins.reseal(loginToken) : undefined,
         };
         reply.header("cache-control", "no-store");
@@ -60,7 +59,7 @@ export async function api(
           .perform(input, { ...context, onProgress: (progress) => say({ progress }) })
           .then(
             (result) => say({ result }),
-            (error) => say(describeError(error, request.log, access === "operator")),
+            (error) => say(describeError(error, request.log, caller.access === "operator")),
           )
           .finally(() => lines.end());
         return reply.type(PROGRESS_TYPE).send(lines);

@@ -79,7 +79,7 @@ test("another site can do nothing with the cookie", () =>
     // Any site may send the header to the collector.
     expect((await browser.call("/v1/batch", { batch: [track("ann", "view")] })).status).toBe(401);
     expect((await project.vocabulary()).events).toEqual([]);
-    expect(await browser.access()).toBe("secret");
+    expect(await browser.access()).toBe("admin");
   }));
 
 test("sessions outlive the server as hashes in a private file, for 30 days", () =>
@@ -91,7 +91,7 @@ test("sessions outlive the server as hashes in a private file, for 30 days", () 
       expect(await readFile(file, "utf8")).not.toContain(secret);
     await withSecondServer(folder, async (again) => {
       pass(29 * DAY);
-      expect(await new Browser(again, cookie).access()).toBe("secret");
+      expect(await new Browser(again, cookie).access()).toBe("admin");
       pass(DAY);
       expect(await new Browser(again, cookie).access()).toBeNull();
     });
@@ -105,7 +105,7 @@ test("a key has at most 200 sessions, and they crowd out no other's", () =>
     const signIn = (key) => Browser.signedIn(url, { key });
     const [admin, oldest, next] = [await signIn(keys.secret), await signIn(keys.read), await signIn(keys.read)];
     await Promise.all(Array.from({ length: 199 }, () => signIn(keys.read)));
-    expect([await admin.access(), await oldest.access(), await next.access()]).toEqual(["secret", null, "read"]);
+    expect([await admin.access(), await oldest.access(), await next.access()]).toEqual(["admin", null, "read"]);
   }));
 
 test("a session ends with its key or its project, but not for whoever replaced the key", () =>
@@ -115,9 +115,9 @@ test("a session ends with its key or its project, but not for whoever replaced t
     );
     const accesses = () => Promise.all(browsers.map((browser) => browser.access()));
     await browsers[0].call("/api/keys/rotate", { kind: "secret" });
-    expect(await accesses()).toEqual(["secret", null, "read"]);
+    expect(await accesses()).toEqual(["admin", null, "read"]);
     await browsers[0].call("/api/keys/rotate", { kind: "read" });
-    expect(await accesses()).toEqual(["secret", null, null]);
+    expect(await accesses()).toEqual(["admin", null, null]);
     await folder.removeProject("default");
     expect(await accesses()).toEqual([null, null, null]);
     await folder.addProject("default");

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { ProjectInfo } from "../../src/library/folder.ts";
+import { hasAccess } from "../../src/model/access.ts";
 import { useLogin } from "./api/login.ts";
 import { ProjectContext } from "./api/project.ts";
 import { Loaded } from "./kit/states.tsx";
@@ -18,7 +19,10 @@ export function App(): ReactNode {
         const project = projects.find((candidate) => candidate.name === name);
         if (!project) return <NoSuchProject name={name} first={projects[0]} />;
         return (
-          <ProjectContext key={name} value={{ ...project, access, canChange: access !== "read" }}>
+          <ProjectContext
+            key={name}
+            value={{ ...project, access, canChange: access !== "read", can: (needed) => hasAccess({ access }, needed) }}
+          >
             <Shell projects={projects} />
           </ProjectContext>
         );

@@ -1,7 +1,8 @@
 import type { FastifyRequest } from "fastify";
 import { type Folder, isSameSecret } from "../../library/folder.ts";
+import type { Access } from "../../model/access.ts";
 import { quoted } from "../../model/text.ts";
-import { type Access, type Caller, requireAccess } from "../../operations/operation.ts";
+import { type Caller, OPERATOR, requireAccess } from "../../operations/operation.ts";
 import { isGeneratedKey } from "../../store/folder/data-folder.ts";
 import { HttpError } from "../http/errors.ts";
 import { DASHBOARD_HEADER, PROJECT_HEADER } from "../http/protocol.ts";
@@ -47,12 +48,12 @@ export class Authenticator {
     const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
     if (key === undefined) return this.#identifyLogin(request);
     if (isSameSecret(key, this.#operatorToken))
-      return { access: "operator", projectName: projectNamedBy(request) ?? "default" };
+      return { ...OPERATOR, projectName: projectNamedBy(request) ?? "default" };
     const { access, project } = this.checkKey(request, key);
     const named = projectNamedBy(request) ?? project;
     if (named !== project)
       throw new HttpError(403, "forbidden", `This key is of the project ${quoted(project)}, not of ${quoted(named)}.`);
-    return { access, projectName: project };
+    return { ...callerOf(access), projectName: project };
   }
 
   checkKey(request: FastifyRequest, key: string): Grant & { project: string } {
@@ -78,8 +79,12 @@ export class Authenticator {
     const projectName = projectNamedBy(request) ?? grant.project ?? "default";
     if (grant.access !== "owner" && projectName !== grant.project)
       throw new HttpError(403, "forbidden", `You are signed in to the project ${quoted(grant.project)} only.`);
-    return { access: grant.access, projectName, loginToken };
+    return { ...callerOf(grant.access), projectName, loginToken };
   }
+}
+
+export function callerOf(access: Grant["access"]): { access: Exclude<Access, "operator">; by: string } {
+  return { access: access === "secret" ? "admin" : access, by: access === "owner" ? "an owner" : `the ${access} key` };
 }
 
 function projectNamedBy({ headers }: FastifyRequest): string | undefined {

@@ -4,6 +4,7 @@ import type { Folder } from "../../library/folder.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { HttpError } from "../http/errors.ts";
 import { DASHBOARD_HEADER, type Login } from "../http/protocol.ts";
+import { callerOf } from "./authenticator.ts";
 import type { Grant } from "./logins.ts";
 
 const BODY_LIMIT_BYTES = 4 << 10;
@@ -15,7 +16,7 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
   const { logins, cookie } = authenticator;
 
   const describe = (grant?: Grant): Login => ({
-    access: grant?.access ?? null,
+    access: grant ? callerOf(grant.access).access : null,
     projects: folder.projects().filter(({ name }) => grant?.access === "owner" || name === grant?.project),
   });
   const endLogin = async (request: FastifyRequest): Promise<void> => {

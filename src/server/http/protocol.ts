@@ -1,4 +1,5 @@
 import type { ProjectInfo } from "../../library/folder.ts";
+import type { Access } from "../../model/access.ts";
 import { type ErrorKind, FootfallError } from "../../model/errors.ts";
 import type { ImportProgress } from "../../sources/files/job/report.ts";
 
@@ -18,7 +19,7 @@ export const DASHBOARD_HEADER = "footfall-dashboard";
 
 /** Who is signed in to the dashboard. An `owner` came by the server's printed link, and has every project. */
 export interface Login {
-  readonly access: "read" | "secret" | "owner" | null;
+  readonly access: Exclude<Access, "operator"> | null;
   readonly projects: readonly ProjectInfo[];
 }
 

@@ -1,11 +1,14 @@
 import { createContext, use } from "react";
 import type { ProjectInfo } from "../../../src/library/folder.ts";
+import type { Access } from "../../../src/model/access.ts";
 import type { Login } from "../../../src/server/http/protocol.ts";
 
 interface OpenProject extends ProjectInfo {
   readonly access: NonNullable<Login["access"]>;
   /** False for a read key, which is not offered what it cannot do. */
   readonly canChange: boolean;
+  /** Nobody is offered what they cannot do. */
+  can(needed: Access): boolean;
 }
 
 export const ProjectContext = createContext<OpenProject | null>(null);
