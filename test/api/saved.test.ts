@@ -31,7 +31,7 @@ test("a question is saved with its defaults and a version, and can be asked, cha
     });
     expect(await list()).toEqual({
       questions: [question],
-      boards: [{ id: expect.any(String), name: "Growth", questionIds: [id], revision: 1, version: 1 }],
+      boards: [expect.objectContaining({ name: "Growth", questionIds: [id], revision: 1, version: 1 })],
     });
     expect((await post("query", question.report.question)).metrics[0].total).toBe(1);
 
@@ -69,6 +69,17 @@ test("a change that names a revision is refused once someone else has made a lat
     expect(await project.saved.list()).toEqual(before);
     for (const [path, body] of Object.entries(late).filter(([path]) => path !== "boards/move"))
       expect((await post(path, body)).status, path).toBe(200);
+  }));
+
+test("a question and a board record who made them and who last changed them", () =>
+  withTempProject({}, async ({ saved }) => {
+    const [ann, bo] = [{ by: "ann@example.com" }, { by: "bo@example.com" }];
+    const { id, createdAt } = await saved.addQuestion({ name: "Views", report: VIEWS, newBoard: "Growth" }, ann);
+    const both = { createdBy: ann.by, updatedBy: bo.by };
+    expect(await saved.setQuestion({ id, name: "Visits" }, bo)).toMatchObject({ ...both, createdAt });
+    const [board] = (await saved.list()).boards;
+    expect(board).toMatchObject({ createdBy: ann.by, updatedBy: ann.by, updatedAt: board.createdAt });
+    expect(await saved.unpin({ boardId: board.id, questionId: id }, bo)).toMatchObject(both);
   }));
 
 test("a read key changes nothing, and another project sees nothing", () =>

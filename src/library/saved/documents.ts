@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { type Authorship, authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
 import type { Report } from "../../query/report.ts";
@@ -6,10 +7,15 @@ import { Documents, type Stored } from "../../store/catalog/documents.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { SAVED_LIMITS } from "./limits.ts";
 
-interface Shared extends Stored {
+interface Shared extends Stored, Authorship {
   readonly name: string;
   /** 1 at first, and one more after each change. */
   readonly revision: number;
+}
+
+/** An open transaction, and who is making it. */
+export interface Change extends ChangeControl {
+  readonly db: Connection;
 }
 
 /** Documents that several people edit, and that therefore count their changes. */
@@ -27,8 +33,10 @@ class SharedDocuments<Document extends Shared> extends Documents<Document> {
   }
 
   /** `content` has the revision that it replaces, or 0. */
-  override put(db: Connection, content: Omit<Document, "version">): Promise<Document> {
-    return super.put(db, { ...content, revision: content.revision + 1 });
+  save({ db, by }: Change, content: Omit<Document, "version" | "updatedAt">): Promise<Document> {
+    const old = content as Document;
+    const authorship = authorshipAfter(old.revision === 0 ? undefined : old, { by });
+    return this.put(db, { ...old, ...authorship, revision: old.revision + 1 });
   }
 }
 
@@ -59,14 +67,14 @@ export async function newId(db: Connection, documents: Documents<Stored>, limit:
 
 /** `path` is the field that the name came in. */
 export async function createBoard(
-  db: Connection,
+  change: Change,
   name: string,
   questionIds: readonly string[],
   path: string,
 ): Promise<Board> {
-  await refuseTakenName(db, name, path);
-  const id = await newId(db, BOARDS, SAVED_LIMITS.boards);
-  return pinTo(db, { id, name, revision: 0, questionIds: [] }, questionIds);
+  await refuseTakenName(change.db, name, path);
+  const id = await newId(change.db, BOARDS, SAVED_LIMITS.boards);
+  return pinTo(change, { id, name, revision: 0, questionIds: [] }, questionIds);
 }
 
 /** People choose a board by its name, so no two may share one. */
@@ -77,16 +85,16 @@ export async function refuseTakenName(db: Connection, name: string, path: string
 }
 
 /** A question that is there already keeps its place. */
-export async function pinTo(db: Connection, board: Omit<Board, "version">, added: readonly string[]): Promise<Board> {
-  for (const id of added) await QUESTIONS.get(db, id);
+export async function pinTo(change: Change, board: Omit<Board, "version">, added: readonly string[]): Promise<Board> {
+  for (const id of added) await QUESTIONS.get(change.db, id);
   const questionIds = [...new Set([...board.questionIds, ...added])];
-  if (questionIds.length <= SAVED_LIMITS.pinsPerBoard) return BOARDS.put(db, { ...board, questionIds });
+  if (questionIds.length <= SAVED_LIMITS.pinsPerBoard) return BOARDS.save(change, { ...board, questionIds });
   throw new FootfallError(
     "too_large",
     `A board holds at most ${SAVED_LIMITS.pinsPerBoard} questions. Unpin one first.`,
   );
 }
 
-export function unpinFrom(db: Connection, board: Board, questionId: string): Promise<Board> {
-  return BOARDS.put(db, { ...board, questionIds: board.questionIds.filter((id) => id !== questionId) });
+export function unpinFrom(change: Change, board: Board, questionId: string): Promise<Board> {
+  return BOARDS.save(change, { ...board, questionIds: board.questionIds.filter((id) => id !== questionId) });
 }

@@ -1,12 +1,13 @@
 import type { z } from "zod";
+import type { ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
-import type { Connection } from "../../store/duckdb/database.ts";
 import { ProjectMethods } from "../runtime/project-handle.ts";
 import {
   BOARDS,
   type Board,
+  type Change,
   createBoard,
   newId,
   pinTo,
@@ -42,93 +43,105 @@ export class Saved extends ProjectMethods {
   }
 
   /** Also pins it, to the board `boardId` or to a new one named `newBoard`. */
-  addQuestion(input: SavedInput<"addQuestion">): Promise<SavedQuestion> {
-    return this.#change(SAVED_INPUTS.addQuestion, input, async (db, { name, report, boardId, newBoard }) => {
-      checkAnswerable(report);
-      const id = await newId(db, QUESTIONS, SAVED_LIMITS.questions);
-      const question = await QUESTIONS.put(db, { id, name, report, revision: 0, updatedAt: new Date().toISOString() });
-      if (boardId) await pinTo(db, await BOARDS.get(db, boardId), [id]);
-      if (newBoard) await createBoard(db, newBoard, [id], "newBoard");
-      return question;
-    });
+  addQuestion(input: SavedInput<"addQuestion">, control: ChangeControl = {}): Promise<SavedQuestion> {
+    return this.#change(
+      SAVED_INPUTS.addQuestion,
+      input,
+      control,
+      async (change, { name, report, boardId, newBoard }) => {
+        checkAnswerable(report);
+        const id = await newId(change.db, QUESTIONS, SAVED_LIMITS.questions);
+        const question = await QUESTIONS.save(change, { id, name, report, revision: 0 });
+        if (boardId) await pinTo(change, await BOARDS.get(change.db, boardId), [id]);
+        if (newBoard) await createBoard(change, newBoard, [id], "newBoard");
+        return question;
+      },
+    );
   }
 
   /** Changes its name, its report or both. */
-  setQuestion(input: SavedInput<"setQuestion">): Promise<SavedQuestion> {
-    return this.#change(SAVED_INPUTS.setQuestion, input, async (db, changes) => {
-      const old = await QUESTIONS.get(db, changes.id, changes.revision);
+  setQuestion(input: SavedInput<"setQuestion">, control: ChangeControl = {}): Promise<SavedQuestion> {
+    return this.#change(SAVED_INPUTS.setQuestion, input, control, async (change, changes) => {
+      const old = await QUESTIONS.get(change.db, changes.id, changes.revision);
       const { name = old.name, report = old.report } = changes;
       checkAnswerable(report);
-      return QUESTIONS.put(db, { ...old, name, report, updatedAt: new Date().toISOString() });
+      return QUESTIONS.save(change, { ...old, name, report });
     });
   }
 
   /** Also unpins it from every board. */
-  removeQuestion(input: SavedInput<"removeQuestion">): Promise<SavedQuestion> {
-    return this.#change(SAVED_INPUTS.removeQuestion, input, async (db, { id, revision }) => {
-      const question = await QUESTIONS.get(db, id, revision);
-      await QUESTIONS.remove(db, id);
-      for (const board of await BOARDS.list(db)) if (board.questionIds.includes(id)) await unpinFrom(db, board, id);
+  removeQuestion(input: SavedInput<"removeQuestion">, control: ChangeControl = {}): Promise<SavedQuestion> {
+    return this.#change(SAVED_INPUTS.removeQuestion, input, control, async (change, { id, revision }) => {
+      const question = await QUESTIONS.get(change.db, id, revision);
+      await QUESTIONS.remove(change.db, id);
+      for (const board of await BOARDS.list(change.db))
+        if (board.questionIds.includes(id)) await unpinFrom(change, board, id);
       return question;
     });
   }
 
-  addBoard(input: SavedInput<"addBoard">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.addBoard, input, (db, { name, questionIds }) =>
-      createBoard(db, name, questionIds, "name"),
+  addBoard(input: SavedInput<"addBoard">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.addBoard, input, control, (change, { name, questionIds }) =>
+      createBoard(change, name, questionIds, "name"),
     );
   }
 
-  renameBoard(input: SavedInput<"renameBoard">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.renameBoard, input, async (db, { id, name, revision }) => {
-      const board = await BOARDS.get(db, id, revision);
-      await refuseTakenName(db, name, "name", id);
-      return BOARDS.put(db, { ...board, name });
+  renameBoard(input: SavedInput<"renameBoard">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.renameBoard, input, control, async (change, { id, name, revision }) => {
+      const board = await BOARDS.get(change.db, id, revision);
+      await refuseTakenName(change.db, name, "name", id);
+      return BOARDS.save(change, { ...board, name });
     });
   }
 
   /** Its questions stay saved. */
-  removeBoard(input: SavedInput<"removeBoard">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.removeBoard, input, async (db, { id, revision }) => {
-      const board = await BOARDS.get(db, id, revision);
-      await BOARDS.remove(db, id);
+  removeBoard(input: SavedInput<"removeBoard">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.removeBoard, input, control, async (change, { id, revision }) => {
+      const board = await BOARDS.get(change.db, id, revision);
+      await BOARDS.remove(change.db, id);
       return board;
     });
   }
 
-  pin(input: SavedInput<"pin">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.pin, input, async (db, { boardId, questionId }) =>
-      pinTo(db, await BOARDS.get(db, boardId), [questionId]),
+  pin(input: SavedInput<"pin">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.pin, input, control, async (change, { boardId, questionId }) =>
+      pinTo(change, await BOARDS.get(change.db, boardId), [questionId]),
     );
   }
 
-  unpin(input: SavedInput<"unpin">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.unpin, input, async (db, { boardId, questionId }) =>
-      unpinFrom(db, await BOARDS.get(db, boardId), questionId),
+  unpin(input: SavedInput<"unpin">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.unpin, input, control, async (change, { boardId, questionId }) =>
+      unpinFrom(change, await BOARDS.get(change.db, boardId), questionId),
     );
   }
 
   /** `position` counts from 0. One past the end is the end. */
-  move(input: SavedInput<"move">): Promise<Board> {
-    return this.#change(SAVED_INPUTS.move, input, async (db, { boardId, questionId, position, revision }) => {
-      const board = await BOARDS.get(db, boardId, revision);
-      if (!board.questionIds.includes(questionId)) {
-        throw new FootfallError("not_found", `That question is not on ${quoted(board.name)}.`, { kind: "missing" });
-      }
-      const questionIds = board.questionIds.filter((id) => id !== questionId);
-      questionIds.splice(position, 0, questionId);
-      return BOARDS.put(db, { ...board, questionIds });
-    });
+  move(input: SavedInput<"move">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(
+      SAVED_INPUTS.move,
+      input,
+      control,
+      async (change, { boardId, questionId, position, revision }) => {
+        const board = await BOARDS.get(change.db, boardId, revision);
+        if (!board.questionIds.includes(questionId)) {
+          throw new FootfallError("not_found", `That question is not on ${quoted(board.name)}.`, { kind: "missing" });
+        }
+        const questionIds = board.questionIds.filter((id) => id !== questionId);
+        questionIds.splice(position, 0, questionId);
+        return BOARDS.save(change, { ...board, questionIds });
+      },
+    );
   }
 
   #change<Schema extends z.ZodType, Result>(
     schema: Schema,
     input: unknown,
-    write: (db: Connection, input: z.output<Schema>) => Promise<Result>,
+    { by }: ChangeControl,
+    write: (change: Change, input: z.output<Schema>) => Promise<Result>,
   ): Promise<Result> {
     return this.handle.using(({ store }) => {
       const valid = validate(schema, input, "request");
-      return store.catalog.commit(({ db }) => write(db, valid));
+      return store.catalog.commit(({ db }) => write({ db, by }, valid));
     });
   }
 }

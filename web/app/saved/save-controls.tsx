@@ -18,7 +18,7 @@ interface SaveControlsProps {
 }
 
 export function SaveControls({ report, state, suggestedName }: SaveControlsProps): ReactNode {
-  const { canChange } = useProject();
+  const canEdit = useProject().can("analyst");
   const { isPending: isLoading } = useSaved();
   const namesSaved = useLocation().params.has("saved");
   const reportHref = useReportHref();
@@ -27,7 +27,7 @@ export function SaveControls({ report, state, suggestedName }: SaveControlsProps
     toast("Saved the changes.");
     adopt(question);
   });
-  if (!canChange || (namesSaved && isLoading)) return null;
+  if (!canEdit || (namesSaved && isLoading)) return null;
 
   /**
    * Puts the new revision in the address, so that the next save does not conflict with this one. The address is read

@@ -20,20 +20,20 @@ interface BoardProps {
 }
 
 export function BoardView({ board, questions }: BoardProps): ReactNode {
-  const { canChange } = useProject();
+  const canEdit = useProject().can("analyst");
   const href = useHref();
   return (
     <Page
       title={board.name}
       subtitle={<a href={href("boards")}>All boards</a>}
-      actions={canChange && <BoardActions board={board} questions={questions} />}
+      actions={canEdit && <BoardActions board={board} questions={questions} />}
     >
       {board.questionIds.length > 0 ? (
         <Cards board={board} questions={questions} />
       ) : (
         <div className="card">
-          <Empty icon={LayoutDashboard} title="Nothing pinned yet" action={canChange && <BuilderLinks />}>
-            {canChange && "Build a question, and choose this board when you save it."}
+          <Empty icon={LayoutDashboard} title="Nothing pinned yet" action={canEdit && <BuilderLinks />}>
+            {canEdit && "Build a question, and choose this board when you save it."}
           </Empty>
         </div>
       )}
@@ -67,7 +67,7 @@ function BoardActions({ board, questions }: BoardProps): ReactNode {
 }
 
 function Cards({ board, questions }: BoardProps): ReactNode {
-  const { canChange } = useProject();
+  const canEdit = useProject().can("analyst");
   const move = useSavedWrite("POST /api/boards/move");
   const unpin = useSavedWrite("POST /api/boards/unpin", () => toast("Unpinned. The question is still saved."));
   const pinned = pinnedTo(board, questions);
@@ -89,7 +89,7 @@ function Cards({ board, questions }: BoardProps): ReactNode {
           title={name}
           report={report}
           origin={{ id, revision }}
-          entries={canChange ? entriesFor(id, index) : []}
+          entries={canEdit ? entriesFor(id, index) : []}
         />
       ))}
     </div>

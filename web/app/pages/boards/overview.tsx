@@ -20,7 +20,7 @@ const NAMES_ON_A_TILE = 3;
 const FEW_QUESTIONS = 10;
 
 export function Overview(list: SavedList): ReactNode {
-  const { canChange } = useProject();
+  const canEdit = useProject().can("analyst");
   const [dialog, open] = useDialog();
   const newBoard = (
     <Button icon={Plus} onPress={() => open((close) => <NewBoardDialog onClose={close} />)}>
@@ -28,7 +28,7 @@ export function Overview(list: SavedList): ReactNode {
     </Button>
   );
   return (
-    <Page title="Boards" subtitle="The questions you come back to, side by side." actions={canChange && newBoard}>
+    <Page title="Boards" subtitle="The questions you come back to, side by side." actions={canEdit && newBoard}>
       {list.boards.length > 0 && (
         <ul className="board-tiles" aria-label="Boards">
           {list.boards.map((board) => (
@@ -36,7 +36,7 @@ export function Overview(list: SavedList): ReactNode {
           ))}
         </ul>
       )}
-      {list.boards.length === 0 && canChange && <StarterBoard />}
+      {list.boards.length === 0 && canEdit && <StarterBoard />}
       <SavedQuestions {...list} />
       {dialog}
     </Page>
@@ -80,10 +80,10 @@ function SavedQuestions({ questions, boards }: SavedList): ReactNode {
 }
 
 function NothingSaved(): ReactNode {
-  const { canChange } = useProject();
+  const canEdit = useProject().can("analyst");
   return (
     <Empty icon={Bookmark} title="Nothing is saved yet" action={<BuilderLinks />}>
-      {canChange
+      {canEdit
         ? "Build a question and press Save. It is then here for everyone in the project."
         : "What your team saves will be here. To share a question of your own, send its address."}
     </Empty>

@@ -19,7 +19,8 @@ const ACTIONS = [
 ];
 
 export function SavedTable({ questions, boards }: SavedList): ReactNode {
-  const { canChange, timezone } = useProject();
+  const { can, timezone } = useProject();
+  const canEdit = can("analyst");
   const reportHref = useReportHref();
   const [dialog, open] = useDialog();
   const entriesFor = (question: SavedQuestion): MenuEntry[] =>
@@ -33,7 +34,7 @@ export function SavedTable({ questions, boards }: SavedList): ReactNode {
         <TableHead text={["Name", "Kind"]}>
           <th className="saved-detail">Boards</th>
           <th className="saved-detail">Changed</th>
-          {canChange && <HiddenHeading className="saved-actions">Actions</HiddenHeading>}
+          {canEdit && <HiddenHeading className="saved-actions">Actions</HiddenHeading>}
         </TableHead>
         <tbody>
           {questions.map((question) => {
@@ -49,7 +50,7 @@ export function SavedTable({ questions, boards }: SavedList): ReactNode {
                   {holders.map((board) => board.name).join(", ") || NONE}
                 </td>
                 <td className="muted saved-detail">{formatAgo(updatedAt, timezone)}</td>
-                {canChange && (
+                {canEdit && (
                   <td className="saved-actions">
                     <Menu
                       trigger={<IconButton icon={Ellipsis} label={`Actions for ${name}`} />}
