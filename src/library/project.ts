@@ -77,6 +77,8 @@ import { Webhooks } from "./webhooks.ts";
 export interface QueryControl extends CallControl {
   /** `false` answers from raw events, whatever rollups there are. */
   readonly rollups?: boolean;
+  /** Answers as for a viewer: a question about one person or a personal property fails with the kind `forbidden`. */
+  readonly hidesPersonal?: boolean;
 }
 
 export interface ImportControl extends CallControl {
@@ -132,11 +134,13 @@ export class Project extends ProjectMethods {
    * @example
    * const { steps } = await project.query({ kind: "funnel", steps: ["view", "cart", "purchase"], window: "7d" });
    */
-  query<const Q extends Question>(question: Q, { signal, rollups = true }: QueryControl = {}): Promise<Answer<Q>> {
+  query<const Q extends Question>(question: Q, control: QueryControl = {}): Promise<Answer<Q>> {
+    const { signal, rollups = true, hidesPersonal } = control;
     return this.handle.using(async ({ store, engine, timezone, questionMs }) => {
       const { weekStart, sessionTimeout } = this;
       const project = { timezone, weekStart, sessionTimeout, glossary: await currentGlossary(store.catalog) };
-      const answer = (signal: AbortSignal) => ask(question, engine, { ...project, usesRollups: rollups, signal });
+      const answer = (signal: AbortSignal) =>
+        ask(question, engine, { ...project, usesRollups: rollups, hidesPersonal, signal });
       return withinTime(questionMs, () => tooSlow(questionMs), signal, answer) as Promise<Answer<Q>>;
     });
   }

@@ -15,3 +15,8 @@ export type Access = (typeof ACCESS_LEVELS)[number];
 export function hasAccess({ access }: { readonly access: Access }, needed: Access): boolean {
   return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
 }
+
+/** A viewer is shown nothing about one person. */
+export function isViewer(caller: { readonly access: Access }): boolean {
+  return !hasAccess(caller, "read");
+}

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isViewer } from "../model/access.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { Answer, Question } from "../query/ask.ts";
 import { QUESTION_LIMITS } from "../query/limits.ts";
@@ -8,10 +9,10 @@ export const QUESTION_OPERATIONS = {
   query: operation({
     route: "POST /api/query",
     summary: "Answer a question, or a list of them",
-    access: "read",
+    access: "viewer",
     input: z.unknown(),
     run: (input, context): Promise<Answer | Answer[]> =>
-      Array.isArray(input) ? answerEach(input, context) : project(context).query(input as Question, context),
+      Array.isArray(input) ? answerEach(input, context) : answer(input, context),
   }),
   vocabulary: operation({
     route: "GET /api/vocabulary",
@@ -27,6 +28,10 @@ export const QUESTION_OPERATIONS = {
   }),
 };
 
+function answer(question: unknown, context: Context): Promise<Answer> {
+  return project(context).query(question as Question, { signal: context.signal, hidesPersonal: isViewer(context) });
+}
+
 async function answerEach(questions: readonly unknown[], context: Context): Promise<Answer[]> {
   if (questions.length > QUESTION_LIMITS.perRequest)
     throw new FootfallError(
@@ -36,7 +41,7 @@ async function answerEach(questions: readonly unknown[], context: Context): Prom
   const answers: Answer[] = [];
   for (const [i, question] of questions.entries()) {
     try {
-      answers.push(await project(context).query(question as Question, context));
+      answers.push(await answer(question, context));
     } catch (error) {
       if (!(error instanceof FootfallError)) throw error;
       const path = error.path === undefined ? `[${i}]` : `[${i}].${error.path}`;

@@ -7,13 +7,14 @@ import { withDefinitions } from "./definitions/known-names.ts";
 import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./engine.ts";
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
-import type { DimensionInput } from "./expr/schema.ts";
+import type { DimensionInput, Filter } from "./expr/schema.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import type { ExperimentCounts, ExperimentPlan } from "./kinds/experiment/plan.ts";
 import { type KeysAnswer, type PeopleAnswer, people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
 import type { Listed, PeopleResult } from "./people.ts";
+import { labelForViewer, refusePersonal } from "./personal.ts";
 import { Planner } from "./planner.ts";
 import { namesIn, nodesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
@@ -46,6 +47,8 @@ type Query = z.output<typeof questionSchema>;
 /** What a project brings to each question. */
 export interface AskSettings extends ReadSettings, TimeSettings {
   readonly glossary: Glossary;
+  /** Answers as for a viewer. */
+  readonly hidesPersonal?: boolean;
 }
 
 /** The one way from a question to its answer: validate, rewrite, plan, count, present. */
@@ -54,7 +57,9 @@ export async function ask(question: unknown, engine: Engine, settings: AskSettin
   const query = validate(questionSchema, question, "question");
   const { rollup, ranAsSql, ...answer } = await engine.read(async (reader) => {
     const known = withDefinitions(reader, settings.glossary);
-    const answer = await answerOf(await withStoredSpellings(query, known, settings.glossary), reader, known, settings);
+    const respelt = await withStoredSpellings(query, known, settings.glossary);
+    if (settings.hidesPersonal) refusePersonal(questionSchema, respelt, settings.glossary);
+    const answer = await answerOf(respelt, reader, known, settings);
     return { ...answer, ranAsSql: reader.ranAsSql };
   }, settings);
   const elapsedMs = Math.round((performance.now() - started) * 10) / 10;
@@ -93,7 +98,7 @@ async function answerOf(
   query: Query,
   reader: Reader,
   known: KnownNames,
-  { timezone, weekStart, sessionTimeout, glossary }: AskSettings,
+  { timezone, weekStart, sessionTimeout, glossary, hidesPersonal }: AskSettings,
 ): Promise<{ rollup?: RollupUse }> {
   const kind = kindOf(query);
   const { events, properties } = namesIn(questionSchema, query, (name) => glossary.takesSessions(name));
@@ -152,7 +157,8 @@ async function answerOf(
     },
   };
   const { warnings: own = [], ...result } = await kind.answer(query, context);
-  const leftOut = planner?.leftOut.length ? { leftOut: glossary.leaveOut.map(filterLabel) } : {};
+  const label = (filter: Filter): string => (hidesPersonal ? labelForViewer(filter, glossary) : filterLabel(filter));
+  const leftOut = planner?.leftOut.length ? { leftOut: glossary.leaveOut.map(label) } : {};
   const answer = { ...result, ...leftOut, warnings: [...warnings, ...own], ...(reader.asOf && { asOf: reader.asOf }) };
   return { ...answer, rollup };
 }

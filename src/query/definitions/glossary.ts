@@ -9,6 +9,7 @@ import {
   type StoredProperty,
 } from "../expr/schema.ts";
 import { isPassiveByDefault } from "./passive.ts";
+import { type Holder, isPersonalByDefault } from "./personal.ts";
 import type {
   DefinitionKind,
   Definitions,
@@ -100,6 +101,14 @@ export class Glossary {
   takesSessions(name: string): boolean {
     const inside = [this.events.get(name)?.selector?.event ?? []].flat();
     return name === SESSION || inside.some((one) => this.takesSessions(one));
+  }
+
+  /** Giving a personal property another name must not make it open, so any of its spellings decides the default. */
+  isPersonal(name: string, holder: Holder): boolean {
+    const { properties } = this;
+    return (
+      properties.get(name)?.personal ?? properties.spellingsOf(name).some((one) => isPersonalByDefault(one, holder))
+    );
   }
 
   isPassive(name: string): boolean {

@@ -45,6 +45,16 @@ export const PROPERTY_TYPES = ["text", "number", "boolean", "time"] as const;
 
 const valueSchema = scalarSchema.refine((value) => value !== "", "it is empty.");
 
+export const casesSchema = z
+  .array(
+    z.strictObject({
+      if: filterSchema.describe("When this case holds."),
+      then: valueSchema.describe("The value in that case."),
+    }),
+  )
+  .min(1)
+  .max(DEFINITION_LIMITS.cases);
+
 export const propertyDefinitionSchema = z
   .strictObject({
     description,
@@ -55,15 +65,11 @@ export const propertyDefinitionSchema = z
       .optional()
       .describe("Stored names to read, in order, where this one is unset."),
     type: z.enum(PROPERTY_TYPES).optional().describe("The type of its column in SQL. Other values are NULL there."),
-    cases: z
-      .array(
-        z.strictObject({
-          if: filterSchema.describe("When this case holds."),
-          then: valueSchema.describe("The value in that case."),
-        }),
-      )
-      .min(1)
-      .max(DEFINITION_LIMITS.cases)
+    personal: z
+      .boolean()
+      .optional()
+      .describe("Whether viewers are kept from asking about it. Default: by its name, such as `email`."),
+    cases: casesSchema
       .optional()
       .describe("Makes it a computed property of events, which takes the first case that passes."),
     else: valueSchema.optional().describe("The value where no case passes. Left out: unset."),

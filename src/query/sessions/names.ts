@@ -31,3 +31,16 @@ export function storedPropertyOf(
   if (scope === "person" || (scope === "event" && !onSessions)) return { property, scope };
   return isSessionProperty(property) ? undefined : { property: endAndProperty(property).property, scope: "event" };
 }
+
+/** The events' properties that a session's own are made of. */
+const MADE_OF: Partial<Record<SessionProperty, readonly string[]>> = {
+  source: ["utm_source", "referrer_domain"],
+  channel: ["utm_source", "referrer_domain", "utm_medium", "utm_campaign"],
+};
+
+/** Every property of events that a dimension may read, on a stored event or, with `onSessions`, on `$session` too. */
+export function eventPropertiesOf({ property, scope, of }: PropertyDimension, onSessions: boolean): string[] {
+  if (of || scope === "builtin" || scope === "person") return [];
+  const ofSession = isSessionProperty(property) ? (MADE_OF[property] ?? []) : [endAndProperty(property).property];
+  return [...(scope === "event" ? [property] : []), ...(scope === "session" || onSessions ? ofSession : [])];
+}
