@@ -43,6 +43,7 @@ const TITLES: Partial<Record<string, string>> = {
   people: "Events and people",
   saved: "Saved questions and boards",
   sql: "SQL and exports",
+  team: "Members, tokens and the audit log",
 };
 
 export async function describeRoutes(): Promise<{ groups: RouteGroup[]; components: Components }> {

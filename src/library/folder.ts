@@ -7,6 +7,7 @@ import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import { durationSchema, timezoneSchema, weekStartSchema } from "../query/timeframe.ts";
 import { type DiskUse, measureDiskUse } from "../store/catalog/disk-use.ts";
+import type { AuditLog } from "../store/folder/audit-log.ts";
 import { generateKey, type KeyKind, type Keys, type ProjectEntry, spoolPath } from "../store/folder/data-folder.ts";
 import type { UpkeepRecord } from "../store/folder/upkeep-record.ts";
 import type { StoreSize } from "../store/store.ts";
@@ -20,6 +21,9 @@ import { LockedFolder } from "./runtime/locked-folder.ts";
 import { type CallControl, handleFor, type ProjectHandle } from "./runtime/project-handle.ts";
 import type { Scheduler, StopTask } from "./runtime/scheduler.ts";
 import { type FolderOptions, resolveSettings } from "./runtime/settings.ts";
+import { Accounts } from "./team/accounts.ts";
+import { Members } from "./team/members.ts";
+import { Tokens } from "./team/tokens.ts";
 import { EXPIRY_CHECK_MS, Uploads } from "./uploads.ts";
 
 export type ProjectInfo = Omit<ProjectEntry, "id" | "keys" | "hasCatalog">;
@@ -42,11 +46,20 @@ const keySchema = z.string().regex(/^[!-9;-~]{8,200}$/, "use 8 to 200 ASCII char
 export class Folder {
   /** @internal */
   readonly uploads: Uploads;
+  /** @internal */
+  readonly accounts = new Accounts(() => this.#open.data);
+  /** @internal */
+  readonly members = new Members(() => this.#open.data);
+  /** @internal */
+  readonly tokens = new Tokens(() => this.#open.data);
+  /** @internal */
+  readonly audit: AuditLog;
   #locked: LockedFolder | undefined;
   readonly #stopExpiry: StopTask;
 
   private constructor(locked: LockedFolder) {
     this.#locked = locked;
+    this.audit = locked.data.audit;
     this.uploads = new Uploads(spoolPath(locked.data.path));
     this.#stopExpiry = locked.scheduler.every(EXPIRY_CHECK_MS, () => this.uploads.removeExpired());
   }

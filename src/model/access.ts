@@ -12,7 +12,18 @@ export const ACCESS_LEVELS = ["viewer", "read", "analyst", "admin", "owner", "op
 
 export type Access = (typeof ACCESS_LEVELS)[number];
 
-export function hasAccess({ access }: { readonly access: Access }, needed: Access): boolean {
+/** Who is calling. Each protocol works this out in its own way, and leaves the rest to the operation. */
+export interface Caller {
+  readonly access: Access;
+  readonly projectName: string;
+  /** What the audit log and saved things call them: an e-mail address, or such as `the secret key`. */
+  readonly by: string;
+  /** Set for someone with an account, and for a token that they made. */
+  readonly accountId?: string;
+  readonly isToken?: boolean;
+}
+
+export function hasAccess({ access }: Pick<Caller, "access">, needed: Access): boolean {
   return ACCESS_LEVELS.indexOf(access) >= ACCESS_LEVELS.indexOf(needed);
 }
 

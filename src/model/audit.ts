@@ -7,6 +7,8 @@ export interface AuditEvent {
   readonly what: string;
   /** The ids or keys that it was about. The log keeps only hashes, by which a search for an id finds the entry. */
   readonly about?: readonly string[];
+  /** Where it is not the caller's project: another, or `null` for what concerns the whole server. */
+  readonly project?: string | null;
 }
 
 export const changed = (what: string, about?: readonly string[]): AuditEvent => ({ action: "changed", what, about });

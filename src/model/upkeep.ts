@@ -8,6 +8,7 @@ export const UPKEEP_JOBS = {
   bandits: "bandit update",
   wiping: "wiping of erased data",
   backup: "backup",
+  audit: "writing of the audit log",
 } as const;
 
 export type UpkeepJob = keyof typeof UPKEEP_JOBS;

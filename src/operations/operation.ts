@@ -1,22 +1,12 @@
 import * as z from "zod";
 import type { Folder } from "../library/folder.ts";
 import type { Project } from "../library/project.ts";
-import { type Access, hasAccess } from "../model/access.ts";
+import { type Access, type Caller, hasAccess } from "../model/access.ts";
 import type { AuditEvent } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
 import { validate } from "../model/validation.ts";
 import type { ImportProgress } from "../sources/files/job/report.ts";
 import type { KafkaStatus } from "../sources/kafka/progress.ts";
-
-/** Who is calling. Each protocol works this out in its own way, and leaves the rest to the operation. */
-export interface Caller {
-  readonly access: Access;
-  readonly projectName: string;
-  /** What the audit log and saved things call them: an e-mail address, or such as `the secret key`. */
-  readonly by: string;
-  /** Set for someone with an account, and for a token that they made. */
-  readonly accountId?: string;
-}
 
 export const OPERATOR = { access: "operator", by: "the command line" } as const;
 
@@ -25,6 +15,8 @@ export interface Context extends Caller {
   readonly signal: AbortSignal;
   /** Set in a server that reads Kafka. */
   readonly kafka?: { readonly projectName: string; status(): KafkaStatus };
+  /** Set in a server: where people reach it, with no slash at the end. */
+  readonly url?: string;
   /** Set in a server: makes a link that starts one login. */
   readonly issueLink?: () => string;
   /** Set for a caller with a dashboard login: keeps that login after they have replaced their own key. */
@@ -45,7 +37,7 @@ export interface OperationInfo<Schema extends z.ZodType = z.ZodType, At extends 
 
 export interface Operation<Schema extends z.ZodType = z.ZodType, Output = unknown, At extends Route = Route>
   extends OperationInfo<Schema, At> {
-  /** Checks the caller's access, then the input, and then does the work. */
+  /** Checks the caller's access, then the input, then does the work, and notes it in the audit log. */
   perform(input: unknown, context: Context): Promise<Output>;
 }
 
@@ -65,11 +57,17 @@ interface Definition<Schema extends z.ZodType, Output, At extends Route>
 export function operation<Output, At extends Route, Schema extends z.ZodType = typeof noInput>(
   definition: Definition<Schema, Output, At>,
 ): Operation<NoInfer<Schema>, Output, At> {
-  const { run, audit: _, input = noInput as z.ZodType as Schema, ...rest } = definition;
+  const { run, audit, input = noInput as z.ZodType as Schema, ...rest } = definition;
   const info = { ...rest, input };
   return {
     ...info,
-    perform: async (given, context) => run(checkRequest(info, given, context), context, given as z.input<Schema>),
+    async perform(given, context) {
+      const valid = checkRequest(info, given, context);
+      const output = await run(valid, context, given as z.input<Schema>);
+      const event = audit ? audit(valid, output) : undefined;
+      if (event) await context.folder.audit.add(context.projectName, context.by, event);
+      return output;
+    },
   };
 }
 

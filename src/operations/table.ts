@@ -12,6 +12,7 @@ import { QUESTION_OPERATIONS } from "./questions.ts";
 import { ROLLUP_OPERATIONS } from "./rollups.ts";
 import { SAVED_OPERATIONS } from "./saved.ts";
 import { SQL_OPERATIONS } from "./sql.ts";
+import { TEAM_OPERATIONS } from "./team.ts";
 import { UPLOAD_OPERATIONS } from "./uploads.ts";
 import { WEBHOOK_OPERATIONS } from "./webhooks.ts";
 
@@ -31,6 +32,7 @@ export const OPERATIONS = {
   ...WEBHOOK_OPERATIONS,
   ...LAKE_OPERATIONS,
   ...BACKUP_OPERATIONS,
+  ...TEAM_OPERATIONS,
   ...ADMIN_OPERATIONS,
 };
 

@@ -5,7 +5,7 @@ import type { Context, Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
 import { parseJson } from "../sources/calls/json.ts";
 import { type HttpCaller, requireCaller } from "./auth/authenticator.ts";
-import { loginLink } from "./auth/login-link.ts";
+import { loginLink, urlOf } from "./auth/login-link.ts";
 import { loginRoutes } from "./auth/login-routes.ts";
 import { receive } from "./http/body.ts";
 import { describeError, sendError } from "./http/errors.ts";
@@ -47,6 +47,7 @@ export async function api(
           kafka,
           ...caller,
           signal: whenAbandoned(reply),
+          url: urlOf(app),
           issueLink: () => loginLink(app, caller.projectName),
           keepLogin: loginToken ? () => logins.reseal(loginToken) : undefined,
         };

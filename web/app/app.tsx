@@ -21,7 +21,11 @@ export function App(): ReactNode {
         return (
           <ProjectContext
             key={name}
-            value={{ ...project, access, canChange: access !== "read", can: (needed) => hasAccess({ access }, needed) }}
+            value={{
+              ...project,
+              canChange: hasAccess(project, "analyst"),
+              can: (needed) => hasAccess(project, needed),
+            }}
           >
             <Shell projects={projects} />
           </ProjectContext>

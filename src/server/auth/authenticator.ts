@@ -1,11 +1,12 @@
 import type { FastifyRequest } from "fastify";
 import { type Folder, isSameSecret } from "../../library/folder.ts";
-import type { Access } from "../../model/access.ts";
+import type { Access, Caller } from "../../model/access.ts";
 import { quoted } from "../../model/text.ts";
-import { type Caller, OPERATOR, requireAccess } from "../../operations/operation.ts";
+import { OPERATOR, requireAccess } from "../../operations/operation.ts";
 import { isGeneratedKey } from "../../store/folder/data-folder.ts";
+import { roleOf } from "../../store/folder/team.ts";
 import { HttpError } from "../http/errors.ts";
-import { DASHBOARD_HEADER, PROJECT_HEADER } from "../http/protocol.ts";
+import { DASHBOARD_HEADER, type LoginAccess, PROJECT_HEADER } from "../http/protocol.ts";
 import { addressOf } from "../http/proxies.ts";
 import { FailedAttempts } from "./failed-attempts.ts";
 import { LoginCookie } from "./login-cookie.ts";
@@ -22,6 +23,9 @@ export interface HttpCaller extends Caller {
   readonly loginToken?: string;
 }
 
+type LoggedInCaller = Caller & { readonly access: LoginAccess };
+type KeyGrant = Extract<Grant, { project: string }>;
+
 /** Identifies the caller, and refuses one with too little access before any of the body is read. */
 export function requireCaller(request: FastifyRequest, needed: Access): HttpCaller {
   const caller = request.server.authenticator.identify(request);
@@ -29,7 +33,7 @@ export function requireCaller(request: FastifyRequest, needed: Access): HttpCall
   return caller;
 }
 
-/** Tells who a request is from: by the operator's token, a key, a link, or a login's cookie. */
+/** Tells who a request is from: by the operator's token, a program's token, a key, a link, or a login's cookie. */
 export class Authenticator {
   readonly logins: Logins;
   readonly cookie: LoginCookie;
@@ -49,19 +53,34 @@ export class Authenticator {
     if (key === undefined) return this.#identifyLogin(request);
     if (isSameSecret(key, this.#operatorToken))
       return { ...OPERATOR, projectName: projectNamedBy(request) ?? "default" };
-    const { access, project } = this.checkKey(request, key);
-    const named = projectNamedBy(request) ?? project;
-    if (named !== project)
-      throw new HttpError(403, "forbidden", `This key is of the project ${quoted(project)}, not of ${quoted(named)}.`);
-    return { ...callerOf(access), projectName: project };
+    const caller = this.#folder.tokens.use(key) ?? callerByKey(this.checkKey(request, key));
+    const named = projectNamedBy(request) ?? caller.projectName;
+    if (named === caller.projectName) return caller;
+    const message = `This key is of the project ${quoted(caller.projectName)}, not of ${quoted(named)}.`;
+    throw new HttpError(403, "forbidden", message);
   }
 
-  checkKey(request: FastifyRequest, key: string): Grant & { project: string } {
+  checkKey(request: FastifyRequest, key: string): KeyGrant {
     const found = this.#attempts.limit(addressOf(request), !isGeneratedKey(key), () => this.#folder.findKey(key));
-    if (!found) throw new HttpError(401, "unauthorized", 'No project has this key. "footfall keys" shows them.');
+    if (!found) {
+      const message = key.startsWith("ff_token_")
+        ? "This token was revoked, or never made. Tokens are for programs, and do not log in to the dashboard."
+        : 'No project has this key. "footfall keys" shows them.';
+      throw new HttpError(401, "unauthorized", message);
+    }
     if (found.kind === "write")
       throw new HttpError(403, "forbidden", "A write key can read nothing. Use the read or secret key.");
     return { access: found.kind, project: found.project };
+  }
+
+  async checkPassword(
+    request: FastifyRequest,
+    { email, password }: { email: string; password: string },
+  ): Promise<Grant> {
+    const account = await this.#folder.accounts.withPassword(email, password);
+    if (account && this.#attempts.limit(addressOf(request), true, () => account)) return { accountId: account.id };
+    this.#attempts.limit(addressOf(request), true, () => undefined);
+    throw new HttpError(401, "unauthorized", "The e-mail address or the password is wrong.");
   }
 
   redeemLink(request: FastifyRequest, link: string): Grant {
@@ -72,19 +91,32 @@ export class Authenticator {
 
   #identifyLogin(request: FastifyRequest): HttpCaller {
     if (!(DASHBOARD_HEADER in request.headers))
-      throw new HttpError(401, "unauthorized", "Send a read or secret key as: Authorization: Bearer KEY");
+      throw new HttpError(401, "unauthorized", "Send a token or a key as: Authorization: Bearer KEY");
     const loginToken = this.cookie.read(request);
     const grant = loginToken && this.logins.find(loginToken);
     if (!grant) throw new HttpError(401, "unauthorized", "You are signed out. Sign in again.");
-    const projectName = projectNamedBy(request) ?? grant.project ?? "default";
-    if (grant.access !== "owner" && projectName !== grant.project)
-      throw new HttpError(403, "forbidden", `You are signed in to the project ${quoted(grant.project)} only.`);
-    return { ...callerOf(grant.access), projectName, loginToken };
+    const projectName = projectNamedBy(request) ?? ("project" in grant ? grant.project : "default");
+    const caller = this.callerIn(projectName, grant);
+    if (caller) return { ...caller, loginToken };
+    const message =
+      "project" in grant
+        ? `You are signed in to the project ${quoted(grant.project)} only.`
+        : `You are not a member of the project ${quoted(projectName)}.`;
+    throw new HttpError(403, "forbidden", message);
+  }
+
+  /** An account's role is read for each request, so that a change holds at once. */
+  callerIn(projectName: string, grant: Grant): LoggedInCaller | undefined {
+    if ("project" in grant) return grant.project === projectName ? callerByKey(grant) : undefined;
+    if ("access" in grant) return { access: "owner", projectName, by: "an owner's link" };
+    const account = this.#folder.accounts.byId(grant.accountId);
+    const access = account && roleOf(account, projectName);
+    return access && { access, projectName, by: account.email, accountId: account.id };
   }
 }
 
-export function callerOf(access: Grant["access"]): { access: Exclude<Access, "operator">; by: string } {
-  return { access: access === "secret" ? "admin" : access, by: access === "owner" ? "an owner" : `the ${access} key` };
+function callerByKey({ access, project }: KeyGrant): LoggedInCaller {
+  return { access: access === "secret" ? "admin" : "read", projectName: project, by: `the ${access} key` };
 }
 
 function projectNamedBy({ headers }: FastifyRequest): string | undefined {

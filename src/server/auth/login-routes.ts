@@ -1,24 +1,39 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as z from "zod";
 import type { Folder } from "../../library/folder.ts";
+import { ACCESS_LEVELS } from "../../model/access.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { HttpError } from "../http/errors.ts";
-import { DASHBOARD_HEADER, type Login } from "../http/protocol.ts";
-import { callerOf } from "./authenticator.ts";
+import { DASHBOARD_HEADER, type Login, type LoginAccess } from "../http/protocol.ts";
 import type { Grant } from "./logins.ts";
 
 const BODY_LIMIT_BYTES = 4 << 10;
-const proofSchema = z.union([z.strictObject({ key: z.string().trim() }), z.strictObject({ link: z.string() })]);
+const proofSchema = z.union([
+  z.strictObject({ key: z.string().trim() }),
+  z.strictObject({ link: z.string() }),
+  z.strictObject({ email: z.string().trim().toLowerCase(), password: z.string() }),
+]);
 
 /** Signing in to the dashboard, and out. */
 export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Folder }): Promise<void> {
   const { authenticator } = app;
   const { logins, cookie } = authenticator;
 
-  const describe = (grant?: Grant): Login => ({
-    access: grant ? callerOf(grant.access).access : null,
-    projects: folder.projects().filter(({ name }) => grant?.access === "owner" || name === grant?.project),
-  });
+  const describe = (grant?: Grant): Login => {
+    if (!grant) return { access: null, projects: [] };
+    const account = "accountId" in grant ? folder.accounts.byId(grant.accountId) : undefined;
+    const projects = folder.projects().flatMap((project) => {
+      const caller = authenticator.callerIn(project.name, grant);
+      return caller ? { ...project, access: caller.access } : [];
+    });
+    // An owner is one even where no project is left.
+    const held = [authenticator.callerIn("", grant), ...projects].map((one) => one?.access);
+    return {
+      access: ACCESS_LEVELS.findLast((level): level is LoginAccess => held.includes(level as LoginAccess)) ?? null,
+      account: account && { email: account.email, name: account.name, hasPassword: !!account.passwordHash },
+      projects,
+    };
+  };
   const endLogin = async (request: FastifyRequest): Promise<void> => {
     const token = cookie.read(request);
     if (token) await logins.end(token);
@@ -38,9 +53,17 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
 
   app.post("/api/session", { bodyLimit: BODY_LIMIT_BYTES }, async (request, reply) => {
     const { data: proof } = proofSchema.safeParse(request.body);
-    if (!proof) throw new FootfallError("bad_request", 'Send either {"key": KEY} or {"link": TOKEN}.');
+    if (!proof)
+      throw new FootfallError(
+        "bad_request",
+        'Send {"email": EMAIL, "password": PASSWORD}, {"key": KEY} or {"link": TOKEN}.',
+      );
     const grant =
-      "key" in proof ? authenticator.checkKey(request, proof.key) : authenticator.redeemLink(request, proof.link);
+      "email" in proof
+        ? await authenticator.checkPassword(request, proof)
+        : "key" in proof
+          ? authenticator.checkKey(request, proof.key)
+          : authenticator.redeemLink(request, proof.link);
     cookie.write(reply, await logins.begin(grant));
     await endLogin(request);
     return describe(grant);

@@ -1,9 +1,10 @@
-import { hash, randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import * as z from "zod";
 import type { Folder } from "../../library/folder.ts";
+import { digest, newSecret } from "../../library/team/secrets.ts";
 import { DAY_MS, HOUR_MS } from "../../model/duration.ts";
 import { writeWhole } from "../../store/disk/files.ts";
 import { loginsFilePath } from "../../store/folder/data-folder.ts";
@@ -11,17 +12,18 @@ import { loginsFilePath } from "../../store/folder/data-folder.ts";
 export const LOGIN_MS = 30 * DAY_MS;
 const LINK_MS = HOUR_MS;
 const MAX_LINKS = 100;
-/** For each key, and for owners: a login with one key never ends the logins of another. */
+/** For each account, each key, and the owners by link: a login by one never ends the logins of another. */
 const MAX_LOGINS = 200;
 
 const grantSchema = z.union([
-  z.object({ access: z.literal("owner"), project: z.undefined().optional() }),
+  z.object({ accountId: z.string() }),
+  z.object({ access: z.literal("owner") }),
   z.object({ access: z.enum(["read", "secret"]), project: z.string() }),
 ]);
 const recordSchema = z.object({ grant: grantSchema, seal: z.string(), expiresAt: z.number() });
 const fileSchema = z.record(z.string(), recordSchema);
 
-/** What a login may reach. */
+/** How someone logged in: to an account, by the command line's link, or with a key. */
 export type Grant = z.output<typeof grantSchema>;
 type LoginRecord = z.output<typeof recordSchema>;
 
@@ -49,7 +51,7 @@ export class Logins {
 
   /** A token that `redeemLink` accepts once, until it expires or the server stops. */
   issueLink(): string {
-    const link = newToken();
+    const link = newSecret();
     this.#links.set(digest(link), Date.now() + LINK_MS);
     return link;
   }
@@ -62,13 +64,12 @@ export class Logins {
 
   /** Resolves to the new login's token. */
   async begin(grant: Grant): Promise<string> {
-    const token = newToken();
+    const token = newSecret();
     const now = Date.now();
     this.#records.set(digest(token), { grant, seal: this.#sealOf(token, grant), expiresAt: now + LOGIN_MS });
     let alike = 0;
     for (const [id, { grant: other, expiresAt }] of [...this.#records].reverse()) {
-      const isAlike = other.access === grant.access && other.project === grant.project;
-      if (expiresAt <= now || (isAlike && ++alike > MAX_LOGINS)) this.#records.delete(id);
+      if (expiresAt <= now || (isDeepStrictEqual(other, grant) && ++alike > MAX_LOGINS)) this.#records.delete(id);
     }
     await this.#save();
     return token;
@@ -92,22 +93,16 @@ export class Logins {
     if (this.#records.delete(digest(token))) await this.#save();
   }
 
-  /** A hash of the token and the key, so a login ends when its key is replaced or its project is removed. */
-  #sealOf(token: string, { access, project }: Grant): string {
-    const hasKey = access !== "owner" && this.#folder.has(project);
-    return digest(`${token}:${hasKey ? this.#folder.keys(project)[access] : ""}`);
+  /** A hash of the token and the key or the account's secret, so a login ends when that is replaced or removed. */
+  #sealOf(token: string, grant: Grant): string {
+    const folder = this.#folder;
+    if ("accountId" in grant) return digest(`${token}:${folder.accounts.byId(grant.accountId)?.loginSecret}`);
+    const hasKey = grant.access !== "owner" && folder.has(grant.project);
+    return digest(`${token}:${hasKey ? folder.keys(grant.project)[grant.access] : ""}`);
   }
 
   #save(): Promise<void> {
     const path = loginsFilePath(this.#folder.path);
     return this.#saves(() => writeWhole(path, JSON.stringify(Object.fromEntries(this.#records))));
   }
-}
-
-function newToken(): string {
-  return randomBytes(24).toString("base64url");
-}
-
-function digest(text: string): string {
-  return hash("sha256", text, "base64url");
 }

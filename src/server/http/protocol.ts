@@ -17,10 +17,15 @@ export const PROJECT_HEADER = "footfall-project";
 /** A cookie signs in only a request with this header, which no other site can make a browser send. */
 export const DASHBOARD_HEADER = "footfall-dashboard";
 
-/** Who is signed in to the dashboard. An `owner` came by the server's printed link, and has every project. */
+export type LoginAccess = Exclude<Access, "operator">;
+
+/** Who is logged in to the dashboard. */
 export interface Login {
-  readonly access: Exclude<Access, "operator"> | null;
-  readonly projects: readonly ProjectInfo[];
+  /** The most that they have in any project, or `null` if nobody is logged in. */
+  readonly access: LoginAccess | null;
+  /** Unset for a login by a key, or by the command line's link. */
+  readonly account?: { readonly email: string; readonly name?: string; readonly hasPassword: boolean };
+  readonly projects: readonly (ProjectInfo & { readonly access: LoginAccess })[];
 }
 
 /** Ask for this type to get a line of JSON for each step of progress, then one with the result or the error. */

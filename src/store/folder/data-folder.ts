@@ -9,6 +9,8 @@ import { quoted, suggestion } from "../../model/text.ts";
 import { sync, writeWhole } from "../disk/files.ts";
 import { Database } from "../duckdb/database.ts";
 import { AttachedFile } from "../duckdb/shared-database.ts";
+import { AuditLog } from "./audit-log.ts";
+import { NO_TEAM, pruneTeam, type Team } from "./team.ts";
 import { UpkeepRecord } from "./upkeep-record.ts";
 
 /** Raise it, with a tested migration, whenever the catalog or the event files change their layout or meaning. */
@@ -35,7 +37,7 @@ export interface ProjectEntry {
   readonly hasCatalog?: boolean;
 }
 
-export function generateKey(kind: KeyKind | "operator"): string {
+export function generateKey(kind: KeyKind | "token" | "operator"): string {
   return `ff_${kind}_${randomBytes(20).toString("hex")}`;
 }
 
@@ -80,15 +82,17 @@ interface Contents {
   readonly removed?: readonly string[];
   /** The settings of the lake that holds its event files, if one does. */
   readonly lake?: object;
+  readonly team?: Team;
 }
 
 /** What a restored folder takes from its backup, beside the projects. */
-export type Origin = Required<Pick<Contents, "restoredFrom" | "backups" | "removed">>;
+export type Origin = Required<Pick<Contents, "restoredFrom" | "backups" | "removed">> & Pick<Contents, "team">;
 
-/** The top of a data folder: its format version, its list of projects, and the lock that keeps other processes out. */
+/** The top of a data folder: its format version, its projects and team, and the lock that keeps other processes out. */
 export class DataFolder {
   readonly path: string;
   readonly upkeep: UpkeepRecord;
+  readonly audit: AuditLog;
   readonly #lock: Database;
   readonly #changes = pLimit(1);
   #contents: Contents;
@@ -96,6 +100,7 @@ export class DataFolder {
   private constructor(path: string, lock: Database, contents: Contents, upkeep: UpkeepRecord) {
     this.path = path;
     this.upkeep = upkeep;
+    this.audit = new AuditLog(path, upkeep, () => this.projects);
     this.#lock = lock;
     this.#contents = contents;
   }
@@ -158,6 +163,15 @@ export class DataFolder {
 
   get lake(): object | undefined {
     return this.#contents.lake;
+  }
+
+  get team(): Team {
+    return this.#contents.team ?? NO_TEAM;
+  }
+
+  /** `edit` sees every earlier change, so it is the place for checks. */
+  changeTeam(edit: (team: Team) => Team): Promise<void> {
+    return this.#save((contents) => ({ ...contents, team: edit(this.team) }));
   }
 
   projectPath(name: string): string {
@@ -226,13 +240,15 @@ export class DataFolder {
 
   #save(edit: (contents: Contents) => Contents | Promise<Contents>): Promise<void> {
     return this.#changes(async () => {
-      const contents = await edit(this.#contents);
+      const edited = await edit(this.#contents);
+      const contents = { ...edited, team: edited.team && pruneTeam(edited.team, edited.projects) };
       await writeManifest(this.path, contents);
       this.#contents = contents;
     });
   }
 
   async close(): Promise<void> {
+    await this.audit.flush();
     await this.upkeep.save();
     await this.#changes(() => this.#lock.close());
   }

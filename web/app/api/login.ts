@@ -1,4 +1,5 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import type { ProjectInfo } from "../../../src/library/folder.ts";
 import type { Login } from "../../../src/server/http/protocol.ts";
 import { LOGIN_KEY, queryClient } from "./cache.ts";
 import { request } from "./client.ts";
@@ -16,10 +17,11 @@ export async function logOut(): Promise<Login> {
 }
 
 /** For an owner who has added or removed a project. A removed one's cache goes, as a new one may take its name. */
-export function setProjects(projects: Login["projects"]): void {
+export function setProjects(projects: readonly ProjectInfo[]): void {
   const isGone = (name: unknown): boolean => !projects.some((project) => project.name === name);
   queryClient.removeQueries({ predicate: ({ queryKey: [kind, name] }) => kind === "project" && isGone(name) });
-  queryClient.setQueryData<Login>(LOGIN_KEY, { access: "owner", projects });
+  const owned = projects.map((project) => ({ ...project, access: "owner" as const }));
+  queryClient.setQueryData<Login>(LOGIN_KEY, (login) => ({ ...login, access: "owner", projects: owned }));
 }
 
 /** Empties the cache, so that the new login sees nothing that the last one read. */
