@@ -6,7 +6,7 @@ import { startServer } from "../../src/server/server.ts";
 import { DAY, HOUR, MINUTE, track } from "../support/calls.ts";
 import { Browser, callApi, tokenIn, withServer } from "../support/server.ts";
 
-const SIGNED_OUT = { access: null, projects: [] };
+const SIGNED_OUT = { access: null, projects: [], hasOpenId: false, hasAccounts: false };
 const DEFAULT = { name: "default", timezone: "UTC", isDemo: false };
 
 function pass(ms) {
@@ -32,7 +32,7 @@ test("a key signs in to its own project, until it signs out", () =>
     expect((await browser.call("/api/session", { key: keys.read, link: "x" })).status).toBe(400);
 
     const { body, headers } = await browser.call("/api/session", { key: ` ${keys.read}\n` });
-    expect(body).toEqual({ access: "read", projects: [DEFAULT] });
+    expect(body).toEqual({ ...SIGNED_OUT, access: "read", projects: [{ ...DEFAULT, access: "read" }] });
     expect(headers.get("set-cookie")).toMatch(
       /^footfall_\w+=[\w-]{32}; Max-Age=2592000; Path=\/; HttpOnly; SameSite=Strict$/,
     );

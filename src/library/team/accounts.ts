@@ -26,6 +26,10 @@ export class Accounts {
     this.#data = data;
   }
 
+  exist(): boolean {
+    return this.#data().team.accounts.length > 0;
+  }
+
   byId(id: string): Account | undefined {
     return this.#data().team.accounts.find((account) => account.id === id);
   }

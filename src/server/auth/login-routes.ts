@@ -20,7 +20,8 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
   const { logins, cookie } = authenticator;
 
   const describe = (grant?: Grant): Login => {
-    if (!grant) return { access: null, projects: [] };
+    const ways = { hasOpenId: false, hasAccounts: folder.accounts.exist() };
+    if (!grant) return { access: null, projects: [], ...ways };
     const account = "accountId" in grant ? folder.accounts.byId(grant.accountId) : undefined;
     const projects = folder.projects().flatMap((project) => {
       const caller = authenticator.callerIn(project.name, grant);
@@ -32,6 +33,7 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
       access: ACCESS_LEVELS.findLast((level): level is LoginAccess => held.includes(level as LoginAccess)) ?? null,
       account: account && { email: account.email, name: account.name, hasPassword: !!account.passwordHash },
       projects,
+      ...ways,
     };
   };
   const endLogin = async (request: FastifyRequest): Promise<void> => {

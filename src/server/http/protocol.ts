@@ -26,6 +26,10 @@ export interface Login {
   /** Unset for a login by a key, or by the command line's link. */
   readonly account?: { readonly email: string; readonly name?: string; readonly hasPassword: boolean };
   readonly projects: readonly (ProjectInfo & { readonly access: LoginAccess })[];
+  /** Whether the server has an OpenID provider to log in through. */
+  readonly hasOpenId: boolean;
+  /** Whether anyone has an account yet. */
+  readonly hasAccounts: boolean;
 }
 
 /** Ask for this type to get a line of JSON for each step of progress, then one with the result or the error. */

@@ -21,7 +21,7 @@ export function setProjects(projects: readonly ProjectInfo[]): void {
   const isGone = (name: unknown): boolean => !projects.some((project) => project.name === name);
   queryClient.removeQueries({ predicate: ({ queryKey: [kind, name] }) => kind === "project" && isGone(name) });
   const owned = projects.map((project) => ({ ...project, access: "owner" as const }));
-  queryClient.setQueryData<Login>(LOGIN_KEY, (login) => ({ ...login, access: "owner", projects: owned }));
+  queryClient.setQueryData<Login>(LOGIN_KEY, (login) => login && { ...login, access: "owner", projects: owned });
 }
 
 /** Empties the cache, so that the new login sees nothing that the last one read. */
