@@ -1,8 +1,13 @@
 import "./date-controls.css";
 import { Calendar, Check, Globe } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { addDays } from "../../../src/model/calendar.ts";
-import { DAY_MS, durationMs } from "../../../src/model/duration.ts";
+import {
+  type DateChoice,
+  type Dates,
+  datesOfChoice,
+  type Preset,
+  presetDates,
+} from "../../../src/query/date-ranges.ts";
 import type { GivenTimeframe } from "../../../src/query/timeframe.ts";
 import { useProject } from "../api/project.ts";
 import { useVocabulary } from "../api/vocabulary.ts";
@@ -10,8 +15,8 @@ import { optionsOf, TextField } from "../forms/fields.tsx";
 import { FilteredList } from "../forms/search-list.tsx";
 import { Button } from "../kit/button.tsx";
 import { Flyout } from "../kit/overlays.tsx";
-import { type Dates, datesOfData, PRESET_LABELS, type Preset, presetDates } from "../lib/date-ranges.ts";
-import { dateIn, formatDates } from "../lib/dates.ts";
+import { PRESET_LABELS } from "../lib/date-ranges.ts";
+import { formatDates } from "../lib/dates.ts";
 import { durationLabel } from "../lib/format.ts";
 import { allZones, browserZone, currentZoneName, formerZoneName, zoneLabel } from "../lib/zones.ts";
 import type { BuilderProps, EditorProps } from "./controls.tsx";
@@ -25,22 +30,10 @@ export const BUCKET_SIZES = optionsOf({
   year: "By year",
 });
 
-/** A preset, or dates. With neither, all time. */
-export interface DateChoice extends Partial<Dates> {
-  readonly range?: Preset;
-  /** A question's own way to say "so many days up to now". */
-  readonly last?: string;
-}
-
 /** Gives the dates that a choice stands for today. */
 export function useDatesOf(timezone: string): (span: DateChoice) => Dates {
-  const all = datesOfData(useVocabulary().data ?? { events: [] }, timezone);
-  return ({ range, last, from = all.from, to = all.to }) => {
-    if (range) return presetDates(range, timezone);
-    if (!last) return { from, to };
-    const [end] = [to, dateIn(timezone)].sort();
-    return { from: addDays(end, 1 - durationMs(last) / DAY_MS), to: end };
-  };
+  const data = useVocabulary().data ?? { events: [] };
+  return (choice) => datesOfChoice(choice, data, timezone);
 }
 
 export function RangePicker({ value, onChange, timezone }: EditorProps<DateChoice> & { timezone: string }): ReactNode {

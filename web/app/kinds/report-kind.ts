@@ -44,8 +44,6 @@ interface Buckets<Question> {
   sizeOf(question: Question): BucketSize | undefined;
   /** The changes that give a question this size. */
   withSize(size: BucketSize | undefined, question: Question): Partial<Question>;
-  /** Whether other dates may bring another size. */
-  followsDates(question: Question): boolean;
 }
 
 /** The usual buckets: of any size, held in `interval`. */
@@ -54,7 +52,6 @@ export function intervalBuckets<Question extends { interval?: BucketSize }>(): B
     sizes: ["hour", "day", "week", "month", "quarter", "year"],
     sizeOf: ({ interval }) => interval,
     withSize: (interval) => ({ interval }) as Partial<Question>,
-    followsDates: () => true,
   };
 }
 

@@ -1,14 +1,5 @@
 import type { Vocabulary } from "../../../src/library/project.ts";
-import { addDays, daysBetween } from "../../../src/model/calendar.ts";
-import type { Display } from "../../../src/query/report.ts";
-import { type BucketSize, dateIn } from "./dates.ts";
-
-export type Preset = NonNullable<Display["range"]>;
-
-export interface Dates {
-  readonly from: string;
-  readonly to: string;
-}
+import { type Dates, datesOfData, type Preset, presetDates } from "../../../src/query/date-ranges.ts";
 
 export const PRESET_LABELS: Record<Preset, string> = {
   today: "Today",
@@ -21,60 +12,6 @@ export const PRESET_LABELS: Record<Preset, string> = {
   lastMonth: "Last month",
   thisYear: "This year",
 };
-
-export function presetDates(preset: Preset, timezone: string): Dates {
-  const today = dateIn(timezone);
-  const yesterday = addDays(today, -1);
-  const month = monthOf(today);
-  const starts = { today, "7d": addDays(today, -6), "30d": addDays(today, -29), "90d": addDays(today, -89) };
-  const monthStarts = { thisMonth: month, "12m": addMonths(month, -11), thisYear: `${today.slice(0, 4)}-01-01` };
-  if (preset === "yesterday") return { from: yesterday, to: yesterday };
-  if (preset === "lastMonth") return { from: addMonths(month, -1), to: addDays(month, -1) };
-  return { from: { ...starts, ...monthStarts }[preset], to: today };
-}
-
-const MONTHS_BACK: Partial<Record<Preset, number>> = { thisMonth: 1, lastMonth: 1, "12m": 12, thisYear: 12 };
-
-/** As many days, just before. Whole months, "this month" and "this year" go back by calendar months instead. */
-export function periodBefore({ from, to }: Dates, preset?: Preset): Dates {
-  const end = addDays(to, 1);
-  const areWholeMonths = preset === undefined && from === monthOf(from) && end === monthOf(end);
-  const months = areWholeMonths ? Math.round(daysBetween(from, end) / 30.437) : preset && MONTHS_BACK[preset];
-  if (!months) return { from: addDays(from, -daysBetween(from, end)), to: addDays(from, -1) };
-  return {
-    from: addMonths(from, -months),
-    to: end === monthOf(end) ? addDays(addMonths(end, -months), -1) : addMonths(to, -months),
-  };
-}
-
-/** The bucket size that draws these dates well. */
-export function bucketSizeFor({ from, to }: Dates): BucketSize {
-  const days = daysBetween(from, to) + 1;
-  return days <= 2 ? "hour" : days <= 100 ? "day" : days <= 300 ? "week" : "month";
-}
-
-function monthOf(date: string): string {
-  return `${date.slice(0, 8)}01`;
-}
-
-/** A day that the new month lacks, such as February 30, becomes that month's last. */
-export function addMonths(date: string, months: number): string {
-  const first = (ahead: number): string => {
-    const day = new Date(monthOf(date));
-    day.setUTCMonth(day.getUTCMonth() + ahead);
-    return day.toISOString().slice(0, 10);
-  };
-  return [addDays(first(months), Number(date.slice(8)) - 1), addDays(first(months + 1), -1)].sort()[0];
-}
-
-/** The days of the first and the last event; today for a project that has none. */
-export function datesOfData({ events }: Pick<Vocabulary, "events">, timezone: string): Dates {
-  if (events.length === 0) return presetDates("today", timezone);
-  return {
-    from: dateIn(timezone, Math.min(...events.map(({ firstTime }) => firstTime))),
-    to: dateIn(timezone, Math.max(...events.map(({ lastTime }) => lastTime))),
-  };
-}
 
 export interface StartingRange {
   readonly range?: "30d";

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import { datesOfData } from "../../../src/query/date-ranges.ts";
 import type { FilterMove } from "../../../src/query/warning.ts";
 import { LeftOutNote, UnevenComparison } from "../answers/notes.tsx";
 import type { Answers, ReportAnswer, ViewProps } from "../answers/view.ts";
@@ -9,7 +10,6 @@ import { CountedBy, useNouns } from "../api/units.ts";
 import { useVocabulary } from "../api/vocabulary.ts";
 import { kindOf } from "../kinds/table.ts";
 import { Empty, Loaded, Notice } from "../kit/states.tsx";
-import { datesOfData } from "../lib/date-ranges.ts";
 import { formatDates } from "../lib/dates.ts";
 
 /** A report's chart in any state: loading, refused, empty or answered. */

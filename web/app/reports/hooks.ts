@@ -1,34 +1,16 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import type { Question } from "../../../src/query/ask.ts";
-import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import type { Report } from "../../../src/query/report.ts";
+import { questionsOf, withinSegments } from "../../../src/query/report-questions.ts";
 import { shareEntries } from "../answers/share.tsx";
-import type { Answers, ReportAnswer, ReportQuestion } from "../answers/view.ts";
+import type { Answers, ReportAnswer } from "../answers/view.ts";
 import { type ReadOptions, useCall } from "../api/hooks.ts";
 import { useProject } from "../api/project.ts";
 import { useNouns } from "../api/units.ts";
 import { kindOf } from "../kinds/table.ts";
 import type { MenuEntry } from "../kit/overlays.tsx";
-import { periodBefore, presetDates } from "../lib/date-ranges.ts";
-import { gathered, withinSegments } from "./segments.ts";
+import { gathered } from "./segments.ts";
 import { chartOf } from "./settings.ts";
-
-const GROUPS_IN_PERIOD_BEFORE = 200;
-
-/** The report's question with its dates filled in, and then that for the period before if it is compared. */
-export function questionsOf({ question, display }: Report, projectZone: string): ReportQuestion[] {
-  const { range, compare } = display;
-  const dated = {
-    ...question,
-    ...(range && { ...presetDates(range, question.timezone ?? projectZone), last: undefined }),
-  };
-  const { from, to } = dated;
-  if (!compare || !from || !to) return [dated];
-  // A group that is large now may have been small then.
-  const many = dated.kind === "paths" ? QUESTION_LIMITS.pathLabels : GROUPS_IN_PERIOD_BEFORE;
-  const moreGroups = "limit" in dated && { limit: Math.max(dated.limit, many) };
-  return [dated, { ...dated, ...periodBefore({ from, to }, range), ...moreGroups }];
-}
 
 export function useAnswers<A extends ReportAnswer>(
   report: Report,

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import type { Report } from "../../../src/query/report.ts";
+import { dateChoiceOf, withDates } from "../../../src/query/report-questions.ts";
 import type { Edit } from "../answers/view.ts";
 import { useProject } from "../api/project.ts";
 import type { EditorProps } from "../builder/controls.tsx";
 import { BUCKET_SIZES, RangePicker, useDatesOf, ZonePicker } from "../builder/date-controls.tsx";
 import { Checkbox, Select } from "../forms/fields.tsx";
 import { kindOf } from "../kinds/table.ts";
-import { dateChoiceOf, withDates, withEdit } from "./settings.ts";
+import { withEdit } from "./settings.ts";
 
 /** A report's dates, buckets, zone and comparison. */
 export function ReportBar({ value: report, onChange }: EditorProps<Report>): ReactNode {

@@ -1,26 +1,14 @@
 import type { Display } from "../../../src/query/report.ts";
-import type { Compared, ReportAnswer, ReportQuestion } from "../answers/view.ts";
-
-// Segments overlap, which the groups of a breakdown cannot. So each is asked about in a question of its own.
-
-type Segments = Display["segments"];
-
-const namesIn = (segments: Segments = []): string[] => segments.filter((name) => name !== null);
-
-/** The questions, and then the same within each segment. */
-export function withinSegments(questions: readonly ReportQuestion[], segments: Segments): ReportQuestion[] {
-  const within = (segment: string): ReportQuestion[] =>
-    questions.map((question) => ({ ...question, filters: [...question.filters, { segment }] }));
-  return [...questions, ...namesIn(segments).flatMap(within)];
-}
+import { comparedSegments } from "../../../src/query/report-questions.ts";
+import type { Compared, ReportAnswer } from "../answers/view.ts";
 
 /** From the answers to `withinSegments`: one for each of its questions, which holds those of the segments. */
 export function gathered<A extends ReportAnswer>(
   answers: readonly A[],
-  segments: Segments,
+  segments: Display["segments"],
   everyone: string,
 ): (A & Compared<A>)[] {
-  const names = namesIn(segments);
+  const names = comparedSegments(segments);
   const count = answers.length / (names.length + 1);
   return answers.slice(0, count).map((whole, i) => {
     if (!segments || names.length === 0) return whole;

@@ -1,27 +1,10 @@
+import type { DateChoice } from "../../../src/query/date-ranges.ts";
+import { bucketSizeFor, type Dates } from "../../../src/query/date-ranges.ts";
 import type { Report } from "../../../src/query/report.ts";
+import { dateChoiceOf } from "../../../src/query/report-questions.ts";
 import type { Edit, ReportQuestion } from "../answers/view.ts";
 import { PEOPLE } from "../api/units.ts";
-import type { DateChoice } from "../builder/date-controls.tsx";
 import { kindOf } from "../kinds/table.ts";
-import { bucketSizeFor, type Dates } from "../lib/date-ranges.ts";
-
-export function dateChoiceOf({ question: { from, to, last }, display: { range } }: Report): DateChoice {
-  return { from, to, last, range };
-}
-
-/** The size of buckets follows the dates, unless the user chose it. */
-export function withDates(report: Report, span: DateChoice, datesOf: (span: DateChoice) => Dates): Report {
-  const { question } = report;
-  const { buckets } = kindOf(question.kind);
-  const size = buckets?.sizeOf(question);
-  const follows =
-    buckets?.followsDates(question) && (size === "hour" || size === bucketSizeFor(datesOf(dateChoiceOf(report))));
-  const resized = follows ? buckets?.withSize(bucketSizeFor(datesOf(span)), question) : undefined;
-  return withEdit(report, {
-    question: { from: span.from, to: span.to, last: undefined, ...resized },
-    display: { range: span.range },
-  });
-}
 
 /** The chart that the report names if its question can fill that one, and else the first that it can. */
 export function chartOf({ question, display: { chart = "" } }: Report): string {

@@ -99,6 +99,11 @@ export function windowOf(metric: Window, query: Window): Required<Window> {
   return { rolling: metric.rolling ?? query.rolling ?? 1, cumulative: metric.cumulative ?? query.cumulative ?? false };
 }
 
+/** Whether any of its metrics has a rolling window. */
+export function rolls(query: TrendQuery): boolean {
+  return query.metrics.some((metric) => windowOf(metric, query).rolling > 1);
+}
+
 export function metricLabel(metric: TrendMetric, nouns: Nouns = PEOPLE_NOUNS): string {
   const { name, measure, property, p, rolling = 1, cumulative } = metric;
   const ofUnit: Record<string, string> =

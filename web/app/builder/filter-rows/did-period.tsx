@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { presetDates } from "../../../../src/query/date-ranges.ts";
 import type { DidFilter } from "../../../../src/query/expr/schema.ts";
 import { useProject } from "../../api/project.ts";
 import { optionsOf, Select, TextField } from "../../forms/fields.tsx";
-import { presetDates } from "../../lib/date-ranges.ts";
 import { DURATION_NAMES } from "../../lib/format.ts";
 import type { EditorProps } from "../controls.tsx";
 

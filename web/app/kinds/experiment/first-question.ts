@@ -1,7 +1,7 @@
+import { bucketSizeFor, datesOfData } from "../../../../src/query/date-ranges.ts";
 import { DEMO_FUNNEL } from "../../../../src/sources/demo/funnel.ts";
 import type { Call } from "../../api/hooks.ts";
 import { activeEvents, type Names } from "../../api/vocabulary.ts";
-import { bucketSizeFor, datesOfData } from "../../lib/date-ranges.ts";
 import { latestTestAt, type Test } from "./find-test.ts";
 import { type TestQuery, testSchema } from "./test.ts";
 

@@ -1,5 +1,6 @@
 import type { RowCell } from "../../../../src/query/csv.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
+import { withShorterWindows } from "../../../../src/query/kinds/funnel/shorter-windows.ts";
 import { isSplit, type Slice, sameSliceIn, slicesOf, splitLabel, wholeOf, wholesOf } from "../../answers/slices.ts";
 import type { Answers, Download } from "../../answers/view.ts";
 import type { Counted } from "../../api/units.ts";
@@ -7,7 +8,6 @@ import { seriesRows } from "../../charts/series.ts";
 import { durationLabel, shareOf } from "../../lib/format.ts";
 import { conversionSeries } from "./history.tsx";
 import { countLabel, type FunnelFields, lastOf, type Stage, stagesOf, stepTitle } from "./stages.ts";
-import { withShorterWindows } from "./times.tsx";
 
 export const funnelDownload: Download<FunnelAnswer> = async ({ answers, chart }, counted, ask) => {
   const [answer] = answers;

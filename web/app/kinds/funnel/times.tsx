@@ -1,7 +1,7 @@
 import { Timer } from "lucide-react";
 import type { ReactNode } from "react";
-import { durationMs } from "../../../../src/model/duration.ts";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
+import { withShorterWindows } from "../../../../src/query/kinds/funnel/shorter-windows.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { wholeOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
@@ -12,9 +12,6 @@ import { Empty, Loaded } from "../../kit/states.tsx";
 import { durationLabel, formatDuration, formatNumber, formatPercent, joinWithDots } from "../../lib/format.ts";
 import { GroupTable } from "./group-table.tsx";
 import { countLabel, lastOf, type Stage, stagesOf, stepTitle } from "./stages.ts";
-
-const MILESTONES = ["1s", "10s", "1m", "5m", "15m", "1h", "6h", "1d", "3d", "7d", "14d", "30d", "90d", "180d", "365d"];
-const MOST_MILESTONES = 8;
 
 const median = (stage: Stage): ReactNode => (
   <PeopleLink to={stage.peopleBehind("reached")}>{formatDuration(stage.medianMs)}</PeopleLink>
@@ -50,12 +47,6 @@ export function FunnelTimes({ answers: [answer], isCompact }: ViewProps<FunnelAn
       )}
     </>
   );
-}
-
-/** The same funnel within ever longer times, the last being its own window. */
-export function withShorterWindows(query: FunnelAnswer["query"]): FunnelAnswer["query"][] {
-  const shorter = MILESTONES.filter((window) => durationMs(window) < durationMs(query.window)).slice(-MOST_MILESTONES);
-  return [...shorter, query.window].map((window) => ({ ...query, window, breakdown: [], interval: undefined }));
 }
 
 /** How many complete the funnel within each of those times. */

@@ -15,7 +15,7 @@ export const lifecycle: ReportKind<"lifecycle"> = {
   icon: HeartPulse,
   charts: ({ plural }) => ({ people: capitalised(plural), value: "Value" }),
   // The length of a period decides who is dormant, so it is part of what is asked.
-  buckets: { ...intervalBuckets(), followsDates: () => false },
+  buckets: intervalBuckets(),
   Builder: LifecycleBuilder,
   View: LifecycleView,
   download: lifecycleDownload,

@@ -17,8 +17,6 @@ export const retention: ReportKind<"retention"> = {
     sizes: ["day", "week", "month"],
     sizeOf: ({ period }) => period,
     withSize: (size) => ({ period: size as RetentionQuery["period"] }),
-    // The length of a cohort is part of what is asked.
-    followsDates: () => false,
   },
   Builder: RetentionBuilder,
   View: RetentionView,

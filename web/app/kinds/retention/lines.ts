@@ -1,11 +1,11 @@
 import { addDays } from "../../../../src/model/calendar.ts";
+import { addMonths } from "../../../../src/query/date-ranges.ts";
 import type { Cohort, RetentionAnswer } from "../../../../src/query/kinds/retention/present.ts";
 import type { PeopleBehind } from "../../answers/people-sheet.tsx";
 import { peopleOf, type Slice, sameSliceIn, slicesOf, wholesOf } from "../../answers/slices.ts";
 import type { Shown } from "../../answers/view.ts";
 import type { Counted } from "../../api/units.ts";
 import type { SeriesColour } from "../../charts/marks.tsx";
-import { addMonths } from "../../lib/date-ranges.ts";
 import { bucketTicks, formatBucket, formatDate, formatDates } from "../../lib/dates.ts";
 import { capitalised, joinWithDots, shareOf } from "../../lib/format.ts";
 

@@ -1,10 +1,10 @@
 import { ChartLine } from "lucide-react";
+import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { anyActivity } from "../../api/vocabulary.ts";
-import { bucketSizeFor } from "../../lib/date-ranges.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { TrendBuilder } from "./builder.tsx";
 import { trendDownload } from "./download.ts";
-import { metricName, rolls } from "./rows.ts";
+import { metricName } from "./rows.ts";
 import { TrendView } from "./view.tsx";
 
 export const trend: ReportKind<"trend"> = {
@@ -20,7 +20,6 @@ export const trend: ReportKind<"trend"> = {
       rolling: undefined,
       metrics: metrics.map((metric) => ({ ...metric, rolling: undefined })),
     }),
-    followsDates: (question) => !rolls(question),
   },
   Builder: TrendBuilder,
   View: TrendView,

@@ -85,11 +85,6 @@ export function metricName(metric: Metric, { singular, plural }: Counted): strin
   return name ?? `${names[measure]}${cumulative ? ", cumulative" : rolling > 1 ? `, over ${rolling} days` : ""}`;
 }
 
-/** Whether any of its metrics has a rolling window. */
-export function rolls(query: TrendQuery): boolean {
-  return query.metrics.some((metric) => windowOf(metric, query).rolling > 1);
-}
-
 export function trendRows(
   [answer, previous]: Answers<TrendAnswer>,
   slices: readonly Slice<Fields>[],

@@ -1,6 +1,7 @@
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
+import { rolls } from "../../../../src/query/kinds/trend/schema.ts";
 import { formatBucket } from "../../lib/dates.ts";
-import { rolls, type TrendRow } from "./rows.ts";
+import type { TrendRow } from "./rows.ts";
 
 /** Which one number stands for a series: that at a position, or with none its total. */
 export interface Summary {

@@ -1,6 +1,7 @@
 import "./tables.css";
 import type { ReactNode } from "react";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
+import { rolls } from "../../../../src/query/kinds/trend/schema.ts";
 import { Change } from "../../answers/change.tsx";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { splitLabel } from "../../answers/slices.ts";
@@ -10,7 +11,7 @@ import { useShowMore } from "../../kit/show-more.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
 import { formatBucket } from "../../lib/dates.ts";
 import { capitalised, NONE } from "../../lib/format.ts";
-import { rolls, type TrendRow } from "./rows.ts";
+import type { TrendRow } from "./rows.ts";
 import { type Summary, summaryOf, valueAt } from "./summary.ts";
 
 const MOST_COLUMNS = 50;

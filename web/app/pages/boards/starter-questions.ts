@@ -1,8 +1,9 @@
+import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
 import type { ReportInput } from "../../../../src/query/report.ts";
 import { activeEvents, type Names, PAGE_PROPERTIES } from "../../api/vocabulary.ts";
-import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
+import { startingRange } from "../../lib/date-ranges.ts";
 import { SOURCE_PROPERTIES } from "../home/top-lists.ts";
 
 // Questions that are worth asking of most projects, guessed from a project's names.

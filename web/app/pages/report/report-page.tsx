@@ -2,6 +2,7 @@ import { Sprout } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { validate } from "../../../../src/model/validation.ts";
 import { type Report, reportSchema } from "../../../../src/query/report.ts";
+import { dateChoiceOf, withDates } from "../../../../src/query/report-questions.ts";
 import { withFilterMoved } from "../../../../src/query/warning.ts";
 import { datesLine } from "../../answers/notes.tsx";
 import { AnswerFooter } from "../../answers/share.tsx";
@@ -34,7 +35,7 @@ import {
   savedRevisionIn,
   useReportHref,
 } from "../../reports/report-href.ts";
-import { chartOf, dateChoiceOf, withChart, withDates, withEdit } from "../../reports/settings.ts";
+import { chartOf, withChart, withEdit } from "../../reports/settings.ts";
 import { useSavedState } from "../../saved/hooks.ts";
 import { OutdatedNotice, SavedLine } from "../../saved/notes.tsx";
 import { SaveControls } from "../../saved/save-controls.tsx";

@@ -1,5 +1,6 @@
 import { ChartLine, Ellipsis, Funnel, GitCompareArrows, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { ReportInput } from "../../../../src/query/report.ts";
 import { useGlossary } from "../../api/definitions.ts";
@@ -7,7 +8,7 @@ import { useProject } from "../../api/project.ts";
 import { useNames } from "../../api/vocabulary.ts";
 import { IconButton } from "../../kit/button.tsx";
 import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
-import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
+import { startingRange } from "../../lib/date-ranges.ts";
 import { navigate, useHref } from "../../lib/location.ts";
 import { useReportHref } from "../../reports/report-href.ts";
 import { DeleteDefinitionDialog } from "../../saved/definition-dialogs.tsx";

@@ -1,5 +1,6 @@
 import { CalendarOff } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { bucketSizeFor, type DateChoice } from "../../../../src/query/date-ranges.ts";
 import { ACTIVE, type PropertyFilter } from "../../../../src/query/expr/schema.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
@@ -7,13 +8,13 @@ import { slicesOf, wholeOf } from "../../answers/slices.ts";
 import { useAnswer } from "../../api/hooks.ts";
 import { useProject } from "../../api/project.ts";
 import { useVocabulary } from "../../api/vocabulary.ts";
-import { type DateChoice, RangePicker, useDatesOf } from "../../builder/date-controls.tsx";
+import { RangePicker, useDatesOf } from "../../builder/date-controls.tsx";
 import { BarList } from "../../charts/bar-list.tsx";
 import { trendRows } from "../../kinds/trend/rows.ts";
 import { TrendChart } from "../../kinds/trend/view.tsx";
 import { Card, Figure, Figures } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
-import { bucketSizeFor, startingRange } from "../../lib/date-ranges.ts";
+import { startingRange } from "../../lib/date-ranges.ts";
 import { formatNumber } from "../../lib/format.ts";
 
 const EVENTS_SHOWN = 5;

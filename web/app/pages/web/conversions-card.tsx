@@ -1,5 +1,6 @@
 import { Target } from "lucide-react";
 import type { ReactNode } from "react";
+import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { wholeOf } from "../../answers/slices.ts";
 import { useAnswer } from "../../api/hooks.ts";
@@ -11,7 +12,6 @@ import { Button } from "../../kit/button.tsx";
 import { Card } from "../../kit/layout.tsx";
 import { Flyout } from "../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
-import { bucketSizeFor } from "../../lib/date-ranges.ts";
 import { formatNumber, formatPercent, shareOf } from "../../lib/format.ts";
 import { editAddress } from "../../lib/location.ts";
 import { MOST_GOALS, type PartProps, useHrefAfter } from "./address.ts";

@@ -1,5 +1,6 @@
 import { SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { slicesOf } from "../../answers/slices.ts";
 import { useAnswer } from "../../api/hooks.ts";
@@ -7,7 +8,6 @@ import { BarList } from "../../charts/bar-list.tsx";
 import { trendRows } from "../../kinds/trend/rows.ts";
 import { Card, Tabs } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
-import { bucketSizeFor } from "../../lib/date-ranges.ts";
 import { formatNumber, formatPercent, shareOf } from "../../lib/format.ts";
 import { type PartProps, useHrefAfter } from "./address.ts";
 import { FACET_NAMES, ValueIcon, valueLabel } from "./facet-names.tsx";

@@ -1,8 +1,8 @@
 import { MINUTE_MS } from "../../../../src/model/duration.ts";
+import { bucketSizeFor, type Dates, type Preset, periodBefore } from "../../../../src/query/date-ranges.ts";
 import { type FilterInput, type PropertyDimension, SESSION } from "../../../../src/query/expr/schema.ts";
 import type { FunnelQuestion } from "../../../../src/query/kinds/funnel/schema.ts";
 import type { TrendQuestion } from "../../../../src/query/kinds/trend/schema.ts";
-import { bucketSizeFor, type Dates, type Preset, periodBefore } from "../../lib/date-ranges.ts";
 import { dateIn } from "../../lib/dates.ts";
 
 // All that the Web page asks. The benchmark imports this file, so it has no React.
