@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { changed, erased } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
+import { quoted } from "../model/text.ts";
 import { durationSchema, weekStartSchema } from "../query/timeframe.ts";
 import { operation, project } from "./operation.ts";
 
@@ -33,6 +35,7 @@ export const ADMIN_OPERATIONS = {
     summary: "Seal fresh events, merge small event files and update the index",
     access: "admin",
     run: (_, context) => project(context).compact(context),
+    audit: false,
   }),
   keys: operation({
     route: "GET /api/keys",
@@ -50,6 +53,7 @@ export const ADMIN_OPERATIONS = {
       if (kind === "secret") await keepLogin?.();
       return folder.keys(projectName);
     },
+    audit: ({ kind }) => changed(`Replaced the ${kind} key`),
   }),
   link: operation({
     route: "POST /api/link",
@@ -64,6 +68,7 @@ export const ADMIN_OPERATIONS = {
         'No server is running on this data folder. "footfall serve" starts one, and prints a link.',
       );
     },
+    audit: () => ({ ...changed("Made a link that logs in as an owner"), project: null }),
   }),
   setOwnTimezone: operation({
     route: "POST /api/timezone",
@@ -74,6 +79,7 @@ export const ADMIN_OPERATIONS = {
       await folder.setTimezone(projectName, timezone);
       return { timezone };
     },
+    audit: ({ timezone }) => changed(`Set the time zone to ${timezone}`),
   }),
   setWeekStart: operation({
     route: "POST /api/week-start",
@@ -84,6 +90,7 @@ export const ADMIN_OPERATIONS = {
       await folder.setWeekStart(projectName, weekStart);
       return { weekStart };
     },
+    audit: ({ weekStart }) => changed(`Set weeks to start on ${weekStart}`),
   }),
   setSessionTimeout: operation({
     route: "POST /api/session-timeout",
@@ -94,18 +101,21 @@ export const ADMIN_OPERATIONS = {
       await folder.setSessionTimeout(projectName, sessionTimeout);
       return { sessionTimeout };
     },
+    audit: ({ sessionTimeout }) => changed(`Set the session timeout to ${sessionTimeout}`),
   }),
   openDemo: operation({
     route: "POST /api/demo",
     summary: "Create the demo project, and fill it with generated shop traffic",
     access: "owner",
     run: async (_, { folder }) => ({ name: (await (await demo()).openDemo(folder)).name }),
+    audit: (_, { name }) => ({ ...changed("Opened the demo"), project: name }),
   }),
   loadDemo: operation({
     route: "POST /api/demo/load",
     summary: "Store generated shop traffic in a project that has no events, as one import",
     access: "admin",
     run: async (_, context) => (await demo()).loadDemo(project(context)),
+    audit: () => changed("Loaded generated shop traffic"),
   }),
   projects: operation({
     route: "GET /api/projects",
@@ -122,6 +132,7 @@ export const ADMIN_OPERATIONS = {
       if (await folder.addProject(name, { timezone })) return folder.projects();
       throw new FootfallError("project_exists", `There is already a project "${name}".`);
     },
+    audit: ({ name }) => ({ ...changed(`Added the project ${quoted(name)}`), project: name }),
   }),
   setProject: operation({
     route: "POST /api/projects/set",
@@ -144,6 +155,10 @@ export const ADMIN_OPERATIONS = {
       if (sessionTimeout) await folder.setSessionTimeout(name, sessionTimeout);
       return folder.projects();
     },
+    audit: ({ name, ...settings }) => ({
+      ...changed(`Changed the project's settings to ${JSON.stringify(settings)}`),
+      project: name,
+    }),
   }),
   previewRemoval: operation({
     route: "POST /api/projects/remove/preview",
@@ -154,6 +169,7 @@ export const ADMIN_OPERATIONS = {
       const contents = await folder.previewRemoval(name);
       return access === "operator" ? contents : { ...contents, cause: null };
     },
+    audit: false,
   }),
   removeProject: operation({
     route: "POST /api/projects/remove",
@@ -164,5 +180,6 @@ export const ADMIN_OPERATIONS = {
       await folder.removeProject(name);
       return folder.projects();
     },
+    audit: ({ name }) => ({ ...erased(`Removed the project ${quoted(name)}`), project: null }),
   }),
 };

@@ -3,6 +3,8 @@ import { keepSchema } from "../library/backups/back-up.ts";
 import { giveUpSchema } from "../library/backups/check.ts";
 import { despiteFailures } from "../library/runtime/each-project.ts";
 import { hasAccess } from "../model/access.ts";
+import { changed, erased, exported } from "../model/audit.ts";
+import { counted } from "../model/text.ts";
 import { count, operation } from "./operation.ts";
 
 const path = z.string().min(1);
@@ -15,6 +17,7 @@ export const BACKUP_OPERATIONS = {
     access: "operator",
     input: z.strictObject({ path, keep: keepSchema }),
     run: ({ path, keep }, { folder, signal }) => despiteFailures(folder.backup(path, { keep, signal })),
+    audit: (_, { generation }) => ({ ...exported(`Backed up generation ${generation}`), project: null }),
   }),
   backups: operation({
     route: "GET /api/backups",
@@ -28,6 +31,7 @@ export const BACKUP_OPERATIONS = {
     access: "operator",
     input: z.strictObject({ path, generation: count }),
     run: ({ path, generation }, { folder }) => folder.dropGeneration(path, generation),
+    audit: ({ generation }) => ({ ...erased(`Deleted generation ${generation} of a backup`), project: null }),
   }),
   forgetBackup: operation({
     route: "POST /api/backups/forget",
@@ -35,12 +39,14 @@ export const BACKUP_OPERATIONS = {
     access: "operator",
     input: z.strictObject({ path }),
     run: ({ path }, { folder }) => folder.forgetBackup(path).then(() => folder.backups()),
+    audit: () => ({ ...changed("Stopped copying erasures to a backup"), project: null }),
   }),
   check: operation({
     route: "POST /api/check",
     summary: "Hold every stored file to its checksum, and list the upkeep that is failing",
     access: "operator",
     run: (_, context) => despiteFailures(context.folder.check(context)),
+    audit: false,
   }),
   upkeep: operation({
     route: "GET /api/upkeep",
@@ -61,5 +67,7 @@ export const BACKUP_OPERATIONS = {
     access: "operator",
     input: giveUpSchema,
     run: (options, { folder }) => folder.giveUpDamaged(options),
+    audit: ({ dryRun }, lost) =>
+      !dryRun && { ...erased(`Gave up ${counted(lost.length, "damaged event file")}`), project: null },
   }),
 };

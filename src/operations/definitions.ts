@@ -1,4 +1,7 @@
+import type { DefinitionsChanged } from "../library/definitions.ts";
 import { changeOptionsSchema, definitionNameSchema, updateSchema } from "../library/definitions.ts";
+import { type AuditEvent, changed } from "../model/audit.ts";
+import { quoted } from "../model/text.ts";
 import { definitionsSchema } from "../query/definitions/schema.ts";
 import { operation, project } from "./operation.ts";
 
@@ -16,6 +19,7 @@ export const DEFINITION_OPERATIONS = {
     input: changeOptionsSchema.extend({ definitions: definitionsSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
       project(context).definitions.apply(given.definitions, options),
+    audit: (input, result) => auditChanges(input, result),
   }),
   updateDefinitions: operation({
     route: "POST /api/definitions/update",
@@ -24,6 +28,7 @@ export const DEFINITION_OPERATIONS = {
     input: changeOptionsSchema.extend({ definitions: updateSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
       project(context).definitions.update(given.definitions, options),
+    audit: (input, result) => auditChanges(input, result),
   }),
   definitionUses: operation({
     route: "GET /api/definitions/uses",
@@ -39,3 +44,10 @@ export const DEFINITION_OPERATIONS = {
     run: (_, context) => project(context).definitions.lookalikes(),
   }),
 };
+
+function auditChanges({ dryRun }: { dryRun?: boolean }, { changes }: DefinitionsChanged): AuditEvent | false {
+  const each = changes.map(({ change, kind, name }) =>
+    kind === "leaveOut" ? "changed who is left out" : `${change} the ${kind} ${quoted(name)}`,
+  );
+  return !dryRun && each.length > 0 && changed(`Definitions: ${each.join(", ")}`);
+}

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { deleteRequestSchema, emptyTrashSchema } from "../library/deletions.ts";
+import { changed, erased } from "../model/audit.ts";
+import { counted } from "../model/text.ts";
 import { count, operation, project } from "./operation.ts";
 
 export const DELETION_OPERATIONS = {
@@ -9,6 +11,8 @@ export const DELETION_OPERATIONS = {
     access: "admin",
     input: deleteRequestSchema,
     run: (input, context) => project(context).deletions.delete(input, context),
+    audit: (_, { dryRun, id, events }) =>
+      !dryRun && id !== null && erased(`Moved ${counted(events, "event")} to the trash, as deletion ${id}`),
   }),
   deletions: operation({
     route: "GET /api/deletions",
@@ -22,6 +26,7 @@ export const DELETION_OPERATIONS = {
     access: "admin",
     input: z.strictObject({ id: count, dryRun: z.boolean().optional() }),
     run: ({ id, dryRun }, context) => project(context).deletions.undo(id, { dryRun }),
+    audit: ({ id, dryRun }) => !dryRun && changed(`Undid deletion ${id}`),
   }),
   emptyTrash: operation({
     route: "POST /api/deletions/empty",
@@ -29,5 +34,9 @@ export const DELETION_OPERATIONS = {
     access: "admin",
     input: emptyTrashSchema,
     run: (input, context) => project(context).deletions.emptyTrash(input),
+    audit: (_, { dryRun, deletions }) =>
+      !dryRun &&
+      deletions.length > 0 &&
+      erased(`Emptied the trash of deletion ${deletions.map(({ id }) => id).join(", ")}`),
   }),
 };

@@ -1,4 +1,6 @@
 import { EXPERIMENT_INPUTS } from "../library/experiments/inputs.ts";
+import { changed } from "../model/audit.ts";
+import { quoted } from "../model/text.ts";
 import { definitionSchema } from "../query/kinds/experiment/definition.ts";
 import { operation, project } from "./operation.ts";
 
@@ -22,6 +24,7 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: definitionSchema,
     run: (definition, context) => project(context).experiments.add(definition),
+    audit: ({ name }) => changed(`Defined the experiment ${quoted(name)}`),
   }),
   setExperiment: operation({
     route: "POST /api/experiments/set",
@@ -29,6 +32,8 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.set,
     run: (edit, context) => project(context).experiments.set(edit),
+    audit: ({ name, ...fields }) =>
+      changed(`Changed the experiment ${quoted(name)}: ${Object.keys(fields).join(", ")}`),
   }),
   startExperiment: operation({
     route: "POST /api/experiments/start",
@@ -36,6 +41,7 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
     run: ({ name }, context) => project(context).experiments.start(name),
+    audit: ({ name }) => changed(`Started the experiment ${quoted(name)}`),
   }),
   pauseExperiment: operation({
     route: "POST /api/experiments/pause",
@@ -43,6 +49,7 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
     run: ({ name }, context) => project(context).experiments.pause(name),
+    audit: ({ name }) => changed(`Paused the experiment ${quoted(name)}`),
   }),
   endExperiment: operation({
     route: "POST /api/experiments/end",
@@ -50,6 +57,8 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.end,
     run: ({ name, winner }, context) => project(context).experiments.end(name, winner),
+    audit: ({ name, winner }) =>
+      changed(`Ended the experiment ${quoted(name)}${winner ? `, with the winner ${quoted(winner)}` : ""}`),
   }),
   updateBandit: operation({
     route: "POST /api/experiments/update",
@@ -57,6 +66,7 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
     run: ({ name }, context) => project(context).experiments.update(name, { signal: context.signal }),
+    audit: ({ name }, { skipped }) => !skipped && changed(`Updated the weights of the bandit ${quoted(name)}`),
   }),
   removeExperiment: operation({
     route: "POST /api/experiments/remove",
@@ -64,5 +74,6 @@ export const EXPERIMENT_OPERATIONS = {
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
     run: ({ name }, context) => project(context).experiments.remove(name),
+    audit: ({ name }) => changed(`Deleted the experiment ${quoted(name)}`),
   }),
 };

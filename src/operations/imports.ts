@@ -1,9 +1,12 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import { undoOptionsSchema } from "../library/deletions.ts";
+import { type AuditEvent, changed, erased } from "../model/audit.ts";
+import { counted } from "../model/text.ts";
 import { importInputSchema, importOptionsSchema } from "../sources/files/job/options.ts";
+import type { ImportReport } from "../sources/files/job/report.ts";
 import type { ImportRecord } from "../store/imports/import-log.ts";
-import { type Context, count, operation, project } from "./operation.ts";
+import { auditListing, type Context, count, operation, project } from "./operation.ts";
 
 export const IMPORT_OPERATIONS = {
   imports: operation({
@@ -24,6 +27,7 @@ export const IMPORT_OPERATIONS = {
       if (!options.dryRun) await context.folder.addProject(context.projectName);
       return project(context).import(inputs, options, context);
     },
+    audit: (_, report) => auditImport(report),
   }),
   undoImport: operation({
     route: "POST /api/imports/undo",
@@ -31,6 +35,7 @@ export const IMPORT_OPERATIONS = {
     access: "admin",
     input: undoOptionsSchema.extend({ id: count }),
     run: async ({ id, ...options }, context) => shownImport(await project(context).undoImport(id, options), context),
+    audit: ({ id }, { dryRun, events }) => !dryRun && erased(`Undid import ${id}, of ${counted(events, "event")}`),
   }),
   rejects: operation({
     route: "GET /api/rejects",
@@ -44,6 +49,7 @@ export const IMPORT_OPERATIONS = {
         rejects: rejects.map((reject) => ({ ...reject, file: reject.file && shownPath(reject.file, context) })),
       };
     },
+    audit: (_, { rejects }) => auditListing({}, rejects, "reject"),
   }),
 };
 
@@ -54,4 +60,9 @@ function shownImport<Shown extends ImportRecord>(record: Shown, context: Context
 /** Only the operator may see the server's paths. */
 function shownPath(path: string, { access }: Context): string {
   return access === "operator" ? path : basename(path);
+}
+
+export function auditImport({ id, dryRun, files, events, replaced }: ImportReport): AuditEvent | false {
+  const what = `Stored ${counted(files.length, "file")} with ${counted(events, "event")}, as ${replaced ? "backfill" : "import"} ${id}`;
+  return !dryRun && id !== null && changed(what);
 }

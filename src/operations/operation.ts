@@ -2,8 +2,9 @@ import * as z from "zod";
 import type { Folder } from "../library/folder.ts";
 import type { Project } from "../library/project.ts";
 import { type Access, type Caller, hasAccess } from "../model/access.ts";
-import type { AuditEvent } from "../model/audit.ts";
+import { type AuditEvent, changed, exported } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
+import { counted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import type { ImportProgress } from "../sources/files/job/report.ts";
 import type { KafkaStatus } from "../sources/kafka/progress.ts";
@@ -49,13 +50,13 @@ interface Definition<Schema extends z.ZodType, Output, At extends Route>
   readonly input?: Schema;
   /** `given` is the same input with no defaults filled in. */
   run(input: z.output<Schema>, context: Context, given: z.input<Schema>): Promise<Output>;
-  /** What to put in the audit log, if this call did anything. `false` for a POST that changes and exports nothing. */
+  /** What to put in the audit log, if this call did anything. A POST must have it, or say with `false` that it never does. */
   readonly audit?: false | ((input: z.output<Schema>, output: NoInfer<Output>) => AuditEvent | false | undefined);
 }
 
 /** The result does not expose `run`, so nothing can reach it without the checks. */
 export function operation<Output, At extends Route, Schema extends z.ZodType = typeof noInput>(
-  definition: Definition<Schema, Output, At>,
+  definition: Definition<Schema, Output, At> & (At extends `POST ${string}` ? { readonly audit: unknown } : unknown),
 ): Operation<NoInfer<Schema>, Output, At> {
   const { run, audit, input = noInput as z.ZodType as Schema, ...rest } = definition;
   const info = { ...rest, input };
@@ -63,9 +64,17 @@ export function operation<Output, At extends Route, Schema extends z.ZodType = t
     ...info,
     async perform(given, context) {
       const valid = checkRequest(info, given, context);
-      const output = await run(valid, context, given as z.input<Schema>);
+      const log = (event: AuditEvent): Promise<void> =>
+        context.folder.audit.add(context.projectName, context.by, event);
+      const output = await run(valid, context, given as z.input<Schema>).catch(async (error) => {
+        // A fault can come after the change is stored, as when an erasure cannot wipe its files.
+        const isFault = !(error instanceof FootfallError) || error.kind === "fault";
+        if (audit && isFault && hasAccess(info, "analyst"))
+          await log(changed(`Met a fault, perhaps partway: ${info.summary}`));
+        throw error;
+      });
       const event = audit ? audit(valid, output) : undefined;
-      if (event) await context.folder.audit.add(context.projectName, context.by, event);
+      if (event) await log(event);
       return output;
     },
   };
@@ -93,6 +102,18 @@ const CREDENTIALS: Record<Access, string> = {
 export function requireAccess(caller: Pick<Caller, "access">, needed: Access): void {
   if (hasAccess(caller, needed)) return;
   throw new FootfallError("forbidden", `This needs ${CREDENTIALS[needed]}.`, { kind: "forbidden" });
+}
+
+const SHORT_LIST = 100;
+
+/** The first page of a short list is a look at the data. Anything more is logged as an export. */
+export function auditListing(
+  { cursor }: { cursor?: string | null },
+  listed: readonly unknown[],
+  one: string,
+  many?: string,
+): AuditEvent | false {
+  return (Boolean(cursor) || listed.length > SHORT_LIST) && exported(`Listed ${counted(listed.length, one, many)}`);
 }
 
 export const id = z.string().trim().min(1);

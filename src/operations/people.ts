@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { identityExportSchema } from "../engines/readers/identity-export.ts";
 import { eraseRecordSchema, eraseSchema } from "../library/erase.ts";
+import { changed, erased, exported } from "../model/audit.ts";
+import { counted, quoted } from "../model/text.ts";
 import { eventsRequestSchema, keysSearchSchema, peopleSearchSchema, recordRequestSchema } from "../query/browse.ts";
-import { id, limitOf, operation, project } from "./operation.ts";
+import { describeCounts } from "../store/erasure/results.ts";
+import { auditListing, id, limitOf, operation, project } from "./operation.ts";
 
 export const PEOPLE_OPERATIONS = {
   events: operation({
@@ -11,6 +14,7 @@ export const PEOPLE_OPERATIONS = {
     access: "read",
     input: eventsRequestSchema.extend({ limit: limitOf(eventsRequestSchema.shape) }),
     run: (input, context) => project(context).events(input, context),
+    audit: (input, { events }) => auditListing(input, events, "event"),
   }),
   searchPeople: operation({
     route: "GET /api/people",
@@ -18,6 +22,7 @@ export const PEOPLE_OPERATIONS = {
     access: "read",
     input: peopleSearchSchema.extend({ limit: limitOf(peopleSearchSchema.shape) }),
     run: (input, context) => project(context).searchPeople(input, context),
+    audit: (input, { people }) => auditListing(input, people, "person", "people"),
   }),
   person: operation({
     route: "GET /api/person",
@@ -38,6 +43,7 @@ export const PEOPLE_OPERATIONS = {
     access: "read",
     input: keysSearchSchema.extend({ limit: limitOf(keysSearchSchema.shape) }),
     run: (input, context) => project(context).searchKeys(input, context),
+    audit: (input, { people }) => auditListing(input, people, "key"),
   }),
   record: operation({
     route: "GET /api/record",
@@ -56,6 +62,7 @@ export const PEOPLE_OPERATIONS = {
       await project(context).merge(...userIds);
       return project(context).person(userIds[0]);
     },
+    audit: ({ userIds, dryRun }) => !dryRun && changed("Merged two users", userIds),
   }),
   unlink: operation({
     route: "POST /api/identity/unlink",
@@ -63,6 +70,7 @@ export const PEOPLE_OPERATIONS = {
     access: "admin",
     input: z.strictObject({ from: id.describe("An anonymous id or a user id."), to: id.describe("A user id.") }),
     run: ({ from, to }, context) => project(context).unlink(from, to),
+    audit: ({ from, to }) => changed("Unlinked two ids", [from, to]),
   }),
   erase: operation({
     route: "POST /api/erase",
@@ -70,6 +78,13 @@ export const PEOPLE_OPERATIONS = {
     access: "admin",
     input: eraseSchema,
     run: (request, context) => project(context).erase(request),
+    audit: ({ dryRun, userIds, anonymousIds, where }, counts) =>
+      !dryRun &&
+      erased(`Erased ${describeCounts(counts)}`, [
+        ...userIds,
+        ...anonymousIds,
+        ...(where ? [String(where.value)] : []),
+      ]),
   }),
   eraseRecord: operation({
     route: "POST /api/erase/record",
@@ -77,6 +92,7 @@ export const PEOPLE_OPERATIONS = {
     access: "admin",
     input: eraseRecordSchema,
     run: (request, context) => project(context).eraseRecord(request),
+    audit: (_, { dryRun, unit, key }) => !dryRun && erased(`Erased a record of ${quoted(unit)}`, [key]),
   }),
   exportIdentities: operation({
     route: "POST /api/identity/export",
@@ -84,5 +100,6 @@ export const PEOPLE_OPERATIONS = {
     access: "operator",
     input: identityExportSchema,
     run: (input, context) => project(context).exportIdentities(input, context),
+    audit: (_, { rows }) => exported(`Wrote ${counted(rows, "id")} with their people to a file`),
   }),
 };

@@ -5,6 +5,9 @@ import {
   eraseRequestedSchema,
   quarantineListSchema,
 } from "../library/quarantine.ts";
+import { changed, erased } from "../model/audit.ts";
+import { counted, quoted } from "../model/text.ts";
+import { describeCounts } from "../store/erasure/results.ts";
 import { limitOf, operation, project } from "./operation.ts";
 
 export const QUARANTINE_OPERATIONS = {
@@ -27,6 +30,8 @@ export const QUARANTINE_OPERATIONS = {
     access: "admin",
     input: acceptSchema,
     run: (input, context) => project(context).quarantine.accept(input, context),
+    audit: (_, { events, links }) =>
+      changed(`Accepted ${counted(events, "event")} and ${counted(links, "link")} from quarantine`),
   }),
   discardQuarantined: operation({
     route: "POST /api/quarantine/discard",
@@ -34,6 +39,11 @@ export const QUARANTINE_OPERATIONS = {
     access: "admin",
     input: discardSchema,
     run: (input, context) => project(context).quarantine.discard(input, context),
+    audit: ({ dryRun }, { events, links, erasureRequests }) =>
+      !dryRun &&
+      erased(
+        `Discarded ${counted(events, "event")}, ${counted(links, "link")} and ${counted(erasureRequests, "erasure request")} from quarantine`,
+      ),
   }),
   eraseRequested: operation({
     route: "POST /api/quarantine/erase",
@@ -41,6 +51,9 @@ export const QUARANTINE_OPERATIONS = {
     access: "admin",
     input: eraseRequestedSchema,
     run: (input, context) => project(context).quarantine.erase(input),
+    audit: ({ dryRun, erasureRequests }, counts) =>
+      !dryRun &&
+      erased(`Carried out ${counted(erasureRequests.length, "erasure request")}, which took ${describeCounts(counts)}`),
   }),
   blockNames: operation({
     route: "POST /api/quarantine/block",
@@ -48,6 +61,7 @@ export const QUARANTINE_OPERATIONS = {
     access: "admin",
     input: blockSchema,
     run: ({ names }, context) => project(context).quarantine.block(names),
+    audit: ({ names }) => changed(`Blocked ${names.map(quoted).join(", ")}`),
   }),
   unblockNames: operation({
     route: "POST /api/quarantine/unblock",
@@ -55,5 +69,6 @@ export const QUARANTINE_OPERATIONS = {
     access: "admin",
     input: blockSchema,
     run: ({ names }, context) => project(context).quarantine.unblock(names),
+    audit: ({ names }) => changed(`Unblocked ${names.map(quoted).join(", ")}`),
   }),
 };

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { isViewer } from "../model/access.ts";
+import { exported } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
+import { counted } from "../model/text.ts";
 import type { Answer, Question } from "../query/ask.ts";
 import { QUESTION_LIMITS } from "../query/limits.ts";
 import { type Context, operation, project } from "./operation.ts";
@@ -13,6 +15,10 @@ export const QUESTION_OPERATIONS = {
     input: z.unknown(),
     run: (input, context): Promise<Answer | Answer[]> =>
       Array.isArray(input) ? answerEach(input, context) : answer(input, context),
+    audit: (_, answers) => {
+      const listed = [answers].flat().reduce((sum, one) => sum + ("cursor" in one ? one.people.length : 0), 0);
+      return listed > 0 && exported(`Listed ${counted(listed, "person or key", "people or keys")}`);
+    },
   }),
   vocabulary: operation({
     route: "GET /api/vocabulary",

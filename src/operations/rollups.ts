@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { changed } from "../model/audit.ts";
+import { quoted } from "../model/text.ts";
 import { rollupSchema } from "../query/rollup.ts";
 import { operation, project } from "./operation.ts";
 
@@ -15,6 +17,7 @@ export const ROLLUP_OPERATIONS = {
     access: "admin",
     input: rollupSchema,
     run: (input, context) => project(context).rollups.add(input, context),
+    audit: ({ name }) => changed(`Declared the rollup ${quoted(name)}`),
   }),
   removeRollup: operation({
     route: "POST /api/rollups/remove",
@@ -22,5 +25,6 @@ export const ROLLUP_OPERATIONS = {
     access: "admin",
     input: z.strictObject({ name: z.string() }),
     run: ({ name }, context) => project(context).rollups.remove(name),
+    audit: ({ name }) => changed(`Removed the rollup ${quoted(name)}`),
   }),
 };

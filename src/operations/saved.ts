@@ -1,4 +1,6 @@
 import { SAVED_INPUTS } from "../library/saved/inputs.ts";
+import { changed } from "../model/audit.ts";
+import { quoted } from "../model/text.ts";
 import { operation, project } from "./operation.ts";
 
 export const SAVED_OPERATIONS = {
@@ -14,6 +16,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.addQuestion,
     run: (input, context) => project(context).saved.addQuestion(input, context),
+    audit: (_, { name }) => changed(`Saved the question ${quoted(name)}`),
   }),
   setQuestion: operation({
     route: "POST /api/saved/set",
@@ -21,6 +24,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.setQuestion,
     run: (input, context) => project(context).saved.setQuestion(input, context),
+    audit: (_, { name }) => changed(`Changed the question ${quoted(name)}`),
   }),
   removeQuestion: operation({
     route: "POST /api/saved/remove",
@@ -28,6 +32,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.removeQuestion,
     run: (input, context) => project(context).saved.removeQuestion(input, context),
+    audit: (_, { name }) => changed(`Deleted the question ${quoted(name)}`),
   }),
   addBoard: operation({
     route: "POST /api/boards/add",
@@ -35,6 +40,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.addBoard,
     run: (input, context) => project(context).saved.addBoard(input, context),
+    audit: (_, { name }) => changed(`Added the board ${quoted(name)}`),
   }),
   renameBoard: operation({
     route: "POST /api/boards/rename",
@@ -42,6 +48,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.renameBoard,
     run: (input, context) => project(context).saved.renameBoard(input, context),
+    audit: (_, { name }) => changed(`Renamed the board ${quoted(name)}`),
   }),
   removeBoard: operation({
     route: "POST /api/boards/remove",
@@ -49,6 +56,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.removeBoard,
     run: (input, context) => project(context).saved.removeBoard(input, context),
+    audit: (_, { name }) => changed(`Deleted the board ${quoted(name)}`),
   }),
   pinQuestion: operation({
     route: "POST /api/boards/pin",
@@ -56,6 +64,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.pin,
     run: (input, context) => project(context).saved.pin(input, context),
+    audit: (_, { name }) => changed(`Pinned a question to the board ${quoted(name)}`),
   }),
   unpinQuestion: operation({
     route: "POST /api/boards/unpin",
@@ -63,6 +72,7 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.unpin,
     run: (input, context) => project(context).saved.unpin(input, context),
+    audit: (_, { name }) => changed(`Unpinned a question from the board ${quoted(name)}`),
   }),
   moveQuestion: operation({
     route: "POST /api/boards/move",
@@ -70,5 +80,6 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.move,
     run: (input, context) => project(context).saved.move(input, context),
+    audit: (_, { name }) => changed(`Moved a card on the board ${quoted(name)}`),
   }),
 };

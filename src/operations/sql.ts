@@ -1,4 +1,7 @@
+import { type AuditEvent, exported } from "../model/audit.ts";
+import { counted } from "../model/text.ts";
 import { registersRequestSchema } from "../query/registers.ts";
+import type { SqlResult } from "../query/sql.ts";
 import { exportSchema, sqlSchema } from "../query/sql.ts";
 import { operation, project } from "./operation.ts";
 
@@ -9,6 +12,7 @@ export const SQL_OPERATIONS = {
     access: "read",
     input: sqlSchema,
     run: ({ query, ...options }, context) => project(context).sql(query, options, context),
+    audit: (input, result) => auditSql(input, result),
   }),
   sqlViews: operation({
     route: "GET /api/sql/views",
@@ -25,6 +29,7 @@ export const SQL_OPERATIONS = {
       const projects = context.folder.projects().map(({ name }) => context.folder.project(name));
       return project(context).sqlAcross(projects, request, context);
     },
+    audit: (input, result) => ({ ...auditSql(input, result), project: null }),
   }),
   exportView: operation({
     route: "POST /api/export",
@@ -32,6 +37,7 @@ export const SQL_OPERATIONS = {
     access: "operator",
     input: exportSchema,
     run: (request, context) => project(context).export(request, context),
+    audit: ({ view }, { rows }) => exported(`Wrote ${counted(rows, "row")} of the view ${view} to a file`),
   }),
   exportRegisters: operation({
     route: "POST /api/registers",
@@ -39,5 +45,25 @@ export const SQL_OPERATIONS = {
     access: "operator",
     input: registersRequestSchema,
     run: (input, context) => project(context).exportRegisters(input, context),
+    audit: (_, { rows }) => exported(`Wrote ${counted(rows, "row")} of registers to a file`),
   }),
 };
+
+/** Comments, the three kinds of string, and numbers. A quoted name is matched only so that no quote in it starts a string. */
+const VALUES =
+  /"[^"]*"|--.*|\/\*[\s\S]*?(?:\*\/|$)|\be'(?:[^'\\]|\\[\s\S]|'')*'?|'(?:[^']|'')*'?|\$(\w*)\$[\s\S]*?(?:\$\1\$|$)|\b\d[\w.]*/gi;
+
+const MOST_VALUES = 100;
+
+/** A value in a query may be a customer's id or address, so the log gets a `?` in its place, and only its hash. */
+function auditSql({ query }: { query: string }, { rows }: SqlResult): AuditEvent {
+  const values: string[] = [];
+  const masked = query.replace(VALUES, (value) => {
+    if (value.startsWith('"')) return value;
+    if (/^(--|\/\*)/.test(value)) return "";
+    values.push(value.replace(/^'|'$/g, "").replaceAll("''", "'"));
+    return "?";
+  });
+  const what = `Ran SQL that gave ${counted(rows.length, "row")}: ${masked.replace(/\s+/g, " ").trim()}`;
+  return exported(what, values.slice(0, MOST_VALUES));
+}

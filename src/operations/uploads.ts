@@ -3,6 +3,7 @@ import { UPLOAD_LIMITS } from "../library/upload-limits.ts";
 import type { Upload } from "../library/uploads.ts";
 import { FootfallError } from "../model/errors.ts";
 import { importOptionsSchema } from "../sources/files/job/options.ts";
+import { auditImport } from "./imports.ts";
 import { type Context, checkRequest, id, type OperationInfo, operation, project } from "./operation.ts";
 
 const ids = z.array(id).min(1).max(UPLOAD_LIMITS.waiting);
@@ -48,6 +49,7 @@ export const UPLOAD_OPERATIONS = {
         const { problem, ...preview } = await project(context).previewImport(file, input.options, context);
         return { ...preview, problem: problem && { ...problem, message: withoutPaths(problem.message, context) } };
       }),
+    audit: false,
   }),
   importUploads: operation({
     route: "POST /api/uploads/import",
@@ -60,6 +62,7 @@ export const UPLOAD_OPERATIONS = {
         if (!report.dryRun) await context.folder.uploads.discard(context.projectName, input.ids);
         return report;
       }),
+    audit: (_, report) => auditImport(report),
   }),
   discardUploads: operation({
     route: "POST /api/uploads/discard",
@@ -69,6 +72,7 @@ export const UPLOAD_OPERATIONS = {
     run: async (input, { folder, projectName }) => ({
       discarded: await folder.uploads.discard(projectName, input.ids),
     }),
+    audit: false,
   }),
 };
 

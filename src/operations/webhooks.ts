@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { WebhookStatus } from "../library/webhooks.ts";
+import { changed } from "../model/audit.ts";
 import { emailVendorSchema, signingKeySchema } from "../sources/email/signing-keys.ts";
 import { type Context, operation, project } from "./operation.ts";
 
@@ -21,6 +22,7 @@ export const WEBHOOK_OPERATIONS = {
     access: "admin",
     input: signingKeySchema,
     run: async ({ vendor, key }, context) => withPaths(await project(context).webhooks.set(vendor, key), context),
+    audit: ({ vendor }) => changed(`Set the key of the ${vendor} webhook`),
   }),
   removeWebhook: operation({
     route: "POST /api/webhooks/remove",
@@ -28,6 +30,7 @@ export const WEBHOOK_OPERATIONS = {
     access: "admin",
     input: z.strictObject({ vendor: emailVendorSchema }),
     run: async ({ vendor }, context) => withPaths(await project(context).webhooks.remove(vendor), context),
+    audit: ({ vendor }) => changed(`Removed the key of the ${vendor} webhook`),
   }),
 };
 
