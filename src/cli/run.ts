@@ -8,6 +8,7 @@ import { addDefinitionsCommands } from "./admin/definitions.ts";
 import { addLakeCommands } from "./admin/lake.ts";
 import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
+import { addTeamCommands } from "./admin/team.ts";
 import { addCommonOptions } from "./command.ts";
 import { addDeletionCommands } from "./data/deletions.ts";
 import { addEraseCommand } from "./data/erase.ts";
@@ -71,6 +72,7 @@ export function createProgram(terminal: Terminal): Command {
   addQuarantineCommands(program);
   addDeletionCommands(program);
   addEraseCommand(program);
+  addTeamCommands(program);
   addAdminCommands(program);
   return program;
 }

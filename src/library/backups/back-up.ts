@@ -4,6 +4,7 @@ import * as z from "zod";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
+import { saveAuditLog, sweepAuditCopies } from "../../store/backups/audit-copies.ts";
 import { BackupFolder, hasUsed, isUnused, mayWriteTo, pickGeneration } from "../../store/backups/backup-folder.ts";
 import { type BackedUpFile, copyIn, type Manifest, type ProjectCopy } from "../../store/backups/manifest.ts";
 import { DEFAULT_KEEP, findLosses, holdBefore, mostEventsAfter, rotate } from "../../store/backups/rotation.ts";
@@ -95,7 +96,12 @@ async function addGeneration(
   if (errors.length > 0 && errors.length === data.projects.length) return { errors };
 
   const number = (last?.number ?? 0) + 1;
-  const next = { number, takenAt, projects, failed: failedProjects(errors), removed: [...data.removed], hold: null };
+  const auditLog = await saveAuditLog(data.audit, backup).catch((error) => {
+    target.warnings.push(`The audit log could not be backed up: ${messageOf(error)}`);
+    return last?.auditLog;
+  });
+  const failed = failedProjects(errors);
+  const next = { number, takenAt, projects, failed, removed: [...data.removed], team: data.team, auditLog, hold: null };
   const losses = findLosses(manifest.generations, next);
   const all = holdBefore(losses, [...manifest.generations, next], takenAt);
   const generations = rotate(all, keep ?? Math.max(DEFAULT_KEEP, manifest.keep ?? 0), takenAt);
@@ -178,6 +184,7 @@ async function replaceManifest(
     ...data.projects,
   ];
   await backup.sweep(new Set([...entries.map(({ name }) => name), ...data.removed]), next, data.projects);
+  await sweepAuditCopies(backup, next);
 }
 
 /** Refuses another data folder's backup: a folder started anew after a loss must not rotate away the lost one's. */

@@ -4,9 +4,11 @@ import * as z from "zod";
 import { FootfallError } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
+import { auditCopyPath } from "../../store/backups/audit-copies.ts";
 import { BackupFolder } from "../../store/backups/backup-folder.ts";
 import type { Generation, Manifest } from "../../store/backups/manifest.ts";
 import { catalogFile } from "../../store/catalog/catalog-file.ts";
+import type { Measures } from "../../store/disk/files.ts";
 import { type Damage, findDamage } from "../../store/disk/files.ts";
 import { SET_ASIDE_KINDS } from "../../store/erasure/set-aside.ts";
 import { findLostEventFiles, isTrashed, readWholeCatalog, verifyEventFiles } from "../../store/event-files/verify.ts";
@@ -89,18 +91,18 @@ async function setAsideIn(path: string): Promise<SetAsideFile[]> {
 export async function checkBackup(path: string): Promise<Checked> {
   const backup = new BackupFolder(resolve(path));
   const checks = new Map<string, Damage[]>();
-  /** The damage that would stop a restore of the generation. */
-  async function damageIn({ projects }: Generation): Promise<Damage[]> {
+  /** The damage that a restore of the generation would meet. */
+  async function damageIn({ projects, auditLog }: Generation): Promise<Damage[]> {
     const damage: Damage[] = [];
     const check = async (key: string, look: () => Promise<Damage[]>): Promise<void> => {
       if (!checks.has(key)) checks.set(key, await look());
       damage.push(...(checks.get(key) as Damage[]));
     };
+    const checkFile = (file: string, written: Measures): Promise<void> =>
+      check(file, () => findDamage(file, written).then((problem) => (problem ? [{ file, problem }] : [])));
+    if (auditLog) await checkFile(auditCopyPath(backup, auditLog), auditLog);
     for (const { entry, files, hasErasureLog } of projects) {
-      for (const written of files) {
-        const file = backup.pathOf(entry.name, written);
-        await check(file, () => findDamage(file, written).then((problem) => (problem ? [{ file, problem }] : [])));
-      }
+      for (const written of files) await checkFile(backup.pathOf(entry.name, written), written);
       await check(
         `${entry.name} ${entry.id} ${hasErasureLog}`,
         async () => (await backup.erasuresOf(entry).inspect(hasErasureLog)).damage,

@@ -1,17 +1,20 @@
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
+import { changed } from "../../model/audit.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { quoted, suggestion } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
+import { restoreAuditLog } from "../../store/backups/audit-copies.ts";
 import { BackupFolder, pickGeneration } from "../../store/backups/backup-folder.ts";
 import { writeDeclined } from "../../store/backups/erasure-copies.ts";
-import type { Generation, ProjectCopy } from "../../store/backups/manifest.ts";
+import type { Generation, Manifest, ProjectCopy } from "../../store/backups/manifest.ts";
 import { moveProjects, refuseUnlessEmpty, restoreProject } from "../../store/backups/restore.ts";
 import { withTempFolder } from "../../store/disk/files.ts";
 import { explainFullDisk } from "../../store/duckdb/faults.ts";
 import { repeatErasures } from "../../store/erasure/logging.ts";
 import { spoolPath } from "../../store/folder/data-folder.ts";
+import { NO_TEAM, type Team } from "../../store/folder/team.ts";
 import type { FailedProject } from "../runtime/each-project.ts";
 import { LockedFolder } from "../runtime/locked-folder.ts";
 import { handleFor } from "../runtime/project-handle.ts";
@@ -96,7 +99,9 @@ export async function restore(backupPath: string, path: string, options: Restore
       const restored = await restoreProjects(draft, backup, generation, asked.repeatErasures).finally(() =>
         draft.release(),
       );
+      const ofLog = await restoreAuditLog(backup, manifest, folder.data.path);
       await moveProjects(draft.data, folder.data, {
+        team: generation.team,
         removed: generation.removed,
         backups: [await realpath(backup.path)],
         restoredFrom: {
@@ -105,7 +110,12 @@ export async function restore(backupPath: string, path: string, options: Restore
           generation: generation.number,
         },
       });
-      return restored;
+      const event = changed(`Restored generation ${generation.number} of a backup`);
+      await folder.data.audit.add(null, "a restore", event);
+      return {
+        ...restored,
+        warnings: [...restored.warnings, ...ofLog, ...describeRevived(folder.data.team, manifest)],
+      };
     });
   } catch (error) {
     throw explainFullDisk(error);
@@ -168,6 +178,21 @@ async function restoreProjects(
     ...(erasedRecords > 0 && { erasedRecords }),
     warnings,
   };
+}
+
+/** An older generation brings back access that was taken away since. */
+function describeRevived(team: Team, { generations }: Manifest): string[] {
+  const grantsOf = ({ accounts, tokens }: Team): string[] => [
+    ...accounts.flatMap(({ email, isOwner, roles }) =>
+      isOwner ? `${email} as owner` : roles.map(({ project, role }) => `${email} as ${role} in ${quoted(project)}`),
+    ),
+    ...tokens.map(({ name, project }) => `the token ${quoted(name)} in ${quoted(project)}`),
+  ];
+  const latest = new Set(grantsOf(generations.at(-1)?.team ?? NO_TEAM));
+  const revived = grantsOf(team).filter((grant) => !latest.has(grant));
+  return revived.length > 0
+    ? [`This access had ended by the newest generation, and is back: ${revived.join(", ")}.`]
+    : [];
 }
 
 function describeStale({ number, projects }: Generation, project: string): string {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { WEEK_START_NAMES } from "../../model/calendar.ts";
 import { DURATION } from "../../model/duration.ts";
+import { teamSchema } from "../folder/team.ts";
 
 /** One project, as of one commit. */
 const copySchema = z.object({
@@ -37,6 +38,9 @@ const generationSchema = z.object({
   failed: z.array(z.object({ project: z.string(), cause: z.string() })),
   /** The data folder's list of removed projects. */
   removed: z.array(z.string().regex(/^[\w-]+$/)),
+  team: teamSchema.optional(),
+  /** The size and checksum of its copy of the audit log, if there was one. */
+  auditLog: z.object({ bytes: z.int(), checksum: z.int() }).optional(),
   /** Set on a generation that has data which later ones lack. It is not dropped before `until`. */
   hold: z.object({ until: z.string(), reasons: z.array(z.string()) }).nullable(),
 });
