@@ -47,7 +47,7 @@ test("names are listed with their volumes, and thousands stay usable", () =>
       await eventually(() => page.locator("[aria-busy=true]").count()).toBe(0);
       expect(await page.getByRole("main").getByRole("button").count(), name).toBe(0);
     }
-    expect(await page.getByRole("link", { name: /^(Keys|Add data)$/ }).count()).toBe(0);
+    expect(await page.getByRole("link", { name: "Add data" }).count()).toBe(0);
   }));
 
 test("an import shows its rejected rows, and can be undone", () =>
@@ -123,7 +123,7 @@ test("failing upkeep has a banner that leads to its details, and hides a fault's
 
 test("a secret key shows, copies and replaces keys, and sets its project's zone", () =>
   withDashboard({}, async ({ page, visit, folder, keys }) => {
-    await visit("data", { tab: "keys" });
+    await visit("team", { tab: "keys" });
     await press(page, "Copy the read key");
     expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(keys.read);
     expect(await page.content()).not.toMatch(/ff_(write|read|secret)_/);
@@ -137,7 +137,8 @@ test("a secret key shows, copies and replaces keys, and sets its project's zone"
     await eventually(() => folder.keys("default").secret).not.toBe(keys.secret);
     await page.getByText(folder.keys("default").secret).waitFor();
 
-    await openTab(page, "Projects");
+    await visit("data", { tab: "projects" });
+    await page.getByRole("table", { name: "Projects" }).waitFor();
     expect(await page.getByRole("button", { name: /Add project|Remove/ }).count()).toBe(0);
     await press(page, "Change the settings of default");
     await page.getByLabel("Time zone", { exact: true }).selectOption("America/New_York");

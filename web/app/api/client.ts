@@ -40,6 +40,11 @@ export function urlOf(path: string): URL {
   return new URL(`.${path}`, location.href);
 }
 
+/** Whether the page's address is one that only this computer can reach. */
+export function isServerLocal(): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1])$/.test(location.hostname);
+}
+
 export function headersFor(project = ""): Record<string, string> {
   return { [DASHBOARD_HEADER]: "1", ...(project !== "" && { [PROJECT_HEADER]: encodeURIComponent(project) }) };
 }

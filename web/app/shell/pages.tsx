@@ -6,6 +6,7 @@ import {
   House,
   LayoutDashboard,
   type LucideIcon,
+  ShieldUser,
   SquareTerminal,
   Users,
 } from "lucide-react";
@@ -27,6 +28,7 @@ import { SegmentPage } from "../pages/segments/segment-page.tsx";
 import { SegmentsPage } from "../pages/segments/segments-page.tsx";
 import { SqlPage } from "../pages/sql/sql-page.tsx";
 import { StartPage } from "../pages/start/start-page.tsx";
+import { TeamPage } from "../pages/team/team-page.tsx";
 import { KeyPage } from "../pages/units/key-page.tsx";
 import { UnitPage } from "../pages/units/unit-page.tsx";
 import { WebPage } from "../pages/web/web-page.tsx";
@@ -62,6 +64,7 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["sql", { view: SqlPage, label: "SQL", icon: SquareTerminal }],
   ["data", { view: DataPage, label: "Data", icon: Database }],
   ["start", { view: StartPage, under: "data" }],
+  ["team", { view: TeamPage, label: "Team", icon: ShieldUser }],
 ]);
 
 /** The menu leaves a gap above these, which parts it into overviews, questions, people and tools. */

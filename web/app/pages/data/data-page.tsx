@@ -11,7 +11,6 @@ import { ImportsTab } from "./imports/imports-tab.tsx";
 import { RejectsTab } from "./imports/rejects-tab.tsx";
 import { LeftOutTab } from "./names/left-out-tab.tsx";
 import { UnitsTab } from "./names/units-tab.tsx";
-import { KeysTab } from "./projects/keys-tab.tsx";
 import { ProjectsTab } from "./projects/projects-tab.tsx";
 import { QuarantineNotice, QuarantineTab } from "./quarantine/quarantine-tab.tsx";
 import { SourcesTab } from "./sources/sources-tab.tsx";
@@ -29,7 +28,6 @@ const TABS = [
   { name: "sources", label: "Sources", View: SourcesTab },
   { name: "rollups", label: "Rollups", View: RollupsTab },
   { name: "storage", label: "Storage", View: StorageTab },
-  { name: "keys", label: "Keys", View: KeysTab, isSecret: true },
   { name: "projects", label: "Projects", View: ProjectsTab },
 ];
 
@@ -37,8 +35,7 @@ export function DataPage(): ReactNode {
   const { canChange } = useProject();
   const { params } = useLocation();
   const href = useHref();
-  const tabs = TABS.filter(({ isSecret }) => canChange || !isSecret);
-  const current = tabs.find(({ name }) => name === params.get("tab")) ?? tabs[0];
+  const current = TABS.find(({ name }) => name === params.get("tab")) ?? TABS[0];
   return (
     <Page
       title="Data"
@@ -53,7 +50,7 @@ export function DataPage(): ReactNode {
       <div className="data-tabs">
         <Tabs
           label="Data"
-          tabs={tabs.map((tab) => ({
+          tabs={TABS.map((tab) => ({
             label: tab.label,
             href: href("data", { tab: tab.name }),
             isCurrent: tab === current,

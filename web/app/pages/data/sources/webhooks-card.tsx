@@ -45,7 +45,7 @@ function Webhook({ vendor, hasKey, path }: ListedWebhook): ReactNode {
         <Badge tone={hasKey ? "good" : "plain"}>{hasKey ? "Key set" : "No key"}</Badge>
       </div>
       <div className="row">
-        <div className="data-key">
+        <div className="key-box">
           <code>{url}</code>
           <CopyButton text={url} what={`the URL for ${name}`} />
         </div>

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { urlOf } from "../../../api/client.ts";
+import { isServerLocal, urlOf } from "../../../api/client.ts";
 import { useRead } from "../../../api/hooks.ts";
 import { RadioButtons } from "../../../forms/fields.tsx";
 import { CodeBlock } from "../../../kit/copy.tsx";
@@ -11,7 +11,6 @@ import { SNIPPETS } from "./snippets.ts";
 type Sender = keyof typeof SNIPPETS;
 
 const SENDERS = Object.entries(SNIPPETS).map(([value, { label }]) => ({ value: value as Sender, label }));
-const OWN_MACHINE = /^(localhost|127(\.\d+){3}|\[::1])$/;
 
 export function LiveSetup(): ReactNode {
   const [sender, setSender] = useState<Sender>("tag");
@@ -29,7 +28,7 @@ export function LiveSetup(): ReactNode {
         <Loaded query={keys} height="3rem">
           {({ write }) => <CodeBlock text={code(server.href.replace(/\/$/, ""), write)} what="the snippet" />}
         </Loaded>
-        {OWN_MACHINE.test(server.hostname) && (
+        {isServerLocal() && (
           <p className="muted small">
             This address works only on this computer. For your visitors, put in the server's public one.
           </p>

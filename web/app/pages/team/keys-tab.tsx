@@ -1,13 +1,13 @@
 import { Eye, EyeOff, RefreshCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { KeyKind } from "../../../../../src/store/folder/data-folder.ts";
-import { useRead, useWrite } from "../../../api/hooks.ts";
-import { FormDialog } from "../../../forms/form.tsx";
-import { Button, IconButton } from "../../../kit/button.tsx";
-import { CopyButton } from "../../../kit/copy.tsx";
-import { Card } from "../../../kit/layout.tsx";
-import { Loaded } from "../../../kit/states.tsx";
-import { toast } from "../../../kit/toasts.tsx";
+import type { KeyKind } from "../../../../src/store/folder/data-folder.ts";
+import { useRead, useWrite } from "../../api/hooks.ts";
+import { FormDialog } from "../../forms/form.tsx";
+import { Button, IconButton } from "../../kit/button.tsx";
+import { CopyButton } from "../../kit/copy.tsx";
+import { Card } from "../../kit/layout.tsx";
+import { Loaded } from "../../kit/states.tsx";
+import { toast } from "../../kit/toasts.tsx";
 
 const KINDS = {
   write: {
@@ -17,7 +17,7 @@ const KINDS = {
   },
   read: {
     title: "Read key",
-    use: "Sees everything in this project but its keys, and can change nothing. Give it to colleagues.",
+    use: "Sees everything in this project but its keys, and can change nothing. For a colleague, an invitation is safer.",
     loss: "Everyone who signed in with the old key is signed out, and programs that use it are refused.",
   },
   secret: {
@@ -42,7 +42,7 @@ function KeyCard({ kind, value }: { kind: KeyKind; value: string }): ReactNode {
   return (
     <Card title={KINDS[kind].title} subtitle={KINDS[kind].use}>
       <div className="row">
-        <div className="data-key">
+        <div className="key-box">
           <code>
             {isShown ? (
               value
