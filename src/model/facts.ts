@@ -97,12 +97,15 @@ export interface ProfileWrite extends Write {
 }
 
 /** A record holds the properties of a thing that a value names, such as a company. It belongs to no person. */
-export interface RecordWrite extends Write {
-  readonly type: "record";
+export interface RecordName {
   /** The name of the property that holds such values. */
   readonly unit: string;
   /** The value's plain text. */
   readonly key: string;
+}
+
+export interface RecordWrite extends Write, RecordName {
+  readonly type: "record";
 }
 
 /** A sender asks for a person to be erased. Only an admin can carry that out. */
@@ -120,6 +123,8 @@ export interface Reject {
   readonly raw: string;
   /** The person ids in it, for an erasure. Missing where it could not be read that far. */
   readonly ids?: readonly string[];
+  /** The records that it was meant to write to, likewise. */
+  readonly records?: readonly RecordName[];
   readonly file?: string;
   readonly line?: number;
   readonly column?: string;

@@ -108,6 +108,95 @@ test("keys get the text that events have, in every format", () =>
     });
   }));
 
+test("a key finds events that were sent with its text and events from a table, whichever came first", () =>
+  withTables(async ({ project, load, records }) => {
+    const keys = ["1.10", "2.50", "3.0", "007", "7", "1e3", "1000", "12345678901234567890", "TRUE", "9.90"];
+    const table = (unit) => `${unit},label\n${keys.map((key) => `${key},is ${key}`).join("\n")}`;
+    const events = (unit) =>
+      `user_id,time,event,${unit}\n${keys.map((key) => `u,2024-01-01,${unit},${key}`).join("\n")}`;
+    const send = (unit) => project.ingest(keys.map((key) => track("u", unit, 0, { [unit]: key })));
+    const labels = async (unit) => {
+      const breakdown = [{ property: "label", of: unit }];
+      const { groups } = await project.query({ kind: "trend", metrics: [unit], breakdown });
+      return Object.fromEntries(groups.map(({ key, metrics }) => [key[0], metrics[0].total]));
+    };
+    const each = (count) => Object.fromEntries(keys.map((key) => [`is ${key}`, count]));
+    const steps = {
+      sent: send,
+      table: (unit) => load({ [`${unit}-events.csv`]: events(unit) }, { source: unit }),
+      records: (unit) => load({ [`${unit}.csv`]: table(unit) }, { records: unit }),
+      selected: (unit) => load({ [`${unit}.csv`]: table(unit) }, { records: unit, select: "from file" }),
+    };
+    const orders = [
+      ["a", ["sent", "selected"], 1, keys.length],
+      ["b", ["table", "records"], 1, keys.length],
+      ["c", ["records", "table", "sent"], 2, keys.length],
+      ["d", ["sent", "table", "records"], 2, keys.length + 5],
+    ];
+    for (const [unit, order, count, listed] of orders) {
+      for (const step of order) await steps[step](unit);
+      expect(await labels(unit), order.join()).toEqual(each(count));
+      expect(Object.keys(await records(unit)), order.join()).toHaveLength(listed);
+    }
+
+    await project.ingest([1.1, "1.10", "2.5"].map((part) => track("u", "part", 0, { part })));
+    await load({ "parts.csv": "part,label\n1.1,first\n1.10,tenth" }, { records: "part" });
+    await load({ "more.csv": "part,label\n1.10,changed\n2.50,fiftieth" }, { records: "part" });
+    expect(await records("part")).toEqual({
+      ...{ "1.1": { label: "first" }, "1.10": { label: "changed" } },
+      ...{ "2.5": {}, "2.50": { label: "fiftieth" } },
+    });
+    expect((await load({ "names.csv": "id,label\nBolt,x" }, { records: "part" })).warnings).toEqual([
+      expect.stringContaining('any of these keys, such as "Bolt". The property "part" has values such as "1.1".'),
+    ]);
+  }));
+
+test("a table of records loses its IP addresses and user agents, in its rejects too", () =>
+  withTables(async ({ project, load, records }) => {
+    const files = {
+      "a.csv":
+        "id,IP,User Agent,tier\na,203.0.113.7,curl/8.1,gold\n,203.0.113.8,curl/8.1,tin\nc,x,203.0.113.9,Mozilla/5.0,tin",
+      "b.jsonl": jsonLines([
+        { id: "b", ip: "203.0.113.7", headers: { "user-agent": "curl/8.1" }, user_agent_type: "bot" },
+        { ip: "203.0.113.8", user_agent_type: "bot" },
+      ]),
+    };
+    const { warnings } = await load(files, { records: "org", skipBadRows: true });
+    expect(warnings[0]).toContain('Left out IP, "User Agent"');
+    expect(await records("org")).toEqual({ a: { tier: "gold" }, b: { user_agent_type: "bot" } });
+    const rejects = await project.rejects();
+    expect(rejects.total).toBe(3);
+    expect(JSON.stringify(rejects)).not.toMatch(/203\.0|curl|Mozilla/);
+  }));
+
+test("Mixpanel's profiles are refused as people if their ids are a unit's keys and no person's", () =>
+  withTables(async ({ project, load, records }) => {
+    const profiles = (ids, $properties = { plan: "gold" }) =>
+      jsonLines(ids.map(($distinct_id) => ({ $distinct_id, $properties })));
+    const event = (distinct_id, more) => ({ event: "pay", properties: { distinct_id, time: 1_704_067_200, ...more } });
+    const events = {
+      "events.jsonl": jsonLines([
+        event("ann", { company: ["acme"], invited: "bob", team_id: 1 }),
+        event("cat", { company: ["beta", "cat"], invited: "dan", team_id: 2 }),
+      ]),
+    };
+    const groups = { "groups.json": profiles(["acme", "beta", "idle"]) };
+    const refusal = { code: "ambiguous_profiles", message: expect.stringContaining("--records company,") };
+    await expect(load({ ...groups, ...events }, {})).rejects.toMatchObject(refusal);
+    await load(events, {});
+    await expect(load(groups, {})).rejects.toMatchObject(refusal);
+    await expect(load({ "teams.json": profiles([1, 2]) }, {})).rejects.toThrow("--records team_id,");
+    await project.ingest([group("", "eton", 0, { a: 1 })]);
+    await expect(load({ "schools.json": profiles(["eton"]) }, {})).rejects.toThrow("--records group_id,");
+
+    const people = [profiles(["cat", "acme"]), profiles(["bob", "dan"]), profiles([1, 2], { $email: "a@example.com" })];
+    for (const text of people)
+      expect(await load({ "people.json": text }, { dryRun: true })).toMatchObject({ profiles: 2 });
+    expect(await load(groups, { people: true, dryRun: true })).toMatchObject({ profiles: 3 });
+    await load(groups, { records: "company" });
+    expect((await records("company")).acme).toEqual({ plan: "gold" });
+  }));
+
 test("of several rows for a key the last counts, unless they have times", () =>
   withTables(async ({ load, records }) => {
     const files = { "1.csv": "id,tier\na,z\nb,z\na,first\nc,same", "2.csv": "id,tier\nb,second\nc,same" };

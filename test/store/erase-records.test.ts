@@ -8,7 +8,7 @@ import { DAY, group, track } from "../support/calls.ts";
 import { withShell } from "../support/cli.ts";
 import { withLake } from "../support/lake.ts";
 import { filesWith } from "../support/stored-text.ts";
-import { withTempFolder, writeCalls } from "../support/temp-project.ts";
+import { withTempFolder, withTempProject, writeCalls } from "../support/temp-project.ts";
 
 /** Every value of the record to erase has this in it. */
 const MARK = "Zelda";
@@ -82,6 +82,70 @@ test("an erased record leaves no byte, stays out of restores and old input, and 
     } finally {
       await folder.close();
     }
+  }));
+
+test("erasing a record takes its own rejects, and none that only has its key somewhere", () =>
+  withTempProject({ threads: 1 }, async (project, path) => {
+    const load = async (name, text, options = {}) => {
+      await writeFile(join(path, name), text);
+      await project.import(join(path, name), { records: "company", skipBadRows: true, source: name, ...options });
+    };
+    const never = { timestamp: "never", $time: "never", time: "never" };
+    const callsOf = (key, traits, type = "company") => [
+      { $group_key: type, $group_id: key, $set: traits, ...never },
+      { $group_key: type, $group_id: key, $set: { note: `${traits.note}${"x".repeat(17_000)}`, seats: 15 } },
+      {
+        event: "$groupidentify",
+        distinct_id: "d",
+        properties: { $group_type: type, $group_key: key, $group_set: traits },
+        ...never,
+      },
+      {
+        event_type: "$groupidentify",
+        device_id: "device",
+        groups: { [type]: key },
+        group_properties: traits,
+        ...never,
+      },
+    ];
+    const [its, other] = [{ note: MARK }, { note: "other", seats: 15, parent: "15" }];
+    const messages = [
+      ...[...callsOf(15, its), ...callsOf("16", other), ...callsOf("15", other, "team")],
+      { type: "group", traits: { ...its, long: "x".repeat(5_000) }, groupId: "15", ...never },
+      { type: "group", traits: other, groupId: "16", ...never },
+      { type: "track", userId: "ann", groupId: "15", properties: { type: "group" } },
+    ].map((call) => JSON.stringify(call));
+    messages.push(
+      `{"type":"group","groupId":15,"traits":{"note":"${MARK}`,
+      '{"type":"group","groupId":16,"traits":{"seats":15,',
+    );
+    const arrival = { receivedAt: Date.now(), timezone: "UTC" };
+    await project.write(
+      messages.flatMap((text) => factsOfMessage(Buffer.from(text), arrival)),
+      "kafka",
+    );
+
+    await load("first.csv", `id,name,seats\n14,a,1\n13,a,1\n12,a,1\n15,${MARK},1,2\n16,b,15,2\n,c,15\n`);
+    const fine = "a,14,1\n".repeat(6);
+    await load("second.csv", `name,id,seats\n${fine}${MARK}, Inc,15,3\nb,16,15,3\nb, Inc,16,15\n"${MARK},15,3\n`);
+    await load("third.jsonl", `{"id":14,"a":1}\n{"id":15,"a":"${MARK}",}\n{"id":16,"a":15,}\n`);
+    await load("dated.csv", `id,a,at\n14,1,2024-01-01\n15,${MARK},never\n16,15,never\n`, { time: "at" });
+    await load("teams.csv", "id,a\n14,1\n13,1\n15,1,2\n", { records: "team" });
+    const profile = (id, more) => JSON.stringify({ $distinct_id: id, $properties: { ...more, $last_seen: "never" } });
+    await load("mixpanel.jsonl", `${profile("15", its)}\n${profile("16", other)}\n`);
+    await load("selected.csv", "a,id\n1,14\n1,13\n15,16,2\n", { select: "from file" });
+    await project.definitions.apply({
+      properties: { company: { aliases: ["group_id", "$groups.company", "groups.company"] } },
+    });
+
+    const raws = async () => (await project.rejects({ limit: 100 })).rejects.map(({ raw }) => raw);
+    const others = (await raws()).filter((raw) => !raw.includes(MARK));
+    expect(others).toHaveLength(20);
+    expect(await project.eraseRecord({ unit: "company", key: 15 })).toMatchObject({
+      rejects: 12,
+      warnings: [expect.stringContaining('"15" is also in 1 rejected row whose key is not known')],
+    });
+    expect(await raws()).toEqual(others);
   }));
 
 test("a record goes from the lake at once, and a person's erasure leaves their company's", () =>

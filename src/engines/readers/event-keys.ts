@@ -73,6 +73,15 @@ export class EventKeys {
   }
 }
 
+/** `text, kind`: a unit's values on all the stored events. It fetches no event file. */
+export async function eventValues(snapshot: Snapshot, names: readonly string[]): Promise<Sql> {
+  const absent = snapshot.pin(await snapshot.eventFiles());
+  const local = valuesIn(await snapshot.events(({ file }) => !absent.some((other) => other.file === file)), names);
+  return absent.length === 0
+    ? local
+    : sql`(from ${local} union all from ${await remoteValues(snapshot, names, absent)})`;
+}
+
 function valuesIn(parts: readonly EventRows[], names: readonly string[]): Sql {
   return unionOf(parts, (rows) => {
     const { text, kind } = unitValue(rows, names);

@@ -52,7 +52,7 @@ export function propertiesOf(fields: Fields): Properties {
   return properties;
 }
 
-function isPrivate(name: string): boolean {
+export function isPrivate(name: string): boolean {
   return (name.endsWith("ip") && (IP_FIELDS.includes(name) || name.endsWith(".$ip"))) || isAgentField(name);
 }
 

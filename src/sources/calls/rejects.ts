@@ -1,4 +1,5 @@
 import type { Ignored, Reject } from "../../model/facts.ts";
+import { fieldValuesIn, recordsOfCall } from "../../model/group-calls.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { isRecord } from "../../model/values.ts";
 import { AGENT_FIELD } from "./agent-fields.ts";
@@ -47,7 +48,8 @@ const PRIVATE_FIELD = new RegExp(
 const BROWSER_AGENT = /Mozilla\/\d[^"\\]*/g;
 
 export function rejectOf(reason: string, call: unknown): Reject {
-  return { type: "reject", reason, raw: rawText(call), ids: personIdsIn(call) };
+  const records = recordsOfCall(fieldValuesIn(call));
+  return { type: "reject", reason, raw: rawText(call), ids: personIdsIn(call), ...(records.length > 0 && { records }) };
 }
 
 /** Whatever stands in a field that any vendor has for a person's id. `undefined` if it has no such field. */

@@ -3,6 +3,7 @@ import { GENERATED_ID } from "../../identity/sign-ins.ts";
 import { HOUR_MS, MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
+import { recordsNamed } from "../../model/group-calls.ts";
 import { readId, readPersonIds } from "../../model/ids.ts";
 import { isRecord } from "../../model/values.ts";
 import { type Fields, objectIn, without } from "../calls/fields.ts";
@@ -49,6 +50,7 @@ export const MIXPANEL_PROFILES: RecordFormat = {
   ofPeople: true,
   // Those of groups are exported in the same shape.
   ofGroups: true,
+  groupsOf: (valuesOf, { unit }) => (unit ? recordsNamed(unit, valuesOf("$distinct_id")) : []),
   fits: (record) => hasAll(record, "$distinct_id", "$properties"),
   reader: (file) => (record) => {
     const $set = nestedIn(record, "$properties");

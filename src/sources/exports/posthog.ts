@@ -1,6 +1,7 @@
 import { SECOND_MS } from "../../model/duration.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Fact } from "../../model/facts.ts";
+import { recordsNamed } from "../../model/group-calls.ts";
 import { readLinkableId, readPersonIds } from "../../model/ids.ts";
 import type { Fields } from "../calls/fields.ts";
 import { markPossibleDevice, profileWrites } from "../calls/person.ts";
@@ -84,6 +85,10 @@ export const POSTHOG_PERSONS: RecordFormat = {
 export const POSTHOG_GROUPS: RecordFormat = {
   name: "PostHog groups",
   ofGroups: true,
+  groupsOf(valuesOf, { unit }) {
+    const [index] = [...valuesOf("group_type_index"), ...valuesOf("index")];
+    return recordsNamed(unit ?? `$group_${index}`, [...valuesOf("group_key"), ...valuesOf("key")].slice(0, 1));
+  },
   fits: (record) =>
     hasAll(record, "group_type_index", "group_key", "group_properties") ||
     (hasAll(record, "index", "key", "properties") && hasAny(record, "created_at", "updated_at")),

@@ -1,5 +1,6 @@
 import { FootfallError } from "../../model/errors.ts";
-import type { Fact, ProfileWrite } from "../../model/facts.ts";
+import type { Fact, ProfileWrite, RecordName } from "../../model/facts.ts";
+import type { FieldValues } from "../../model/group-calls.ts";
 import type { Id } from "../../model/ids.ts";
 import type { IdRule } from "../../store/repeats/shared-ids.ts";
 import { type Fields, objectIn } from "../calls/fields.ts";
@@ -54,6 +55,8 @@ export interface RecordFormat {
   readonly fields?: ReadonlySet<string>;
   /** What becomes of a file's events that share an id with others. By default the repeat rule says. */
   idsOf?(sample: readonly Fields[]): IdRule | undefined;
+  /** Whose a bad row is, where the rows are groups and not calls. */
+  groupsOf?(valuesOf: FieldValues, file: RecordFile): RecordName[];
   fits(record: Fields): boolean;
   /** The function that it returns throws a `FootfallError` for a bad record. */
   reader(file: RecordFile): (record: Fields) => RecordFact[];

@@ -1,6 +1,8 @@
 import { FootfallError } from "../../model/errors.ts";
+import { recordsNamed } from "../../model/group-calls.ts";
 import type { Fields } from "../calls/fields.ts";
 import { parseJson } from "../calls/json.ts";
+import { SEGMENT_UNIT } from "../protocols/groups.ts";
 import { CALL_TYPES, factsOfCall } from "../protocols/segment.ts";
 import { hasAll, hasAny, type RecordFile, type RecordFormat, utcTime } from "./record-format.ts";
 
@@ -52,6 +54,10 @@ export const SEGMENT_TABLES: RecordFormat = {
     (hasAny(record, "uuid_ts", "original_timestamp", "event_text") ||
       (hasAny(record, "anonymous_id") && Object.keys(record).some((name) => /^(sent_at$|context_)/.test(name)))),
   idsOf: (sample) => (hasNoProperties(sample) ? "yielding" : undefined),
+  groupsOf: (valuesOf, file) =>
+    typeOf(file) === "group"
+      ? recordsNamed(SEGMENT_UNIT, [...valuesOf("group_id"), ...valuesOf("id")].slice(0, 1))
+      : [],
   reader(file) {
     const type = typeOf(file);
     if (hasNoProperties(file.sample) && wordsOf(file.name).includes("tracks"))

@@ -1,3 +1,4 @@
+import { currentGlossary } from "../../engines/readers/definitions.ts";
 import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
@@ -9,6 +10,7 @@ import { dropErasedRecords, dropErasedRows } from "../../store/staging/erased-ro
 import type { Store } from "../../store/store.ts";
 import { type CheckedBackfill, checkBackfill, findQuarantinedOn } from "./check-backfill.ts";
 import { checkOverlap, replaceEarlier } from "./check-overlap.ts";
+import { refuseGroupsAsPeople } from "./check-profiles.ts";
 import { findFiles, type ImportInput, noFiles } from "./containers/inputs.ts";
 import { membersOf } from "./containers/members.ts";
 import { warnOfAmounts } from "./inference/amounts.ts";
@@ -17,6 +19,7 @@ import { ImportWorkspace } from "./job/job.ts";
 import { checkOptions, DEFAULT_SOURCE, type ImportOptions, readDays } from "./job/options.ts";
 import { datesOf, liesOutside, type Partition } from "./job/partitions.ts";
 import { type FileReport, type ImportProgress, type ImportReport, listingNote } from "./job/report.ts";
+import { matchKeys } from "./match-keys.ts";
 import { warnOfRowsWithoutIds } from "./rows-without-ids.ts";
 import { type SeenFiles, stageFile } from "./stage-file.ts";
 
@@ -76,6 +79,13 @@ export async function importFiles(
       }
     }
     for (const note of await workspace.exportStager.finish()) warnings.add(note);
+    if (options.records !== undefined || staging.doubtfulProfiles.length > 0) {
+      const glossary = await currentGlossary(store.catalog);
+      await store.catalog.readOn(staging.db, async (snapshot) => {
+        if (options.records === undefined) await refuseGroupsAsPeople(snapshot, staging, glossary);
+        else for (const note of await matchKeys(snapshot, staging, glossary)) warnings.add(note);
+      });
+    }
     const dropped = [
       ...(await dropErasedRows(staging.db)),
       ...(await dropErasedRecords(staging.db, workspace.startedAt)),

@@ -19,8 +19,9 @@ export function writeCells({ eventId, time, operation, properties }: Write): Cel
   });
 }
 
-/** `reason, raw, file, line, column_name, value, ids`. */
-export function rejectCells({ reason, raw, file, line, column, value, ids }: Reject): Cell[] {
+/** `reason, raw, file, line, column_name, value, ids`. The last is a JSON list of person ids, and then a `[unit, key]` for each record. */
+export function rejectCells({ reason, raw, file, line, column, value, ids, records = [] }: Reject): Cell[] {
+  const names = records.map(({ unit, key }) => [unit, key]);
   return [
     reason,
     shortened(raw),
@@ -28,8 +29,23 @@ export function rejectCells({ reason, raw, file, line, column, value, ids }: Rej
     line ?? null,
     column ?? null,
     value === undefined ? null : shortened(value),
-    ids ? JSON.stringify(ids) : null,
+    ids || names.length > 0 ? JSON.stringify([...(ids ?? []), ...names]) : null,
   ];
+}
+
+/** A condition on rejects. */
+export function isOfRecord(unit: Sql, key: Sql): Sql {
+  return sql`coalesce(list_contains(from_json(ids, '[["varchar"]]'), [${unit}, ${key}]), false)`;
+}
+
+/** A condition on rejects. */
+export function isOfAnyRecord(): Sql {
+  return sql`coalesce(suffix(ids, ']]'), false)`;
+}
+
+/** The `ids` of a reject of no person, and of the records with this list of keys. */
+export function recordIdsSql(unit: Sql, keys: Sql): Sql {
+  return sql`to_json(list_transform(${keys}, lambda one: [${unit}, one]))::varchar`;
 }
 
 /** Nothing is lost: the whole row is in its file, at the line that the reject names. */

@@ -11,6 +11,11 @@ const AFTER = String.raw`(\.0+)?([^\pL\pN_@.-]|\.?$|\.[^\pL\pN])`;
 
 const DISTINCTIVE = /^(?=.*[\d@_|:-])(?!\d{1,14}$).{8,}/s;
 
+/** Whether a row is unlikely to have this id by chance. */
+export function isDistinctive(id: string): boolean {
+  return DISTINCTIVE.test(id);
+}
+
 const TEXT = sql`concat_ws(' ', raw, value)`;
 const hasSpelling = (spelling: Sql): Sql => sql`
   case when contains(${TEXT}, ${spelling}) then regexp_matches(${TEXT}, ${BEFORE} || regexp_escape(${spelling}) || ${AFTER}) end`;
@@ -57,7 +62,7 @@ export async function addLateSpellings(db: Connection): Promise<void> {
 async function spell(db: Connection, ids: Sql): Promise<void> {
   for (let done = 0; ; done += IDS_PER_READ) {
     const some = await db.column<string>(sql`select text from ${ids} limit ${IDS_PER_READ} offset ${done}`);
-    const rows = some.flatMap((text) => spellingsOf(text).map((spelling) => [text, spelling, DISTINCTIVE.test(text)]));
+    const rows = some.flatMap((text) => spellingsOf(text).map((spelling) => [text, spelling, isDistinctive(text)]));
     await db.append("temp.spellings", rows);
     if (some.length < IDS_PER_READ) return;
   }

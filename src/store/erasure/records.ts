@@ -1,6 +1,6 @@
 import sql, { join, raw, type Sql } from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
-import { quoted, suggestion } from "../../model/text.ts";
+import { counted, quoted, suggestion } from "../../model/text.ts";
 import { realTimeSql } from "../catalog/fact-cells.ts";
 import { sweepLongProperties } from "../catalog/long-properties.ts";
 import { LIVE_BATCH } from "../catalog/state.ts";
@@ -9,38 +9,38 @@ import { keyedHashSql, loggedRecords, newKey, readKeys, type Subject } from "../
 import { createEntries, MOST_FACTS_OF_AN_ID, storeEntries } from "../erasure-log/log.ts";
 import { noteRemoval } from "../removal/epochs.ts";
 import type { Store } from "../store.ts";
-import { HELD_FACT_START, rejectMentions } from "./erased-rejects.ts";
+import { HELD_FACT_START } from "./erased-rejects.ts";
+import { findRecordRejects, type RecordTarget } from "./record-rejects.ts";
 import type { ErasedRecord } from "./results.ts";
 
 // A record is only in the catalog, so one commit erases it. No write of a record ever waits in quarantine.
 
-export interface RecordTarget {
-  /** The unit's name, and any others that were merged with it. */
-  readonly units: readonly string[];
-  readonly key: string;
+/** Which rows of each table are a record's. */
+interface Conditions extends Readonly<Record<"write" | "held" | "reject", Sql>> {
+  readonly warnings: readonly string[];
 }
 
 const WRITE_TABLES = ["record_writes", "trashed_record_writes"].map((table) => raw(table));
 const ALL_WRITES = sql`(from record_writes union all select * exclude (deletion) from trashed_record_writes)`;
 
-/** What marks the text of each vendor's group call, and of a part that was taken out of one. */
-const GROUP_CALL = String.raw`"type"\s*:\s*"group"|\$groupidentify|\$group_key|group_properties|^\{"unit":`;
-
 /** What `eraseRecord` would take now. */
 export function previewRecordErasure({ catalog }: Store, target: RecordTarget): Promise<ErasedRecord> {
-  return catalog.read(async ({ db }) => ({ ...(await countRows(db, target)), dryRun: true }));
+  return catalog.read(async ({ db }) => ({
+    ...(await countRows(db, target, await conditionsOf(db, target))),
+    dryRun: true,
+  }));
 }
 
 /** Afterwards no answer has the record. Its bytes stay until the project is wiped. */
 export function eraseRecord(store: Store, target: RecordTarget): Promise<ErasedRecord> {
   const { catalog } = store;
-  const isIts = conditionsOf(target);
   // The log's temporary tables need a connection of their own.
   const erase = (own: Connection): Promise<ErasedRecord> =>
     catalog.commit(async (commit) => {
       const { db, state } = commit;
-      const counts = await countRows(db, target);
-      await log(db, target);
+      const isIts = await conditionsOf(db, target);
+      const counts = await countRows(db, target, isIts);
+      await log(db, target, isIts);
       await db.run(sql`
         update imports set rejects = rejects - lost
         from (select batch, count(*) as lost from rejects where ${isIts.reject} group by batch) where id = batch`);
@@ -64,30 +64,38 @@ export async function deleteLoggedRecords(db: Connection, log: Sql, keys: Sql): 
   return db.value(sql`select count(distinct (erased_key, erased_at)) from logged_records`);
 }
 
-function conditionsOf({ units, key }: RecordTarget): Record<"write" | "held" | "reject", Sql> {
+async function conditionsOf(db: Connection, target: RecordTarget): Promise<Conditions> {
+  const { units, key } = target;
   const starts = units.map((unit) => JSON.stringify({ type: "record", unit, key }).replace(/}$/, ","));
-  // A rejected event stays, like any other event that names the key.
-  const isOfRecords = sql`(regexp_matches(raw, ${GROUP_CALL}) or batch in (
-    select id from imports where events = 0 and id in (select batch from ${ALL_WRITES} where unit in ${units})))`;
+  const tables = sql`select id from imports where events = 0 and id in (select batch from ${ALL_WRITES} where unit in ${units})`;
+  const { isIts, doubtful } = await findRecordRejects(db, target, tables);
+  const warning =
+    `${quoted(key)} is also in ${counted(doubtful, "rejected row")} whose key is not known. Such rows may be other records', ` +
+    'so they stay. "footfall rejects" shows them, and undoing their import removes them.';
   return {
     write: sql`(unit in ${units} and key = ${key})`,
     held: join(
       starts.map((start) => sql`prefix(${HELD_FACT_START}, ${start})`),
       " or ",
     ),
-    reject: sql`(${rejectMentions(key)} and ${isOfRecords})`,
+    reject: isIts,
+    warnings: doubtful > 0 ? [warning] : [],
   };
 }
 
-async function countRows(db: Connection, target: RecordTarget): Promise<Omit<ErasedRecord, "dryRun">> {
-  const { units, key } = target;
-  const isIts = conditionsOf(target);
+async function countRows(
+  db: Connection,
+  { units, key }: RecordTarget,
+  isIts: Conditions,
+): Promise<Omit<ErasedRecord, "dryRun">> {
+  const { warnings } = isIts;
   const counts = await db.row<Pick<ErasedRecord, "properties" | "writes" | "rejects">>(sql`
     select count(distinct name) filter (text is not null) as properties,
       count(*) + (select count(*) from held where ${isIts.held}) as writes,
       (select count(*) from rejects where ${isIts.reject}) as rejects
     from ${ALL_WRITES} where ${isIts.write}`);
-  if (counts.writes + counts.rejects > 0) return { unit: units[0], key, ...counts };
+  if (counts.writes + counts.rejects > 0)
+    return { unit: units[0], key, ...counts, ...(warnings.length > 0 && { warnings }) };
 
   const known = await db.column<string>(sql`select distinct unit from ${ALL_WRITES} order by unit limit 1000`);
   const message = known.some((unit) => units.includes(unit))
@@ -97,10 +105,9 @@ async function countRows(db: Connection, target: RecordTarget): Promise<Omit<Era
 }
 
 /** Logs the record under each of its names, with the writes that would pass for new ones if they came again. */
-async function log(db: Connection, target: RecordTarget): Promise<void> {
+async function log(db: Connection, target: RecordTarget, isIts: Conditions): Promise<void> {
   const [secret = newKey()] = await readKeys(db);
   const now = Date.now();
-  const isIts = conditionsOf(target);
   const hashOf = (...subject: Subject<Sql>): Sql => keyedHashSql(sql`${secret}`, subject);
   const writes = sql`(select * replace (${realTimeSql(sql`time`)} as time) from ${ALL_WRITES} where ${isIts.write})`;
   await createEntries(db, { keys: [secret], ids: {}, facts: {} });

@@ -58,6 +58,8 @@ const STAGING_SCHEMA = sql`
   create temp table staged_merges (first_text varchar, second_text varchar, time bigint);
   create temp table staged_writes (owner_kind varchar, owner_text varchar, ${WRITE_COLUMNS});
   create temp table staged_records (unit varchar, key varchar, ${WRITE_COLUMNS});
+  -- The keys of records that would be spelled otherwise if they were read as any other cell.
+  create temp table staged_keys (unit varchar, typed varchar, as_cell varchar);
   create temp table staged_members (person ubigint, kind varchar, text varchar, time bigint);
   create temp table staged_snapshots (person ubigint, kind varchar, text varchar, time bigint, is_whole boolean);
   create temp table staged_rejects (
@@ -65,15 +67,17 @@ const STAGING_SCHEMA = sql`
   );
 `;
 
-/** `kind, text` for each use of an id in the staged rows. */
-export const STAGED_IDS = sql`(
+/** `kind, text` for each use of an id in the staged events, and in what joins ids. */
+export const STAGED_EVENT_IDS = sql`(
   select 'user' as kind, user_id as text from staged_events
   union all select 'anonymous', anonymous_id from staged_events
   union all select from_kind, from_text from staged_links
   union all select 'user', user_id from staged_links
   union all select 'user', unnest([first_text, second_text]) from staged_merges
-  union all select kind, text from staged_members
-  union all select owner_kind, owner_text from staged_writes)`;
+  union all select kind, text from staged_members)`;
+
+/** The same for all the staged rows. */
+export const STAGED_IDS = sql`(from ${STAGED_EVENT_IDS} union all select owner_kind, owner_text from staged_writes)`;
 
 /** Gathers one import in temporary tables, which spill to disk. Nothing in it is visible until it is committed. */
 export class Staging {
@@ -81,6 +85,8 @@ export class Staging {
   readonly db: Connection;
   /** The files whose event ids follow a vendor's rule. */
   readonly ruledRows: RuledRows[] = [];
+  /** The files that were read as people's profiles and may be groups', with their rows of `staged_writes`. */
+  readonly doubtfulProfiles: { readonly name: string; readonly firstRow: number; readonly endRow: number }[] = [];
   /** Whether an export has filled `staged_members` or `staged_snapshots`. */
   hasVendorPeople = false;
   /** Whether some property names come from columns, so that questions may spell them loosely, as for a table. */

@@ -3,6 +3,7 @@ import { FootfallError } from "../../../model/errors.ts";
 import { flatten, plainText, type Value } from "../../../model/values.ts";
 import { propertiesJson } from "../../../store/catalog/event-rows.ts";
 import type { Cell } from "../../../store/duckdb/database.ts";
+import { isPrivateColumn } from "../inference/column-names.ts";
 import type { Job } from "../job/job.ts";
 import { type Column, type LoadedTable, pickOrigins, SAMPLE_ROWS, type Table } from "../tables/table.ts";
 import { isJsonLines, type JsonFile, type JsonRecord, jsonRecords } from "./json-records.ts";
@@ -31,14 +32,16 @@ async function load(job: Job, file: JsonFile, withRoles: readonly Column[]): Pro
   const table = job.scratchTable();
   const definitions = ["flaw", "properties", ...withRoles.map(({ index }) => `c${index}`)].map((c) => `${c} varchar`);
   await db.run(sql`create temp table ${table} (${raw(definitions.join(", "))})`);
+  const areRecords = job.options.records !== undefined;
   const cellsOf = (record: JsonRecord): Cell[] => {
     const { fields, flaw } = fieldsOf(record);
     const values = withRoles.map(({ name }) => fields.get(name) ?? null);
     const list = withRoles.find((_, i) => Array.isArray(values[i]) && plainText(values[i]) !== "[]");
     for (const { name } of withRoles) fields.delete(name);
+    if (areRecords) for (const name of fields.keys()) if (isPrivateColumn(name)) fields.delete(name);
     return [
       flaw ?? (list ? `The field ${JSON.stringify(list.name)} must be text or a number, not a list.` : null),
-      propertiesJson(fields, job.options.records !== undefined),
+      propertiesJson(fields, areRecords),
       ...values.map((value) => (value === null ? null : plainText(value))),
     ];
   };

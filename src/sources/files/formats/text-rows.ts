@@ -5,7 +5,6 @@ import type { Origin } from "../tables/table.ts";
 import { countLineFeeds, textOf } from "./plain-file.ts";
 
 export interface TextRow extends Origin {
-  /** None if its quotes are broken. */
   readonly cells: readonly string[];
 }
 

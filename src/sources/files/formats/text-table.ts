@@ -31,8 +31,11 @@ export function textTable(job: Job, file: PlainFile): Table {
   const layout = findLayout(job, file);
   const { delimiter, names, sample } = layout;
   const { hasPlainSpaces } = file;
+  // The cells of any other row may be under the wrong names.
+  const fitting = sample.filter((row) => fits(row, names.length));
+  const shown = job.options.records === undefined ? sample : fitting;
   const columns = names.map((name, index): Column => {
-    return { index, name, holds: "cell", hasPlainSpaces, sample: sampleOf(sample.map(({ cells }) => cells[index])) };
+    return { index, name, holds: "cell", hasPlainSpaces, sample: sampleOf(shown.map(({ cells }) => cells[index])) };
   });
   const format = FORMATS[delimiter] ?? `text split at ${quoted(delimiter.trim())}`;
   const loadChecked = async (withRoles: readonly Column[]): Promise<LoadedTable> => {

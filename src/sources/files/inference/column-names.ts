@@ -1,3 +1,4 @@
+import { isPrivate } from "../../calls/fields.ts";
 import { plainName } from "../job/spellings.ts";
 
 // The names by which columns are known, in lower case and with only letters and digits.
@@ -64,6 +65,11 @@ export function isUtcName(name: string): boolean {
 /** Only the first rank surely names a visitor. A `device_id` may be a till, and a `client_id` a company. */
 export function isVisitorName(name: string): boolean {
   return KNOWN_NAMES.anonymous[0].includes(roleName(name));
+}
+
+/** Whether it names an IP address or a user agent, as a call's property would. A header may be in any letter case. */
+export function isPrivateColumn(name: string): boolean {
+  return isPrivate(name.toLowerCase());
 }
 
 export function isIdName(name: string): boolean {

@@ -1,6 +1,8 @@
+import sql from "sql-template-tag";
 import { readInstant } from "../../../model/calendar.ts";
 import { FootfallError } from "../../../model/errors.ts";
-import type { Fact, Reject } from "../../../model/facts.ts";
+import type { Fact, RecordName, Reject } from "../../../model/facts.ts";
+import { fieldValuesIn, recordsOfCall } from "../../../model/group-calls.ts";
 import { quoted } from "../../../model/text.ts";
 import { plainText, readCell, type Value } from "../../../model/values.ts";
 import { realTime } from "../../../model/writes.ts";
@@ -38,13 +40,29 @@ export async function readRecords(job: Job, file: PlainFile): Promise<ReadPlan |
 
   const unit = records && (await job.spellings.respellUnit(records));
   const givenTime = at === undefined ? undefined : readInstant(at, timezone);
-  const read = format.reader({ name, sample, timezone, mixpanelTimezone, givenTime, startedAt, unit, warn });
+  const recordFile = { name, sample, timezone, mixpanelTimezone, givenTime, startedAt, unit, warn };
+  const read = format.reader(recordFile);
+  const groupsOf = ({ value, raw, flaw }: JsonRecord): RecordName[] => {
+    const valuesOf = fieldValuesIn(flaw === undefined ? value : raw);
+    return format.groupsOf?.(valuesOf, recordFile) ?? recordsOfCall(valuesOf);
+  };
+  const stage = (): Promise<number> => stageRecords(job, source, format, read, groupsOf);
+  const mayBeEither = format.ofPeople && format.ofGroups && !people && !records;
   return {
     format: `${format.name} in ${source.container}`,
     choices: [],
     recipe: [format.name, timezone, mixpanelTimezone, givenTime, options.dateFormat, ...(records ? [records] : [])],
-    stage: () => stageRecords(job, source, format, read),
+    stage: mayBeEither ? () => stageAsDoubtful(job, stage) : stage,
   };
+}
+
+/** Whether the profiles are people's can be checked only once the other files are staged. */
+async function stageAsDoubtful({ name, staging }: Job, stage: () => Promise<number>): Promise<number> {
+  const end = (): Promise<number> => staging.db.value(sql`select coalesce(max(rowid) + 1, 0) from staged_writes`);
+  const firstRow = await end();
+  const rows = await stage();
+  staging.doubtfulProfiles.push({ name, firstRow, endRow: await end() });
+  return rows;
 }
 
 /** Resolves to the number of rows. */
@@ -53,6 +71,7 @@ export async function stageRecords(
   source: Pick<RecordSource, "sample" | "batches" | "rejectBadRows">,
   format: Omit<RecordFormat, "fits" | "reader">,
   read: Reader,
+  groupsOf: (record: JsonRecord) => RecordName[] = () => [],
 ): Promise<number> {
   const { staging, exportStager, backfill } = job;
   const { fields } = format;
@@ -61,7 +80,9 @@ export async function stageRecords(
   for await (const records of source.batches()) {
     const given = records.map((record) => factsOfRecord(job, record, read));
     const facts = withLikelyTimes(job, records, given).flatMap((some, i) =>
-      filterAndAddPartition(job, records[i], some),
+      filterAndAddPartition(job, records[i], some).map((fact) =>
+        fact.type === "reject" ? { records: groupsOf(records[i]), ...fact } : fact,
+      ),
     );
     if (format.repeatsPeople) await exportStager.add(facts);
     else if (format.hasPropertyColumns) await stageRespelled(job, facts as Fact[], records);

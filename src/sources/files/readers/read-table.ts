@@ -3,8 +3,9 @@ import sql, { join, type Sql } from "sql-template-tag";
 import { readInstant } from "../../../model/calendar.ts";
 import { FootfallError } from "../../../model/errors.ts";
 import { MOST_STAGED_COLUMNS, type TableRows } from "../../../store/staging/staging.ts";
-import { isUtcName } from "../inference/column-names.ts";
+import { isPrivateColumn, isUtcName } from "../inference/column-names.ts";
 import { chooseDecimalMarks } from "../inference/decimal-marks.ts";
+import { markKeyCells } from "../inference/key-cells.ts";
 import { findRoles, listed } from "../inference/roles.ts";
 import { isSharedDevice } from "../inference/shared-devices.ts";
 import { chooseTimeFormat, describeTimeFormat } from "../inference/time-format.ts";
@@ -14,6 +15,7 @@ import type { Choice } from "../job/report.ts";
 import { locateRow, rejectRows } from "../tables/bad-rows.ts";
 import { mayNeedParsing } from "../tables/cell-sql.ts";
 import { type Column, columnSql, type LoadedTable, type Table } from "../tables/table.ts";
+import { amendRecordRejects } from "./rejected-record-rows.ts";
 import { rowSql, type TablePlan, timeText } from "./row-sql.ts";
 import { stageRecordTable } from "./stage-record-table.ts";
 
@@ -23,12 +25,17 @@ const ALL_ROWS = sql`9007199254740991`;
 export async function readTable(given: Job, table: Table, identity: string): Promise<ReadPlan> {
   const { roles, problem } = findRoles(given, table.columns);
   if (problem) throw problem;
-  if (roles.key && table.columns.every((column) => Object.values(roles).includes(column)))
+  const withRoles = [...new Set(Object.values(roles))];
+  const rest = table.columns.filter((column) => !withRoles.includes(column));
+  const dropped = roles.key ? rest.filter(({ name }) => isPrivateColumn(name)) : [];
+  const others = rest.filter((column) => !dropped.includes(column));
+  if (dropped.length > 0)
+    given.warn(`Left out ${listed(dropped, ", ")}, since Footfall stores no IP address or user agent in a record.`);
+  if (roles.key && others.length === 0)
     throw new FootfallError(
       "no_properties",
       `${given.name} has no column beside its key, so its records would be empty.`,
     );
-  const withRoles = [...new Set(Object.values(roles))];
   const loaded = await table.load(withRoles);
   if (await isSharedDevice(given, loaded, roles))
     return readTable({ ...given, options: { ...given.options, noAnonymous: true } }, table, identity);
@@ -36,12 +43,13 @@ export async function readTable(given: Job, table: Table, identity: string): Pro
   const isUtc = given.options.timezone === undefined && roles.time && isUtcName(roles.time.name);
   const job = isUtc ? { ...given, timezone: "UTC" } : given;
   job.progress("checking dates and numbers");
-  const others = table.columns.filter((column) => !withRoles.includes(column));
   const keys = roles.key ? [roles.key] : [];
-  const cells = await markVersions(job, loaded, await markWords(job, loaded.from, [...keys, ...others]));
+  const marked = await markVersions(job, loaded, await markWords(job, loaded.from, [...keys, ...others]));
+  const cells = await markKeyCells(job, marked);
   const plan: TablePlan = {
     roles: roles.key ? { ...roles, key: cells[0] } : roles,
     properties: cells.slice(keys.length),
+    isKeyNumber: roles.key?.holds === "cell" && table.delimiter === undefined,
     timeFormat: roles.time && (await chooseTimeFormat(job, loaded.from, timeText(roles, columnSql), roles.time.name)),
     decimalMarks: await chooseDecimalMarks(job, table, loaded, cells),
     rowIdPrefix: `row-${hash("sha256", identity + [...job.partition].join()).slice(0, 12)}-`,
@@ -50,7 +58,7 @@ export async function readTable(given: Job, table: Table, identity: string): Pro
     format: table.format,
     choices: choicesOf(job, plan),
     recipe: recipeOf(job, table, plan),
-    stage: () => stage(job, loaded, plan),
+    stage: () => stage(job, table, loaded, plan),
   };
 }
 
@@ -71,7 +79,7 @@ async function markWords(job: Job, from: Sql, columns: readonly Column[]): Promi
   return columns.map((column) => (words.has(column) ? { ...column, holds: "words" } : column));
 }
 
-async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<number> {
+async function stage(job: Job, table: Table, loaded: LoadedTable, plan: TablePlan): Promise<number> {
   const { staging } = job;
   const { from: allRows, cells: underHeaders, flaws } = rowSql(job, loaded.from, plan);
   const { people, records } = job.options;
@@ -82,7 +90,8 @@ async function stage(job: Job, loaded: LoadedTable, plan: TablePlan): Promise<nu
   const uses = await countUses(job, loaded, plan.properties, cells);
   const rows: TableRows = { from, cells, uses, propertiesJson: loaded.propertiesJson, locate };
   if (people || unit) {
-    await rejectRows(job, loaded, flaws);
+    const { key } = plan.roles;
+    await rejectRows(job, loaded, flaws, unit && key ? amendRecordRejects(table, unit, key) : undefined);
     if (unit) await stageRecordTable(job, unit, rows);
     else await job.watch("reading values", () => staging.addProfiles(rows));
     const read = await staging.db.row<{ rows: number }>(sql`select count(*) as rows from ${from} where not is_blank`);

@@ -2,7 +2,9 @@ import sql, { empty, join, raw, type Sql } from "sql-template-tag";
 import { readInstant } from "../../../model/calendar.ts";
 import { readEventName } from "../../../model/facts.ts";
 import { LIMITS } from "../../../model/limits.ts";
+import { KINDS } from "../../../model/values.ts";
 import type { ValueSql } from "../../../store/catalog/event-rows.ts";
+import { integer } from "../../../store/duckdb/database.ts";
 import { type DecimalMarks, withPlainNumber } from "../inference/decimal-marks.ts";
 import type { Roles } from "../inference/roles.ts";
 import type { Job } from "../job/job.ts";
@@ -16,6 +18,8 @@ import { IN_FUTURE, isInFuture, isPlaceholderTime, PLACEHOLDER_TIME } from "./un
 export interface TablePlan {
   readonly roles: Roles;
   readonly properties: readonly Column[];
+  /** The key's column holds numbers that the file has no spelling for, as Parquet's decimals. */
+  readonly isKeyNumber: boolean;
   readonly timeFormat: TimeFormat | undefined;
   readonly decimalMarks: DecimalMarks;
   /** With `--row-ids`, what sets this table's ids apart from those of any other. */
@@ -23,7 +27,7 @@ export interface TablePlan {
 }
 
 interface RowSql {
-  /** The columns of `TableRows.from`, and `is_blank`. Blank and unreadable rows have no `time`. */
+  /** The columns of `TableRows.from`, `is_blank`, and for records `key_as_cell`. Blank and unreadable rows have no `time`. */
   readonly from: Sql;
   readonly cells: ReadonlyMap<string, ValueSql>;
   /** The unreadable rows: `position` and the fields of a `Flaw`. */
@@ -53,9 +57,20 @@ export function cellValues(stages: Stages, columns: readonly Column[], marks: De
     let text = stages.define(0, columnSql(column, "t"), isTyped ? trimmed(column) : bare);
     const mark = marks.get(column);
     if (mark) text = stages.define(1, columnSql(column, "plain"), withPlainNumber(text, mark));
-    cells.set(column.name, storedValue(stages, column, text));
+    const value = storedValue(stages, column, text);
+    cells.set(column.name, column.recordKeys ? keepingKeys(value, columnSql(column, "t"), column.recordKeys) : value);
   }
   return cells;
+}
+
+/** A cell stays as it was typed if only that spelling has a record. */
+function keepingKeys({ text, number, kind }: ValueSql, typed: Sql, keys: Sql): ValueSql {
+  const stays = sql`(${typed} in ${keys} and ${text} not in ${keys})`;
+  return {
+    text: sql`if(${stays}, ${typed}, ${text})`,
+    number,
+    kind: sql`if(${stays}, ${integer(KINDS.text)}::tinyint, ${kind})`,
+  };
 }
 
 /** The SQL that turns a loaded table into events, or into writes of properties. */
@@ -66,10 +81,7 @@ export function rowSql(job: Job, from: Sql, plan: TablePlan): RowSql {
   const checks: Check[] = [];
   const withRoles = [...new Set(Object.values(roles))];
   const textOf = (column: Column): Sql => columnSql(column, "t");
-  // A key is read as a property's cell is, so that it has the text that events hold.
-  const [keyCell] = cellValues(stages, roles.key ? [roles.key] : [], plan.decimalMarks).values();
-  for (const column of withRoles)
-    if (!keyCell || column.index !== roles.key?.index) stages.define(0, textOf(column), trimmed(column));
+  for (const column of withRoles) stages.define(0, textOf(column), trimmed(column));
   const cells = cellValues(stages, properties, plan.decimalMarks);
   const check = (column: Column, fails: Sql, reason: string, value = textOf(column)): void => {
     checks.push({ fails, reason, column: column.name, value: sql`coalesce(${value}, '')` });
@@ -101,7 +113,7 @@ export function rowSql(job: Job, from: Sql, plan: TablePlan): RowSql {
     check(roles.key, sql`${textOf(roles.key)} is null`, "The row has no key.");
     checkId(roles.key, "key");
   }
-  const key = roles.key ? sql`, ${keyCell?.text ?? textOf(roles.key)} as record_key` : empty;
+  const key = roles.key ? keyColumns(stages, roles.key, plan) : empty;
   const [user, anonymous, eventId] = (["user", "anonymous", "id"] as const).map((role) => {
     const column = roles[role];
     if (!column) return sql`null::varchar`;
@@ -132,6 +144,16 @@ export function rowSql(job: Job, from: Sql, plan: TablePlan): RowSql {
   const flaws = sql`(
     select position, ${ofFailed("reason")} as reason, ${ofFailed("column")} as "column", ${ofFailed("value")} as value,
       if(flaw is null, list_filter([user_id, anonymous_id], lambda id: id is not null), null) as ids
+      ${roles.key ? sql`, record_key as key` : empty}
     from ${rows} where failed is not null and not is_blank)`;
   return { from: rows, cells, flaws };
+}
+
+/** The key as it was typed, and as an event would have it from the same cell of a text table. */
+function keyColumns(stages: Stages, column: Column, { decimalMarks, isKeyNumber }: TablePlan): Sql {
+  const typed = columnSql(column, "t");
+  const mark = decimalMarks.get(column);
+  const plain = mark ? stages.define(1, columnSql(column, "plain"), withPlainNumber(typed, mark)) : typed;
+  const { text } = storedValue(stages, { ...column, holds: column.holds === "words" ? "words" : "cell" }, plain);
+  return sql`, ${isKeyNumber ? text : typed} as record_key, ${text} as key_as_cell`;
 }

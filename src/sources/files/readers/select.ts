@@ -20,6 +20,7 @@ import type { PlainFile } from "../formats/plain-file.ts";
 import { textTable } from "../formats/text-table.ts";
 import { isIdName } from "../inference/column-names.ts";
 import { chooseDecimalMarks } from "../inference/decimal-marks.ts";
+import { mayBeKey } from "../inference/key-column.ts";
 import { chooseTimeFormat } from "../inference/time-format.ts";
 import { markVersions } from "../inference/versions.ts";
 import type { Job } from "../job/job.ts";
@@ -89,7 +90,11 @@ async function textInput(job: Job, file: PlainFile, utcTimes?: RegExp): Promise<
   const timed = columns.find(({ name }) => utcTimes?.test(name));
   const isoTime = timed && (await respelledTime(job, stages, loaded.from, timed));
   const rows = sql`${stages.over(loaded.from)} where coalesce(${join(texts)}) is not null`;
-  const chosen = cells.map((cell, i) => typeOf(cell, isIdName(columns[i].name)));
+  const chosen = cells.map((cell, i) => {
+    const { name } = columns[i];
+    if (!mayBeKey(name, job.options)) return typeOf(cell, isIdName(name));
+    return sql`if(bool_and(${cell.text} = ${texts[i]}), ${typeOf(cell, true)}, 'varchar')`;
+  });
   const { types } = await db.row<{ types: string[] }>(sql`select [${join(chosen)}] as types from ${rows}`);
   const typed = cells.map(({ text }, i) => {
     const value = types[i] === "varchar" ? texts[i] : sql`(${text})::${raw(types[i])}`;

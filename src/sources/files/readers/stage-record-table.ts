@@ -25,6 +25,8 @@ export async function stageRecordTable(job: Job, unit: string, table: TableRows)
     job.warn(
       `${job.name}: the last row has the key ${quoted(lastKey as string)}. If it only sums up the others, take it out.`,
     );
+  await staging.db.run(sql`
+    insert into staged_keys select distinct ${unit}, record_key, key_as_cell from ${table.from} where record_key <> key_as_cell`);
   const lastRows = sql`(
     from ${table.from} left join ${repeated} using (record_key, time) where position = coalesce(last_position, position))`;
   const overruled = await job.watch("reading values", () =>

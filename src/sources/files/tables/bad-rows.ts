@@ -18,6 +18,9 @@ export interface Flaw {
 /** As SQL gives a `Flaw`, with NULL for what it lacks. */
 type FlawRow = Pick<Flaw, "reason"> & { [Field in keyof Flaw]: Flaw[Field] | null };
 
+/** Changes a reject before it is staged. `key` is that of a row of records, as it was typed. */
+export type AmendReject = (reject: Reject, origin: Origin, flaw: FlawRow & { readonly key?: string | null }) => Reject;
+
 export function placeOf(job: Job, { line, unit }: Origin): string {
   return `${job.name}, ${unit ?? "line"} ${line}`;
 }
@@ -43,7 +46,12 @@ export function rejectRow(job: Job, origin: Origin, flaw: FlawRow): Reject {
 }
 
 /** `rejectRow` for each row of `flaws`, which has `position` and the fields of a `Flaw`. Resolves to their number. */
-export async function rejectRows(job: Job, table: Pick<LoadedTable, "origins">, flaws: Sql): Promise<number> {
+export async function rejectRows(
+  job: Job,
+  table: Pick<LoadedTable, "origins">,
+  flaws: Sql,
+  amend: AmendReject = (reject) => reject,
+): Promise<number> {
   const { db } = job.staging;
   const found = job.scratchTable();
   const limit = job.options.skipBadRows ? empty : sql`limit 1`;
@@ -62,7 +70,7 @@ export async function rejectRows(job: Job, table: Pick<LoadedTable, "origins">, 
   for await (const origins of table.origins(positions)) {
     const some = await db.rows<FlawRow>(sql`
       from ${found} where position between ${positions[done]} and ${positions[done + origins.length - 1]} order by position`);
-    const rejects = some.map((flaw, i) => rejectRow(job, origins[i], flaw));
+    const rejects = some.map((flaw, i) => amend(rejectRow(job, origins[i], flaw), origins[i], flaw));
     await job.staging.addFacts(rejects);
     done += origins.length;
   }

@@ -7,6 +7,8 @@ export interface Origin {
   readonly line: number;
   readonly unit?: "row" | "result row";
   readonly raw: string;
+  /** Only in a text table. None if the row's quotes are broken. */
+  readonly cells?: readonly string[];
 }
 
 export interface Column {
@@ -22,6 +24,8 @@ export interface Column {
   readonly holds: "cell" | "words" | "version" | "text" | "number" | "boolean" | "list" | "json";
   /** Known to have no white space but spaces and line feeds, which is quicker to trim. */
   readonly hasPlainSpaces?: boolean;
+  /** Selects the keys of the records that its cells name. */
+  readonly recordKeys?: Sql;
   /** Named by a folder above the file. */
   readonly isPartition?: boolean;
 }
