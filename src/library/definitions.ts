@@ -4,11 +4,13 @@ import * as z from "zod";
 import {
   changeDefinitions,
   currentGlossary,
+  type DefinitionAuthorship,
   glossaryOf,
   readDefinitions,
   type StoredDefinitions,
 } from "../engines/readers/definitions.ts";
 import { readPropertyNames, storedNames } from "../engines/readers/stored-names.ts";
+import { authorshipAfter, type ChangeControl } from "../model/authorship.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
@@ -97,13 +99,21 @@ export class ProjectDefinitions extends ProjectMethods {
   }
 
   /** Replaces them all. */
-  apply(definitions: DefinitionsInput, options: ChangeOptions = {}): Promise<DefinitionsChanged> {
-    return this.#change(options, () => definitions);
+  apply(
+    definitions: DefinitionsInput,
+    options: ChangeOptions = {},
+    control: ChangeControl = {},
+  ): Promise<DefinitionsChanged> {
+    return this.#change(options, control, () => definitions);
   }
 
   /** Replaces or deletes just those that it names. */
-  update(update: DefinitionsUpdate, options: ChangeOptions = {}): Promise<DefinitionsChanged> {
-    return this.#change(options, (old) => {
+  update(
+    update: DefinitionsUpdate,
+    options: ChangeOptions = {},
+    control: ChangeControl = {},
+  ): Promise<DefinitionsChanged> {
+    return this.#change(options, control, (old) => {
       validate(updateSchema, update, "definitions");
       const merged = Object.values(DEFINITION_KINDS).map((field) => {
         const entries = Object.entries({ ...old[field], ...update[field] }).filter(([, one]) => one !== null);
@@ -138,7 +148,11 @@ export class ProjectDefinitions extends ProjectMethods {
     });
   }
 
-  #change(options: ChangeOptions, edit: (old: DefinitionsInput) => DefinitionsInput): Promise<DefinitionsChanged> {
+  #change(
+    options: ChangeOptions,
+    control: ChangeControl,
+    edit: (old: DefinitionsInput) => DefinitionsInput,
+  ): Promise<DefinitionsChanged> {
     return this.handle.using(async ({ store }) => {
       const { revision, dryRun } = validate(changeOptionsSchema, options, "options");
       const [users, experiments] = [await savedUsers(store), await ExperimentRegistry.of(store).list()];
@@ -154,7 +168,8 @@ export class ProjectDefinitions extends ProjectMethods {
           refuseLostMeanings(before, after, users);
           refuseComputedUnits(before, after, experiments);
         }
-        return { definitions, changes, revision: old.revision + Number(!dryRun && changes.length > 0) };
+        const authorship = dryRun ? old.authorship : withAuthorshipOf(changes, old.authorship, control);
+        return { definitions, authorship, changes, revision: old.revision + Number(!dryRun && changes.length > 0) };
       };
       const changed = await (dryRun ? this.get().then(change) : changeDefinitions(store.catalog, change));
       return { ...changed, warnings: await unknownNamesIn(changed, store) };
@@ -205,6 +220,22 @@ function changesBetween(old: DefinitionsInput, next: DefinitionsInput, users: re
   if (isDeepStrictEqual(before.leaveOut, after.leaveOut)) return changes;
   const change = before.leaveOut.length === 0 ? "added" : after.leaveOut.length === 0 ? "removed" : "changed";
   return [...changes, { kind: "leaveOut", name: "Left out", change, usedBy: [] }];
+}
+
+/** The authorship of all the definitions, after these changes. */
+function withAuthorshipOf(
+  changes: readonly DefinitionChange[],
+  old: readonly DefinitionAuthorship[],
+  control: ChangeControl,
+): DefinitionAuthorship[] {
+  const all = new Map(old.map((one) => [`${one.kind} ${one.name}`, one]));
+  for (const { kind, name, change } of changes) {
+    const key = `${kind} ${name}`;
+    const before = change === "added" ? undefined : (all.get(key) ?? {});
+    if (change === "removed") all.delete(key);
+    else all.set(key, { kind, name, ...authorshipAfter(before, control) });
+  }
+  return [...all.values()];
 }
 
 /**

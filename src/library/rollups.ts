@@ -1,5 +1,6 @@
 import { storedNames } from "../engines/readers/stored-names.ts";
 import type { RollupStatus } from "../engines/rollups/rollups.ts";
+import type { ChangeControl } from "../model/authorship.ts";
 import { validate } from "../model/validation.ts";
 import { type RollupInput, rollupSchema } from "../query/rollup.ts";
 import type { Warning } from "../query/warning.ts";
@@ -16,10 +17,10 @@ export class ProjectRollups extends ProjectMethods {
   }
 
   /** Declares one, or replaces that of the same name, and fills it in from history. If that is stopped, upkeep does it. */
-  add(rollup: RollupInput, { signal }: CallControl = {}): Promise<ListedRollup[]> {
+  add(rollup: RollupInput, { signal, by }: CallControl & ChangeControl = {}): Promise<ListedRollup[]> {
     return this.handle.using(async (open) => {
       const { rollups } = open.engine;
-      await rollups.define(validate(rollupSchema, rollup, "rollup"));
+      await rollups.define(validate(rollupSchema, rollup, "rollup"), { by });
       await rollups.refresh(open.timezone, signal);
       return listed(open);
     });

@@ -18,7 +18,7 @@ export const DEFINITION_OPERATIONS = {
     access: "analyst",
     input: changeOptionsSchema.extend({ definitions: definitionsSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
-      project(context).definitions.apply(given.definitions, options),
+      project(context).definitions.apply(given.definitions, options, context),
     audit: (input, result) => auditChanges(input, result),
   }),
   updateDefinitions: operation({
@@ -27,7 +27,7 @@ export const DEFINITION_OPERATIONS = {
     access: "analyst",
     input: changeOptionsSchema.extend({ definitions: updateSchema }),
     run: ({ definitions: _, ...options }, context, given) =>
-      project(context).definitions.update(given.definitions, options),
+      project(context).definitions.update(given.definitions, options, context),
     audit: (input, result) => auditChanges(input, result),
   }),
   definitionUses: operation({

@@ -23,7 +23,7 @@ export const EXPERIMENT_OPERATIONS = {
     summary: "Define an experiment, as a draft",
     access: "admin",
     input: definitionSchema,
-    run: (definition, context) => project(context).experiments.add(definition),
+    run: (definition, context) => project(context).experiments.add(definition, context),
     audit: ({ name }) => changed(`Defined the experiment ${quoted(name)}`),
   }),
   setExperiment: operation({
@@ -31,7 +31,7 @@ export const EXPERIMENT_OPERATIONS = {
     summary: "Change a draft, or the description, metrics or weights of an experiment that has started",
     access: "admin",
     input: EXPERIMENT_INPUTS.set,
-    run: (edit, context) => project(context).experiments.set(edit),
+    run: (edit, context) => project(context).experiments.set(edit, context),
     audit: ({ name, ...fields }) =>
       changed(`Changed the experiment ${quoted(name)}: ${Object.keys(fields).join(", ")}`),
   }),
@@ -40,7 +40,7 @@ export const EXPERIMENT_OPERATIONS = {
     summary: "Start or resume an experiment",
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
-    run: ({ name }, context) => project(context).experiments.start(name),
+    run: ({ name }, context) => project(context).experiments.start(name, context),
     audit: ({ name }) => changed(`Started the experiment ${quoted(name)}`),
   }),
   pauseExperiment: operation({
@@ -48,7 +48,7 @@ export const EXPERIMENT_OPERATIONS = {
     summary: "Let nobody else into an experiment for now",
     access: "admin",
     input: EXPERIMENT_INPUTS.named,
-    run: ({ name }, context) => project(context).experiments.pause(name),
+    run: ({ name }, context) => project(context).experiments.pause(name, context),
     audit: ({ name }) => changed(`Paused the experiment ${quoted(name)}`),
   }),
   endExperiment: operation({
@@ -56,7 +56,7 @@ export const EXPERIMENT_OPERATIONS = {
     summary: "End an experiment, and give everyone the winner or the control",
     access: "admin",
     input: EXPERIMENT_INPUTS.end,
-    run: ({ name, winner }, context) => project(context).experiments.end(name, winner),
+    run: ({ name, winner }, context) => project(context).experiments.end(name, winner, context),
     audit: ({ name, winner }) =>
       changed(`Ended the experiment ${quoted(name)}${winner ? `, with the winner ${quoted(winner)}` : ""}`),
   }),

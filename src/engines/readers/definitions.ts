@@ -1,13 +1,21 @@
+import type { Authorship } from "../../model/authorship.ts";
 import { Glossary } from "../../query/definitions/glossary.ts";
-import { type DefinitionsInput, definitionsSchema } from "../../query/definitions/schema.ts";
+import { type DefinitionKind, type DefinitionsInput, definitionsSchema } from "../../query/definitions/schema.ts";
 import type { Catalog } from "../../store/catalog/catalog.ts";
 import { Documents, type Stored } from "../../store/catalog/documents.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
+
+export interface DefinitionAuthorship extends Authorship {
+  readonly kind: DefinitionKind | "leaveOut";
+  readonly name: string;
+}
 
 export interface StoredDefinitions {
   readonly definitions: DefinitionsInput;
   /** 0 at first, and one more after each change. */
   readonly revision: number;
+  /** Who made and last changed each. It is kept apart, so that the definitions stay as they were written. */
+  readonly authorship: readonly DefinitionAuthorship[];
 }
 
 const DOCUMENTS = new Documents<Stored & StoredDefinitions>("definitions", 1);
@@ -16,8 +24,10 @@ const DOCUMENTS = new Documents<Stored & StoredDefinitions>("definitions", 1);
 const glossaries = new WeakMap<Catalog, { readonly epoch: string; readonly glossary: Promise<Glossary> }>();
 
 export async function readDefinitions(db: Connection): Promise<StoredDefinitions> {
-  const [{ definitions, revision } = { definitions: {}, revision: 0 }] = await DOCUMENTS.list(db);
-  return { definitions, revision };
+  const [stored] = await DOCUMENTS.list(db);
+  // Earlier releases stored no authorship.
+  const { definitions = {}, revision = 0, authorship = [] } = stored ?? {};
+  return { definitions, revision, authorship };
 }
 
 export function glossaryOf(definitions: DefinitionsInput): Glossary {
@@ -40,7 +50,8 @@ export function changeDefinitions<Changed extends StoredDefinitions>(
 ): Promise<Changed> {
   const commit = catalog.commit(async ({ db }) => {
     const changed = await change(await readDefinitions(db), db);
-    await DOCUMENTS.put(db, { id: "project", definitions: changed.definitions, revision: changed.revision });
+    const { definitions, revision, authorship } = changed;
+    await DOCUMENTS.put(db, { id: "project", definitions, revision, authorship });
     return changed;
   });
   return commit.finally(() => glossaries.delete(catalog));

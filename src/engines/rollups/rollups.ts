@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { type Authorship, authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted, suggestion } from "../../model/text.ts";
 import type { Grouped } from "../../query/groups.ts";
@@ -23,9 +24,13 @@ import {
 } from "./tables.ts";
 import { countFromRollup } from "./trend.ts";
 
-const DEFINITIONS = new Documents<Rollup & Stored>("rollup", 1);
+type RollupDocument = Rollup & Stored & { readonly authorship?: Authorship };
 
-export interface RollupStatus extends Rollup {
+const DEFINITIONS = new Documents<RollupDocument>("rollup", 1);
+
+const rollupOf = ({ id: _, version: __, authorship: ___, ...rollup }: RollupDocument): Rollup => rollup;
+
+export interface RollupStatus extends Rollup, Authorship {
   /** `behind`: facts have changed since, and questions add them from raw events. `unbuilt`: questions use the index. */
   readonly status: "current" | "behind" | "unbuilt";
   readonly cells: number;
@@ -43,6 +48,7 @@ export class Rollups {
   readonly #views: ViewSource;
   readonly #turns = pLimit(1);
   #rollups: readonly Rollup[] = [];
+  #authorship = new Map<string, Authorship | undefined>();
   #attached: Promise<void> | undefined;
 
   private constructor(catalog: Catalog, views: ViewSource) {
@@ -61,6 +67,7 @@ export class Rollups {
   async list(timezone: string): Promise<RollupStatus[]> {
     return (await this.stored(timezone)).map(({ tables, built }) => ({
       ...tables.rollup,
+      ...this.#authorship.get(tables.rollup.name),
       status: !built ? "unbuilt" : haveSameFacts(built.state, this.#catalog.state) ? "current" : "behind",
       cells: built?.cells ?? 0,
       builtAt: built?.builtAt ?? null,
@@ -78,11 +85,15 @@ export class Rollups {
   }
 
   /** Replaces one of the same name. */
-  async define(rollup: Rollup): Promise<void> {
+  async define(rollup: Rollup, control: ChangeControl): Promise<void> {
     await this.#catalog.commit(async ({ db }) => {
-      if ((await DEFINITIONS.list(db)).filter(({ id }) => id !== rollup.name).length >= ROLLUP_LIMITS.rollups)
+      const all = await DEFINITIONS.list(db);
+      const old = all.find(({ id }) => id === rollup.name);
+      if (!old && all.length >= ROLLUP_LIMITS.rollups)
         throw new FootfallError("too_many", `A project has at most ${ROLLUP_LIMITS.rollups} rollups.`);
-      await DEFINITIONS.put(db, { ...rollup, id: rollup.name });
+      if (old && JSON.stringify(rollupOf(old)) === JSON.stringify(rollup)) return;
+      const authorship = authorshipAfter(old && (old.authorship ?? {}), control);
+      await DEFINITIONS.put(db, { ...rollup, id: rollup.name, authorship });
     });
     await this.#load();
   }
@@ -160,7 +171,8 @@ export class Rollups {
 
   async #load(): Promise<void> {
     const documents = await this.#catalog.read(({ db }) => DEFINITIONS.list(db));
-    this.#rollups = documents.map(({ id: _, version: __, ...rollup }) => rollup);
+    this.#rollups = documents.map(rollupOf);
+    this.#authorship = new Map(documents.map(({ id, authorship }) => [id, authorship]));
   }
 
   #attach(how?: { afresh: boolean }): Promise<void> {

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import { currentGlossary } from "../../engines/readers/definitions.ts";
 import { countJoined, hasExposures } from "../../engines/readers/exposures.ts";
+import { authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { Calendar } from "../../model/calendar.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { ownerOf, readId, readPersonIds } from "../../model/ids.ts";
@@ -31,6 +33,16 @@ async function refuseComputedUnit({ unit }: Pick<Definition, "unit">, { catalog 
   throw new FootfallError("invalid_field", message, { path: "unit" });
 }
 
+type Step = Parameters<ExperimentRegistry["change"]>[1];
+
+/** Notes who took a step, unless it changed nothing. A bandit's own updates are nobody's. */
+function withAuthorship(control: ChangeControl, step: Step): Step {
+  return (before, time) => {
+    const after = step(before, time);
+    return isDeepStrictEqual(after, before) ? before : { ...after, ...authorshipAfter(before, control) };
+  };
+}
+
 /** The experiments that Footfall runs itself: their definitions, and who gets which arm. */
 export class Experiments extends ProjectMethods {
   /** Newest first. */
@@ -47,7 +59,7 @@ export class Experiments extends ProjectMethods {
   }
 
   /** Stores a draft. Its name must be new to the stored exposures too, or they would count in its result. */
-  add(input: DefinitionInput): Promise<Experiment> {
+  add(input: DefinitionInput, control: ChangeControl = {}): Promise<Experiment> {
     return this.#withRegistry(async (registry, { store }) => {
       const definition = validate(definitionSchema, input, "experiment");
       const { name } = definition;
@@ -57,34 +69,41 @@ export class Experiments extends ProjectMethods {
         const message = `People have already been exposed to an experiment ${quoted(name)}, and would count in this one. Choose another name.`;
         throw new FootfallError("name_taken", message, { path: "name" });
       }
-      return registry.add(drafted(definition, Date.now()));
+      const authorship = authorshipAfter(undefined, control);
+      return registry.add({ ...authorship, ...drafted(definition, Date.parse(authorship.updatedAt)) });
     });
   }
 
   /** Changes the fields given. After the start, only the description, the metrics and a split's weights can change. */
-  set(input: ExperimentEdit): Promise<Experiment> {
+  set(input: ExperimentEdit, control: ChangeControl = {}): Promise<Experiment> {
     return this.#withRegistry(async (registry, { store }) => {
       const edit = validate(EXPERIMENT_INPUTS.set, input, "experiment");
       if (edit.unit) await refuseComputedUnit(edit, store);
-      return registry.change(edit.name, (experiment, time) => edited(experiment, edit, time));
+      return registry.change(
+        edit.name,
+        withAuthorship(control, (experiment, time) => edited(experiment, edit, time)),
+      );
     });
   }
 
   /** Starts a draft, or resumes after a pause. */
-  start(name: string): Promise<Experiment> {
-    return this.#withRegistry((registry) => registry.change(nameIn(name), started));
+  start(name: string, control: ChangeControl = {}): Promise<Experiment> {
+    return this.#withRegistry((registry) => registry.change(nameIn(name), withAuthorship(control, started)));
   }
 
   /** Enrolled people keep their arm, and nobody else is enrolled. */
-  pause(name: string): Promise<Experiment> {
-    return this.#withRegistry((registry) => registry.change(nameIn(name), paused));
+  pause(name: string, control: ChangeControl = {}): Promise<Experiment> {
+    return this.#withRegistry((registry) => registry.change(nameIn(name), withAuthorship(control, paused)));
   }
 
   /** From now on everyone gets the winner, or else the control. */
-  end(name: string, winner?: string | null): Promise<Experiment> {
+  end(name: string, winner?: string | null, control: ChangeControl = {}): Promise<Experiment> {
     return this.#withRegistry((registry) => {
       validate(EXPERIMENT_INPUTS.end, { name, winner }, "experiment");
-      return registry.change(name, (experiment, time) => ended(experiment, winner, time));
+      return registry.change(
+        name,
+        withAuthorship(control, (experiment, time) => ended(experiment, winner, time)),
+      );
     });
   }
 

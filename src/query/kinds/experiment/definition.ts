@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Authorship } from "../../../model/authorship.ts";
 import { DURATION, durationMs, MINUTE_MS } from "../../../model/duration.ts";
 import { EXPOSURE } from "../../../model/facts.ts";
 import { DEFAULT_PER_ARM } from "../../../stats/sequential.ts";
@@ -62,7 +63,7 @@ export type ExperimentChange =
     };
 
 /** As listed. Its `arms` have the weights now in force. */
-export interface ExperimentSummary extends Definition {
+export interface ExperimentSummary extends Definition, Authorship {
   readonly status: "draft" | "running" | "paused" | "ended";
   readonly createdAt: string;
   readonly startedAt: string | null;

@@ -9,6 +9,7 @@ import { optionsOf, RadioButtons } from "../../forms/fields.tsx";
 import { formatConfidence } from "../../kinds/experiment/format.ts";
 import { CodeBlock } from "../../kit/copy.tsx";
 import { Card } from "../../kit/layout.tsx";
+import { MadeBy } from "../../kit/made-by.tsx";
 import { Loaded } from "../../kit/states.tsx";
 import { capitalised, durationLabel, formatPeople, formatPercent, joinWithDots } from "../../lib/format.ts";
 import { quoteJs, quoteShell } from "../../lib/quote.ts";
@@ -35,7 +36,7 @@ export function PlanCard({ experiment }: { experiment: Experiment }): ReactNode 
     "Planned size": `${formatPeople(plannedPerArm, counted)} in each arm`,
   };
   return (
-    <Card title="Plan">
+    <Card title="Plan" subtitle={experiment.updatedAt && <MadeBy of={experiment} />}>
       <dl className="experiment-plan">
         {Object.entries(facts).map(([name, text]) => (
           <div key={name}>

@@ -25,6 +25,7 @@ import { navigate, useHref, useLeaveWarning, useLocation } from "../../lib/locat
 import { useDebounced } from "../../lib/use-debounced.ts";
 import { PeopleList } from "../../people/people-list.tsx";
 import { toastSaved, UsedBy } from "../../saved/definition-dialogs.tsx";
+import { DefinitionMadeBy } from "../../saved/definition-made-by.tsx";
 import { EditIdsDialog } from "./ids-dialog.tsx";
 import { isLeftOut } from "./left-out.ts";
 import { SegmentMenu, useSegmentLinks } from "./segment-menu.tsx";
@@ -74,6 +75,7 @@ function SegmentView({ name, glossary }: SegmentProps): ReactNode {
         )}
         <Members name={name} glossary={glossary} segment={draft} />
       </div>
+      <DefinitionMadeBy kind="segment" name={name} />
     </Page>
   );
 }

@@ -11,6 +11,7 @@ import { useDialog } from "../../../kit/overlays.tsx";
 import { Empty, Loaded } from "../../../kit/states.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
 import { formatNumber } from "../../../lib/format.ts";
+import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { RemoveRuleDialog, RuleDialog, StaffDialog, useReach } from "./left-out-dialogs.tsx";
 
 export function LeftOutTab(): ReactNode {
@@ -62,6 +63,7 @@ export function LeftOutTab(): ReactNode {
                   ))}
                 </tbody>
               </Table>
+              <DefinitionMadeBy kind="leaveOut" />
               {buttons && <div className="row">{buttons}</div>}
             </>
           )

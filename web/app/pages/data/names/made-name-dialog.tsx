@@ -12,6 +12,7 @@ import { TextField } from "../../../forms/fields.tsx";
 import { FormDialog } from "../../../forms/form.tsx";
 import { Button, IconButton } from "../../../kit/button.tsx";
 import { DeleteDefinitionDialog, toastSaved, UsedBy } from "../../../saved/definition-dialogs.tsx";
+import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { allOf, partsOf } from "./conditions.ts";
 import { defining } from "./merging.ts";
 import type { Definition } from "./rows.ts";
@@ -108,6 +109,7 @@ export function MadeNameDialog({
             </Button>
           </div>
           <UsedBy kind={kind} names={[name]} />
+          <DefinitionMadeBy kind={kind} name={name} />
         </>
       )}
     </FormDialog>

@@ -12,6 +12,7 @@ import { FilteredList } from "../../../forms/search-list.tsx";
 import { IconButton } from "../../../kit/button.tsx";
 import { Flyout } from "../../../kit/overlays.tsx";
 import { toastSaved, UsedBy } from "../../../saved/definition-dialogs.tsx";
+import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { renaming } from "./merging.ts";
 import { type Definition, isMade } from "./rows.ts";
 
@@ -74,6 +75,7 @@ export function StoredNameDialog({
         <HiddenCheckbox value={draft.hidden} onChange={(hidden) => edit({ hidden })} />
       </div>
       <UsedBy kind={kind} names={merged} />
+      <DefinitionMadeBy kind={kind} name={name} />
     </FormDialog>
   );
 }

@@ -6,6 +6,7 @@ import { useRead } from "../../../api/hooks.ts";
 import { useProject } from "../../../api/project.ts";
 import { Button, IconButton } from "../../../kit/button.tsx";
 import { Badge, Card } from "../../../kit/layout.tsx";
+import { MadeBy } from "../../../kit/made-by.tsx";
 import { Empty, Loaded, WarningNotices } from "../../../kit/states.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
 import { formatNumber, NONE } from "../../../lib/format.ts";
@@ -70,7 +71,8 @@ export function RollupsTab(): ReactNode {
   );
 }
 
-function RollupRow({ rollup: { status, cells, builtAt, warnings, ...rollup } }: { rollup: ListedRollup }): ReactNode {
+function RollupRow({ rollup: listed }: { rollup: ListedRollup }): ReactNode {
+  const { status, cells, builtAt, warnings, createdBy, createdAt, updatedBy, updatedAt, ...rollup } = listed;
   const { canChange } = useProject();
   const [dialog, setDialog] = useState<"change" | "remove">();
   const { name, events, dimensions, sums, distinct, people } = rollup;
@@ -87,6 +89,11 @@ function RollupRow({ rollup: { status, cells, builtAt, warnings, ...rollup } }: 
       <th scope="row" className="data-text">
         {name}
         <p className="muted small">{`${measures.join(", ")} for ${events?.join(", ") ?? "every event"}${by}`}</p>
+        {updatedAt && (
+          <p className="small">
+            <MadeBy of={{ createdBy, createdAt, updatedBy, updatedAt }} />
+          </p>
+        )}
         <WarningNotices messages={warnings.map(({ message }) => message)} />
       </th>
       <td>
