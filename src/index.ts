@@ -7,6 +7,7 @@ export type { IdentityExport, IdentityExportRequest } from "./engines/readers/id
 export type { PersonDetails, PersonLink } from "./engines/readers/people.ts";
 export type { LakeStatus } from "./lake/engine.ts";
 export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
+export type { AddedAnnotation } from "./library/annotations.ts";
 export type { BackupOptions } from "./library/backups/back-up.ts";
 export {
   type Checked,
@@ -43,6 +44,7 @@ export type { CallControl } from "./library/runtime/project-handle.ts";
 export type { Board, SavedQuestion } from "./library/saved/documents.ts";
 export type { SavedList } from "./library/saved/saved.ts";
 export type { WebhookStatus } from "./library/webhooks.ts";
+export type { Annotation } from "./model/annotation.ts";
 export { FootfallError } from "./model/errors.ts";
 export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";

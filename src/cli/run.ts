@@ -10,6 +10,7 @@ import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
 import { addTeamCommands } from "./admin/team.ts";
 import { addCommonOptions } from "./command.ts";
+import { addAnnotationsCommands } from "./data/annotations.ts";
 import { addDeletionCommands } from "./data/deletions.ts";
 import { addEraseCommand } from "./data/erase.ts";
 import { addExperimentsCommands } from "./data/experiments.ts";
@@ -58,6 +59,7 @@ export function createProgram(terminal: Terminal): Command {
   addExperimentsCommands(program);
   addQueryCommand(program);
   addDefinitionsCommands(program);
+  addAnnotationsCommands(program);
   addSqlCommands(program);
   addServeCommand(program);
   addImportsCommands(program);

@@ -39,8 +39,10 @@ export async function openDemo(folder: Folder, onGenerate?: () => void): Promise
     onGenerate?.();
     const end = Date.now();
     // First, since the import is what marks the demo as made.
-    for (const experiment of demoExperiments(spanOf({ ...DEMO_SHOP, end })))
+    for (const experiment of demoExperiments(spanOf({ ...DEMO_SHOP, end }))) {
       await project.experiments.restore(experiment);
+      await annotateStart(project, experiment);
+    }
     await addDefinitions(project);
     await generate(project, end);
   });
@@ -85,6 +87,13 @@ async function addDefinitions(project: Project): Promise<void> {
     units: { ...DEFINITIONS.units, ...definitions.units },
     segments: { ...DEFINITIONS.segments, ...definitions.segments },
   });
+}
+
+/** A demo that is filled again has other dates, so an earlier annotation is moved. */
+async function annotateStart({ annotations }: Project, { name, createdAt: at }: Experiment): Promise<void> {
+  const text = `Started the experiment ${name}`;
+  const earlier = (await annotations.list()).find((annotation) => annotation.text === text);
+  await (earlier ? annotations.change({ id: earlier.id, at }) : annotations.add({ text, at }));
 }
 
 const REVENUE = { event: "purchase", measure: "sum", property: "revenue", cap: 500 } as const;

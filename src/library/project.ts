@@ -58,6 +58,7 @@ import { type ImportRecord, listImports, listRejects, type RejectsPage } from ".
 import { withImport } from "../store/imports/pending-import.ts";
 import type { Written } from "../store/ingest/live-commit.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
+import { Annotations } from "./annotations.ts";
 import { listEvents, listUnits, readRecord, searchKeys, searchPeople } from "./browse.ts";
 import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
@@ -105,6 +106,8 @@ export class Project extends ProjectMethods {
   readonly saved = new Saved(this.handle);
   /** What the team calls things: merged and named events, computed properties, segments, and who is left out. */
   readonly definitions = new ProjectDefinitions(this.handle);
+  /** Notes that mark a date on every chart over time. */
+  readonly annotations = new Annotations(this.handle);
   readonly experiments = new Experiments(this.handle);
   readonly rollups = new ProjectRollups(this.handle);
   readonly webhooks = new Webhooks(this.handle);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { ADMIN_OPERATIONS } from "./admin.ts";
+import { ANNOTATION_OPERATIONS } from "./annotations.ts";
 import { BACKUP_OPERATIONS } from "./backups.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { DELETION_OPERATIONS } from "./deletions.ts";
@@ -22,6 +23,7 @@ export const OPERATIONS = {
   ...DEFINITION_OPERATIONS,
   ...ROLLUP_OPERATIONS,
   ...SAVED_OPERATIONS,
+  ...ANNOTATION_OPERATIONS,
   ...SQL_OPERATIONS,
   ...EXPERIMENT_OPERATIONS,
   ...PEOPLE_OPERATIONS,

@@ -1,11 +1,20 @@
 import "./chart.css";
 import { scaleLinear } from "d3-scale";
-import { type KeyboardEvent, type MouseEvent, type ReactNode, useMemo, useState } from "react";
+import { type KeyboardEvent, type MouseEvent, type ReactNode, use, useMemo, useState } from "react";
 import { useCounted } from "../api/units.ts";
 import { formatNumber, formatShort } from "../lib/format.ts";
+import {
+  type Annotated,
+  AnnotationButtons,
+  AnnotationLines,
+  AnnotationsContext,
+  AnnotationTexts,
+  useAnnotated,
+} from "./annotations.tsx";
 import { cssColour, Mark, markPath } from "./marks.tsx";
 import { barExtent, type ChartSeries, type Scales, stackExtent, stackedBarExtent } from "./series.ts";
 import { Bars, Lines, StackedBars, Stacks } from "./shapes.tsx";
+import type { TimeAxis } from "./time-axis.ts";
 import { useWidth } from "./use-width.ts";
 
 export interface ChartProps {
@@ -18,12 +27,18 @@ export interface ChartProps {
   /** Where there is no room for every tick, keeps the last in place of the first. */
   readonly keepsLastTick?: boolean;
   titleAt(position: number): string;
+  /** Set where the positions are spans of time, which annotations can mark. */
+  readonly times?: TimeAxis;
   readonly series: readonly ChartSeries[];
   format?(value: number | null): string;
   formatAxis?(value: number): string;
   readonly height?: number;
   /** Why a value is dashed. */
   readonly partialNote?: string;
+}
+
+interface PlotProps extends ChartProps {
+  readonly annotated?: Annotated;
 }
 
 interface Cursor {
@@ -50,7 +65,21 @@ const clamp = (index: number, count: number): number => Math.max(0, Math.min(cou
  * second tap or Enter opens the value under it.
  */
 export function Chart(props: ChartProps): ReactNode {
-  const { label, shape = "line", series, extent, formatAxis = formatShort, height = 300 } = props;
+  const showAnnotations = use(AnnotationsContext);
+  const { times } = props;
+  return showAnnotations && times && times.count > 0 ? (
+    <AnnotatedChart {...props} times={times} />
+  ) : (
+    <Plot {...props} />
+  );
+}
+
+function AnnotatedChart(props: ChartProps & { times: TimeAxis }): ReactNode {
+  return <Plot {...props} annotated={useAnnotated(props.times)} />;
+}
+
+function Plot(props: PlotProps): ReactNode {
+  const { label, shape = "line", series, extent, annotated, formatAxis = formatShort, height = 300 } = props;
   // The period before may have one bucket more than this one.
   const length = Math.max(props.ticks.length, ...series.map(({ values }) => values.length));
   const ticks = Array.from({ length }, (_, position) => props.ticks[position] ?? "");
@@ -118,7 +147,8 @@ export function Chart(props: ChartProps): ReactNode {
     const half = (CHARACTER_PX * text.length) / 2;
     return Math.max(half, Math.min(width - half, x));
   };
-  return (
+  const baseline = height - MARGIN.bottom;
+  const plot = (
     <div
       ref={ref}
       className="chart"
@@ -160,6 +190,7 @@ export function Chart(props: ChartProps): ReactNode {
                 </text>
               ),
           )}
+          {annotated && <AnnotationLines {...{ annotated, scales, baseline }} top={MARGIN.top} />}
           {shapes}
           {cursor && <CursorMarks {...{ cursor, scales, shape, series, height }} />}
         </svg>
@@ -167,6 +198,14 @@ export function Chart(props: ChartProps): ReactNode {
       <div aria-live="polite">
         {cursor && <Tooltip {...props} {...{ cursor, width, isTouched }} x={scales.x(cursor.position)} />}
       </div>
+    </div>
+  );
+  if (!annotated) return plot;
+  // The buttons stand outside the plot, which takes every key and click for its cursor.
+  return (
+    <div className="annotated">
+      {plot}
+      {width > 0 && <AnnotationButtons {...{ annotated, scales, baseline }} />}
     </div>
   );
 }
@@ -222,9 +261,10 @@ function Tooltip({
   series,
   ticks,
   titleAt,
+  annotated,
   format = formatNumber,
   partialNote = "Not a whole period",
-}: ChartProps & { cursor: Cursor; x: number; width: number; isTouched: boolean }): ReactNode {
+}: PlotProps & { cursor: Cursor; x: number; width: number; isTouched: boolean }): ReactNode {
   const { position } = cursor;
   const pointed = series[cursor.series];
   const { plural } = useCounted();
@@ -248,6 +288,7 @@ function Tooltip({
           ),
       )}
       {position < pointed.values.length && pointed.isPartial?.(position) && <p className="muted">{partialNote}</p>}
+      <AnnotationTexts annotations={annotated?.byPosition.get(position)} />
       {isTouched && pointed.onOpen && <p className="muted">Tap again for the {plural}</p>}
     </div>
   );

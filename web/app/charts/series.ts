@@ -1,8 +1,10 @@
 import type { ScaleLinear } from "d3-scale";
 import type { RowCell } from "../../../src/query/csv.ts";
+import type { TimeSettings } from "../../../src/query/timeframe.ts";
 import { type BucketSize, bucketTicks, formatBucket } from "../lib/dates.ts";
 import { capitalised } from "../lib/format.ts";
 import type { SeriesColour } from "./marks.tsx";
+import { bucketTimes, type TimeAxis } from "./time-axis.ts";
 
 /** One line, or one colour of bars. */
 export interface ChartSeries {
@@ -30,12 +32,17 @@ export interface Scales {
   readonly step: number;
 }
 
-/** The names of a chart's positions, where each is a bucket of time. */
+/** The names and times of a chart's positions, where each is a bucket of time. */
 export function bucketAxis(
   starts: readonly string[],
   size: BucketSize,
-): { ticks: string[]; titleAt(position: number): string } {
-  return { ticks: bucketTicks(starts, size), titleAt: (position) => formatBucket(starts[position], size) };
+  settings: TimeSettings,
+): { ticks: string[]; titleAt(position: number): string; times: TimeAxis } {
+  return {
+    ticks: bucketTicks(starts, size),
+    titleAt: (position) => formatBucket(starts[position], size),
+    times: bucketTimes(starts, size, settings),
+  };
 }
 
 /** Where a series' part of a stack starts and ends. Values below 0 stack downwards, and the period before apart. */

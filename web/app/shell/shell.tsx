@@ -11,6 +11,7 @@ import { Menu } from "../kit/overlays.tsx";
 import { Empty } from "../kit/states.tsx";
 import { TOAST_ON_ERROR } from "../kit/toasts.tsx";
 import { hrefOf, navigate, useHref, useLocation } from "../lib/location.ts";
+import { WithAnnotations } from "../saved/annotations-dialog.tsx";
 import { ErrorBoundary } from "./error-boundary.tsx";
 import { IndexingBanner } from "./indexing-banner.tsx";
 import { GROUP_STARTS, PAGES } from "./pages.tsx";
@@ -76,7 +77,9 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
         <UpkeepBanner />
         <IndexingBanner />
         <ErrorBoundary key={page} resetKey={location}>
-          <View />
+          <WithAnnotations>
+            <View />
+          </WithAnnotations>
           <PeopleSheet />
         </ErrorBoundary>
       </main>

@@ -50,7 +50,7 @@ export function CampaignHistory(props: ViewProps<CampaignAnswer>): ReactNode {
       <Chart
         label={label}
         height={isCompact ? 220 : 320}
-        {...bucketAxis(buckets, interval)}
+        {...bucketAxis(buckets, interval, query)}
         series={series}
         format={COLUMNS[column].format}
         formatAxis={isRate(column) ? formatPercentAxis : undefined}

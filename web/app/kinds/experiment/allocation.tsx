@@ -43,6 +43,7 @@ export function WeightsOverTime({
             )
       }
       titleAt={(position) => formatInstant(moments[position], timezone)}
+      times={{ timezone, count: MOMENTS, edge: (position) => moments[position] ?? end + 1 }}
       series={names.map((label, colour) => ({
         label,
         colour,
@@ -76,7 +77,7 @@ export function NewcomersOverTime({
   return (
     <Shares
       subtitle="The share of newcomers that each arm got."
-      {...bucketAxis(starts, interval)}
+      {...bucketAxis(starts, interval, query)}
       series={arms.map(({ name }, colour) => ({ label: name, colour, values: shares.map((row) => row[colour]) }))}
     />
   );
@@ -85,7 +86,7 @@ export function NewcomersOverTime({
 function Shares({
   subtitle,
   ...chart
-}: { subtitle: string } & Pick<ChartProps, "ticks" | "titleAt" | "series">): ReactNode {
+}: { subtitle: string } & Pick<ChartProps, "ticks" | "titleAt" | "times" | "series">): ReactNode {
   return (
     <Card title="Allocation over time" subtitle={subtitle}>
       <Chart

@@ -56,7 +56,7 @@ export function LiftHistory({ answer: { query, timeline = [], arms } }: { answer
       <Chart
         label="Lift over time"
         height={260}
-        {...bucketAxis(starts, interval)}
+        {...bucketAxis(starts, interval, query)}
         series={series}
         extent={series.flatMap(extentOf)}
         format={formatLift}

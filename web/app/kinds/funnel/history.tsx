@@ -23,7 +23,7 @@ export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): 
       <Chart
         label={`Conversion by ${interval} of entry`}
         height={isCompact ? 220 : 320}
-        {...bucketAxis(starts, interval)}
+        {...bucketAxis(starts, interval, query)}
         series={series}
         format={formatPercent}
         formatAxis={formatPercentAxis}

@@ -60,7 +60,7 @@ function SideLifecycle(props: ViewProps<LifecycleAnswer> & Side<LifecycleAnswer>
         label={`${what} by ${interval}`}
         shape="stackedBar"
         height={isCompact ? 220 : 320}
-        {...bucketAxis(answer.buckets, interval)}
+        {...bucketAxis(answer.buckets, interval, answer.query)}
         series={series}
         extent={series.flatMap(({ values }, i) => values.flatMap((_, position) => stackExtent(series, i, position)))}
         partialNote={`This ${interval} is not over, so its losses are not known yet`}

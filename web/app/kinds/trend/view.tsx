@@ -77,7 +77,7 @@ export function TrendChart({
     <Chart
       {...look}
       label={`Trend by ${query.interval}`}
-      {...bucketAxis(buckets, query.interval)}
+      {...bucketAxis(buckets, query.interval, query)}
       series={rows.flatMap(chartSeriesOf)}
       formatAxis={sharesFormat ? rows[0]?.format.axis : undefined}
     />
