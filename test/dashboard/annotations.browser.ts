@@ -1,17 +1,16 @@
 import { expect, test } from "vitest";
 import { DAY, track } from "../support/calls.ts";
-import { field, HOSTILE } from "./builder.ts";
+import { address, field, HOSTILE } from "./builder.ts";
 import { eventually, expectAccessibleAtBothSizes, press, textOf, withDashboard } from "./harness.ts";
 
 const RANGE = { from: "2024-01-01", to: "2024-01-14" };
-const report = (question, display = {}) => ({ q: JSON.stringify({ question: { ...RANGE, ...question }, display }) });
 
 test("annotations are added, read, edited and deleted on a chart, and other charts mark them", () =>
   withDashboard({}, async ({ page, visit, project }) => {
     await project.ingest(Array.from({ length: 14 }, (_, day) => track("ann", "view", day * DAY)));
     await project.annotations.add({ text: "Deployed", at: "2024-01-03T10:20:30Z" }, { by: "ci" });
     const marks = () => page.locator(".annotation-mark").evaluateAll((all) => all.map((mark) => mark.ariaLabel));
-    await visit("trend", report({ kind: "trend", metrics: ["view"], interval: "day" }));
+    await visit("trend", address({ ...RANGE, metrics: ["view"], interval: "day" }));
     await press(page, "Annotate");
     await field(page, "What happened").fill(HOSTILE);
     await field(page, "Date").fill("2024-01-05");
@@ -31,7 +30,7 @@ test("annotations are added, read, edited and deleted on a chart, and other char
     await eventually(marks).toContain("Jan 3, 2024, 10:20: Released");
     expect((await project.annotations.list())[0].at).toBe("2024-01-03T10:20:30.000Z");
 
-    await visit("lifecycle", report({ kind: "lifecycle", interval: "week" }));
+    await visit("lifecycle", address({ ...RANGE, interval: "week" }));
     await eventually(marks).toEqual([`Jan 3, 2024, 10:20: Released; Jan 5, 2024: ${HOSTILE}`]);
     await page.locator(".annotation-mark").click();
     await press(page, "Delete Released");

@@ -33,7 +33,11 @@ test("apply replaces all definitions and update those that it names, and each ho
     const leaveOut = [{ segment: "joined" }];
     const updated = await definitions.update({ events: { signup: null }, leaveOut });
     expect(summary(updated)).toEqual(["removed event signup", "added leaveOut Left out"]);
-    expect(await definitions.get()).toEqual({ definitions: { segments: { joined: JOINED }, leaveOut }, revision: 2, authorship: expect.any(Array) });
+    expect(await definitions.get()).toEqual({
+      definitions: { segments: { joined: JOINED }, leaveOut },
+      revision: 2,
+      authorship: expect.any(Array),
+    });
     const all = { kind: "trend", metrics: [{}] };
     expect(await project.query(all)).toMatchObject({
       metrics: [{ total: 2 }],
@@ -163,7 +167,11 @@ test("definitions and the start of the week outlast a restart, and come back fro
     const { authorship } = await library.project.definitions.get();
     for (const move of ["reopen", "moveToBackup"]) {
       await library[move]({ threads: 1 });
-      expect(await library.project.definitions.get(), move).toEqual({ definitions: DEFINITIONS, revision: 1, authorship });
+      expect(await library.project.definitions.get(), move).toEqual({
+        definitions: DEFINITIONS,
+        revision: 1,
+        authorship,
+      });
       const answer = await library.query({ kind: "trend", metrics: ["signup"], interval: "week" });
       expect(answer, move).toMatchObject({ buckets: ["2023-12-31"], metrics: [{ total: 2 }] });
     }
