@@ -1,9 +1,11 @@
 // Makes the manual's pictures of the dashboard, from the demo. It needs Chromium, as the browser tests do.
 // Give it names, such as `funnel company`, to make only those.
 import { openDemo } from "../src/library/demo.ts";
+import { ROLES } from "../src/model/access.ts";
 import { DASHBOARD_HEADER } from "../src/server/http/protocol.ts";
 import { launchChromium } from "../test/browser/chromium.ts";
 import { withServer } from "../test/support/server.ts";
+import { addMember, operatorOf } from "../test/support/team.ts";
 
 interface Picture {
   readonly name: string;
@@ -58,6 +60,7 @@ const PICTURES: readonly Picture[] = [
   { name: "company", path: "key?unit=company_id&key=c105", shows: ".bar-list" },
   { name: "segment", path: `segment?name=${SEGMENT}`, shows: ".people-table" },
   { name: "sql", path: "sql", clicks: 'role=button[name="Run"]', shows: "main table" },
+  { name: "team", path: "team", shows: "main table" },
 ];
 
 const asked = process.argv.slice(2);
@@ -66,6 +69,9 @@ const wanted = PICTURES.filter(({ name }) => asked.length === 0 || asked.include
 await withServer(async ({ url, folder }) => {
   const { name: demo, definitions } = await openDemo(folder, () => console.error("Generating the demo..."));
   await definitions.update({ segments: { [SEGMENT]: { filters: SEGMENT_FILTERS } } });
+  for (const role of ["owner", ...ROLES]) await addMember(folder, `${role}@example.com`, role, demo);
+  const inviter = { ...operatorOf(demo), by: "admin@example.com" };
+  await folder.members.invite({ email: "marketing@example.com", role: "viewer" }, inviter);
   const browser = await launchChromium();
   try {
     const context = await browser.newContext({ viewport: { width: 1360, height: 830 } });

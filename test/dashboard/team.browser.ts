@@ -74,7 +74,7 @@ test("the first owner invites, manages members, and reads it all in the audit lo
     await press(page, "Make link");
     await press(page, "Done");
     await eventually(() => rowsOf(page, "Open invitations")).toEqual([
-      ["<b>@example.com", "Analyst", expect.any(String), expect.stringMatching(/\d{4}$/), "Take back"],
+      ["<b>@example.com", "Analyst", expect.any(String), expect.stringMatching(/\d{4}$/), ""],
     ]);
     expect(await rowsOf(page, "Members")).toEqual([
       ["admin@example.com", "Admin", "Password", ""],

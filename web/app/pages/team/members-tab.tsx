@@ -1,4 +1,4 @@
-import { Ellipsis, KeyRound, Pencil, UserMinus, UserPlus, UsersRound } from "lucide-react";
+import { Ellipsis, KeyRound, Pencil, Trash2, UserMinus, UserPlus, UsersRound } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Member, MemberList } from "../../../../src/library/team/members.ts";
 import type { Role } from "../../../../src/model/access.ts";
@@ -99,7 +99,7 @@ function MemberRow({ member, open }: { member: Member; open: ReturnType<typeof u
       </td>
       <td>{capitalised(role)}</td>
       <td className="team-wide">{methods}</td>
-      <td className="number">
+      <td className="number team-action">
         {canManage && (
           <Menu
             trigger={<IconButton icon={Ellipsis} label={`Manage ${email}`} />}
@@ -146,11 +146,13 @@ function InvitationsCard({ invitations, members }: MemberList): ReactNode {
               <td className="team-wide unbroken" title={formatInstant(expiresAt, timezone)}>
                 {formatDate(dateIn(timezone, expiresAt))}
               </td>
-              <td className="number">
+              <td className="number team-action">
                 {can(role) && (
-                  <Button aria-label={`Take back the invitation of ${email}`} onPress={() => takeBack(email)}>
-                    Take back
-                  </Button>
+                  <IconButton
+                    icon={Trash2}
+                    label={`Take back the invitation of ${email}`}
+                    onPress={() => takeBack(email)}
+                  />
                 )}
               </td>
             </tr>

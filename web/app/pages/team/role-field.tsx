@@ -5,8 +5,8 @@ import { capitalised } from "../../lib/format.ts";
 export type MemberRole = Role | "owner";
 
 const MEANINGS: Readonly<Record<MemberRole, string>> = {
-  viewer: "Asks questions and sees boards, but nothing about one person.",
-  analyst: "Also sees people, runs SQL, and saves questions and segments.",
+  viewer: "Asks questions and sees boards. Cannot see people.",
+  analyst: "Also sees people, runs SQL and saves their work.",
   admin: "Also handles data, keys, experiments and members.",
   owner: "Is an admin of every project, and adds and removes projects.",
 };
