@@ -10,6 +10,7 @@ import {
   type StoredDefinitions,
 } from "../engines/readers/definitions.ts";
 import { readPropertyNames, storedNames } from "../engines/readers/stored-names.ts";
+import { hasAccess } from "../model/access.ts";
 import { authorshipAfter, type ChangeControl } from "../model/authorship.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
@@ -98,6 +99,11 @@ export class ProjectDefinitions extends ProjectMethods {
     return this.read(readDefinitions);
   }
 
+  /** @internal The same, for looking names up. */
+  glossary(): Promise<Glossary> {
+    return this.handle.using(({ store }) => currentGlossary(store.catalog));
+  }
+
   /** Replaces them all. */
   apply(
     definitions: DefinitionsInput,
@@ -165,6 +171,7 @@ export class ProjectDefinitions extends ProjectMethods {
         const changes = changesBetween(old.definitions, definitions, users);
         if (!dryRun) {
           const [before, after] = [glossaryOf(old.definitions), glossaryOf(definitions)];
+          refuseUnmarking(before, after, control);
           refuseLostMeanings(before, after, users);
           refuseComputedUnits(before, after, experiments);
         }
@@ -251,6 +258,13 @@ function refuseLostMeanings(before: Glossary, after: Glossary, users: readonly U
     const who = user.kind === "leaveOut" ? "leaveOut" : `The ${user.kind} ${quoted(user.name)}`;
     throw new FootfallError("in_use", `${who} uses the ${kind} ${quoted(name)}, so that has to stay.`);
   }
+}
+
+function refuseUnmarking(before: Glossary, after: Glossary, { access = "operator" }: ChangeControl): void {
+  const name = hasAccess({ access }, "admin") ? undefined : before.unmarkedIn(after);
+  if (name === undefined) return;
+  const message = `After this change, ${quoted(name)} would no longer be personal. Only an admin can open a property to viewers.`;
+  throw new FootfallError("forbidden", message, { kind: "forbidden" });
 }
 
 /** An experiment's result would be counted by other keys than those that were given the arms. */

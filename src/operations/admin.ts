@@ -27,7 +27,7 @@ export const ADMIN_OPERATIONS = {
   indexStatus: operation({
     route: "GET /api/index",
     summary: "Show what is being indexed, and how far that is",
-    access: "read",
+    access: "viewer",
     run: (_, context) => project(context).indexStatus(),
   }),
   compact: operation({

@@ -3,14 +3,15 @@ import { changeOptionsSchema, definitionNameSchema, updateSchema } from "../libr
 import { type AuditEvent, changed } from "../model/audit.ts";
 import { quoted } from "../model/text.ts";
 import { definitionsSchema } from "../query/definitions/schema.ts";
+import { openDefinitions, shownTo } from "./for-viewers.ts";
 import { operation, project } from "./operation.ts";
 
 export const DEFINITION_OPERATIONS = {
   definitions: operation({
     route: "GET /api/definitions",
     summary: "Give the definitions: names, segments, units, and who is left out",
-    access: "read",
-    run: (_, context) => project(context).definitions.get(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).definitions.get(), openDefinitions),
   }),
   applyDefinitions: operation({
     route: "POST /api/definitions/apply",

@@ -2,21 +2,22 @@ import { EXPERIMENT_INPUTS } from "../library/experiments/inputs.ts";
 import { changed } from "../model/audit.ts";
 import { quoted } from "../model/text.ts";
 import { definitionSchema } from "../query/kinds/experiment/definition.ts";
+import { openExperiment, openExperiments, shownTo } from "./for-viewers.ts";
 import { operation, project } from "./operation.ts";
 
 export const EXPERIMENT_OPERATIONS = {
   experiments: operation({
     route: "GET /api/experiments",
     summary: "List the experiments, newest first",
-    access: "read",
-    run: (_, context) => project(context).experiments.list(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).experiments.list(), openExperiments),
   }),
   experiment: operation({
     route: "GET /api/experiment",
     summary: "Show an experiment, with every change of its status and weights",
-    access: "read",
+    access: "viewer",
     input: EXPERIMENT_INPUTS.named,
-    run: ({ name }, context) => project(context).experiments.get(name),
+    run: ({ name }, context) => shownTo(context, project(context).experiments.get(name), openExperiment),
   }),
   addExperiment: operation({
     route: "POST /api/experiments/add",

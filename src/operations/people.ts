@@ -5,6 +5,7 @@ import { changed, erased, exported } from "../model/audit.ts";
 import { counted, quoted } from "../model/text.ts";
 import { eventsRequestSchema, keysSearchSchema, peopleSearchSchema, recordRequestSchema } from "../query/browse.ts";
 import { describeCounts } from "../store/erasure/results.ts";
+import { openUnits, shownTo } from "./for-viewers.ts";
 import { auditListing, id, limitOf, operation, project } from "./operation.ts";
 
 export const PEOPLE_OPERATIONS = {
@@ -34,8 +35,8 @@ export const PEOPLE_OPERATIONS = {
   units: operation({
     route: "GET /api/units",
     summary: "List the units that are defined, or that have records",
-    access: "read",
-    run: (_, context) => project(context).units(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).units(), openUnits),
   }),
   searchKeys: operation({
     route: "GET /api/units/keys",

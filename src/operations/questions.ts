@@ -5,6 +5,7 @@ import { FootfallError } from "../model/errors.ts";
 import { counted } from "../model/text.ts";
 import type { Answer, Question } from "../query/ask.ts";
 import { QUESTION_LIMITS } from "../query/limits.ts";
+import { openRecordNames, openVocabulary, shownTo } from "./for-viewers.ts";
 import { type Context, operation, project } from "./operation.ts";
 
 export const QUESTION_OPERATIONS = {
@@ -23,14 +24,14 @@ export const QUESTION_OPERATIONS = {
   vocabulary: operation({
     route: "GET /api/vocabulary",
     summary: "List the event names and properties in use",
-    access: "read",
-    run: (_, context) => project(context).vocabulary(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).vocabulary(), openVocabulary),
   }),
   recordNames: operation({
     route: "GET /api/vocabulary/records",
     summary: "List the properties that have records, and those records' properties",
-    access: "read",
-    run: (_, context) => project(context).recordNames(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).recordNames(), openRecordNames),
   }),
 };
 

@@ -1,14 +1,15 @@
 import { SAVED_INPUTS } from "../library/saved/inputs.ts";
 import { changed } from "../model/audit.ts";
 import { quoted } from "../model/text.ts";
+import { openSaved, shownTo } from "./for-viewers.ts";
 import { operation, project } from "./operation.ts";
 
 export const SAVED_OPERATIONS = {
   saved: operation({
     route: "GET /api/saved",
     summary: "List the saved questions and the boards",
-    access: "read",
-    run: (_, context) => project(context).saved.list(),
+    access: "viewer",
+    run: (_, context) => shownTo(context, project(context).saved.list(), openSaved),
   }),
   addQuestion: operation({
     route: "POST /api/saved/add",

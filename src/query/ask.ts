@@ -7,14 +7,14 @@ import { withDefinitions } from "./definitions/known-names.ts";
 import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./engine.ts";
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
-import type { DimensionInput, Filter } from "./expr/schema.ts";
+import { type DimensionInput, dimensionSchema, type Filter } from "./expr/schema.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import type { ExperimentCounts, ExperimentPlan } from "./kinds/experiment/plan.ts";
 import { type KeysAnswer, type PeopleAnswer, people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
 import type { Listed, PeopleResult } from "./people.ts";
-import { labelForViewer, refusePersonal } from "./personal.ts";
+import { labelForViewer, personalCause, refusePersonal } from "./personal.ts";
 import { Planner } from "./planner.ts";
 import { namesIn, nodesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
@@ -109,6 +109,9 @@ async function answerOf(
   ];
   const project = { glossary, timezone, weekStart, sessionTimeout, span: reader.span };
   const setting = settingOf(project, reader.eventNames, events);
+  const label = (filter: Filter): string => (hidesPersonal ? labelForViewer(filter, glossary) : filterLabel(filter));
+  const mayQuote = (property: string): boolean =>
+    !hidesPersonal || !personalCause(dimensionSchema, { property, scope: "event" }, glossary);
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
   let planner: Planner | undefined;
@@ -127,8 +130,8 @@ async function answerOf(
         ...(await unknownNames(events, properties, known, { units, probe })),
         ...(await unknownRecordProperties(dimensions, probe)),
         ...(await emptySelectors(uses, suspects, query.filters, probe)),
-        ...(await mixedCurrencies(uses, query.filters, probe, rollup !== undefined)),
-        ...(await didPeriods(uses, probe)),
+        ...(await mixedCurrencies(uses, query.filters, probe, { isRolledUp: rollup !== undefined, mayQuote })),
+        ...(await didPeriods(uses, probe, label)),
       );
       if ("variant" in query) {
         const tested = counts.all as ExperimentCounts;
@@ -151,13 +154,12 @@ async function answerOf(
         ...(await unknownNames(events, [...properties, ...shown], known, { units, probe })),
         ...(await unknownRecordProperties(dimensions, probe)),
         ...empty.map(({ code, message }) => ({ code, message })),
-        ...(await didPeriods([], probe)),
+        ...(await didPeriods([], probe, label)),
       );
       return listed;
     },
   };
   const { warnings: own = [], ...result } = await kind.answer(query, context);
-  const label = (filter: Filter): string => (hidesPersonal ? labelForViewer(filter, glossary) : filterLabel(filter));
   const leftOut = planner?.leftOut.length ? { leftOut: glossary.leaveOut.map(label) } : {};
   const answer = { ...result, ...leftOut, warnings: [...warnings, ...own], ...(reader.asOf && { asOf: reader.asOf }) };
   return { ...answer, rollup };

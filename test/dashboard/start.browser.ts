@@ -193,7 +193,7 @@ test("a secret key loads the demo into its empty project, and is told so", () =>
 test("a read key sees the three ways, and whom to ask", () =>
   withDashboard({ key: "read", ...PHONE }, async ({ page, visit }) => {
     await visit("start");
-    await sees(page, "Ask whoever runs Footfall");
+    await sees(page, "Only an admin can add data");
     expect(await page.getByRole("main").getByRole("listitem").count()).toBe(3);
     expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
     await expectAccessible(page);

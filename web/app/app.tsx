@@ -23,7 +23,6 @@ export function App(): ReactNode {
             key={name}
             value={{
               ...project,
-              canChange: hasAccess(project, "analyst"),
               can: (needed) => hasAccess(project, needed),
             }}
           >

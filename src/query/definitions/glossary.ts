@@ -9,7 +9,7 @@ import {
   type StoredProperty,
 } from "../expr/schema.ts";
 import { isPassiveByDefault } from "./passive.ts";
-import { type Holder, isPersonalByDefault } from "./personal.ts";
+import { HOLDERS, type Holder, isPersonalByDefault } from "./personal.ts";
 import type {
   DefinitionKind,
   Definitions,
@@ -109,6 +109,14 @@ export class Glossary {
     return (
       properties.get(name)?.personal ?? properties.spellingsOf(name).some((one) => isPersonalByDefault(one, holder))
     );
+  }
+
+  /** A property that is personal here, and would not be with those other definitions. */
+  unmarkedIn(other: Glossary): string | undefined {
+    const names = [this, other].flatMap(({ properties }) =>
+      [...properties.definitions.keys()].flatMap((name) => properties.spellingsOf(name)),
+    );
+    return names.find((name) => HOLDERS.some((one) => this.isPersonal(name, one) && !other.isPersonal(name, one)));
   }
 
   isPassive(name: string): boolean {

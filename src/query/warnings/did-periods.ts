@@ -1,6 +1,6 @@
 import { counted } from "../../model/text.ts";
-import { filterLabel } from "../expr/labels.ts";
 import type { Did, Selector } from "../expr/plan.ts";
+import type { Filter } from "../expr/schema.ts";
 import { canShareAName, firstsOf } from "../expr/selectors.ts";
 import type { SelectorUse } from "../kind.ts";
 import type { Warning } from "../warning.ts";
@@ -10,11 +10,15 @@ import { measured, type Probe } from "./probe.ts";
 const MANY_OPEN = 0.1;
 
 /** Choosing people by what they did can decide the answer beforehand, or judge them too early. */
-export async function didPeriods(uses: readonly SelectorUse[], probe: Probe): Promise<Warning[]> {
+export async function didPeriods(
+  uses: readonly SelectorUse[],
+  probe: Probe,
+  labelOf: (filter: Filter) => string,
+): Promise<Warning[]> {
   const { planner } = probe;
   if (planner.dids.size === 0) return [];
   const { singular, plural } = planner.nouns;
-  const dids = new Map(Array.from(planner.dids, ([filter, did]) => [filterLabel(filter), did]));
+  const dids = new Map(Array.from(planner.dids, ([filter, did]) => [labelOf(filter), did]));
   const outcomes = uses.flatMap(({ selector, isOutcome }) => (isOutcome ? planner.selector(selector) : []));
   const seesOutcome = ({ selector, period }: Did): boolean =>
     outcomes.some((outcome) =>

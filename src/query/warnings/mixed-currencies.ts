@@ -16,7 +16,7 @@ export async function mixedCurrencies(
   uses: readonly SelectorUse[],
   common: readonly Filter[],
   probe: Probe,
-  isRolledUp: boolean,
+  { isRolledUp, mayQuote }: { isRolledUp: boolean; mayQuote(property: string): boolean },
 ): Promise<Warning[]> {
   const sums = uses.flatMap(({ selector, amount, isMoney }) =>
     amount && isPlainProperty(amount) && amount.scope === "event" && (isMoney || looksLikeMoney(amount.property))
@@ -38,6 +38,7 @@ export async function mixedCurrencies(
     const metrics = some.map(({ metric }) => metric);
     for (const property of new Set(some.flatMap(({ amount }) => currencyNamesFor(amount, names)))) {
       const currency: StoredProperty = { property, scope: "event" };
+      if (!mayQuote(property)) continue;
       const own = metrics.filter((_, i) => currencyNamesFor(some[i].amount, names).includes(property));
       if (isKeptApart(splitBy, own, currency, probe)) continue;
       // A rollup may have the answer, and the shortcut would index the events that it saves reading.

@@ -24,9 +24,10 @@ export function openPeople(behind: PeopleBehind): void {
   navigate(location.href, { state: { behind } });
 }
 
-/** A number that opens the list of its people. */
+/** A number that opens the list of its people. For a viewer it is just the number. */
 export function PeopleLink({ to, children }: { to: PeopleBehind; children: ReactNode }): ReactNode {
   const { plural } = useNouns(unitOf(to.question));
+  if (!useProject().can("read")) return <span className="numeric">{children}</span>;
   return (
     <button
       type="button"
@@ -57,7 +58,7 @@ export function PeopleSheet(): ReactNode {
 
 function SaveAsSegment({ title, question }: PeopleBehind): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  if (!useProject().canChange) return null;
+  if (!useProject().can("analyst")) return null;
   // `of` is the query of an answer, so its dates are fixed.
   const { properties: _, ...among } = question;
   const filter = (question.of ? { among } : { all: question.filters }) as Filter;

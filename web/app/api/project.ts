@@ -5,8 +5,6 @@ import type { Login } from "../../../src/server/http/protocol.ts";
 
 interface OpenProject extends ProjectInfo {
   readonly access: NonNullable<Login["access"]>;
-  /** False for a read key, which is not offered what it cannot do. */
-  readonly canChange: boolean;
   /** Nobody is offered what they cannot do. */
   can(needed: Access): boolean;
 }

@@ -13,6 +13,7 @@ import { QUESTION_LIMITS } from "../../../src/query/limits.ts";
 import { isSessionProperty } from "../../../src/query/sessions/names.ts";
 import { useGlossary } from "../api/definitions.ts";
 import { useRead } from "../api/hooks.ts";
+import { useProject } from "../api/project.ts";
 import { canNameRecords, useRecords } from "../api/records.ts";
 import { useCounted, useUnitNamer } from "../api/units.ts";
 import { type KnownProperty, useNames, useVocabulary } from "../api/vocabulary.ts";
@@ -64,7 +65,8 @@ function useExamples({ event, isStored, aboutPeople }: Omit<PickerProps, "onPick
   const spellings = (!isStored && glossary?.events.spellingsOf(name)) || [name];
   const sampled =
     stored.find((one) => spellings.includes(one.name))?.name ?? (BUILT_IN_EVENTS.includes(name) ? undefined : name);
-  const sample = useRead("GET /api/events", { event: sampled, limit: SAMPLE_SIZE }, { enabled: !aboutPeople }).data;
+  const enabled = useProject().can("read") && !aboutPeople;
+  const sample = useRead("GET /api/events", { event: sampled, limit: SAMPLE_SIZE }, { enabled }).data;
   const entries = sample?.events.flatMap((one) => Object.entries(one.properties)) ?? [];
   if (isStored || !glossary) return new Map(entries);
   const { properties } = glossary;
@@ -118,7 +120,7 @@ function PropertyList({ value, close, ...of }: PickerProps & { value?: Dimension
     note: unit ? `segment of ${nameUnit(unit).plural}` : "segment",
     onPick: () => onPick({ if: { segment } }),
   }));
-  const { own, ends } = sessionSuggestions(everyProperty, onPick);
+  const { own, ends } = sessionSuggestions(everyProperty, useProject().can("read"), onPick);
   const toEnds = {
     ...{ id: "ends", label: "Entry or exit value…", description: "A property's first or last value in the session" },
     onPick: () => setShowsEnds(true),
@@ -183,6 +185,7 @@ function useDimensionNamer(): (dimension: Dimension, onSessions?: boolean) => st
 /** They have the scope `session` even on `$session`, so that they still hold for a question's other events. */
 function sessionSuggestions(
   properties: readonly KnownProperty[],
+  offersId: boolean,
   onPick: PickerProps["onPick"],
 ): { own: Suggestion[]; ends: Suggestion[] } {
   const suggest = (property: string, description?: string): Suggestion => ({
@@ -191,7 +194,9 @@ function sessionSuggestions(
     onPick: () => onPick({ property, scope: "session" }),
   });
   return {
-    own: Object.entries(SESSION_NAMES).map(([property, { description }]) => suggest(property, description)),
+    own: Object.entries(SESSION_NAMES)
+      .filter(([property]) => offersId || property !== "id")
+      .map(([property, { description }]) => suggest(property, description)),
     ends: properties
       .flatMap(({ name }) => [`entry.${name}`, `exit.${name}`])
       .map((property) => ({ ...suggest(property), note: "of the session" })),

@@ -1,6 +1,7 @@
 import "./chart.css";
 import { scaleLinear } from "d3-scale";
 import { type KeyboardEvent, type MouseEvent, type ReactNode, use, useMemo, useState } from "react";
+import { useProject } from "../api/project.ts";
 import { useCounted } from "../api/units.ts";
 import { formatNumber, formatShort } from "../lib/format.ts";
 import {
@@ -62,7 +63,7 @@ const clamp = (index: number, count: number): number => Math.max(0, Math.min(cou
 
 /**
  * Lines or bars over evenly spaced positions, in SVG. The pointer and the arrow keys move one cursor. A click, a
- * second tap or Enter opens the value under it.
+ * second tap or Enter opens the people behind the value under it, though not for a viewer.
  */
 export function Chart(props: ChartProps): ReactNode {
   const showAnnotations = use(AnnotationsContext);
@@ -84,6 +85,7 @@ function Plot(props: PlotProps): ReactNode {
   const length = Math.max(props.ticks.length, ...series.map(({ values }) => values.length));
   const ticks = Array.from({ length }, (_, position) => props.ticks[position] ?? "");
   const [ref, width] = useWidth();
+  const opens = useProject().can("read");
   const [isTouched, setTouched] = useState(false);
   const [moved, move] = useState<Cursor | null>(null);
   const cursor = moved && moved.position < ticks.length && moved.series in series ? moved : null;
@@ -120,7 +122,7 @@ function Plot(props: PlotProps): ReactNode {
   }
 
   function open({ position, series: index }: Cursor): void {
-    if (series[index] && position < series[index].values.length) series[index].onOpen?.(position);
+    if (opens && series[index] && position < series[index].values.length) series[index].onOpen?.(position);
   }
 
   /** A finger cannot hover, so its first tap reads the values, and its second opens them. */
@@ -152,7 +154,7 @@ function Plot(props: PlotProps): ReactNode {
     <div
       ref={ref}
       className="chart"
-      style={{ height }}
+      style={{ height, cursor: opens ? undefined : "default" }}
       role="application"
       aria-roledescription="chart"
       aria-label={`${label}. Arrow keys read the values.`}
@@ -267,7 +269,7 @@ function Tooltip({
 }: PlotProps & { cursor: Cursor; x: number; width: number; isTouched: boolean }): ReactNode {
   const { position } = cursor;
   const pointed = series[cursor.series];
-  const { plural } = useCounted();
+  const [{ plural }, { can }] = [useCounted(), useProject()];
   return (
     <div
       className="tooltip"
@@ -289,7 +291,7 @@ function Tooltip({
       )}
       {position < pointed.values.length && pointed.isPartial?.(position) && <p className="muted">{partialNote}</p>}
       <AnnotationTexts annotations={annotated?.byPosition.get(position)} />
-      {isTouched && pointed.onOpen && <p className="muted">Tap again for the {plural}</p>}
+      {isTouched && pointed.onOpen && can("read") && <p className="muted">Tap again for the {plural}</p>}
     </div>
   );
 }

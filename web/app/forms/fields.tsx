@@ -105,10 +105,15 @@ export function Select<Value extends string>({
   );
 }
 
-export function Checkbox({ label, value, onChange }: { label: ReactNode } & Controlled<boolean>): ReactNode {
+export function Checkbox({
+  label,
+  disabled,
+  value,
+  onChange,
+}: { label: ReactNode; disabled?: boolean } & Controlled<boolean>): ReactNode {
   return (
     <label className="checkbox">
-      <input type="checkbox" checked={value} onChange={(e) => onChange(e.target.checked)} />
+      <input type="checkbox" disabled={disabled} checked={value} onChange={(e) => onChange(e.target.checked)} />
       {label}
     </label>
   );

@@ -1,5 +1,5 @@
 import "./states.css";
-import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
+import { CircleAlert, CircleCheck, Info, Lock, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "../api/client.ts";
 import { explain } from "../lib/error-wording.ts";
@@ -56,6 +56,13 @@ export function Skeleton({ height = "8rem" }: { height?: string }): ReactNode {
 }
 
 export function Failure({ error, onRetry }: { error: Error; onRetry?: () => void }): ReactNode {
+  // Nothing is broken, and trying again would not help.
+  if (error instanceof ApiError && error.code === "forbidden")
+    return (
+      <Empty icon={Lock} title="Your role does not show this">
+        {explain(error)}
+      </Empty>
+    );
   return (
     <div role="alert">
       <Empty

@@ -33,7 +33,11 @@ import { KeyPage } from "../pages/units/key-page.tsx";
 import { UnitPage } from "../pages/units/unit-page.tsx";
 import { WebPage } from "../pages/web/web-page.tsx";
 
-type PageEntry = { readonly view: ComponentType } & (
+type PageEntry = {
+  readonly view: ComponentType;
+  /** The least that it takes to open it. Left out: any role. */
+  readonly needs?: "read" | "analyst" | "admin";
+} & (
   | { readonly label: string; readonly icon: LucideIcon; readonly under?: undefined }
   /** Not in the menu. While it is open, the entry that `under` names is highlighted. */
   | { readonly under: string }
@@ -51,20 +55,20 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ...KIND_NAMES.map(reportEntry),
   ["experiments", { view: ListPage, label: "Experiments", icon: FlaskConical }],
   ["experiment", { view: ExperimentPage, under: "experiments" }],
-  ["define", { view: DefinePage, under: "experiments" }],
+  ["define", { view: DefinePage, needs: "admin", under: "experiments" }],
   ["analyse", { view: AnalysePage, under: "experiments" }],
   ["power", { view: PowerPage, under: "experiments" }],
-  ["people", { view: PeoplePage, label: "People", icon: Users }],
-  ["person", { view: PersonPage, under: "people" }],
-  ["unit", { view: UnitPage, under: "people" }],
-  ["key", { view: KeyPage, under: "people" }],
-  ["segments", { view: SegmentsPage, label: "Segments", icon: ChartPie }],
-  ["segment", { view: SegmentPage, under: "segments" }],
+  ["people", { view: PeoplePage, needs: "read", label: "People", icon: Users }],
+  ["person", { view: PersonPage, needs: "read", under: "people" }],
+  ["unit", { view: UnitPage, needs: "read", under: "people" }],
+  ["key", { view: KeyPage, needs: "read", under: "people" }],
+  ["segments", { view: SegmentsPage, needs: "read", label: "Segments", icon: ChartPie }],
+  ["segment", { view: SegmentPage, needs: "read", under: "segments" }],
   ["boards", { view: BoardsPage, label: "Boards", icon: LayoutDashboard }],
-  ["sql", { view: SqlPage, label: "SQL", icon: SquareTerminal }],
-  ["data", { view: DataPage, label: "Data", icon: Database }],
+  ["sql", { view: SqlPage, needs: "read", label: "SQL", icon: SquareTerminal }],
+  ["data", { view: DataPage, needs: "read", label: "Data", icon: Database }],
   ["start", { view: StartPage, under: "data" }],
-  ["team", { view: TeamPage, label: "Team", icon: ShieldUser }],
+  ["team", { view: TeamPage, needs: "analyst", label: "Team", icon: ShieldUser }],
 ]);
 
 /** The menu leaves a gap above these, which parts it into overviews, questions, people and tools. */

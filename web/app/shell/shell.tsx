@@ -1,5 +1,5 @@
 import "./shell.css";
-import { Check, ChevronsUpDown, LogOut, MapPinOff, Menu as MenuIcon, Moon, Sun, SunMoon, X } from "lucide-react";
+import { Check, ChevronsUpDown, Lock, LogOut, MapPinOff, Menu as MenuIcon, Moon, Sun, SunMoon, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { ProjectInfo } from "../../../src/library/folder.ts";
 import { PeopleSheet } from "../answers/people-sheet.tsx";
@@ -23,12 +23,13 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
   const location = useLocation();
   const { page } = location;
   const href = useHref();
+  const { can } = useProject();
   const main = useRef<HTMLElement>(null);
   useFocusRecovery(main);
   // On a phone the menu is open until the address changes.
   const [openedAt, openAt] = useState<unknown>(null);
   const isOpen = openedAt === location;
-  const { view: View = NoSuchPage, under = page } = PAGES.get(page) ?? {};
+  const { view: View = NoSuchPage, under = page, needs } = PAGES.get(page) ?? {};
 
   const shownPage = useRef(page);
   useEffect(() => {
@@ -57,7 +58,8 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
         <nav aria-label="Main">
           {[...PAGES].map(
             ([name, entry]) =>
-              entry.under === undefined && (
+              entry.under === undefined &&
+              can(entry.needs ?? "viewer") && (
                 <a
                   key={name}
                   className={GROUP_STARTS.includes(name) ? "group-start" : undefined}
@@ -77,10 +79,8 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
         <UpkeepBanner />
         <IndexingBanner />
         <ErrorBoundary key={page} resetKey={location}>
-          <WithAnnotations>
-            <View />
-          </WithAnnotations>
-          <PeopleSheet />
+          <WithAnnotations>{needs && !can(needs) ? <NotForYourRole needs={needs} /> : <View />}</WithAnnotations>
+          {can("read") && <PeopleSheet />}
         </ErrorBoundary>
       </main>
     </div>
@@ -88,11 +88,11 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
 }
 
 function ProjectSwitch({ projects }: { projects: readonly ProjectInfo[] }): ReactNode {
-  const { name, canChange } = useProject();
+  const { name, can } = useProject();
   const label = (
     <>
       <span className="clipped">{name}</span>
-      {!canChange && <Badge>Read only</Badge>}
+      {!can("analyst") && <Badge>Read only</Badge>}
     </>
   );
   if (projects.length === 1) return <div className="project-name">{label}</div>;
@@ -134,6 +134,27 @@ function Account(): ReactNode {
         }))}
       />
     </div>
+  );
+}
+
+const REASONS = {
+  read: [
+    "This page is for analysts and admins",
+    "A viewer asks questions and sees boards, but nothing about one person.",
+  ],
+  analyst: ["This page is for analysts and admins", "A viewer and a read key can look, and change nothing."],
+  admin: ["This page is for admins", "They look after the project's data, keys, experiments and members."],
+};
+
+function NotForYourRole({ needs }: { needs: keyof typeof REASONS }): ReactNode {
+  const href = useHref();
+  const [title, reason] = REASONS[needs];
+  return (
+    <Page title="Not for your role">
+      <Empty icon={Lock} title={title} action={<LinkButton href={href("")}>Go home</LinkButton>}>
+        {reason} If you need it, ask an admin of this project for another role.
+      </Empty>
+    </Page>
   );
 }
 

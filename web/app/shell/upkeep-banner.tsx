@@ -8,12 +8,12 @@ import { useHref, useLocation } from "../lib/location.ts";
 
 /** On every page, for those who can act on it. */
 export function UpkeepBanner(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const { page, params } = useLocation();
   const href = useHref();
-  const failing = useFailingUpkeep(canChange);
+  const failing = useFailingUpkeep(can("admin"));
   const isAtDetails = page === "data" && params.get("tab") === "storage";
-  if (!canChange || failing.length === 0 || isAtDetails) return null;
+  if (!can("admin") || failing.length === 0 || isAtDetails) return null;
   const jobs = new Set(failing.map(({ job }) => UPKEEP_JOBS[job]));
   const projects = [...new Set(failing.map(({ project }) => project))];
   return (

@@ -2,6 +2,7 @@ import { hashKey } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ExperimentQuery } from "../../../../src/query/kinds/experiment/schema.ts";
 import { useCall } from "../../api/hooks.ts";
+import { useProject } from "../../api/project.ts";
 import { CountedBy, useCounted } from "../../api/units.ts";
 import { CommonSections, TimeFields, usesTimeFields } from "../../builder/common-fields.tsx";
 import { type BuilderProps, Chip, MoreOptions, Section } from "../../builder/controls.tsx";
@@ -120,7 +121,7 @@ function ArmList({ arms, onPick }: { arms: readonly string[]; onPick(arm: string
 
 /** Choosing another event, or another test's name, picks another test, so the control and the weights are replaced. */
 function ExposureEditor({ question: { exposure }, edit }: BuilderProps<Test>): ReactNode {
-  const call = useCall();
+  const [call, { can }] = [useCall(), useProject()];
 
   function editOnceFound(finding: Promise<Partial<Test>>): void {
     const { href } = location;
@@ -131,7 +132,7 @@ function ExposureEditor({ question: { exposure }, edit }: BuilderProps<Test>): R
     const [before, after] = [namesIn(exposure.event), namesIn(next.event)];
     if (after.length > 0 && !after.some((name) => before.includes(name))) {
       const unknown = { ...NO_PLAN, exposure: { event: next.event, filters: [] } };
-      editOnceFound(latestTestAt(after[0], call).then((test) => test ?? unknown));
+      editOnceFound(latestTestAt(after[0], call, can("read")).then((test) => test ?? unknown));
     } else if (hashKey(testFilters(next)) === hashKey(testFilters(exposure))) {
       edit({ exposure: next });
     } else if (storedName(next) === undefined) {

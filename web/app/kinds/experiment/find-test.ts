@@ -3,7 +3,9 @@ import { EXPOSURE } from "../../../../src/model/facts.ts";
 import { type Filter, isPropertyFilter, type PropertyFilter } from "../../../../src/query/expr/schema.ts";
 import { questionsAbout } from "../../../../src/query/kinds/experiment/definition.ts";
 import type { ExperimentQuery } from "../../../../src/query/kinds/experiment/schema.ts";
+import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import type { Call } from "../../api/hooks.ts";
+import { readNames } from "../../api/vocabulary.ts";
 
 type Exposure = ExperimentQuery["exposure"];
 type Plan = Pick<ExperimentQuery, "control" | "weights" | "weightPeriods">;
@@ -28,8 +30,10 @@ const TEST_NAMES = [
 const ROWS_READ = 20;
 
 /** The test that someone last entered at this event. `null` if the event names no arm. */
-export async function latestTestAt(event: string, call: Call): Promise<Test | null> {
-  const { events } = await call("GET /api/events", { event, limit: ROWS_READ });
+export async function latestTestAt(event: string, call: Call, seesEvents: boolean): Promise<Test | null> {
+  const events = seesEvents
+    ? (await call("GET /api/events", { event, limit: ROWS_READ })).events
+    : await commonestValues(event, call);
   for (const { properties } of events) {
     const names = Object.keys(properties).filter((name) => typeof properties[name] !== "object");
     const arm = likeliest(ARM_NAMES, names);
@@ -44,6 +48,22 @@ export async function latestTestAt(event: string, call: Call): Promise<Test | nu
     return { exposure, variant: { property: arm, scope: "event" }, ...(await planOf(exposure, call)) };
   }
   return null;
+}
+
+/** A viewer cannot list events, so the largest group of a breakdown stands in for the latest. */
+async function commonestValues(event: string, call: Call): Promise<{ properties: Record<string, unknown> }[]> {
+  const names = (await readNames(call)).properties.map(({ name }) => name);
+  const arm = likeliest(ARM_NAMES, names);
+  if (arm === undefined) return [];
+  const test = likeliest(
+    TEST_NAMES,
+    names.filter((name) => likeliest(ARM_NAMES, [name]) === undefined),
+  );
+  const breakdown = test === undefined ? [arm] : [arm, test];
+  const filters = [{ property: arm, op: "set" }];
+  const question = { kind: "trend", metrics: [event], filters, breakdown, limit: 1, interval: "year" };
+  const { groups: [{ key } = { key: null }] = [] } = (await call("POST /api/query", question)) as TrendAnswer;
+  return key ? [{ properties: Object.fromEntries(breakdown.map((name, i) => [name, key[i]])) }] : [];
 }
 
 /** Those of an exposure's filters that pick a test. */

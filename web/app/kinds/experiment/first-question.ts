@@ -28,11 +28,16 @@ export function likelyEvents(project: Names): { exposures: string[]; entries: st
 }
 
 /** The latest test that the project's events tell of, judged by a likely goal. */
-export async function firstTestQuestion(known: Names, call: Call, timezone: string): Promise<TestQuery> {
+export async function firstTestQuestion(
+  known: Names,
+  call: Call,
+  timezone: string,
+  seesEvents: boolean,
+): Promise<TestQuery> {
   const { exposures, entries, goals } = likelyEvents(known);
   const events = [...exposures.slice(0, EVENTS_TRIED), ...entries.slice(0, EVENTS_TRIED)];
   let test: Test | null = null;
-  for (const event of events) test ??= await latestTestAt(event, call);
+  for (const event of events) test ??= await latestTestAt(event, call, seesEvents);
   const exposure = test?.exposure ?? { event: events[0] };
   return testSchema.parse({
     kind: "experiment",

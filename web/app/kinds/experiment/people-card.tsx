@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { SliceName } from "../../answers/slice-name.tsx";
+import { useProject } from "../../api/project.ts";
 import { useCounted } from "../../api/units.ts";
 import { Card } from "../../kit/layout.tsx";
 import { Table, TableHead } from "../../kit/table.tsx";
@@ -11,9 +12,14 @@ import type { TestAnswer } from "./test.ts";
 
 export function PeopleCard({ answer }: { answer: TestAnswer }): ReactNode {
   const { arms, mixed, srm, query } = answer;
-  const counted = useCounted();
+  const [counted, { can }] = [useCounted(), useProject()];
   const title = capitalised(counted.plural);
-  const columns = [title, ...(srm ? ["Expected"] : []), "Pending", "Nothing on the first metric"];
+  const columns = [
+    title,
+    ...(srm ? ["Expected"] : []),
+    "Pending",
+    ...(can("read") ? ["Nothing on the first metric"] : []),
+  ];
   return (
     <Card
       title={title}
@@ -34,11 +40,13 @@ export function PeopleCard({ answer }: { answer: TestAnswer }): ReactNode {
                   {formatNumber(pending)}
                 </PeopleLink>
               </td>
-              <td className="number muted">
-                <PeopleLink to={peopleBehind(answer, counted, { arm, metric: 0, outcome: "dropped" })}>
-                  {counted.unit ? "See which" : "See who"}
-                </PeopleLink>
-              </td>
+              {can("read") && (
+                <td className="number muted">
+                  <PeopleLink to={peopleBehind(answer, counted, { arm, metric: 0, outcome: "dropped" })}>
+                    {counted.unit ? "See which" : "See who"}
+                  </PeopleLink>
+                </td>
+              )}
             </tr>
           ))}
         </tbody>

@@ -5,6 +5,7 @@ import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts
 import { openPeople, PeopleLink } from "../../answers/people-sheet.tsx";
 import { isSplit, slicesOf, wholeOf, wholesOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
+import { useProject } from "../../api/project.ts";
 import { useCounted } from "../../api/units.ts";
 import { cssColour, Legend, Mark, MOST_GROUPS_DRAWN, type SeriesColour } from "../../charts/marks.tsx";
 import { formatDuration, formatNumber, formatPercent } from "../../lib/format.ts";
@@ -96,6 +97,7 @@ export function FunnelSteps({ answers, isCompact }: ViewProps<FunnelAnswer>): Re
 
 /** Hidden from the keyboard and screen readers, which get the same numbers as text below. */
 function Bar({ series, stage, hasMark }: { series: BarSeries; stage: Stage; hasMark: boolean }): ReactNode {
+  const { can } = useProject();
   return (
     <div
       className={series.isPrevious ? "funnel-bar previous" : "funnel-bar"}
@@ -108,6 +110,7 @@ function Bar({ series, stage, hasMark }: { series: BarSeries; stage: Stage; hasM
             key={outcome}
             type="button"
             tabIndex={-1}
+            disabled={!can("read")}
             className={`outcome ${outcome}`}
             style={{ flexBasis: `${(100 * stage[outcome]) / stage.entered}%` }}
             title={`${series.label}: ${formatNumber(stage[outcome])} ${OUTCOME_LABELS[outcome].toLowerCase()}, ${formatPercent(stage[outcome] / stage.entered)} of all who entered`}

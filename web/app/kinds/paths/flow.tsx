@@ -3,6 +3,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Button as AriaButton } from "react-aria-components";
 import { Change } from "../../answers/change.tsx";
 import { openPeople } from "../../answers/people-sheet.tsx";
+import { useProject } from "../../api/project.ts";
 import { useCounted } from "../../api/units.ts";
 import { cssColour } from "../../charts/marks.tsx";
 import { Menu, type MenuEntry } from "../../kit/overlays.tsx";
@@ -27,7 +28,7 @@ export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): R
     [steps, most, width, isCompact],
   );
   const [pointed, point] = useState<string | null>(null);
-  const counted = useCounted();
+  const [counted, { can }] = [useCounted(), useProject()];
   const isPointing = boxes.some(({ id }) => id === pointed);
   const at = (column: number): object => ({ insetInlineStart: column * columnWidth, maxWidth: columnWidth - 4 });
 
@@ -40,7 +41,7 @@ export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): R
         style={{ ...at(box.column), top: box.top, height: box.height }}
         onHoverChange={(isOver) => point(isOver ? box.id : null)}
         onFocusChange={(hasFocus) => point(hasFocus ? box.id : null)}
-        onPress={node ? undefined : () => openPeople(count.behind)}
+        onPress={node || !can("read") ? undefined : () => openPeople(count.behind)}
       >
         <span className="flow-bar" style={{ width: BAR_WIDTH, height: box.barHeight, color: cssColour(box.colour) }} />
         <span className="flow-caption" title={name} dir="ltr">
@@ -63,7 +64,8 @@ export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): R
         <span className="visually-hidden">({stepTitle(box.column, isBackward)})</span>
       </AriaButton>
     );
-    return node ? <Menu key={box.id} trigger={button} entries={entriesOf(node)} /> : button;
+    const entries = node ? entriesOf(node) : [];
+    return entries.some(Boolean) ? <Menu key={box.id} trigger={button} entries={entries} /> : button;
   }
 
   return (

@@ -45,10 +45,12 @@ export function StepsTable({ steps: { steps, isBackward, endedName }, entriesOf 
               <CountCell count={node} share={node.share} />
               <CountCell count={node.ended} share={node.ended.people / node.people} />
               <td className="number">
-                <Menu
-                  trigger={<IconButton icon={EllipsisVertical} label={`Options for ${node.name}, ${title}`} />}
-                  entries={entriesOf(node)}
-                />
+                {entriesOf(node).some(Boolean) && (
+                  <Menu
+                    trigger={<IconButton icon={EllipsisVertical} label={`Options for ${node.name}, ${title}`} />}
+                    entries={entriesOf(node)}
+                  />
+                )}
               </td>
             </tr>
           ))}

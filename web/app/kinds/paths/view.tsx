@@ -5,6 +5,7 @@ import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import { EachSide, type Side } from "../../answers/sides.tsx";
 import type { ViewProps } from "../../answers/view.ts";
+import { useProject } from "../../api/project.ts";
 import { useCounted } from "../../api/units.ts";
 import { useNames } from "../../api/vocabulary.ts";
 import { useWidth } from "../../charts/use-width.ts";
@@ -27,11 +28,11 @@ function SidePaths(props: ViewProps<PathsAnswer> & Side<PathsAnswer>): ReactNode
   const { query } = answer;
   const steps = useMemo(() => stepsOf({ label, answer, previous }), [label, answer, previous]);
   const events = useNames().data?.events ?? [];
-  const counted = useCounted();
+  const [counted, { can }] = [useCounted(), useProject()];
   const [ref, width] = useWidth();
 
   function entriesOf({ step, label: name, people, behind, ended }: StepNode): (MenuEntry | false)[] {
-    const own = [
+    const lists = [
       { label: `See the ${formatPeople(people, counted)}`, icon: Users, onAction: () => openPeople(behind) },
       ended.people > 0 && {
         label: `See the ${formatNumber(ended.people)} ${counted.who} ${steps.endedName.toLowerCase()} here`,
@@ -39,6 +40,7 @@ function SidePaths(props: ViewProps<PathsAnswer> & Side<PathsAnswer>): ReactNode
         onAction: () => openPeople(ended.behind),
       },
     ];
+    const own = can("read") ? lists : [];
     if (!onEdit) return own;
     if (name === null) {
       const limit = Math.min(2 * query.limit, QUESTION_LIMITS.pathLabels);

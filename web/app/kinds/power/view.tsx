@@ -45,7 +45,7 @@ function sentenceOf({ query, perArm, effect, lift, days }: PowerAnswer, counted:
 function Plan({ answer }: { answer: PowerAnswer }): ReactNode {
   const href = useHref();
   const counted = useCounted();
-  const { canChange } = useProject();
+  const { can } = useProject();
   const { query, perArm, people, days, baseline, effect, traffic, warnings } = answer;
   const { unit, arms, alpha, horizon, window, metric } = query;
   const level = (value: number): string => (plansARate(query) ? formatPercent(value, 2) : formatNumber(value));
@@ -75,7 +75,7 @@ function Plan({ answer }: { answer: PowerAnswer }): ReactNode {
           {formatPercentAxis(query.power)}
         </Figure>
       </Figures>
-      {canChange && (
+      {can("admin") && (
         <div className="row">
           <LinkButton tone="primary" icon={FlaskConical} href={href("define", { q: terseJson(plan) })}>
             Define an experiment of this size

@@ -48,7 +48,11 @@ export function RetentionBuilder({
           onChange={({ measure, property }) => edit({ value: measure === "none" ? undefined : { measure, property } })}
         />
       </Section>
-      <CommonSections question={question} edit={edit} event={start.event} />
+      <CommonSections
+        question={question}
+        edit={(changes) => edit(changes, changes.breakdown && { group: undefined })}
+        event={start.event}
+      />
       <SegmentsSection display={display} edit={edit} />
       <MoreOptions isInUse={cohort !== "first" || mode !== "on" || clock !== "calendar" || usesTimeFields(question)}>
         <Select

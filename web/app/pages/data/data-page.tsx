@@ -32,7 +32,7 @@ const TABS = [
 ];
 
 export function DataPage(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const { params } = useLocation();
   const href = useHref();
   const current = TABS.find(({ name }) => name === params.get("tab")) ?? TABS[0];
@@ -40,7 +40,7 @@ export function DataPage(): ReactNode {
     <Page
       title="Data"
       actions={
-        canChange && (
+        can("admin") && (
           <LinkButton tone="primary" icon={Plus} href={href("start")}>
             Add data
           </LinkButton>

@@ -25,8 +25,8 @@ const INTERVALS = [...BUCKET_SIZES, { value: "" as const, label: "No timeline" }
 /** For tests that another tool ran. The address is its only state. */
 export function AnalysePage(): ReactNode {
   const [asked, ask] = useAddressState<TestQuery>(testSchema);
-  const { timezone } = useProject();
-  const first = useInitialGuess("analyse", (known, call) => firstTestQuestion(known, call, timezone));
+  const { timezone, can } = useProject();
+  const first = useInitialGuess("analyse", (known, call) => firstTestQuestion(known, call, timezone, can("read")));
   return (
     <ExperimentTabs>
       {asked instanceof Error ? (

@@ -1,5 +1,4 @@
 import "./experiments.css";
-import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import * as z from "zod";
 import { EXPOSURE } from "../../../../src/model/facts.ts";
@@ -12,7 +11,6 @@ import { metricSchema, testFields } from "../../../../src/query/kinds/experiment
 import { powerSchema } from "../../../../src/query/kinds/power/schema.ts";
 import { durationSchema } from "../../../../src/query/timeframe.ts";
 import { useWrite } from "../../api/hooks.ts";
-import { useProject } from "../../api/project.ts";
 import { CountedBy, useUnitNamer } from "../../api/units.ts";
 import { useNames } from "../../api/vocabulary.ts";
 import { UnreadableAddress } from "../../builder/unreadable-address.tsx";
@@ -25,7 +23,7 @@ import { likelyEvents } from "../../kinds/experiment/first-question.ts";
 import { MetricsEditor } from "../../kinds/experiment/metrics-editor.tsx";
 import { Button, LinkButton } from "../../kit/button.tsx";
 import { Card, Page } from "../../kit/layout.tsx";
-import { Empty, Loaded, Notice } from "../../kit/states.tsx";
+import { Loaded, Notice } from "../../kit/states.tsx";
 import { useAddressState } from "../../lib/address-state.ts";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
 import { ArmsEditor, newArm } from "./arms-editor.tsx";
@@ -56,16 +54,9 @@ const MODE_HINTS = {
 
 export function DefinePage(): ReactNode {
   const name = useLocation().params.get("name");
-  const { canChange } = useProject();
   return (
     <Page title={name === null ? "New experiment" : `Edit ${name}`}>
-      {!canChange ? (
-        <Empty icon={Lock} title="A read key cannot change experiments" />
-      ) : name === null ? (
-        <NewForm />
-      ) : (
-        <EditForm key={name} name={name} />
-      )}
+      {name === null ? <NewForm /> : <EditForm key={name} name={name} />}
     </Page>
   );
 }

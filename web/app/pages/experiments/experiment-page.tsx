@@ -50,7 +50,7 @@ export function ExperimentPage(): ReactNode {
 
 function ExperimentDetails({ experiment }: { experiment: Experiment }): ReactNode {
   const { name, description, status, mode, winner, arms } = experiment;
-  const { timezone, canChange } = useProject();
+  const { timezone, can } = useProject();
   const [view, show] = useAddressState(viewSchema);
   const breakdown = view === null || view instanceof Error ? [] : view.breakdown;
   const question = useQuestions(experiment).experiment;
@@ -77,7 +77,9 @@ function ExperimentDetails({ experiment }: { experiment: Experiment }): ReactNod
           </span>
         </>
       }
-      actions={canChange && <Controls experiment={experiment} leader={answer.data && headlineOf(answer.data).winner} />}
+      actions={
+        can("admin") && <Controls experiment={experiment} leader={answer.data && headlineOf(answer.data).winner} />
+      }
     >
       {isDraft ? (
         <Notice>This is a draft. Nobody enters until it is started.</Notice>
@@ -104,7 +106,7 @@ function ExperimentDetails({ experiment }: { experiment: Experiment }): ReactNod
       )}
       <div className="columns">
         <PlanCard experiment={experiment} />
-        {canChange && <AssignCard experiment={experiment} />}
+        {can("admin") && <AssignCard experiment={experiment} />}
       </div>
       {!isDraft && <History experiment={experiment} />}
     </Page>

@@ -32,14 +32,14 @@ export function ListPage(): ReactNode {
 
 function NoExperiments(): ReactNode {
   const href = useHref();
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <Empty
       icon={FlaskConical}
       title="No experiments yet"
       action={
         <>
-          {canChange && (
+          {can("admin") && (
             <LinkButton tone="primary" href={href("define")}>
               Define the first
             </LinkButton>

@@ -11,12 +11,12 @@ const TABS = { experiments: "Overview", analyse: "Analyse existing data", power:
 export function ExperimentTabs({ children }: { children: ReactNode }): ReactNode {
   const href = useHref();
   const { page } = useLocation();
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <Page
       title="Experiments"
       actions={
-        canChange && (
+        can("admin") && (
           <LinkButton tone={page === "experiments" ? "primary" : "plain"} icon={Plus} href={href("define")}>
             New experiment
           </LinkButton>

@@ -42,7 +42,7 @@ export function HomePage(): ReactNode {
 }
 
 function Overview({ vocabulary, names }: { vocabulary: Vocabulary; names: Names }): ReactNode {
-  const { timezone } = useProject();
+  const { timezone, can } = useProject();
   const href = useHref();
   const { range, dates } = startingRange(vocabulary, timezone);
   const inAddress = reportIn("trend", useLocation().params);
@@ -68,7 +68,7 @@ function Overview({ vocabulary, names }: { vocabulary: Vocabulary; names: Names 
         <TopEvents {...listProps} />
         <TopSources {...listProps} />
       </div>
-      <LiveFeed />
+      {can("read") && <LiveFeed />}
     </Page>
   );
 }

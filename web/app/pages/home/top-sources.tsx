@@ -7,6 +7,7 @@ import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { ChartMenu, shareEntries } from "../../answers/share.tsx";
 import { slicesOf } from "../../answers/slices.ts";
 import { useAnswer, useRead } from "../../api/hooks.ts";
+import { useProject } from "../../api/project.ts";
 import { BarList } from "../../charts/bar-list.tsx";
 import { Select } from "../../forms/fields.tsx";
 import { type TrendRow, trendRows } from "../../kinds/trend/rows.ts";
@@ -22,7 +23,12 @@ const HEADINGS = ["Source", "People"];
 
 export function TopSources(props: TopListProps): ReactNode {
   const known = SOURCE_PROPERTIES.filter((name) => props.names.properties.some((property) => property.name === name));
-  return known.length > 0 ? <TrafficSources {...props} properties={known} /> : <DataSources {...props} />;
+  const { can } = useProject();
+  return known.length > 0 ? (
+    <TrafficSources {...props} properties={known} />
+  ) : (
+    can("read") && <DataSources {...props} />
+  );
 }
 
 function TrafficSources({

@@ -30,7 +30,7 @@ const CAUSES: Record<PersonLink["kind"], string> = {
 };
 
 export function LinksCard({ person, onUnlinked }: { person: PersonDetails; onUnlinked(): void }): ReactNode {
-  const { canChange, timezone } = useProject();
+  const { can, timezone } = useProject();
   const href = useHref();
   const [unlinking, setUnlinking] = useState<PersonLink | null>(null);
   const own = new Set([...person.userIds, ...person.anonymousIds]);
@@ -48,7 +48,7 @@ export function LinksCard({ person, onUnlinked }: { person: PersonDetails; onUnl
                 <time className="muted small" dateTime={link.time} title={formatInstant(link.time, timezone)}>
                   {formatDate(dateIn(timezone, link.time))}
                 </time>
-                {canChange && link.status !== "removed" && (
+                {can("admin") && link.status !== "removed" && (
                   <Button
                     tone="quiet"
                     aria-label={`Unlink ${link.from} from ${link.to}`}

@@ -117,10 +117,10 @@ function searchedProperties(people: readonly Listed[], { text, property }: Searc
 
 function NoMatches({ unit, text, property, everywhere }: MatchesProps): ReactNode {
   const { plural } = useNouns(unit);
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   if (text === "") {
-    const action = canChange && <LinkButton href={href("start")}>Add data</LinkButton>;
+    const action = can("admin") && <LinkButton href={href("start")}>Add data</LinkButton>;
     return (
       <Empty icon={Users} title={`No ${plural} yet`} action={action}>
         {unit

@@ -67,7 +67,7 @@ function Profile({
   person: PersonDetails;
   onErase(request: EraseRequest): void;
 }): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const { params } = useLocation();
   const [isMerging, setMerging] = useState(false);
@@ -79,7 +79,7 @@ function Profile({
       title={userId ?? person.anonymousIds[0]}
       subtitle={userId === undefined && "Anonymous: not linked to any user."}
       actions={
-        canChange && (
+        can("admin") && (
           <>
             {userId !== undefined && (
               <Button icon={Merge} onPress={() => setMerging(true)}>

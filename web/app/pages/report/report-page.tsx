@@ -75,15 +75,18 @@ function FreshReport({ kind }: { kind: KindName }): ReactNode {
 }
 
 function NoEvents(): ReactNode {
+  const { can } = useProject();
   const href = useHref();
   return (
     <Empty
       icon={Sprout}
       title="No events yet"
       action={
-        <LinkButton tone="primary" href={href("start")}>
-          Add data
-        </LinkButton>
+        can("admin") && (
+          <LinkButton tone="primary" href={href("start")}>
+            Add data
+          </LinkButton>
+        )
       }
     >
       Questions need events to count. Drop a file, connect an SDK or open the demo.

@@ -11,8 +11,8 @@ import { navigate, useHref } from "../../lib/location.ts";
 
 /** Offers to start a segment from the question's filters, if a segment can hold them all. */
 export function useSegmentEntries(query: ReportAnswer["query"] | undefined): MenuEntry[] {
-  const [glossary, { canChange }, href] = [useGlossary(), useProject(), useHref()];
-  if (!query || !glossary || !canChange) return [];
+  const [glossary, { can }, href] = [useGlossary(), useProject(), useHref()];
+  if (!query || !glossary || !can("analyst")) return [];
   const { unit, filters, from, to } = query;
   const isNew = filters.length > 1 || filters.some((filter) => !("segment" in filter));
   if (!isNew || !filters.every((filter) => fitsSegment(filter, unit, glossary))) return [];

@@ -47,21 +47,21 @@ export function useSegmentLinks(segment: string): (Omit<MenuEntry, "onAction"> &
 
 /** On the segment's own page the links are in view, so `isOwnPage` leaves them out. */
 export function SegmentMenu({ name, isOwnPage }: { name: string; isOwnPage?: boolean }): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const links = useSegmentLinks(name);
   const [dialog, open] = useDialog();
   const leave = (): void => navigate(href("segments"), { replace: true });
   const remove = (): void =>
     open((close) => <DeleteDefinitionDialog kind="segment" name={name} onDeleted={leave} onClose={close} />);
-  if (isOwnPage && !canChange) return null;
+  if (isOwnPage && !can("analyst")) return null;
   return (
     <>
       <Menu
         trigger={<IconButton icon={Ellipsis} tone={isOwnPage ? "plain" : "quiet"} label={`Options for ${name}`} />}
         entries={[
           ...(isOwnPage ? [] : links).map(({ href, ...entry }) => ({ ...entry, onAction: () => navigate(href) })),
-          canChange && { label: "Delete segment", icon: Trash2, onAction: remove },
+          can("analyst") && { label: "Delete segment", icon: Trash2, onAction: remove },
         ]}
       />
       {dialog}

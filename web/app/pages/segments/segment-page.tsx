@@ -50,15 +50,15 @@ interface SegmentProps {
 const BLANK: Segment = { filters: [] };
 
 function SegmentView({ name, glossary }: SegmentProps): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const [given] = useAddressState<Segment>(segmentSchema);
   const stored = name === undefined ? ((given instanceof Error ? null : given) ?? BLANK) : glossary.segments.get(name);
   // What is being edited stays on the screen, whatever becomes of the stored one.
   const [opened, setDraft] = useState(stored);
-  const draft = canChange ? (opened ?? stored) : stored;
+  const draft = can("analyst") ? (opened ?? stored) : stored;
   const { everyone } = useNouns(draft?.unit);
-  if (!draft || (!canChange && name === undefined)) return <NoSuchSegment />;
+  if (!draft || (!can("analyst") && name === undefined)) return <NoSuchSegment />;
   return (
     <Page
       title={name ?? "New segment"}
@@ -66,7 +66,7 @@ function SegmentView({ name, glossary }: SegmentProps): ReactNode {
       actions={name !== undefined && <SegmentActions name={name} />}
     >
       <div className="segment-layout">
-        {canChange ? (
+        {can("analyst") ? (
           <SegmentForm name={name} glossary={glossary} draft={draft} onChange={setDraft} />
         ) : (
           <Card title="Who is in it" subtitle={draft.description}>

@@ -25,7 +25,7 @@ const ROWS_AT_FIRST = 20;
 const LIST = new Intl.ListFormat("en-US", { type: "disjunction" });
 
 export function SegmentsPage(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const [dialog, open] = useDialog();
   const glossary = useGlossary();
@@ -46,14 +46,14 @@ export function SegmentsPage(): ReactNode {
     <Page
       title="Segments"
       subtitle={`Groups of ${groupsOf}, to filter or compare any chart by.`}
-      actions={canChange && actions}
+      actions={can("analyst") && actions}
     >
       <div className="card">
         <Loaded query={useDefinitions()} height="12rem">
           {() =>
             !glossary || segments.length === 0 ? (
               <Empty icon={ChartPie} title="No segments yet">
-                {canChange
+                {can("analyst")
                   ? "Describe people by who they are and what they did. Or press any number in a chart, and save its people."
                   : "The segments that your team saves will be here."}
               </Empty>

@@ -24,10 +24,10 @@ const METHODS: readonly Method[] = [
 ];
 
 export function StartPage(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <Page title="Add data" subtitle="Bring in your events, or look around with ours.">
-      {canChange ? <Methods /> : <MethodsForReaders />}
+      {can("admin") ? <Methods /> : <MethodsForReaders />}
     </Page>
   );
 }
@@ -71,10 +71,7 @@ function MethodsForReaders(): ReactNode {
           </li>
         ))}
       </ul>
-      <Notice>
-        You are signed in with a read key, which cannot add data. Ask whoever runs Footfall, or has this project's
-        secret key.
-      </Notice>
+      <Notice>Only an admin can add data. Ask one, or whoever has this project's secret key.</Notice>
       <Loaded query={vocabulary} height="0">
         {({ events }) =>
           events.length > 0 && (

@@ -1,9 +1,7 @@
 import "./team.css";
-import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { useProject } from "../../api/project.ts";
 import { Page, Tabs } from "../../kit/layout.tsx";
-import { Empty } from "../../kit/states.tsx";
 import { useHref, useLocation } from "../../lib/location.ts";
 import { AuditTab } from "./audit-tab.tsx";
 import { KeysTab } from "./keys-tab.tsx";
@@ -23,12 +21,6 @@ export function TeamPage(): ReactNode {
   const href = useHref();
   const tabs = TABS.filter(({ needs }) => can(needs));
   const current = tabs.find(({ name }) => name === params.get("tab")) ?? tabs[0];
-  if (!current)
-    return (
-      <Page title="Team">
-        <Empty icon={Lock} title="This page is for analysts and admins" />
-      </Page>
-    );
   return (
     <Page title="Team">
       {tabs.length > 1 && (

@@ -46,7 +46,7 @@ function Profile({ unit, record }: { unit: ListedUnit; record: ListedKey }): Rea
   const { params } = useLocation();
   const { singular, plural } = useNouns(unit);
   const [title, { key, properties }] = [useTitles(unit).of(record), record];
-  const { canChange } = useProject();
+  const { can } = useProject();
   const [dialog, open] = useDialog();
   const request = { unit: unit.property, key };
   const erase = (): void =>
@@ -58,7 +58,7 @@ function Profile({ unit, record }: { unit: ListedUnit; record: ListedKey }): Rea
       actions={
         <>
           <LinkButton href={href("unit", { name: unit.property })}>All {plural}</LinkButton>
-          {canChange && key !== "" && (
+          {can("admin") && key !== "" && (
             <Button icon={Trash2} onPress={erase}>
               Erase record
             </Button>

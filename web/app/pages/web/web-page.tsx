@@ -82,7 +82,7 @@ function Site({ vocabulary, names, pageViews }: SiteProps): ReactNode {
 
 function NoPageViews(): ReactNode {
   const href = useHref();
-  const action = useProject().canChange && (
+  const action = useProject().can("admin") && (
     <>
       <LinkButton tone="primary" href={href("start", { way: "snippet" })}>
         Send page views

@@ -21,17 +21,17 @@ import { DeleteDialog } from "./delete-dialog.tsx";
 import { TrashCard } from "./trash-card.tsx";
 
 export function EventsTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <>
       <LoadedNames view={EventsCard} />
-      {canChange && <TrashCard />}
+      {can("admin") && <TrashCard />}
     </>
   );
 }
 
 function EventsCard({ vocabulary: { events }, glossary }: NamesProps): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const rows = nameRows(events, glossary.events, (event) => event.events);
   const total = events.reduce((sum, event) => sum + event.events, 0);
   const [deleteDialog, open] = useDialog();
@@ -51,7 +51,7 @@ function EventsCard({ vocabulary: { events }, glossary }: NamesProps): ReactNode
     <Card
       title="Events"
       subtitle={total > 0 && `${counted(total, "event")} under ${names}, over all time.`}
-      actions={total > 0 && canChange && deleteButton}
+      actions={total > 0 && can("admin") && deleteButton}
     >
       <Lookalikes kind="event" />
       {rows.length === 0 ? (
@@ -59,7 +59,7 @@ function EventsCard({ vocabulary: { events }, glossary }: NamesProps): ReactNode
           Each kind of event is listed here once a file is imported or your product sends one.
         </Empty>
       ) : (
-        <Filtered label="Filter events" items={rows} actions={canChange && addButton}>
+        <Filtered label="Filter events" items={rows} actions={can("analyst") && addButton}>
           {(shown) => (
             <EventTable
               rows={shown}
@@ -83,14 +83,14 @@ interface EventTableProps extends Pick<NamesProps, "glossary"> {
 }
 
 function EventTable({ rows, most, glossary, onEdit }: EventTableProps): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const reportHref = useReportHref();
   return (
     <Table label="Event names">
       <TableHead text={["Name"]} numbers={["Events"]}>
         <th className="number data-wide">First seen</th>
         <th className="number">Last seen</th>
-        {canChange && <HiddenHeading>Actions</HiddenHeading>}
+        {can("analyst") && <HiddenHeading>Actions</HiddenHeading>}
       </TableHead>
       <tbody>
         {rows.map((row) => {
@@ -109,7 +109,7 @@ function EventTable({ rows, most, glossary, onEdit }: EventTableProps): ReactNod
               <td className="number">
                 {count > 0 ? <When time={Math.max(...stored.map(({ lastTime }) => lastTime))} /> : NONE}
               </td>
-              {canChange && <EditCell name={name} onPress={() => onEdit(name)} />}
+              {can("analyst") && <EditCell name={name} onPress={() => onEdit(name)} />}
             </tr>
           );
         })}

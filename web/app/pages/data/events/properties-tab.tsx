@@ -23,7 +23,7 @@ export function PropertiesTab(): ReactNode {
 }
 
 function BothScopes({ vocabulary, glossary }: NamesProps): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const { properties } = glossary;
   const usesOf = ({ uses }: PropertyName): number => uses;
   const ofPeople = nameRows(vocabulary.personProperties, properties, usesOf, () => false);
@@ -40,10 +40,23 @@ function BothScopes({ vocabulary, glossary }: NamesProps): ReactNode {
     <>
       <Lookalikes kind="property" />
       <div className="columns">
-        <Properties title="Event properties" unit="Events" rows={ofEvents} action={canChange && add} onEdit={edit}>
+        <Properties
+          isPersonal={(name) => glossary.isPersonal(name, "event")}
+          title="Event properties"
+          unit="Events"
+          rows={ofEvents}
+          action={can("analyst") && add}
+          onEdit={edit}
+        >
           Details of what happened, such as a price or a page.
         </Properties>
-        <Properties title="Person properties" unit="Times set" rows={ofPeople} onEdit={edit}>
+        <Properties
+          isPersonal={(name) => glossary.isPersonal(name, "person")}
+          title="Person properties"
+          unit="Times set"
+          rows={ofPeople}
+          onEdit={edit}
+        >
           Details of who did it, such as a plan or a country.
         </Properties>
       </div>
@@ -59,11 +72,12 @@ interface PropertiesProps {
   readonly rows: readonly NameRow<PropertyName>[];
   readonly action?: ReactNode;
   readonly children: string;
+  isPersonal(name: string): boolean;
   onEdit(name: string): void;
 }
 
-function Properties({ title, unit, rows, action, children, onEdit }: PropertiesProps): ReactNode {
-  const { canChange } = useProject();
+function Properties({ title, unit, rows, action, children, isPersonal, onEdit }: PropertiesProps): ReactNode {
+  const { can } = useProject();
   const cut = rows.flatMap(({ stored }) => stored).length >= MOST_PROPERTIES ? " Only the most used are listed." : "";
   const most = Math.max(...rows.map(({ count }) => count));
   return (
@@ -75,7 +89,7 @@ function Properties({ title, unit, rows, action, children, onEdit }: PropertiesP
           {(shown) => (
             <Table label={title}>
               <TableHead text={["Name"]} numbers={[unit]}>
-                {canChange && <HiddenHeading>Actions</HiddenHeading>}
+                {can("analyst") && <HiddenHeading>Actions</HiddenHeading>}
               </TableHead>
               <tbody>
                 {shown.map((row) => {
@@ -83,9 +97,17 @@ function Properties({ title, unit, rows, action, children, onEdit }: PropertiesP
                   const hasLists = row.stored.some((one) => one.hasLists);
                   return (
                     <tr key={row.name}>
-                      <NameCell row={row} badges={[cases && "Computed", hasLists && "List", type && `SQL: ${type}`]} />
+                      <NameCell
+                        row={row}
+                        badges={[
+                          isPersonal(row.name) && "Personal",
+                          cases && "Computed",
+                          hasLists && "List",
+                          type && `SQL: ${type}`,
+                        ]}
+                      />
                       <td className="number">{cases ? NONE : <NumberBar value={row.count} most={most} />}</td>
-                      {canChange && <EditCell name={row.name} onPress={() => onEdit(row.name)} />}
+                      {can("analyst") && <EditCell name={row.name} onPress={() => onEdit(row.name)} />}
                     </tr>
                   );
                 })}

@@ -18,7 +18,7 @@ import { Paged } from "../tables/long-list.tsx";
 import { UndoDialog } from "./undo-dialog.tsx";
 
 export function ImportsTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const [undoing, setUndoing] = useState<ImportRecord | null>(null);
   return (
@@ -29,7 +29,7 @@ export function ImportsTab(): ReactNode {
             <Empty
               icon={FileUp}
               title="Nothing has been imported"
-              action={canChange && <LinkButton href={href("start", { way: "file" })}>Import a file</LinkButton>}
+              action={can("admin") && <LinkButton href={href("start", { way: "file" })}>Import a file</LinkButton>}
             >
               Bring in history from a spreadsheet, a database export or another analytics tool.
             </Empty>
@@ -61,7 +61,7 @@ function ImportTable({
   imports: readonly ImportRecord[];
   onUndo(record: ImportRecord): void;
 }): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   const rejectsHref = ({ id }: ImportRecord): string => href("data", { tab: "rejects", import: String(id) });
   return (
@@ -105,7 +105,7 @@ function ImportTable({
             </td>
             <td className="number">
               {record.undone && <Badge>Undone</Badge>}
-              {!record.undone && canChange && (
+              {!record.undone && can("admin") && (
                 <Button icon={Undo2} aria-label={`Undo import ${record.id}`} onPress={() => onUndo(record)}>
                   Undo
                 </Button>

@@ -15,10 +15,10 @@ import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { RemoveRuleDialog, RuleDialog, StaffDialog, useReach } from "./left-out-dialogs.tsx";
 
 export function LeftOutTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const rules = useGlossary()?.leaveOut ?? [];
   const [dialog, open] = useDialog();
-  const buttons = canChange && (
+  const buttons = can("analyst") && (
     <>
       <Button icon={AtSign} onPress={() => open((close) => <StaffDialog rules={rules} onClose={close} />)}>
         Leave out staff
@@ -55,11 +55,11 @@ export function LeftOutTab(): ReactNode {
               <Table label="Rules">
                 <TableHead text={["Rule"]} numbers={["People"]}>
                   <th className="number data-wide">Events</th>
-                  {canChange && <HiddenHeading>Actions</HiddenHeading>}
+                  {can("analyst") && <HiddenHeading>Actions</HiddenHeading>}
                 </TableHead>
                 <tbody>
                   {rules.map((rule, i) => (
-                    <RuleRow key={String(i)} rule={rule} actions={canChange && actionsFor(i)} />
+                    <RuleRow key={String(i)} rule={rule} actions={can("analyst") && actionsFor(i)} />
                   ))}
                 </tbody>
               </Table>

@@ -19,8 +19,10 @@ const GROUPS_AT_FIRST = 10;
 
 /** One quiet line, if some names may be one thing. It opens the list of them. */
 export function Lookalikes({ kind }: { kind: Kind }): ReactNode {
-  const { canChange } = useProject();
-  const groups = useRead("GET /api/definitions/lookalikes", {}, { enabled: canChange }).data?.[DEFINITION_KINDS[kind]];
+  const { can } = useProject();
+  const groups = useRead("GET /api/definitions/lookalikes", {}, { enabled: can("analyst") }).data?.[
+    DEFINITION_KINDS[kind]
+  ];
   const [shown, more] = useShowMore(groups ?? [], GROUPS_AT_FIRST);
   const [isOpen, setOpen] = useState(false);
   if (!groups?.length) return null;

@@ -16,7 +16,7 @@ import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { allOf, partsOf } from "./conditions.ts";
 import { defining } from "./merging.ts";
 import type { Definition } from "./rows.ts";
-import { HiddenCheckbox, type NameDialogProps, TypeSelect } from "./stored-name-dialog.tsx";
+import { HiddenCheckbox, type NameDialogProps, PersonalCheckbox, TypeSelect } from "./stored-name-dialog.tsx";
 
 const TITLES = { event: "named event", property: "computed property" };
 
@@ -102,6 +102,14 @@ export function MadeNameDialog({
       {name !== undefined && (
         <>
           {kind === "property" && <TypeSelect value={draft.type} onChange={(type) => edit({ type })} />}
+          {kind === "property" && (
+            <PersonalCheckbox
+              {...{ glossary, name }}
+              aliases={draft.aliases}
+              value={draft.personal}
+              onChange={(personal) => edit({ personal })}
+            />
+          )}
           <div className="row spread">
             <HiddenCheckbox value={draft.hidden} onChange={(hidden) => edit({ hidden })} />
             <Button tone="quiet" icon={Trash2} onPress={() => setDeleting(true)}>

@@ -2,7 +2,7 @@ import { type Definition, type Entries, isMade } from "./rows.ts";
 
 /**
  * The update that gives a name this definition. An alias can have no definition of its own, so a new one's is deleted,
- * and its aliases, and a description, type or `passive` that the name lacks, move over. A definition that says nothing is deleted.
+ * and its aliases, and a description, type, `passive` or `personal` that the name lacks, move over. A definition that says nothing is deleted.
  */
 export function defining(
   entries: Pick<Entries, "definitions">,
@@ -21,6 +21,7 @@ export function defining(
     description: own.description ?? theirs.find((one) => one.description)?.description,
     type: own.type ?? theirs.find((one) => one.type)?.type,
     passive: own.passive ?? theirs.find((one) => one.passive)?.passive,
+    personal: own.personal ?? theirs.find((one) => one.personal)?.personal,
     hidden: own.hidden || undefined,
     aliases: aliases.length > 0 ? aliases : undefined,
   }).filter(([, value]) => value !== undefined);

@@ -2,8 +2,10 @@ import { X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Glossary } from "../../../../../src/query/definitions/glossary.ts";
 import { isPassiveByDefault } from "../../../../../src/query/definitions/passive.ts";
+import { HOLDERS } from "../../../../../src/query/definitions/personal.ts";
 import { DEFINITION_KINDS } from "../../../../../src/query/definitions/schema.ts";
 import { useDefinitionsWrite } from "../../../api/definitions.ts";
+import { useProject } from "../../../api/project.ts";
 import { AddButton, type EditorProps, Section } from "../../../builder/controls.tsx";
 import { DefinitionNameField, DescriptionField } from "../../../forms/definition-fields.tsx";
 import { Checkbox, optionsOf, Select } from "../../../forms/fields.tsx";
@@ -72,6 +74,13 @@ export function StoredNameDialog({
         {kind === "event" && (
           <Checkbox label="Passive: it does not make a person active" value={isPassive} onChange={setPassive} />
         )}
+        {kind === "property" && (
+          <PersonalCheckbox
+            {...{ glossary, name, aliases }}
+            value={draft.personal}
+            onChange={(personal) => edit({ personal })}
+          />
+        )}
         <HiddenCheckbox value={draft.hidden} onChange={(hidden) => edit({ hidden })} />
       </div>
       <UsedBy kind={kind} names={merged} />
@@ -116,6 +125,26 @@ function Aliases({
 
 export function HiddenCheckbox({ value = false, onChange }: EditorProps<boolean | undefined>): ReactNode {
   return <Checkbox label="Hidden: pickers do not offer it" value={value} onChange={onChange} />;
+}
+
+interface PersonalProps extends EditorProps<boolean | undefined>, Pick<NameDialogProps, "glossary"> {
+  readonly name: string;
+  readonly aliases?: readonly string[];
+}
+
+/** `value` is undefined while the property goes by its names. */
+export function PersonalCheckbox({ glossary, name, aliases = [], value, onChange }: PersonalProps): ReactNode {
+  const isAnywhere = (one: string): boolean => HOLDERS.some((holder) => glossary.isPersonal(one, holder));
+  const isLocked = !useProject().can("admin") && isAnywhere(name);
+  const wouldBe = [name, ...aliases].some(isAnywhere);
+  return (
+    <Checkbox
+      label={isLocked ? "Personal: only an admin can open it to viewers" : "Personal: viewers cannot ask about it"}
+      disabled={isLocked}
+      value={value ?? wouldBe}
+      onChange={(isChecked) => onChange(isChecked || (wouldBe ? false : undefined))}
+    />
+  );
 }
 
 const TYPES = { "": "As its values suggest", text: "Text", number: "Number", boolean: "True or false", time: "Time" };

@@ -19,13 +19,13 @@ import { likelyUnit, UnitDialog } from "./unit-dialog.tsx";
 const MOST_SUGGESTED = 5;
 
 export function UnitsTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const units = useUnits();
   const glossary = useGlossary();
   const named = units.map(({ unit }) => glossary?.properties.mergedName(unit.property));
   const unnamed = useRecords().filter(({ name }) => !named.includes(name));
   const [dialog, open] = useDialog();
-  const add = canChange && (
+  const add = can("analyst") && (
     <Button icon={Plus} onPress={() => open((close) => <UnitDialog onClose={close} />)}>
       Add a unit
     </Button>
@@ -46,7 +46,8 @@ export function UnitsTab(): ReactNode {
   );
   return (
     <Card title="Units" subtitle="What you usually count besides people. “Count by” offers these first.">
-      {canChange && unnamed.slice(0, MOST_SUGGESTED).map((records) => <Suggested key={records.name} {...records} />)}
+      {can("analyst") &&
+        unnamed.slice(0, MOST_SUGGESTED).map((records) => <Suggested key={records.name} {...records} />)}
       <Loaded query={useDefinitions()} height="12rem">
         {() =>
           units.length === 0 ? (
@@ -58,7 +59,7 @@ export function UnitsTab(): ReactNode {
               <Table label="Units">
                 <TableHead text={["Name", "Property"]}>
                   <th className="data-wide">Titled by</th>
-                  {canChange && <HiddenHeading>Actions</HiddenHeading>}
+                  {can("analyst") && <HiddenHeading>Actions</HiddenHeading>}
                 </TableHead>
                 <tbody>
                   {units.map((one) => (
@@ -69,7 +70,7 @@ export function UnitsTab(): ReactNode {
                       </td>
                       <td className="data-text">{dimensionLabel(one.unit)}</td>
                       <td className="data-text data-wide">{one.title}</td>
-                      {canChange && <td className="data-actions data-edit">{actionsFor(one)}</td>}
+                      {can("analyst") && <td className="data-actions data-edit">{actionsFor(one)}</td>}
                     </tr>
                   ))}
                 </tbody>

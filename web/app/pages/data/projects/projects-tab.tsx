@@ -46,7 +46,7 @@ export function ProjectsTab(): ReactNode {
 }
 
 function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
-  const { access, canChange } = useProject();
+  const { access, can } = useProject();
   const [dialog, setDialog] = useState<"settings" | "remove" | null>(null);
   const { name, timezone, weekStart = "monday", isDemo } = project;
   const onClose = (): void => setDialog(null);
@@ -58,7 +58,7 @@ function ProjectRow({ project }: { project: ProjectInfo }): ReactNode {
       <td className="data-text">{timezone.replaceAll("_", " ")}</td>
       <td>{capitalised(weekStart)}</td>
       <td className="number">
-        {canChange && (
+        {can("admin") && (
           <IconButton icon={Pencil} label={`Change the settings of ${name}`} onPress={() => setDialog("settings")} />
         )}
         {access === "owner" && (

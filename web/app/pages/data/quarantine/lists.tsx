@@ -146,7 +146,7 @@ export function HeldLinks({ list: { links, counts }, onReview }: ListProps): Rea
 }
 
 export function ErasureRequests({ list: { erasureRequests, counts }, onReview }: ListProps): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const [erasing, setErasing] = useState<QuarantinedErasure["person"]>();
   const dismiss = (what: string, chosen: number[] | "all"): void =>
     onReview({ action: "discard", what, selection: { erasureRequests: chosen } });
@@ -154,7 +154,7 @@ export function ErasureRequests({ list: { erasureRequests, counts }, onReview }:
     <Card
       title="Erasure requests"
       subtitle="A sender asked to delete these people. Anyone with the write key can ask, so check before you erase."
-      actions={canChange && <Button onPress={() => dismiss("all requests", "all")}>Dismiss all</Button>}
+      actions={can("admin") && <Button onPress={() => dismiss("all requests", "all")}>Dismiss all</Button>}
     >
       <Paged items={erasureRequests}>
         {(page) => (
@@ -209,7 +209,7 @@ function ReviewButtons({
   onReview,
   ...review
 }: Omit<Review, "action"> & Pick<ListProps, "onReview"> & { label: string; isAll?: boolean }): ReactNode {
-  if (!useProject().canChange) return null;
+  if (!useProject().can("admin")) return null;
   const choices = { accept: "Take in", discard: "Throw away" } as const;
   return (["accept", "discard"] as const).map((action) => (
     <Button
@@ -225,17 +225,17 @@ function ReviewButtons({
 
 /** The named columns, then the children, then that of `ActionsCell`. */
 export function HeadingRow({ columns, children }: { columns: readonly string[]; children?: ReactNode }): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <TableHead text={columns}>
       {children}
-      {canChange && <HiddenHeading>Actions</HiddenHeading>}
+      {can("admin") && <HiddenHeading>Actions</HiddenHeading>}
     </TableHead>
   );
 }
 
 export function ActionsCell({ children }: { children: ReactNode }): ReactNode {
-  if (!useProject().canChange) return null;
+  if (!useProject().can("admin")) return null;
   return (
     <td className="data-actions quarantine-actions">
       <div className="row">{children}</div>

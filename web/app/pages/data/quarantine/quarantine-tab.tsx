@@ -65,7 +65,7 @@ function isEmpty({ events, links, erasureRequests }: QuarantineCounts): boolean 
 }
 
 function BlockedNames({ names }: { names: readonly string[] }): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const [isBlocking, setBlocking] = useState(false);
   const unblock = useWrite("POST /api/quarantine/unblock");
   return (
@@ -77,7 +77,7 @@ function BlockedNames({ names }: { names: readonly string[] }): ReactNode {
           : "Events with these names are counted under Sources, and not stored."
       }
       actions={
-        canChange && (
+        can("admin") && (
           <Button icon={Ban} onPress={() => setBlocking(true)}>
             Block a name
           </Button>

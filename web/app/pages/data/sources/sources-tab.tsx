@@ -18,7 +18,7 @@ import { WebhooksCard } from "./webhooks-card.tsx";
 const REFRESH_MS = 5_000;
 
 export function SourcesTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <Loaded query={useRead("GET /api/sources", {}, { everyMs: REFRESH_MS })} height="16rem">
       {({ sources, kafka }) => (
@@ -28,7 +28,7 @@ export function SourcesTab(): ReactNode {
           </Card>
           {kafka && <KafkaCard {...kafka} />}
           <Ignored sources={sources} />
-          {canChange && <WebhooksCard />}
+          {can("admin") && <WebhooksCard />}
         </>
       )}
     </Loaded>
@@ -36,13 +36,13 @@ export function SourcesTab(): ReactNode {
 }
 
 function NoSources(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const href = useHref();
   return (
     <Empty
       icon={Radio}
       title="Nothing has been sent live"
-      action={canChange && <LinkButton href={href("start", { way: "snippet" })}>Connect your product</LinkButton>}
+      action={can("admin") && <LinkButton href={href("start", { way: "snippet" })}>Connect your product</LinkButton>}
     >
       Footfall takes events from its own script, from Kafka, and from Segment, Mixpanel, Amplitude and PostHog SDKs.
     </Empty>

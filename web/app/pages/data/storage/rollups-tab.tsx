@@ -22,7 +22,7 @@ const STATUSES = {
 const REFRESH_MS = 10_000;
 
 export function RollupsTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   const rollups = useRead("GET /api/rollups", {}, { everyMs: REFRESH_MS });
   const [isAdding, setAdding] = useState(false);
   const names = rollups.data?.map(({ name }) => name);
@@ -31,7 +31,7 @@ export function RollupsTab(): ReactNode {
       title="Rollups"
       subtitle="Totals kept ready, so that trends over very many events are quick. A trend uses one by itself, and adds any newer events."
       actions={
-        canChange &&
+        can("admin") &&
         names &&
         names.length < ROLLUP_LIMITS.rollups && (
           <Button icon={Plus} onPress={() => setAdding(true)}>
@@ -55,7 +55,7 @@ export function RollupsTab(): ReactNode {
                 <th scope="col" className="number data-wide">
                   Totals kept
                 </th>
-                {canChange && <HiddenHeading>Actions</HiddenHeading>}
+                {can("admin") && <HiddenHeading>Actions</HiddenHeading>}
               </TableHead>
               <tbody>
                 {list.map((rollup) => (
@@ -73,7 +73,7 @@ export function RollupsTab(): ReactNode {
 
 function RollupRow({ rollup: listed }: { rollup: ListedRollup }): ReactNode {
   const { status, cells, builtAt, warnings, createdBy, createdAt, updatedBy, updatedAt, ...rollup } = listed;
-  const { canChange } = useProject();
+  const { can } = useProject();
   const [dialog, setDialog] = useState<"change" | "remove">();
   const { name, events, dimensions, sums, distinct, people } = rollup;
   const measures = [
@@ -101,7 +101,7 @@ function RollupRow({ rollup: listed }: { rollup: ListedRollup }): ReactNode {
       </td>
       <td className="data-wide">{builtAt ? <When time={builtAt} /> : NONE}</td>
       <td className="number data-wide">{formatNumber(cells)}</td>
-      {canChange && (
+      {can("admin") && (
         <td className="data-actions">
           <div className="row">
             <IconButton icon={Pencil} label={`Change ${name}`} onPress={() => setDialog("change")} />

@@ -14,7 +14,7 @@ import { NumberBar } from "../tables/cells.tsx";
 import { UpkeepCard } from "./upkeep-card.tsx";
 
 export function StorageTab(): ReactNode {
-  const { canChange } = useProject();
+  const { can } = useProject();
   return (
     <>
       <UpkeepCard />
@@ -23,7 +23,7 @@ export function StorageTab(): ReactNode {
           {(storage) => <Sizes {...storage} />}
         </Loaded>
       </Card>
-      {canChange && <Compaction />}
+      {can("admin") && <Compaction />}
     </>
   );
 }

@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { glossaryOf, type StoredDefinitions } from "../engines/readers/definitions.ts";
+import type { RecordNames } from "../engines/readers/stored-names.ts";
+import type { Vocabulary } from "../library/project.ts";
+import type { SavedList } from "../library/saved/saved.ts";
+import { isViewer } from "../model/access.ts";
+import { FootfallError } from "../model/errors.ts";
+import type { ListedUnit } from "../query/browse.ts";
+import type { Glossary } from "../query/definitions/glossary.ts";
+import { definitionsSchema } from "../query/definitions/schema.ts";
+import { type Dimension, dimensionSchema, filterSchema, filtersSchema, selectorSchema } from "../query/expr/schema.ts";
+import { rewriteNodes } from "../query/expr/walk.ts";
+import type { Experiment, ExperimentSummary } from "../query/kinds/experiment/definition.ts";
+import { metricSchema } from "../query/kinds/experiment/schema.ts";
+import { personalCause } from "../query/personal.ts";
+import { reportSchema } from "../query/report.ts";
+import { type Context, project } from "./operation.ts";
+
+// A viewer is shown only what they could ask about. The rest is left out whole, since its name may quote a value too.
+
+/** Gives the result as it is, or to a viewer, what `hide` leaves of it. */
+export async function shownTo<Result>(
+  context: Context,
+  result: Promise<Result>,
+  hide: (result: Result, glossary: Glossary) => Result,
+): Promise<Result> {
+  return isViewer(context) ? hide(await result, await project(context).definitions.glossary()) : result;
+}
+
+function isOpen(dimension: Dimension, glossary: Glossary): boolean {
+  return !personalCause(dimensionSchema, dimension, glossary);
+}
+
+export function openVocabulary({ events, properties, personProperties }: Vocabulary, glossary: Glossary): Vocabulary {
+  return {
+    events,
+    properties: properties.filter(({ name }) => isOpen({ property: name, scope: "event" }, glossary)),
+    personProperties: personProperties.filter(({ name }) => isOpen({ property: name, scope: "person" }, glossary)),
+  };
+}
+
+export function openRecordNames(records: RecordNames[], glossary: Glossary): RecordNames[] {
+  return records
+    .filter(({ name }) => isOpen({ property: name, scope: "event" }, glossary))
+    .map(({ name, properties }) => ({
+      name,
+      properties: properties.filter((property) => !glossary.isPersonal(property, "record")),
+    }));
+}
+
+export function openUnits(units: ListedUnit[], glossary: Glossary): ListedUnit[] {
+  return units.filter((unit) => isOpen(unit, glossary));
+}
+
+/** The names that a viewer can use, with every filter emptied. */
+export function openDefinitions(stored: StoredDefinitions): StoredDefinitions {
+  const [all, glossary] = [definitionsSchema.parse(stored.definitions), glossaryOf(stored.definitions)];
+  const kept = <Entry>(entries: Record<string, Entry>, keeps: (name: string) => boolean): Record<string, Entry> =>
+    Object.fromEntries(Object.entries(entries).filter(([name]) => keeps(name)));
+  // A segment that was saved from a number is described by that number's filters.
+  const segments = Object.entries(all.segments).map(([name, { description, ...rest }]) => [
+    name,
+    personalCause(filtersSchema, rest.filters, glossary) ? rest : { description, ...rest },
+  ]);
+  const usable = {
+    events: kept(all.events, (event) => !personalCause(selectorSchema, { event, filters: [] }, glossary)),
+    properties: kept(all.properties, (property) => isOpen({ property, scope: "event" }, glossary)),
+    segments: kept(Object.fromEntries(segments), (segment) => !personalCause(filterSchema, { segment }, glossary)),
+    units: kept(all.units, (property) => isOpen({ property, scope: all.units[property].scope }, glossary)),
+    leaveOut: [],
+  } as typeof all;
+  const definitions = rewriteNodes(definitionsSchema, usable, { filter: () => ({ all: [] }) });
+  return { definitions, revision: stored.revision, authorship: [] };
+}
+
+const EXPERIMENT_PARTS = z.object({ metrics: z.array(metricSchema), unit: dimensionSchema.optional() });
+
+function causeOf({ metrics, unit }: ExperimentSummary, glossary: Glossary): string | undefined {
+  return personalCause(EXPERIMENT_PARTS, { metrics, unit: unit ?? undefined }, glossary);
+}
+
+export function openExperiments(experiments: ExperimentSummary[], glossary: Glossary): ExperimentSummary[] {
+  return experiments.filter((experiment) => !causeOf(experiment, glossary));
+}
+
+export function openExperiment(experiment: Experiment, glossary: Glossary): Experiment {
+  const cause = causeOf(experiment, glossary);
+  if (!cause) return experiment;
+  throw new FootfallError("forbidden", `A viewer cannot see this experiment, because ${cause}.`, { kind: "forbidden" });
+}
+
+export function openSaved({ questions, boards }: SavedList, glossary: Glossary): SavedList {
+  const open = questions.filter(({ report: { question, display } }) => {
+    const compared = (display.segments ?? []).flatMap((segment) => (segment === null ? [] : { segment }));
+    const asked = { ...question, filters: [...question.filters, ...compared] };
+    return !personalCause(reportSchema.shape.question, asked, glossary);
+  });
+  const ids = new Set(open.map(({ id }) => id));
+  return {
+    questions: open,
+    boards: boards.map((board) => ({ ...board, questionIds: board.questionIds.filter((id) => ids.has(id)) })),
+  };
+}
