@@ -21,7 +21,7 @@ const ORDERS = {
   "src/sources": ["demo edges email kafka trino", "files", "exports", "protocols", "calls"],
   "src/sources/files": [".", "containers readers", "formats", "inference", "tables", "job"],
   "src/store": [
-    ...["admin backups erasure", "imports", ".", "trash", "overlap", "removal", "ingest staging"],
+    ...["admin backups erasure expiry", "imports", ".", "trash", "overlap", "removal", "ingest staging"],
     ...["erasure-log event-files quarantine repeats", "identity", "catalog folder", "duckdb", "disk"],
   ],
   "web/app": [

@@ -31,6 +31,7 @@ export type { EraseRecordRequest, EraseRequest } from "./library/erase.ts";
 export type { Assignment } from "./library/experiments/assignment.ts";
 export type { BanditUpdate } from "./library/experiments/bandit-update.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiments/inputs.ts";
+export type { ExpiryReport, ExpiryRequest, ExpiryStatus } from "./library/expiry.ts";
 export type { ProjectInfo, ProjectOptions } from "./library/folder.ts";
 export type { LeftLake } from "./library/lake.ts";
 export type { ImportControl, QueryControl, Vocabulary } from "./library/project.ts";

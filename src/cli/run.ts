@@ -14,6 +14,7 @@ import { addAnnotationsCommands } from "./data/annotations.ts";
 import { addDeletionCommands } from "./data/deletions.ts";
 import { addEraseCommand } from "./data/erase.ts";
 import { addExperimentsCommands } from "./data/experiments.ts";
+import { addExpiryCommands } from "./data/expiry.ts";
 import { addIdentityCommands } from "./data/identity.ts";
 import { addImportCommand } from "./data/import.ts";
 import { addImportsCommands } from "./data/imports.ts";
@@ -73,6 +74,7 @@ export function createProgram(terminal: Terminal): Command {
   addCheckCommand(program);
   addQuarantineCommands(program);
   addDeletionCommands(program);
+  addExpiryCommands(program);
   addEraseCommand(program);
   addTeamCommands(program);
   addAdminCommands(program);

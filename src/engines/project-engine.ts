@@ -18,8 +18,8 @@ export interface IndexUpkeep {
   buildAhead(signal?: AbortSignal): Promise<void>;
   /** Writes to disk what the index has only in memory. */
   fold(): Promise<void>;
-  /** Clears the erased people out of its files. */
-  wipe(): Promise<void>;
+  /** Clears the erased people, or the expired events, out of its files. */
+  wipe(isOnlyEvents: boolean): Promise<void>;
   /** Resolves to its damaged files. If there are any, the next question builds the index again. */
   verify(): Promise<string[]>;
 }

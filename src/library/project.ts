@@ -53,6 +53,8 @@ import { readOffsets, readTraffic, type SourceTraffic } from "../store/catalog/t
 import { type EventName, readEventNames } from "../store/catalog/vocabulary.ts";
 import { needsReopening } from "../store/duckdb/faults.ts";
 import type { Erased, ErasedRecord } from "../store/erasure/results.ts";
+import type { ExpiryRun } from "../store/expiry/expire.ts";
+import { currentExpiry } from "../store/expiry/setting.ts";
 import { mergeUsers, type Unlinked, unlink } from "../store/identity/links.ts";
 import { type ImportRecord, listImports, listRejects, type RejectsPage } from "../store/imports/import-log.ts";
 import { withImport } from "../store/imports/pending-import.ts";
@@ -64,6 +66,7 @@ import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
 import { type EraseRecordRequest, type EraseRequest, erase, eraseRecord } from "./erase.ts";
 import { Experiments } from "./experiments/experiments.ts";
+import { Expiry } from "./expiry.ts";
 import { ProjectLake } from "./lake.ts";
 import { Quarantine } from "./quarantine.ts";
 import { exportRegisters, type RegistersExport } from "./registers.ts";
@@ -116,6 +119,8 @@ export class Project extends ProjectMethods {
   readonly quarantine = new Quarantine(this.handle);
   /** Deletes events by name, source and time, and brings them back. */
   readonly deletions = new Deletions(this.handle);
+  /** Keeps events for a set time. */
+  readonly expiry = new Expiry(this.handle);
 
   get name(): string {
     return this.handle.info().name;
@@ -142,8 +147,9 @@ export class Project extends ProjectMethods {
     return this.handle.using(async ({ store, engine, timezone, questionMs }) => {
       const { weekStart, sessionTimeout } = this;
       const project = { timezone, weekStart, sessionTimeout, glossary: await currentGlossary(store.catalog) };
+      const cutAt = async () => (await currentExpiry(store.catalog)).cutAt;
       const answer = (signal: AbortSignal) =>
-        ask(question, engine, { ...project, usesRollups: rollups, hidesPersonal, signal });
+        ask(question, engine, { ...project, cutAt, usesRollups: rollups, hidesPersonal, signal });
       return withinTime(questionMs, () => tooSlow(questionMs), signal, answer) as Promise<Answer<Q>>;
     });
   }
@@ -337,14 +343,21 @@ export class Project extends ProjectMethods {
     );
   }
 
-  /** Seals fresh events, merges small event files, refreshes the rollups and folds the index or publishes to the lake. No answer changes. */
-  async compact({ signal }: CallControl = {}): Promise<Compacted> {
+  /**
+   * Runs expiry, if that is on. Then it seals fresh events, merges small event files, refreshes the rollups and folds the
+   * index or publishes to the lake, which changes no answer.
+   */
+  async compact({ signal }: CallControl = {}): Promise<Compacted & { readonly expired?: ExpiryRun }> {
+    // Compaction goes on if expiry fails or is paused, and the error is thrown at the end.
+    const expire = () => this.handle.watch("expiry", () => this.expiry.run({ signal, graceMs: 0 }), signal);
+    const [expiry] = await Promise.allSettled([expire()]);
     const compacted = await this.#compactStore(false, signal);
     await this.handle.using(async ({ engine, timezone }) => {
       await engine.index?.fold();
       if (engine.publish) await this.handle.watch("publishing", async () => engine.publish?.(timezone, signal), signal);
     });
-    return compacted;
+    if (expiry.status === "rejected") throw expiry.reason;
+    return expiry.value ? { ...compacted, expired: expiry.value } : compacted;
   }
 
   /** @internal The cheap part of `compact`, for a schedule. The index folds itself as events come. */
@@ -390,7 +403,7 @@ export class Project extends ProjectMethods {
       const attempt = <T>(job: UpkeepJob, work: () => Promise<T>): Promise<T | undefined> =>
         this.handle.watch(job, work, signal).catch((error) => void errors.push(error));
       const compacted = await attempt("compaction", () => store.compact(sparingly, signal));
-      await attempt("wiping", () => wipeIfDue({ store, engine }));
+      await attempt("wiping", () => wipeIfDue({ store, engine, timezone }));
       await attempt("rollups", () => engine.rollups.refresh(timezone, signal));
       if (errors.length > 0) throw errors.find(needsReopening) ?? errors[0];
       return compacted as Compacted;

@@ -36,3 +36,6 @@ export const LIMITS = {
 
 /** How long a deletion or a backfill can be undone. */
 export const TRASH_DAYS = 30;
+
+/** The longest time that a project can be set to keep its events, short of for ever. */
+export const MOST_EXPIRY_DAYS = 36_500;

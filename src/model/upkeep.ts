@@ -6,6 +6,7 @@ export const UPKEEP_JOBS = {
   rollups: "rollup refresh",
   publishing: "publishing",
   bandits: "bandit update",
+  expiry: "expiry",
   wiping: "wiping of erased data",
   backup: "backup",
   audit: "writing of the audit log",

@@ -32,7 +32,7 @@ export const ADMIN_OPERATIONS = {
   }),
   compact: operation({
     route: "POST /api/compact",
-    summary: "Seal fresh events, merge small event files and update the index",
+    summary: "Run expiry, seal fresh events, merge small event files and update the index",
     access: "admin",
     run: (_, context) => project(context).compact(context),
     audit: false,

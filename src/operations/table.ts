@@ -5,6 +5,7 @@ import { BACKUP_OPERATIONS } from "./backups.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { DELETION_OPERATIONS } from "./deletions.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
+import { EXPIRY_OPERATIONS } from "./expiry.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
 import { LAKE_OPERATIONS } from "./lake.ts";
 import { PEOPLE_OPERATIONS } from "./people.ts";
@@ -30,6 +31,7 @@ export const OPERATIONS = {
   ...IMPORT_OPERATIONS,
   ...QUARANTINE_OPERATIONS,
   ...DELETION_OPERATIONS,
+  ...EXPIRY_OPERATIONS,
   ...UPLOAD_OPERATIONS,
   ...WEBHOOK_OPERATIONS,
   ...LAKE_OPERATIONS,

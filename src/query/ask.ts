@@ -25,6 +25,7 @@ import type { Warning } from "./warning.ts";
 import { assignedUnits } from "./warnings/assigned-units.ts";
 import { didPeriods } from "./warnings/did-periods.ts";
 import { emptySelectors } from "./warnings/empty-selectors.ts";
+import { historyCut } from "./warnings/history-cut.ts";
 import { mixedCurrencies } from "./warnings/mixed-currencies.ts";
 import { Probe } from "./warnings/probe.ts";
 import { unknownNames, unknownRecordProperties } from "./warnings/unknown-names.ts";
@@ -49,6 +50,8 @@ export interface AskSettings extends ReadSettings, TimeSettings {
   readonly glossary: Glossary;
   /** Answers as for a viewer. */
   readonly hidesPersonal?: boolean;
+  /** The time before which events have expired, if any have. It is asked after counting, as they may expire meanwhile. */
+  cutAt?(): Promise<number | null>;
 }
 
 /** The one way from a question to its answer: validate, rewrite, plan, count, present. */
@@ -98,7 +101,7 @@ async function answerOf(
   query: Query,
   reader: Reader,
   known: KnownNames,
-  { timezone, weekStart, sessionTimeout, glossary, hidesPersonal }: AskSettings,
+  { timezone, weekStart, sessionTimeout, glossary, hidesPersonal, cutAt }: AskSettings,
 ): Promise<{ rollup?: RollupUse }> {
   const kind = kindOf(query);
   const { events, properties } = namesIn(questionSchema, query, (name) => glossary.takesSessions(name));
@@ -115,6 +118,8 @@ async function answerOf(
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
   let planner: Planner | undefined;
+  const warnOfCut = async (plan?: Plan): Promise<Warning[]> =>
+    historyCut((planner as Planner).earliestRead(plan), (await cutAt?.()) ?? null, timezone);
 
   const context: QuestionContext<Plan> = {
     warnings,
@@ -127,6 +132,7 @@ async function answerOf(
       const suspects = uses.filter((use) => use.looksEmpty(counts.all));
       rollup = counts.rollup;
       warnings.push(
+        ...(await warnOfCut(plan)),
         ...(await unknownNames(events, properties, known, { units, probe })),
         ...(await unknownRecordProperties(dimensions, probe)),
         ...(await emptySelectors(uses, suspects, query.filters, probe)),
@@ -151,6 +157,7 @@ async function answerOf(
       const empty = await emptySelectors(uses, uses, behind?.filters ?? [], probe);
       // A list has no counts to go by and adds nothing up. Nor is it the question whose filter could move.
       warnings.push(
+        ...(await warnOfCut(plan.isOfQuestion && plan.who.type === "among" ? plan.who.of : undefined)),
         ...(await unknownNames(events, [...properties, ...shown], known, { units, probe })),
         ...(await unknownRecordProperties(dimensions, probe)),
         ...empty.map(({ code, message }) => ({ code, message })),

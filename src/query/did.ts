@@ -8,6 +8,7 @@ import type { Timeframe } from "./timeframe.ts";
 
 interface DidPlanner {
   readonly timeframe: Timeframe;
+  looksBackTo(time: number): void;
   selector(query: SelectorQuery): Selector;
   expression(dimension: Dimension, on: readonly Selector[]): Expression;
 }
@@ -37,11 +38,13 @@ export function didEver(selector: Selector): Did {
 
 function periodOf(filter: DidFilter, planner: DidPlanner, isInDefinition: boolean): Did["period"] {
   const [{ last, ever, after, within }, { timeframe }] = [filter, planner];
+  if (after || ever) planner.looksBackTo(ALL_TIME.start);
   if (after) return { after: planner.selector(after), withinMs: durationMs(within as string) };
   if (ever) return ALL_TIME;
   const { from, to } = last ? timeframe.lastDays(last) : filter;
   if (from || to || !isInDefinition) {
     const [range, { span }] = [from || to ? daysOf(timeframe, from, to) : timeframe.range, timeframe];
+    planner.looksBackTo(range.start);
     // Engines then count the events without reading their times.
     return span && range.start <= span[0] && range.end > span[1] ? ALL_TIME : range;
   }

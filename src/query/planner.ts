@@ -1,3 +1,4 @@
+import { ALL_TIME } from "../model/calendar.ts";
 import { durationMs } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted, suggestion } from "../model/text.ts";
@@ -8,7 +9,18 @@ import { didEver, planDid } from "./did.ts";
 import { constant, passing, planComparison, truthOf } from "./expr/comparisons.ts";
 import { ALWAYS, all, any, isAboutPeople, keptToPeople, member, not } from "./expr/conditions.ts";
 import { dimensionLabel, filterLabel } from "./expr/labels.ts";
-import type { Among, Breakdown, Condition, Did, Elements, EventSort, Expression, Selector, Unit } from "./expr/plan.ts";
+import type {
+  Among,
+  Breakdown,
+  Condition,
+  Did,
+  Elements,
+  EventSort,
+  Expression,
+  Plan,
+  Selector,
+  Unit,
+} from "./expr/plan.ts";
 import {
   ACTIVE,
   type AmongFilter,
@@ -53,6 +65,8 @@ interface Shared {
   readonly unitPrefix?: string;
   /** The filters of `leaveOut`, as planned for people. */
   readonly leaveOut: { conditions?: readonly Condition[] };
+  /** The time of the oldest event that anything planned so far can depend on. */
+  readonly past: { earliest: number };
   /** An `among` has these of its own. */
   readonly dids: Map<DidFilter, Did>;
   readonly planners: Map<string | undefined, Planner>;
@@ -60,7 +74,7 @@ interface Shared {
 }
 
 export function sharing(budget: FilterBudget): Shared {
-  return { budget, leaveOut: {}, ...newFrame() };
+  return { budget, leaveOut: {}, past: { earliest: ALL_TIME.end }, ...newFrame() };
 }
 
 const SOMEBODY: Condition = { type: "somebody" };
@@ -116,8 +130,19 @@ export class Planner {
     return this.#leftOut;
   }
 
+  /** Notes that events from this time on can change the answer. */
+  looksBackTo(time: number): void {
+    this.#shared.past.earliest = Math.min(this.#shared.past.earliest, time);
+  }
+
+  /** The time of the oldest event that can change the answer to a plan, given all the filters that were planned. */
+  earliestRead(plan?: Plan): number {
+    return Math.min(this.#shared.past.earliest, plan?.covers.start ?? Infinity, plan?.looksBackTo ?? Infinity);
+  }
+
   /** `common` filters apply after `first`. */
   selector({ event, filters, first }: SelectorQuery, common: readonly Filter[] = []): Selector {
+    if (first) this.looksBackTo(ALL_TIME.start);
     const names = event === undefined ? undefined : [event].flat();
     const chosen = names ? unionOf(names.map((name) => this.#event(name))) : { events: null, filter: ALWAYS };
     // Sessions are cut from the events that are not left out.
@@ -185,7 +210,7 @@ export class Planner {
   }
 
   #planLeaveOut(unitPrefix: string): Condition[] {
-    const shared = { ...sharing(new FilterBudget()), isInLeaveOut: true, unitPrefix };
+    const shared = { ...sharing(new FilterBudget()), isInLeaveOut: true, unitPrefix, past: this.#shared.past };
     const planner = new Planner({ ...this.timeframe.fields, everyone: true }, this.#setting, shared);
     planner.#level = 1;
     return this.#glossary.leaveOut.map((filter) => planner.condition(filter));
@@ -359,6 +384,7 @@ export class Planner {
       const inner = { ...frame, timezone, now, weekStart, sessionTimeout, unit, everyone };
       return new Planner(inner, this.#setting, { ...this.#shared, ...newFrame() });
     });
+    this.looksBackTo(this.earliestRead(among.of));
     return this.#about(unit && this.#unitOf(unit), sort, among);
   }
 

@@ -5,6 +5,7 @@ import type { Vocabulary } from "../../library/project.ts";
 import type { ProjectContents } from "../../library/project-contents.ts";
 import { listCounts } from "../../model/project-counts.ts";
 import { counted } from "../../model/text.ts";
+import { describeRun } from "../../store/expiry/describe.ts";
 import type { KeyKind, Keys } from "../../store/folder/data-folder.ts";
 import { DEFAULT_PROJECT, withOperations } from "../client.ts";
 import { action, callAndPrint, commonOf, noInput, printResult, usageError } from "../command.ts";
@@ -18,9 +19,10 @@ export function addAdminCommands(program: Command): void {
 
   program
     .command("compact")
-    .description("seal fresh events, merge small event files and update the index")
+    .description("run expiry, seal fresh events, merge small event files and update the index")
     .action(
-      callAndPrint("compact", noInput, ({ sealedEvents, mergedSegments }) => [
+      callAndPrint("compact", noInput, ({ sealedEvents, mergedSegments, expired }) => [
+        ...(expired ? [`${describeRun(expired)}.`] : []),
         `Sealed ${counted(sealedEvents, "event")}, and merged away ${counted(mergedSegments, "event file")}.`,
       ]),
     );

@@ -66,7 +66,7 @@ export class EmbeddedEngine implements ProjectEngine {
       }),
       buildAhead: (signal) => withRetries(() => unlessAborted(ahead.run(signal), signal)),
       fold: () => withRetries(() => indexes.fold()),
-      wipe: () => this.#computed.wipe().then(() => indexes.wipe()),
+      wipe: (isOnlyEvents) => this.#computed.wipe().then(() => indexes.wipe(isOnlyEvents)),
       verify: () => indexes.verify(),
     };
   }

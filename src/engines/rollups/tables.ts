@@ -1,12 +1,15 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rename, rm } from "node:fs/promises";
+import { join } from "node:path";
 import sql, { raw, type Sql } from "sql-template-tag";
 import { messageOf } from "../../model/errors.ts";
 import { measuresOf, type Rollup } from "../../query/rollup.ts";
 import type { Catalog } from "../../store/catalog/catalog.ts";
 import type { State } from "../../store/catalog/state.ts";
+import { sync } from "../../store/disk/files.ts";
 import { type Connection, textLiteral } from "../../store/duckdb/database.ts";
+import { AttachedFile } from "../../store/duckdb/shared-database.ts";
 
 /** Raise it whenever the cells change their layout or meaning. Those of another version are dropped and built again. */
 const CELLS_VERSION = 3;
@@ -73,6 +76,25 @@ export async function attachRollupFile(catalog: Catalog, { afresh = false } = {}
 /** Deletes the file, so that no byte of any cell is left. Nobody may be reading them. */
 export async function resetRollupFile(catalog: Catalog): Promise<void> {
   if (hasRollupFile(catalog)) await attachRollupFile(catalog, { afresh: true });
+}
+
+/** Copies the cells, which leaves the bytes of deleted ones behind. It gives the swap, during which nobody may read them. */
+export async function copyRollupFile(catalog: Catalog): Promise<() => Promise<void>> {
+  if (!hasRollupFile(catalog)) return async () => {};
+  const { rollups } = catalog;
+  const copy = new AttachedFile(rollups.instance, join(catalog.scratchPath, "rollups.draft"));
+  for (const file of [copy.path, `${copy.path}.wal`]) await rm(file, { force: true });
+  await copy.attach();
+  await copy
+    .using(({ background: db }) => db.run(sql`copy from database ${rollups.name} to ${copy.name}; checkpoint`))
+    .finally(() => copy.detach());
+  await sync(copy.path);
+  return async () => {
+    await rollups.detach();
+    await rm(`${rollups.path}.wal`, { force: true });
+    await rename(copy.path, rollups.path);
+    await attachRollupFile(catalog);
+  };
 }
 
 export function isDamage(error: unknown): boolean {

@@ -1,6 +1,9 @@
 import type { Logger } from "pino";
-import { MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
+import { erased } from "../../model/audit.ts";
+import { addDays, Calendar } from "../../model/calendar.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
 import type { UpkeepJob } from "../../model/upkeep.ts";
+import { describeRun } from "../../store/expiry/describe.ts";
 import type { Folder } from "../folder.ts";
 import type { ProjectJob } from "./job-runner.ts";
 
@@ -11,6 +14,7 @@ export function serverJobs(folder: Folder, compactEveryMs: number, log: Logger):
     indexingJob(folder, log),
     ...(folder.lake ? [publishingJob(folder, folder.lake.everyMs, log)] : []),
     banditJob(log),
+    expiryJob(folder, log),
   ];
 }
 
@@ -65,6 +69,27 @@ function publishingJob(folder: Folder, everyMs: number, log: Logger): ProjectJob
     async run({ name, lake }, { signal }) {
       const status = await lake.publish({ signal });
       log.debug({ project: name, ...status }, "published");
+    },
+  };
+}
+
+/** Runs expiry soon after the start, and then after each midnight in the project's zone, also where it is idle. */
+export function expiryJob(folder: Folder, log: Logger): ProjectJob {
+  return {
+    name: "expiry",
+    checkEveryMs: MINUTE_MS,
+    // The time since the last run also counts, in case the clock was put back.
+    isDue: ({ hasFailed, sinceRunMs, isTime }) => isTime || sinceRunMs >= (hasFailed ? 10 * MINUTE_MS : DAY_MS),
+    async run({ name: project, timezone, expiry }, { now, signal }) {
+      await expiry.run({
+        signal,
+        async onRemoved(run) {
+          log.info({ project, ...run }, "expired");
+          await folder.audit.add(project, "the schedule", erased(describeRun(run)));
+        },
+      });
+      const calendar = new Calendar(timezone);
+      return calendar.startOf(addDays(calendar.dateOf(now), 1));
     },
   };
 }

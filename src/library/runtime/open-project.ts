@@ -1,5 +1,5 @@
 import type { ProjectEngine } from "../../engines/project-engine.ts";
-import { resetRollupFile } from "../../engines/rollups/tables.ts";
+import { copyRollupFile, resetRollupFile } from "../../engines/rollups/tables.ts";
 import type { LakeEngine } from "../../lake/engine.ts";
 import { wipe } from "../../store/erasure/wipe.ts";
 import type { Store } from "../../store/store.ts";
@@ -16,11 +16,23 @@ export interface OpenProject {
   runningCalls(): Promise<unknown>;
 }
 
-/** Clears erased bytes off this disk, if an erasure has left any. */
-export function wipeIfDue({ store, engine }: Pick<OpenProject, "store" | "engine">): Promise<void> {
-  return wipe(
-    store,
-    async () => engine.index?.wipe(),
-    () => resetRollupFile(store.catalog),
-  );
+/**
+ * Clears erased and expired bytes off this disk, if any are left. Expiry comes daily, so given the `timezone` it keeps
+ * the rollups' other cells, and they need not be built again from all of history.
+ */
+export function wipeIfDue(project: Pick<OpenProject, "store" | "engine"> & { timezone?: string }): Promise<void> {
+  const { store, engine, timezone } = project;
+  const reset = (): Promise<void> => resetRollupFile(store.catalog);
+  return wipe(store, async (isOnlyEvents) => {
+    await engine.index?.wipe(isOnlyEvents);
+    if (!isOnlyEvents || timezone === undefined) return reset;
+    // Whatever is in the way, the expired cells must go.
+    return engine.rollups
+      .refresh(timezone)
+      .then(() => copyRollupFile(store.catalog))
+      .then(
+        (swap) => () => swap().catch(reset),
+        () => reset,
+      );
+  });
 }

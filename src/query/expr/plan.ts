@@ -11,6 +11,8 @@ export interface Plan<Counts = unknown, Focus = unknown> {
   readonly breakdown: Breakdown | null;
   /** The times of the events that the answer is about. */
   readonly covers: Range;
+  /** Set if events from before those, back to this time, can change the answer too. */
+  readonly looksBackTo?: number;
   /** Never set: it only carries the types. */
   readonly types?: { readonly counts: Counts; readonly focus: Focus };
 }

@@ -2,6 +2,7 @@ import { currentGlossary } from "../../engines/readers/definitions.ts";
 import { canonicalZone } from "../../model/calendar.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
 import { counted } from "../../model/text.ts";
+import { warnOfExpiredRows } from "../../store/expiry/old-imports.ts";
 import { type PendingImport, withImport } from "../../store/imports/pending-import.ts";
 import { SupersededEvents } from "../../store/imports/superseded-events.ts";
 import { Overlap } from "../../store/overlap/overlap.ts";
@@ -95,6 +96,7 @@ export async function importFiles(
     if (leftOut > 0)
       warnings.add(`Left out ${counted(leftOut, "row")} of other days, from the partitions at the edges.`);
     for (const note of await warnOfRowsWithoutIds(staging, options)) warnings.add(note);
+    for (const note of await warnOfExpiredRows(staging.db, context.timezone)) warnings.add(note);
     const staged = [...seen.staged.values()];
     const readings = staged.map(({ reading }) => reading);
     const exports = new Set(readings.flatMap(({ partOf }) => partOf ?? []));

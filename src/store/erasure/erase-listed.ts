@@ -11,7 +11,7 @@ import { noteRemoval, noteRemovalScope } from "../removal/epochs.ts";
 import { EventFileMoves } from "../removal/event-file-moves.ts";
 import { countLosses, recountImports } from "../removal/import-counts.ts";
 import { StayingEvents } from "../removal/staying-events.ts";
-import { applyWordRemoval, prepareWordRemoval } from "../removal/vocabulary.ts";
+import { applyWordRemoval, forgetUnusedColumns, prepareWordRemoval } from "../removal/vocabulary.ts";
 import { isCopyOf } from "../repeats/bulk-repeats.ts";
 import { HAS_THEIR_DEVICE, IS_THEIRS, rewriteEventFiles } from "./erased-events.ts";
 import { IS_THEIR_QUARANTINED_FACT, isErased, isErasedText, trashedEvents } from "./erased-ids.ts";
@@ -171,11 +171,7 @@ async function deleteFacts(commit: Commit, losses: Losses): Promise<ErasedCounts
   await db.run(sql`
     update ids set kind = 'erased', text = id::varchar, hash = md5_number_upper('erased:' || id) where ${isErased("id")}`);
   await recountImports(db);
-  // The vocabulary leaves out the trash, whose columns need their names for an undo.
-  await db.run(sql`
-    update property_columns set name = 'erased ' || number
-    where name not in (select name from vocabulary where kind = 'property')
-      and number not in (select unnest(columns) from trashed_segments)`);
+  await forgetUnusedColumns(db);
 
   state.rowCount -= events + writes;
   state.identityRevision = state.revision;

@@ -27,6 +27,21 @@ export async function noteRemovalScope({ db, state }: Commit, scope: Sql): Promi
   await db.run(sql`insert into removal_scopes select ${state.revision}, * from (${scope})`);
 }
 
+/** As `noteRemoval`, in a commit that changes no id, link or write of a property. What is made of those stays true. */
+export async function noteEventRemoval(commit: Commit, times: Range | null): Promise<void> {
+  await noteRemoval(commit, times);
+  await noteRemovalScope(commit, sql`select null, null`);
+}
+
+/** A condition on `revision`: that commit called `noteEventRemoval`. */
+export const TOOK_ONLY_EVENTS = sql`(revision in (select revision from removal_scopes where batch is null and actor is null))`;
+
+/** Whether every removal since an earlier state of this catalog was such a one. */
+export async function hasLostOnlyEvents(db: Connection, earlier: State): Promise<boolean> {
+  const others = sql`removals where revision > ${earlier.revision} and not ${TOOK_ONLY_EVENTS}`;
+  return (await removalsSince(db, earlier)) !== null && !(await db.urgent.hasRows(others));
+}
+
 /** All events of some imports and some ids have gone, and those of some times may have changed in any way. */
 export interface Removed {
   readonly batches: readonly number[];
@@ -39,7 +54,7 @@ export async function removedRowsSince(db: Connection, earlier: State): Promise<
   const removals = await removalsSince(db, earlier);
   if (!removals) return null;
   const scopes = await db.urgent.rows<{ revision: number; batch: number | null; actor: number | null }>(
-    sql`from removal_scopes where revision > ${earlier.revision}`,
+    sql`from removal_scopes where revision > ${earlier.revision} and not ${TOOK_ONLY_EVENTS}`,
   );
   const scoped = new Set(scopes.map(({ revision }) => revision));
   return {

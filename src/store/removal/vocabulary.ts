@@ -50,6 +50,15 @@ export async function applyWordRemoval(db: Connection, writers: Sql): Promise<vo
   await db.run(sql`insert into vocabulary from staying_words`);
 }
 
+/** Takes out of the catalog the names of the properties that no event has any more. */
+export async function forgetUnusedColumns(db: Connection): Promise<void> {
+  // The vocabulary leaves out the trash, whose columns need their names for an undo.
+  await db.run(sql`
+    update property_columns set name = 'erased ' || number
+    where name not in (select name from vocabulary where kind = 'property')
+      and number not in (select unnest(columns) from trashed_segments)`);
+}
+
 /** The properties to recount that can have columns, which are few. `undefined` if there is none to recount. */
 async function propertiesToRecount(db: Connection): Promise<Set<string> | undefined> {
   if (!(await db.hasRows(toRecount("property")))) return undefined;

@@ -4,7 +4,7 @@ import { overlaps } from "../../../store/catalog/event-file-folder.ts";
 import { reachesPast } from "../../../store/catalog/snapshot.ts";
 import { haveSameFacts, LIVE_BATCH, type State, within } from "../../../store/catalog/state.ts";
 import { integer } from "../../../store/duckdb/database.ts";
-import { type Removed, removedRowsSince } from "../../../store/removal/epochs.ts";
+import { hasLostOnlyEvents, type Removed, removedRowsSince } from "../../../store/removal/epochs.ts";
 import type { Removal } from "../blocks/block-files.ts";
 import { NO_SLOT } from "../blocks/changes.ts";
 import { joinSpans, type KeySpan, spansOf } from "../blocks/keys.ts";
@@ -59,9 +59,7 @@ export async function catchUp(index: PersonIndex, view: View): Promise<boolean> 
     index.state = state;
     return true;
   }
-  if (before.epoch !== state.epoch && !index.source.hasRemovalLog) return false;
-  const removed =
-    before.epoch === state.epoch ? NOTHING_REMOVED : await index.read(state, ({ db }) => removedRowsSince(db, before));
+  const removed = before.epoch === state.epoch ? NOTHING_REMOVED : await readRemoved(index, state);
   if (!removed) return false;
 
   const moves = index.filing.movesTo(slots);
@@ -90,6 +88,14 @@ export async function catchUp(index: PersonIndex, view: View): Promise<boolean> 
   }
   if (before.epoch !== state.epoch) index.refused.clear();
   return true;
+}
+
+/** What the index has lost up to a state of a later epoch; `null` if that is not known. */
+function readRemoved(index: PersonIndex, state: State): Promise<Removed | null> {
+  return index.read(state, async ({ db }) => {
+    if (index.source.hasRemovalLog) return removedRowsSince(db, index.state);
+    return (await hasLostOnlyEvents(db, index.state)) ? NOTHING_REMOVED : null;
+  });
 }
 
 /** Adds the rows of the names that it lacks. The index must be at the view. */

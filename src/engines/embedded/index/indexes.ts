@@ -107,8 +107,8 @@ export class Indexes {
   }
 
   /** Clears what has been erased out of the files. Only the erased people's blocks are written again, if nothing else is new. */
-  async wipe(): Promise<void> {
-    await this.#turns(() => this.#folder.discard("writes"));
+  async wipe(isOnlyEvents: boolean): Promise<void> {
+    if (!isOnlyEvents) await this.#turns(() => this.#folder.discard("writes"));
     await this.#folder.deleteStrays();
     try {
       const index = await this.#turns(() => this.#bringIfAny("events"));

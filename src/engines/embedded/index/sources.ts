@@ -24,7 +24,7 @@ export interface LiveRow {
 
 /** What an index is of. */
 export interface Source {
-  /** Whether the store's log of removals tells which of its rows have gone. If not, a removal starts the index afresh. */
+  /** Whether the store's log of removals tells which of its rows have gone. If not, it starts afresh unless only events went. */
   readonly hasRemovalLog: boolean;
   /** They have `actor`, `time` and `name`, and no two have the same `batch` and `seq`. An implied write's `seq` is negative. */
   storedRows(snapshot: Snapshot, wanted: (eventFile: EventFile) => boolean): Promise<EventRows[]>;

@@ -87,16 +87,19 @@ export function planCampaign(query: CampaignQuery, planner: Planner): PlannedCam
   );
   const of = (...roles: CampaignRole[]): Selector[] => roles.flatMap((role) => selectors[role] ?? []);
   const cells = (buckets.length + 1) * CAMPAIGN_COLUMNS.length;
+  const [windowMs, viewWindowMs] = [attribution.window, attribution.viewWindow].map(durationMs);
+  const touchMs = Math.max(selectors.click ? windowMs : 0, selectors.impression ? viewWindowMs : 0);
   const plan: CampaignPlan = {
     kind: "campaign",
     selectors,
     revenue: planner.expression(query.revenue, of("conversion")),
     cost: planner.expression(query.cost?.property, of("cost")),
     takesFirstTouch: attribution.model === "firstTouch",
-    windowMs: durationMs(attribution.window),
-    viewWindowMs: durationMs(attribution.viewWindow),
+    windowMs,
+    viewWindowMs,
     edges: periods ? timeframe.clip(periods) : [timeframe.range.start, timeframe.range.end],
     covers: timeframe.range,
+    looksBackTo: selectors.conversion && timeframe.range.start - touchMs,
     hasPeriods: periods !== undefined,
     within,
     sort,

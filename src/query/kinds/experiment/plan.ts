@@ -1,4 +1,4 @@
-import { type Range, readInstant } from "../../../model/calendar.ts";
+import { ALL_TIME, type Range, readInstant } from "../../../model/calendar.ts";
 import { durationMs } from "../../../model/duration.ts";
 import { refuseField } from "../../../model/validation.ts";
 import type { Moments } from "../../../stats/moments.ts";
@@ -105,6 +105,9 @@ export function planExperiment(query: TestQuery, planner: Planner): PlannedExper
     });
   };
   const exposure = planner.selector(query.exposure, [...filters, { ...variant, op: "set" }]);
+  const metrics = query.metrics.map((metric) => planMetric(metric, exposure, filters, planner));
+  // With no dates, it is about all the exposures that there ever were.
+  const exposedFrom = (query.from ?? query.last) ? start : (firstMs ?? ALL_TIME.start);
   return {
     plan: {
       kind: "experiment",
@@ -112,11 +115,12 @@ export function planExperiment(query: TestQuery, planner: Planner): PlannedExper
       variant: planner.expression(variant, [exposure]),
       edges,
       covers: { start, end: end + durationMs(query.window) },
+      looksBackTo: Math.min(exposedFrom, start - longestLookbackMs(metrics)),
       windowMs: durationMs(query.window),
       lastMs: lastMs ?? Number.POSITIVE_INFINITY,
       keepsMixed: query.mixedPeople === undefined ? isUneven || losesAnArm : query.mixedPeople === "firstArm",
       nowMs: timeframe.nowMs,
-      metrics: query.metrics.map((metric) => planMetric(metric, exposure, filters, planner)),
+      metrics,
       breakdown: planner.breakdown(query, [exposure], edges.length * query.metrics.length),
     },
     weights,
@@ -125,6 +129,10 @@ export function planExperiment(query: TestQuery, planner: Planner): PlannedExper
     bucketOfSlice: lastAtOrBefore(bucketEdges),
     nouns: planner.nouns,
   };
+}
+
+export function longestLookbackMs(metrics: readonly PersonMetric[]): number {
+  return Math.max(0, ...metrics.map(({ lookbackMs = 0 }) => lookbackMs));
 }
 
 /** The range's two ends, and the cuts between them. */

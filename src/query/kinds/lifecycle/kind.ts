@@ -37,7 +37,12 @@ export const lifecycle: Kind<typeof lifecycleSchema, LifecyclePlan, LifecycleRes
     fields,
     plan(query, { bucket, status = null }, planner) {
       const { plan, buckets } = planLifecycle(query, planner);
-      return { plan: { ...plan, value: null }, focus: { bucket: indexOfLabel(buckets, bucket, "bucket"), status } };
+      // Only these two are told apart by the first event ever.
+      const looksBackTo = status === "new" || status === "resurrected" ? plan.looksBackTo : undefined;
+      return {
+        plan: { ...plan, value: null, looksBackTo },
+        focus: { bucket: indexOfLabel(buckets, bucket, "bucket"), status },
+      };
     },
   },
 };

@@ -1,3 +1,4 @@
+import { ALL_TIME } from "../../../model/calendar.ts";
 import type { Expression, Plan, Selector } from "../../expr/plan.ts";
 import type { Planner } from "../../planner.ts";
 import type { Amount, LifecycleQuery, Status } from "./schema.ts";
@@ -43,6 +44,7 @@ export function planLifecycle(query: LifecycleQuery, planner: Planner): PlannedL
     activity,
     edges,
     covers: { start: edges[0], end: edges[edges.length - 1] },
+    looksBackTo: ALL_TIME.start,
     value: query.value ? { property: planner.expression(query.value.property, [activity]) } : null,
     breakdown: null,
   };

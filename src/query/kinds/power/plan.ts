@@ -5,7 +5,13 @@ import { mergeMoments, noMoments, total } from "../../../stats/moments.ts";
 import { Traffic } from "../../../stats/power.ts";
 import type { Planner } from "../../planner.ts";
 import type { Warning } from "../../warning.ts";
-import { type ExperimentCounts, type ExperimentPlan, edgesWithin, planMetric } from "../experiment/plan.ts";
+import {
+  type ExperimentCounts,
+  type ExperimentPlan,
+  edgesWithin,
+  longestLookbackMs,
+  planMetric,
+} from "../experiment/plan.ts";
 import type { PowerQuery } from "./schema.ts";
 
 /** What a test would meet, going by the project's own events. */
@@ -69,6 +75,7 @@ export function planBaseline(
     variant: null,
     edges,
     covers: { start: timeframe.range.start, end: timeframe.range.end + windowMs },
+    looksBackTo: timeframe.range.start - longestLookbackMs(metrics),
     windowMs,
     lastMs: Number.POSITIVE_INFINITY,
     keepsMixed: false,

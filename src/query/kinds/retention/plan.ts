@@ -1,4 +1,4 @@
-import type { Range } from "../../../model/calendar.ts";
+import { ALL_TIME, type Range } from "../../../model/calendar.ts";
 import { DAY_MS } from "../../../model/duration.ts";
 import type { Expression, Plan, Selector } from "../../expr/plan.ts";
 import type { Planner } from "../../planner.ts";
@@ -58,6 +58,7 @@ export function planRetention(
     return: returning,
     range: timeframe.range,
     covers: { start: timeframe.range.start, end: edges[edges.length - 1] },
+    looksBackTo: query.cohort === "first" ? ALL_TIME.start : undefined,
     edges,
     cohorts: buckets.length,
     periods,

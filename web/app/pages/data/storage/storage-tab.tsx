@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { counted } from "../../../../../src/model/text.ts";
-import type { Compacted } from "../../../../../src/store/store.ts";
+import { describeRun } from "../../../../../src/store/expiry/describe.ts";
 import type { Output } from "../../../api/client.ts";
 import { useRead, useWrite } from "../../../api/hooks.ts";
 import { useProject } from "../../../api/project.ts";
@@ -11,6 +11,7 @@ import { Loaded, Notice } from "../../../kit/states.tsx";
 import { Table, TableHead } from "../../../kit/table.tsx";
 import { formatBytes, formatNumber } from "../../../lib/format.ts";
 import { NumberBar } from "../tables/cells.tsx";
+import { ExpiryCard } from "./expiry-card.tsx";
 import { UpkeepCard } from "./upkeep-card.tsx";
 
 export function StorageTab(): ReactNode {
@@ -23,6 +24,7 @@ export function StorageTab(): ReactNode {
           {(storage) => <Sizes {...storage} />}
         </Loaded>
       </Card>
+      <ExpiryCard />
       {can("admin") && <Compaction />}
     </>
   );
@@ -77,7 +79,7 @@ function Compaction(): ReactNode {
   return (
     <Card
       title="Compaction"
-      subtitle="Compresses recent events and joins small files. Footfall does this by itself, and no answer changes."
+      subtitle="Compresses recent events and joins small files. Footfall does this by itself. It also runs expiry, if that is on."
     >
       <div className="row">
         <Button isPending={compact.isPending} onPress={() => compact.mutate({})}>
@@ -90,8 +92,9 @@ function Compaction(): ReactNode {
   );
 }
 
-function describe({ sealedEvents, mergedSegments }: Compacted): string {
+function describe({ sealedEvents, mergedSegments, expired }: Output<"POST /api/compact">): string {
   const done = [
+    expired && `${describeRun(expired)}.`,
     sealedEvents > 0 && `Compressed ${counted(sealedEvents, "event")}.`,
     mergedSegments > 0 && `Merged away ${counted(mergedSegments, "file")}.`,
   ];
