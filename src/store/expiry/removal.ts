@@ -51,7 +51,11 @@ export function hasExpired(db: Connection, edge: number): Promise<boolean> {
 }
 
 /** `times` spans the stored events among them. Only the files that straddle the edge are read. */
-export async function countExpired(snapshot: Snapshot, edge: number, fresh = sql`fresh`): Promise<Expired & { times: Range | null }> {
+export async function countExpired(
+  snapshot: Snapshot,
+  edge: number,
+  fresh = sql`fresh`,
+): Promise<Expired & { times: Range | null }> {
   const { db } = snapshot;
   type Part = Range & { count: number };
   const partOf = (events: Sql): Promise<Part> =>
