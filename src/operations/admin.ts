@@ -3,6 +3,7 @@ import { changed, erased } from "../model/audit.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { durationSchema, weekStartSchema } from "../query/timeframe.ts";
+import { describeRun } from "../store/expiry/describe.ts";
 import { operation, project } from "./operation.ts";
 
 /** Loaded on use, so that other commands start sooner. */
@@ -35,7 +36,7 @@ export const ADMIN_OPERATIONS = {
     summary: "Run expiry, seal fresh events, merge small event files and update the index",
     access: "admin",
     run: (_, context) => project(context).compact(context),
-    audit: false,
+    audit: (_, { expired }) => expired && erased(describeRun(expired)),
   }),
   keys: operation({
     route: "GET /api/keys",

@@ -3,7 +3,7 @@ import { DAY, track } from "../support/calls.ts";
 import { field, HOSTILE, pick, select } from "./builder.ts";
 import { cellsOf, eventually, expectAccessibleAtBothSizes, press, textOf, withDashboard } from "./harness.ts";
 
-test("events are deleted and replaced after a preview, and brought back from the trash", () =>
+test("events are deleted and replaced after a preview, brought back from the trash, and expired", () =>
   withDashboard({}, async ({ page, visit, project }) => {
     const dialog = page.getByRole("dialog");
     const names = async () => (await project.vocabulary()).events.map(({ name }) => name);
@@ -39,4 +39,16 @@ test("events are deleted and replaced after a preview, and brought back from the
     expect(await names()).not.toContain("view");
     await press(dialog, "Undo import");
     await eventually(names).toContain("view");
+
+    await project.ingest([track("ann", "today", new Date().toISOString())]);
+    await visit("data", { tab: "storage" });
+    await press(page, "Set a time");
+    await field(dialog, "Days to keep").fill("30");
+    await eventually(() => textOf(dialog)).toContain("This removes 32 of the project’s 33 events now");
+    await expectAccessibleAtBothSizes(page);
+    await press(dialog, "Remove 32 events for good");
+    await page.getByText(/Events are kept for 30 days.*have expired/).waitFor();
+    expect(await names()).toEqual(["today"]);
+    await press(page, "Keep for ever");
+    await page.getByText("Events are kept for ever").waitFor();
   }));

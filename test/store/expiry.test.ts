@@ -163,7 +163,9 @@ test("the trash, repeats, the quarantine and rejects expire too, while links and
     const importing = async (calls, options?) => project.import(await writeCalls(path, "calls.jsonl", calls), options);
     setDay(9); // Three hours before the edge.
     await project.ingest([{ type: "track", userId: MARK }, identify("ann", 0, { plan: "pro" })]);
-    await importing([withId("1", track("ann@phone", "view", edge - 1)), { type: "track", userId: MARK }], { skipBadRows: true });
+    await importing([withId("1", track("ann@phone", "view", edge - 1)), { type: "track", userId: MARK }], {
+      skipBadRows: true,
+    });
     setDay(20);
     await project.ingest([withId("1", track("ann", "view", edge + 1, { copy: MARK })), track("@phone", "view", edge)]);
     await project.ingest([track("bob", "junk", 0, { long: MARK.repeat(4_000) }), track("bob", "junk", edge)]);
