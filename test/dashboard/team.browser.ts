@@ -148,7 +148,7 @@ test("an admin manages tokens, then steps down and sees only their own", () =>
     const dialog = page.getByRole("dialog");
     await addMember(folder, "owner@example.com", "owner");
     await addMember(folder, "admin@example.com", "admin");
-    await addToken(folder, "admin");
+    const viewerToken = await addToken(folder, "viewer");
     await logIn(page, url, "admin@example.com");
     await visit("team", { tab: "tokens" });
     await press(page, "Add token");
@@ -165,9 +165,9 @@ test("an admin manages tokens, then steps down and sees only their own", () =>
     expect(await page.content()).not.toContain(token);
     await eventually(() => rowsOf(page, "Tokens")).toEqual([
       [expect.stringMatching(/^<b>deploy<\/b> Made by admin@example.com on/), "Admin", "Never", "Revoke"],
-      [expect.stringContaining("Made by the command line"), "Admin", "Never", "Revoke"],
+      [expect.stringContaining("Made by the command line"), "Viewer", "Never", "Revoke"],
     ]);
-    expect((await callApi(example, token)).status).toBe(200);
+    for (const key of [token, viewerToken]) expect((await callApi(example, key)).status).toBe(200);
     await expectAccessibleAtBothSizes(page);
 
     await openTab(page, "Audit log");
