@@ -13,6 +13,7 @@ import { MEDIAN_MISSED } from "../kernels/median.ts";
 import { kernelFor } from "../kernels/registry.ts";
 import { findListedIds } from "../readers/listed-ids.ts";
 import { readPage } from "../readers/people.ts";
+import { pageOfKeys } from "../readers/record-pages.ts";
 import {
   listPropertyNames,
   readColumnNames,
@@ -24,8 +25,6 @@ import type { ViewSource } from "../readers/view.ts";
 import { storedRecordWrites } from "../readers/write-fold.ts";
 import type { Rollups } from "../rollups/rollups.ts";
 import { SqlCounter } from "../sql/counter.ts";
-import { DUCKDB } from "../sql/dialects.ts";
-import { pageOfKeys } from "../sql/keys.ts";
 import { gather } from "./blocks/rows.ts";
 import type { ComputedValues } from "./index/computed-values.ts";
 import type { Lease } from "./index/lease.ts";
@@ -182,9 +181,11 @@ export class IndexReader implements Reader {
       count: page.limit + 1,
     });
     const listed = await this.#read(async (db) => {
-      const records = await storedRecordWrites(db, this.#view.state);
-      return pageOfKeys(later, slots.length, unit, page, { dialect: DUCKDB, records: () => records }, (query) =>
-        db.rows(query),
+      const writes = await storedRecordWrites(db, this.#view.state);
+      return pageOfKeys(
+        later,
+        { total: slots.length, limit: page.limit },
+        { writes, names: unit.recordNames, properties: page.properties, run: (query) => db.rows(query) },
       );
     });
     return { listed, slots: listed.people.map(({ key }) => keys.slotOf(key)) };

@@ -1,39 +1,13 @@
 import sql, { empty, type Sql } from "sql-template-tag";
-import { compareText } from "../../model/text.ts";
-import { restoreValue, type Value } from "../../model/values.ts";
 import type { KeysFound, KeysSearchQuery } from "../../query/browse.ts";
-import { cursorOfKey, type ListedKey } from "../../query/people.ts";
 import { type Connection, integer } from "../../store/duckdb/database.ts";
+import { fromHex } from "./operation-fold.ts";
+import { pageOfKeys } from "./record-pages.ts";
 import { foldRecords, isAmong, type RecordWrites } from "./write-fold.ts";
-
-// Texts come as bytes, because DuckDB's driver drops a leading byte-order mark from a string.
-
-const textOf = (bytes: Uint8Array): string => Buffer.from(bytes).toString();
 
 /** The names under which any record is kept. */
 export function readRecordUnits(db: Connection): Promise<string[]> {
   return db.column(sql`select distinct unit from record_writes order by unit`);
-}
-
-/** These keys, each with the properties of its record. */
-export async function readRecords(
-  db: Connection,
-  records: RecordWrites,
-  names: readonly string[],
-  keys: readonly string[],
-): Promise<ListedKey[]> {
-  await db.createTemp(
-    "shown_keys",
-    "key varchar",
-    keys.map((key) => [key]),
-  );
-  const values = foldRecords(records, { names, properties: null, wanted: sql`record_key in (from shown_keys)` });
-  const rows = await db.rows<{ key: Uint8Array; name: string; text: Uint8Array; kind: number }>(sql`
-    select encode(holder) as key, trait as name, encode(write_text) as text, write_kind as kind from ${values}`);
-  const found = new Map(keys.map((key): [string, [string, Value][]] => [key, []]));
-  for (const { key, name, text, kind } of rows.sort((a, b) => compareText(a.name, b.name)))
-    found.get(textOf(key))?.push([name, restoreValue({ text: textOf(text), kind })]);
-  return keys.map((key) => ({ key, properties: Object.fromEntries(found.get(key) ?? []) }));
 }
 
 /** `inUse` has a `key` for those that events or people have. It is left out where only a property is searched. */
@@ -77,12 +51,12 @@ export async function searchKeys(
   const isAfterExact = after === text && text !== "" && !properties;
   const isLater =
     after === null ? sql`true` : sql`not (${isExact}) and ${isAfterExact ? sql`true` : sql`key > ${after}`}`;
-  const later = await db.column<Uint8Array>(sql`
-    select encode(key) from found_keys where ${isLater} order by if(${isExact}, 0, 1), key limit ${integer(limit + 1)}`);
-  const shown = later.slice(0, limit).map(textOf);
-  return {
-    total: await db.count(sql`found_keys`),
-    people: await readRecords(db, records, unit.names, shown),
-    cursor: later.length > limit && limit > 0 ? cursorOfKey(shown[limit - 1]) : null,
-  };
+  // In hexadecimal, because DuckDB's driver drops a leading byte-order mark from a string.
+  const later = await db.column<string>(sql`
+    select hex(key) from found_keys where ${isLater} order by if(${isExact}, 0, 1), key limit ${integer(limit + 1)}`);
+  return pageOfKeys(
+    later.map(fromHex),
+    { total: await db.count(sql`found_keys`), limit },
+    { writes: records, names: unit.names, properties: null, run: (query) => db.rows(query) },
+  );
 }

@@ -12,8 +12,9 @@ import type { Catalog } from "../../store/catalog/catalog.ts";
 import { readState } from "../../store/catalog/state.ts";
 import { EventKeys } from "./event-keys.ts";
 import { type Page, readPage } from "./event-pages.ts";
-import { readRecords, searchKeys } from "./keys.ts";
+import { searchKeys } from "./keys.ts";
 import { type PersonDetails, readMerged, readPerson, searchPeople } from "./people.ts";
+import { readRecords } from "./record-pages.ts";
 import { keysIn, personValues } from "./unit-values.ts";
 import { type Population, readLatest, type ViewSource } from "./view.ts";
 import { storedRecordWrites } from "./write-fold.ts";
@@ -85,8 +86,8 @@ export class Listings {
 
   record(names: readonly string[], key: string): Promise<ListedKey> {
     return this.#catalog.read(async ({ db }) => {
-      const records = await storedRecordWrites(db, await readState(db));
-      return (await readRecords(db, records, names, [key]))[0];
+      const writes = await storedRecordWrites(db, await readState(db));
+      return (await readRecords([key], { writes, names, properties: null, run: (query) => db.rows(query) }))[0];
     });
   }
 

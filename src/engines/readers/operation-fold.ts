@@ -16,6 +16,8 @@ export interface ListDialect {
   byteLength(text: Sql): Sql;
   /** With each of `JSON_ESCAPES` replaced in turn. */
   escaped(text: Sql): Sql;
+  /** A text's UTF-8 bytes in upper-case hexadecimal. */
+  hex(text: Sql): Sql;
 }
 
 /** The backslash, the quote and the control characters as `JSON.stringify` writes them, which neither engine's own JSON does. */
@@ -29,9 +31,15 @@ export const DUCKDB_LISTS: ListDialect = {
     sql`(select *, unnest(${list}) as element, generate_subscripts(${list}, 1) as ordinal from ${rows})`,
   joined: (text, order) => sql`string_agg(${text}, ',' order by ${order})`,
   byteLength: (text) => sql`strlen(${text})`,
+  hex: (text) => sql`hex(${text})`,
   escaped: (text) =>
     JSON_ESCAPES.reduce((inner, { character, spelling }) => sql`replace(${inner}, ${character}, ${spelling})`, text),
 };
+
+/** Reads what a dialect's `hex` gives. */
+export function fromHex(bytes: string): string {
+  return Buffer.from(bytes, "hex").toString();
+}
 
 function isOneOf(...operations: Operation[]): Sql {
   return sql`(operation in (${join(operations.map((name) => integer(OPERATIONS[name])))}))`;

@@ -4,8 +4,6 @@ import { DUCKDB_LISTS, JSON_ESCAPES, type ListDialect } from "../readers/operati
 
 /** The few places where the two engines' SQL differs. All else that the compiler writes runs on both. */
 export interface Dialect extends ListDialect {
-  /** A text's UTF-8 bytes in upper-case hexadecimal. */
-  hex(text: Sql): Sql;
   /** Of whole numbers that are not negative. */
   quotient(dividend: Sql, divisor: Sql): Sql;
   /** How many of the ascending edges are at or before a time. */
@@ -47,7 +45,6 @@ export const TRINO: Dialect = {
 
 export const DUCKDB: Dialect = {
   ...DUCKDB_LISTS,
-  hex: (text) => sql`hex(${text})`,
   quotient: (dividend, divisor) => sql`((${dividend}) // ${divisor})`,
   edgesReached: (time, edges) => bisection(time, edges, 0, edges.length),
   entry: (map, key) => sql`${map}[${key}]`,

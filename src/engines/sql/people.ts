@@ -2,6 +2,7 @@ import sql, { join, type Sql } from "sql-template-tag";
 import { compareText } from "../../model/text.ts";
 import { restoreValue, type Value } from "../../model/values.ts";
 import { type PeoplePage, type PeopleResult, type Person, withAttempts } from "../../query/people.ts";
+import { fromHex } from "../readers/operation-fold.ts";
 import { whole } from "./expressions.ts";
 import { currentPersonProperties, personOf, type Tables } from "./tables.ts";
 
@@ -90,8 +91,4 @@ function personFrom({ person_id: personId, anonymous_id }: Listed, details: read
   properties.sort(([a], [b]) => compareText(a, b));
   const anonymous = userIds.length === 0 && anonymous_id !== null && { anonymousId: fromHex(anonymous_id) };
   return { personId, userIds: userIds.sort(compareText), ...anonymous, properties: Object.fromEntries(properties) };
-}
-
-export function fromHex(bytes: string): string {
-  return Buffer.from(bytes, "hex").toString();
 }

@@ -1,8 +1,8 @@
 import sql, { join, type Sql } from "sql-template-tag";
+import { fromHex } from "../../engines/readers/operation-fold.ts";
 import { firstSet, type KeyValue } from "../../engines/readers/unit-values.ts";
 import { NO_NUMBER, whole } from "../../engines/sql/expressions.ts";
 import { checkSql } from "../../engines/sql/filters.ts";
-import { fromHex } from "../../engines/sql/people.ts";
 import type { Range } from "../../model/calendar.ts";
 import { DAY_MS } from "../../model/duration.ts";
 import type { EventFile, PropertyColumn, RemoteEventFiles } from "../../store/catalog/event-file-folder.ts";
