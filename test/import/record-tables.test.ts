@@ -151,6 +151,20 @@ test("a key finds events that were sent with its text and events from a table, w
     ]);
   }));
 
+test("a key says nothing about the decimal mark, and needs none", () =>
+  withTables(async ({ load, records }) => {
+    const options = { records: "part" };
+    await expect(load({ "a.csv": "id;seats\n1.10;1.200" }, options)).rejects.toMatchObject({
+      code: "ambiguous_number",
+    });
+    await load({ "b.csv": "id;seats;price\n1.10;1.200;10,5", "c.csv": "id;name\n1.234;x\n5,678;y" }, options);
+    expect(await records("part")).toEqual({
+      "1.10": { seats: 1_200, price: 10.5 },
+      "1.234": { name: "x" },
+      "5,678": { name: "y" },
+    });
+  }));
+
 test("a table of records loses its IP addresses and user agents, in its rejects too", () =>
   withTables(async ({ project, load, records }) => {
     const files = {

@@ -21,12 +21,16 @@ const numberWith = (mark: Mark): string =>
   String.raw`[-+−]?(?:\d+|[1-9]\d{0,2}(?:[${mark === "." ? "," : "."}${GROUP_GAP}]\d{3})+)(?:[${mark}]\d+)?`;
 const NUMBER = { ".": numberWith("."), ",": numberWith(",") };
 
-/** Reads every cell. `1,5` decides a column's mark; with only cells such as `1,234`, the other columns decide. */
+/**
+ * Reads every cell. `1,5` decides a column's mark; with only cells such as `1,234`, the other columns decide. The `key`
+ * of records need not be a number, so it decides nothing for the others, and stays text where its mark is in doubt.
+ */
 export async function chooseDecimalMarks(
   job: Job,
   table: Table,
   { from, money = new Set() }: LoadedTable,
   properties: readonly Column[],
+  key?: Column,
 ): Promise<DecimalMarks> {
   const { delimiter } = table;
   const columns = properties.filter(({ holds }) => holds === "cell");
@@ -39,7 +43,9 @@ export async function chooseDecimalMarks(
   const { all } = await job.staging.db.row<{ all: Evidence[] }>(
     sql`select [${join(columns.map((column) => evidenceOf(columnSql(column))))}] as "all" from ${from}`,
   );
-  const shown = (mark: "point" | "comma"): boolean => all.some((found) => found[mark] !== null && found.list === null);
+  const ofNumbers = all.filter((_, i) => columns[i] !== key);
+  const shown = (mark: "point" | "comma"): boolean =>
+    ofNumbers.some((found) => found[mark] !== null && found.list === null);
   // In a comma-separated file, a quoted `1,2` may be a list, so it says nothing about other columns.
   const byComma = delimiter.trim() === "," ? undefined : ",";
   const ofFile = shown("point") === shown("comma") ? undefined : shown("point") ? "." : byComma;
@@ -53,6 +59,7 @@ export async function chooseDecimalMarks(
     if (list !== null) continue;
     let mark = given;
     if (mark === undefined) {
+      if (column === key && ((point && comma) || !(point || comma || ofFile))) continue;
       if (point && comma) stop(`${quoted(point)} has a decimal point, but ${quoted(comma)} a decimal comma`);
       const either = eitherComma ?? (isSemicolon || money.has(column.index) || shown("comma") ? eitherPoint : null);
       mark = point ? "." : comma ? "," : ofFile;

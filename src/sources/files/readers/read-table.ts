@@ -51,7 +51,7 @@ export async function readTable(given: Job, table: Table, identity: string): Pro
     properties: cells.slice(keys.length),
     isKeyNumber: roles.key?.holds === "cell" && table.delimiter === undefined,
     timeFormat: roles.time && (await chooseTimeFormat(job, loaded.from, timeText(roles, columnSql), roles.time.name)),
-    decimalMarks: await chooseDecimalMarks(job, table, loaded, cells),
+    decimalMarks: await chooseDecimalMarks(job, table, loaded, cells, roles.key && cells[0]),
     rowIdPrefix: `row-${hash("sha256", identity + [...job.partition].join()).slice(0, 12)}-`,
   };
   return {
