@@ -104,7 +104,7 @@ export function requireAccess(caller: Pick<Caller, "access">, needed: Access): v
   throw new FootfallError("forbidden", `This needs ${CREDENTIALS[needed]}.`, { kind: "forbidden" });
 }
 
-const SHORT_LIST = 100;
+export const SHORT_LIST = 100;
 
 /** The first page of a short list is a look at the data. Anything more is logged as an export. */
 export function auditListing(

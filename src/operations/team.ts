@@ -2,9 +2,9 @@ import * as z from "zod";
 import { emailSchema, type IssuedLink, invitationSchema } from "../library/team/members.ts";
 import { newTokenSchema, tokenNameSchema } from "../library/team/tokens.ts";
 import { hasAccess, ROLES } from "../model/access.ts";
-import { AUDIT_ACTIONS, changed } from "../model/audit.ts";
-import { quoted } from "../model/text.ts";
-import { type Context, count, operation, project, requireAccess } from "./operation.ts";
+import { AUDIT_ACTIONS, changed, exported } from "../model/audit.ts";
+import { counted, quoted } from "../model/text.ts";
+import { type Context, count, operation, project, requireAccess, SHORT_LIST } from "./operation.ts";
 
 export interface OneTimeLink {
   /** Where the server is reached at another address, replace what comes before the `#`. */
@@ -33,6 +33,15 @@ export const TEAM_OPERATIONS = {
     run: async (input, context) => linkTo("invitation", await context.folder.members.invite(input, context), context),
     audit: ({ email, role }) => changed(`Invited ${email} as ${role}`),
   }),
+  uninvite: operation({
+    route: "POST /api/members/uninvite",
+    summary: "Take back an invitation. Its link stops working",
+    access: "admin",
+    input: member,
+    run: ({ email }, { folder: { members }, ...caller }) =>
+      members.uninvite(email, caller).then(() => members.list(caller)),
+    audit: ({ email }) => changed(`Took back the invitation of ${email}`),
+  }),
   setRole: operation({
     route: "POST /api/members/set",
     summary: "Change a member's role",
@@ -44,7 +53,7 @@ export const TEAM_OPERATIONS = {
   }),
   removeMember: operation({
     route: "POST /api/members/remove",
-    summary: "Remove a member, which ends their logins and tokens, or take back an invitation",
+    summary: "Remove a member, which ends their logins and tokens",
     access: "admin",
     input: member.extend({ everywhere: z.boolean().default(false).describe("From every project. It needs an owner.") }),
     run: ({ email, everywhere }, { folder: { members }, ...caller }) =>
@@ -99,7 +108,7 @@ export const TEAM_OPERATIONS = {
       text: z.string().trim().optional().describe("A part of who or what, or the whole id of a person."),
       action: z.enum(AUDIT_ACTIONS).optional(),
       projects: z.enum(["this", "all"]).default("this").describe("`all` needs an owner, and has removed projects too."),
-      limit: count.max(10_000).default(100),
+      limit: count.max(10_000).default(SHORT_LIST),
       cursor: count.optional().describe("From the page before."),
     }),
     run: async ({ projects, ...search }, context) => {
@@ -108,6 +117,8 @@ export const TEAM_OPERATIONS = {
       const name = projects === "all" ? context.projectName : project(context).name;
       return context.folder.audit.search(name, { ...search, scope }, context.signal);
     },
+    audit: ({ limit }, { entries }) =>
+      limit > SHORT_LIST && exported(`Listed ${counted(entries.length, "entry", "entries")} of the audit log`),
   }),
 };
 

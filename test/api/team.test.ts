@@ -75,7 +75,7 @@ test("an admin of one project cannot get into another by an invitation, a reset 
     const refused = [
       ["invite", { email: "puppet@example.com", role: "owner" }],
       ["invite", { email: "next@example.com", role: "viewer" }],
-      ["remove", { email: "next@example.com" }],
+      ["uninvite", { email: "next@example.com" }],
       ["reset", { email: "owner@example.com" }],
       ["set", { email: "owner@example.com", role: "viewer" }],
       ["remove", { email: "owner@example.com" }],
@@ -84,6 +84,9 @@ test("an admin of one project cannot get into another by an invitation, a reset 
     for (const [path, body] of refused) expect(await codeOf(`/api/members/${path}`, body), path).toBe("forbidden");
     expect(await codeOf("/api/audit?projects=all")).toBe("forbidden");
 
+    await folder.members.invite({ email: elsewhere.email, role: "owner" }, operatorOf());
+    await folder.members.uninvite(elsewhere.email, operatorOf());
+    expect(folder.accounts.byEmail(elsewhere.email).roles).toHaveLength(2);
     await admin.call("/api/members/remove", { email: elsewhere.email });
     expect(folder.accounts.byEmail(elsewhere.email).roles).toEqual([{ project: "other", role: "admin" }]);
   }));

@@ -49,6 +49,10 @@ function addMemberCommands(members: Command): void {
     .addOption(roleOption("owner"))
     .action(callAndPrint("invite", withRole, renderLink));
   members
+    .command("uninvite <email>")
+    .description("take back an invitation")
+    .action(callAndPrint("uninvite", ([email]: [string]) => ({ email }), renderMembers));
+  members
     .command("set <email>")
     .description("change a member's role")
     .addOption(roleOption())
@@ -59,7 +63,7 @@ function addMemberCommands(members: Command): void {
     .action(callAndPrint("resetPassword", ([email]: [string]) => ({ email }), renderLink));
   members
     .command("remove <email>")
-    .description("end a member's access, logins and tokens, or take back an invitation")
+    .description("end a member's access, logins and tokens")
     .option("--everywhere", "in every project")
     .action(
       callAndPrint(

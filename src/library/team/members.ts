@@ -114,28 +114,29 @@ export class Members {
     });
   }
 
-  /** Takes back an invitation, or removes a member, whose logins, tokens and links all end. An owner goes from every project. */
+  uninvite(email: string, caller: Caller): Promise<void> {
+    return this.#change(caller, (team) => {
+      const invitations = withoutInvitations(team, email, caller);
+      if (invitations.length < team.invitations.length) return { ...team, invitations };
+      throw new FootfallError("not_found", `There is no invitation of ${quoted(email)}.`, { kind: "missing" });
+    });
+  }
+
+  /** Their logins, tokens and links all end. An owner goes from every project. */
   remove(email: string, caller: Caller, { everywhere = false } = {}): Promise<void> {
-    const { projects } = this.#data();
     return this.#change(caller, (team) => {
       if (everywhere) requireOwner(caller, "remove someone from every project");
-      const account = team.accounts.find((one) => one.email === email);
-      const isMember = account && (everywhere || roleOf(account, caller.projectName));
-      if (isMember && account.isOwner) requireOwner(caller, "remove an owner");
-      const left =
-        everywhere || (isMember && account.isOwner) ? projects.map(({ name }) => name) : [caller.projectName];
-      const invitations = team.invitations.filter(
-        (one) => one.email !== email || !left.some((project) => isFor(one, project)),
-      );
-      const withdrawn = team.invitations.filter((one) => !invitations.includes(one));
-      if (!isMember && withdrawn.length === 0) throw noSuchMember(team, email, caller.projectName);
-      if (withdrawn.some(({ role }) => role === "owner")) requireOwner(caller, "take back an owner's invitation");
-
-      const others = team.removed.filter((one) => one.email !== email || !left.includes(one.project));
-      const rest = { ...team, invitations, removed: [...others, ...left.map((project) => ({ project, email }))] };
-      if (!isMember) return rest;
+      const account = memberOf(team, email, everywhere ? undefined : caller.projectName);
+      if (account.isOwner) requireOwner(caller, "remove an owner");
+      const left = everywhere || account.isOwner ? this.#data().projects.map(({ name }) => name) : [caller.projectName];
+      const stays = (one: { project: string; email: string }): boolean =>
+        one.email !== email || !left.includes(one.project);
+      const removed = [...team.removed.filter(stays), ...left.map((project) => ({ project, email }))];
       const roles = account.roles.filter(({ project }) => !left.includes(project));
-      return withAccount(rest, { ...account, isOwner: false, roles, loginSecret: newSecret() });
+      return withAccount(
+        { ...team, invitations: team.invitations.filter(stays), removed },
+        { ...account, isOwner: false, roles, loginSecret: newSecret() },
+      );
     });
   }
 
@@ -190,7 +191,7 @@ function isFor({ project, role }: Invitation, projectName: string): boolean {
 
 function withoutInvitations({ invitations }: Team, email: string, caller: Caller): Invitation[] {
   const replaced = invitations.filter((one) => one.email === email && isFor(one, caller.projectName));
-  if (replaced.some(({ role }) => role === "owner")) requireOwner(caller, "replace an owner's invitation");
+  if (replaced.some(({ role }) => role === "owner")) requireOwner(caller, "replace or take back an owner's invitation");
   return invitations.filter((one) => !replaced.includes(one));
 }
 
@@ -199,20 +200,13 @@ function mayReset(caller: Caller, account: Account): boolean {
 }
 
 /** With no project, a member of any. */
-function membersOf({ accounts }: Team, project: string | undefined): Account[] {
-  return accounts.filter((account) => project === undefined || roleOf(account, project));
-}
-
-function memberOf(team: Team, email: string, project: string | undefined): Account {
-  const account = membersOf(team, project).find((one) => one.email === email);
+function memberOf({ accounts }: Team, email: string, project: string | undefined): Account {
+  const members = accounts.filter((account) => project === undefined || roleOf(account, project));
+  const account = members.find((one) => one.email === email);
   if (account) return account;
-  throw noSuchMember(team, email, project);
-}
-
-function noSuchMember(team: Team, email: string, project: string | undefined): FootfallError {
-  const emails = membersOf(team, project).map((one) => one.email);
+  const emails = members.map((one) => one.email);
   const message = `There is no member ${quoted(email)}.${suggestion(email, emails)}`;
-  return new FootfallError("not_found", message, { kind: "missing" });
+  throw new FootfallError("not_found", message, { kind: "missing" });
 }
 
 function requireOwner(caller: Caller, deed: string): void {

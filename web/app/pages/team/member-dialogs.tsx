@@ -55,12 +55,8 @@ export function InviteDialog({ firstRole, onClose }: Closable & { firstRole: Mem
   );
 }
 
-export function TakeBackDialog({
-  email,
-  isMember,
-  onClose,
-}: Closable & { email: string; isMember: boolean }): ReactNode {
-  const remove = useWrite("POST /api/members/remove");
+export function TakeBackDialog({ email, onClose }: Closable & { email: string }): ReactNode {
+  const remove = useWrite("POST /api/members/uninvite");
   return (
     <FormDialog
       title={`Take back the invitation of ${email}?`}
@@ -71,9 +67,6 @@ export function TakeBackDialog({
       onClose={onClose}
     >
       <p>Its link stops working at once.</p>
-      {isMember && (
-        <Notice tone="warning">They are a member already, and this removes them from the project too.</Notice>
-      )}
     </FormDialog>
   );
 }

@@ -118,10 +118,7 @@ function MemberRow({ member, open }: { member: Member; open: ReturnType<typeof u
 function InvitationsCard({ invitations, members }: MemberList): ReactNode {
   const { can, timezone } = useProject();
   const [dialog, open] = useDialog();
-  const takeBack = (email: string): void =>
-    open((close) => (
-      <TakeBackDialog email={email} isMember={members.some((one) => one.email === email)} onClose={close} />
-    ));
+  const takeBack = (email: string): void => open((close) => <TakeBackDialog email={email} onClose={close} />);
   return (
     <Card title="Open invitations" subtitle="If a link is lost, invite the same address again.">
       <Table label="Open invitations">
