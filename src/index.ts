@@ -5,6 +5,8 @@ import type { FolderOptions } from "./library/runtime/settings.ts";
 export type { IndexProgress, IndexStatus } from "./engines/project-engine.ts";
 export type { IdentityExport, IdentityExportRequest } from "./engines/readers/identity-export.ts";
 export type { PersonDetails, PersonLink } from "./engines/readers/people.ts";
+export type { PersonExport, PersonExportSummary } from "./engines/readers/person-export/export.ts";
+export type { PersonFile } from "./engines/readers/person-export/file.ts";
 export type { LakeStatus } from "./lake/engine.ts";
 export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
 export type { AddedAnnotation } from "./library/annotations.ts";
@@ -27,7 +29,7 @@ export {
 } from "./library/backups/restore.ts";
 export type { DefinitionChange, DefinitionsChanged, DefinitionsUpdate } from "./library/definitions.ts";
 export type { DeleteRequest, EmptiedTrash } from "./library/deletions.ts";
-export type { EraseRecordRequest, EraseRequest } from "./library/erase.ts";
+export type { EraseRecordRequest, EraseRequest, PersonExportRequest } from "./library/erase.ts";
 export type { Assignment } from "./library/experiments/assignment.ts";
 export type { BanditUpdate } from "./library/experiments/bandit-update.ts";
 export type { AssignRequest, ExperimentEdit } from "./library/experiments/inputs.ts";

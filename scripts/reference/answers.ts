@@ -1,3 +1,4 @@
+import type { PersonFile } from "../../src/engines/readers/person-export/file.ts";
 import type { Assignment } from "../../src/library/experiments/assignment.ts";
 import type { Upload } from "../../src/library/uploads.ts";
 import type { OperationName, OutputOf } from "../../src/operations/table.ts";
@@ -6,8 +7,9 @@ import type { ErrorBody } from "../../src/server/http/protocol.ts";
 import type { Health } from "../../src/server/monitoring/metrics.ts";
 
 /** What each route answers, by its `operationId`. `answer-schemas.ts` reads this type through the compiler. */
-export type Answers = { [Name in Exclude<OperationName, "query">]: OutputOf<Name> } & {
+export type Answers = { [Name in Exclude<OperationName, "query" | "exportPerson">]: OutputOf<Name> } & {
   query: AnswersByKind[keyof AnswersByKind] | AnswersByKind[keyof AnswersByKind][];
+  exportPerson: PersonFile;
   receiveUpload: Upload;
   assign: Assignment;
   health: Health;

@@ -6,6 +6,7 @@ import { json } from "node:stream/consumers";
 import { setInterval, setTimeout as sleep } from "node:timers/promises";
 import { Folder } from "../library/folder.ts";
 import type { FolderOptions } from "../library/runtime/settings.ts";
+import type { Download } from "../model/download.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { type Context, OPERATOR, type OperationInfo } from "../operations/operation.ts";
@@ -17,6 +18,7 @@ import {
   PROJECT_HEADER,
   type ProgressLine,
   type ServerAddress,
+  SUMMARY_HEADER,
 } from "../server/http/protocol.ts";
 import { FOLDER_IN_USE, serverFilePath } from "../store/folder/data-folder.ts";
 import { StatusLine } from "./status-line.ts";
@@ -124,7 +126,7 @@ export async function openOrFindServer({ data, folderOptions }: Common): Promise
 /** Has the server perform an operation. It avoids `fetch`, which gives up on a reply after five minutes. */
 async function callServer(
   address: ServerAddress,
-  { route }: OperationInfo,
+  { route, givesFile }: OperationInfo,
   input: unknown,
   { projectName, signal, onProgress }: Pick<Context, "projectName" | "signal" | "onProgress">,
 ): Promise<unknown> {
@@ -145,6 +147,10 @@ async function callServer(
     const [reply] = (await once(sent, "response")) as [IncomingMessage];
     if (reply.statusCode !== 200)
       throw errorFrom(((await json(reply)) as { error: ErrorBody }).error, reply.statusCode ?? 500);
+    if (givesFile) {
+      const summary = JSON.parse(decodeURIComponent(reply.headers[SUMMARY_HEADER] as string));
+      return { summary, bytes: Number(reply.headers["content-length"]), body: reply } satisfies Download;
+    }
     let last: ProgressLine | undefined;
     // To the very end, since a reply that is left open raises an error when its server goes.
     for await (const text of createInterface({ input: reply })) {

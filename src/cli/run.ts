@@ -15,6 +15,7 @@ import { addDeletionCommands } from "./data/deletions.ts";
 import { addEraseCommand } from "./data/erase.ts";
 import { addExperimentsCommands } from "./data/experiments.ts";
 import { addExpiryCommands } from "./data/expiry.ts";
+import { addExportPersonCommand } from "./data/export-person.ts";
 import { addIdentityCommands } from "./data/identity.ts";
 import { addImportCommand } from "./data/import.ts";
 import { addImportsCommands } from "./data/imports.ts";
@@ -75,6 +76,7 @@ export function createProgram(terminal: Terminal): Command {
   addQuarantineCommands(program);
   addDeletionCommands(program);
   addExpiryCommands(program);
+  addExportPersonCommand(program);
   addEraseCommand(program);
   addTeamCommands(program);
   addAdminCommands(program);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { currentGlossary } from "../engines/readers/definitions.ts";
+import { type PersonExport, writePersonExport } from "../engines/readers/person-export/export.ts";
 import type { Id, IdKind } from "../model/ids.ts";
 import { validate } from "../model/validation.ts";
 import { erasePeople, previewErasure } from "../store/erasure/erase.ts";
@@ -16,32 +17,68 @@ const whereSchema = z.strictObject({
   value: z.union([z.string().min(1), z.number(), z.boolean()]),
 });
 
+/** How an erasure and an export name their people. */
+const peopleFields = {
+  userIds: idsSchema,
+  anonymousIds: idsSchema,
+  where: whereSchema.optional().describe("Instead of ids: whoever has ever had this value of a person property."),
+};
+
+type Whom = z.output<z.ZodObject<typeof peopleFields>>;
+
+const namesPeople = ({ userIds, anonymousIds, where }: Whom): boolean =>
+  userIds.length + anonymousIds.length > 0 !== (where !== undefined);
+const NAME_PEOPLE = "name the people either by userIds and anonymousIds, or by where.";
+
 export const eraseSchema = z
   .strictObject({
-    userIds: idsSchema,
-    anonymousIds: idsSchema,
-    where: whereSchema.optional().describe("Instead of ids: whoever has ever had this value of a person property."),
+    ...peopleFields,
     dryRun: z.boolean().default(false).describe("Changes nothing, and gives what would go."),
     confirm: z.boolean().default(false).describe("Goes ahead even where several users would go who were not named."),
   })
-  .refine(
-    ({ userIds, anonymousIds, where }) => userIds.length + anonymousIds.length > 0 !== (where !== undefined),
-    "name the people either by userIds and anonymousIds, or by where.",
-  );
+  .refine(namesPeople, NAME_PEOPLE);
 
 export type EraseRequest = z.input<typeof eraseSchema>;
 
 /** One commit takes the people out of every answer. Their leftover bytes are wiped afterwards. */
 export async function erase(handle: ProjectHandle, request: EraseRequest): Promise<Erased> {
-  const { userIds, anonymousIds, where, dryRun, confirm } = validate(eraseSchema, request, "request");
-  const named = (kind: IdKind, texts: readonly string[]): Id[] => [...new Set(texts)].map((text) => ({ kind, text }));
-  const { properties } = await handle.using(({ store }) => currentGlossary(store.catalog));
-  const sought: ErasureTarget = where
-    ? { where: { ...where, value: String(where.value), spellings: properties.spellingsOf(where.property) } }
-    : { ids: [...named("user", userIds), ...named("anonymous", anonymousIds)] };
+  const { dryRun, confirm, ...whom } = validate(eraseSchema, request, "request");
+  const sought = await targetOf(handle, whom);
   if (dryRun) return handle.using(({ store }) => previewErasure(store, sought));
 
   return finish(handle, await handle.using(({ store }) => erasePeople(store, sought, confirm)));
+}
+
+export const personExportSchema = z
+  .strictObject({
+    ...peopleFields,
+    confirm: z.boolean().default(false).describe("Goes ahead even where users are joined to them who were not named."),
+  })
+  .refine(namesPeople, NAME_PEOPLE);
+
+export type PersonExportRequest = z.input<typeof personExportSchema>;
+
+/** What `erase` would remove, as a file. */
+export async function exportPerson(
+  handle: ProjectHandle,
+  request: PersonExportRequest,
+  signal?: AbortSignal,
+): Promise<PersonExport> {
+  const { confirm, ...whom } = validate(personExportSchema, request, "request");
+  const target = await targetOf(handle, whom);
+  return handle.using(async ({ store }) => {
+    // Their held facts are then among their events and writes.
+    await store.writeHeldForLake();
+    return writePersonExport(store.catalog, { target, project: handle.info().name, isConfirmed: confirm }, signal);
+  });
+}
+
+async function targetOf(handle: ProjectHandle, { userIds, anonymousIds, where }: Whom): Promise<ErasureTarget> {
+  const named = (kind: IdKind, texts: readonly string[]): Id[] => [...new Set(texts)].map((text) => ({ kind, text }));
+  const { properties } = await handle.using(({ store }) => currentGlossary(store.catalog));
+  return where
+    ? { where: { ...where, value: String(where.value), spellings: properties.spellingsOf(where.property) } }
+    : { ids: [...named("user", userIds), ...named("anonymous", anonymousIds)] };
 }
 
 export const eraseRecordSchema = z.strictObject({

@@ -8,6 +8,7 @@ import {
   identityExportSchema,
 } from "../engines/readers/identity-export.ts";
 import type { PersonDetails } from "../engines/readers/people.ts";
+import type { PersonExport } from "../engines/readers/person-export/export.ts";
 import {
   type PropertyName,
   type RecordNames,
@@ -64,7 +65,14 @@ import { Annotations } from "./annotations.ts";
 import { listEvents, listUnits, readRecord, searchKeys, searchPeople } from "./browse.ts";
 import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
-import { type EraseRecordRequest, type EraseRequest, erase, eraseRecord } from "./erase.ts";
+import {
+  type EraseRecordRequest,
+  type EraseRequest,
+  erase,
+  eraseRecord,
+  exportPerson,
+  type PersonExportRequest,
+} from "./erase.ts";
 import { Experiments } from "./experiments/experiments.ts";
 import { Expiry } from "./expiry.ts";
 import { ProjectLake } from "./lake.ts";
@@ -329,6 +337,16 @@ export class Project extends ProjectMethods {
   /** Removes people for good, from every file and from the lake, and keeps their old data out. `dryRun` shows what would go. */
   erase(request: EraseRequest): Promise<Erased> {
     return erase(this.handle, request);
+  }
+
+  /**
+   * Everything that is held about a person, as a JSON file for an access request.
+   *
+   * @example
+   * await writeFile("ada.json", (await project.exportPerson({ userIds: ["ada"] })).body);
+   */
+  exportPerson(request: PersonExportRequest, { signal }: CallControl = {}): Promise<PersonExport> {
+    return exportPerson(this.handle, request, signal);
   }
 
   /** Removes a record's properties for good, as `erase` does a person's. The events that name its key stay. */

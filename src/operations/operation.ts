@@ -34,6 +34,8 @@ export interface OperationInfo<Schema extends z.ZodType = z.ZodType, At extends 
   readonly access: Access;
   /** The schema of the query string for GET, and of the JSON body for POST. */
   readonly input: Schema;
+  /** Its output is a `Download`, whose file is the reply. */
+  readonly givesFile?: true;
 }
 
 export interface Operation<Schema extends z.ZodType = z.ZodType, Output = unknown, At extends Route = Route>

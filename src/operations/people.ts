@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { identityExportSchema } from "../engines/readers/identity-export.ts";
-import { eraseRecordSchema, eraseSchema } from "../library/erase.ts";
+import { eraseRecordSchema, eraseSchema, personExportSchema } from "../library/erase.ts";
 import { changed, erased, exported } from "../model/audit.ts";
 import { counted, quoted } from "../model/text.ts";
 import { eventsRequestSchema, keysSearchSchema, peopleSearchSchema, recordRequestSchema } from "../query/browse.ts";
@@ -86,6 +86,16 @@ export const PEOPLE_OPERATIONS = {
         ...anonymousIds,
         ...(where ? [String(where.value)] : []),
       ]),
+  }),
+  exportPerson: operation({
+    route: "POST /api/person/export",
+    summary: "Give everything that is held about a person, as one JSON file",
+    access: "admin",
+    input: personExportSchema,
+    givesFile: true,
+    run: (request, context) => project(context).exportPerson(request, context),
+    audit: ({ where }, { summary, ids = [] }) =>
+      exported(`Exported a person, with ${describeCounts(summary)}`, [...ids, ...(where ? [String(where.value)] : [])]),
   }),
   eraseRecord: operation({
     route: "POST /api/erase/record",

@@ -1,5 +1,6 @@
 import { PassThrough } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { Download } from "../model/download.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
 import type { Context, Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
@@ -9,7 +10,7 @@ import { loginLink, urlOf } from "./auth/login-link.ts";
 import { loginRoutes } from "./auth/login-routes.ts";
 import { receive } from "./http/body.ts";
 import { describeError, sendError } from "./http/errors.ts";
-import { PROGRESS_TYPE, type ProgressLine } from "./http/protocol.ts";
+import { PROGRESS_TYPE, type ProgressLine, SUMMARY_HEADER } from "./http/protocol.ts";
 import type { RequestBudget } from "./http/request-budget.ts";
 
 const BODY_LIMIT_BYTES = 4 << 20;
@@ -52,6 +53,8 @@ export async function api(
           keepLogin: loginToken ? () => logins.reseal(loginToken) : undefined,
         };
         reply.header("cache-control", "no-store");
+        if (operation.givesFile)
+          return operation.perform(input, context).then((file) => sendFile(file as Download, reply));
         if (request.headers.accept !== PROGRESS_TYPE) return operation.perform(input, context);
 
         const lines = new PassThrough();
@@ -67,6 +70,12 @@ export async function api(
       },
     });
   }
+}
+
+/** Its length lets the caller notice a file that was cut short. */
+function sendFile({ summary, bytes, body }: Download, reply: FastifyReply): FastifyReply {
+  const headers = { "content-length": bytes, [SUMMARY_HEADER]: encodeURIComponent(JSON.stringify(summary)) };
+  return reply.type("application/json; charset=utf-8").headers(headers).send(body);
 }
 
 async function readJson({ raw, routeOptions }: FastifyRequest, budget: RequestBudget): Promise<unknown> {

@@ -138,6 +138,7 @@ test("every operation is in OpenAPI, and answers have the shapes that it gives",
     await call("record", { unit: "campaign", key: "c1" });
     await call("merge", { userIds: ["user-1", "user-2"] });
     await call("unlink", { from: "user-1", to: "user-2" });
+    await call("exportPerson", { userIds: ["user-3"] });
     await call("erase", { userIds: ["user-3", "nobody"], dryRun: true });
     await writeFile(join(outside, "accounts.csv"), "id,tier\nacme,gold");
     await call("importFiles", { inputs: [{ path: join(outside, "accounts.csv") }], options: { records: "company" } });

@@ -253,3 +253,19 @@ test("erasing shows first what it will take, and again if others have joined the
     await press(dialog, "Erase for good");
     await eventually(() => cellsOf(page, "People")).toEqual([["Person"], ["dan"]]);
   }));
+
+test("one button exports a person, and asks first if another user is joined to them", () =>
+  withDashboard({}, async ({ page, visit, project }) => {
+    await project.ingest([track("ann@phone", "view"), track("bob", "buy")]);
+    await visit("person", { id: "phone" });
+    const namesAfter = async (name) =>
+      JSON.parse(await downloadedBy(page, () => press(page, name))).events.map((event) => event.name);
+    expect(await namesAfter("Export")).toEqual(["view"]);
+
+    await project.merge("ann", "bob");
+    await press(page, "Export");
+    await eventually(() => textOf(page.getByRole("dialog"))).toMatch(
+      /did not name: "bob".* Nothing was exported\. Cancel/,
+    );
+    expect(await namesAfter("Export all")).toEqual(["buy", "view"]);
+  }));

@@ -25,7 +25,7 @@ interface Options extends Consent {
 
 const LAST_QUESTION = ["Erase for good? This cannot be undone.", "Nothing was erased."] as const;
 
-const parseWhere = pairParser("--where", "PROPERTY=VALUE, such as email=ada@example.com");
+export const parseWhere = pairParser("--where", "PROPERTY=VALUE, such as email=ada@example.com");
 const parseRecord = pairParser("--record", "PROPERTY=KEY, such as group_id=acme");
 
 export function addEraseCommand(program: Command): void {

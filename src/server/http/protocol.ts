@@ -35,6 +35,9 @@ export interface Login {
 /** Ask for this type to get a line of JSON for each step of progress, then one with the result or the error. */
 export const PROGRESS_TYPE = "application/x-ndjson";
 
+/** In the reply of an operation that gives a file: the file's summary, as percent-encoded JSON. */
+export const SUMMARY_HEADER = "footfall-summary";
+
 export interface ErrorBody {
   readonly code: string;
   readonly message: string;

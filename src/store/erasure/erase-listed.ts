@@ -55,8 +55,8 @@ const IMPORTED_ROWS: Readonly<Record<string, Sql>> = {
   rejects: IS_THEIR_REJECT,
 };
 
-/** Their rows in every table but `fresh` and `ids`. */
-const THEIR_ROWS: Readonly<Record<string, Sql>> = {
+/** Their rows in every table but `fresh` and `ids`. A person's export must have what a new table holds too. */
+export const THEIR_ROWS: Readonly<Record<string, Sql>> = {
   ...IMPORTED_ROWS,
   repeats: IS_THEIR_REPEAT,
   removed_links: IS_THEIR_LINK,

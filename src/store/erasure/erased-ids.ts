@@ -34,6 +34,9 @@ interface SoughtValue extends PropertyValue {
 /** Whom to erase: the people with these ids, or those whose property has had this value. */
 export type ErasureTarget = { readonly ids: readonly Id[] } | { readonly where: SoughtValue };
 
+/** What is to be done with them, for the messages. */
+type Outcome = "erased" | "exported";
+
 /** The most people that one erasure takes. */
 export const MOST_PEOPLE = 10_000;
 
@@ -57,7 +60,11 @@ export const IS_THEIR_QUARANTINED_FACT = sql`(
   or ((user_id is null or kind = 'link') and ${isErasedText(sql`'anonymous'`, sql`anonymous_id`)}))`;
 
 /** Fills `erased` with all the ids of the people, and marks their rejects. Resolves to the named ids that are nowhere. */
-export async function listPeople(snapshot: Snapshot, target: ErasureTarget): Promise<UnknownId[]> {
+export async function listPeople(
+  snapshot: Snapshot,
+  target: ErasureTarget,
+  done: Outcome = "erased",
+): Promise<UnknownId[]> {
   const { db } = snapshot;
   const named = "ids" in target ? target.ids : [];
   const namedRows = named.map(({ kind, text }, place) => [kind, text, place]);
@@ -68,9 +75,9 @@ export async function listPeople(snapshot: Snapshot, target: ErasureTarget): Pro
     "ids" in target ? sql`select id from ids semi join named using (kind, text)` : await idsWith(db, target.where);
   for await (const chunk of db.chunks(found)) {
     for (const id of numberColumn(chunk, 0, Uint32Array)) people.add(roots[id]);
-    if ("where" in target && people.size > MOST_PEOPLE) throw tooMany(target.where);
+    if ("where" in target && people.size > MOST_PEOPLE) throw tooMany(target.where, done);
   }
-  if ("where" in target && people.size === 0) throw await nobodyWith(db, target.where);
+  if ("where" in target && people.size === 0) throw await nobodyWith(db, target.where, done);
 
   await createMembers(db, roots, people);
   await addUnlinkedDevices(snapshot);
@@ -88,7 +95,7 @@ export async function listPeople(snapshot: Snapshot, target: ErasureTarget): Pro
     from named semi join (from erased where ${isUnknown}) using (kind, text) order by place`);
   const unknown = rows.map(({ isOtherKind, ...id }) => ({ ...id, ...(isOtherKind && { isOtherKind }) }));
   if (unknown.length > 0 && unknown.length === named.length)
-    throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`, adviceOnKind(unknown[0]));
+    throw nobody(`has the ${unknown[0].kind} id ${quoted(unknown[0].text)}`, done, adviceOnKind(unknown[0]));
   await db.run(sql`delete from erased where ${isUnknown}`);
   return unknown;
 }
@@ -164,22 +171,22 @@ function describeValue({ property, value }: PropertyValue): string {
   return `the value ${quoted(value)} for the person property ${quoted(property)}`;
 }
 
-function nobody(what: string, advice = ""): FootfallError {
-  return new FootfallError("unknown_id", `Nobody ${what}, so nothing was erased.${advice}`, { kind: "missing" });
+function nobody(what: string, done: Outcome, advice = ""): FootfallError {
+  return new FootfallError("unknown_id", `Nobody ${what}, so nothing was ${done}.${advice}`, { kind: "missing" });
 }
 
 /** Tells a mistyped property from a value that nobody has had. */
-async function nobodyWith(db: Connection, where: SoughtValue): Promise<FootfallError> {
+async function nobodyWith(db: Connection, where: SoughtValue, done: Outcome): Promise<FootfallError> {
   const { property, spellings } = where;
   const names = await db.column<string>(sql`
     select name from (select name from profile_writes union select name from trashed_profile_writes)
     order by name not in ${spellings}, levenshtein(lower(name), ${property.slice(0, LIMITS.nameLength).toLowerCase()}), name limit 10`);
-  if (spellings.includes(names[0])) return nobody(`has had ${describeValue(where)}`);
-  const message = `There is no person property ${quoted(property)}, so nothing was erased.${suggestion(property, names)}`;
+  if (spellings.includes(names[0])) return nobody(`has had ${describeValue(where)}`, done);
+  const message = `There is no person property ${quoted(property)}, so nothing was ${done}.${suggestion(property, names)}`;
   return new FootfallError("unknown_id", message, { kind: "missing" });
 }
 
-function tooMany(where: PropertyValue): FootfallError {
-  const message = `Over ${counted(MOST_PEOPLE, "person", "people")} have had ${describeValue(where)}, which is more than one erasure takes. Nothing was erased.`;
+function tooMany(where: PropertyValue, done: Outcome): FootfallError {
+  const message = `Over ${counted(MOST_PEOPLE, "person", "people")} have had ${describeValue(where)}, which is more than one ${done === "erased" ? "erasure" : "export"} takes. Nothing was ${done}.`;
   return new FootfallError("too_many_people", message);
 }

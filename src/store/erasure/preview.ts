@@ -121,14 +121,17 @@ export async function countFacts(db: Connection, living: number, trashed: number
   };
 }
 
+const isTheirUser = (column: Sql): Sql => isErasedText(sql`'user'`, column);
+
+/** `other` for each user id that only a held alias or merge joins to them. */
+export const HELD_USER_IDS = sql`(
+  select distinct if(${isTheirUser(sql`user_id`)}, other_user_id, user_id) as other from quarantine
+  where other_user_id is not null and ${isTheirUser(sql`user_id`)} <> ${isTheirUser(sql`other_user_id`)})`;
+
 /** A held alias or merge may be right, but following it would bypass the limit that held it. So this only warns. */
 async function warnOfHeldLinks(db: Connection): Promise<string[]> {
-  const isTheirs = (column: Sql): Sql => isErasedText(sql`'user'`, column);
   const others = await db.rows<{ other: string; total: number }>(sql`
-    select other, count(*) over () as total from (
-      select distinct if(${isTheirs(sql`user_id`)}, other_user_id, user_id) as other from quarantine
-      where other_user_id is not null and ${isTheirs(sql`user_id`)} <> ${isTheirs(sql`other_user_id`)})
-    order by other limit ${MOST_HELD_IDS_LISTED}`);
+    select other, count(*) over () as total from ${HELD_USER_IDS} order by other limit ${MOST_HELD_IDS_LISTED}`);
   if (others.length === 0) return [];
   const [{ total }] = others;
   const list = others.map(({ other }) => quoted(other)).join(", ") + (total > others.length ? " and more" : "");

@@ -5,6 +5,7 @@ import {
   PROGRESS_TYPE,
   PROJECT_HEADER,
   type ProgressLine,
+  SUMMARY_HEADER,
 } from "../../../src/server/http/protocol.ts";
 import type { ImportProgress } from "../../../src/sources/files/job/report.ts";
 
@@ -50,7 +51,21 @@ export function headersFor(project = ""): Record<string, string> {
 }
 
 export async function request<Result>(route: string, input: unknown, options: CallOptions = {}): Promise<Result> {
-  const { project, signal, onProgress } = options;
+  const reply = await send(route, input, options);
+  return options.onProgress ? (followProgress(reply, options.onProgress) as Promise<Result>) : reply.json();
+}
+
+/** For an operation that gives a file. The browser keeps a large one on its disk. */
+export async function requestFile<Summary>(
+  route: Route,
+  input: unknown,
+  options: CallOptions,
+): Promise<{ file: Blob; summary: Summary }> {
+  const reply = await send(route, input, options);
+  return { file: await reply.blob(), summary: JSON.parse(decodeURIComponent(reply.headers.get(SUMMARY_HEADER) ?? "")) };
+}
+
+async function send(route: string, input: unknown, { project, signal, onProgress }: CallOptions): Promise<Response> {
   const [method, path] = route.split(" ");
   const url = urlOf(path);
   for (const [name, value] of Object.entries(method === "GET" ? (input as object) : {})) {
@@ -68,7 +83,7 @@ export async function request<Result>(route: string, input: unknown, options: Ca
     const { error = UNREACHABLE } = await reply.json().catch(() => ({}));
     throw new ApiError(reply.status, error);
   }
-  return onProgress ? (followProgress(reply, onProgress) as Promise<Result>) : reply.json();
+  return reply;
 }
 
 async function followProgress(reply: Response, onProgress: (progress: ImportProgress) => void): Promise<unknown> {

@@ -13,6 +13,7 @@ import { Empty, Loaded } from "../../kit/states.tsx";
 import { navigate, useHref, useLocation } from "../../lib/location.ts";
 import { attemptIn } from "../../people/attempt.ts";
 import { EraseDialog } from "../../people/erase-dialog.tsx";
+import { ExportButton } from "./export-button.tsx";
 import { IdsCard } from "./ids-card.tsx";
 import { KeysCards } from "./keys-cards.tsx";
 import { LinksCard } from "./links-card.tsx";
@@ -72,6 +73,7 @@ function Profile({
   const { params } = useLocation();
   const [isMerging, setMerging] = useState(false);
   const userId = mainUserId(person, id);
+  const whom = userId === undefined ? { anonymousIds: [person.anonymousIds[0]] } : { userIds: [userId] };
   // A `personId` or an anonymous id in the address may go with the part that is unlinked.
   const stayWithUser = (): void => navigate(href("person", { id: userId ?? id }), { replace: true });
   return (
@@ -86,12 +88,8 @@ function Profile({
                 Merge with another user
               </Button>
             )}
-            <Button
-              icon={Trash2}
-              onPress={() =>
-                onErase(userId === undefined ? { anonymousIds: [person.anonymousIds[0]] } : { userIds: [userId] })
-              }
-            >
+            <ExportButton whom={whom} />
+            <Button icon={Trash2} onPress={() => onErase(whom)}>
               Erase
             </Button>
           </>
