@@ -6,7 +6,8 @@ import type { Context, Operation } from "../operations/operation.ts";
 import { OPERATIONS } from "../operations/table.ts";
 import { parseJson } from "../sources/calls/json.ts";
 import { type HttpCaller, requireCaller } from "./auth/authenticator.ts";
-import { loginLink, urlOf } from "./auth/login-link.ts";
+import type { LoginSettings } from "./auth/browser-logins.ts";
+import { loginLink, publicUrlOf } from "./auth/login-link.ts";
 import { loginRoutes } from "./auth/login-routes.ts";
 import { receive } from "./http/body.ts";
 import { describeError, sendError } from "./http/errors.ts";
@@ -18,7 +19,13 @@ const BODY_LIMIT_BYTES = 4 << 20;
 /** The routes under `/api`. A key selects its project, and reaches no other. */
 export async function api(
   app: FastifyInstance,
-  { folder, kafka, budget }: Pick<Context, "folder" | "kafka"> & { readonly budget: RequestBudget },
+  {
+    folder,
+    kafka,
+    budget,
+    isTrusted,
+    openId,
+  }: LoginSettings & Pick<Context, "kafka"> & { readonly budget: RequestBudget },
 ): Promise<void> {
   const { logins } = app.authenticator;
   const callers = new WeakMap<FastifyRequest, HttpCaller>();
@@ -27,7 +34,7 @@ export async function api(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (request: FastifyRequest) => readJson(request, budget));
   app.setErrorHandler((error, request, reply) => sendError(error, reply, callers.get(request)?.access === "operator"));
-  await app.register(loginRoutes, { folder });
+  await app.register(loginRoutes, { folder, isTrusted, openId });
 
   for (const operation of Object.values<Operation>(OPERATIONS)) {
     const [method, url] = operation.route.split(" ");
@@ -48,7 +55,7 @@ export async function api(
           kafka,
           ...caller,
           signal: whenAbandoned(reply),
-          url: urlOf(app),
+          url: publicUrlOf(app),
           issueLink: () => loginLink(app, caller.projectName),
           keepLogin: loginToken ? () => logins.reseal(loginToken) : undefined,
         };

@@ -10,6 +10,7 @@ import { api } from "./api.ts";
 import { Authenticator } from "./auth/authenticator.ts";
 import { loginLink, urlOf } from "./auth/login-link.ts";
 import { Logins } from "./auth/logins.ts";
+import type { OpenIdSettings } from "./auth/openid-settings.ts";
 import { collector } from "./collector/collector.ts";
 import { CountryFile } from "./collector/country-file.ts";
 import type { Locate } from "./collector/sender.ts";
@@ -30,6 +31,9 @@ export interface ServerOptions extends Pick<Context, "kafka"> {
   readonly port: number;
   /** The proxies whose `X-Forwarded-For` is believed. Default: none. */
   readonly trustedProxies?: readonly string[];
+  /** Where people open the dashboard, with no slash at the end. Default: the address that the server listens on. */
+  readonly publicUrl?: string;
+  readonly openId?: OpenIdSettings;
   /** A MaxMind DB file to use in place of the bundled one. */
   readonly countryFile?: string;
   /** Default: warnings and errors, on stderr. */
@@ -49,12 +53,10 @@ export interface Server {
 /** Under the 30 seconds after which most service managers kill a process. */
 const DRAIN_MS = 25_000;
 
-export async function startServer(
-  folder: Folder,
-  { host, port, kafka, trustedProxies = [], countryFile, log = createLog("warn"), limits: givenLimits }: ServerOptions,
-): Promise<Server> {
+export async function startServer(folder: Folder, options: ServerOptions): Promise<Server> {
+  const { host, port, kafka, trustedProxies = [], publicUrl, openId, countryFile, log = createLog("warn") } = options;
   const token = generateKey("operator");
-  const limits = { ...defaultRequestLimits(), ...givenLimits };
+  const limits = { ...defaultRequestLimits(), ...options.limits };
   const budget = new RequestBudget(limits);
   const isTrusted = trusting(trustedProxies);
   const countries = new CountryFile(countryFile);
@@ -75,6 +77,7 @@ export async function startServer(
   // A route that wants a body reads it itself, against the budget or to disk. Any other body is thrown away.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", (_request, _body, done) => done(null));
+  app.decorate("publicUrl", publicUrl);
   app.decorate("authenticator", new Authenticator(folder, await Logins.open(folder), token));
   app.setErrorHandler((error, _request, reply) => sendError(error, reply));
   addMetrics(app, { folder, kafka });
@@ -82,7 +85,7 @@ export async function startServer(
     sendError(new HttpError(404, "not_found", `There is no ${request.method} route at this path.`), reply),
   );
   addHealth(app, folder);
-  await app.register(api, { folder, kafka, budget });
+  await app.register(api, { folder, kafka, budget, isTrusted, openId });
   await app.register(uploadRoute, { folder });
   await app.register(collector, { folder, budget, locate });
   await app.register(staticFiles);

@@ -7,7 +7,8 @@ import type { KafkaSettings } from "../sources/kafka/settings.ts";
 import { createLog, type LogStream, logUpkeep } from "./monitoring/log.ts";
 import { type Server, type ServerOptions, startServer } from "./server.ts";
 
-interface ServiceSettings extends Pick<ServerOptions, "host" | "port" | "trustedProxies" | "countryFile"> {
+interface ServiceSettings
+  extends Pick<ServerOptions, "host" | "port" | "trustedProxies" | "publicUrl" | "openId" | "countryFile"> {
   readonly logLevel: string;
   readonly logTo: LogStream;
   readonly compactEveryMs: number;
@@ -23,7 +24,7 @@ export async function runService(
   stop: AbortSignal,
   onReady: (server: Server, workingProject: string) => void,
 ): Promise<void> {
-  const { host, port, trustedProxies, countryFile, projectName } = settings;
+  const { host, port, trustedProxies, publicUrl, openId, countryFile, projectName } = settings;
   const log = createLog(settings.logLevel, settings.logTo);
   const stopLogging = logUpkeep(folder, log);
   const names = [projectName, ...folder.projects().map(({ name }) => name)].filter((name) => folder.has(name));
@@ -31,7 +32,16 @@ export async function runService(
   const reader = settings.kafka && startKafkaReader(settings.kafka, folder.project(projectName), log);
   try {
     const kafka = reader && { projectName, status: () => reader.status() };
-    const server = await startServer(folder, { host, port, trustedProxies, countryFile, log, kafka });
+    const server = await startServer(folder, {
+      host,
+      port,
+      trustedProxies,
+      publicUrl,
+      openId,
+      countryFile,
+      log,
+      kafka,
+    });
     const stopJobs = startJobs(folder, serverJobs(folder, settings.compactEveryMs, log));
     log.info({ url: server.url }, "listening");
     onReady(server, workingProject);

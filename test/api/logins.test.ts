@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pino } from "pino";
@@ -98,6 +99,51 @@ test("sessions outlive the server as hashes in a private file, for 30 days", () 
     vi.restoreAllMocks();
     await writeFile(file, "{oops");
     await withSecondServer(folder, async (again) => expect(await new Browser(again, cookie).access()).toBeNull());
+  }));
+
+test("logins that were stored before there were accounts go on", () =>
+  withServer(async ({ folder }) => {
+    // As that version's own code wrote it, on 2 March 2026.
+    const stored = {
+      "G-BGkiGKcP-kvNi4VM_btGdjzWy43zPqxxKdsJ-xYq4": {
+        grant: {
+          access: "owner",
+        },
+        seal: "kjIUiEvyUwrYYcKlzLlyakICiJ8jJhYk0WRxbT0Tpy4",
+        expiresAt: 1775001600000,
+      },
+      "sYahq9P6mJ-pC0wo_FBLHCx5OkvyxqnXiOUliI_25b8": {
+        grant: {
+          access: "read",
+          project: "default",
+        },
+        seal: "62AzQCpigJ4JV8syJNjSZNG7GB04RxIceAM8z9yYr3I",
+        expiresAt: 1775001600000,
+      },
+      "7m2ou84iSc7FGPPLGTbBx7cdhwZhVS8lNMq-j-vuwgA": {
+        grant: {
+          access: "secret",
+          project: "default",
+        },
+        seal: "EZeMRBu-XrpfZtCRJWpC6Xdx2KKSJzzcI0r_rG5IRWs",
+        expiresAt: 1775001600000,
+      },
+    };
+    const tokens = {
+      owner: "Ilm36S-4G1A1dIBX7tOb8qyEwyoAAqKJ",
+      read: "JEK2B19uUCjZIqC1xiX_YCdY1dtQC-gJ",
+      admin: "xcoZcDMfFvdiL54JJlgFUtwtvEVGLuuC",
+    };
+    await folder.setKey("default", "read", "an-old-read-key");
+    await folder.setKey("default", "secret", "an-old-secret-key");
+    await writeFile(join(folder.path, "sessions.json"), JSON.stringify(stored));
+    vi.spyOn(Date, "now").mockReturnValue(Date.parse("2026-03-03"));
+    await withSecondServer(folder, async (url) => {
+      for (const [access, token] of Object.entries(tokens)) {
+        const browser = new Browser(url, `footfall_${hash("sha256", folder.path).slice(0, 12)}=${token}`);
+        expect([await browser.access(), (await browser.call("/api/imports")).status]).toEqual([access, 200]);
+      }
+    });
   }));
 
 test("a key has at most 200 sessions, and they crowd out no other's", () =>

@@ -38,7 +38,7 @@ export function tokenIn(link) {
   return link.split("?link=")[1];
 }
 
-/** Calls the server as the dashboard does, and keeps its cookie. */
+/** Calls the server as the dashboard does, and keeps its cookies. */
 export class Browser {
   url;
   cookie;
@@ -62,7 +62,8 @@ export class Browser {
       headers: { "footfall-dashboard": "1", cookie: this.cookie, ...headers },
       body: JSON.stringify(body),
     });
-    this.cookie = reply.headers.get("set-cookie")?.split(";")[0] ?? this.cookie;
+    const pairs = [...this.cookie.split("; "), ...reply.headers.getSetCookie().map((line) => line.split(";")[0])];
+    this.cookie = [...new Map(pairs.filter(Boolean).map((pair) => [pair.split("=")[0], pair])).values()].join("; ");
     return { status: reply.status, headers: reply.headers, body: await reply.json() };
   }
 

@@ -6,16 +6,17 @@ import { ProjectContext } from "./api/project.ts";
 import { Loaded } from "./kit/states.tsx";
 import { hrefOf, useLocation, useRedirect } from "./lib/location.ts";
 import { LoginPage } from "./pages/login/login-page.tsx";
+import { useSecret } from "./pages/login/secret.ts";
 import { Shell } from "./shell/shell.tsx";
 
 export function App(): ReactNode {
   const login = useLogin();
-  const { project: name, params } = useLocation();
-  const link = params.get("link");
+  const { project: name } = useLocation();
+  const secret = useSecret();
   return (
     <Loaded query={login} height="100dvh">
       {({ access, projects }) => {
-        if (access === null || link !== null) return <LoginPage link={link} />;
+        if (access === null || secret) return <LoginPage secret={secret} />;
         const project = projects.find((candidate) => candidate.name === name);
         if (!project) return <NoSuchProject name={name} first={projects[0]} />;
         return (
@@ -38,5 +39,5 @@ function NoSuchProject({ name, first }: { name: string; first: ProjectInfo | und
   const home = first && hrefOf(first.name, "");
   useRedirect(name === "" && home);
   if (name === "" && home) return null;
-  return <LoginPage link={null} wantedProject={name} />;
+  return <LoginPage wantedProject={name} />;
 }

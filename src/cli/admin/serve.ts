@@ -11,6 +11,7 @@ import type { Terminal } from "../terminal.ts";
 import { renderLink } from "./admin.ts";
 import { kafkaOptions, kafkaSettingsOf } from "./kafka-options.ts";
 import { lakeOptions, lakeOptionsOf } from "./lake-options.ts";
+import { loginOptions, loginSettingsOf } from "./login-options.ts";
 
 interface ServeOptions {
   readonly host: string;
@@ -53,7 +54,7 @@ export function addServeCommand(program: Command): void {
         .choices(["debug", "info", "warn", "error"])
         .default("info"),
     );
-  for (const option of [...kafkaOptions(), ...lakeOptions()]) command.addOption(option);
+  for (const option of [...loginOptions(), ...kafkaOptions(), ...lakeOptions()]) command.addOption(option);
   command.action(() => serve(command));
 }
 
@@ -74,6 +75,7 @@ async function serve(command: Command): Promise<void> {
     host,
     port,
     trustedProxies,
+    ...loginSettingsOf(command.opts()),
     countryFile,
     logLevel,
     logTo: terminal.stderr,

@@ -47,34 +47,40 @@ export class Accounts {
   }
 
   invitation(secret: string): Invitation | undefined {
-    return this.#data().team.invitations.find((one) => one.hash === digest(secret) && isUnexpired(one));
+    const hash = digest(secret);
+    return this.#data().team.invitations.find((one) => one.hash === hash && isUnexpired(one));
   }
 
   /** Accepts an invitation for an address that has no account yet. */
   async join(secret: string, details: z.input<typeof newAccountSchema>): Promise<Account> {
     const { name, password } = validate(newAccountSchema, details, "request");
-    orBadLink(this.invitation(secret));
-    const passwordHash = await hashPassword(password);
-    return this.#change((team) => {
+    const find = (): Invitation => {
       const invitation = orBadLink(this.invitation(secret));
       if (this.byEmail(invitation.email)) throw needsLogin(invitation);
+      return invitation;
+    };
+    find();
+    const passwordHash = await hashPassword(password);
+    return this.#change((team) => {
+      const invitation = find();
       return accept(team, { ...newAccount(invitation.email, name), passwordHash }, [invitation]);
     });
   }
 
-  /** Accepts an invitation for someone who has shown that the invited account is theirs. */
-  accept(secret: string, accountId: string): Promise<Account> {
+  /** Accepts an invitation, if `accountId` is the invited account. The caller has checked that it is theirs. */
+  accept(secret: string, accountId: string | undefined): Promise<Account> {
     return this.#change((team) => {
       const invitation = orBadLink(this.invitation(secret));
-      const account = this.byId(accountId);
-      if (account?.email !== invitation.email) throw needsLogin(invitation);
+      const account = this.byEmail(invitation.email);
+      if (!account || account.id !== accountId) throw needsLogin(invitation);
       return accept(team, account, [invitation]);
     });
   }
 
   /** The account that a reset link is for. */
   toReset(secret: string): Account | undefined {
-    return this.#data().team.accounts.find(({ reset }) => reset?.hash === digest(secret) && isUnexpired(reset));
+    const hash = digest(secret);
+    return this.#data().team.accounts.find(({ reset }) => reset?.hash === hash && isUnexpired(reset));
   }
 
   resetPassword(secret: string, password: string): Promise<Account> {
@@ -166,7 +172,7 @@ function accept(team: Team, old: Account, offers: readonly Pick<Invitation, "pro
   };
 }
 
-function orBadLink<Found>(found: Found | undefined): Found {
+export function orBadLink<Found>(found: Found | undefined): Found {
   if (found) return found;
   const message = "This link has been used, has expired or was taken back. Ask an admin for a new one.";
   throw new FootfallError("bad_link", message, { kind: "forbidden" });

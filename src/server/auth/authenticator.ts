@@ -8,9 +8,9 @@ import { roleOf } from "../../store/folder/team.ts";
 import { HttpError } from "../http/errors.ts";
 import { DASHBOARD_HEADER, type LoginAccess, PROJECT_HEADER } from "../http/protocol.ts";
 import { addressOf } from "../http/proxies.ts";
+import { Cookie } from "./cookie.ts";
 import { FailedAttempts } from "./failed-attempts.ts";
-import { LoginCookie } from "./login-cookie.ts";
-import type { Grant, Logins } from "./logins.ts";
+import { type Grant, LOGIN_MS, type Logins } from "./logins.ts";
 
 declare module "fastify" {
   interface FastifyInstance {
@@ -36,14 +36,14 @@ export function requireCaller(request: FastifyRequest, needed: Access): HttpCall
 /** Tells who a request is from: by the operator's token, a program's token, a key, a link, or a login's cookie. */
 export class Authenticator {
   readonly logins: Logins;
-  readonly cookie: LoginCookie;
+  readonly cookie: Cookie;
   readonly #folder: Folder;
   readonly #operatorToken: string;
   readonly #attempts = new FailedAttempts();
 
   constructor(folder: Folder, logins: Logins, operatorToken: string) {
     this.logins = logins;
-    this.cookie = new LoginCookie(folder.path);
+    this.cookie = new Cookie(folder.path, LOGIN_MS);
     this.#folder = folder;
     this.#operatorToken = operatorToken;
   }
@@ -71,16 +71,6 @@ export class Authenticator {
     if (found.kind === "write")
       throw new HttpError(403, "forbidden", "A write key can read nothing. Use the read or secret key.");
     return { access: found.kind, project: found.project };
-  }
-
-  async checkPassword(
-    request: FastifyRequest,
-    { email, password }: { email: string; password: string },
-  ): Promise<Grant> {
-    const account = await this.#folder.accounts.withPassword(email, password);
-    if (account && this.#attempts.limit(addressOf(request), true, () => account)) return { accountId: account.id };
-    this.#attempts.limit(addressOf(request), true, () => undefined);
-    throw new HttpError(401, "unauthorized", "The e-mail address or the password is wrong.");
   }
 
   redeemLink(request: FastifyRequest, link: string): Grant {

@@ -1,46 +1,28 @@
-import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { FastifyInstance } from "fastify";
 import * as z from "zod";
-import type { Folder } from "../../library/folder.ts";
-import { ACCESS_LEVELS } from "../../model/access.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { HttpError } from "../http/errors.ts";
-import { DASHBOARD_HEADER, type Login, type LoginAccess } from "../http/protocol.ts";
-import type { Grant } from "./logins.ts";
+import { DASHBOARD_HEADER } from "../http/protocol.ts";
+import { addAccountRoutes } from "./account-routes.ts";
+import { BrowserLogins, type LoginSettings } from "./browser-logins.ts";
+import { addOpenIdRoutes } from "./openid-routes.ts";
 
-const BODY_LIMIT_BYTES = 4 << 10;
+/** Some OpenID providers' codes take a few kilobytes. */
+const BODY_LIMIT_BYTES = 16 << 10;
 const proofSchema = z.union([
   z.strictObject({ key: z.string().trim() }),
   z.strictObject({ link: z.string() }),
   z.strictObject({ email: z.string().trim().toLowerCase(), password: z.string() }),
 ]);
 
-/** Signing in to the dashboard, and out. */
-export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Folder }): Promise<void> {
+/** Signing in to the dashboard, and out. These routes are all under `/api/session`, and open to anyone. */
+export async function loginRoutes(app: FastifyInstance, settings: LoginSettings): Promise<void> {
   const { authenticator } = app;
-  const { logins, cookie } = authenticator;
+  const logins = new BrowserLogins(authenticator, settings);
 
-  const describe = (grant?: Grant): Login => {
-    const ways = { hasOpenId: false, hasAccounts: folder.accounts.exist() };
-    if (!grant) return { access: null, projects: [], ...ways };
-    const account = "accountId" in grant ? folder.accounts.byId(grant.accountId) : undefined;
-    const projects = folder.projects().flatMap((project) => {
-      const caller = authenticator.callerIn(project.name, grant);
-      return caller ? { ...project, access: caller.access } : [];
-    });
-    // An owner is one even where no project is left.
-    const held = [authenticator.callerIn("", grant), ...projects].map((one) => one?.access);
-    return {
-      access: ACCESS_LEVELS.findLast((level): level is LoginAccess => held.includes(level as LoginAccess)) ?? null,
-      account: account && { email: account.email, name: account.name, hasPassword: !!account.passwordHash },
-      projects,
-      ...ways,
-    };
-  };
-  const endLogin = async (request: FastifyRequest): Promise<void> => {
-    const token = cookie.read(request);
-    if (token) await logins.end(token);
-  };
-
+  app.addHook("onRoute", (route) => {
+    route.bodyLimit = BODY_LIMIT_BYTES;
+  });
   app.addHook("onRequest", async ({ method, headers }, reply) => {
     reply.header("cache-control", "no-store");
     // Otherwise another site could sign a visitor out, or in to a project of its choosing.
@@ -48,12 +30,9 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
       throw new HttpError(403, "forbidden", `Signing in or out needs the header ${DASHBOARD_HEADER}.`);
   });
 
-  app.get("/api/session", async (request) => {
-    const token = cookie.read(request);
-    return describe(token ? logins.find(token) : undefined);
-  });
+  app.get("/api/session", async (request) => logins.describe(request));
 
-  app.post("/api/session", { bodyLimit: BODY_LIMIT_BYTES }, async (request, reply) => {
+  app.post("/api/session", async (request, reply) => {
     const { data: proof } = proofSchema.safeParse(request.body);
     if (!proof)
       throw new FootfallError(
@@ -62,18 +41,15 @@ export async function loginRoutes(app: FastifyInstance, { folder }: { folder: Fo
       );
     const grant =
       "email" in proof
-        ? await authenticator.checkPassword(request, proof)
+        ? { accountId: (await logins.checkPassword(request, proof.email, proof.password)).id }
         : "key" in proof
           ? authenticator.checkKey(request, proof.key)
           : authenticator.redeemLink(request, proof.link);
-    cookie.write(reply, await logins.begin(grant));
-    await endLogin(request);
-    return describe(grant);
+    return logins.begin(reply, grant);
   });
 
-  app.post("/api/session/end", { bodyLimit: BODY_LIMIT_BYTES }, async (request, reply) => {
-    await endLogin(request);
-    cookie.write(reply, null);
-    return describe();
-  });
+  app.post("/api/session/end", (_request, reply) => logins.end(reply));
+
+  addAccountRoutes(app, settings.folder, logins);
+  if (settings.openId) addOpenIdRoutes(app, settings.folder, logins, settings.openId);
 }

@@ -1,5 +1,5 @@
 import type { ProjectInfo } from "../../library/folder.ts";
-import type { Access } from "../../model/access.ts";
+import type { Access, Role } from "../../model/access.ts";
 import { type ErrorKind, FootfallError } from "../../model/errors.ts";
 import type { ImportProgress } from "../../sources/files/job/report.ts";
 
@@ -30,6 +30,16 @@ export interface Login {
   readonly hasOpenId: boolean;
   /** Whether anyone has an account yet. */
   readonly hasAccounts: boolean;
+}
+
+/** What the holder of an invitation's link is told. */
+export interface OpenInvitation {
+  readonly email: string;
+  readonly project: string;
+  readonly role: Role | "owner";
+  readonly invitedBy: string;
+  /** `null` if the address has no account yet. */
+  readonly account: { readonly hasPassword: boolean } | null;
 }
 
 /** Ask for this type to get a line of JSON for each step of progress, then one with the result or the error. */

@@ -7,6 +7,7 @@ import { quoted } from "../../model/text.ts";
 const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via"];
 /** Some proxies write a port after the address, and a socket that listens on IPv6 puts a prefix before an IPv4 one. */
 const WRAPPED_ADDRESS = /^(?:::ffff:)?(\d+(?:\.\d+){3})(?::\d+)?$|^\[(.+)](?::\d+)?$/i;
+const isPrivate = proxyAddr.compile(["loopback", "linklocal", "uniquelocal"]);
 
 export type IsTrusted = (address: string, hop: number) => boolean;
 
@@ -40,6 +41,16 @@ export function clientAddressOf(request: FastifyRequest, isTrusted: IsTrusted): 
   const address = bare(ip);
   const isBehindStranger = ips.length < 2 && hasProxyHeader(request);
   return address === undefined || isBehindStranger || isTrusted(address, 0) ? undefined : address;
+}
+
+/**
+ * The same for a limit, which no header may get a client out of. It is `undefined` for a connection from a private
+ * address, as that may be a proxy that nobody named, with every client behind it.
+ */
+export function unsharedAddressOf(request: FastifyRequest, isTrusted: IsTrusted): string | undefined {
+  const address = addressOf(request);
+  const isPassedOn = (request.ips?.length ?? 0) > 1;
+  return isTrusted(address, 0) || (!isPassedOn && isPrivate(address, 0)) ? undefined : address;
 }
 
 function bare(given = ""): string | undefined {

@@ -12,6 +12,7 @@ import { Empty } from "../kit/states.tsx";
 import { TOAST_ON_ERROR } from "../kit/toasts.tsx";
 import { hrefOf, navigate, useHref, useLocation } from "../lib/location.ts";
 import { WithAnnotations } from "../saved/annotations-dialog.tsx";
+import { SignedInAs } from "../pages/login/signed-in-as.tsx";
 import { ErrorBoundary } from "./error-boundary.tsx";
 import { IndexingBanner } from "./indexing-banner.tsx";
 import { GROUP_STARTS, PAGES } from "./pages.tsx";
@@ -73,7 +74,10 @@ export function Shell({ projects }: { projects: readonly ProjectInfo[] }): React
               ),
           )}
         </nav>
-        <Account />
+        <div className="account">
+          <SignedInAs />
+          <Account />
+        </div>
       </header>
       <main ref={main} tabIndex={-1}>
         <UpkeepBanner />
@@ -118,7 +122,7 @@ const THEMES = { system: ["Match the system", SunMoon], light: ["Light", Sun], d
 function Account(): ReactNode {
   const [theme, setTheme] = useState(chosenTheme);
   return (
-    <div className="row spread account">
+    <div className="row spread">
       <Button tone="quiet" icon={LogOut} onPress={() => logOut().catch(TOAST_ON_ERROR.onError)}>
         Sign out
       </Button>

@@ -7,7 +7,13 @@ import { Button } from "../../kit/button.tsx";
 import { Notice } from "../../kit/states.tsx";
 
 /** `isSecondChoice` is for a page that offers something better above it. */
-export function KeyForm({ isSecondChoice = false }: { isSecondChoice?: boolean }): ReactNode {
+export function KeyForm({
+  label = "Key",
+  isSecondChoice = false,
+}: {
+  label?: string;
+  isSecondChoice?: boolean;
+}): ReactNode {
   const [key, setKey] = useState("");
   // Not kept once the form has gone, since it holds the key.
   const { mutate, isPending, error } = useMutation({ mutationFn: logIn, onSuccess: () => setKey(""), gcTime: 0 });
@@ -20,7 +26,7 @@ export function KeyForm({ isSecondChoice = false }: { isSecondChoice?: boolean }
       }}
     >
       <TextField
-        label={isSecondChoice ? "Or use another key" : "Key"}
+        label={label}
         hint="A project's read key lets you look. Its secret key also lets you make changes."
         type="password"
         autoComplete="current-password"

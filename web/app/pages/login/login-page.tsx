@@ -1,71 +1,64 @@
 import "./login-page.css";
 import { type ReactNode, useEffect, useState } from "react";
-import { logIn } from "../../api/login.ts";
+import { logIn, logInBy, useLogin } from "../../api/login.ts";
 import { Logo } from "../../kit/layout.tsx";
-import { Notice, Skeleton } from "../../kit/states.tsx";
-import { hrefOf, navigate, useLocation } from "../../lib/location.ts";
-import { KeyForm } from "./key-form.tsx";
+import { Skeleton } from "../../kit/states.tsx";
+import { toast } from "../../kit/toasts.tsx";
+import { Invitation, Reset } from "./link-forms.tsx";
+import { takeReturnAddress } from "./openid.tsx";
+import { dropSecret, type Secret } from "./secret.ts";
+import { SignIn } from "./sign-in.tsx";
 import { WrongProject } from "./wrong-project.tsx";
 
 /**
  * Stands in for whatever page the address names, so that page opens once the visitor is in. With `wantedProject`
  * they are signed in already, but not to that project.
  */
-export function LoginPage({ link, wantedProject }: { link: string | null; wantedProject?: string }): ReactNode {
-  const failure = useLinkFailure(link);
+export function LoginPage({ secret, wantedProject }: { secret?: Secret; wantedProject?: string }): ReactNode {
+  const needsNoForm = secret?.kind === "link" || secret?.kind === "openid";
+  const failure = useRedeemed(needsNoForm ? secret : undefined);
   useEffect(() => {
     document.title = "Sign in · Footfall";
   }, []);
-  if (link !== null) return <Skeleton height="100dvh" />;
+  if (needsNoForm) return <Skeleton height="100dvh" />;
   return (
     <main className="login">
       <Logo />
-      <div className="card stack">
-        {wantedProject === undefined ? (
-          <>
-            <h1>Sign in</h1>
-            {failure && <LinkFailure error={failure} />}
-            <KeyForm />
-          </>
-        ) : (
-          <WrongProject wantedProject={wantedProject} />
-        )}
-      </div>
-      <p className="muted small">
-        No key? Ask whoever runs Footfall for one. If that is you, <code>footfall link</code> on the server prints a
-        link that signs you in.
-      </p>
+      {secret || wantedProject !== undefined ? (
+        <div key={secret?.value} className="card stack">
+          {secret?.kind === "invitation" && <Invitation secret={secret.value} />}
+          {secret?.kind === "reset" && <Reset secret={secret.value} />}
+          {wantedProject !== undefined && <WrongProject wantedProject={wantedProject} />}
+        </div>
+      ) : (
+        <SignIn failure={failure} />
+      )}
     </main>
   );
 }
 
-function LinkFailure({ error }: { error: Error & { code?: string } }): ReactNode {
-  return (
-    <Notice tone="bad">
-      {error.code === "bad_link"
-        ? "This link has been used or has expired. Ask for a new one, or sign in with a key."
-        : error.message}
-    </Notice>
-  );
-}
+/** The secret that is being sent. It works only once, so a second mount of the page must not send it again. */
+let redeeming: string | undefined;
 
-/** The link that is being sent. It works only once, so a second mount of the page must not send it again. */
-let redeeming: string | null = null;
-
-/** Signs in by the link, then takes it out of the address. Gives the reason if the server refused it. */
-function useLinkFailure(link: string | null): Error | null {
-  const { project, page, params } = useLocation();
-  const [failure, setFailure] = useState<Error | null>(null);
-  const withoutLink = hrefOf(project, page, { ...Object.fromEntries(params), link: undefined });
+/** Signs in by a secret that needs no form. Gives the reason if the server refused it. */
+function useRedeemed(secret: Secret | undefined): string | null {
+  const { kind, value } = secret ?? {};
+  const isSignedIn = useLogin().data?.access !== null;
+  const [failure, setFailure] = useState<string | null>(null);
   useEffect(() => {
-    if (link === null || link === redeeming) return;
-    redeeming = link;
-    void logIn({ link })
-      .then(() => setFailure(null), setFailure)
+    if (value === undefined || value === redeeming) return;
+    redeeming = value;
+    const fail = ({ code, message }: Error & { code?: string }): void => {
+      setFailure(code === "bad_link" ? "This link has been used or has expired. Ask for a new one." : message);
+      // They keep the login that they had, and so do not see this page.
+      if (isSignedIn && kind === "openid") toast(message);
+    };
+    void (kind === "link" ? logIn({ link: value }) : logInBy("/openid/finish", { query: value }))
+      .then(() => setFailure(null), fail)
       .finally(() => {
-        redeeming = null;
-        navigate(withoutLink, { replace: true });
+        redeeming = undefined;
+        dropSecret(kind === "openid" ? takeReturnAddress() : undefined);
       });
-  }, [link, withoutLink]);
+  }, [kind, value, isSignedIn]);
   return failure;
 }

@@ -8,7 +8,7 @@ import { KeyForm } from "./key-form.tsx";
 
 /** For someone who is signed in, at the address of a project that they do not have. */
 export function WrongProject({ wantedProject }: { wantedProject: string }): ReactNode {
-  const { access, projects } = useLogin().data as Login;
+  const { access, account, projects } = useLogin().data as Login;
   if (projects.length === 0) return <NoProjects />;
   const [{ name }] = projects;
   const open = (
@@ -24,6 +24,16 @@ export function WrongProject({ wantedProject }: { wantedProject: string }): Reac
         {open}
       </>
     );
+  if (account)
+    return (
+      <>
+        <h1>You are not in this project</h1>
+        <p className="muted">
+          {account.email} is not a member of “{wantedProject}”. Ask one of its admins for an invitation.
+        </p>
+        {open}
+      </>
+    );
   return (
     <>
       <h1>This needs another key</h1>
@@ -31,7 +41,7 @@ export function WrongProject({ wantedProject }: { wantedProject: string }): Reac
         You are signed in to “{name}”, and this address is in “{wantedProject}”.
       </p>
       {open}
-      <KeyForm isSecondChoice />
+      <KeyForm label="Or use another key" isSecondChoice />
     </>
   );
 }
