@@ -7,7 +7,7 @@ import type { Route, RouteGroup } from "./routes.ts";
 
 const INTRODUCTION = [
   "This page lists every route, with what it takes and the top-level fields of its answer. [The HTTP API](http.md) has what they share: keys, errors and limits. A server gives the answers' full shapes in OpenAPI, at `GET /api/openapi.json`. A type with a capital letter, such as `ImportReport`, has that name there.",
-  "A route needs one of the project's [keys](http.md#keys), unless it is for those who run the server. An **owner** has [logged in with a link](../operate/server.md#signing-in). The **operator's token** is in the data folder's `server.json`, and the [command line](cli.md#choosing-the-data) sends it for you.",
+  "A route needs one of the project's [keys](http.md#keys), unless it is for those who run the server. An **owner** has [logged in with a link](../operate/logging-in.md#the-first-run-link). The **operator's token** is in the data folder's `server.json`, and the [command line](cli.md#choosing-the-data) sends it for you.",
   "With `dryRun`, a route says what it would do, and changes nothing. A meaning that names a flag, such as `--source`, means the field of that name.",
 ];
 

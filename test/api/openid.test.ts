@@ -1,5 +1,6 @@
 import { pino } from "pino";
 import { expect, test, vi } from "vitest";
+import { allowedUser } from "../../src/server/auth/openid-provider.ts";
 import { withShell } from "../support/cli.ts";
 import { startProvider, verified } from "../support/openid.ts";
 import { Browser, callApi, withServer } from "../support/server.ts";
@@ -98,6 +99,14 @@ test("who the provider's users are let in as", async () => {
     },
     { ...provider.serve, log },
   );
+});
+
+test("a private Google account with a work address is not the company's", () => {
+  const settings = { issuer: new URL("https://accounts.google.com"), domains: ["example.com", "gmail.com"] };
+  const emailOf = (claims) => allowedUser(claims, claims, settings).email;
+  expect(() => emailOf(verified("ann@example.com"))).toThrow("is a private Google account");
+  expect(emailOf({ ...verified("ann@example.com"), hd: "example.com" })).toBe("ann@example.com");
+  expect(emailOf(verified("example@gmail.com"))).toBe("example@gmail.com");
 });
 
 test("serve names what is wrong with its options, and starts while the provider is down", async () => {

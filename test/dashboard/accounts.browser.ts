@@ -1,9 +1,12 @@
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { pino } from "pino";
 import { expect, test } from "vitest";
+import { makeCertificate } from "../kafka/gateway.ts";
 import { listen, startProvider, verified } from "../support/openid.ts";
 import { callApi } from "../support/server.ts";
 import { operatorOf, PASSWORD } from "../support/team.ts";
+import { withTempFolder } from "../support/temp-project.ts";
 import { eventually, expectAccessible, press, textOf, withDashboard } from "./harness.ts";
 
 const ANN = "ann@example.com";
@@ -22,7 +25,15 @@ test("someone is invited, changes their password, loses it, joins a second proje
   withDashboard({}, async ({ page, visit, url, folder, keys }) => {
     const linkFrom = async (action, body, key = keys.secret) =>
       (await callApi(`${url}/api/members/${action}`, key, { email: ANN, ...body })).body.link;
-    const invitation = await linkFrom("invite", { role: "analyst" });
+    await visit("team");
+    await press(page, "Invite");
+    await page.getByLabel("E-mail address").fill(ANN);
+    await page.getByRole("radio", { name: /^Analyst/ }).check();
+    await press(page, "Make link");
+    await press(page, "Copy the link");
+    const invitation = await page.evaluate(() => navigator.clipboard.readText());
+    await press(page, "Done");
+    await press(page, "Sign out");
 
     await page.goto(invitation);
     await heading(page, "Join “default”");
@@ -72,24 +83,30 @@ test("someone is invited, changes their password, loses it, joins a second proje
     await heading(page, "Data");
   }));
 
-test("signing in at a real OpenID provider, with Footfall under a path behind a proxy", async () => {
+test("signing in at a real OpenID provider, with Footfall under a path behind a TLS proxy", async () => {
   let target = "";
+  const cookiesAtCallback = new Set();
+  const tls = await withTempFolder(async (path) => {
+    const { cert, key } = makeCertificate(path, "proxy");
+    return { cert: readFileSync(cert), key: readFileSync(key) };
+  });
   const port = await listen((from, to) => {
+    if (from.url.includes("/callback?")) cookiesAtCallback.add(/footfall_/.test(from.headers.cookie));
     if (!from.url.startsWith("/footfall/")) return to.writeHead(404).end();
     const options = { method: from.method, headers: from.headers };
     const onward = request(target + from.url.slice("/footfall".length), options, (reply) =>
       reply.pipe(to.writeHead(reply.statusCode, reply.headers)),
     );
     from.pipe(onward.on("error", () => to.destroy()));
-  });
-  const home = `http://127.0.0.1:${port}/footfall`;
+  }, tls);
+  const home = `https://127.0.0.1:${port}/footfall`;
   const provider = await startProvider(home, {
     ann: verified(ANN, "Ann"),
     unverified: { email: ANN, email_verified: false },
     outsider: verified("ann@example.org"),
   });
   const serve = { ...provider.serve, log: pino({ level: "silent" }) };
-  await withDashboard({ key: null, serve }, async ({ page: direct, url, keys }) => {
+  await withDashboard({ key: null, serve, ignoreHTTPSErrors: true }, async ({ page: direct, url, keys }) => {
     target = url;
     // A page of its own, since the harness lets the first reach no other host.
     const context = direct.context();
@@ -98,7 +115,7 @@ test("signing in at a real OpenID provider, with Footfall under a path behind a 
     page.on("request", (sent) => sent.url().includes("/openid/callback?") && callbacks.push(new URL(sent.url())));
     page.on("pageerror", (error) => faults.push(error.message));
     const goToProvider = async () => {
-      await context.clearCookies({ domain: "localhost" });
+      await context.clearCookies({ name: /^_session/ });
       const [sent] = await Promise.all([
         page.waitForRequest((one) => one.url().startsWith(`${provider.issuer}/auth?`)),
         press(page, "Use single sign-on"),
@@ -128,6 +145,8 @@ test("signing in at a real OpenID provider, with Footfall under a path behind a 
     await signInAs("ann");
     await signedInAs(page, "Ann");
     expect(await page.getByRole("button", { name: "Change password" }).count()).toBe(0);
+    // The provider is on plain HTTP, and so is another site. The logins above came back with no strict cookie.
+    expect([...cookiesAtCallback]).toEqual([false]);
     await press(page, "Sign out");
 
     const used = callbacks.at(-1);

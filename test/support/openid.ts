@@ -1,11 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import Provider from "oidc-provider";
 import { onTestFinished } from "vitest";
 
 /** Resolves to a free loopback port, at which `handle` answers until the test ends. */
-export async function listen(handle) {
-  const server = createServer(handle).listen(0, "127.0.0.1");
+export async function listen(handle, tls?) {
+  const server = (tls ? createTlsServer(tls, handle) : createServer(handle)).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => {
     server.close();
@@ -16,7 +17,7 @@ export async function listen(handle) {
 
 /**
  * A real OpenID provider, for a Footfall at `publicUrl`. `users` has each subject's claims, and its login page has a
- * link for each. It is at `localhost`, which to a browser is another site than `127.0.0.1`.
+ * link for each.
  */
 export async function startProvider(publicUrl, users, configuration = {}) {
   const handle = { isDown: false };
@@ -37,7 +38,7 @@ export async function startProvider(publicUrl, users, configuration = {}) {
       consent: { grantId: await grant.save() },
     });
   });
-  const issuer = `http://localhost:${port}`;
+  const issuer = `http://127.0.0.1:${port}`;
   const clientSecret = "a secret: with+odd/marks";
   const provider = new Provider(issuer, {
     clients: [

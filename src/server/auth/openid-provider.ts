@@ -57,22 +57,7 @@ export class OpenIdProvider {
       if (isWhole || !config.serverMetadata().userinfo_endpoint) return { token, profile: token };
       return { token, profile: await library.fetchUserInfo(config, tokens.access_token, token.sub) };
     });
-
-    // The address and `email_verified` come from one source, so that the one is about the other.
-    const { data: email } = emailSchema.safeParse(profile.email);
-    // In lower case, the Kelvin sign is a plain "k", which would give one person another's address.
-    if (email === undefined || profile.email !== String(profile.email).normalize("NFKC"))
-      throw refused("no_email", "The provider gave no usable e-mail address for you.");
-    if (profile.email_verified !== true)
-      throw refused("unverified_email", `The provider does not say that ${email} is verified.`);
-    // Anyone who once got mail at an address can keep a private Google account with it. Such an account has no `hd`.
-    if (this.#settings.issuer.hostname === GOOGLE && !token.hd && !email.endsWith("@gmail.com"))
-      throw refused("unverified_email", `${email} is a private Google account, and not one of your organisation's.`);
-    const domain = email.split("@")[1];
-    if (!this.#settings.domains.includes(domain))
-      throw refused("domain_not_allowed", `Addresses at ${domain} cannot sign in here.`);
-    const name = typeof profile.name === "string" ? profile.name.trim().slice(0, 100) : undefined;
-    return { issuer: token.iss, subject: token.sub, email, name };
+    return allowedUser(token, profile, this.#settings);
   }
 
   async #ask<Answer>(ask: (client: Client) => Promise<Answer>): Promise<Answer> {
@@ -97,6 +82,27 @@ export class OpenIdProvider {
       throw new HttpError(502, "provider_failed", message);
     }
   }
+}
+
+/** `profile` is the ID token or the userinfo. Both the address and `email_verified` come from it, so that they agree. */
+export function allowedUser(
+  token: OpenId.IDToken,
+  profile: OpenId.IDToken | OpenId.UserInfoResponse,
+  { issuer, domains }: OpenIdSettings,
+): OpenIdUser {
+  const { data: email } = emailSchema.safeParse(profile.email);
+  // In lower case, the Kelvin sign is a plain "k", which would give one person another's address.
+  if (email === undefined || profile.email !== String(profile.email).normalize("NFKC"))
+    throw refused("no_email", "The provider gave no usable e-mail address for you.");
+  if (profile.email_verified !== true)
+    throw refused("unverified_email", `The provider does not say that ${email} is verified.`);
+  // Anyone who once got mail at an address can keep a private Google account with it. Such an account has no `hd`.
+  if (issuer.hostname === GOOGLE && !token.hd && !email.endsWith("@gmail.com"))
+    throw refused("unverified_email", `${email} is a private Google account, and not one of your organisation's.`);
+  const domain = email.split("@")[1];
+  if (!domains.includes(domain)) throw refused("domain_not_allowed", `Addresses at ${domain} cannot sign in here.`);
+  const name = typeof profile.name === "string" ? profile.name.trim().slice(0, 100) : undefined;
+  return { issuer: token.iss, subject: token.sub, email, name };
 }
 
 export function checksOf(attempt: string): { state: string; nonce: string; verifier: string } {
