@@ -1,9 +1,12 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { OPERATIONS } from "../../src/operations/table.ts";
 import { isPersonalByDefault } from "../../src/query/definitions/personal.ts";
 import { group, identify, MINUTE, track } from "../support/calls.ts";
 import { callApi, withServer } from "../support/server.ts";
 import { addToken } from "../support/team.ts";
+import { withTempFolder } from "../support/temp-project.ts";
 
 // Every personal value has the marker in it.
 const MARKER = /zq9|4155550199/i;
@@ -30,6 +33,7 @@ const DEFINITIONS = {
   properties: {
     contact_at: { aliases: ["email"] },
     loyalty: { personal: true, aliases: ["card"] },
+    "Support Note": { personal: true },
     currency: { personal: true },
     team: { cases: [{ if: AT_ZQ, then: "ours" }], else: "theirs" },
     chosen: { cases: [{ if: { ids: [ID] }, then: "zq9" }] },
@@ -62,7 +66,8 @@ const REFUSED = {
   "the merged name": by("contact_at"),
   "a marked one": by("loyalty"),
   "its alias": by("card"),
-  "another spelling": by("e_mail_address"),
+  "another spelling of a column": by("support_note"),
+  "a column that is personal by its name": by("dateofbirth"),
   "a URL": by("url"),
   "a session's id": by(SESSION_ID),
   "the same, on sessions": { ...by("id"), metrics: ["$session"] },
@@ -114,11 +119,17 @@ async function plant(project) {
     track("bob", "view", 0, { email: "bob@zq9.test" }),
     track("bob", "buy", MINUTE, { revenue: 1, currency: "EUR" }),
   ]);
+  await withTempFolder(async (folder) => {
+    const file = join(folder, "calls.csv");
+    await writeFile(file, `user_id,event,time,Support Note,Date Of Birth\n${ID},buy,2024-01-01T01:00:00Z,zq9,zq9\n`);
+    await project.import(file);
+  });
   await project.definitions.apply(DEFINITIONS);
   const save = (name, question, display = {}) => project.saved.addQuestion({ name, report: { question, display } });
   const saved = [
     await save("By plan", by("plan")),
     await save(`Purchases of ${EMAIL}`, where(IS_ANN)),
+    await save("One note", where({ property: "support_note", op: "eq", value: "zq9" })),
     await save("Beside zq9", trend(), { segments: [null, "One"] }),
   ];
   await project.saved.addBoard({ name: "Sales", questionIds: saved.map(({ id }) => id) });

@@ -1,5 +1,5 @@
 import { FootfallError } from "../../model/errors.ts";
-import { quoted } from "../../model/text.ts";
+import { looseName, quoted } from "../../model/text.ts";
 import {
   BUILT_IN_EVENTS,
   type Dimension,
@@ -68,6 +68,8 @@ export class Glossary {
   readonly units: ReadonlyMap<string, UnitDefinition>;
   readonly leaveOut: readonly Filter[];
   readonly #words: Pick<Definitions, "units" | "properties">;
+  /** The names that are marked as personal, loosened, since a question's `support_note` finds a column `Support Note`. */
+  readonly #marked: ReadonlySet<string>;
 
   constructor({ events, properties, segments, units, leaveOut }: Definitions) {
     const builtIn = BUILT_IN_EVENTS.find((name) => Object.hasOwn(events, name));
@@ -78,6 +80,8 @@ export class Glossary {
     this.units = new Map(Object.entries(units));
     this.leaveOut = leaveOut;
     this.#words = { units, properties };
+    const marked = Object.keys(properties).filter((name) => properties[name].personal);
+    this.#marked = new Set(marked.flatMap((name) => this.properties.spellingsOf(name)).map(looseName));
   }
 
   /** Only events have computed properties. */
@@ -106,9 +110,8 @@ export class Glossary {
   /** Giving a personal property another name must not make it open, so any of its spellings decides the default. */
   isPersonal(name: string, holder: Holder): boolean {
     const { properties } = this;
-    return (
-      properties.get(name)?.personal ?? properties.spellingsOf(name).some((one) => isPersonalByDefault(one, holder))
-    );
+    const isSo = (one: string): boolean => this.#marked.has(looseName(one)) || isPersonalByDefault(one, holder);
+    return properties.get(name)?.personal ?? properties.spellingsOf(name).some(isSo);
   }
 
   /** A property that is personal here, and would not be with those other definitions. */

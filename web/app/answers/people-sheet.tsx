@@ -27,7 +27,12 @@ export function openPeople(behind: PeopleBehind): void {
 /** A number that opens the list of its people. For a viewer it is just the number. */
 export function PeopleLink({ to, children }: { to: PeopleBehind; children: ReactNode }): ReactNode {
   const { plural } = useNouns(unitOf(to.question));
-  if (!useProject().can("read")) return <span className="numeric">{children}</span>;
+  if (!useProject().can("read"))
+    return (
+      <span className="numeric" title={to.title}>
+        {children}
+      </span>
+    );
   return (
     <button
       type="button"
