@@ -1,4 +1,4 @@
-import { copyFile, rename, rm, stat } from "node:fs/promises";
+import { copyFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { FolderBucket } from "../../src/lake/storage/folder-bucket.ts";
@@ -144,6 +144,11 @@ test("a key's timeline and a search of keys fetch no event file that lacks it", 
     const download = vi.spyOn(FolderBucket.prototype, "download").mockClear();
     const { total, people } = await lake.project.searchKeys({ unit: "company", text: "10" });
     expect([total, people.map(({ key }) => key)]).toEqual([2, ["c10", "o10"]]);
+    const table = join(lake.path, "companies.csv");
+    await writeFile(table, "id,tier\n1.10,gold\n");
+    expect((await lake.project.import(table, { records: "company", dryRun: true })).warnings).toEqual([
+      expect.stringContaining('The property "company" has values such as "c0"'),
+    ]);
     expect(download).not.toHaveBeenCalled();
     const { events } = await lake.project.events({ unit: "company", key: "c10" });
     expect(events.map(({ name, userId }) => `${userId} ${name}`)).toEqual(["user-10 b", "user-10 a"]);
