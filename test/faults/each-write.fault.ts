@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, test } from "vitest";
 import { Folder, open } from "../../src/index.ts";
-import { DAY, identify, track, withId } from "../support/calls.ts";
+import { DAY, identify, ORIGIN, track, withId } from "../support/calls.ts";
 import { unpackFixture } from "../support/formats.ts";
 import { filesIn } from "../support/stored-text.ts";
 import { writeCalls } from "../support/temp-project.ts";
@@ -39,6 +39,7 @@ const WORK = {
   "undoing a backfill": () => ["trash", "undoImport", [BACKFILL]],
   "undoing a deletion": () => ["trash", "deletions.undo", [DELETION]],
   "emptying the trash": () => ["trash", "deletions.emptyTrash", [{ confirm: true }]],
+  expiry: () => ["project", "expiry.set", [{ days: Math.floor((Date.now() - ORIGIN) / DAY) - 2, confirm: true }]],
   "taking in what was held": () => ["trash", "quarantine.accept", [{ links: "all" }]],
   "restoring, with an erasure to repeat": () => ["trash", "restore", []],
   "migrating a folder": () => ["format-1", "open", []],
@@ -142,6 +143,7 @@ async function hasHerBytes(data) {
 /** These have many steps of a few kinds, so a full disk and an I/O error each come at only every nth step. */
 const EVERY_NTH = {
   deleting: 2,
+  expiry: 2,
   "migrating a folder": 2,
   "backing up onto a backup of format 1": 3,
   "restoring, with an erasure to repeat": 3,
