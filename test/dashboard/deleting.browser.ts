@@ -51,4 +51,8 @@ test("events are deleted and replaced after a preview, brought back from the tra
     expect(await names()).toEqual(["today"]);
     await press(page, "Keep for ever");
     await page.getByText("Events are kept for ever").waitFor();
+    await project.definitions.apply({ segments: { seen: { filters: [{ did: "today", ever: true }] } } });
+    await visit("segment", { name: "seen" });
+    await page.reload();
+    await page.getByText("History is cut").waitFor();
   }));

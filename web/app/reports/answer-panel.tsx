@@ -11,6 +11,7 @@ import { useVocabulary } from "../api/vocabulary.ts";
 import { kindOf } from "../kinds/table.ts";
 import { Empty, Loaded, Notice } from "../kit/states.tsx";
 import { formatDates } from "../lib/dates.ts";
+import { CutHistory } from "../people/cut-history.tsx";
 
 /** A report's chart in any state: loading, refused, empty or answered. */
 export function AnswerPanel({
@@ -36,6 +37,7 @@ export function AnswerPanel({
           <CountedBy unit={query.unit}>
             {Header && <Header answers={data} {...view} />}
             <Warnings answer={data[0]} onMoveFilter={answers.isPlaceholderData ? undefined : onMoveFilter} />
+            <CutHistory answers={data} shown={data[0]} />
             <UnevenComparison answers={data} />
             {data.some((answer) => answer && "approximate" in answer) && (
               <Notice>

@@ -13,6 +13,7 @@ import { trendRows } from "../../kinds/trend/rows.ts";
 import { TrendChart } from "../../kinds/trend/view.tsx";
 import { Loaded } from "../../kit/states.tsx";
 import { formatNumber, joinWithDots } from "../../lib/format.ts";
+import { CutHistory } from "../../people/cut-history.tsx";
 
 const TABS = [
   ["people", "Active people"],
@@ -75,6 +76,7 @@ export function Activity({
                   </li>
                 ))}
               </ul>
+              <CutHistory answers={data} />
               <UnevenComparison answers={data} />
               <TrendChart answer={data[0]} rows={[rows[current]]} height={250} />
               <div className="card-head">

@@ -9,6 +9,7 @@ import { type TrendRow, trendRows } from "../../kinds/trend/rows.ts";
 import { TrendChart } from "../../kinds/trend/view.tsx";
 import { Loaded } from "../../kit/states.tsx";
 import { joinWithDots } from "../../lib/format.ts";
+import { CutHistory } from "../../people/cut-history.tsx";
 import { useAnswers } from "../../reports/hooks.ts";
 import { type PartProps, useHrefAfter } from "./address.ts";
 import { OpenLink } from "./open-link.tsx";
@@ -65,6 +66,7 @@ export function Headlines({ view, state, everyMs }: PartProps): ReactNode {
                   </a>
                 ))}
               </nav>
+              <CutHistory answers={data} />
               <UnevenComparison answers={data} />
               <TrendChart
                 answer={data[0]}
