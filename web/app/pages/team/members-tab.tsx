@@ -115,7 +115,7 @@ function MemberRow({ member, open }: { member: Member; open: ReturnType<typeof u
   );
 }
 
-function InvitationsCard({ invitations, members }: MemberList): ReactNode {
+function InvitationsCard({ invitations }: MemberList): ReactNode {
   const { can, timezone } = useProject();
   const [dialog, open] = useDialog();
   const takeBack = (email: string): void => open((close) => <TakeBackDialog email={email} onClose={close} />);
