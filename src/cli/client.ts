@@ -59,7 +59,8 @@ export async function withOperations<T>(
         if (!(found instanceof Folder)) return callServer(found, OPERATIONS[name], input, context);
         // Whoever removes the last project and then adds another does not want the default one back.
         if (!(name === "addProject" && found.wasRemoved(DEFAULT_PROJECT))) await addDefaultProject(found, terminal);
-        return OPERATIONS[name].perform(input, { ...context, folder: found, ...OPERATOR });
+        const url = process.env.FOOTFALL_PUBLIC_URL?.replace(/\/+$/, "") || undefined;
+        return OPERATIONS[name].perform(input, { ...context, ...OPERATOR, folder: found, url });
       };
       const callOrAsk: typeof call = (name, input, onProgress) =>
         name === "query" ? showingIndexing(call(name, input), call as Call, terminal) : call(name, input, onProgress);

@@ -16,7 +16,7 @@ export interface Context extends Caller {
   readonly signal: AbortSignal;
   /** Set in a server that reads Kafka. */
   readonly kafka?: { readonly projectName: string; status(): KafkaStatus };
-  /** Set in a server: where people reach it, with no slash at the end. */
+  /** Where people reach the server, if that is known, with no slash at the end. */
   readonly url?: string;
   /** Set in a server: makes a link that starts one login. */
   readonly issueLink?: () => string;

@@ -109,6 +109,14 @@ test("a private Google account with a work address is not the company's", () => 
   expect(emailOf(verified("example@gmail.com"))).toBe("example@gmail.com");
 });
 
+test("Microsoft Entra's claim stands in for email_verified, and does not overrule it", () => {
+  const settings = { issuer: new URL("https://login.example.com"), domains: ["example.com"] };
+  const emailOf = (claims) => allowedUser({}, { email: "ann@example.com", ...claims }, settings).email;
+  expect(emailOf({ xms_edov: true })).toBe("ann@example.com");
+  for (const claims of [{}, { xms_edov: false }, { xms_edov: true, email_verified: false }])
+    expect(() => emailOf(claims)).toThrow("does not say that ann@example.com is verified");
+});
+
 test("serve names what is wrong with its options, and starts while the provider is down", async () => {
   const provider = await startProvider(HOME, { ann: verified("ann@example.com") });
   const env = {

@@ -53,7 +53,7 @@ export class OpenIdProvider {
       const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier, idTokenExpected: true };
       const tokens = await library.authorizationCodeGrant(config, cameBackTo, checks);
       const token = tokens.claims() as OpenId.IDToken;
-      const isWhole = token.email !== undefined && token.email_verified !== undefined;
+      const isWhole = token.email !== undefined && verifiedClaimOf(token) !== undefined;
       if (isWhole || !config.serverMetadata().userinfo_endpoint) return { token, profile: token };
       return { token, profile: await library.fetchUserInfo(config, tokens.access_token, token.sub) };
     });
@@ -94,7 +94,7 @@ export function allowedUser(
   // In lower case, the Kelvin sign is a plain "k", which would give one person another's address.
   if (email === undefined || profile.email !== String(profile.email).normalize("NFKC"))
     throw refused("no_email", "The provider gave no usable e-mail address for you.");
-  if (profile.email_verified !== true)
+  if (verifiedClaimOf(profile) !== true)
     throw refused("unverified_email", `The provider does not say that ${email} is verified.`);
   // Anyone who once got mail at an address can keep a private Google account with it. Such an account has no `hd`.
   if (issuer.hostname === GOOGLE && !token.hd && !email.endsWith("@gmail.com"))
@@ -103,6 +103,11 @@ export function allowedUser(
   if (!domains.includes(domain)) throw refused("domain_not_allowed", `Addresses at ${domain} cannot sign in here.`);
   const name = typeof profile.name === "string" ? profile.name.trim().slice(0, 100) : undefined;
   return { issuer: token.iss, subject: token.sub, email, name };
+}
+
+/** Microsoft Entra sends no `email_verified`. Its `xms_edov` says that the address is at a domain whose owner is verified. */
+function verifiedClaimOf(claims: OpenId.IDToken | OpenId.UserInfoResponse): unknown {
+  return claims.email_verified ?? claims.xms_edov;
 }
 
 export function checksOf(attempt: string): { state: string; nonce: string; verifier: string } {
