@@ -1,8 +1,10 @@
 import pLimit from "p-limit";
+import type { Range } from "../model/calendar.ts";
 import { DAY_MS } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import type { DefinitionsInput } from "../query/definitions/schema.ts";
 import { type DefinitionInput, definitionSchema, type Experiment } from "../query/kinds/experiment/definition.ts";
+import { type Mailing, scheduleMailings } from "../sources/demo/campaigns.ts";
 import { PRODUCT_PROPERTY } from "../sources/demo/catalogue.ts";
 import { COMPANY_PROPERTY } from "../sources/demo/companies.ts";
 import { armsInForce, HOME_PAGE_BANDIT, SHIPPING_TEST, startOf } from "../sources/demo/experiments.ts";
@@ -39,10 +41,9 @@ export async function openDemo(folder: Folder, onGenerate?: () => void): Promise
     onGenerate?.();
     const end = Date.now();
     // First, since the import is what marks the demo as made.
-    for (const experiment of demoExperiments(spanOf({ ...DEMO_SHOP, end }))) {
+    for (const experiment of demoExperiments(spanOf({ ...DEMO_SHOP, end })))
       await project.experiments.restore(experiment);
-      await annotateStart(project, experiment);
-    }
+    await addAnnotations(project, spanOf({ ...DEMO_SHOP, end }));
     await addDefinitions(project);
     await generate(project, end);
   });
@@ -89,11 +90,18 @@ async function addDefinitions(project: Project): Promise<void> {
   });
 }
 
-/** A demo that is filled again has other dates, so an earlier annotation is moved. */
-async function annotateStart({ annotations }: Project, { name, createdAt: at }: Experiment): Promise<void> {
-  const text = `Started the experiment ${name}`;
-  const earlier = (await annotations.list()).find((annotation) => annotation.text === text);
-  await (earlier ? annotations.change({ id: earlier.id, at }) : annotations.add({ text, at }));
+/** A demo that is filled again has other dates, so its earlier annotations are moved. */
+async function addAnnotations({ annotations }: Project, span: Range): Promise<void> {
+  const sale = scheduleMailings(span).findLast(({ campaign }) => campaign.name === "flash-sale") as Mailing;
+  const times = {
+    "Began testing a free-shipping banner": startOf(SHIPPING_TEST, span),
+    "Sent the flash sale e-mail": sale.time,
+  };
+  const stored = await annotations.list();
+  for (const [text, time] of Object.entries(times)) {
+    const [at, earlier] = [new Date(time).toISOString(), stored.find((annotation) => annotation.text === text)];
+    await (earlier ? annotations.change({ id: earlier.id, at }) : annotations.add({ text, at }));
+  }
 }
 
 const REVENUE = { event: "purchase", measure: "sum", property: "revenue", cap: 500 } as const;

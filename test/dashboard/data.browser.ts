@@ -215,7 +215,8 @@ test("a rollup is added, used by a trend, changed and removed", () =>
     await field(page, "Also estimate unique people").check();
     await press(page, "Build");
     const first = async () => (await rowsOf(page, "Rollups"))[0].slice(0, 2);
-    await eventually(first).toEqual([`sales Count, unique people for buy, by ${HOSTILE}`, "Up to date"]);
+    const described = `sales Count, unique people for buy, by ${HOSTILE} Made by the secret key (`;
+    await eventually(first).toEqual([expect.stringContaining(described), "Up to date"]);
     await expectAccessibleAtBothSizes(page);
 
     await visit("trend", address({ metrics: [{ event: "buy", measure: "people" }] }));

@@ -5,7 +5,7 @@ import { button, suggestions } from "./builder.ts";
 import { eventually, expectAccessible, press, textOf, withDashboard } from "./harness.ts";
 
 const ASKING = ["Home", "Web", "Trends", "Funnels", "Paths", "Retention", "Lifecycle", "Frequency", "Campaigns"];
-const ADMINS_BUTTONS = /^(Add data|Delete events|Erase|Merge|Pause|End|New experiment|Compact|Add rollup|Keys)/;
+const ADMINS_BUTTONS = /^(Add data|Delete events|Erase|Export$|Merge|Pause|End|New experiment|Compact|Add rollup|Keys)/;
 
 async function fill(project) {
   await project.experiments.add({ name: "banner", arms: [{ name: "a" }, { name: "b" }], metrics: ["buy"] });

@@ -23,6 +23,7 @@ test("a segment is built with its size in view, used, kept from a second editor,
     await sizeOf(page).toBe("2 people");
     await press(page, "Save segment");
     await page.getByRole("heading", { name: HOSTILE }).waitFor();
+    await page.getByText("Made by the secret key").waitFor();
     expect(await csvLines(page)).toHaveLength(3);
     await expectAccessibleAtBothSizes(page);
 

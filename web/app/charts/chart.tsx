@@ -50,6 +50,8 @@ interface Cursor {
 const SHAPES = { line: Lines, bar: Bars, stack: Stacks, stackedBar: StackedBars };
 const MARGIN = { top: 10, right: 8, bottom: 26 };
 const CHARACTER_PX = 7;
+/** The room for the Annotate button, before the first tick. */
+const ANNOTATE_PX = 16;
 const KEY_MOVES: Record<string, readonly [positions: number, series: number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -147,7 +149,7 @@ function Plot(props: PlotProps): ReactNode {
   const tickEvery = Math.ceil(tickPx / scales.step);
   const inward = (x: number, text: string): number => {
     const half = (CHARACTER_PX * text.length) / 2;
-    return Math.max(half, Math.min(width - half, x));
+    return Math.max(half + (annotated ? ANNOTATE_PX : 0), Math.min(width - half, x));
   };
   const baseline = height - MARGIN.bottom;
   const plot = (

@@ -9,10 +9,10 @@ export function DefinitionMadeBy({ kind, name }: { kind: DefinitionChange["kind"
     (one) => one.kind === kind && (kind === "leaveOut" || one.name === name),
   );
   return (
-    authorship && (
-      <p className="small">
+    authorship?.updatedBy && (
+      <span className="small">
         <MadeBy of={authorship} />
-      </p>
+      </span>
     )
   );
 }

@@ -62,7 +62,11 @@ function SegmentView({ name, glossary }: SegmentProps): ReactNode {
   return (
     <Page
       title={name ?? "New segment"}
-      subtitle={<a href={href("segments")}>All segments</a>}
+      subtitle={
+        <>
+          <a href={href("segments")}>All segments</a> <DefinitionMadeBy kind="segment" name={name} />
+        </>
+      }
       actions={name !== undefined && <SegmentActions name={name} />}
     >
       <div className="segment-layout">
@@ -75,7 +79,6 @@ function SegmentView({ name, glossary }: SegmentProps): ReactNode {
         )}
         <Members name={name} glossary={glossary} segment={draft} />
       </div>
-      <DefinitionMadeBy kind="segment" name={name} />
     </Page>
   );
 }

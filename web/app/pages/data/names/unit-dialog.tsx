@@ -12,6 +12,7 @@ import { FormDialog } from "../../../forms/form.tsx";
 import { FilteredList } from "../../../forms/search-list.tsx";
 import { Flyout } from "../../../kit/overlays.tsx";
 import { toastSaved } from "../../../saved/definition-dialogs.tsx";
+import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 
 const SCOPES = optionsOf({ event: "Events", person: "People" });
 const SCOPE_HINTS = {
@@ -97,6 +98,7 @@ export function UnitDialog({ name, onClose }: { name?: string; onClose(): void }
           onChange={(next) => setDraft({ ...draft, title: next })}
         />
       )}
+      <DefinitionMadeBy kind="unit" name={name} />
     </FormDialog>
   );
 }

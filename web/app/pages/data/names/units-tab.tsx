@@ -13,7 +13,6 @@ import { Empty, Loaded, Notice } from "../../../kit/states.tsx";
 import { HiddenHeading, Table, TableHead } from "../../../kit/table.tsx";
 import { capitalised } from "../../../lib/format.ts";
 import { DeleteDefinitionDialog, toastSaved } from "../../../saved/definition-dialogs.tsx";
-import { DefinitionMadeBy } from "../../../saved/definition-made-by.tsx";
 import { likelyUnit, UnitDialog } from "./unit-dialog.tsx";
 
 const MOST_SUGGESTED = 5;
@@ -64,10 +63,7 @@ export function UnitsTab(): ReactNode {
                 <tbody>
                   {units.map((one) => (
                     <tr key={one.unit.property}>
-                      <td className="data-text">
-                        {capitalised(one.plural)}
-                        <DefinitionMadeBy kind="unit" name={one.unit.property} />
-                      </td>
+                      <td className="data-text">{capitalised(one.plural)}</td>
                       <td className="data-text">{dimensionLabel(one.unit)}</td>
                       <td className="data-text data-wide">{one.title}</td>
                       {can("analyst") && <td className="data-actions data-edit">{actionsFor(one)}</td>}

@@ -89,7 +89,7 @@ function RollupRow({ rollup: listed }: { rollup: ListedRollup }): ReactNode {
       <th scope="row" className="data-text">
         {name}
         <p className="muted small">{`${measures.join(", ")} for ${events?.join(", ") ?? "every event"}${by}`}</p>
-        {updatedAt && (
+        {updatedBy && (
           <p className="small">
             <MadeBy of={{ createdBy, createdAt, updatedBy, updatedAt }} />
           </p>
