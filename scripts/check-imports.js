@@ -17,7 +17,7 @@ const ORDERS = {
   "src/lake": [".", "publishing", "querying", "storage"],
   "src/library": ["jobs", ".", "backups experiments saved team", "runtime"],
   "src/query": ["warnings", "kinds", "definitions sessions", "expr"],
-  "src/server": [".", "collector monitoring", "auth", "http"],
+  "src/server": [".", "collector monitoring public", "auth", "http"],
   "src/sources": ["demo edges email kafka trino", "files", "exports", "protocols", "calls"],
   "src/sources/files": [".", "containers readers", "formats", "inference", "tables", "job"],
   "src/store": [

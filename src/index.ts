@@ -44,7 +44,9 @@ export { type Resolved, type ResolveRequest, resolveIdentities } from "./library
 export type { ListedRollup } from "./library/rollups.ts";
 export { type FailedProject, ProjectsFailed } from "./library/runtime/each-project.ts";
 export type { CallControl } from "./library/runtime/project-handle.ts";
+export type { BoardCard } from "./library/saved/cards.ts";
 export type { Board, SavedQuestion } from "./library/saved/documents.ts";
+export type { PublicLink } from "./library/saved/public-links.ts";
 export type { SavedList } from "./library/saved/saved.ts";
 export type { WebhookStatus } from "./library/webhooks.ts";
 export type { Annotation } from "./model/annotation.ts";
@@ -52,6 +54,7 @@ export { FootfallError } from "./model/errors.ts";
 export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";
 export type { Answer, Question } from "./query/ask.ts";
+export type { BoardSettings } from "./query/board-settings.ts";
 export type {
   EventsPage,
   EventsRequest,

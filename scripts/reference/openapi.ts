@@ -1,4 +1,5 @@
 import { VERSION } from "../../src/library/version.ts";
+import { LINK_HEADER } from "../../src/server/public/protocol.ts";
 import { type Components, fieldsOf, refTo, type Schema } from "./json-schema.ts";
 import type { Route, RouteGroup } from "./routes.ts";
 
@@ -6,6 +7,7 @@ import type { Route, RouteGroup } from "./routes.ts";
 export const ACCESS: Record<Route["access"], { readonly needs: string; readonly scheme?: string }> = {
   none: { needs: "no key" },
   write: { needs: "the write key" },
+  link: { needs: "a public link's secret", scheme: "link" },
   viewer: { needs: "any role, or the read key", scheme: "key" },
   read: { needs: "an analyst, or the read key", scheme: "key" },
   analyst: { needs: "an analyst, or the secret key", scheme: "key" },
@@ -31,6 +33,7 @@ export function openApiDocument(groups: readonly RouteGroup[], schemas: Componen
       responses: { Refused: { description: "Refused, or failed", ...asJson(refTo("Error")) } },
       securitySchemes: {
         key: bearer("A token, or a project's read or secret key"),
+        link: { type: "apiKey", in: "header", name: LINK_HEADER, description: "A public link's secret" },
         operator: bearer("The token in the data folder's server.json, which the command line uses"),
       },
     },

@@ -11,6 +11,7 @@ import { QUESTION_LIMITS } from "../../src/query/limits.ts";
 import { ASSIGN_ROUTE } from "../../src/server/collector/assign.ts";
 import { COLLECTOR_ROUTES } from "../../src/server/collector/collector.ts";
 import { START_UP_CALLS } from "../../src/server/collector/start-up.ts";
+import { PUBLIC_ROUTES } from "../../src/server/public/routes.ts";
 import { type AnswerSchemas, readAnswerSchemas } from "./answer-schemas.ts";
 import { inputComponents, inputSchemaOf } from "./input-schemas.ts";
 import { type Components, choicesOf, refTo, resolve, type Schema } from "./json-schema.ts";
@@ -21,7 +22,7 @@ export interface Route {
   /** With each parameter in braces. */
   readonly path: string;
   readonly summary: string;
-  readonly access: Access | "write" | "none";
+  readonly access: Access | "write" | "link" | "none";
   readonly operationId?: string;
   /** The fields of the query string. */
   readonly query?: Schema;
@@ -125,6 +126,16 @@ function otherGroups(answers: AnswerSchemas["answers"]): RouteGroup[] {
   const get = (path: string, summary: string): Route => ({ method: "GET", path, summary, access: "none" });
   const metrics = "Give metrics for Prometheus, also without a key to a scraper on the server's own machine";
   return [
+    {
+      title: "Public boards",
+      introduction:
+        "Send the link's secret in the header `footfall-link`, and the project's name in `footfall-project`. No key or login works here, and the secret works nowhere else.",
+      routes: Object.entries(PUBLIC_ROUTES).map(([operationId, { path, summary, input }]) => ({
+        ...{ method: "GET", path, summary, access: "link" as const, operationId },
+        query: inputSchemaOf(input),
+        answer: answers[operationId as keyof typeof PUBLIC_ROUTES],
+      })),
+    },
     {
       title: "Assigning",
       introduction: "Send the write key as the user name of basic authentication, or as `writeKey` in the body.",

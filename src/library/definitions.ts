@@ -32,7 +32,7 @@ import {
   segmentSchema,
   unitDefinitionSchema,
 } from "../query/definitions/schema.ts";
-import { dimensionSchema, filterSchema } from "../query/expr/schema.ts";
+import { dimensionSchema, filterSchema, filtersSchema } from "../query/expr/schema.ts";
 import type { Experiment } from "../query/kinds/experiment/definition.ts";
 import { metricSchema } from "../query/kinds/experiment/schema.ts";
 import { reportSchema } from "../query/report.ts";
@@ -43,7 +43,7 @@ import { readEventNames } from "../store/catalog/vocabulary.ts";
 import type { Store } from "../store/store.ts";
 import { ExperimentRegistry } from "./experiments/registry.ts";
 import { ProjectMethods } from "./runtime/project-handle.ts";
-import { QUESTIONS } from "./saved/documents.ts";
+import { BOARDS, QUESTIONS } from "./saved/documents.ts";
 
 const KINDS = Object.keys(DEFINITION_KINDS) as DefinitionKind[];
 
@@ -129,7 +129,7 @@ export class ProjectDefinitions extends ProjectMethods {
     });
   }
 
-  /** The definitions, saved questions and experiments that use a name, also through other definitions. */
+  /** The definitions, saved questions, boards and experiments that use a name, also through other definitions. */
   uses(sought: DefinitionName): Promise<Use[]> {
     return this.handle.using(async ({ store }) => {
       const find = usesFinder(await currentGlossary(store.catalog), await savedUsers(store));
@@ -199,6 +199,7 @@ function checked(definitions: DefinitionsInput): DefinitionsInput {
 
 async function savedUsers(store: Store): Promise<User[]> {
   const questions = await store.catalog.read(({ db }) => QUESTIONS.list(db));
+  const boards = await store.catalog.read(({ db }) => BOARDS.list(db));
   const experiments = await ExperimentRegistry.of(store).list();
   return [
     ...questions.map(({ id, name, report }): User => {
@@ -206,6 +207,9 @@ async function savedUsers(store: Store): Promise<User[]> {
       const compared = (report.display.segments ?? []).filter((segment) => segment !== null);
       return { use, mentions: [...mentions, ...compared.map((one) => ({ kind: "segment" as const, name: one }))] };
     }),
+    ...boards.map(({ id, name, settings: { filters, segment } }) =>
+      userOf({ kind: "board", name, id }, filtersSchema, [...filters, ...(segment ? [{ segment }] : [])]),
+    ),
     ...experiments.map(({ name, metrics, unit }) =>
       userOf({ kind: "experiment", name }, EXPERIMENT_PARTS, { metrics, unit: unit ?? undefined }),
     ),
@@ -246,14 +250,14 @@ function withAuthorshipOf(
 }
 
 /**
- * What still used a deleted definition would quietly match nothing. A saved question says so when it is asked, and can be
- * mended. Another definition would not say so, and an experiment's metrics cannot change once it has started.
+ * What still used a deleted definition would quietly match nothing. A saved question or a board says so when
+ * it is asked, and can be mended. Another definition would not say so, and an experiment's metrics cannot change once it has started.
  */
 function refuseLostMeanings(before: Glossary, after: Glossary, users: readonly User[]): void {
   const find = usesFinder(after, users);
   for (const { kind, name } of madeNames(before)) {
     if (hasMeaning(after, { kind, name })) continue;
-    const user = find({ kind, name }).find((use) => use.kind !== "question");
+    const user = find({ kind, name }).find((use) => use.kind !== "question" && use.kind !== "board");
     if (!user) continue;
     const who = user.kind === "leaveOut" ? "leaveOut" : `The ${user.kind} ${quoted(user.name)}`;
     throw new FootfallError("in_use", `${who} uses the ${kind} ${quoted(name)}, so that has to stay.`);

@@ -82,6 +82,7 @@ import { ProjectRollups } from "./rollups.ts";
 import { wipeIfDue } from "./runtime/open-project.ts";
 import type { CallControl } from "./runtime/project-handle.ts";
 import { ProjectMethods } from "./runtime/project-handle.ts";
+import { PublicLinks } from "./saved/public-links.ts";
 import { Saved } from "./saved/saved.ts";
 import { describeViews, selectFrom } from "./sql.ts";
 import { Webhooks } from "./webhooks.ts";
@@ -115,6 +116,8 @@ const idIn = (id: string): string => validate(z.string().trim().min(1), id, "id"
 export class Project extends ProjectMethods {
   /** Saved questions, and the boards that they are pinned to. */
   readonly saved = new Saved(this.handle);
+  /** The links that show a board to people with no login. */
+  readonly publicLinks = new PublicLinks(this.handle);
   /** What the team calls things: merged and named events, computed properties, segments, and who is left out. */
   readonly definitions = new ProjectDefinitions(this.handle);
   /** Notes that mark a date on every chart over time. */

@@ -16,9 +16,9 @@ export interface DefinitionName {
 
 /** Something that a change to a definition would reach. */
 export interface Use {
-  readonly kind: DefinitionKind | "leaveOut" | "question" | "experiment";
+  readonly kind: DefinitionKind | "leaveOut" | "question" | "board" | "experiment";
   readonly name: string;
-  /** Of a saved question. */
+  /** Of a saved question or a board. */
   readonly id?: string;
 }
 

@@ -11,6 +11,8 @@ import { trendSchema } from "./kinds/trend/schema.ts";
 /** Beside everyone, that is one for each of a chart's colours. */
 export const MOST_SEGMENTS_COMPARED = 7;
 
+export const PRESETS = ["today", "yesterday", "7d", "30d", "90d", "12m", "thisMonth", "lastMonth", "thisYear"] as const;
+
 /** One series of a trend: a metric or a formula, by its place in the question, for everyone or for one group. */
 const seriesChoiceSchema = z.strictObject({
   of: z.enum(["metric", "formula"]),
@@ -33,7 +35,7 @@ const numberFormatSchema = z.strictObject({
 
 const displaySchema = z.strictObject({
   range: z
-    .enum(["today", "yesterday", "7d", "30d", "90d", "12m", "thisMonth", "lastMonth", "thisYear"])
+    .enum(PRESETS)
     .optional()
     .describe("Dates that move with the calendar, in place of the question's own `from` and `to`."),
   compare: z.boolean().optional().describe("Whether the period before is shown too."),

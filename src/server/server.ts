@@ -22,6 +22,7 @@ import { RequestBudget } from "./http/request-budget.ts";
 import { defaultRequestLimits, type RequestLimits } from "./http/request-limits.ts";
 import { createLog } from "./monitoring/log.ts";
 import { addHealth, addMetrics } from "./monitoring/metrics.ts";
+import { publicRoutes } from "./public/routes.ts";
 import { staticFiles } from "./static-files.ts";
 import { uploadRoute } from "./upload-route.ts";
 
@@ -86,6 +87,7 @@ export async function startServer(folder: Folder, options: ServerOptions): Promi
   );
   addHealth(app, folder);
   await app.register(api, { folder, kafka, budget, isTrusted, openId });
+  await app.register(publicRoutes, { folder });
   await app.register(uploadRoute, { folder });
   await app.register(collector, { folder, budget, locate });
   await app.register(staticFiles);

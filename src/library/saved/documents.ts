@@ -2,9 +2,11 @@ import { randomBytes } from "node:crypto";
 import { type Authorship, authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
+import type { BoardSettings } from "../../query/board-settings.ts";
 import type { Report } from "../../query/report.ts";
 import { Documents, type Stored } from "../../store/catalog/documents.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
+import { type BoardCard, isNote, questionIdsOf, withQuestions } from "./cards.ts";
 import { SAVED_LIMITS } from "./limits.ts";
 
 interface Shared extends Stored, Authorship {
@@ -20,13 +22,21 @@ export interface Change extends ChangeControl {
 
 /** Documents that several people edit, and that therefore count their changes. */
 class SharedDocuments<Document extends Shared> extends Documents<Document> {
+  /** Fills in what earlier releases did not store. */
+  readonly #complete: (stored: Document) => Document;
+
+  constructor(kind: string, complete = (stored: Document): Document => stored) {
+    super(kind, 1);
+    this.#complete = (stored) => complete({ ...stored, revision: stored.revision ?? 1 });
+  }
+
   override async list(db: Connection): Promise<Document[]> {
-    return (await super.list(db)).map(withRevision);
+    return (await super.list(db)).map(this.#complete);
   }
 
   /** With `revision`, it refuses one that has been changed since. */
   override async get(db: Connection, id: string, revision?: number): Promise<Document> {
-    const document = withRevision(await super.get(db, id));
+    const document = this.#complete(await super.get(db, id));
     if (revision === undefined || revision === document.revision) return document;
     const message = `The ${this.kind} ${quoted(document.name)} was changed in the meantime, so your change was not made.`;
     throw new FootfallError("conflict", message, { kind: "conflict" });
@@ -40,11 +50,6 @@ class SharedDocuments<Document extends Shared> extends Documents<Document> {
   }
 }
 
-/** Earlier releases stored no revision. */
-function withRevision<Document extends Shared>(document: Document): Document {
-  return { ...document, revision: document.revision ?? 1 };
-}
-
 export interface SavedQuestion extends Shared {
   readonly report: Report;
   /** An ISO instant. */
@@ -54,14 +59,25 @@ export interface SavedQuestion extends Shared {
 export interface Board extends Shared {
   /** The saved questions pinned to it, in the order shown. */
   readonly questionIds: readonly string[];
+  /** Those questions and its notes, in the order shown. */
+  readonly cards: readonly BoardCard[];
+  readonly settings: BoardSettings;
 }
 
-export const QUESTIONS = new SharedDocuments<SavedQuestion>("saved question", 1);
-export const BOARDS = new SharedDocuments<Board>("board", 1);
+type BoardContent = Omit<Board, "version" | "questionIds">;
+
+export const QUESTIONS = new SharedDocuments<SavedQuestion>("saved question");
+export const BOARDS = new SharedDocuments<Board>("board", (board) => ({
+  ...board,
+  cards: withQuestions(board.cards ?? [], board.questionIds),
+  settings: board.settings ?? { filters: [] },
+}));
+
+export const randomId = (): string => randomBytes(8).toString("hex");
 
 /** An id for a new document. Throws if the project has `limit` of them. */
-export async function newId(db: Connection, documents: Documents<Stored>, limit: number): Promise<string> {
-  if ((await documents.count(db)) < limit) return randomBytes(8).toString("hex");
+async function newId(db: Connection, documents: Documents<Stored>, limit: number): Promise<string> {
+  if ((await documents.count(db)) < limit) return randomId();
   throw new FootfallError("too_large", `A project holds at most ${counted(limit, documents.kind)}. Delete one first.`);
 }
 
@@ -69,12 +85,12 @@ export async function newId(db: Connection, documents: Documents<Stored>, limit:
 export async function createBoard(
   change: Change,
   name: string,
-  questionIds: readonly string[],
+  { cards, settings = { filters: [] } }: Pick<Board, "cards"> & Partial<Pick<Board, "settings">>,
   path: string,
 ): Promise<Board> {
   await refuseTakenName(change.db, name, path);
   const id = await newId(change.db, BOARDS, SAVED_LIMITS.boards);
-  return pinTo(change, { id, name, revision: 0, questionIds: [] }, questionIds);
+  return saveBoard(change, { id, name, revision: 0, cards, settings });
 }
 
 /** People choose a board by its name, so no two may share one. */
@@ -84,17 +100,38 @@ export async function refuseTakenName(db: Connection, name: string, path: string
     throw new FootfallError("name_taken", `There is already a board ${quoted(twin.name)}.`, { path });
 }
 
-/** A question that is there already keeps its place. */
-export async function pinTo(change: Change, board: Omit<Board, "version">, added: readonly string[]): Promise<Board> {
-  for (const id of added) await QUESTIONS.get(change.db, id);
-  const questionIds = [...new Set([...board.questionIds, ...added])];
-  if (questionIds.length <= SAVED_LIMITS.pinsPerBoard) return BOARDS.save(change, { ...board, questionIds });
-  throw new FootfallError(
-    "too_large",
-    `A board holds at most ${SAVED_LIMITS.pinsPerBoard} questions. Unpin one first.`,
-  );
+export function saveBoard(change: Change, board: BoardContent): Promise<Board> {
+  const { pinsPerBoard, notesPerBoard } = SAVED_LIMITS;
+  const questionIds = questionIdsOf(board.cards);
+  if (questionIds.length > pinsPerBoard)
+    throw new FootfallError("too_large", `A board holds at most ${pinsPerBoard} questions. Unpin one first.`);
+  if (board.cards.filter(isNote).length > notesPerBoard)
+    throw new FootfallError("too_large", `A board holds at most ${notesPerBoard} notes. Delete one first.`);
+  return BOARDS.save(change, { ...board, questionIds });
+}
+
+/** The cards and these questions. One that is there already keeps its place. */
+export async function withPinned(
+  db: Connection,
+  cards: Board["cards"],
+  added: readonly string[],
+): Promise<BoardCard[]> {
+  for (const id of added) await QUESTIONS.get(db, id);
+  return withQuestions(cards, [...new Set([...questionIdsOf(cards), ...added])]);
+}
+
+export async function pinTo(change: Change, board: Board, questionId: string): Promise<Board> {
+  return saveBoard(change, { ...board, cards: await withPinned(change.db, board.cards, [questionId]) });
 }
 
 export function unpinFrom(change: Change, board: Board, questionId: string): Promise<Board> {
-  return BOARDS.save(change, { ...board, questionIds: board.questionIds.filter((id) => id !== questionId) });
+  return saveBoard(change, { ...board, cards: board.cards.filter((card) => isNote(card) || card.id !== questionId) });
+}
+
+export async function createQuestion(
+  change: Change,
+  { name, report }: Pick<SavedQuestion, "name" | "report">,
+): Promise<SavedQuestion> {
+  const id = await newId(change.db, QUESTIONS, SAVED_LIMITS.questions);
+  return QUESTIONS.save(change, { id, name, report, revision: 0 });
 }

@@ -3,21 +3,27 @@ import type { ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
+import { boardSettingsSchema } from "../../query/board-settings.ts";
+import { nodesIn } from "../../query/rewrite.ts";
 import { ProjectMethods } from "../runtime/project-handle.ts";
+import { arranged, type BoardCard, isNote, withQuestions } from "./cards.ts";
 import {
   BOARDS,
   type Board,
   type Change,
   createBoard,
-  newId,
+  createQuestion,
   pinTo,
   QUESTIONS,
+  randomId,
   refuseTakenName,
   type SavedQuestion,
+  saveBoard,
   unpinFrom,
+  withPinned,
 } from "./documents.ts";
 import { checkAnswerable, SAVED_INPUTS, type SavedInput } from "./inputs.ts";
-import { SAVED_LIMITS } from "./limits.ts";
+import { removeLink } from "./public-links.ts";
 
 /** Each list is in order of name. */
 export interface SavedList {
@@ -50,10 +56,9 @@ export class Saved extends ProjectMethods {
       control,
       async (change, { name, report, boardId, newBoard }) => {
         checkAnswerable(report);
-        const id = await newId(change.db, QUESTIONS, SAVED_LIMITS.questions);
-        const question = await QUESTIONS.save(change, { id, name, report, revision: 0 });
-        if (boardId) await pinTo(change, await BOARDS.get(change.db, boardId), [id]);
-        if (newBoard) await createBoard(change, newBoard, [id], "newBoard");
+        const question = await createQuestion(change, { name, report });
+        if (boardId) await pinTo(change, await BOARDS.get(change.db, boardId), question.id);
+        if (newBoard) await createBoard(change, newBoard, { cards: [{ id: question.id }] }, "newBoard");
         return question;
       },
     );
@@ -81,8 +86,8 @@ export class Saved extends ProjectMethods {
   }
 
   addBoard(input: SavedInput<"addBoard">, control: ChangeControl = {}): Promise<Board> {
-    return this.#change(SAVED_INPUTS.addBoard, input, control, (change, { name, questionIds }) =>
-      createBoard(change, name, questionIds, "name"),
+    return this.#change(SAVED_INPUTS.addBoard, input, control, async (change, { name, questionIds }) =>
+      createBoard(change, name, { cards: await withPinned(change.db, [], questionIds) }, "name"),
     );
   }
 
@@ -90,22 +95,23 @@ export class Saved extends ProjectMethods {
     return this.#change(SAVED_INPUTS.renameBoard, input, control, async (change, { id, name, revision }) => {
       const board = await BOARDS.get(change.db, id, revision);
       await refuseTakenName(change.db, name, "name", id);
-      return BOARDS.save(change, { ...board, name });
+      return saveBoard(change, { ...board, name });
     });
   }
 
-  /** Its questions stay saved. */
+  /** Its questions stay saved, and its public link ends. */
   removeBoard(input: SavedInput<"removeBoard">, control: ChangeControl = {}): Promise<Board> {
     return this.#change(SAVED_INPUTS.removeBoard, input, control, async (change, { id, revision }) => {
       const board = await BOARDS.get(change.db, id, revision);
       await BOARDS.remove(change.db, id);
+      await removeLink(change.db, id);
       return board;
     });
   }
 
   pin(input: SavedInput<"pin">, control: ChangeControl = {}): Promise<Board> {
     return this.#change(SAVED_INPUTS.pin, input, control, async (change, { boardId, questionId }) =>
-      pinTo(change, await BOARDS.get(change.db, boardId), [questionId]),
+      pinTo(change, await BOARDS.get(change.db, boardId), questionId),
     );
   }
 
@@ -115,7 +121,7 @@ export class Saved extends ProjectMethods {
     );
   }
 
-  /** `position` counts from 0. One past the end is the end. */
+  /** `position` counts the questions, from 0. One past the end is the end. */
   move(input: SavedInput<"move">, control: ChangeControl = {}): Promise<Board> {
     return this.#change(
       SAVED_INPUTS.move,
@@ -128,9 +134,71 @@ export class Saved extends ProjectMethods {
         }
         const questionIds = board.questionIds.filter((id) => id !== questionId);
         questionIds.splice(position, 0, questionId);
-        return BOARDS.save(change, { ...board, questionIds });
+        return saveBoard(change, { ...board, cards: withQuestions(board.cards, questionIds) });
       },
     );
+  }
+
+  /** The copy is on no board. */
+  duplicateQuestion(input: SavedInput<"duplicateQuestion">, control: ChangeControl = {}): Promise<SavedQuestion> {
+    return this.#change(SAVED_INPUTS.duplicateQuestion, input, control, async (change, { id, name }) =>
+      createQuestion(change, { name, report: (await QUESTIONS.get(change.db, id)).report }),
+    );
+  }
+
+  /** Copies its questions too, so that an edit of the copy leaves the original alone. The copy has no public link. */
+  duplicateBoard(input: SavedInput<"duplicateBoard">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.duplicateBoard, input, control, async (change, { id, name }) => {
+      const original = await BOARDS.get(change.db, id);
+      const cards: BoardCard[] = [];
+      for (const card of original.cards) {
+        const copy = isNote(card) ? undefined : await createQuestion(change, await QUESTIONS.get(change.db, card.id));
+        cards.push({ ...card, id: copy?.id ?? randomId() });
+      }
+      return createBoard(change, name, { cards, settings: original.settings }, "name");
+    });
+  }
+
+  /** Sets the dates, the filters and the segment that apply to all its cards. */
+  setBoard(input: SavedInput<"setBoard">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.setBoard, input, control, async (change, { id, settings, revision }) => {
+      // The walk checks the question inside each `among`.
+      nodesIn(boardSettingsSchema, settings);
+      return saveBoard(change, { ...(await BOARDS.get(change.db, id, revision)), settings });
+    });
+  }
+
+  /** Orders and sizes its cards. */
+  arrange(input: SavedInput<"arrange">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.arrange, input, control, async (change, { id, cards, revision }) => {
+      const board = await BOARDS.get(change.db, id, revision);
+      const stray = cards.find((place) => !board.cards.some((card) => card.id === place.id));
+      if (stray) throw notOn(board, "card", stray.id);
+      return saveBoard(change, { ...board, cards: arranged(board.cards, cards) });
+    });
+  }
+
+  /** It becomes the board's last card. */
+  addNote(input: SavedInput<"addNote">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.addNote, input, control, async (change, { boardId, text }) => {
+      const board = await BOARDS.get(change.db, boardId);
+      return saveBoard(change, { ...board, cards: [...board.cards, { id: randomId(), text }] });
+    });
+  }
+
+  setNote(input: SavedInput<"setNote">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.setNote, input, control, async (change, { boardId, noteId, text, revision }) => {
+      const board = await BOARDS.get(change.db, boardId, revision);
+      const place = placeOfNote(board, noteId);
+      return saveBoard(change, { ...board, cards: board.cards.with(place, { ...board.cards[place], text }) });
+    });
+  }
+
+  removeNote(input: SavedInput<"removeNote">, control: ChangeControl = {}): Promise<Board> {
+    return this.#change(SAVED_INPUTS.removeNote, input, control, async (change, { boardId, noteId, revision }) => {
+      const board = await BOARDS.get(change.db, boardId, revision);
+      return saveBoard(change, { ...board, cards: board.cards.toSpliced(placeOfNote(board, noteId), 1) });
+    });
   }
 
   #change<Schema extends z.ZodType, Result>(
@@ -144,4 +212,14 @@ export class Saved extends ProjectMethods {
       return store.catalog.commit(({ db }) => write({ db, by }, valid));
     });
   }
+}
+
+function placeOfNote(board: Board, id: string): number {
+  const place = board.cards.findIndex((card) => isNote(card) && card.id === id);
+  if (place < 0) throw notOn(board, "note", id);
+  return place;
+}
+
+function notOn({ name }: Board, what: string, id: string): FootfallError {
+  return new FootfallError("not_found", `There is no ${what} ${quoted(id)} on ${quoted(name)}.`, { kind: "missing" });
 }

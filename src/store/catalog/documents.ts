@@ -28,8 +28,12 @@ export class Documents<Document extends Stored> {
     return this.#select(db, empty);
   }
 
+  async find(db: Connection, id: string): Promise<Document | undefined> {
+    return (await this.#select(db, sql`and id = ${id}`))[0];
+  }
+
   async get(db: Connection, id: string): Promise<Document> {
-    const [document] = await this.#select(db, sql`and id = ${id}`);
+    const document = await this.find(db, id);
     if (document) return document;
     const message = `There is no ${this.kind} ${quoted(id)}. It may have been deleted.`;
     throw new FootfallError("not_found", message, { kind: "missing" });

@@ -16,6 +16,7 @@ const USERS: Record<Use["kind"], string> = {
   unit: "unit",
   leaveOut: "reaches every question",
   question: "saved question",
+  board: "board",
   experiment: "experiment",
 };
 
@@ -52,7 +53,7 @@ export function toastSaved({ warnings }: DefinitionsChanged): void {
 
 function consequenceOf(kind: DefinitionKind, uses: readonly Use[]): string {
   if (kind === "unit") return " Its records stay, and questions can still count by it.";
-  if (kind === "segment" && uses.some((use) => use.kind !== "question"))
+  if (kind === "segment" && uses.some((use) => use.kind !== "question" && use.kind !== "board"))
     return " It has to stay while a definition or an experiment uses it.";
   return uses.length > 0 ? " What uses it will no longer work." : "";
 }

@@ -14,7 +14,6 @@ export const lifecycle: ReportKind<"lifecycle"> = {
   label: "Lifecycle",
   icon: HeartPulse,
   charts: ({ plural }) => ({ people: capitalised(plural), value: "Value" }),
-  // The length of a period decides who is dormant, so it is part of what is asked.
   buckets: intervalBuckets(),
   Builder: LifecycleBuilder,
   View: LifecycleView,

@@ -1,5 +1,6 @@
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import { ACTIVE, type Dimension, SESSION } from "../../../../src/query/expr/schema.ts";
+import { idOf } from "../../../../src/query/kinds/trend/drawn-series.ts";
 import type { Series } from "../../../../src/query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { formulaLabel, formulaOf, type TrendQuery, windowOf } from "../../../../src/query/kinds/trend/schema.ts";
@@ -38,7 +39,6 @@ export interface TrendRow extends Series {
   peopleBehind(position?: number): PeopleBehind;
 }
 
-export const idOf = ({ of, index, group }: TrendRow["series"]): string => JSON.stringify({ of, index, group });
 export const letterOf = (metric: number): string => String.fromCharCode(65 + metric);
 /** A metric's letter in a formula. */
 export const LETTER = /\b[a-z]\b/gi;

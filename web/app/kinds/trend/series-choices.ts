@@ -1,21 +1,11 @@
+import { drawnRows, idOf } from "../../../../src/query/kinds/trend/drawn-series.ts";
 import type { SeriesChoice } from "../../../../src/query/report.ts";
-import { COLOURS } from "../../charts/marks.tsx";
 import type { Column } from "./formats.ts";
-import { idOf, type TrendRow } from "./rows.ts";
+import type { TrendRow } from "./rows.ts";
 
-// Which series a trend's chart draws. An empty list of choices is `undefined`, to keep it out of the address.
+// The series of a trend that were ticked or unticked. An empty list of choices is `undefined`, to keep it out of the address.
 
 type Choices = SeriesChoice[] | undefined;
-
-export function drawnRows(rows: readonly TrendRow[], choices: Choices = []): readonly TrendRow[] {
-  // A lone series has no checkbox, so it could never be shown again.
-  if (rows.length === 1) return rows;
-  // A formula is seldom on the scale of its metrics, so at first it is drawn without them.
-  const hasFormula = rows.some(({ series }) => series.of === "formula");
-  const atFirst = rows.filter(({ series }) => series.of === (hasFormula ? "formula" : "metric")).slice(0, COLOURS);
-  const chosen = new Map(choices.map((choice) => [idOf(choice), choice.drawn]));
-  return rows.filter((row) => chosen.get(row.id) ?? atFirst.includes(row));
-}
 
 export function toggled(choices: Choices, row: TrendRow, rows: readonly TrendRow[]): Choices {
   const drawn = !drawnRows(rows, choices).includes(row);

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { drawnRows } from "../../../../src/query/kinds/trend/drawn-series.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { isSplit, slicesOf, wholesOf } from "../../answers/slices.ts";
 import type { ViewProps } from "../../answers/view.ts";
@@ -9,7 +10,7 @@ import { bucketAxis } from "../../charts/series.ts";
 import { Figure, Figures } from "../../kit/layout.tsx";
 import { joinWithDots } from "../../lib/format.ts";
 import { chartSeriesOf, type TrendRow, trendRows } from "./rows.ts";
-import { drawnRows, toggled } from "./series-choices.ts";
+import { toggled } from "./series-choices.ts";
 import { type Summary, summaryOf } from "./summary.ts";
 import { BucketTable, RowChange, SeriesTable, Value } from "./tables.tsx";
 import { TotalsTable } from "./totals.tsx";

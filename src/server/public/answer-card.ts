@@ -1,0 +1,58 @@
+import type { Project } from "../../library/project.ts";
+import { FootfallError } from "../../model/errors.ts";
+import { applyBoardSettings, type BoardSettings } from "../../query/board-settings.ts";
+import { definitionsSchema } from "../../query/definitions/schema.ts";
+import { nounsOf } from "../../query/definitions/units.ts";
+import type { FunnelAnswer } from "../../query/kinds/funnel/present.ts";
+import { withShorterWindows } from "../../query/kinds/funnel/shorter-windows.ts";
+import type { Report } from "../../query/report.ts";
+import { questionsOf, withinSegments } from "../../query/report-questions.ts";
+import type { CardAnswer, PublicCard } from "./protocol.ts";
+import { publicWarnings, redactAnswer, redactCard } from "./redact.ts";
+
+/** Answers a stored card as for a viewer. */
+export async function answerCard(
+  project: Project,
+  saved: Report,
+  settings: BoardSettings,
+  signal: AbortSignal,
+): Promise<PublicCard> {
+  const context = { ...(await project.publicLinks.eventTimes()), timezone: project.timezone, nowMs: Date.now() };
+  const { report, notices } = applyBoardSettings(withoutUnseenGroups(saved), settings, context);
+  const { question, display } = report;
+
+  async function answerEach(questions: readonly Report["question"][]): Promise<CardAnswer[]> {
+    const answers: CardAnswer[] = [];
+    for (const one of questions) answers.push(await project.query(one, { hidesPersonal: true, signal }).catch(reword));
+    return answers;
+  }
+
+  const periods = questionsOf(report, context.timezone, context.nowMs);
+  const answers = await answerEach(withinSegments(periods, display.segments));
+  const showsTimes = question.kind === "funnel" && display.chart === "time" && answers.length === periods.length;
+  const completions = showsTimes && (await answerEach(withShorterWindows((answers[0] as FunnelAnswer).query)));
+  const { units, properties } = (await project.definitions.get()).definitions;
+  return {
+    ...redactCard(answers, display, periods.length),
+    ...(completions && { completions: completions.map(redactAnswer) }),
+    nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),
+    notices: [...notices, ...publicWarnings(answers.filter((_, i) => i % periods.length === 0))],
+  };
+}
+
+/** A single number is of the whole. */
+function withoutUnseenGroups(report: Report): Report {
+  const { question, display } = report;
+  const isNumber = question.kind === "trend" && display.chart === "number";
+  return isNumber ? { question: { ...question, breakdown: [] }, display } : report;
+}
+
+/** A refusal's own words may quote a filter, or list the project's names. */
+function reword(error: unknown): never {
+  if (!(error instanceof FootfallError) || error.kind === "fault") throw error;
+  if (error.kind === "busy")
+    throw new FootfallError("busy", "The server is busy.", { kind: "busy", cause: error.cause });
+  if (error.kind === "forbidden")
+    throw new FootfallError("forbidden", "This card uses personal data, so it is not public.", { kind: "forbidden" });
+  throw new FootfallError("cannot_answer", "This card cannot be answered. The board's team can see why.");
+}
