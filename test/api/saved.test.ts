@@ -185,7 +185,7 @@ test("a full project refuses one more question or board, until one is deleted", 
   withTempFolder(async (path) => {
     await reopened(path, (saved) => saved.list());
     const rows = (kind, count) =>
-      numbered(count).map((name) => [kind, name, 1, JSON.stringify({ name, questionIds: [] })]);
+      numbered(count).map((name) => [kind, name, 1, JSON.stringify({ name, questionIds: [name] })]);
     await writeDirectly(path, (db) =>
       db.append("documents", [...rows("saved question", 1_000), ...rows("board", 200)]),
     );
@@ -194,6 +194,8 @@ test("a full project refuses one more question or board, until one is deleted", 
       await expect(saved.addBoard({ name: "Growth" })).rejects.toThrow("A project holds at most 200 boards.");
       // These were stored without a revision, as earlier releases did.
       await saved.removeQuestion({ id: "No. 1", revision: 1 });
+      // And without cards or settings.
+      expect((await saved.list()).boards[1]).toMatchObject({ cards: [{ id: "No. 2" }], settings: { filters: [] } });
       expect(await saveAll(saved, ["Views"])).toHaveLength(1);
     });
   }));

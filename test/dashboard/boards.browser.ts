@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { journey, track } from "../support/calls.ts";
-import { button, choose, HOSTILE, region } from "./builder.ts";
+import { button, choose, filterBy, HOSTILE, pick, region } from "./builder.ts";
 import { cellsOf, eventually, expectAccessible, PHONE, press, textOf, withDashboard } from "./harness.ts";
 
 const VIEWS = { question: { kind: "trend", metrics: ["view"] } };
@@ -154,6 +154,150 @@ test("a board shows its answers, and its cards are moved, unpinned and pinned ag
     await page.getByText("There is no such board").waitFor();
   }));
 
+test("dates, a filter and a segment reach every card, for one person or saved for all, and follow into a card", () =>
+  withDashboard({}, async ({ page, visit, project }) => {
+    const id = await fill(project);
+    const shown = (who, event, when, country) => track(who, event, when, { country });
+    await project.ingest([shown("di", "view", 1, "DE"), shown("di", "buy", 2, "DE"), shown("ed", "view", 1, "DE")]);
+    await project.definitions.update({ segments: { Buyers: { filters: [{ did: "buy", ever: true }] } } });
+    const asOf = { question: { ...VIEWS.question, now: "2024-01-02T00:00:00Z" } };
+    await project.saved.addQuestion({ name: "Then", report: asOf, boardId: id });
+    const stored = async () => (await project.saved.list()).boards[0].settings;
+    const card = (name) => eventually(() => textOf(region(page, name)));
+    await visit("boards", { id });
+    await card("Checkout").toContain("Conversion 40");
+
+    await filterBy(page, "country", "DE");
+    await card("Checkout").toContain("Conversion 50");
+    await pick(button(page, "Segment: Everyone"), "Buyers");
+    await page.reload();
+    await card("Checkout").toContain("Conversion 100");
+    await button(page, /^Dates/).click();
+    await press(page, "Last 7 days");
+    await card("Checkout").toContain("Nothing to show for these dates");
+    await card("Then").toContain("The board's dates do not apply");
+    await expectAccessible(page);
+    expect(await stored()).toEqual({ filters: [] });
+
+    await press(page, "Save for everyone");
+    await eventually(() => page.url()).not.toContain("with=");
+    expect(await stored()).toMatchObject({ dates: "7d", segment: "Buyers", filters: [{ property: "country" }] });
+    await press(page, "Remove the segment");
+    await press(page, "Reset");
+    await button(page, "Segment: Buyers").waitFor();
+
+    await link(page, "Checkout").click();
+    await page.getByText("Opened with the dates and filters of the board “Growth”.").waitFor();
+    await button(page, "Dates: Last 7 days").waitFor();
+    await page.getByRole("group", { name: "Filter on country" }).waitFor();
+    await visit("boards", { id, with: '{"dates":' });
+    await page.getByText("could not be read, so these are the board’s").waitFor();
+  }));
+
+test("notes stay text, cards are dragged and sized by keyboard and by pointer, and the board is copied", () =>
+  withDashboard({ viewport: { width: 1360, height: 1400 } }, async ({ page, visit, project }) => {
+    await visit("boards", { id: await fill(project) });
+    await choose(button(page, "Board actions"), "Add a note");
+    await submit(page, "Add", { Text: "Draft" });
+    await choose(button(page, "Options for Note: Draft"), "Edit note");
+    await submit(page, "Save", { Text: `Why\n${HOSTILE}` });
+    await eventually(() => region(page, "Note: Why").innerText()).toBe(`Why\n${HOSTILE}`);
+
+    await press(page, "Arrange");
+    const rows = page.locator(".arranging .board-cell");
+    const order = () => rows.evaluateAll((all) => all.map((row) => row.getAttribute("aria-label")));
+    const focused = () => eventually(() => page.evaluate(() => document.activeElement.getAttribute("aria-label")));
+    await expectAccessible(page);
+    await page.getByRole("button", { name: "Save layout" }).focus();
+    for (const key of ["Tab", "Tab"]) await page.keyboard.press(key);
+    await focused().toBe("Drag Views");
+    await page.keyboard.press("Enter");
+    await focused().toBe("Insert between Views and Checkout");
+    await page.keyboard.press("ArrowRight");
+    await focused().toBe(`Insert between Checkout and ${HOSTILE}`);
+    await page.keyboard.press("Enter");
+    await eventually(order).toEqual(["Checkout", "Views", HOSTILE, "Note: Why"]);
+    await page.getByRole("status").getByText("Views is now card 2 of 4.").waitFor({ state: "attached" });
+    await focused().toBe("Views");
+    for (const key of ["Tab", "Tab", "ArrowLeft", "ArrowLeft", "Tab", "ArrowDown"]) await page.keyboard.press(key);
+    const slider = (name) => page.getByRole("slider", { name });
+    expect(await slider("Width of Views").getAttribute("aria-valuetext")).toBe("4 of 12 columns");
+
+    await rows.last().dragTo(rows.first(), { targetPosition: { x: 30, y: 100 } });
+    await eventually(order).toEqual(["Note: Why", "Checkout", "Views", HOSTILE]);
+    await slider("Width of Note: Why").hover();
+    await page.mouse.down();
+    await page.mouse.move(1350, 300, { steps: 4 });
+    await page.mouse.up();
+    await press(page, "Save layout");
+    await button(page, "Arrange").waitFor();
+    const [{ cards }] = (await project.saved.list()).boards;
+    expect(cards.map(({ width, height }) => [width, height])).toEqual([
+      [12, undefined],
+      [undefined, undefined],
+      [4, 2],
+      [undefined, undefined],
+    ]);
+    const [note, views] = [await region(page, "Note: Why").boundingBox(), await region(page, "Views").boundingBox()];
+    expect(views.width / note.width).toBeCloseTo(1 / 3, 1);
+
+    await choose(button(page, "Board actions"), "Duplicate board");
+    await submit(page, "Duplicate");
+    await eventually(() => title(page)).toBe("Copy of Growth");
+    await choose(button(page, "Options for Note: Why"), "Delete note");
+    await submit(page, "Delete");
+    await region(page, "Note: Why").waitFor({ state: "detached" });
+    expect(await cardTitles(page)).toEqual(["Checkout", "Views", HOSTILE]);
+  }));
+
+test("a public link shows every kind of card with no login, no other call and nothing to click, until it is revoked", () =>
+  withDashboard({}, async ({ page, visit, project }) => {
+    const boardId = await fill(project);
+    const reports = {
+      Times: { ...CHECKOUT, display: { chart: "time" } },
+      Paths: { question: { kind: "paths", start: "view" } },
+      Lifecycle: { question: { kind: "lifecycle" } },
+      Frequency: { question: { kind: "frequency" } },
+      Campaign: { question: { kind: "campaign", by: [{ property: "event", scope: "builtin" }], click: "view" } },
+      Emails: { question: { ...VIEWS.question, breakdown: ["email"] } },
+    };
+    for (const [name, report] of Object.entries(reports)) await project.saved.addQuestion({ name, report, boardId });
+    await project.saved.addNote({ boardId, text: HOSTILE });
+    await project.annotations.add({ at: "2024-01-01", text: "Internal" });
+    await visit("boards", { id: boardId });
+    await choose(button(page, "Board actions"), "Public link");
+    await press(page, "Create link");
+    const address = await page.getByRole("dialog").locator("pre").innerText();
+    const cookies = await page.context().cookies();
+
+    await page.context().clearCookies();
+    await page.goto("about:blank");
+    const calls = new Set();
+    const note = (request) =>
+      request.url().includes("/api/") && calls.add(request.url().replace(/.*api|\?id=\w+$/g, ""));
+    page.on("request", note);
+    await page.goto(address);
+    await eventually(() => textOf(region(page, "Checkout"))).toContain("33.3%");
+    await eventually(() => textOf(region(page, "Times"))).toContain("Completed within");
+    await page.getByText("This card uses personal data").waitFor();
+    await expectAccessible(page);
+    expect(await page.getByRole("region").getByRole("heading").count()).toBe(9);
+    expect(await page.locator("[role=alert], a, .people-link, [aria-haspopup]").count()).toBe(0);
+    expect(await page.content()).not.toContain("Internal");
+    for (const mark of await page.locator(".chart, .flow-node").all()) await mark.click();
+    expect([page.url(), await page.evaluate(() => history.state)]).toEqual([address, null]);
+    expect([...calls]).toEqual(["/public/board", "/public/card"]);
+
+    await page.context().addCookies(cookies);
+    await visit("boards", { id: boardId });
+    await press(page, "Public");
+    await press(page, "Revoke link");
+    await page.getByText("Revoked.").waitFor();
+    await page.goto(address);
+    await page.reload();
+    await page.getByText("This link does not work").waitFor();
+  }));
+
 test("on a phone, questions are pinned, renamed and deleted from their list", () =>
   withDashboard(PHONE, async ({ page, visit, project }) => {
     await fill(project);
@@ -187,9 +331,12 @@ test("on a phone, questions are pinned, renamed and deleted from their list", ()
 test("a read key finds and opens questions, and is offered no change", () =>
   withDashboard({ key: "read" }, async ({ page, visit, project }) => {
     await fill(project);
-    for (let i = 0; i < 8; i++) await project.saved.addQuestion({ name: `Draft ${i}`, report: VIEWS });
+    await project.saved.addNote({ boardId: (await project.saved.addBoard({ name: "Ads" })).id, text: "Café plans" });
     await visit("boards");
-    await page.getByLabel("Search by name").fill("check");
+    await page.getByLabel("Search boards and questions").fill("PLANS cafe");
+    await eventually(() => cardTitles(page)).toEqual(["Ads"]);
+    await page.getByLabel("Search boards and questions").fill("check");
+    await eventually(() => cardTitles(page)).toEqual(["Growth", "Saved questions"]);
     await eventually(() => savedRows(page)).toEqual([["Checkout", "Funnel", "Growth"]]);
     expect(await page.getByRole("main").getByRole("button").count()).toBe(0);
 

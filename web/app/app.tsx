@@ -7,9 +7,15 @@ import { Loaded } from "./kit/states.tsx";
 import { hrefOf, useLocation, useRedirect } from "./lib/location.ts";
 import { LoginPage } from "./pages/login/login-page.tsx";
 import { useSecret } from "./pages/login/secret.ts";
+import { PUBLIC_PAGE } from "./pages/public/address.ts";
+import { PublicPage } from "./pages/public/public-page.tsx";
 import { Shell } from "./shell/shell.tsx";
 
 export function App(): ReactNode {
+  return useLocation().page === PUBLIC_PAGE ? <PublicPage /> : <Dashboard />;
+}
+
+function Dashboard(): ReactNode {
   const login = useLogin();
   const { project: name } = useLocation();
   const secret = useSecret();

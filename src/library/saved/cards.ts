@@ -32,7 +32,7 @@ export function withQuestions(cards: readonly BoardCard[], questionIds: readonly
 }
 
 /** The cards that `places` lists come first, in its order and with any size that it gives. The others follow. */
-export function arranged(cards: readonly BoardCard[], places: readonly Omit<BoardCard, "text">[]): BoardCard[] {
+export function arranged<Card extends BoardCard>(cards: readonly Card[], places: readonly BoardCard[]): Card[] {
   const placed = places.flatMap(({ id, width, height }) =>
     cards.flatMap((card) => (card.id === id ? { ...card, ...(width && { width }), ...(height && { height }) } : [])),
   );

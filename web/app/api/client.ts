@@ -15,6 +15,7 @@ export type Output<At extends Route> = OutputOf<NameAt[At]>;
 
 export interface CallOptions {
   readonly project?: string;
+  readonly headers?: Record<string, string>;
   /** Aborting closes the connection, which also stops the work on the server. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: ImportProgress) => void;
@@ -74,7 +75,7 @@ async function send(route: string, input: unknown, { project, signal, onProgress
   const reply = await fetch(url, {
     method,
     signal,
-    headers: { ...headersFor(project), ...(onProgress && { accept: PROGRESS_TYPE }) },
+    headers: { ...headersFor(project), ...options.headers, ...(onProgress && { accept: PROGRESS_TYPE }) },
     body: method === "GET" ? undefined : JSON.stringify(input),
   }).catch((error) => Promise.reject(signal?.aborted ? error : new ApiError(0, UNREACHABLE)));
 

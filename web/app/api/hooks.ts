@@ -35,11 +35,11 @@ export function useRead<At extends Route>(
   input: Input<At>,
   { enabled, everyMs, keepsLast }: ReadOptions = {},
 ): UseQueryResult<Output<At>> {
-  const { name: project } = useProject();
+  const { name: project, isPublic } = useProject();
   return useQuery({
-    queryKey: ["project", project, route, input],
+    queryKey: [isPublic ? "public" : "project", project, route, input],
     queryFn: ({ signal }) => request<Output<At>>(route, input, { project, signal }),
-    enabled,
+    enabled: isPublic ? false : enabled,
     refetchInterval: everyMs,
     placeholderData: keepsLast ? keepPreviousData : undefined,
   });

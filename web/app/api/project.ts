@@ -5,6 +5,8 @@ import type { Login } from "../../../src/server/http/protocol.ts";
 
 interface OpenProject extends ProjectInfo {
   readonly access: NonNullable<Login["access"]>;
+  /** On a public board, where nothing of the project can be read. */
+  readonly isPublic?: true;
   /** Nobody is offered what they cannot do. */
   can(needed: Access): boolean;
 }

@@ -46,12 +46,15 @@ function useWords(): Words {
   return words;
 }
 
+/** The words for what is counted, where the definitions cannot be read. */
+export const GivenNouns = createContext<Nouns | undefined>(undefined);
+
 /** Gives the words for any unit. Until the definitions have come, they are made from the property's name. */
 export function useUnitNamer(): (unit: Dimension | undefined) => Counted {
-  const words = useWords();
+  const [words, given] = [useWords(), use(GivenNouns)];
   return (unit) => {
     if (!unit) return PEOPLE;
-    const { singular, plural } = nounsOf(unit, words);
+    const { singular, plural } = given ?? nounsOf(unit, words);
     const { title = DEFAULT_TITLE } = unitDefinitionOf(unit, words) ?? {};
     return { unit, singular, plural, title, who: "that", everyone: `All ${plural}`, nobody: `No ${singular}` };
   };

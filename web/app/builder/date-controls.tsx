@@ -36,11 +36,18 @@ export function useDatesOf(timezone: string): (span: DateChoice) => Dates {
   return (choice) => datesOfChoice(choice, data, timezone);
 }
 
-export function RangePicker({ value, onChange, timezone }: EditorProps<DateChoice> & { timezone: string }): ReactNode {
+interface RangePickerProps extends EditorProps<DateChoice> {
+  readonly timezone: string;
+  /** Offers to choose no dates at all. */
+  readonly unset?: { readonly label: string; readonly isChosen: boolean; onChoose(): void };
+}
+
+export function RangePicker({ value, onChange, timezone, unset }: RangePickerProps): ReactNode {
   const dates = useDatesOf(timezone)(value);
   const isCustom = !value.range && (value.from ?? value.to) !== undefined;
   const moving = value.range ? PRESET_LABELS[value.range] : value.last && `Last ${durationLabel(value.last)}`;
-  const label = isCustom ? formatDates(dates.from, dates.to) : (moving ?? "All time");
+  const chosen = isCustom ? formatDates(dates.from, dates.to) : (moving ?? "All time");
+  const label = unset?.isChosen ? unset.label : chosen;
   const presets = [...Object.entries(PRESET_LABELS), [undefined, "All time"]] as [Preset | undefined, string][];
   return (
     <Flyout
@@ -56,21 +63,21 @@ export function RangePicker({ value, onChange, timezone }: EditorProps<DateChoic
           close();
           onChange({ range, from, to });
         };
+        const choice = (name: string, onClick: () => void): ReactNode => (
+          <button key={name} type="button" className="choice" aria-current={name === label} onClick={onClick}>
+            {name}
+            {name === label && <Check />}
+          </button>
+        );
+        const clear = (): void => {
+          close();
+          unset?.onChoose();
+        };
         return (
           <div className="range-picker">
             <div className="choices">
-              {presets.map(([range, name]) => (
-                <button
-                  key={name}
-                  type="button"
-                  className="choice"
-                  aria-current={name === label}
-                  onClick={() => choose({ range })}
-                >
-                  {name}
-                  {name === label && <Check />}
-                </button>
-              ))}
+              {presets.map(([range, name]) => choice(name, () => choose({ range })))}
+              {unset && choice(unset.label, clear)}
             </div>
             <CustomDates value={dates} onChange={choose} />
           </div>

@@ -12,6 +12,7 @@ import {
   AnnotationTexts,
   useAnnotated,
 } from "./annotations.tsx";
+import { ExtraHeight } from "./extra-height.ts";
 import { cssColour, Mark, markPath } from "./marks.tsx";
 import { barExtent, type ChartSeries, type Scales, stackExtent, stackedBarExtent } from "./series.ts";
 import { Bars, Lines, StackedBars, Stacks } from "./shapes.tsx";
@@ -82,7 +83,8 @@ function AnnotatedChart(props: ChartProps & { times: TimeAxis }): ReactNode {
 }
 
 function Plot(props: PlotProps): ReactNode {
-  const { label, shape = "line", series, extent, annotated, formatAxis = formatShort, height = 300 } = props;
+  const { label, shape = "line", series, extent, annotated, formatAxis = formatShort } = props;
+  const height = (props.height ?? 300) + use(ExtraHeight);
   // The period before may have one bucket more than this one.
   const length = Math.max(props.ticks.length, ...series.map(({ values }) => values.length));
   const ticks = Array.from({ length }, (_, position) => props.ticks[position] ?? "");

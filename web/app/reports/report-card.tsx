@@ -4,6 +4,7 @@ import { datesLine } from "../answers/notes.tsx";
 import { ChartMenu } from "../answers/share.tsx";
 import { Card } from "../kit/layout.tsx";
 import type { MenuEntry } from "../kit/overlays.tsx";
+import { WarningNotices } from "../kit/states.tsx";
 import { AnswerPanel } from "./answer-panel.tsx";
 import { useAnswers, useShareEntries } from "./hooks.ts";
 import { type SavedRevision, useReportHref } from "./report-href.ts";
@@ -15,9 +16,13 @@ interface ReportCardProps {
   readonly origin?: SavedRevision;
   /** More for its menu. */
   readonly entries?: readonly (MenuEntry | false)[];
+  readonly hasMenu?: boolean;
+  /** Shown above its chart. */
+  readonly notices?: readonly string[];
 }
 
-export function ReportCard({ title, report, origin, entries = [] }: ReportCardProps): ReactNode {
+export function ReportCard(props: ReportCardProps): ReactNode {
+  const { title, report, origin, entries = [], hasMenu = true, notices = [] } = props;
   const answers = useAnswers(report, { keepsLast: false });
   const shareEntries = useShareEntries(report, answers.data);
   return (
@@ -25,8 +30,9 @@ export function ReportCard({ title, report, origin, entries = [] }: ReportCardPr
       title={title}
       href={useReportHref()(report, origin)}
       subtitle={answers.data ? datesLine(answers.data) : "\u00a0"}
-      actions={<ChartMenu title={title} entries={[...shareEntries, ...entries]} />}
+      actions={hasMenu && <ChartMenu title={title} entries={[...shareEntries, ...entries]} />}
     >
+      <WarningNotices messages={notices} />
       <AnswerPanel answers={answers} chart={chartOf(report)} display={report.display} isCompact />
     </Card>
   );

@@ -6,19 +6,28 @@ import { terseJson, whyUnreadable } from "../lib/address-state.ts";
 import { type Params, useHref } from "../lib/location.ts";
 
 /** The saved question that a report is, or began as, and its revision at that time. */
-export type SavedRevision = Pick<SavedQuestion, "id" | "revision">;
+export interface SavedRevision extends Pick<SavedQuestion, "id" | "revision"> {
+  /** The id of the board whose dates or filters it was opened with. */
+  readonly board?: string;
+}
 
 /** Makes the address of a report's builder. */
 export function useReportHref(): (report: ReportInput, origin?: SavedRevision) => string {
   const href = useHref();
   return (report, origin) =>
-    href(report.question.kind, { ...paramsOf(report), saved: origin?.id, revision: origin?.revision.toString() });
+    href(report.question.kind, {
+      ...paramsOf(report),
+      saved: origin?.id,
+      revision: origin?.revision.toString(),
+      board: origin?.board,
+    });
 }
 
 /** An address without a revision counts as older than any. */
 export function savedRevisionIn(params: URLSearchParams): SavedRevision | undefined {
   const [id, revision] = [params.get("saved"), params.get("revision") ?? ""];
-  return id ? { id, revision: /^\d{1,9}$/.test(revision) ? Number(revision) : 0 } : undefined;
+  const board = params.get("board") ?? undefined;
+  return id ? { id, revision: /^\d{1,9}$/.test(revision) ? Number(revision) : 0, board } : undefined;
 }
 
 export function isSameReport(a: Report, b: Report): boolean {

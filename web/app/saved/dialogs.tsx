@@ -87,6 +87,14 @@ export function RenameQuestionDialog({
   return <RenameDialog title="Rename question" item={question} change={rename} onClose={onClose} />;
 }
 
+export function DuplicateQuestionDialog({ question, onClose }: QuestionDialogProps): ReactNode {
+  const copy = useSavedWrite("POST /api/saved/duplicate", ({ name }) => {
+    onClose();
+    toast(`Saved “${name}”.`);
+  });
+  return <DuplicateDialog title="Duplicate question" item={question} change={copy} onClose={onClose} />;
+}
+
 export function DeleteQuestionDialog({ question, onClose }: QuestionDialogProps): ReactNode {
   const holders = useSaved().data?.boards.filter(({ questionIds }) => questionIds.includes(question.id)) ?? [];
   const remove = useSavedWrite("POST /api/saved/remove", () => {
@@ -118,6 +126,21 @@ export function RenameDialog({ item, ...dialog }: RevisionDialogProps<{ name: st
   return (
     <FormDialog {...dialog} action="Rename" onSubmit={() => dialog.change.mutate({ ...target, name })}>
       <NameField autoFocus value={name} onChange={setName} />
+    </FormDialog>
+  );
+}
+
+interface DuplicateDialogProps extends Omit<RevisionDialogProps<unknown>, "change"> {
+  readonly change: FormProps["change"] & { mutate(input: { id: string; name: string }): void };
+  readonly children?: ReactNode;
+}
+
+export function DuplicateDialog({ item, children, ...dialog }: DuplicateDialogProps): ReactNode {
+  const [name, setName] = useState(`Copy of ${item.name}`.slice(0, SAVED_LIMITS.nameLength));
+  return (
+    <FormDialog {...dialog} action="Duplicate" onSubmit={() => dialog.change.mutate({ id: item.id, name })}>
+      <NameField autoFocus value={name} onChange={setName} />
+      {children}
     </FormDialog>
   );
 }

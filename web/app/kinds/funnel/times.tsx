@@ -1,10 +1,10 @@
 import { Timer } from "lucide-react";
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 import type { FunnelAnswer } from "../../../../src/query/kinds/funnel/present.ts";
 import { withShorterWindows } from "../../../../src/query/kinds/funnel/shorter-windows.ts";
 import { PeopleLink } from "../../answers/people-sheet.tsx";
 import { wholeOf } from "../../answers/slices.ts";
-import type { ViewProps } from "../../answers/view.ts";
+import type { ReportAnswer, ViewProps } from "../../answers/view.ts";
 import { useRead } from "../../api/hooks.ts";
 import { useCounted } from "../../api/units.ts";
 import { BarList } from "../../charts/bar-list.tsx";
@@ -49,11 +49,16 @@ export function FunnelTimes({ answers: [answer], isCompact }: ViewProps<FunnelAn
   );
 }
 
+/** The answers to `withShorterWindows`, where they cannot be asked for. */
+export const GivenCompletions = createContext<readonly ReportAnswer[] | undefined>(undefined);
+
 /** How many complete the funnel within each of those times. */
 function CompletionTimes({ answer: { query } }: { answer: FunnelAnswer }): ReactNode {
   const counted = useCounted();
+  const given = use(GivenCompletions);
+  const asked = useRead("POST /api/query", withShorterWindows(query), { keepsLast: true });
   return (
-    <Loaded query={useRead("POST /api/query", withShorterWindows(query), { keepsLast: true })} height="20rem">
+    <Loaded<unknown> query={given ? { ...asked, data: given } : asked} height="20rem">
       {(data) => {
         const answers = data as FunnelAnswer[];
         const ends = answers.map((answer) => lastOf(stagesOf(answer, wholeOf(answer))));

@@ -1,10 +1,11 @@
 import "./flow.css";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, use, useMemo, useState } from "react";
 import { Button as AriaButton } from "react-aria-components";
 import { Change } from "../../answers/change.tsx";
 import { openPeople } from "../../answers/people-sheet.tsx";
 import { useProject } from "../../api/project.ts";
 import { useCounted } from "../../api/units.ts";
+import { ExtraHeight } from "../../charts/extra-height.ts";
 import { cssColour } from "../../charts/marks.tsx";
 import { Menu, type MenuEntry } from "../../kit/overlays.tsx";
 import { formatNumber, formatPeople, formatPercent } from "../../lib/format.ts";
@@ -23,9 +24,10 @@ interface FlowProps {
 /** Columns of steps, joined by ribbons as wide as their people. Paths to an end run from right to left. */
 export function Flow({ steps, most, width, isCompact, entriesOf }: FlowProps): ReactNode {
   const { isBackward, total } = steps;
+  const room = (isCompact ? 180 : 380) + use(ExtraHeight);
   const { boxes, ribbons, columns, columnWidth, height } = useMemo(
-    () => layOut(steps, most, width, isCompact ? 180 : 380),
-    [steps, most, width, isCompact],
+    () => layOut(steps, most, width, room),
+    [steps, most, width, room],
   );
   const [pointed, point] = useState<string | null>(null);
   const [counted, { can }] = [useCounted(), useProject()];

@@ -4,7 +4,7 @@ import { Select } from "../../forms/fields.tsx";
 import { FormDialog } from "../../forms/form.tsx";
 import { toast } from "../../kit/toasts.tsx";
 import { navigate, useHref } from "../../lib/location.ts";
-import { DeleteSavedDialog, RenameDialog } from "../../saved/dialogs.tsx";
+import { DeleteSavedDialog, DuplicateDialog, RenameDialog } from "../../saved/dialogs.tsx";
 import { NameField } from "../../saved/fields.tsx";
 import { useSavedWrite } from "../../saved/hooks.ts";
 
@@ -19,7 +19,7 @@ export function NewBoardDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-interface BoardDialogProps {
+export interface BoardDialogProps {
   readonly board: Board;
   onClose(): void;
 }
@@ -27,6 +27,16 @@ interface BoardDialogProps {
 export function RenameBoardDialog({ board, onClose }: BoardDialogProps): ReactNode {
   const rename = useSavedWrite("POST /api/boards/rename", onClose);
   return <RenameDialog title="Rename board" item={board} change={rename} onClose={onClose} />;
+}
+
+export function DuplicateBoardDialog({ board, onClose }: BoardDialogProps): ReactNode {
+  const href = useHref();
+  const copy = useSavedWrite("POST /api/boards/duplicate", ({ id }) => navigate(href("boards", { id })));
+  return (
+    <DuplicateDialog title="Duplicate board" item={board} change={copy} onClose={onClose}>
+      <p className="muted">Its questions are copied too, so you can change them and leave this board as it is.</p>
+    </DuplicateDialog>
+  );
 }
 
 export function DeleteBoardDialog({ board, onClose }: BoardDialogProps): ReactNode {
@@ -37,7 +47,7 @@ export function DeleteBoardDialog({ board, onClose }: BoardDialogProps): ReactNo
   });
   return (
     <DeleteSavedDialog title="Delete board" item={board} change={remove} onClose={onClose}>
-      “{board.name}” will be deleted for everyone. Its questions stay saved.
+      “{board.name}” will be deleted for everyone. Its questions stay saved. Its notes and any public link go with it.
     </DeleteSavedDialog>
   );
 }

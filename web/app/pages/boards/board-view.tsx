@@ -1,17 +1,23 @@
-import { ArrowLeft, ArrowRight, Ellipsis, LayoutDashboard, Pencil, Pin, PinOff, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { LayoutDashboard } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { isNote } from "../../../../src/library/saved/cards.ts";
 import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
+import { applyBoardSettings } from "../../../../src/query/board-settings.ts";
+import { ChartMenu } from "../../answers/share.tsx";
 import { useProject } from "../../api/project.ts";
-import { Button, IconButton } from "../../kit/button.tsx";
+import { useVocabulary } from "../../api/vocabulary.ts";
 import { Page } from "../../kit/layout.tsx";
-import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
-import { Empty } from "../../kit/states.tsx";
-import { TOAST_ON_ERROR, toast } from "../../kit/toasts.tsx";
+import { MadeBy } from "../../kit/made-by.tsx";
+import type { MenuEntry } from "../../kit/overlays.tsx";
+import { Empty, Skeleton } from "../../kit/states.tsx";
 import { useHref } from "../../lib/location.ts";
 import { BuilderLinks } from "../../reports/links.tsx";
 import { ReportCard } from "../../reports/report-card.tsx";
-import { pinnedTo, useSavedWrite } from "../../saved/hooks.ts";
-import { AddQuestionDialog, DeleteBoardDialog, RenameBoardDialog } from "./board-dialogs.tsx";
+import { BoardGrid, NoteCard, noteTitle } from "../../saved/board-grid.tsx";
+import { Arranging } from "./arranging.tsx";
+import { BoardActions, useCardEntries } from "./board-actions.tsx";
+import { SettingsBar, useBoardSettings } from "./settings-bar.tsx";
+import type { ShownCard } from "./shown-card.ts";
 
 interface BoardProps {
   readonly board: Board;
@@ -20,78 +26,64 @@ interface BoardProps {
 }
 
 export function BoardView({ board, questions }: BoardProps): ReactNode {
-  const canEdit = useProject().can("analyst");
+  const { can, timezone } = useProject();
+  const canEdit = can("analyst");
   const href = useHref();
+  const [isArranging, setArranging] = useState(false);
+  const [dialog, entriesOf] = useCardEntries(board);
+  const { settings } = useBoardSettings(board);
+  const vocabulary = useVocabulary();
+  const cards = board.cards.flatMap((card): ShownCard[] => {
+    if (isNote(card)) return [{ ...card, title: noteTitle(card.text) }];
+    const question = questions.find(({ id }) => id === card.id);
+    return question ? [{ ...card, title: question.name, question }] : [];
+  });
+
+  function draw({ title, text = "", question }: ShownCard, entries: readonly (MenuEntry | false)[] = []): ReactNode {
+    if (!question) return <NoteCard text={text} menu={entries.length > 0 && <ChartMenu {...{ title, entries }} />} />;
+    // The size of buckets may depend on the dates of the data.
+    if (settings.dates && vocabulary.isPending) return <Skeleton height="22rem" />;
+    const context = { events: vocabulary.data?.events ?? [], timezone, nowMs: Date.now() };
+    const { report, notices } = applyBoardSettings(question.report, settings, context);
+    const origin = {
+      id: question.id,
+      revision: question.revision,
+      board: report === question.report ? undefined : board.id,
+    };
+    return <ReportCard {...{ title, report, notices, origin, entries }} hasMenu={!isArranging} />;
+  }
+
   return (
     <Page
       title={board.name}
-      subtitle={<a href={href("boards")}>All boards</a>}
-      actions={canEdit && <BoardActions board={board} questions={questions} />}
+      subtitle={
+        <>
+          <a href={href("boards")}>All boards</a>
+          {board.updatedAt && " · "}
+          <MadeBy of={board} />
+        </>
+      }
+      actions={
+        canEdit && !isArranging && <BoardActions {...{ board, questions }} onArrange={() => setArranging(true)} />
+      }
     >
-      {board.questionIds.length > 0 ? (
-        <Cards board={board} questions={questions} />
+      {isArranging ? (
+        <Arranging {...{ board, cards, draw }} onClose={() => setArranging(false)} />
       ) : (
-        <div className="card">
-          <Empty icon={LayoutDashboard} title="Nothing pinned yet" action={canEdit && <BuilderLinks />}>
-            {canEdit && "Build a question, and choose this board when you save it."}
-          </Empty>
-        </div>
+        <>
+          {board.questionIds.length > 0 && <SettingsBar board={board} />}
+          {cards.length > 0 ? (
+            <BoardGrid cards={cards}>{(card) => draw(card, canEdit ? entriesOf(card) : [])}</BoardGrid>
+          ) : (
+            <div className="card">
+              <Empty icon={LayoutDashboard} title="Nothing pinned yet" action={canEdit && <BuilderLinks />}>
+                {canEdit && "Build a question, and choose this board when you save it."}
+              </Empty>
+            </div>
+          )}
+        </>
       )}
-    </Page>
-  );
-}
-
-function BoardActions({ board, questions }: BoardProps): ReactNode {
-  const [dialog, open] = useDialog();
-  const candidates = questions.filter(({ id }) => !board.questionIds.includes(id));
-  const add = (): void => open((close) => <AddQuestionDialog board={board} candidates={candidates} onClose={close} />);
-  const rename = (): void => open((close) => <RenameBoardDialog board={board} onClose={close} />);
-  const remove = (): void => open((close) => <DeleteBoardDialog board={board} onClose={close} />);
-  return (
-    <>
-      {candidates.length > 0 && (
-        <Button icon={Pin} onPress={add}>
-          Pin a question
-        </Button>
-      )}
-      <Menu
-        trigger={<IconButton icon={Ellipsis} tone="plain" label="Board actions" />}
-        entries={[
-          { label: "Rename board", icon: Pencil, onAction: rename },
-          { label: "Delete board", icon: Trash2, onAction: remove },
-        ]}
-      />
       {dialog}
-    </>
-  );
-}
-
-function Cards({ board, questions }: BoardProps): ReactNode {
-  const canEdit = useProject().can("analyst");
-  const move = useSavedWrite("POST /api/boards/move");
-  const unpin = useSavedWrite("POST /api/boards/unpin", () => toast("Unpinned. The question is still saved."));
-  const pinned = pinnedTo(board, questions);
-  const entriesFor = (questionId: string, index: number): (MenuEntry | false)[] => {
-    const pin = { boardId: board.id, questionId };
-    const moveTo = (position: number): void =>
-      move.mutate({ ...pin, position, revision: board.revision }, TOAST_ON_ERROR);
-    return [
-      index > 0 && { label: "Move earlier", icon: ArrowLeft, onAction: () => moveTo(index - 1) },
-      index < pinned.length - 1 && { label: "Move later", icon: ArrowRight, onAction: () => moveTo(index + 1) },
-      { label: "Unpin", icon: PinOff, onAction: () => unpin.mutate(pin, TOAST_ON_ERROR) },
-    ];
-  };
-  return (
-    <div className="board-grid">
-      {pinned.map(({ id, name, report, revision }, index) => (
-        <ReportCard
-          key={id}
-          title={name}
-          report={report}
-          origin={{ id, revision }}
-          entries={canEdit ? entriesFor(id, index) : []}
-        />
-      ))}
-    </div>
+    </Page>
   );
 }

@@ -2,6 +2,7 @@ import { Bookmark, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
 import type { SavedList } from "../../../../src/library/saved/saved.ts";
+import { counted } from "../../../../src/model/text.ts";
 import { useProject } from "../../api/project.ts";
 import { SearchField } from "../../forms/fields.tsx";
 import { kindOf } from "../../kinds/table.ts";
@@ -14,30 +15,47 @@ import { BuilderLinks } from "../../reports/links.tsx";
 import { pinnedTo } from "../../saved/hooks.ts";
 import { NewBoardDialog } from "./board-dialogs.tsx";
 import { SavedTable } from "./saved-table.tsx";
+import { searchSaved } from "./search.ts";
 import { StarterBoard } from "./starter-board.tsx";
 
 const NAMES_ON_A_TILE = 3;
-const FEW_QUESTIONS = 10;
 
 export function Overview(list: SavedList): ReactNode {
   const canEdit = useProject().can("analyst");
   const [dialog, open] = useDialog();
-  const newBoard = (
-    <Button icon={Plus} onPress={() => open((close) => <NewBoardDialog onClose={close} />)}>
-      New board
-    </Button>
+  const [search, setSearch] = useState("");
+  const { boards, questions } = searchSaved(list, search);
+  const isSearching = search.trim() !== "";
+  const actions = (
+    <>
+      {list.boards.length + list.questions.length > 0 && (
+        <SearchField label="Search boards and questions" placeholder="Search" value={search} onChange={setSearch} />
+      )}
+      {canEdit && (
+        <Button icon={Plus} onPress={() => open((close) => <NewBoardDialog onClose={close} />)}>
+          New board
+        </Button>
+      )}
+    </>
   );
   return (
-    <Page title="Boards" subtitle="The questions you come back to, side by side." actions={canEdit && newBoard}>
-      {list.boards.length > 0 && (
+    <Page title="Boards" subtitle="The questions you come back to, side by side." actions={actions}>
+      <p className={isSearching ? "muted" : "visually-hidden"} role="status">
+        {isSearching && `Found ${counted(boards.length, "board")} and ${counted(questions.length, "saved question")}.`}
+      </p>
+      {boards.length > 0 && (
         <ul className="board-tiles" aria-label="Boards">
-          {list.boards.map((board) => (
+          {boards.map((board) => (
             <BoardTile key={board.id} board={board} pinned={pinnedTo(board, list.questions)} />
           ))}
         </ul>
       )}
-      {list.boards.length === 0 && canEdit && <StarterBoard />}
-      <SavedQuestions {...list} />
+      {list.boards.length === 0 && canEdit && !isSearching && <StarterBoard />}
+      {(questions.length > 0 || !isSearching) && (
+        <Card title="Saved questions">
+          {questions.length > 0 ? <SavedTable questions={questions} boards={list.boards} /> : <NothingSaved />}
+        </Card>
+      )}
       {dialog}
     </Page>
   );
@@ -62,20 +80,6 @@ function BoardTile({ board, pinned }: { board: Board; pinned: readonly SavedQues
       {pinned.length > NAMES_ON_A_TILE && <p className="muted small">and {pinned.length - NAMES_ON_A_TILE} more</p>}
       {pinned.length === 0 && <p className="muted">Nothing pinned yet</p>}
     </li>
-  );
-}
-
-function SavedQuestions({ questions, boards }: SavedList): ReactNode {
-  const [search, setSearch] = useState("");
-  const found = questions.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-  const searchField = (questions.length > FEW_QUESTIONS || search !== "") && (
-    <SearchField label="Search by name" placeholder="Search" value={search} onChange={setSearch} />
-  );
-  return (
-    <Card title="Saved questions" actions={searchField}>
-      {found.length > 0 && <SavedTable questions={found} boards={boards} />}
-      {found.length === 0 && (search === "" ? <NothingSaved /> : <p className="muted">No name contains that.</p>)}
-    </Card>
   );
 }
 

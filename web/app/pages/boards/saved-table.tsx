@@ -1,26 +1,31 @@
-import { Ellipsis, Pencil, Pin, Trash2 } from "lucide-react";
+import { CopyPlus, Ellipsis, Pencil, Pin, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { SavedQuestion } from "../../../../src/library/saved/documents.ts";
 import type { SavedList } from "../../../../src/library/saved/saved.ts";
 import { useProject } from "../../api/project.ts";
 import { kindOf } from "../../kinds/table.ts";
 import { IconButton } from "../../kit/button.tsx";
+import { MadeBy } from "../../kit/made-by.tsx";
 import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
 import { HiddenHeading, Table, TableHead } from "../../kit/table.tsx";
-import { formatAgo } from "../../lib/dates.ts";
 import { NONE } from "../../lib/format.ts";
 import { useReportHref } from "../../reports/report-href.ts";
-import { DeleteQuestionDialog, PinDialog, RenameQuestionDialog } from "../../saved/dialogs.tsx";
+import {
+  DeleteQuestionDialog,
+  DuplicateQuestionDialog,
+  PinDialog,
+  RenameQuestionDialog,
+} from "../../saved/dialogs.tsx";
 
 const ACTIONS = [
   { label: "Pin to a board", icon: Pin, Dialog: PinDialog },
+  { label: "Duplicate", icon: CopyPlus, Dialog: DuplicateQuestionDialog },
   { label: "Rename", icon: Pencil, Dialog: RenameQuestionDialog },
   { label: "Delete", icon: Trash2, Dialog: DeleteQuestionDialog },
 ];
 
 export function SavedTable({ questions, boards }: SavedList): ReactNode {
-  const { can, timezone } = useProject();
-  const canEdit = can("analyst");
+  const canEdit = useProject().can("analyst");
   const reportHref = useReportHref();
   const [dialog, open] = useDialog();
   const entriesFor = (question: SavedQuestion): MenuEntry[] =>
@@ -33,12 +38,12 @@ export function SavedTable({ questions, boards }: SavedList): ReactNode {
       <Table label="Saved questions" className="saved-table">
         <TableHead text={["Name", "Kind"]}>
           <th className="saved-detail">Boards</th>
-          <th className="saved-detail">Changed</th>
+          <th className="saved-detail">History</th>
           {canEdit && <HiddenHeading className="saved-actions">Actions</HiddenHeading>}
         </TableHead>
         <tbody>
           {questions.map((question) => {
-            const { id, name, report, updatedAt } = question;
+            const { id, name, report } = question;
             const holders = boards.filter(({ questionIds }) => questionIds.includes(id));
             return (
               <tr key={id}>
@@ -49,7 +54,9 @@ export function SavedTable({ questions, boards }: SavedList): ReactNode {
                 <td className="muted saved-detail breakable">
                   {holders.map((board) => board.name).join(", ") || NONE}
                 </td>
-                <td className="muted saved-detail">{formatAgo(updatedAt, timezone)}</td>
+                <td className="saved-detail breakable small">
+                  <MadeBy of={question} />
+                </td>
                 {canEdit && (
                   <td className="saved-actions">
                     <Menu

@@ -1,0 +1,2 @@
+/** A public link is `#/PROJECT/public?secret=SECRET`. */
+export const PUBLIC_PAGE = "public";
