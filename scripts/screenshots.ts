@@ -1,6 +1,8 @@
 // Makes the manual's pictures of the dashboard, from the demo. It needs Chromium, as the browser tests do.
 // Give it names, such as `funnel company`, to make only those.
 import { openDemo } from "../src/library/demo.ts";
+import type { Project } from "../src/library/project.ts";
+import type { ReportInput } from "../src/query/report.ts";
 import { ROLES } from "../src/model/access.ts";
 import { DASHBOARD_HEADER } from "../src/server/http/protocol.ts";
 import { launchChromium } from "../test/browser/chromium.ts";
@@ -59,19 +61,38 @@ const PICTURES: readonly Picture[] = [
   },
   { name: "company", path: "key?unit=company_id&key=c105", shows: ".bar-list" },
   { name: "segment", path: `segment?name=${SEGMENT}`, shows: ".people-table" },
+  { name: "board", path: "boards", clicks: 'role=link[name="Weekly review"]' },
   { name: "sql", path: "sql", clicks: 'role=button[name="Run"]', shows: "main table" },
   { name: "team", path: "team", shows: "main table" },
 ];
+
+async function addBoard(saved: Project["saved"]): Promise<void> {
+  const analyst = { by: "analyst@example.com" };
+  const { id: boardId } = await saved.addBoard({ name: "Weekly review" }, analyst);
+  const text = "For Monday's meeting.\nTo see one country or device, add a filter above: it reaches every card.";
+  await saved.addNote({ boardId, text }, analyst);
+  const sales = { kind: "trend", metrics: [{ event: "purchase", measure: "sum", property: "revenue", name: "Revenue" }] };
+  const reports = {
+    Revenue: { question: sales, display: { chart: "number", compare: true, formats: [{ of: "metric", index: 0, format: "currency" }] } },
+    Visitors: { question: { kind: "trend", ...TREND }, display: LAST_30_DAYS },
+    Checkout: { question: { kind: "funnel", ...FUNNEL } },
+  };
+  for (const [name, report] of Object.entries(reports))
+    await saved.addQuestion({ name, report: report as ReportInput, boardId }, analyst);
+  const { cards } = await saved.setBoard({ id: boardId, settings: { dates: "30d" } }, analyst);
+  await saved.arrange({ id: boardId, cards: cards.map(({ id }, i) => ({ id, width: [8, 4, 6, 6][i] })) }, analyst);
+}
 
 const asked = process.argv.slice(2);
 const wanted = PICTURES.filter(({ name }) => asked.length === 0 || asked.includes(name));
 
 await withServer(async ({ url, folder }) => {
-  const { name: demo, definitions } = await openDemo(folder, () => console.error("Generating the demo..."));
+  const { name: demo, definitions, saved } = await openDemo(folder, () => console.error("Generating the demo..."));
   await definitions.update({ segments: { [SEGMENT]: { filters: SEGMENT_FILTERS } } });
   for (const role of ["owner", ...ROLES]) await addMember(folder, `${role}@example.com`, role, demo);
   const inviter = { ...operatorOf(demo), by: "admin@example.com" };
   await folder.members.invite({ email: "marketing@example.com", role: "viewer" }, inviter);
+  await addBoard(saved);
   const browser = await launchChromium();
   try {
     const context = await browser.newContext({ viewport: { width: 1360, height: 830 } });

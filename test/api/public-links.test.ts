@@ -189,7 +189,7 @@ test("only analysts see a link, which is no key, survives a restore, and ends wi
 test("a crowd of visitors costs one question for each card, one at a time, and the rest are turned away", () =>
   withServer(async ({ url, project, keys }) => {
     const { ids, secret } = await publish(project, "Growth", { a: { question: VIEWS }, b: { question: VIEWS } });
-    let release;
+    let release = () => {};
     const held = new Promise((resolve) => (release = resolve));
     const { query } = Project.prototype;
     const asked = vi.spyOn(Project.prototype, "query").mockImplementation(async function (...args) {
