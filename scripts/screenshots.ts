@@ -2,8 +2,8 @@
 // Give it names, such as `funnel company`, to make only those.
 import { openDemo } from "../src/library/demo.ts";
 import type { Project } from "../src/library/project.ts";
-import type { ReportInput } from "../src/query/report.ts";
 import { ROLES } from "../src/model/access.ts";
+import type { ReportInput } from "../src/query/report.ts";
 import { DASHBOARD_HEADER } from "../src/server/http/protocol.ts";
 import { launchChromium } from "../test/browser/chromium.ts";
 import { withServer } from "../test/support/server.ts";
@@ -71,9 +71,15 @@ async function addBoard(saved: Project["saved"]): Promise<void> {
   const { id: boardId } = await saved.addBoard({ name: "Weekly review" }, analyst);
   const text = "For Monday's meeting.\nTo see one country or device, add a filter above: it reaches every card.";
   await saved.addNote({ boardId, text }, analyst);
-  const sales = { kind: "trend", metrics: [{ event: "purchase", measure: "sum", property: "revenue", name: "Revenue" }] };
+  const sales = {
+    kind: "trend",
+    metrics: [{ event: "purchase", measure: "sum", property: "revenue", name: "Revenue" }],
+  };
   const reports = {
-    Revenue: { question: sales, display: { chart: "number", compare: true, formats: [{ of: "metric", index: 0, format: "currency" }] } },
+    Revenue: {
+      question: sales,
+      display: { chart: "number", compare: true, formats: [{ of: "metric", index: 0, format: "currency" }] },
+    },
     Visitors: { question: { kind: "trend", ...TREND }, display: LAST_30_DAYS },
     Checkout: { question: { kind: "funnel", ...FUNNEL } },
   };

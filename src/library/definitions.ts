@@ -15,6 +15,7 @@ import { authorshipAfter, type ChangeControl } from "../model/authorship.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
+import { filtersOfBoard } from "../query/board-settings.ts";
 import { checkDefinitions } from "../query/check-definitions.ts";
 import { type DefinitionName, type Use, type User, userOf, usesFinder } from "../query/definition-uses.ts";
 import { Glossary } from "../query/definitions/glossary.ts";
@@ -207,8 +208,8 @@ async function savedUsers(store: Store): Promise<User[]> {
       const compared = (report.display.segments ?? []).filter((segment) => segment !== null);
       return { use, mentions: [...mentions, ...compared.map((one) => ({ kind: "segment" as const, name: one }))] };
     }),
-    ...boards.map(({ id, name, settings: { filters, segment } }) =>
-      userOf({ kind: "board", name, id }, filtersSchema, [...filters, ...(segment ? [{ segment }] : [])]),
+    ...boards.map(({ id, name, settings }) =>
+      userOf({ kind: "board", name, id }, filtersSchema, filtersOfBoard(settings)),
     ),
     ...experiments.map(({ name, metrics, unit }) =>
       userOf({ kind: "experiment", name }, EXPERIMENT_PARTS, { metrics, unit: unit ?? undefined }),

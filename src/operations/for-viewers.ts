@@ -2,9 +2,11 @@ import * as z from "zod";
 import { glossaryOf, type StoredDefinitions } from "../engines/readers/definitions.ts";
 import type { RecordNames } from "../engines/readers/stored-names.ts";
 import type { Vocabulary } from "../library/project.ts";
+import { isNote, questionIdsOf } from "../library/saved/cards.ts";
 import type { SavedList } from "../library/saved/saved.ts";
 import { isViewer } from "../model/access.ts";
 import { FootfallError } from "../model/errors.ts";
+import { filtersOfBoard } from "../query/board-settings.ts";
 import type { ListedUnit } from "../query/browse.ts";
 import type { Glossary } from "../query/definitions/glossary.ts";
 import { definitionsSchema } from "../query/definitions/schema.ts";
@@ -12,8 +14,7 @@ import { type Dimension, dimensionSchema, filterSchema, filtersSchema, selectorS
 import { rewriteNodes } from "../query/expr/walk.ts";
 import type { Experiment, ExperimentSummary } from "../query/kinds/experiment/definition.ts";
 import { metricSchema } from "../query/kinds/experiment/schema.ts";
-import { personalCause } from "../query/personal.ts";
-import { reportSchema } from "../query/report.ts";
+import { isPersonalReport, personalCause } from "../query/personal.ts";
 import { type Context, project } from "./operation.ts";
 
 // A viewer is shown only what they could ask about. The rest is left out whole, since its name may quote a value too.
@@ -90,14 +91,15 @@ export function openExperiment(experiment: Experiment, glossary: Glossary): Expe
 }
 
 export function openSaved({ questions, boards }: SavedList, glossary: Glossary): SavedList {
-  const open = questions.filter(({ report: { question, display } }) => {
-    const compared = (display.segments ?? []).flatMap((segment) => (segment === null ? [] : { segment }));
-    const asked = { ...question, filters: [...question.filters, ...compared] };
-    return !personalCause(reportSchema.shape.question, asked, glossary);
-  });
+  const open = questions.filter(({ report }) => !isPersonalReport(report, glossary));
   const ids = new Set(open.map(({ id }) => id));
   return {
     questions: open,
-    boards: boards.map((board) => ({ ...board, questionIds: board.questionIds.filter((id) => ids.has(id)) })),
+    boards: boards
+      .filter(({ settings }) => !personalCause(filtersSchema, filtersOfBoard(settings), glossary))
+      .map((board) => {
+        const cards = board.cards.filter((card) => isNote(card) || ids.has(card.id));
+        return { ...board, cards, questionIds: questionIdsOf(cards) };
+      }),
   };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type DateChoice, datesOfChoice, type EventTimes } from "./date-ranges.ts";
-import { filtersSchema } from "./expr/schema.ts";
+import { type Filter, filtersSchema } from "./expr/schema.ts";
 import { QUESTION_LIMITS } from "./limits.ts";
 import { PRESETS, type Report } from "./report.ts";
 import { withDates } from "./report-questions.ts";
@@ -46,6 +46,10 @@ export function choiceOfDates(dates: NonNullable<BoardSettings["dates"]>): DateC
   return dates === "all" ? {} : typeof dates === "string" ? { range: dates } : dates;
 }
 
+export function filtersOfBoard({ filters, segment }: BoardSettings): Filter[] {
+  return [...filters, ...(segment ? [{ segment }] : [])];
+}
+
 function applyDates(report: Report, { dates }: BoardSettings, context: BoardContext): ReportOnBoard {
   if (!dates) return { report, notices: [] };
   const { now, timezone = context.timezone } = report.question;
@@ -57,10 +61,10 @@ function applyDates(report: Report, { dates }: BoardSettings, context: BoardCont
   };
 }
 
-function applyFilters(report: Report, { filters, segment }: BoardSettings): ReportOnBoard {
+function applyFilters(report: Report, settings: BoardSettings): ReportOnBoard {
   const { question, display } = report;
   const own = new Set(question.filters.map((filter) => JSON.stringify(filter)));
-  const added = [...filters, ...(segment ? [{ segment }] : [])].filter((filter) => !own.has(JSON.stringify(filter)));
+  const added = filtersOfBoard(settings).filter((filter) => !own.has(JSON.stringify(filter)));
   if (added.length === 0) return { report, notices: [] };
   // Comparing segments takes one more.
   const room = QUESTION_LIMITS.filters - question.filters.length - (display.segments ? 1 : 0);

@@ -6,6 +6,8 @@ import { isOnlySometimesPersonal } from "./definitions/personal.ts";
 import { casesSchema, segmentSchema } from "./definitions/schema.ts";
 import { filterLabel } from "./expr/labels.ts";
 import { type Filter, filterSchema, isPropertyFilter, type PropertyDimension, selectorSchema } from "./expr/schema.ts";
+import { type Report, reportSchema } from "./report.ts";
+import { comparedSegments } from "./report-questions.ts";
 import { nodesIn } from "./rewrite.ts";
 import { eventPropertiesOf } from "./sessions/names.ts";
 
@@ -29,6 +31,13 @@ export function personalCause<T>(schema: z.ZodType<T>, value: T, glossary: Gloss
   const [personal] = personalIn(nodes, glossary);
   if (personal) return `the property ${quoted(personal.property)} is personal`;
   return causeInDefinitions(nodes, glossary, new Set());
+}
+
+/** Whether a viewer may not ask its question, or use a segment that it compares. */
+export function isPersonalReport({ question, display }: Report, glossary: Glossary): boolean {
+  const compared = comparedSegments(display.segments).map((segment) => ({ segment }));
+  const asked = { ...question, filters: [...question.filters, ...compared] };
+  return personalCause(reportSchema.shape.question, asked, glossary) !== undefined;
 }
 
 /** A filter from a definition in words, unless they could hold something of a person. */

@@ -134,7 +134,7 @@ test("a board keeps settings, notes and sizes beside its questions, and a copy s
     const ann = { property: "email", scope: "person", op: "eq", value: "ann@example.com" };
     await post("saved/set", { id: a, report: { question: { ...VIEWS, filters: [ann] } } });
     await post("boards/set", { id: copy.id, settings: { filters: [ann] } });
-    const seen = (await call("saved", undefined, (await addToken(folder, "viewer")).token)).body;
+    const seen = (await call("saved", undefined, await addToken(folder, "viewer"))).body;
     expect(seen.boards).toMatchObject([{ id, questionIds: [b], cards: [note, { id: b }] }]);
     expect(JSON.stringify(seen)).not.toContain(ann.value);
   }));

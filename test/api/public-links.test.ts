@@ -54,7 +54,7 @@ test("a public link gives its board's numbers, and no name or filter that the ch
     await project.definitions.update({
       leaveOut: [is("HIDDEN_flag", "yes")],
       segments: { "HIDDEN segment": { filters: [{ did: "view", ever: true }] } },
-      units: { shop: { singular: "store", description: "HIDDEN" } },
+      units: { shop: { singular: "store", title: "HIDDEN" } },
     });
     const unseen = [is("shop", "HIDDEN value", "neq")];
     const unticked = [{ of: "metric", index: 0, group: ["HIDDEN shop"], drawn: false }];
@@ -130,7 +130,7 @@ test("a public link gives its board's numbers, and no name or filter that the ch
 test("only analysts see a link, which is no key, survives a restore, and ends with its board or project", () =>
   withServer(async ({ url, folder, project, keys }) => {
     const { boardId, ids, secret } = await publish(project, "Growth", { views: { question: VIEWS } });
-    const [viewer, analyst] = [(await addToken(folder, "viewer")).token, (await addToken(folder, "analyst")).token];
+    const [viewer, analyst] = [await addToken(folder, "viewer"), await addToken(folder, "analyst")];
     const call = (key, path, body?) => callApi(`${url}/api/${path}`, key, body);
     const read = `boards/link?boardId=${boardId}`;
     expect((await call(analyst, read)).body.link).toMatchObject({ secret, createdBy: ANN.by });

@@ -76,7 +76,7 @@ export const BOARDS = new SharedDocuments<Board>("board", (board) => ({
 export const randomId = (): string => randomBytes(8).toString("hex");
 
 /** An id for a new document. Throws if the project has `limit` of them. */
-async function newId(db: Connection, documents: Documents<Stored>, limit: number): Promise<string> {
+export async function newId(db: Connection, documents: Documents<Stored>, limit: number): Promise<string> {
   if ((await documents.count(db)) < limit) return randomId();
   throw new FootfallError("too_large", `A project holds at most ${counted(limit, documents.kind)}. Delete one first.`);
 }

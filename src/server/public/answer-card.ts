@@ -5,6 +5,7 @@ import { definitionsSchema } from "../../query/definitions/schema.ts";
 import { nounsOf } from "../../query/definitions/units.ts";
 import type { FunnelAnswer } from "../../query/kinds/funnel/present.ts";
 import { withShorterWindows } from "../../query/kinds/funnel/shorter-windows.ts";
+import { isPersonalReport } from "../../query/personal.ts";
 import type { Report } from "../../query/report.ts";
 import { questionsOf, withinSegments } from "../../query/report-questions.ts";
 import type { CardAnswer, PublicCard } from "./protocol.ts";
@@ -17,6 +18,8 @@ export async function answerCard(
   settings: BoardSettings,
   signal: AbortSignal,
 ): Promise<PublicCard> {
+  const glossary = await project.definitions.glossary();
+  if (isPersonalReport(saved, glossary)) throw notPublic();
   const context = { ...(await project.publicLinks.eventTimes()), timezone: project.timezone, nowMs: Date.now() };
   const { report, notices } = applyBoardSettings(withoutUnseenGroups(saved), settings, context);
   const { question, display } = report;
@@ -52,7 +55,10 @@ function reword(error: unknown): never {
   if (!(error instanceof FootfallError) || error.kind === "fault") throw error;
   if (error.kind === "busy")
     throw new FootfallError("busy", "The server is busy.", { kind: "busy", cause: error.cause });
-  if (error.kind === "forbidden")
-    throw new FootfallError("forbidden", "This card uses personal data, so it is not public.", { kind: "forbidden" });
+  if (error.kind === "forbidden") throw notPublic();
   throw new FootfallError("cannot_answer", "This card cannot be answered. The board's team can see why.");
+}
+
+function notPublic(): FootfallError {
+  return new FootfallError("forbidden", "This card uses personal data, so it is not public.", { kind: "forbidden" });
 }

@@ -13,7 +13,7 @@ export const PUBLIC_ANSWER_MS = 30_000;
 
 export interface PublicBoard {
   readonly name: string;
-  /** A question's card has a `name`, and a note has its `text`. */
+  /** A note has its `text`. A question's card has a `name`, unless it uses personal data. */
   readonly cards: readonly (BoardCard & { readonly name?: string })[];
 }
 

@@ -8,6 +8,7 @@ import type { Board, SavedQuestion } from "../../library/saved/documents.ts";
 import { isLinkSecret } from "../../library/saved/public-links.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { validate } from "../../model/validation.ts";
+import { isPersonalReport } from "../../query/personal.ts";
 import { describeError } from "../http/errors.ts";
 import { PROJECT_HEADER } from "../http/protocol.ts";
 import { answerCard } from "./answer-card.ts";
@@ -65,9 +66,12 @@ export async function publicRoutes(app: FastifyInstance, { folder }: { folder: F
 
   app.get(PUBLIC_ROUTES.publicBoard.path, (request) =>
     admit(async (): Promise<PublicBoard> => {
-      const { board, questions } = await boardOf(request);
+      const { name, board, questions } = await boardOf(request);
       validate(PUBLIC_ROUTES.publicBoard.input, { ...(request.query as object) }, "request");
-      const nameOf = (id: string): string | undefined => questions.find((question) => question.id === id)?.name;
+      const glossary = await folder.project(name).definitions.glossary();
+      // The name of a question about one person may be theirs.
+      const named = questions.filter(({ report }) => !isPersonalReport(report, glossary));
+      const nameOf = (id: string): string | undefined => named.find((question) => question.id === id)?.name;
       const cards = board.cards.map(({ id, text, width, height }) => ({ id, name: nameOf(id), text, width, height }));
       return { name: board.name, cards };
     }),

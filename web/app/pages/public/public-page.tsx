@@ -44,7 +44,11 @@ export function PublicPage(): ReactNode {
                 {cards.length === 0 && <p className="muted">This board has no cards yet.</p>}
                 <BoardGrid cards={cards}>
                   {(card) =>
-                    isNote(card) ? <NoteCard text={card.text} /> : <QuestionCard id={card.id} title={card.name ?? ""} />
+                    isNote(card) ? (
+                      <NoteCard text={card.text} />
+                    ) : (
+                      <QuestionCard id={card.id} title={card.name ?? "Private card"} />
+                    )
                   }
                 </BoardGrid>
               </Page>
