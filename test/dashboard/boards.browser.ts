@@ -167,7 +167,7 @@ test("dates, a filter and a segment reach every card, for one person or saved fo
     await visit("boards", { id });
     await card("Checkout").toContain("Conversion 40");
 
-    await filterBy(page, "country", "DE");
+    await filterBy(page.getByRole("main"), "country", "DE");
     await card("Checkout").toContain("Conversion 50");
     await pick(button(page, "Segment: Everyone"), "Buyers");
     await page.reload();
@@ -281,7 +281,7 @@ test("a public link shows every kind of card with no login, no other call and no
     await eventually(() => textOf(region(page, "Times"))).toContain("Completed within");
     await page.getByText("This card uses personal data").waitFor();
     await expectAccessible(page);
-    expect(await page.getByRole("region").getByRole("heading").count()).toBe(9);
+    expect((await cardTitles(page)).slice(3)).toEqual([...Object.keys(reports).slice(0, -1), "Private card"]);
     expect(await page.locator("[role=alert], a, .people-link, [aria-haspopup]").count()).toBe(0);
     expect(await page.content()).not.toContain("Internal");
     for (const mark of await page.locator(".chart, .flow-node").all()) await mark.click();
