@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { journey, track } from "../support/calls.ts";
+import { addMember, PASSWORD } from "../support/team.ts";
 import { button, choose, filterBy, HOSTILE, pick, region } from "./builder.ts";
 import { cellsOf, eventually, expectAccessible, PHONE, press, textOf, withDashboard } from "./harness.ts";
 
@@ -348,6 +349,22 @@ test("a read key finds and opens questions, and is offered no change", () =>
     await link(page, "Checkout").click();
     await eventually(() => title(page)).toBe("Checkout");
     expect(await page.getByRole("button", { name: /save/i }).count()).toBe(0);
+  }));
+
+test("a viewer changes a board's dates for themselves, and cannot save them or see its link", () =>
+  withDashboard({ key: null }, async ({ page, visit, url, folder, project }) => {
+    const boardId = await fill(project);
+    await project.publicLinks.add({ boardId });
+    const { email } = await addMember(folder, "viewer@example.com", "viewer");
+    const login = { headers: { "footfall-dashboard": "1" }, data: { email, password: PASSWORD } };
+    await page.request.post(`${url}/api/session`, login);
+    await visit("boards", { id: boardId });
+    await eventually(() => textOf(region(page, "Checkout"))).toContain("33.3%");
+    await button(page, "Dates: Each card’s dates").click();
+    await press(page, "Today");
+    await eventually(() => textOf(region(page, "Checkout"))).toContain("Nothing to show");
+    await page.getByText("Changed just for you").waitFor();
+    expect(await button(page, /Save|Public|Arrange|Board actions/).count()).toBe(0);
   }));
 
 test("a project with no board is offered one, made from its own names", () =>

@@ -14,6 +14,7 @@ const WARNINGS = new Map([
   ["unknown_property", "This question names a property that has never been received."],
   ["mixed_currencies", "Amounts in several currencies are counted as one."],
   ["rolling_total", "A total is less than one of its days, since each day also covers the days before it."],
+  ["history_cut", "History is cut: this answer looks back to events that have expired."],
   ["overflow", "Some values are too large to work with, and are left empty."],
 ]);
 

@@ -27,9 +27,11 @@ export function openPeople(behind: PeopleBehind): void {
 /** A number that opens the list of its people. For a viewer it is just the number. */
 export function PeopleLink({ to, children }: { to: PeopleBehind; children: ReactNode }): ReactNode {
   const { plural } = useNouns(unitOf(to.question));
-  if (!useProject().can("read"))
+  const { can, isPublic } = useProject();
+  // A public answer lacks the events and filters that a title spells out.
+  if (!can("read"))
     return (
-      <span className="numeric" title={to.title}>
+      <span className="numeric" title={isPublic ? undefined : to.title}>
         {children}
       </span>
     );
