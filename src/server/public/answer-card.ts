@@ -39,7 +39,7 @@ export async function answerCard(
     ...redactCard(answers, display, periods.length),
     ...(completions && { completions: completions.map(redactAnswer) }),
     nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),
-    notices: [...notices, ...publicWarnings(answers.filter((_, i) => i % periods.length === 0))],
+    notices: [...notices, ...publicWarnings(answers, periods.length)],
   };
 }
 

@@ -18,8 +18,13 @@ const WARNINGS = new Map([
   ["overflow", "Some values are too large to work with, and are left empty."],
 ]);
 
-export function publicWarnings(answers: readonly CardAnswer[]): string[] {
-  const codes = new Set(answers.flatMap(({ warnings }) => warnings.map(({ code }) => code)));
+/** Of the period before, only cut history is mentioned, as in the dashboard. */
+export function publicWarnings(answers: readonly CardAnswer[], periods: number): string[] {
+  const codes = new Set(
+    answers.flatMap(({ warnings }, i) =>
+      warnings.map(({ code }) => code).filter((code) => i % periods === 0 || code === "history_cut"),
+    ),
+  );
   const other = "This answer has a warning, which the board's team can read.";
   return [...new Set([...codes].map((code) => WARNINGS.get(code) ?? other))];
 }
