@@ -61,18 +61,22 @@ function withCheckedCalls(use) {
       Object.entries(methods).map(([method, route]) => ({ path, method, ...route })),
     );
 
+    let linkHeaders = {};
     const call = async (id, input = {}, file?) => {
       const { path, method, requestBody, responses } = routes.find(({ operationId }) => operationId === id);
       const json = requestBody?.content["application/json"];
       if (json) expect(problems(json.schema, input), `the input of ${id}`).toEqual([]);
       const reply = await fetch(`${url}${path}?${new URLSearchParams(json ? {} : input)}`, {
         method,
-        headers: { authorization: id === "assign" ? `Basic ${btoa(`${keys.write}:`)}` : `Bearer ${token}` },
+        headers: path.startsWith("/api/public/")
+          ? linkHeaders
+          : { authorization: id === "assign" ? `Basic ${btoa(`${keys.write}:`)}` : `Bearer ${token}` },
         body: json ? JSON.stringify(input) : file,
       });
       const answer = await reply.json();
       expect(reply.status, `${id}: ${answer.error?.message}`).toBe(200);
       expect.soft(problems(responses[200].content["application/json"].schema, answer), id).toEqual([]);
+      if (id === "addPublicLink") linkHeaders = { "footfall-project": "default", "footfall-link": answer.secret };
       return answer;
     };
     await use({ url, keys, routes, call, problems, outside: dirname(folder.path) });
@@ -111,7 +115,12 @@ test("every operation is in OpenAPI, and answers have the shapes that it gives",
 
     await call("addRollup", { name: "Daily", dimensions: ["campaign"] });
     const question = await call("addQuestion", { name: "Sales", report: { question: TREND } });
-    await call("addBoard", { name: "Shop", questionIds: [question.id] });
+    const { id: boardId } = await call("addBoard", { name: "Shop", questionIds: [question.id] });
+    await call("addNote", { boardId, text: "Weekly" });
+    await call("setBoard", { id: boardId, settings: { dates: "all", filters: [{ property: "campaign", op: "set" }] } });
+    await call("addPublicLink", { boardId });
+    await call("publicLink", { boardId });
+    await call("publicCard", { id: question.id });
     await call("sql", {
       query: "SELECT event, count(*), [1, 2] AS list, {'a': NULL} AS struct FROM events GROUP BY 1",
     });

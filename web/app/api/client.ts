@@ -66,7 +66,11 @@ export async function requestFile<Summary>(
   return { file: await reply.blob(), summary: JSON.parse(decodeURIComponent(reply.headers.get(SUMMARY_HEADER) ?? "")) };
 }
 
-async function send(route: string, input: unknown, { project, signal, onProgress }: CallOptions): Promise<Response> {
+async function send(
+  route: string,
+  input: unknown,
+  { project, headers, signal, onProgress }: CallOptions,
+): Promise<Response> {
   const [method, path] = route.split(" ");
   const url = urlOf(path);
   for (const [name, value] of Object.entries(method === "GET" ? (input as object) : {})) {
@@ -75,7 +79,7 @@ async function send(route: string, input: unknown, { project, signal, onProgress
   const reply = await fetch(url, {
     method,
     signal,
-    headers: { ...headersFor(project), ...options.headers, ...(onProgress && { accept: PROGRESS_TYPE }) },
+    headers: { ...headersFor(project), ...headers, ...(onProgress && { accept: PROGRESS_TYPE }) },
     body: method === "GET" ? undefined : JSON.stringify(input),
   }).catch((error) => Promise.reject(signal?.aborted ? error : new ApiError(0, UNREACHABLE)));
 
