@@ -69,7 +69,7 @@ const PICTURES: readonly Picture[] = [
 async function addBoard(saved: Project["saved"]): Promise<void> {
   const analyst = { by: "analyst@example.com" };
   const { id: boardId } = await saved.addBoard({ name: "Weekly review" }, analyst);
-  const text = "For Monday's meeting.\nTo see one country or device, add a filter above: it reaches every card.";
+  const text = "For Monday's meeting. To see one country or device, add a filter above: it reaches every card.";
   await saved.addNote({ boardId, text }, analyst);
   const sales = {
     kind: "trend",
@@ -86,7 +86,7 @@ async function addBoard(saved: Project["saved"]): Promise<void> {
   for (const [name, report] of Object.entries(reports))
     await saved.addQuestion({ name, report: report as ReportInput, boardId }, analyst);
   const { cards } = await saved.setBoard({ id: boardId, settings: { dates: "30d" } }, analyst);
-  await saved.arrange({ id: boardId, cards: cards.map(({ id }, i) => ({ id, width: [8, 4, 6, 6][i] })) }, analyst);
+  await saved.arrange({ id: boardId, cards: cards.map(({ id }, i) => ({ id, width: [12, 4, 8, 12][i] })) }, analyst);
 }
 
 const asked = process.argv.slice(2);
