@@ -18,9 +18,9 @@ const INPUTS = {
   "POST /api/query": [FUNNEL, { kind: "trend", metrics: ["view"] }, { kind: "retention", start: "view" }],
 };
 
-/** The size and time of every file, but for the index and scratch files, which are made from the rest. */
+/** The size and time of every file, but for the audit log, and the index and scratch files, which are made from the rest. */
 async function filesOf({ path }) {
-  const names = (await readdir(path, { recursive: true })).filter((name) => !/\b(index|scratch)\b/.test(name));
+  const names = (await readdir(path, { recursive: true })).filter((name) => !/\b(audit|index|scratch)\b/.test(name));
   const files = await Promise.all(names.map(async (name) => ({ name, found: await stat(join(path, name)) })));
   return files.filter(({ found }) => found.isFile()).map(({ name, found }) => [name, found.size, found.mtimeMs]);
 }
@@ -39,7 +39,7 @@ test("a read key and its cookie get every read operation, are refused by every o
       const input = INPUTS[route] ?? {};
       const [target, body] = method === "GET" ? [`${path}?${new URLSearchParams(input)}`] : [path, input];
       const replies = [await callApi(url + target, keys.read, body), await browser.call(target, body)];
-      for (const { status } of replies) expect(status, route).toBe(access === "read" ? 200 : 403);
+      for (const { status } of replies) expect(status, route).toBe(["viewer", "read"].includes(access) ? 200 : 403);
       expect(JSON.stringify(replies), route).not.toMatch(/ff_(write|secret|operator)_/);
       expect((await callApi(url + target, undefined, body)).status, route).toBe(401);
       expect(await filesOf(folder), route).toEqual(before);
