@@ -17,7 +17,8 @@ export const SAVED_OPERATIONS = {
     access: "analyst",
     input: SAVED_INPUTS.addQuestion,
     run: (input, context) => project(context).saved.addQuestion(input, context),
-    audit: (_, { name }) => changed(`Saved the question ${quoted(name)}`),
+    audit: ({ name, newBoard }) =>
+      changed(`Saved the question ${quoted(name)}${newBoard ? `, on the new board ${quoted(newBoard)}` : ""}`),
   }),
   setQuestion: operation({
     route: "POST /api/saved/set",

@@ -31,7 +31,10 @@ export const TEAM_OPERATIONS = {
     access: "admin",
     input: invitationSchema,
     run: async (input, context) => linkTo("invitation", await context.folder.members.invite(input, context), context),
-    audit: ({ email, role }) => changed(`Invited ${email} as ${role}`),
+    audit: ({ email, role }) => ({
+      ...changed(`Invited ${email} as ${role}`),
+      ...(role === "owner" && { project: null }),
+    }),
   }),
   uninvite: operation({
     route: "POST /api/members/uninvite",
@@ -58,7 +61,8 @@ export const TEAM_OPERATIONS = {
     input: member.extend({ everywhere: z.boolean().default(false).describe("From every project. It needs an owner.") }),
     run: ({ email, everywhere }, { folder: { members }, ...caller }) =>
       members.remove(email, caller, { everywhere }).then(() => members.list(caller)),
-    audit: ({ email, everywhere }) => changed(`Removed ${email}${everywhere ? " from every project" : ""}`),
+    audit: ({ email, everywhere }) =>
+      everywhere ? { ...changed(`Removed ${email} from every project`), project: null } : changed(`Removed ${email}`),
   }),
   resetPassword: operation({
     route: "POST /api/members/reset",

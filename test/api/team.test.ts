@@ -85,6 +85,7 @@ test("an admin of one project cannot get into another by an invitation, a reset 
     expect(await codeOf("/api/audit?projects=all")).toBe("forbidden");
 
     await folder.members.invite({ email: elsewhere.email, role: "owner" }, operatorOf());
+    await expect(folder.members.remove("owner@example.com", operatorOf())).rejects.toThrow("with --everywhere");
     await folder.members.uninvite(elsewhere.email, operatorOf());
     expect(folder.accounts.byEmail(elsewhere.email).roles).toHaveLength(2);
     await admin.call("/api/members/remove", { email: elsewhere.email });

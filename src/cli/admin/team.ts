@@ -3,6 +3,7 @@ import type { MemberList } from "../../library/team/members.ts";
 import type { ListedToken } from "../../library/team/tokens.ts";
 import { ROLES, type Role } from "../../model/access.ts";
 import { AUDIT_ACTIONS } from "../../model/audit.ts";
+import { quoted } from "../../model/text.ts";
 import type { InputOf } from "../../operations/table.ts";
 import type { OneTimeLink } from "../../operations/team.ts";
 import type { AuditPage } from "../../store/folder/audit-log.ts";
@@ -108,7 +109,13 @@ function addTokenCommands(tokens: Command): void {
   tokens
     .command("revoke <name>")
     .description("revoke a token; it stops working at once")
-    .action(callAndPrint("revokeToken", ([name]: [string]) => ({ name }), renderTokens));
+    .action(
+      callAndPrint(
+        "revokeToken",
+        ([name]: [string]) => ({ name }),
+        (_, [name]) => [`Revoked ${quoted(name)}. It no longer works.`],
+      ),
+    );
 }
 
 function renderLink({ link, expiresAt }: OneTimeLink, [email]: [string]): string[] {

@@ -122,13 +122,17 @@ export class Members {
     });
   }
 
-  /** Their logins, tokens and links all end. An owner goes from every project. */
+  /** Their logins, tokens and links all end. */
   remove(email: string, caller: Caller, { everywhere = false } = {}): Promise<void> {
     return this.#change(caller, (team) => {
       if (everywhere) requireOwner(caller, "remove someone from every project");
       const account = memberOf(team, email, everywhere ? undefined : caller.projectName);
       if (account.isOwner) requireOwner(caller, "remove an owner");
-      const left = everywhere || account.isOwner ? this.#data().projects.map(({ name }) => name) : [caller.projectName];
+      if (account.isOwner && !everywhere) {
+        const message = `${email} is an owner, and so in every project. Remove them with --everywhere, or give them another role.`;
+        throw new FootfallError("is_owner", message);
+      }
+      const left = everywhere ? this.#data().projects.map(({ name }) => name) : [caller.projectName];
       const stays = (one: { project: string; email: string }): boolean =>
         one.email !== email || !left.includes(one.project);
       const removed = [...team.removed.filter(stays), ...left.map((project) => ({ project, email }))];

@@ -47,6 +47,10 @@ export function isServerLocal(): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1])$/.test(location.hostname);
 }
 
+/** What to say of a link while `isServerLocal`. */
+export const LOCAL_ADDRESS =
+  "Its address works only on this computer. For anyone else, put in the server's public one.";
+
 export function headersFor(project = ""): Record<string, string> {
   return { [DASHBOARD_HEADER]: "1", ...(project !== "" && { [PROJECT_HEADER]: encodeURIComponent(project) }) };
 }

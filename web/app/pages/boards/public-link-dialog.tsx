@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { isServerLocal, LOCAL_ADDRESS } from "../../api/client.ts";
 import { useCall, useRead, useSingleMutation } from "../../api/hooks.ts";
 import { ErrorNotice } from "../../forms/field-errors.tsx";
 import { Button } from "../../kit/button.tsx";
@@ -38,6 +39,7 @@ export function PublicLinkDialog({ board: { id: boardId }, onClose }: BoardDialo
                   text={new URL(href(PUBLIC_PAGE, { secret: link.secret }), location.href).href}
                   what="the link"
                 />
+                {isServerLocal() && <p className="muted small">{LOCAL_ADDRESS}</p>}
                 <p className="small">
                   <MadeBy of={{ ...link, updatedAt: link.createdAt }} />
                 </p>

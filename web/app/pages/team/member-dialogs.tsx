@@ -121,7 +121,7 @@ export function ResetDialog({ member: { email }, onClose }: MemberDialogProps): 
 
 export function RemoveDialog({ member: { email, role }, isSelf, onClose }: MemberDialogProps): ReactNode {
   const { name, can } = useProject();
-  const [everywhere, setEverywhere] = useState(false);
+  const [everywhere, setEverywhere] = useState(role === "owner");
   const remove = useWrite("POST /api/members/remove");
   const [they, their] = isSelf ? ["you", "your"] : ["they", "their"];
   return (
@@ -134,8 +134,8 @@ export function RemoveDialog({ member: { email, role }, isSelf, onClose }: Membe
       onClose={onClose}
     >
       <p className="breakable">
-        This ends {their} access to {everywhere || role === "owner" ? "every project" : `“${name}”`} at once: {their}{" "}
-        sign-ins, {their} tokens, and the invitations and reset links that {they} made. What {they} saved stays.
+        This ends {their} access to {everywhere ? "every project" : `“${name}”`} at once: {their} sign-ins, {their}{" "}
+        tokens, and the invitations and reset links that {they} made. What {they} saved stays.
       </p>
       {can("owner") && role !== "owner" && (
         <Checkbox label="Remove from every project" value={everywhere} onChange={setEverywhere} />

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { OneTimeLink } from "../../../../src/operations/team.ts";
-import { isServerLocal, urlOf } from "../../api/client.ts";
+import { isServerLocal, LOCAL_ADDRESS, urlOf } from "../../api/client.ts";
 import { useProject } from "../../api/project.ts";
 import { Button } from "../../kit/button.tsx";
 import { CodeBlock } from "../../kit/copy.tsx";
@@ -35,8 +35,7 @@ export function LinkDialog({
       <CodeBlock text={address} what="the link" />
       <p className="muted small">
         It works once, until {formatInstant(expiresAt, timezone)} ({timezone.replaceAll("_", " ")}).
-        {isServerLocal() &&
-          " Its address works only on this computer. For anyone else, put in the server's public one."}
+        {isServerLocal() && ` ${LOCAL_ADDRESS}`}
       </p>
     </SecretDialog>
   );
