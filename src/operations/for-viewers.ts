@@ -14,7 +14,7 @@ import { type Dimension, dimensionSchema, filterSchema, filtersSchema, selectorS
 import { rewriteNodes } from "../query/expr/walk.ts";
 import type { Experiment, ExperimentSummary } from "../query/kinds/experiment/definition.ts";
 import { metricSchema } from "../query/kinds/experiment/schema.ts";
-import { isPersonalReport, personalCause } from "../query/personal.ts";
+import { isPersonalReport, personalCause, withOpenGroups } from "../query/personal.ts";
 import { type Context, project } from "./operation.ts";
 
 // A viewer is shown only what they could ask about. The rest is left out whole, since its name may quote a value too.
@@ -94,12 +94,12 @@ export function openSaved({ questions, boards }: SavedList, glossary: Glossary):
   const open = questions.filter(({ report }) => !isPersonalReport(report, glossary));
   const ids = new Set(open.map(({ id }) => id));
   return {
-    questions: open,
+    questions: open.map((one) => ({ ...one, report: { ...one.report, display: withOpenGroups(one.report.display) } })),
     boards: boards
       .filter(({ settings }) => !personalCause(filtersSchema, filtersOfBoard(settings), glossary))
       .map((board) => {
         const cards = board.cards.filter((card) => isNote(card) || ids.has(card.id));
-        return { ...board, cards, questionIds: questionIdsOf(cards) };
+        return { ...board, cards, questionIds: questionIdsOf(cards), hiddenCards: board.cards.length - cards.length };
       }),
   };
 }

@@ -1,4 +1,6 @@
 import { SAVED_INPUTS } from "../library/saved/inputs.ts";
+import type { SavedList } from "../library/saved/saved.ts";
+import { hasAccess } from "../model/access.ts";
 import { changed } from "../model/audit.ts";
 import { quoted } from "../model/text.ts";
 import { openSaved, shownTo } from "./for-viewers.ts";
@@ -9,7 +11,15 @@ export const SAVED_OPERATIONS = {
     route: "GET /api/saved",
     summary: "List the saved questions and the boards",
     access: "viewer",
-    run: (_, context) => shownTo(context, project(context).saved.list(), openSaved),
+    run: async (_, context): Promise<SavedList> => {
+      const list = await shownTo(context, project(context).saved.list(), openSaved);
+      if (!hasAccess(context, "analyst")) return list;
+      const ids = await project(context).publicLinks.boardIds();
+      return {
+        ...list,
+        boards: list.boards.map((board) => (ids.has(board.id) ? { ...board, isPublic: true } : board)),
+      };
+    },
   }),
   addQuestion: operation({
     route: "POST /api/saved/add",

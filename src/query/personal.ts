@@ -6,7 +6,7 @@ import { isOnlySometimesPersonal } from "./definitions/personal.ts";
 import { casesSchema, segmentSchema } from "./definitions/schema.ts";
 import { filterLabel } from "./expr/labels.ts";
 import { type Filter, filterSchema, isPropertyFilter, type PropertyDimension, selectorSchema } from "./expr/schema.ts";
-import { type Report, reportSchema } from "./report.ts";
+import { type Display, type Report, reportSchema } from "./report.ts";
 import { comparedSegments } from "./report-questions.ts";
 import { nodesIn } from "./rewrite.ts";
 import { eventPropertiesOf } from "./sessions/names.ts";
@@ -38,6 +38,16 @@ export function isPersonalReport({ question, display }: Report, glossary: Glossa
   const compared = comparedSegments(display.segments).map((segment) => ({ segment }));
   const asked = { ...question, filters: [...question.filters, ...compared] };
   return personalCause(reportSchema.shape.question, asked, glossary) !== undefined;
+}
+
+/**
+ * A display keeps the keys of chosen groups when the breakdown changes, so they may be values of a personal property.
+ * This drops each choice that has any value but those in `open` and the compared segments' names.
+ */
+export function withOpenGroups(display: Display, open: readonly (string | null)[] = []): Display {
+  const known = new Set([null, ...open, ...comparedSegments(display.segments)]);
+  const isOpen = ({ group }: Pick<Display, "group">): boolean => (group ?? []).every((value) => known.has(value));
+  return { ...display, group: isOpen(display) ? display.group : undefined, series: display.series?.filter(isOpen) };
 }
 
 /** A filter from a definition in words, unless they could hold something of a person. */

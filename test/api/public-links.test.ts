@@ -10,6 +10,7 @@ import { Browser, callApi, withServer } from "../support/server.ts";
 import { addToken } from "../support/team.ts";
 
 const VIEWS = { kind: "trend", metrics: ["view"] };
+const BY_PLAN = { kind: "retention", start: "view", breakdown: ["plan"] };
 const ANN = { by: "ann@example.com" };
 const is = (property, value, op = "eq") => ({ property, op, value });
 
@@ -32,7 +33,8 @@ async function publish(project, name, reports) {
 test("a public link gives its board's numbers, and no name or filter that the charts do not show", () =>
   withServer(async ({ url, project }) => {
     // Whatever must stay private has HIDDEN in it.
-    const view = (who, day, more) => track(who, "view", day * DAY, { country: "DE", HIDDEN_flag: "no", ...more });
+    const view = (who, day, more) =>
+      track(who, "view", day * DAY, { country: "DE", plan: "plus", HIDDEN_flag: "no", ...more });
     await project.ingest([
       identify("ann", 0, { email: "HIDDEN@example.com" }),
       ...[
@@ -74,6 +76,8 @@ test("a public link gives its board's numbers, and no name or filter that the ch
       },
       paths: { question: { kind: "paths", start: "view", until: "HIDDEN" }, display: { compare: true } },
       retention: { question: { kind: "retention", start: { event: "view", filters: unseen } } },
+      stale: { question: BY_PLAN, display: { group: ["HIDDEN@example.com"] } },
+      chosen: { question: BY_PLAN, display: { group: ["plus"] } },
       misspelt: { question: { ...VIEWS, metrics: ["hidden"] } },
       broken: { question: { ...VIEWS, filters: [{ segment: "gone" }] } },
       "HIDDEN@example.com": {
@@ -109,6 +113,7 @@ test("a public link gives its board's numbers, and no name or filter that the ch
     expect(before.groups.map(({ key }) => key)).toEqual([["north"]]);
     expect(cards.number.body.nouns).toEqual({ singular: "store", plural: "stores" });
     expect(cards.funnel.body.completions.at(-1).steps.map(({ people }) => people)).toEqual([2, 1]);
+    expect([cards.stale.body.display, cards.chosen.body.display]).toEqual([{}, { group: ["plus"] }]);
     expect(cards.misspelt.body.notices).toEqual(["This question names an event that has never been received."]);
     expect(cards.broken).toMatchObject({ status: 400, body: { error: { code: "cannot_answer" } } });
     expect(cards["HIDDEN@example.com"]).toMatchObject({
@@ -135,7 +140,9 @@ test("only analysts see a link, which is no key, survives a restore, and ends wi
     const read = `boards/link?boardId=${boardId}`;
     expect((await call(analyst, read)).body.link).toMatchObject({ secret, createdBy: ANN.by });
     expect((await call(analyst, "boards/link/add", { boardId })).body.secret).toBe(secret);
+    expect((await call(analyst, "saved")).body.boards[0].isPublic).toBe(true);
     for (const key of [viewer, keys.read]) {
+      expect((await call(key, "saved")).body.boards[0].isPublic).toBeUndefined();
       for (const [path, body] of [[read], ["boards/link/add", { boardId }], ["boards/link/revoke", { boardId }]])
         expect((await call(key, path, body)).status, path).toBe(403);
       expect(JSON.stringify(await call(key, "saved"))).not.toContain(secret);

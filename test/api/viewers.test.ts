@@ -18,6 +18,8 @@ const IS_ANN = { ...ofPerson("email"), op: "eq", value: EMAIL };
 const IS_STAFF = { ...ofPerson("email"), op: "endsWith", value: "@staff.zq9.test" };
 const AT_ZQ = { ...ofPerson("email"), op: "endsWith", value: "@zq9.test" };
 
+const UNTICKED = { of: "metric", index: 0, group: [null], drawn: false };
+
 const trend = (fields = {}) => ({ kind: "trend", metrics: ["buy"], ...fields });
 const by = (dimension) => trend({ breakdown: [dimension] });
 const where = (filter) => trend({ filters: [filter] });
@@ -127,7 +129,7 @@ async function plant(project) {
   await project.definitions.apply(DEFINITIONS);
   const save = (name, question, display = {}) => project.saved.addQuestion({ name, report: { question, display } });
   const saved = [
-    await save("By plan", by("plan")),
+    await save("By plan", by("plan"), { group: [EMAIL], series: [UNTICKED, { ...UNTICKED, group: [EMAIL] }] }),
     await save(`Purchases of ${EMAIL}`, where(IS_ANN)),
     await save("One note", where({ property: "support_note", op: "eq", value: "zq9" })),
     await save("Beside zq9", trend(), { segments: [null, "One"] }),
@@ -179,6 +181,7 @@ test("a viewer is refused every question about a person, and nothing that they a
     expect((await asViewer("vocabulary/records")).body).toEqual([{ name: "group_id", properties: ["name"] }]);
     const { questions, boards } = (await asViewer("saved")).body;
     expect([names(questions), boards[0].questionIds]).toEqual([["By plan"], [questions[0].id]]);
+    expect([boards[0].hiddenCards, questions[0].report.display]).toEqual([3, { series: [UNTICKED] }]);
     expect(names((await asViewer("experiments")).body)).toEqual(["banner"]);
     expect((await asViewer("experiment?name=own")).status).toBe(403);
     for (const path of ["definitions", "saved", "experiments"])

@@ -71,6 +71,7 @@ test("each role is offered its own screens, and no page makes a request that is 
     await open("boards", { id: board.id });
     await main.getByText("Purchases").first().waitFor();
     expect(await textOf(main)).not.toContain("By phone");
+    await main.getByText("This board has 1 card with personal data").waitFor();
 
     await open("trend");
     await main.getByText("Left out: a filter on personal data").waitFor();
@@ -120,6 +121,9 @@ test("each role is offered its own screens, and no page makes a request that is 
     await become("analyst");
     expect(await menu()).toEqual([...ASKING, "Experiments", "People", "Segments", "Boards", "SQL", "Data", "Team"]);
     expect(await adminsButtons()).toEqual([]);
+    await project.publicLinks.add({ boardId: board.id });
+    await open("boards");
+    await main.getByRole("list", { name: "Boards" }).getByText("Public", { exact: true }).waitFor();
     await visit("define");
     await main.getByText("This page is for admins").waitFor();
     await open("trend");

@@ -51,6 +51,11 @@ export class PublicLinks extends ProjectMethods {
     return this.#change(input, async (db, { id, name }) => ({ boardName: name, revoked: await removeLink(db, id) }));
   }
 
+  /** @internal The boards that have one. */
+  boardIds(): Promise<Set<string>> {
+    return this.read(async (db) => new Set((await LINKS.list(db)).map(({ boardId }) => boardId)));
+  }
+
   /** @internal The board that a secret opens, with all of its questions, or just the one of the card `cardId`. */
   open(secret: string, cardId?: string): Promise<{ board: Board; questions: SavedQuestion[] } | undefined> {
     return this.read(async (db) => {

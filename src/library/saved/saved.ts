@@ -25,10 +25,17 @@ import {
 import { checkAnswerable, SAVED_INPUTS, type SavedInput } from "./inputs.ts";
 import { removeLink } from "./public-links.ts";
 
+export interface ListedBoard extends Board {
+  /** Set if it has a public link, for those who may read links. */
+  readonly isPublic?: boolean;
+  /** Only for a viewer: how many cards are left out, since they use personal data. */
+  readonly hiddenCards?: number;
+}
+
 /** Each list is in order of name. */
 export interface SavedList {
   readonly questions: readonly SavedQuestion[];
-  readonly boards: readonly Board[];
+  readonly boards: readonly ListedBoard[];
 }
 
 function byName<Named extends { readonly name: string }>(list: Named[]): Named[] {

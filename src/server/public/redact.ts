@@ -1,5 +1,6 @@
 import { type Filter, SESSION, type SelectorQuery } from "../../query/expr/schema.ts";
 import { rewriteNodes } from "../../query/expr/walk.ts";
+import { withOpenGroups } from "../../query/personal.ts";
 import { type Display, type Report, reportSchema } from "../../query/report.ts";
 import { HIDDEN, withDrawnSeries } from "./drawn-groups.ts";
 import type { CardAnswer, PublicCard } from "./protocol.ts";
@@ -35,10 +36,14 @@ export function redactCard(
   display: Display,
   periods: number,
 ): Pick<PublicCard, "answers" | "display"> {
-  const { compare, chart, column, allColumns, group, formats, segments } = display;
   const drawn = withDrawnSeries(answers, display, periods);
+  const published = drawn.answers.map((answer, i, all) =>
+    redactAnswer(i % periods ? beside(all[i - 1], answer) : answer),
+  );
+  const keys = published.flatMap((answer) => ("groups" in answer && answer.groups?.flatMap(({ key }) => key)) || []);
+  const { compare, chart, column, allColumns, group, formats, segments } = withOpenGroups(display, keys);
   return {
-    answers: drawn.answers.map((answer, i, all) => redactAnswer(i % periods ? beside(all[i - 1], answer) : answer)),
+    answers: published,
     display: { compare, chart, column, allColumns, group, formats, segments, series: drawn.series },
   };
 }

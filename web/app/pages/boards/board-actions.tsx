@@ -14,7 +14,7 @@ import {
 import type { ComponentType, ReactNode } from "react";
 import { type BoardCard, isNote } from "../../../../src/library/saved/cards.ts";
 import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
-import { useRead } from "../../api/hooks.ts";
+import type { ListedBoard } from "../../../../src/library/saved/saved.ts";
 import { Button, IconButton } from "../../kit/button.tsx";
 import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
 import { TOAST_ON_ERROR, toast } from "../../kit/toasts.tsx";
@@ -32,21 +32,20 @@ import { PublicLinkDialog } from "./public-link-dialog.tsx";
 // What an analyst can do to a board and to its cards.
 
 interface BoardActionsProps {
-  readonly board: Board;
+  readonly board: ListedBoard;
   readonly questions: readonly SavedQuestion[];
   onArrange(): void;
 }
 
 export function BoardActions({ board, questions, onArrange }: BoardActionsProps): ReactNode {
   const [dialog, open] = useDialog();
-  const isPublic = Boolean(useRead("GET /api/boards/link", { boardId: board.id }).data?.link);
   const candidates = questions.filter(({ id }) => !board.questionIds.includes(id));
   const opening = (Dialog: ComponentType<BoardDialogProps>) => (): void =>
     open((close) => <Dialog board={board} onClose={close} />);
   const add = (): void => open((close) => <AddQuestionDialog board={board} candidates={candidates} onClose={close} />);
   return (
     <>
-      {isPublic && (
+      {board.isPublic && (
         <Button tone="quiet" icon={Globe} onPress={opening(PublicLinkDialog)}>
           Public
         </Button>

@@ -1,7 +1,9 @@
 import { LayoutDashboard } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { isNote } from "../../../../src/library/saved/cards.ts";
-import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
+import type { SavedQuestion } from "../../../../src/library/saved/documents.ts";
+import type { ListedBoard } from "../../../../src/library/saved/saved.ts";
+import { counted } from "../../../../src/model/text.ts";
 import { applyBoardSettings } from "../../../../src/query/board-settings.ts";
 import { ChartMenu } from "../../answers/share.tsx";
 import { useProject } from "../../api/project.ts";
@@ -20,7 +22,7 @@ import { SettingsBar, useBoardSettings } from "./settings-bar.tsx";
 import type { ShownCard } from "./shown-card.ts";
 
 interface BoardProps {
-  readonly board: Board;
+  readonly board: ListedBoard;
   /** All of the project's. */
   readonly questions: readonly SavedQuestion[];
 }
@@ -32,6 +34,7 @@ export function BoardView({ board, questions }: BoardProps): ReactNode {
   const [isArranging, setArranging] = useState(false);
   const [dialog, entriesOf] = useCardEntries(board);
   const { settings } = useBoardSettings(board);
+  const { hiddenCards = 0 } = board;
   const vocabulary = useVocabulary();
   const cards = board.cards.flatMap((card): ShownCard[] => {
     if (isNote(card)) return [{ ...card, title: noteTitle(card.text) }];
@@ -72,9 +75,15 @@ export function BoardView({ board, questions }: BoardProps): ReactNode {
       ) : (
         <>
           {board.questionIds.length > 0 && <SettingsBar board={board} />}
-          {cards.length > 0 ? (
+          {cards.length > 0 && (
             <BoardGrid cards={cards}>{(card) => draw(card, canEdit ? entriesOf(card) : [])}</BoardGrid>
-          ) : (
+          )}
+          {hiddenCards > 0 && (
+            <p className="muted">
+              This board has {counted(hiddenCards, "card")} with personal data, which viewers do not see.
+            </p>
+          )}
+          {cards.length + hiddenCards === 0 && (
             <div className="card">
               <Empty icon={LayoutDashboard} title="Nothing pinned yet" action={canEdit && <BuilderLinks />}>
                 {canEdit && "Build a question, and choose this board when you save it."}

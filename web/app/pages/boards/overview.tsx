@@ -1,7 +1,7 @@
-import { Bookmark, Plus } from "lucide-react";
+import { Bookmark, Globe, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
-import type { SavedList } from "../../../../src/library/saved/saved.ts";
+import type { SavedQuestion } from "../../../../src/library/saved/documents.ts";
+import type { ListedBoard, SavedList } from "../../../../src/library/saved/saved.ts";
 import { counted } from "../../../../src/model/text.ts";
 import { useProject } from "../../api/project.ts";
 import { SearchField } from "../../forms/fields.tsx";
@@ -61,13 +61,19 @@ export function Overview(list: SavedList): ReactNode {
   );
 }
 
-function BoardTile({ board, pinned }: { board: Board; pinned: readonly SavedQuestion[] }): ReactNode {
+function BoardTile({ board, pinned }: { board: ListedBoard; pinned: readonly SavedQuestion[] }): ReactNode {
   const href = useHref();
   return (
     <li className="card stack tight board-tile">
       <h2>
         <a href={href("boards", { id: board.id })}>{board.name}</a>
       </h2>
+      {board.isPublic && (
+        <p className="row">
+          <Globe />
+          Public
+        </p>
+      )}
       {pinned.slice(0, NAMES_ON_A_TILE).map(({ id, name, report }) => {
         const { icon: Icon } = kindOf(report.question.kind);
         return (
@@ -78,7 +84,9 @@ function BoardTile({ board, pinned }: { board: Board; pinned: readonly SavedQues
         );
       })}
       {pinned.length > NAMES_ON_A_TILE && <p className="muted small">and {pinned.length - NAMES_ON_A_TILE} more</p>}
-      {pinned.length === 0 && <p className="muted">Nothing pinned yet</p>}
+      {pinned.length === 0 && (
+        <p className="muted">{board.hiddenCards ? "Its cards are hidden" : "Nothing pinned yet"}</p>
+      )}
     </li>
   );
 }

@@ -9,14 +9,19 @@ import { Dialog } from "../../kit/overlays.tsx";
 import { Loaded } from "../../kit/states.tsx";
 import { toast } from "../../kit/toasts.tsx";
 import { useHref } from "../../lib/location.ts";
+import { useSaved } from "../../saved/hooks.ts";
 import { PUBLIC_PAGE } from "../public/address.ts";
 import type { BoardDialogProps } from "./board-dialogs.tsx";
 
 export function PublicLinkDialog({ board: { id: boardId }, onClose }: BoardDialogProps): ReactNode {
   const [call, href] = [useCall(), useHref()];
   const reading = useRead("GET /api/boards/link", { boardId });
+  const saved = useSaved();
   const change = useSingleMutation({
-    mutationFn: (verb: "add" | "revoke") => call(`POST /api/boards/link/${verb}`, { boardId }).finally(reading.refetch),
+    mutationFn: (verb: "add" | "revoke") =>
+      call(`POST /api/boards/link/${verb}`, { boardId }).finally(() =>
+        Promise.all([reading.refetch(), saved.refetch()]),
+      ),
     onSuccess(_, verb) {
       if (verb === "add") return;
       onClose();

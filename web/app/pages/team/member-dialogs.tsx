@@ -137,6 +137,7 @@ export function RemoveDialog({ member: { email, role }, isSelf, onClose }: Membe
         This ends {their} access to {everywhere ? "every project" : `“${name}”`} at once: {their} sign-ins, {their}{" "}
         tokens, and the invitations and reset links that {they} made. What {they} saved stays.
       </p>
+      <p>Public links to boards stay too, even those that {they} made. The Boards page shows which are public.</p>
       {can("owner") && role !== "owner" && (
         <Checkbox label="Remove from every project" value={everywhere} onChange={setEverywhere} />
       )}
