@@ -10,11 +10,11 @@ import { filtersOfBoard } from "../query/board-settings.ts";
 import type { ListedUnit } from "../query/browse.ts";
 import type { Glossary } from "../query/definitions/glossary.ts";
 import { definitionsSchema } from "../query/definitions/schema.ts";
-import { type Dimension, dimensionSchema, filterSchema, filtersSchema, selectorSchema } from "../query/expr/schema.ts";
+import { type Dimension, dimensionSchema, filtersSchema } from "../query/expr/schema.ts";
 import { rewriteNodes } from "../query/expr/walk.ts";
 import type { Experiment, ExperimentSummary } from "../query/kinds/experiment/definition.ts";
 import { metricSchema } from "../query/kinds/experiment/schema.ts";
-import { isPersonalReport, personalCause, withOpenGroups } from "../query/personal.ts";
+import { isOpenName, isPersonalReport, personalCause, withOpenGroups } from "../query/personal.ts";
 import { type Context, project } from "./operation.ts";
 
 // A viewer is shown only what they could ask about. The rest is left out whole, since its name may quote a value too.
@@ -64,9 +64,9 @@ export function openDefinitions(stored: StoredDefinitions): StoredDefinitions {
     personalCause(filtersSchema, rest.filters, glossary) ? rest : { description, ...rest },
   ]);
   const usable = {
-    events: kept(all.events, (event) => !personalCause(selectorSchema, { event, filters: [] }, glossary)),
-    properties: kept(all.properties, (property) => isOpen({ property, scope: "event" }, glossary)),
-    segments: kept(Object.fromEntries(segments), (segment) => !personalCause(filterSchema, { segment }, glossary)),
+    events: kept(all.events, (name) => isOpenName("event", name, glossary)),
+    properties: kept(all.properties, (name) => isOpenName("property", name, glossary)),
+    segments: kept(Object.fromEntries(segments), (name) => isOpenName("segment", name, glossary)),
     units: kept(all.units, (property) => isOpen({ property, scope: all.units[property].scope }, glossary)),
     leaveOut: [],
   } as typeof all;

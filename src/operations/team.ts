@@ -2,7 +2,7 @@ import * as z from "zod";
 import { emailSchema, type IssuedLink, invitationSchema } from "../library/team/members.ts";
 import { newTokenSchema, tokenNameSchema } from "../library/team/tokens.ts";
 import { hasAccess, ROLES } from "../model/access.ts";
-import { AUDIT_ACTIONS, changed, exported } from "../model/audit.ts";
+import { AUDIT_ACTIONS, type AuditEvent, changed, exported } from "../model/audit.ts";
 import { counted, quoted } from "../model/text.ts";
 import { type Context, count, operation, project, requireAccess, SHORT_LIST } from "./operation.ts";
 
@@ -59,8 +59,13 @@ export const TEAM_OPERATIONS = {
     summary: "Remove a member, which ends their logins and tokens",
     access: "admin",
     input: member.extend({ everywhere: z.boolean().default(false).describe("From every project. It needs an owner.") }),
-    run: ({ email, everywhere }, { folder: { members }, ...caller }) =>
-      members.remove(email, caller, { everywhere }).then(() => members.list(caller)),
+    run: async ({ email, everywhere }, context) => {
+      const { members, audit } = context.folder;
+      const left = everywhere ? projectsOf(email, context) : [];
+      await members.remove(email, context, { everywhere });
+      for (const name of left) await audit.add(name, context.by, changed(`Removed ${email}`));
+      return members.list(context);
+    },
     audit: ({ email, everywhere }) =>
       everywhere ? { ...changed(`Removed ${email} from every project`), project: null } : changed(`Removed ${email}`),
   }),
@@ -69,9 +74,14 @@ export const TEAM_OPERATIONS = {
     summary: "Make a link by which a member sets a new password",
     access: "admin",
     input: member,
-    run: async ({ email }, context) =>
-      linkTo("reset", await context.folder.members.issueReset(email, context), context),
-    audit: ({ email }) => changed(`Made a link that resets the password of ${email}`),
+    run: async ({ email }, context) => {
+      const { members, audit } = context.folder;
+      const issued = await members.issueReset(email, context);
+      for (const name of projectsOf(email, context))
+        if (name !== context.projectName) await audit.add(name, context.by, madeReset(email));
+      return linkTo("reset", issued, context);
+    },
+    audit: ({ email }) => madeReset(email),
   }),
   setDefaultRole: operation({
     route: "POST /api/members/default-role",
@@ -125,6 +135,15 @@ export const TEAM_OPERATIONS = {
       limit > SHORT_LIST && exported(`Listed ${counted(entries.length, "entry", "entries")} of the audit log`),
   }),
 };
+
+/** What is done to a whole account goes in the log of each of these, since their admins see no other. */
+function projectsOf(email: string, { folder }: Context): string[] {
+  return folder.accounts.byEmail(email)?.roles.map(({ project }) => project) ?? [];
+}
+
+function madeReset(email: string): AuditEvent {
+  return changed(`Made a link that resets the password of ${email}`);
+}
 
 /** A browser sends nothing after the `#`, so no proxy logs the secret. */
 function linkTo(kind: "invitation" | "reset", { secret, expiresAt }: IssuedLink, context: Context): OneTimeLink {

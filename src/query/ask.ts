@@ -2,19 +2,19 @@ import type * as z from "zod";
 import { onlyAlike } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
-import type { Glossary } from "./definitions/glossary.ts";
+import type { Glossary, IsShown } from "./definitions/glossary.ts";
 import { withDefinitions } from "./definitions/known-names.ts";
 import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./engine.ts";
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
-import { type DimensionInput, dimensionSchema, type Filter } from "./expr/schema.ts";
+import type { DimensionInput, Filter } from "./expr/schema.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import type { ExperimentCounts, ExperimentPlan } from "./kinds/experiment/plan.ts";
 import { type KeysAnswer, type PeopleAnswer, people } from "./kinds/people/kind.ts";
 import { KINDS } from "./kinds/registry.ts";
 import type { Listed, PeopleResult } from "./people.ts";
-import { labelForViewer, personalCause, refusePersonal } from "./personal.ts";
+import { isOpenName, labelForViewer, refusePersonal } from "./personal.ts";
 import { Planner } from "./planner.ts";
 import { namesIn, nodesIn, rewrite } from "./rewrite.ts";
 import type { RollupUse } from "./rollup.ts";
@@ -59,7 +59,7 @@ export async function ask(question: unknown, engine: Engine, settings: AskSettin
   const started = performance.now();
   const query = validate(questionSchema, question, "question");
   const { rollup, ranAsSql, ...answer } = await engine.read(async (reader) => {
-    const known = withDefinitions(reader, settings.glossary);
+    const known = withDefinitions(reader, settings.glossary, shownNames(settings));
     const respelt = await withStoredSpellings(query, known, settings.glossary);
     if (settings.hidesPersonal) refusePersonal(questionSchema, respelt, settings.glossary);
     const answer = await answerOf(respelt, reader, known, settings);
@@ -77,6 +77,10 @@ export function rowsOf(answer: Answer | KeysAnswer): RowCell[][] {
 
 export function kindOf({ kind }: { kind: string }): Omit<Kind<z.ZodType<object>, Plan, object>, "people"> {
   return ALL_KINDS[kind as Query["kind"]];
+}
+
+function shownNames({ glossary, hidesPersonal }: Pick<AskSettings, "glossary" | "hidesPersonal">): IsShown {
+  return (kind, name) => !hidesPersonal || isOpenName(kind, name, glossary);
 }
 
 /** A question's `unit_price` finds a table's column `Unit Price`, as long as no property has exactly that name. */
@@ -110,11 +114,11 @@ async function answerOf(
     ...(query.unit && "property" in query.unit ? [query.unit] : []),
     ...Array.from(glossary.units, ([property, { scope }]) => ({ property, scope })),
   ];
+  const isShown = shownNames({ glossary, hidesPersonal });
   const project = { glossary, timezone, weekStart, sessionTimeout, span: reader.span };
-  const setting = settingOf(project, reader.eventNames, events);
+  const setting = { ...settingOf(project, reader.eventNames, events), isShown };
   const label = (filter: Filter): string => (hidesPersonal ? labelForViewer(filter, glossary) : filterLabel(filter));
-  const mayQuote = (property: string): boolean =>
-    !hidesPersonal || !personalCause(dimensionSchema, { property, scope: "event" }, glossary);
+  const mayQuote = (property: string): boolean => isShown("property", property);
   const warnings: Warning[] = [];
   let rollup: RollupUse | undefined;
   let planner: Planner | undefined;

@@ -5,7 +5,14 @@ import type { Glossary } from "./definitions/glossary.ts";
 import { isOnlySometimesPersonal } from "./definitions/personal.ts";
 import { casesSchema, segmentSchema } from "./definitions/schema.ts";
 import { filterLabel } from "./expr/labels.ts";
-import { type Filter, filterSchema, isPropertyFilter, type PropertyDimension, selectorSchema } from "./expr/schema.ts";
+import {
+  dimensionSchema,
+  type Filter,
+  filterSchema,
+  isPropertyFilter,
+  type PropertyDimension,
+  selectorSchema,
+} from "./expr/schema.ts";
 import { type Display, type Report, reportSchema } from "./report.ts";
 import { comparedSegments } from "./report-questions.ts";
 import { nodesIn } from "./rewrite.ts";
@@ -31,6 +38,13 @@ export function personalCause<T>(schema: z.ZodType<T>, value: T, glossary: Gloss
   const [personal] = personalIn(nodes, glossary);
   if (personal) return `the property ${quoted(personal.property)} is personal`;
   return causeInDefinitions(nodes, glossary, new Set());
+}
+
+/** Whether a viewer may use this name. If not, they are not told of it either, since it may quote a value. */
+export function isOpenName(kind: "event" | "property" | "segment", name: string, glossary: Glossary): boolean {
+  if (kind === "event") return !personalCause(selectorSchema, { event: name, filters: [] }, glossary);
+  if (kind === "segment") return !personalCause(filterSchema, { segment: name }, glossary);
+  return !personalCause(dimensionSchema, { property: name, scope: "event" }, glossary);
 }
 
 /** Whether a viewer may not ask its question, or use a segment that it compares. */
@@ -86,8 +100,9 @@ function causeInDefinitions(nodes: Nodes, glossary: Glossary, seen: Set<object>)
     if (!body || seen.has(body)) return [];
     seen.add(body);
     const inside = nodesIn(schema, withoutCountedSessions(body));
-    if (singlesOut(inside, glossary)) return `the ${kind} ${quoted(name)} could single out one person`;
-    return causeInDefinitions(inside, glossary, seen) ?? [];
+    // It gives only the name that was asked for, and none from inside it.
+    const isRefused = singlesOut(inside, glossary) || causeInDefinitions(inside, glossary, seen);
+    return isRefused ? `the ${kind} ${quoted(name)} could single out one person` : [];
   };
   const [cause] = [
     ...nodes.filter

@@ -2,7 +2,7 @@ import { ALL_TIME } from "../model/calendar.ts";
 import { durationMs } from "../model/duration.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted, suggestion } from "../model/text.ts";
-import { badDefinition, type Glossary } from "./definitions/glossary.ts";
+import { badDefinition, type Glossary, type IsShown } from "./definitions/glossary.ts";
 import type { DefinitionKind } from "./definitions/schema.ts";
 import type { Nouns } from "./definitions/units.ts";
 import { didEver, planDid } from "./did.ts";
@@ -47,6 +47,7 @@ export interface Setting extends TimeframeDefaults {
   readonly glossary: Glossary;
   /** The stored names, and any others that the question mentions. */
   readonly eventNames: readonly string[];
+  readonly isShown?: IsShown;
   /** The kinds plan this, and they are above the planner. `plannerFor` takes the frame of the question inside. */
   planAmong(filter: AmongFilter, plannerFor: (frame: Frame) => Planner): Among;
 }
@@ -337,7 +338,8 @@ export class Planner {
     const { segments } = this.#glossary;
     const segment = segments.get(name);
     if (!segment) {
-      const message = `There is no segment ${quoted(name)}.${suggestion(name, [...segments.keys()])}`;
+      const shown = [...segments.keys()].filter((one) => this.#setting.isShown?.("segment", one) ?? true);
+      const message = `There is no segment ${quoted(name)}.${suggestion(name, shown)}`;
       throw new FootfallError("unknown_segment", message);
     }
     const planner = this.#countingBy(segment.unit);

@@ -48,7 +48,8 @@ export async function api(
         app.connections.trust(request);
       },
       handler: (request, reply) => {
-        const { loginToken, ...caller } = callers.get(request) as HttpCaller;
+        // A body can take a while to arrive, and its sender may have been removed since the headers came.
+        const { loginToken, ...caller } = requireCaller(request, operation.access);
         const input = method === "GET" ? { ...(request.query as object) } : (request.body ?? {});
         const context: Context = {
           folder,

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { mkdir, readFile, rename, rmdir } from "node:fs/promises";
+import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { DAY_MS } from "../../src/model/duration.ts";
@@ -41,6 +43,28 @@ test("removing a member, or lowering their role, reaches their logins, tokens an
     await addMember(folder, "admin@example.com", "admin");
     expect(await statusOf(admin.call("/api/saved"))).toBe(401);
     expect((await asSecret("/api/tokens")).body).toEqual([]);
+
+    // A request whose body comes after its token was revoked.
+    const late = (await asSecret("/api/tokens/add", { name: "late", role: "admin" })).body.token;
+    const headers = { authorization: `Bearer ${late}`, expect: "100-continue" };
+    const used = vi.spyOn(folder.tokens, "use");
+    const slow = request(`${url}/api/keys/rotate`, { method: "POST", headers });
+    await expect.poll(() => used.mock.calls.length).toBe(1);
+    await asSecret("/api/tokens/revoke", { name: "late" });
+    const [reply] = await once(slow.end('{"kind": "secret"}'), "response");
+    expect(reply.resume().statusCode).toBe(401);
+
+    // Each of a member's projects hears of what is done to the whole account.
+    await folder.addProject("other");
+    await addMember(folder, "viewer@example.com", "viewer", "other");
+    const owner = await loggedInAs(server, "owner");
+    await owner.call("/api/members/reset", { email: "viewer@example.com" });
+    await owner.call("/api/members/remove", { email: "viewer@example.com", everywhere: true });
+    const { entries } = (await callApi(`${url}/api/audit?text=owner@`, folder.keys("other").secret)).body;
+    expect(entries.map(({ what }) => what)).toEqual([
+      "Removed viewer@example.com",
+      "Made a link that resets the password of viewer@example.com",
+    ]);
   }));
 
 test("an admin of one project cannot get into another by an invitation, a reset or an owner", () =>

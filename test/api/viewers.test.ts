@@ -155,6 +155,15 @@ test("a viewer is refused every question about a person, and nothing that they a
     }
     expect((await asViewer("query", by("email"))).body.error.message).toContain('the property "email" is personal');
 
+    // Nor is a viewer told the name of a definition that they cannot use.
+    const nearMisses = [where({ segment: "Clickd" }), trend({ metrics: ["onebuy"] }), by("chosn")];
+    for (const question of nearMisses) {
+      const hidden = /Clicked|one buy|chosen/;
+      expect(JSON.stringify(await asViewer("query", question))).not.toMatch(hidden);
+      expect(JSON.stringify(await asReader("query", question))).toMatch(hidden);
+    }
+    expect((await asViewer("query", where({ segment: "Around" }))).body.error.message).not.toContain("One");
+
     const [shown, whole] = [(await asViewer("query", ANSWERED)).body, (await asReader("query", ANSWERED)).body];
     const numbers = ({ warnings, leftOut, stats, query, ...rest }) => rest;
     expect(shown.map(numbers)).toEqual(whole.map(numbers));

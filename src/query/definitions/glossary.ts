@@ -20,6 +20,9 @@ import type {
 } from "./schema.ts";
 import { type Nouns, nounsOf } from "./units.ts";
 
+/** Whether a message may mention this name to whoever asks. */
+export type IsShown = (kind: "event" | "property" | "segment", name: string) => boolean;
+
 /** The definitions of one kind of name, and which names are aliases. */
 class Entries<Definition extends { readonly aliases?: readonly string[] }> {
   /** A `Map`, since users choose the names. */

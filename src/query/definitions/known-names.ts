@@ -1,11 +1,19 @@
 import type { KnownNames } from "../engine.ts";
 import { BUILT_IN_EVENTS } from "../expr/schema.ts";
-import type { Glossary } from "./glossary.ts";
+import type { Glossary, IsShown } from "./glossary.ts";
 
 /** The names that mean something in a question: the stored ones under any of their spellings, and the defined ones. */
-export function withDefinitions(stored: KnownNames, { events, properties }: Glossary): KnownNames {
-  const namedEvents = [...events.definitions].flatMap(([name, { selector }]) => (selector ? name : []));
-  const computed = [...properties.definitions].flatMap(([name, { cases }]) => (cases ? name : []));
+export function withDefinitions(
+  stored: KnownNames,
+  { events, properties }: Glossary,
+  isShown: IsShown = () => true,
+): KnownNames {
+  const namedEvents = [...events.definitions].flatMap(([name, { selector }]) =>
+    selector && isShown("event", name) ? name : [],
+  );
+  const computed = [...properties.definitions].flatMap(([name, { cases }]) =>
+    cases && isShown("property", name) ? name : [],
+  );
   return {
     span: stored.span,
     eventNames: [...stored.eventNames.flatMap((name) => events.spellingsOf(name)), ...namedEvents, ...BUILT_IN_EVENTS],
