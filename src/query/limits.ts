@@ -26,6 +26,9 @@ export const QUESTION_LIMITS = {
   retentionPeriods: 1_000,
   /** At each step of a path. */
   pathLabels: 100,
+  driverProperties: 10,
+  /** The values of one of those, among the people who are counted. */
+  driverValues: 10_000,
   rollingDays: 366,
   perRequest: 1_000,
   /** The combinations of values that a campaign report ranks. */
