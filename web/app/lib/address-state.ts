@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import type * as z from "zod";
 import { validate } from "../../../src/model/validation.ts";
+import { terseJson } from "../../../src/query/dashboard-paths.ts";
 import { explain } from "./error-wording.ts";
 import { editAddress, useHref, useLocation } from "./location.ts";
 
@@ -24,16 +25,4 @@ export function useAddressState<Value extends object>(
 
 export function whyUnreadable(error: unknown): Error {
   return new Error(error instanceof SyntaxError ? "It seems to have been cut short." : explain(error));
-}
-
-const MEANT_WHEN_EMPTY = ["value", "any", "all", "ids"];
-
-/** JSON without empty lists and the default scope, to keep addresses short. */
-export function terseJson(question: object): string {
-  return JSON.stringify(question, (name, value) =>
-    (name === "scope" && value === "event") ||
-    (!MEANT_WHEN_EMPTY.includes(name) && Array.isArray(value) && value.length === 0)
-      ? undefined
-      : value,
-  );
 }

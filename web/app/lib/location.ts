@@ -1,4 +1,5 @@
 import { useEffect, useSyncExternalStore } from "react";
+import { type Params, pathOf } from "../../../src/query/dashboard-paths.ts";
 import { useProject } from "../api/project.ts";
 
 // An address is `#/project/page?params`. After the `#`, questions and people's ids stay out of every server's log.
@@ -12,13 +13,8 @@ interface Location {
   readonly state: unknown;
 }
 
-export type Params = Record<string, string | undefined>;
-
-export function hrefOf(project: string, page: string, params: Params = {}): string {
-  // A fragment may hold these marks as they are, which keeps a question in it short.
-  const encode = (text: string): string => encodeURIComponent(text).replace(/%(3A|2C)/g, decodeURIComponent);
-  const pairs = Object.entries(params).flatMap(([name, value]) => (value ? `${name}=${encode(value)}` : []));
-  return `#/${project}/${page}${pairs.length > 0 ? `?${pairs.join("&")}` : ""}`;
+export function hrefOf(project: string, page: string, params?: Params): string {
+  return `#/${project}/${pathOf(page, params)}`;
 }
 
 /** Makes addresses within the open project. */

@@ -1,9 +1,10 @@
 import { hashKey } from "@tanstack/react-query";
 import type { SavedQuestion } from "../../../src/library/saved/documents.ts";
 import { validate } from "../../../src/model/validation.ts";
+import { paramsOf } from "../../../src/query/dashboard-paths.ts";
 import { type Report, type ReportInput, reportSchema } from "../../../src/query/report.ts";
-import { terseJson, whyUnreadable } from "../lib/address-state.ts";
-import { type Params, useHref } from "../lib/location.ts";
+import { whyUnreadable } from "../lib/address-state.ts";
+import { useHref } from "../lib/location.ts";
 
 /** The saved question that a report is, or began as, and its revision at that time. */
 export interface SavedRevision extends Pick<SavedQuestion, "id" | "revision"> {
@@ -33,11 +34,6 @@ export function savedRevisionIn(params: URLSearchParams): SavedRevision | undefi
 export function isSameReport(a: Report, b: Report): boolean {
   // `hashKey` is JSON with its keys in order. Parsing gives an older report the defaults of newer fields.
   return hashKey([reportSchema.parse(a)]) === hashKey([reportSchema.parse(b)]);
-}
-
-export function paramsOf({ question: { kind: _, ...fields }, display = {} }: ReportInput): Params {
-  const show = JSON.stringify(display);
-  return { q: terseJson(fields), show: show === "{}" ? undefined : show };
 }
 
 /** The report in an address, or why there is none. `null` if the address names no question. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { terseJson } from "../../../../src/query/dashboard-paths.ts";
 import type { FunnelQuery } from "../../../../src/query/kinds/funnel/schema.ts";
 import type { PathsQuestion } from "../../../../src/query/kinds/paths/schema.ts";
-import { terseJson } from "../../lib/address-state.ts";
 import { useHref } from "../../lib/location.ts";
 
 /** Opens the paths, from the step before, of those who dropped at this one. Steps are counted from 0. */

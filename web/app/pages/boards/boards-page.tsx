@@ -1,38 +1,53 @@
 import "./boards.css";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import type { SavedQuestion } from "../../../../src/library/saved/documents.ts";
 import { LinkButton } from "../../kit/button.tsx";
 import { Page } from "../../kit/layout.tsx";
 import { Empty, Loaded } from "../../kit/states.tsx";
-import { useHref, useLocation } from "../../lib/location.ts";
+import { useHref, useLocation, useRedirect } from "../../lib/location.ts";
+import { useReportHref } from "../../reports/report-href.ts";
 import { useSaved } from "../../saved/hooks.ts";
 import { BoardView } from "./board-view.tsx";
 import { Overview } from "./overview.tsx";
 
 export function BoardsPage(): ReactNode {
-  const id = useLocation().params.get("id");
+  const { params } = useLocation();
+  const [id, questionId] = [params.get("id"), params.get("question")];
   return (
     <Loaded query={useSaved()} height="24rem">
       {(list) => {
+        if (questionId !== null) return <OpenQuestion question={list.questions.find(({ id }) => id === questionId)} />;
         if (id === null) return <Overview {...list} />;
         const board = list.boards.find((candidate) => candidate.id === id);
-        return board ? <BoardView key={id} board={board} questions={list.questions} /> : <NoSuchBoard />;
+        return board ? (
+          <BoardView key={id} board={board} questions={list.questions} />
+        ) : (
+          <Missing what="board">It may have been deleted. Deleting a board keeps its questions.</Missing>
+        );
       }}
     </Loaded>
   );
 }
 
-function NoSuchBoard(): ReactNode {
+/** For a link in a message, which names a saved question by its id alone. */
+function OpenQuestion({ question }: { question: SavedQuestion | undefined }): ReactNode {
+  const reportHref = useReportHref();
+  useRedirect(question && reportHref(question.report, question));
+  return !question && <Missing what="question">It may have been deleted.</Missing>;
+}
+
+function Missing({ what, children }: { what: string; children: ReactNode }): ReactNode {
   const href = useHref();
   return (
     <Page title="Boards">
       <div className="card">
         <Empty
           icon={SearchX}
-          title="There is no such board"
+          title={`There is no such ${what}`}
           action={<LinkButton href={href("boards")}>All boards</LinkButton>}
         >
-          It may have been deleted. Deleting a board keeps its questions.
+          {children}
         </Empty>
       </div>
     </Page>

@@ -2,6 +2,7 @@ import { ListFilter, Users, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Board } from "../../../../src/library/saved/documents.ts";
 import { type BoardSettings, boardSettingsSchema, choiceOfDates } from "../../../../src/query/board-settings.ts";
+import { terseJson } from "../../../../src/query/dashboard-paths.ts";
 import { useProject } from "../../api/project.ts";
 import { RangePicker } from "../../builder/date-controls.tsx";
 import { useFilters } from "../../builder/filters.tsx";
@@ -9,7 +10,7 @@ import { SegmentPicker, useSegments } from "../../builder/segment-picker.tsx";
 import { Button, IconButton } from "../../kit/button.tsx";
 import { Notice } from "../../kit/states.tsx";
 import { TOAST_ON_ERROR, toast } from "../../kit/toasts.tsx";
-import { terseJson, useAddressState } from "../../lib/address-state.ts";
+import { useAddressState } from "../../lib/address-state.ts";
 import { editAddress, navigate, useHref } from "../../lib/location.ts";
 import { useSavedWrite } from "../../saved/hooks.ts";
 

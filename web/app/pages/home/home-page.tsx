@@ -1,6 +1,7 @@
 import "./home-page.css";
 import type { ReactNode } from "react";
 import type { Vocabulary } from "../../../../src/library/project.ts";
+import { paramsOf } from "../../../../src/query/dashboard-paths.ts";
 import { bucketSizeFor } from "../../../../src/query/date-ranges.ts";
 import { ACTIVE } from "../../../../src/query/expr/schema.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
@@ -14,7 +15,7 @@ import { startingRange } from "../../lib/date-ranges.ts";
 import { editAddress, useHref, useLocation, useRedirect } from "../../lib/location.ts";
 import { useAnswers } from "../../reports/hooks.ts";
 import { ReportBar } from "../../reports/report-bar.tsx";
-import { paramsOf, reportIn } from "../../reports/report-href.ts";
+import { reportIn } from "../../reports/report-href.ts";
 import { Activity } from "./activity.tsx";
 import { LiveFeed } from "./live-feed.tsx";
 import { TopEvents } from "./top-events.tsx";

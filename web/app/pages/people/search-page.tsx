@@ -1,11 +1,12 @@
 import "./search-page.css";
 import type { ReactNode } from "react";
 import type { ListedUnit } from "../../../../src/query/browse.ts";
+import type { Params } from "../../../../src/query/dashboard-paths.ts";
 import { useUnitNamer } from "../../api/units.ts";
 import { SearchField, Select } from "../../forms/fields.tsx";
 import { Page, Tabs } from "../../kit/layout.tsx";
 import { capitalised } from "../../lib/format.ts";
-import { editAddress, type Params, useHref, useLocation } from "../../lib/location.ts";
+import { editAddress, useHref, useLocation } from "../../lib/location.ts";
 import { useDebounced } from "../../lib/use-debounced.ts";
 import { useListedUnits } from "../../people/keys.ts";
 import { Matches } from "./matches.tsx";

@@ -1,4 +1,5 @@
 import { BookmarkPlus } from "lucide-react";
+import { terseJson } from "../../../../src/query/dashboard-paths.ts";
 import { type Filter, filtersSchema } from "../../../../src/query/expr/schema.ts";
 import { rewriteNodes } from "../../../../src/query/expr/walk.ts";
 import type { ReportAnswer } from "../../answers/view.ts";
@@ -6,7 +7,6 @@ import { useGlossary } from "../../api/definitions.ts";
 import { useProject } from "../../api/project.ts";
 import { fitsSegment } from "../../builder/segment-filters.ts";
 import type { MenuEntry } from "../../kit/overlays.tsx";
-import { terseJson } from "../../lib/address-state.ts";
 import { navigate, useHref } from "../../lib/location.ts";
 
 /** Offers to start a segment from the question's filters, if a segment can hold them all. */

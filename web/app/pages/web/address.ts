@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { terseJson } from "../../../../src/query/dashboard-paths.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import { reportSchema } from "../../../../src/query/report.ts";
 import { dateSchema } from "../../../../src/query/timeframe.ts";
-import { terseJson } from "../../lib/address-state.ts";
 import { useHref } from "../../lib/location.ts";
 import { FACETS, type Facet, type WebView } from "./questions.ts";
 

@@ -1,0 +1,37 @@
+import type { ReportInput } from "./report.ts";
+
+// A path is the part of a dashboard's address that follows the project: `page?params`. The dashboard imports this file.
+
+export type Params = Record<string, string | undefined>;
+
+export function pathOf(page: string, params: Params = {}): string {
+  // A fragment may hold these marks as they are, which keeps a question in it short.
+  const encode = (text: string): string => encodeURIComponent(text).replace(/%(3A|2C)/g, decodeURIComponent);
+  const pairs = Object.entries(params).flatMap(([name, value]) => (value ? `${name}=${encode(value)}` : []));
+  return `${page}${pairs.length > 0 ? `?${pairs.join("&")}` : ""}`;
+}
+
+export const boardPath = (id: string): string => pathOf("boards", { id });
+
+/** It opens the question as it is saved at that time. */
+export const savedQuestionPath = (id: string): string => pathOf("boards", { question: id });
+
+/** For a question that is not saved. The path holds all of it, with the values of its filters. */
+export const reportPath = (report: ReportInput): string => pathOf(report.question.kind, paramsOf(report));
+
+export function paramsOf({ question: { kind: _, ...fields }, display = {} }: ReportInput): Params {
+  const show = JSON.stringify(display);
+  return { q: terseJson(fields), show: show === "{}" ? undefined : show };
+}
+
+const MEANT_WHEN_EMPTY = ["value", "any", "all", "ids"];
+
+/** JSON without empty lists and the default scope, to keep addresses short. */
+export function terseJson(question: object): string {
+  return JSON.stringify(question, (name, value) =>
+    (name === "scope" && value === "event") ||
+    (!MEANT_WHEN_EMPTY.includes(name) && Array.isArray(value) && value.length === 0)
+      ? undefined
+      : value,
+  );
+}
