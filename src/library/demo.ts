@@ -8,6 +8,7 @@ import { type Mailing, scheduleMailings } from "../sources/demo/campaigns.ts";
 import { PRODUCT_PROPERTY } from "../sources/demo/catalogue.ts";
 import { COMPANY_PROPERTY } from "../sources/demo/companies.ts";
 import { armsInForce, HOME_PAGE_BANDIT, SHIPPING_TEST, startOf } from "../sources/demo/experiments.ts";
+import { outageIn } from "../sources/demo/outage.ts";
 import { DEMO_SHOP, shopTraffic, spanOf } from "../sources/demo/shop.ts";
 import type { ImportRecord } from "../store/imports/import-log.ts";
 import { drafted, started, weighted } from "./experiments/lifecycle.ts";
@@ -96,6 +97,7 @@ async function addAnnotations({ annotations }: Project, span: Range): Promise<vo
   const times = {
     "Began testing a free-shipping banner": startOf(SHIPPING_TEST, span),
     "Sent the flash sale e-mail": sale.time,
+    "Released the new product page": outageIn(span).start,
   };
   const stored = await annotations.list();
   for (const [text, time] of Object.entries(times)) {

@@ -46,6 +46,8 @@ export const FIRST_VISIT_SOURCES = byRank([
 ]);
 export const RETURN_SOURCES = byRank([SOURCES.direct, SOURCES.search, SOURCES.social, SOURCES.ads]);
 export const EMAIL_SOURCE: Audience = { name: "email", weight: 1, intent: 1.4 };
+/** The visit of somebody who comes back for what is on their wish list. */
+export const WISH_SOURCE: Audience = { ...SOURCES.direct, weight: 1, intent: 7 };
 
 /** Those who leave at once come more from social sites and on phones than shoppers do. */
 export const BOUNCE_SOURCES = shares([

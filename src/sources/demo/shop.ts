@@ -3,12 +3,13 @@ import type { Fact } from "../../model/facts.ts";
 import { deliver, type Mailing, scheduleMailings, spendOn } from "./campaigns.ts";
 import { catalogue } from "./catalogue.ts";
 import { companyTraffic } from "./companies.ts";
-import { FIRST_VISIT_SOURCES, RETURN_SOURCES } from "./market.ts";
+import { FIRST_VISIT_SOURCES, RETURN_SOURCES, WISH_SOURCE } from "./market.ts";
+import { outageIn, withOutage } from "./outage.ts";
 import { bouncer, withPageViews } from "./page-views.ts";
 import { Random } from "./random.ts";
 import { type Device, Shopper } from "./shopper.ts";
 import { visit } from "./visit.ts";
-import { type Span, visitTimes } from "./visit-times.ts";
+import { type Span, visitTimes, wishTime } from "./visit-times.ts";
 
 interface ShopSettings {
   /** A 32-bit integer. The same settings always give the same facts. */
@@ -22,6 +23,8 @@ interface ShopSettings {
   readonly hasPages?: boolean;
   /** Adds two dozen business customers, and the records of companies and products. The shoppers' facts stay the same. */
   readonly hasRecords?: boolean;
+  /** Adds a driver: some put a product on their wish list, and come back to buy. With `hasPages`, also an outage. */
+  readonly hasFindings?: boolean;
 }
 
 /** About 300,000 events. Add an `end`. */
@@ -31,7 +34,10 @@ export const DEMO_SHOP: Omit<ShopSettings, "end"> = {
   days: 90,
   hasPages: true,
   hasRecords: true,
+  hasFindings: true,
 };
+
+const WISH = { share: 0.11, returns: 0.65 };
 
 /** Keeps the companies' draws apart from the shoppers'. */
 const COMPANIES_SEED = 0x5a5a5a5a;
@@ -41,17 +47,21 @@ export function spanOf({ days, end }: Pick<ShopSettings, "days" | "end">): Span 
 }
 
 /** An invented shop's traffic. It comes person by person, not in time order, so memory holds one person at a time. */
-export function* shopTraffic({ seed, people, days, end, hasPages, hasRecords }: ShopSettings): Iterable<Fact> {
+export function* shopTraffic(settings: ShopSettings): Iterable<Fact> {
+  const { seed, people, days, end, hasPages, hasRecords, hasFindings } = settings;
   const random = new Random(seed);
   const pagesRandom = new Random(~seed);
   const span = spanOf({ days, end });
   const mailings = scheduleMailings(span);
+  const outage = outageIn(span);
   let housemateDevice: Device | null = null;
   for (let serial = 0; serial < people; serial++) {
     const shopper: Shopper = new Shopper(random, span, serial, housemateDevice);
+    if (hasFindings && random.chance(WISH.share)) shopper.wish = "wanted";
     simulate(shopper, mailings);
     if (shopper.isMember) housemateDevice = shopper.firstDevice;
-    yield* hasPages ? withPageViews(shopper.facts, pagesRandom, span) : shopper.facts;
+    const facts = hasPages ? withPageViews(shopper.facts, pagesRandom, span) : shopper.facts;
+    yield* hasFindings ? withOutage(facts, outage) : facts;
     if (hasPages) yield* bouncer(pagesRandom, span);
   }
   yield* mailings.filter((mailing) => mailing.sent > 0).map(spendOn);
@@ -72,10 +82,13 @@ function simulate(shopper: Shopper, mailings: readonly Mailing[]): void {
   shopper.waitUntil(arrival);
   shopper.recordCountry();
   visit(shopper, random.pick(FIRST_VISIT_SOURCES));
-  for (const time of returns) {
+  const comesBack = shopper.wish === "saved" && random.chance(WISH.returns);
+  const wishedAt = comesBack ? wishTime(random, arrival, shopper.country) : Number.POSITIVE_INFINITY;
+  const times = wishedAt < shopper.span.end ? [...returns, wishedAt].sort((a, b) => a - b) : returns;
+  for (const time of times) {
     deliverUntil(time);
     shopper.waitUntil(time);
-    visit(shopper, random.pick(RETURN_SOURCES));
+    visit(shopper, time === wishedAt ? WISH_SOURCE : random.pick(RETURN_SOURCES));
   }
   deliverUntil(shopper.span.end);
 }

@@ -31,6 +31,8 @@ export class Shopper {
   device: Device;
   plan: "free" | "plus" | null = null;
   subscribedAt: number | null = null;
+  /** `wanted` until they have put the next product that they view on their wish list. */
+  wish: "wanted" | "saved" | null = null;
 
   readonly #userId: string;
   readonly #housemateDevice: Device | null;

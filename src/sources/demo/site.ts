@@ -30,13 +30,16 @@ export const PRODUCT_PAGES = new Map(
 );
 export const CATEGORY_PAGES = new Map(PRODUCTS.map(({ category }) => [category, page(`/shop/${category}`)]));
 export const CART_PAGE = page("/cart");
+const CHECKOUT_PAGE = page("/checkout");
+const THANKS_PAGE = page("/thank-you");
+export const PAGES_AFTER_PRODUCT = [CART_PAGE, CHECKOUT_PAGE, THANKS_PAGE];
 
 /** The pages that these events happen on. */
 export const EVENT_PAGES = new Map([
   ["signup", page("/signup")],
   ["login", page("/login")],
-  ["checkout", page("/checkout")],
-  ["purchase", page("/thank-you")],
+  ["checkout", CHECKOUT_PAGE],
+  ["purchase", THANKS_PAGE],
   ["invite", page("/business/team")],
   ["order", page("/business/orders")],
   ["payment", page("/business/invoices")],

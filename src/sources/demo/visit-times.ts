@@ -22,6 +22,7 @@ const ONE_VISIT_SHARE = 0.42;
 const LOYAL_SHARE = 0.11;
 const MEAN_INTEREST_MS = 12 * DAY_MS;
 const MEDIAN_CHANCE_GAP_MS = 6 * DAY_MS;
+const MEDIAN_WISH_MS = 13 * DAY_MS;
 
 export function weekdayOf(time: number): number {
   // 1 January 1970 was a Thursday.
@@ -39,6 +40,14 @@ export function visitTimes(random: Random, span: Span, country: Country): number
     if (random.chance(busyness(time, country))) times.push(Math.floor(time));
   }
   return times;
+}
+
+/** When somebody comes back for what they saved on their first visit. It may be after the span. */
+export function wishTime(random: Random, arrival: number, country: Country): number {
+  for (;;) {
+    const time = Math.floor(arrival + random.logNormal(MEDIAN_WISH_MS, 0.4));
+    if (random.chance(busyness(time, country))) return time;
+  }
 }
 
 function arrivalTime(random: Random, { start, end }: Span, country: Country): number {

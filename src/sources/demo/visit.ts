@@ -47,6 +47,11 @@ export function visit(shopper: Shopper, source: Audience, campaign?: string): vo
       const properties = productProperties(product);
       shopper.pause(35);
       shopper.track("view", properties);
+      if (shopper.wish === "wanted") {
+        shopper.pause(15);
+        shopper.track("wishlist_add", context);
+        shopper.wish = "saved";
+      }
       if (random.chance(CHANCE.sideEvent)) {
         shopper.pause(15);
         shopper.track(random.pick(SIDE_EVENTS).name, context);
