@@ -19,6 +19,14 @@ export const savedQuestionPath = (id: string): string => pathOf("boards", { ques
 /** For a question that is not saved. The path holds all of it, with the values of its filters. */
 export const reportPath = (report: ReportInput): string => pathOf(report.question.kind, paramsOf(report));
 
+/**
+ * For a question that has a page, but is no report. That of a `change` is "Why did it change?": give it the `query` of
+ * an answer, so that it keeps the same dates.
+ */
+export function questionPath(question: { readonly kind: "change" | "drivers" | "power" }): string {
+  return pathOf(question.kind, { q: terseJson(question) });
+}
+
 export function paramsOf({ question: { kind: _, ...fields }, display = {} }: ReportInput): Params {
   const show = JSON.stringify(display);
   return { q: terseJson(fields), show: show === "{}" ? undefined : show };
