@@ -71,6 +71,8 @@ export type { BanditAnswer, BanditArm } from "./query/kinds/bandit/present.ts";
 export type { BanditQuestion } from "./query/kinds/bandit/schema.ts";
 export type { CampaignAnswer, CampaignFigures } from "./query/kinds/campaign/present.ts";
 export type { CampaignQuestion } from "./query/kinds/campaign/schema.ts";
+export type { Driver, DriversAnswer } from "./query/kinds/drivers/result.ts";
+export type { DriversQuestion } from "./query/kinds/drivers/schema.ts";
 export {
   type DefinitionInput,
   type Experiment,

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { KINDS } from "../../query/kinds/registry.ts";
 import { addBanditCommand } from "./bandit.ts";
 import { addCampaignCommand } from "./campaign.ts";
+import { addDriversCommand } from "./drivers.ts";
 import { addExperimentCommand } from "./experiment.ts";
 import { addFrequencyCommand } from "./frequency.ts";
 import { addFunnelCommand } from "./funnel.ts";
@@ -18,6 +19,7 @@ const COMMANDS: Record<keyof typeof KINDS, (program: Command) => void> = {
   paths: addPathsCommand,
   lifecycle: addLifecycleCommand,
   frequency: addFrequencyCommand,
+  drivers: addDriversCommand,
   campaign: addCampaignCommand,
   experiment: addExperimentCommand,
   bandit: addBanditCommand,

@@ -33,8 +33,10 @@ export interface Window {
 
 /** Kernels see texts as numbers. This translates, for the few places that need the text. */
 export interface KeyCodec {
-  /** What a value of the first selection stands for, where that has `compared`. */
-  comparedTexts(value: number): GroupKey;
+  /** What a value stands for, in a selection that has `compared`. By default that is the first. */
+  comparedTexts(value: number, selection?: number): GroupKey;
+  /** The other way round. NaN if one of the texts never occurs. */
+  comparedValue(texts: GroupKey, selection: number): number;
   groupTexts(key: number): GroupKey;
   /** The group keys that start with these texts are those from `low` up to `high`. */
   keysStarting(texts: GroupKey): [low: number, high: number];

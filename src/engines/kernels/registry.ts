@@ -1,6 +1,7 @@
 import type { Plan } from "../../query/expr/plan.ts";
 import type { PlansByKind } from "../../query/kinds/registry.ts";
 import { campaignKernel } from "./campaign/kernel.ts";
+import { driversKernel } from "./drivers/kernel.ts";
 import { experimentKernel } from "./experiment/kernel.ts";
 import { frequencyKernel } from "./frequency/kernel.ts";
 import { funnelKernel } from "./funnel/kernel.ts";
@@ -17,6 +18,7 @@ const KERNELS: { [Kind in keyof PlansByKind]: Kernel<PlansByKind[Kind]> } = {
   paths: pathsKernel,
   lifecycle: lifecycleKernel,
   frequency: frequencyKernel,
+  drivers: driversKernel,
   campaign: campaignKernel,
   experiment: experimentKernel,
 };

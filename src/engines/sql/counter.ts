@@ -10,6 +10,7 @@ import type { Listed, PeopleResult } from "../../query/people.ts";
 import { operatedAmong } from "../readers/write-fold.ts";
 import { campaignCompiler } from "./campaign.ts";
 import type { Compiler } from "./compiler.ts";
+import { driversCompiler } from "./drivers.ts";
 import { experimentCompiler } from "./experiment.ts";
 import { whole } from "./expressions.ts";
 import { frequencyCompiler } from "./frequency.ts";
@@ -32,6 +33,7 @@ const COMPILERS: { [Kind in keyof PlansByKind]: Compiler<PlansByKind[Kind]> } = 
   paths: pathsCompiler,
   lifecycle: lifecycleCompiler,
   frequency: frequencyCompiler,
+  drivers: driversCompiler,
   campaign: campaignCompiler,
   experiment: experimentCompiler,
 };

@@ -1,6 +1,7 @@
 import type { Kind } from "../kind.ts";
 import { bandit } from "./bandit/kind.ts";
 import { campaign } from "./campaign/kind.ts";
+import { drivers } from "./drivers/kind.ts";
 import { experiment } from "./experiment/kind.ts";
 import { frequency } from "./frequency/kind.ts";
 import { funnel } from "./funnel/kind.ts";
@@ -14,7 +15,19 @@ import { trend } from "./trend/kind.ts";
  * Every kind of question but `people`, which is made from these. The types of questions, answers and plans follow from
  * it, and the tables of the engines and of the command line do not compile until they have all its entries.
  */
-export const KINDS = { trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit, power };
+export const KINDS = {
+  trend,
+  funnel,
+  retention,
+  paths,
+  lifecycle,
+  frequency,
+  drivers,
+  campaign,
+  experiment,
+  bandit,
+  power,
+};
 
 export type CountingKind = (typeof KINDS)[keyof typeof KINDS];
 

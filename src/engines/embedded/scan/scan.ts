@@ -45,8 +45,12 @@ export class Scan implements KeyCodec {
     return this.#keySpace(this.#job.breakdown?.properties ?? []);
   }
 
-  comparedTexts(value: number): GroupKey {
-    return this.#keySpace(this.#job.selections[0].compared ?? []).textsOf(value);
+  comparedTexts(value: number, selection = 0): GroupKey {
+    return this.#keySpace(this.#job.selections[selection].compared ?? []).textsOf(value);
+  }
+
+  comparedValue(texts: GroupKey, selection: number): number {
+    return this.#keySpace(this.#job.selections[selection].compared ?? []).keyOf(texts);
   }
 
   groupTexts(key: number): GroupKey {
