@@ -10,7 +10,7 @@ const ORDERS = {
   ".": ["web", "src"],
   src: [
     ...["cli", "server", "operations", ".", "library", "lake sources", "sql", "engines", "query store"],
-    ...["identity sketch stats trino", "model"],
+    ...["identity outbound sketch stats trino", "model"],
   ],
   "src/cli": ["data", "admin", "questions"],
   "src/engines": ["embedded", ".", "rollups", "kernels sql", "readers"],

@@ -29,6 +29,13 @@ export {
 } from "./library/backups/restore.ts";
 export type { DefinitionChange, DefinitionsChanged, DefinitionsUpdate } from "./library/definitions.ts";
 export type { DeleteRequest, EmptiedTrash } from "./library/deletions.ts";
+export type {
+  ChangedDestination,
+  Destination,
+  ListedDestination,
+  RemovedDestination,
+} from "./library/delivery/destinations.ts";
+export type { Delivery } from "./library/delivery/documents.ts";
 export type { EraseRecordRequest, EraseRequest, PersonExportRequest } from "./library/erase.ts";
 export type { Assignment } from "./library/experiments/assignment.ts";
 export type { BanditUpdate } from "./library/experiments/bandit-update.ts";
@@ -53,6 +60,7 @@ export type { Annotation } from "./model/annotation.ts";
 export { FootfallError } from "./model/errors.ts";
 export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";
+export type { DeliveryOptions, SmtpOptions } from "./outbound/settings.ts";
 export type { Answer, Question } from "./query/ask.ts";
 export type { BoardSettings } from "./query/board-settings.ts";
 export type {

@@ -21,6 +21,7 @@ import {
   SUMMARY_HEADER,
 } from "../server/http/protocol.ts";
 import { FOLDER_IN_USE, serverFilePath } from "../store/folder/data-folder.ts";
+import { deliveryFlagsOfEnvironment, deliveryOptionsOf } from "./delivery-options.ts";
 import { StatusLine } from "./status-line.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -60,6 +61,9 @@ export async function withOperations<T>(
         // Whoever removes the last project and then adds another does not want the default one back.
         if (!(name === "addProject" && found.wasRemoved(DEFAULT_PROJECT))) await addDefaultProject(found, terminal);
         const url = process.env.FOOTFALL_PUBLIC_URL?.replace(/\/+$/, "") || undefined;
+        // Only for these, so that a mistake in the mail server's variables stops no other command.
+        if (/^\w+ \/api\/(destinations|digests)/.test(OPERATIONS[name].route))
+          found.setDelivery({ ...deliveryOptionsOf(deliveryFlagsOfEnvironment()), url });
         return OPERATIONS[name].perform(input, { ...context, ...OPERATOR, folder: found, url });
       };
       const callOrAsk: typeof call = (name, input, onProgress) =>

@@ -5,6 +5,7 @@ import { addAdminCommands } from "./admin/admin.ts";
 import { addBackupCommands } from "./admin/backups.ts";
 import { addCheckCommand } from "./admin/check.ts";
 import { addDefinitionsCommands } from "./admin/definitions.ts";
+import { addDestinationsCommands } from "./admin/destinations.ts";
 import { addLakeCommands } from "./admin/lake.ts";
 import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
@@ -63,6 +64,7 @@ export function createProgram(terminal: Terminal): Command {
   addDefinitionsCommands(program);
   addAnnotationsCommands(program);
   addSqlCommands(program);
+  addDestinationsCommands(program);
   addServeCommand(program);
   addImportsCommands(program);
   addSourcesCommand(program);

@@ -5,6 +5,7 @@ import type { WeekStart } from "../model/calendar.ts";
 import { FootfallError } from "../model/errors.ts";
 import { quoted } from "../model/text.ts";
 import { validate } from "../model/validation.ts";
+import { type DeliveryOptions, resolveDelivery } from "../outbound/settings.ts";
 import { durationSchema, timezoneSchema, weekStartSchema } from "../query/timeframe.ts";
 import { type DiskUse, measureDiskUse } from "../store/catalog/disk-use.ts";
 import type { AuditLog } from "../store/folder/audit-log.ts";
@@ -111,6 +112,16 @@ export class Folder {
   /** @internal When a call on the project last ended, by `performance.now`. Passive calls do not count. */
   lastUse(name: string): number {
     return this.#open.lastUse(name);
+  }
+
+  /** @internal When a commit last left messages to be sent, by `performance.now`. */
+  lastQueued(name: string): number {
+    return this.#open.lastQueued(name);
+  }
+
+  /** Sets how this process sends messages: its mail server, what webhooks may reach, and the address for links. */
+  setDelivery(options: DeliveryOptions): void {
+    this.#open.delivery = resolveDelivery(options);
   }
 
   /** `onClose` is what the project's `close` does; by default nothing, as the folder closes its projects. */

@@ -65,6 +65,8 @@ import { Annotations } from "./annotations.ts";
 import { listEvents, listUnits, readRecord, searchKeys, searchPeople } from "./browse.ts";
 import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
+import { Deliveries } from "./delivery/deliveries.ts";
+import { Destinations } from "./delivery/destinations.ts";
 import {
   type EraseRecordRequest,
   type EraseRequest,
@@ -122,6 +124,10 @@ export class Project extends ProjectMethods {
   readonly definitions = new ProjectDefinitions(this.handle);
   /** Notes that mark a date on every chart over time. */
   readonly annotations = new Annotations(this.handle);
+  /** Where alerts and digests can be sent. */
+  readonly destinations = new Destinations(this.handle);
+  /** The messages that wait, and those that were sent. */
+  readonly deliveries = new Deliveries(this.handle);
   readonly experiments = new Experiments(this.handle);
   readonly rollups = new ProjectRollups(this.handle);
   readonly webhooks = new Webhooks(this.handle);

@@ -7,6 +7,7 @@ export const UPKEEP_JOBS = {
   publishing: "publishing",
   bandits: "bandit update",
   expiry: "expiry",
+  delivery: "sending of messages",
   wiping: "wiping of erased data",
   backup: "backup",
   audit: "writing of the audit log",

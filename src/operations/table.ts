@@ -4,6 +4,7 @@ import { ANNOTATION_OPERATIONS } from "./annotations.ts";
 import { BACKUP_OPERATIONS } from "./backups.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { DELETION_OPERATIONS } from "./deletions.ts";
+import { DESTINATION_OPERATIONS } from "./destinations.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
 import { EXPIRY_OPERATIONS } from "./expiry.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
@@ -26,6 +27,7 @@ export const OPERATIONS = {
   ...SAVED_OPERATIONS,
   ...ANNOTATION_OPERATIONS,
   ...SQL_OPERATIONS,
+  ...DESTINATION_OPERATIONS,
   ...EXPERIMENT_OPERATIONS,
   ...PEOPLE_OPERATIONS,
   ...IMPORT_OPERATIONS,

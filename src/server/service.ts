@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Folder } from "../library/folder.ts";
 import { startJobs } from "../library/jobs/job-runner.ts";
 import { serverJobs } from "../library/jobs/jobs.ts";
+import type { DeliveryOptions } from "../outbound/settings.ts";
 import { startKafkaReader } from "../sources/kafka/reader.ts";
 import type { KafkaSettings } from "../sources/kafka/settings.ts";
 import { createLog, type LogStream, logUpkeep } from "./monitoring/log.ts";
@@ -12,6 +13,7 @@ interface ServiceSettings
   readonly logLevel: string;
   readonly logTo: LogStream;
   readonly compactEveryMs: number;
+  readonly delivery?: DeliveryOptions;
   readonly kafka: KafkaSettings | undefined;
   /** The project that Kafka is read into, and that the first link opens if it can. */
   readonly projectName: string;
@@ -42,6 +44,7 @@ export async function runService(
       log,
       kafka,
     });
+    folder.setDelivery({ ...settings.delivery, url: publicUrl ?? server.url });
     const stopJobs = startJobs(folder, serverJobs(folder, settings.compactEveryMs, log));
     log.info({ url: server.url }, "listening");
     onReady(server, workingProject);

@@ -3,8 +3,10 @@ import { type Command, Option } from "commander";
 import { Folder } from "../../library/folder.ts";
 import { MINUTE_MS } from "../../model/duration.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
+import { resolveDelivery } from "../../outbound/settings.ts";
 import { addDefaultProject, type Common, DEFAULT_PROJECT, openOrFindServer } from "../client.ts";
 import { commonOf } from "../command.ts";
+import { deliveryOptions, deliveryOptionsOf } from "../delivery-options.ts";
 import { renderFunnel } from "../questions/funnel.ts";
 import { parseCount, parseInterval } from "../shorthand.ts";
 import type { Terminal } from "../terminal.ts";
@@ -54,7 +56,8 @@ export function addServeCommand(program: Command): void {
         .choices(["debug", "info", "warn", "error"])
         .default("info"),
     );
-  for (const option of [...loginOptions(), ...kafkaOptions(), ...lakeOptions()]) command.addOption(option);
+  for (const option of [...loginOptions(), ...deliveryOptions(), ...kafkaOptions(), ...lakeOptions()])
+    command.addOption(option);
   command.action(() => serve(command));
 }
 
@@ -76,6 +79,7 @@ async function serve(command: Command): Promise<void> {
     port,
     trustedProxies,
     ...loginSettingsOf(command.opts()),
+    delivery: resolveDelivery(deliveryOptionsOf(command.opts())),
     countryFile,
     logLevel,
     logTo: terminal.stderr,

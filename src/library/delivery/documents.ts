@@ -1,19 +1,14 @@
 import type { Authorship } from "../../model/authorship.ts";
 import type { Message } from "../../model/message.ts";
+import type { Target } from "../../outbound/send.ts";
 import { Documents, type Stored } from "../../store/catalog/documents.ts";
-
-/** Where a destination's messages go. A webhook's address and secret never leave the library. */
-export type Target =
-  | { readonly kind: "email"; readonly to: readonly string[] }
-  | { readonly kind: "slack"; readonly url: string }
-  | { readonly kind: "webhook"; readonly url: string; readonly secret: string };
 
 export interface StoredDestination extends Stored, Authorship {
   readonly name: string;
   readonly target: Target;
 }
 
-/** One message that waits for one destination. Ids sort in the order of queueing. */
+/** One message that waits for one destination. Its id is the destination's, a space, and its place in the queue. */
 export interface QueuedMessage extends Stored {
   /** The same on every try. */
   readonly messageId: string;
@@ -26,5 +21,22 @@ export interface QueuedMessage extends Stored {
   readonly problem?: string;
 }
 
+/** What became of one message to one destination. Times are ISO instants. */
+export interface Delivery extends Pick<Message, "type" | "title"> {
+  readonly messageId: string;
+  readonly destinationId: string;
+  readonly destinationName: string;
+  readonly status: "waiting" | "sent" | "failed" | "cancelled";
+  readonly tries: number;
+  readonly queuedAt: string;
+  /** Only while it is waiting. */
+  readonly nextTryAt?: string;
+  readonly endedAt?: string;
+  /** Why the last try failed, or which of an e-mail's addresses were refused. */
+  readonly problem?: string;
+}
+
 export const DESTINATIONS = new Documents<StoredDestination>("destination", 1);
 export const QUEUE = new Documents<QueuedMessage>("queued message", 1);
+/** Ids sort from the oldest to the newest. */
+export const HISTORY = new Documents<Stored & Delivery>("delivery", 1);

@@ -5,7 +5,8 @@ import type { Message } from "../../model/message.ts";
 import { quoted } from "../../model/text.ts";
 import type { Commit } from "../../store/catalog/catalog.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
-import { DESTINATIONS, QUEUE } from "./documents.ts";
+import { DESTINATIONS, QUEUE, type QueuedMessage, type StoredDestination } from "./documents.ts";
+import { addToHistory, deliveryOf, sortable } from "./history.ts";
 
 /** Throws unless each id is a destination's. `path` is the field that they came in. */
 export async function checkDestinations(
@@ -25,17 +26,49 @@ export async function checkDestinations(
  * skipped. Resolves to how many it was queued for.
  */
 export async function queueMessage(
-  { db }: Commit,
+  commit: Commit,
   destinationIds: readonly string[],
   message: Message,
   now = Date.now(),
 ): Promise<number> {
+  const { db } = commit;
   const destinations = (await DESTINATIONS.list(db)).filter(({ id }) => destinationIds.includes(id));
-  const [last] = await db.column<string | null>(sql`select max(id) from documents where kind = ${QUEUE.kind}`);
-  for (const [i, { id: destinationId }] of destinations.entries()) {
-    const id = String(Number(last ?? 0) + 1 + i).padStart(12, "0");
-    const messageId = `msg_${randomBytes(16).toString("hex")}`;
+  for (const { id: destinationId } of destinations) {
+    const [last] = await db.column<string | null>(sql`
+      select max(split_part(id, ' ', 2)) from documents where kind = ${QUEUE.kind} and starts_with(id, ${destinationId})`);
+    const id = `${destinationId} ${sortable(Number(last ?? 0) + 1)}`;
+    const messageId = newMessageId();
     await QUEUE.put(db, { id, messageId, destinationId, message, queuedAt: now, tries: 0, nextTryAt: now });
+    commit.hasMessages = true;
   }
   return destinations.length;
+}
+
+export const newMessageId = (): string => `msg_${randomBytes(16).toString("hex")}`;
+
+/** The oldest message of each destination. Only those are tried, which keeps each destination's messages in order. */
+export async function firstInQueue(db: Connection): Promise<QueuedMessage[]> {
+  const ids = await db.urgent.column<string>(sql`
+    select min(id) from documents where kind = ${QUEUE.kind} group by split_part(id, ' ', 1)`);
+  const first: QueuedMessage[] = [];
+  for (const id of ids) first.push(await QUEUE.get(db, id));
+  return first;
+}
+
+/** Sets when a destination's queue is next tried, if anything waits in it. */
+export async function setNextTry(commit: Commit, destinationId: string, nextTryAt: number): Promise<void> {
+  const first = (await firstInQueue(commit.db)).find((queued) => queued.destinationId === destinationId);
+  if (!first) return;
+  await QUEUE.put(commit.db, { ...first, nextTryAt });
+  commit.hasMessages = true;
+}
+
+/** Moves all that waits for a destination to the history, unsent. Resolves to how many that was. */
+export async function cancelQueue(db: Connection, destination: StoredDestination, problem: string): Promise<number> {
+  const waiting = (await QUEUE.list(db)).filter(({ destinationId }) => destinationId === destination.id);
+  for (const queued of waiting) {
+    await QUEUE.remove(db, queued.id);
+    await addToHistory(db, deliveryOf({ ...queued, problem }, destination, "cancelled"), Date.now());
+  }
+  return waiting.length;
 }

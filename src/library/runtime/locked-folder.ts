@@ -6,6 +6,7 @@ import { EmbeddedEngine } from "../../engines/embedded/engine.ts";
 import { WorkerPool } from "../../engines/embedded/worker-pool.ts";
 import type { LakeSettings } from "../../lake/settings.ts";
 import { FootfallError, messageOf } from "../../model/errors.ts";
+import { type DeliverySettings, resolveDelivery } from "../../outbound/settings.ts";
 import { catalogMissing } from "../../store/catalog/catalog.ts";
 import { catalogFile } from "../../store/catalog/catalog-file.ts";
 import {
@@ -45,11 +46,13 @@ export class LockedFolder {
   /** Two backups at once would delete each other's files. */
   readonly backupQueue: LimitFunction = pLimit(1);
   readonly scheduler = new Scheduler();
+  delivery: DeliverySettings = resolveDelivery({});
   readonly #settings: Settings;
   readonly #workers: WorkerPool;
   readonly #database: SharedDatabase;
   readonly #projects = new Map<string, ProjectSlot>();
   readonly #lastUses = new Map<string, number>();
+  readonly #lastQueued = new Map<string, number>();
   #holders = 0;
 
   private constructor(data: DataFolder, settings: Settings) {
@@ -123,6 +126,11 @@ export class LockedFolder {
     return this.#lastUses.get(name) ?? Number.NEGATIVE_INFINITY;
   }
 
+  /** When a commit last left messages to be sent, by `performance.now`. It is known of a closed project too. */
+  lastQueued(name: string): number {
+    return this.#lastQueued.get(name) ?? Number.NEGATIVE_INFINITY;
+  }
+
   /** Waits for the running calls. Later calls wait for it, and then open the project again. */
   async closeProject(name: string): Promise<void> {
     const project = this.#projects.get(name);
@@ -163,6 +171,7 @@ export class LockedFolder {
   async #open(name: string, runningCalls: OpenProject["runningCalls"]): Promise<OpenProject> {
     const { tuning, questionMs, cacheBytes } = this.#settings;
     const store = await this.#openStore(name);
+    store.catalog.listen((_, __, hasMessages) => hasMessages && this.#lastQueued.set(name, performance.now()));
     try {
       // A folder that was restored without its lake has every event file on this disk.
       if (!this.lake) await store.writeHeldForLake();

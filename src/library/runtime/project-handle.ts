@@ -1,4 +1,5 @@
 import type { UpkeepJob } from "../../model/upkeep.ts";
+import type { DeliverySettings } from "../../outbound/settings.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import type { ProjectEntry } from "../../store/folder/data-folder.ts";
 import { copyErasureLog, UNKNOWN_BACKUPS_WARNING } from "./copy-erasure-log.ts";
@@ -21,6 +22,7 @@ export interface ProjectHandle {
   watch<T>(job: UpkeepJob, work: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** Copies the project's log of erasures to the folder's backups. Resolves to a warning for each that is out of reach. */
   afterErasure(): Promise<string[]>;
+  delivery(): DeliverySettings;
   close(): Promise<void>;
 }
 
@@ -68,6 +70,7 @@ export function handleFor(folder: () => LockedFolder, name: string, options?: { 
       if (data.backups.length === 0) return [];
       return handle.using(({ store }) => copyErasureLog(data, info(), store.catalog));
     },
+    delivery: () => folder().delivery,
     close: async () => {},
   };
   return handle;

@@ -50,10 +50,12 @@ export interface Commit {
   readonly state: { -readonly [Field in keyof State]: State[Field] };
   /** Set by a commit of live traffic. */
   live?: LiveFacts;
+  /** Set by a commit that leaves messages to be sent. */
+  hasMessages?: boolean;
 }
 
 /** Called for each commit, in order, before the commit resolves. It must not throw. */
-export type CommitListener = (state: State, live: LiveFacts | undefined) => void;
+export type CommitListener = (state: State, live: LiveFacts | undefined, hasMessages?: boolean) => void;
 
 export function catalogMissing(projectPath: string): FootfallError {
   const message = `${catalogFile(projectPath)} is missing or empty, though the project has been used. Restore the data folder from a backup.`;
@@ -147,7 +149,7 @@ export class Catalog {
       });
       this.#state = state;
       this.#lastCommit.note(state.revision);
-      for (const listener of this.#listeners) listener(state, commit.live);
+      for (const listener of this.#listeners) listener(state, commit.live, commit.hasMessages);
       return result;
     });
   }

@@ -1,4 +1,5 @@
 import {
+  Bell,
   ChartPie,
   Database,
   FlaskConical,
@@ -13,6 +14,7 @@ import {
 import type { ComponentType } from "react";
 import type { KindName } from "../kinds/report-kind.ts";
 import { KIND_NAMES, kindOf } from "../kinds/table.ts";
+import { AlertsPage } from "../pages/alerts/alerts-page.tsx";
 import { BoardsPage } from "../pages/boards/boards-page.tsx";
 import { DataPage } from "../pages/data/data-page.tsx";
 import { AnalysePage } from "../pages/experiments/analyse-page.tsx";
@@ -65,6 +67,7 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["segments", { view: SegmentsPage, needs: "read", label: "Segments", icon: ChartPie }],
   ["segment", { view: SegmentPage, needs: "read", under: "segments" }],
   ["boards", { view: BoardsPage, label: "Boards", icon: LayoutDashboard }],
+  ["alerts", { view: AlertsPage, needs: "analyst", label: "Alerts", icon: Bell }],
   ["sql", { view: SqlPage, needs: "read", label: "SQL", icon: SquareTerminal }],
   ["data", { view: DataPage, needs: "read", label: "Data", icon: Database }],
   ["start", { view: StartPage, under: "data" }],

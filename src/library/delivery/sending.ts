@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
+import type { Message } from "../../model/message.ts";
+import type { Outcome } from "../../outbound/outgoing.ts";
+import { send } from "../../outbound/send.ts";
+import type { Commit } from "../../store/catalog/catalog.ts";
+import type { ProjectHandle } from "../runtime/project-handle.ts";
+import { DESTINATIONS, type Delivery, QUEUE, type QueuedMessage, type StoredDestination } from "./documents.ts";
+import { addToHistory, deliveryOf } from "./history.ts";
+import { firstInQueue, newMessageId, setNextTry } from "./queue.ts";
+
+/** The wait after each failed try. The last one repeats. */
+const WAITS_MS = [30 * SECOND_MS, 2 * MINUTE_MS, 10 * MINUTE_MS, 30 * MINUTE_MS, HOUR_MS, 2 * HOUR_MS];
+/** A message that fails when it is this old is given up. */
+const GIVE_UP_MS = DAY_MS;
+/** How often the queue is read again while a slow destination is being tried. */
+const REREAD_MS = SECOND_MS / 4;
+
+export interface SendControl {
+  readonly clock?: () => number;
+  readonly signal?: AbortSignal;
+  /** Called after each try. */
+  readonly onTried?: (delivery: Delivery) => void;
+}
+
+/**
+ * Sends all that is due, to every destination side by side. Resolves to when something is next due.
+ * Only one call may run at a time in a project.
+ */
+export async function sendQueued(handle: ProjectHandle, control: SendControl): Promise<number | undefined> {
+  const { clock = Date.now, signal } = control;
+  const running = new Map<string, Promise<unknown>>();
+  const errors: unknown[] = [];
+  try {
+    while (errors.length === 0) {
+      signal?.throwIfAborted();
+      // Noted before the read, which may still list a message whose try ends meanwhile.
+      const busy = new Set(running.keys());
+      const first = await handle.using(({ store }) => store.catalog.read(({ db }) => firstInQueue(db)));
+      const due = first.filter(({ destinationId, nextTryAt }) => !busy.has(destinationId) && nextTryAt <= clock());
+      if (busy.size + due.length === 0)
+        return first.length > 0 ? Math.min(...first.map(({ nextTryAt }) => nextTryAt)) : undefined;
+      for (const { id, destinationId } of due) {
+        const tried = tryQueued(handle, id, control).catch((error) => errors.push(error));
+        running.set(
+          destinationId,
+          tried.finally(() => running.delete(destinationId)),
+        );
+      }
+      if (running.size > 0) await Promise.race([...running.values(), sleep(REREAD_MS, undefined, { ref: false })]);
+    }
+    throw errors[0];
+  } finally {
+    await Promise.all(running.values());
+  }
+}
+
+/** Sends a message past the queue, with no second try, for someone who is waiting to see how it goes. */
+export async function sendOnce(
+  handle: ProjectHandle,
+  destination: StoredDestination,
+  message: Message,
+  signal?: AbortSignal,
+): Promise<Delivery> {
+  const now = Date.now();
+  const outgoing = { messageId: newMessageId(), message, project: handle.info().name, queuedAt: now, now };
+  const { status, problem } = await send(destination.target, outgoing, handle.delivery(), signal);
+  const delivery = deliveryOf({ ...outgoing, tries: 1, problem }, destination, status === "sent" ? status : "failed");
+  return commitIn(handle, ({ db }) => addToHistory(db, delivery, Date.now()));
+}
+
+async function tryQueued(handle: ProjectHandle, id: string, control: SendControl): Promise<void> {
+  const { clock = Date.now, signal, onTried } = control;
+  // The try is stored first, so that a crash or a full disk cannot send one message over and over.
+  const started = await commitIn(handle, async ({ db }) => {
+    const old = await QUEUE.find(db, id);
+    if (!old) return undefined;
+    const nextTryAt = clock() + WAITS_MS[Math.min(old.tries, WAITS_MS.length - 1)];
+    const queued = await QUEUE.put(db, { ...old, tries: old.tries + 1, nextTryAt });
+    return { queued, destination: await DESTINATIONS.get(db, old.destinationId) };
+  });
+  if (!started) return;
+  const { queued, destination } = started;
+  const outgoing = { ...queued, project: handle.info().name, now: clock() };
+  const outcome = await send(destination.target, outgoing, handle.delivery(), signal);
+  const delivery = await commitIn(handle, async (commit) => {
+    // Its destination may have been changed or deleted meanwhile.
+    const current = await QUEUE.find(commit.db, id);
+    return current && storeOutcome(commit, current, destination, outcome, clock());
+  });
+  if (delivery) onTried?.(delivery);
+}
+
+async function storeOutcome(
+  commit: Commit,
+  queued: QueuedMessage,
+  destination: StoredDestination,
+  outcome: Outcome,
+  now: number,
+): Promise<Delivery> {
+  const tried = { ...queued, problem: outcome.problem };
+  const retryAt = outcome.status === "failed" ? outcome.retryAt : undefined;
+  if (outcome.status === "failed" && now - queued.queuedAt < GIVE_UP_MS) {
+    await QUEUE.put(commit.db, { ...tried, nextTryAt: Math.max(queued.nextTryAt, retryAt ?? 0) });
+    return deliveryOf(tried, destination, "waiting");
+  }
+  await QUEUE.remove(commit.db, queued.id);
+  // The receiver asked for a pause, which holds for the next message too.
+  if (retryAt) await setNextTry(commit, destination.id, retryAt);
+  return addToHistory(commit.db, deliveryOf(tried, destination, outcome.status === "sent" ? "sent" : "failed"), now);
+}
+
+function commitIn<Result>(handle: ProjectHandle, write: (commit: Commit) => Promise<Result>): Promise<Result> {
+  return handle.using(({ store }) => store.catalog.commit(write));
+}

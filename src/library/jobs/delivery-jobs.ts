@@ -1,0 +1,23 @@
+import type { Logger } from "pino";
+import { MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
+import type { Folder } from "../folder.ts";
+import type { ProjectJob } from "./job-runner.ts";
+
+/** Sends messages as they are queued, and when a retry is due. It looks at each project once after the start, too. */
+export function deliveryJob(folder: Folder, log: Logger): ProjectJob {
+  return {
+    name: "delivery",
+    checkEveryMs: SECOND_MS,
+    isDue: ({ projectName, hasFailed, sinceRunMs, isTime }) =>
+      hasFailed ? sinceRunMs >= MINUTE_MS : isTime || sinceRunMs >= performance.now() - folder.lastQueued(projectName),
+    run: ({ name: project, deliveries }, { signal }) =>
+      deliveries.sendDue({
+        signal,
+        onTried({ destinationName: destination, messageId, type, status, tries, problem }) {
+          const facts = { project, destination, messageId, type, tries, problem };
+          if (status === "sent") log.info(facts, "message sent");
+          else log.warn(facts, status === "waiting" ? "message will be tried again" : "message given up");
+        },
+      }),
+  };
+}
