@@ -170,7 +170,7 @@ test("dates, a filter and a segment reach every card, for one person or saved fo
 
     await filterBy(page.getByRole("main"), "country", "DE");
     await card("Checkout").toContain("Conversion 50");
-    await pick(button(page, "Segment: Everyone"), "Buyers");
+    await pick(button(page, "No segment"), "Buyers");
     await page.reload();
     await card("Checkout").toContain("Conversion 100");
     await button(page, /^Dates/).click();

@@ -98,7 +98,7 @@ test("definitions that cannot be worked out are refused by name, and nothing is 
       [chain(LIMITS.definitionDepth, tripled), "too large once their definitions are written out"],
     ])
       await expect(definitions.apply(given), String(message)).rejects.toThrow(message);
-    expect(await definitions.get()).toEqual({ definitions: {}, revision: 0 });
+    expect(await definitions.get()).toEqual({ definitions: {}, revision: 0, authorship: [] });
     expect((await definitions.apply(chain(LIMITS.definitionDepth, (next) => [next]))).revision).toBe(1);
   }));
 

@@ -83,8 +83,8 @@ function Controls({ board, onReset }: { board: Board; onReset(): void }): ReactN
         {(hasSegments || segment) && (
           <SegmentPicker
             trigger={
-              <Button icon={Users} aria-label={`Segment: ${segment ?? "Everyone"}`}>
-                <span className="clipped">{segment ?? "Everyone"}</span>
+              <Button icon={Users} aria-label={segment && `Segment: ${segment}`}>
+                <span className="clipped">{segment ?? "No segment"}</span>
               </Button>
             }
             chosen={segment ? [segment] : []}
