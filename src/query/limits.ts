@@ -21,6 +21,9 @@ export const QUESTION_LIMITS = {
   /** The writes that are folded to find what a property with increments or list operations was at each time. */
   historySteps: 50_000_000,
   breakdownProperties: 5,
+  changeProperties: 30,
+  /** Of each of those. */
+  changeValues: 1_000,
   groups: 10_000,
   buckets: 50_000,
   retentionPeriods: 1_000,
