@@ -36,6 +36,7 @@ export type {
   RemovedDestination,
 } from "./library/delivery/destinations.ts";
 export type { Delivery } from "./library/delivery/documents.ts";
+export type { Digest } from "./library/digests/digests.ts";
 export type { EraseRecordRequest, EraseRequest, PersonExportRequest } from "./library/erase.ts";
 export type { Assignment } from "./library/experiments/assignment.ts";
 export type { BanditUpdate } from "./library/experiments/bandit-update.ts";
@@ -58,6 +59,7 @@ export type { SavedList } from "./library/saved/saved.ts";
 export type { WebhookStatus } from "./library/webhooks.ts";
 export type { Annotation } from "./model/annotation.ts";
 export { FootfallError } from "./model/errors.ts";
+export type { Message } from "./model/message.ts";
 export type { UpkeepJob } from "./model/upkeep.ts";
 export type { Value } from "./model/values.ts";
 export type { DeliveryOptions, SmtpOptions } from "./outbound/settings.ts";

@@ -6,6 +6,7 @@ import { addBackupCommands } from "./admin/backups.ts";
 import { addCheckCommand } from "./admin/check.ts";
 import { addDefinitionsCommands } from "./admin/definitions.ts";
 import { addDestinationsCommands } from "./admin/destinations.ts";
+import { addDigestsCommands } from "./admin/digests.ts";
 import { addLakeCommands } from "./admin/lake.ts";
 import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
@@ -65,6 +66,7 @@ export function createProgram(terminal: Terminal): Command {
   addAnnotationsCommands(program);
   addSqlCommands(program);
   addDestinationsCommands(program);
+  addDigestsCommands(program);
   addServeCommand(program);
   addImportsCommands(program);
   addSourcesCommand(program);

@@ -67,6 +67,7 @@ import { ProjectDefinitions } from "./definitions.ts";
 import { Deletions, undoOptionsSchema } from "./deletions.ts";
 import { Deliveries } from "./delivery/deliveries.ts";
 import { Destinations } from "./delivery/destinations.ts";
+import { Digests } from "./digests/digests.ts";
 import {
   type EraseRecordRequest,
   type EraseRequest,
@@ -128,6 +129,8 @@ export class Project extends ProjectMethods {
   readonly destinations = new Destinations(this.handle);
   /** The messages that wait, and those that were sent. */
   readonly deliveries = new Deliveries(this.handle);
+  /** Boards whose numbers are sent on a schedule. */
+  readonly digests: Digests = new Digests(this.handle, this);
   readonly experiments = new Experiments(this.handle);
   readonly rollups = new ProjectRollups(this.handle);
   readonly webhooks = new Webhooks(this.handle);

@@ -8,6 +8,7 @@ export const UPKEEP_JOBS = {
   bandits: "bandit update",
   expiry: "expiry",
   delivery: "sending of messages",
+  digests: "writing of digests",
   wiping: "wiping of erased data",
   backup: "backup",
   audit: "writing of the audit log",

@@ -5,6 +5,7 @@ import { BACKUP_OPERATIONS } from "./backups.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
 import { DELETION_OPERATIONS } from "./deletions.ts";
 import { DESTINATION_OPERATIONS } from "./destinations.ts";
+import { DIGEST_OPERATIONS } from "./digests.ts";
 import { EXPERIMENT_OPERATIONS } from "./experiments.ts";
 import { EXPIRY_OPERATIONS } from "./expiry.ts";
 import { IMPORT_OPERATIONS } from "./imports.ts";
@@ -28,6 +29,7 @@ export const OPERATIONS = {
   ...ANNOTATION_OPERATIONS,
   ...SQL_OPERATIONS,
   ...DESTINATION_OPERATIONS,
+  ...DIGEST_OPERATIONS,
   ...EXPERIMENT_OPERATIONS,
   ...PEOPLE_OPERATIONS,
   ...IMPORT_OPERATIONS,

@@ -11,7 +11,7 @@ const STYLES = {
   label: "padding:10px 12px 10px 0;border-top:1px solid #e3e3e8;vertical-align:top",
   number: "padding:10px 0;border-top:1px solid #e3e3e8;vertical-align:top;text-align:right",
   muted: "color:#62626e;font-size:13px",
-  link: "color:#4f46e5;text-decoration:none",
+  link: "color:#2f5fd8;text-decoration:none",
   footer: "max-width:600px;margin:12px auto 0;color:#62626e;font-size:13px;text-align:center",
 };
 

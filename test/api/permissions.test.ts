@@ -20,7 +20,7 @@ const NEEDS = {
   analyst: `applyDefinitions updateDefinitions addQuestion setQuestion removeQuestion duplicateQuestion addBoard renameBoard
     removeBoard duplicateBoard setBoard arrangeBoard pinQuestion unpinQuestion moveQuestion addNote setNote removeNote
     publicLink addPublicLink revokePublicLink addAnnotation changeAnnotation removeAnnotation tokens addToken revokeToken
-    destinations deliveries`,
+    destinations deliveries digests setDigest removeDigest previewDigest sendDigest`,
   admin: `addRollup removeRollup addExperiment setExperiment startExperiment pauseExperiment endExperiment updateBandit
     removeExperiment merge unlink erase eraseRecord exportPerson undoImport acceptQuarantined discardQuarantined
     eraseRequested blockNames unblockNames deleteEvents deletions undoDeletion emptyTrash setExpiry previewUpload

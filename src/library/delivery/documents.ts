@@ -1,6 +1,7 @@
 import type { Authorship } from "../../model/authorship.ts";
 import type { Message } from "../../model/message.ts";
 import type { Target } from "../../outbound/send.ts";
+import type { Schedule } from "../../query/digest-schedule.ts";
 import { Documents, type Stored } from "../../store/catalog/documents.ts";
 
 export interface StoredDestination extends Stored, Authorship {
@@ -36,6 +37,17 @@ export interface Delivery extends Pick<Message, "type" | "title"> {
   readonly problem?: string;
 }
 
+/** It has its board's id. */
+export interface StoredDigest extends Stored, Authorship {
+  readonly schedule: Schedule;
+  readonly destinationIds: readonly string[];
+  /** It is due at the schedule's first time after this. */
+  readonly dueAfter: number;
+  /** The dates that it last covered. */
+  readonly lastPeriod?: string;
+}
+
+export const DIGESTS = new Documents<StoredDigest>("digest", 1);
 export const DESTINATIONS = new Documents<StoredDestination>("destination", 1);
 export const QUEUE = new Documents<QueuedMessage>("queued message", 1);
 /** Ids sort from the oldest to the newest. */

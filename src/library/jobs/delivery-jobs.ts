@@ -21,3 +21,14 @@ export function deliveryJob(folder: Folder, log: Logger): ProjectJob {
       }),
   };
 }
+
+/** Queues each digest at its time. An idle project is opened only then. */
+export function digestJob(): ProjectJob {
+  return {
+    name: "digests",
+    checkEveryMs: 15 * SECOND_MS,
+    isDue: ({ hasFailed, sinceRunMs, isTime, mayHaveChanged }) =>
+      hasFailed ? sinceRunMs >= 10 * MINUTE_MS : isTime || mayHaveChanged,
+    run: ({ digests }, { now, signal }) => digests.queueDue(now, signal),
+  };
+}

@@ -5,7 +5,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
 import type { UpkeepJob } from "../../model/upkeep.ts";
 import { describeRun } from "../../store/expiry/describe.ts";
 import type { Folder } from "../folder.ts";
-import { deliveryJob } from "./delivery-jobs.ts";
+import { deliveryJob, digestJob } from "./delivery-jobs.ts";
 import type { ProjectJob } from "./job-runner.ts";
 
 /** What a server does to each project on a schedule. A new job is one more entry here, and a name in `UPKEEP_JOBS`. */
@@ -15,6 +15,7 @@ export function serverJobs(folder: Folder, compactEveryMs: number, log: Logger):
     indexingJob(folder, log),
     ...(folder.lake ? [publishingJob(folder, folder.lake.everyMs, log)] : []),
     deliveryJob(folder, log),
+    digestJob(),
     banditJob(log),
     expiryJob(folder, log),
   ];

@@ -5,6 +5,7 @@ import { quoted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
 import { boardSettingsSchema } from "../../query/board-settings.ts";
 import { nodesIn } from "../../query/rewrite.ts";
+import { DIGESTS } from "../delivery/documents.ts";
 import { ProjectMethods } from "../runtime/project-handle.ts";
 import { arranged, type BoardCard, isNote, withQuestions } from "./cards.ts";
 import {
@@ -106,12 +107,13 @@ export class Saved extends ProjectMethods {
     });
   }
 
-  /** Its questions stay saved, and its public link ends. */
+  /** Its questions stay saved, and its public link and its digest end. */
   removeBoard(input: SavedInput<"removeBoard">, control: ChangeControl = {}): Promise<Board> {
     return this.#change(SAVED_INPUTS.removeBoard, input, control, async (change, { id, revision }) => {
       const board = await BOARDS.get(change.db, id, revision);
       await BOARDS.remove(change.db, id);
       await removeLink(change.db, id);
+      await DIGESTS.remove(change.db, id);
       return board;
     });
   }

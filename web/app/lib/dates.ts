@@ -1,7 +1,10 @@
+import { formatDate, formatDates } from "../../../src/model/date-format.ts";
 import { DAY_MS } from "../../../src/model/duration.ts";
 import { formatDuration } from "./format.ts";
 
 // A date is `YYYY-MM-DD` and needs no zone. An instant is shown in a zone that the caller names.
+
+export { formatDate, formatDates };
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -19,15 +22,6 @@ export function dateIn(timeZone: string, time: number | string = Date.now()): st
   const parts = formatOf({ timeZone, year: "numeric", month: "2-digit", day: "2-digit" }).formatToParts(new Date(time));
   const part = (type: string): string => parts.find((candidate) => candidate.type === type)?.value ?? "";
   return `${part("year").padStart(4, "0")}-${part("month")}-${part("day")}`;
-}
-
-/** `Mar 1, 2026`. */
-export function formatDate(date: string): string {
-  return formatOf(DATE).format(new Date(date));
-}
-
-export function formatDates(from: string, to: string): string {
-  return formatOf(DATE).formatRange(new Date(from), new Date(to)).replace(/\s/g, " ");
 }
 
 /** `14:05:09`. */

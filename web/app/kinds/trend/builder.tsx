@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import type { Column } from "../../../../src/query/kinds/trend/formats.ts";
 import { formulaOf, type TrendQuery } from "../../../../src/query/kinds/trend/schema.ts";
 import { QUESTION_LIMITS } from "../../../../src/query/limits.ts";
 import type { Display } from "../../../../src/query/report.ts";
@@ -10,7 +11,6 @@ import { useList } from "../../builder/use-list.ts";
 import { Checkbox } from "../../forms/fields.tsx";
 import { OptionalCountField } from "../../forms/value-fields.tsx";
 import { formatControls } from "./format-setting.tsx";
-import type { Column } from "./formats.ts";
 import { FormulaEditor, MetricEditor, withText } from "./metric-editor.tsx";
 import { LETTER, letterOf, metricOf } from "./rows.ts";
 import { rearranged } from "./series-choices.ts";

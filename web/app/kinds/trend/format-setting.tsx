@@ -1,10 +1,10 @@
 import { Hash } from "lucide-react";
 import type { ReactNode } from "react";
+import { type Column, DEFAULT_CURRENCY, formatOf } from "../../../../src/query/kinds/trend/formats.ts";
 import type { NumberFormat } from "../../../../src/query/report.ts";
 import { type EditorProps, Setting } from "../../builder/controls.tsx";
 import { optionsOf, Select } from "../../forms/fields.tsx";
 import type { MenuEntry } from "../../kit/overlays.tsx";
-import { type Column, DEFAULT_CURRENCY, formatOf } from "./formats.ts";
 
 const LABELS = {
   plain: "Plain",

@@ -1,6 +1,7 @@
 import { selectorLabel } from "../../../../src/query/expr/labels.ts";
 import { ACTIVE, type Dimension, SESSION } from "../../../../src/query/expr/schema.ts";
 import { idOf } from "../../../../src/query/kinds/trend/drawn-series.ts";
+import { type Column, type Formatter, formatOf, formatterOf } from "../../../../src/query/kinds/trend/formats.ts";
 import type { Series } from "../../../../src/query/kinds/trend/plan.ts";
 import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { formulaLabel, formulaOf, type TrendQuery, windowOf } from "../../../../src/query/kinds/trend/schema.ts";
@@ -14,7 +15,6 @@ import type { ChartSeries } from "../../charts/series.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
 import { dimensionNameOn, isOfSession } from "../../lib/dimension-names.ts";
 import { capitalised, joinWithDots } from "../../lib/format.ts";
-import { type Column, type Formatter, formatOf, formatterOf } from "./formats.ts";
 
 type Fields = Pick<TrendAnswer, "metrics" | "formulas">;
 type Metric = TrendQuery["metrics"][number];

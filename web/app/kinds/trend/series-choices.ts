@@ -1,6 +1,6 @@
 import { drawnRows, idOf } from "../../../../src/query/kinds/trend/drawn-series.ts";
+import type { Column } from "../../../../src/query/kinds/trend/formats.ts";
 import type { SeriesChoice } from "../../../../src/query/report.ts";
-import type { Column } from "./formats.ts";
 import type { TrendRow } from "./rows.ts";
 
 // The series of a trend that were ticked or unticked. An empty list of choices is `undefined`, to keep it out of the address.

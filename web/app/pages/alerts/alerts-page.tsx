@@ -3,9 +3,11 @@ import { useProject } from "../../api/project.ts";
 import { Page, Tabs } from "../../kit/layout.tsx";
 import { useHref, useLocation } from "../../lib/location.ts";
 import { DestinationsTab } from "./destinations-tab.tsx";
+import { DigestsTab } from "./digests-tab.tsx";
 import { HistoryTab } from "./history-tab.tsx";
 
 const TABS = [
+  { name: "digests", label: "Digests", View: DigestsTab, needs: "analyst" },
   { name: "destinations", label: "Destinations", View: DestinationsTab, needs: "analyst" },
   { name: "history", label: "History", View: HistoryTab, needs: "analyst" },
 ] as const;

@@ -4,6 +4,7 @@ import {
   CopyPlus,
   Ellipsis,
   Globe,
+  Mail,
   Move,
   Pencil,
   Pin,
@@ -26,6 +27,7 @@ import {
   DuplicateBoardDialog,
   RenameBoardDialog,
 } from "./board-dialogs.tsx";
+import { DigestDialog } from "./digest-dialog.tsx";
 import { DeleteNoteDialog, NoteDialog } from "./note-dialogs.tsx";
 import { PublicLinkDialog } from "./public-link-dialog.tsx";
 
@@ -64,6 +66,7 @@ export function BoardActions({ board, questions, onArrange }: BoardActionsProps)
         trigger={<IconButton icon={Ellipsis} tone="plain" label="Board actions" />}
         entries={[
           { label: "Add a note", icon: StickyNote, onAction: opening(NoteDialog) },
+          { label: "Digest", icon: Mail, onAction: opening(DigestDialog) },
           { label: "Public link", icon: Globe, onAction: opening(PublicLinkDialog) },
           { label: "Duplicate board", icon: CopyPlus, onAction: opening(DuplicateBoardDialog) },
           { label: "Rename board", icon: Pencil, onAction: opening(RenameBoardDialog) },

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Board, SavedQuestion } from "../../../../src/library/saved/documents.ts";
+import { useRead } from "../../api/hooks.ts";
 import { Select } from "../../forms/fields.tsx";
 import { FormDialog } from "../../forms/form.tsx";
 import { toast } from "../../kit/toasts.tsx";
@@ -41,6 +42,7 @@ export function DuplicateBoardDialog({ board, onClose }: BoardDialogProps): Reac
 
 export function DeleteBoardDialog({ board, onClose }: BoardDialogProps): ReactNode {
   const href = useHref();
+  const hasDigest = useRead("GET /api/digests", {}).data?.some(({ boardId }) => boardId === board.id);
   const remove = useSavedWrite("POST /api/boards/remove", () => {
     toast(`Deleted “${board.name}”.`);
     navigate(href("boards"), { replace: true });
@@ -48,6 +50,7 @@ export function DeleteBoardDialog({ board, onClose }: BoardDialogProps): ReactNo
   return (
     <DeleteSavedDialog title="Delete board" item={board} change={remove} onClose={onClose}>
       “{board.name}” will be deleted for everyone. Its questions stay saved. Its notes and any public link go with it.
+      {hasDigest && <strong> Its digest will no longer be sent.</strong>}
     </DeleteSavedDialog>
   );
 }

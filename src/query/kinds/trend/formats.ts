@@ -1,4 +1,3 @@
-import type { NumberFormat, SeriesChoice } from "../../../../src/query/report.ts";
 import {
   formatDuration,
   formatNumber,
@@ -7,7 +6,8 @@ import {
   formatShort,
   type Maybe,
   NONE,
-} from "../../lib/format.ts";
+} from "../../../model/number-format.ts";
+import type { NumberFormat, SeriesChoice } from "../../report.ts";
 
 /** A metric or a formula, by its place in the question. */
 export type Column = Pick<SeriesChoice, "of" | "index">;

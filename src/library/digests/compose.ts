@@ -1,0 +1,155 @@
+import { formatDates } from "../../model/date-format.ts";
+import { FootfallError } from "../../model/errors.ts";
+import type { Message, MessageFigure } from "../../model/message.ts";
+import { formatChange } from "../../model/number-format.ts";
+import { counted } from "../../model/text.ts";
+import type { Answer, Question } from "../../query/ask.ts";
+import { applyBoardSettings, type BoardSettings, filtersOfBoard } from "../../query/board-settings.ts";
+import { boardPath, savedQuestionPath } from "../../query/dashboard-paths.ts";
+import { type Dates, periodBefore } from "../../query/date-ranges.ts";
+import type { Glossary } from "../../query/definitions/glossary.ts";
+import { definitionsSchema } from "../../query/definitions/schema.ts";
+import { nounsOf } from "../../query/definitions/units.ts";
+import { type DigestPeriod, lastFinished, type ProjectCalendar } from "../../query/digest-schedule.ts";
+import { filtersSchema } from "../../query/expr/schema.ts";
+import { isPersonalReport, personalCause } from "../../query/personal.ts";
+import type { Board, SavedQuestion } from "../saved/documents.ts";
+import { formatHeadline, type Headline, type HeadlineContext, headlinesOf } from "./headlines.ts";
+
+/** What a digest needs of its project. */
+export interface DigestSource extends ProjectCalendar {
+  query<const Q extends Question>(
+    question: Q,
+    control: { hidesPersonal: true; signal?: AbortSignal },
+  ): Promise<Answer<Q>>;
+  readonly definitions: {
+    glossary(): Promise<Glossary>;
+    get(): Promise<{ readonly definitions: { readonly units?: unknown; readonly properties?: unknown } }>;
+  };
+}
+
+export interface DigestRequest {
+  readonly board: Board;
+  /** Those that are pinned to it, in its order. */
+  readonly questions: readonly SavedQuestion[];
+  readonly every: DigestPeriod;
+  readonly now: number;
+  readonly signal?: AbortSignal;
+}
+
+interface Card {
+  readonly saved: SavedQuestion;
+  readonly headlines: readonly (Headline & { readonly segment?: string })[];
+  /** Why it has no number, or what the board's settings could not do to it. */
+  readonly problem?: string;
+}
+
+const ADJECTIVES = { day: "Daily", week: "Weekly", month: "Monthly" };
+
+export function hasPersonalFilters(settings: BoardSettings, glossary: Glossary): boolean {
+  return personalCause(filtersSchema, filtersOfBoard(settings), glossary) !== undefined;
+}
+
+/** What a viewer may not see is left out with its name, since a name may quote a value too. */
+export async function composeDigest(source: DigestSource, request: DigestRequest): Promise<Message> {
+  const { board, questions, every, now } = request;
+  const dates = lastFinished(every, now, source);
+  const periods = [dates, periodBefore(dates)] as const;
+  const glossary = await source.definitions.glossary();
+  const isPersonal = hasPersonalFilters(board.settings, glossary);
+  const open = isPersonal ? [] : questions.filter(({ report }) => !isPersonalReport(report, glossary));
+  const cards: Card[] = [];
+  for (const saved of open) cards.push(...(await answerCard(source, request, saved, periods)));
+
+  const [name, leftOut] = [isPersonal ? "A board" : board.name, questions.length - cards.length];
+  const [days, daysBefore] = periods.map(({ from, to }) => formatDates(from, to));
+  const lines = [
+    `${days}, compared with ${daysBefore}.`,
+    !isPersonal && filtersOfBoard(board.settings).length > 0 && "The board’s filters apply.",
+    questions.length === 0 && "The board has no questions.",
+    leftOut > 0 && `Left out for using personal data: ${counted(leftOut, "card")}.`,
+  ];
+  return {
+    type: "digest.sent",
+    title: `${ADJECTIVES[every]} digest: ${name}`,
+    lines: lines.filter((line) => line !== false),
+    figures: cards.flatMap(figuresOf),
+    links: [{ label: "Open the board", path: boardPath(board.id) }],
+    data: {
+      board: { id: board.id, name },
+      ...{ every, timezone: source.timezone, period: periods[0], periodBefore: periods[1], leftOut },
+      cards: cards.map(({ saved, headlines, problem }) => ({
+        ...{ id: saved.id, name: saved.name, kind: saved.report.question.kind, problem },
+        numbers: headlines.map(({ measure, segment, value = null, before = null }) => ({
+          measure,
+          segment,
+          value,
+          before,
+        })),
+      })),
+    },
+  };
+}
+
+/** Resolves to no card if it turns out to be personal. */
+async function answerCard(
+  source: DigestSource,
+  { board, every, now, signal }: DigestRequest,
+  saved: SavedQuestion,
+  periods: readonly [Dates, Dates],
+): Promise<Card[]> {
+  if (saved.report.question.now) return [{ saved, headlines: [], problem: "It is asked as of a fixed time." }];
+  const { timezone, weekStart } = source;
+  const undated = { ...board.settings, dates: undefined };
+  const { report, notices } = applyBoardSettings(saved.report, undated, { timezone, nowMs: now, events: [] });
+  const { question, display } = report;
+  // By default a question's `now` stops at the last event, and a period with none would never finish.
+  const timeframe = { timezone, weekStart, now: new Date(now).toISOString(), last: undefined };
+  const ask = ((asked, dates) =>
+    source.query({ ...asked, ...timeframe, ...dates } as Question, {
+      hidesPersonal: true,
+      signal,
+    })) as HeadlineContext["ask"];
+  try {
+    const { units, properties } = (await source.definitions.get()).definitions;
+    const context = {
+      every,
+      periods,
+      display,
+      ask,
+      nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),
+    };
+    const headlines: Card["headlines"][number][] = [];
+    for (const segment of display.segments?.length ? display.segments : [null]) {
+      const within = segment === null ? question : { ...question, filters: [...question.filters, { segment }] };
+      for (const headline of await headlinesOf(within, context))
+        headlines.push({ ...headline, segment: segment ?? undefined });
+    }
+    return [{ saved, headlines, problem: notices[0] }];
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof FootfallError && error.kind === "forbidden") return [];
+    // An error's own words may quote a filter, or list the project's names.
+    return [{ saved, headlines: [], problem: "It could not be answered. Open it to see why." }];
+  }
+}
+
+function figuresOf({ saved: { id, name, report }, headlines, problem }: Card): MessageFigure[] {
+  const path = savedQuestionPath(id);
+  if (headlines.length === 0) return [{ label: name, path, note: problem }];
+  // The name of a trend with one series says what it measures.
+  const isPlain = report.question.kind === "trend" && new Set(headlines.map(({ measure }) => measure)).size === 1;
+  return headlines.map((headline) => {
+    const { measure, segment, value, before, isShare, remark } = headline;
+    const change = formatChange(value, before, isShare);
+    const comparison =
+      change &&
+      (value === before ? change : `${change === "new" ? "↑" : change} from ${formatHeadline(headline, before)}`);
+    return {
+      label: [name, segment, !isPlain && measure].filter(Boolean).join(" · "),
+      path,
+      value: formatHeadline(headline, value),
+      note: [comparison, remark, problem].filter(Boolean).join("; ") || undefined,
+    };
+  });
+}
