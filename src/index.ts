@@ -81,6 +81,8 @@ export type { BanditAnswer, BanditArm } from "./query/kinds/bandit/present.ts";
 export type { BanditQuestion } from "./query/kinds/bandit/schema.ts";
 export type { CampaignAnswer, CampaignFigures } from "./query/kinds/campaign/present.ts";
 export type { CampaignQuestion } from "./query/kinds/campaign/schema.ts";
+export type { Cause, ChangeAnswer } from "./query/kinds/change/result.ts";
+export type { ChangeQuestion } from "./query/kinds/change/schema.ts";
 export type { Driver, DriversAnswer } from "./query/kinds/drivers/result.ts";
 export type { DriversQuestion } from "./query/kinds/drivers/schema.ts";
 export {

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import type { ProjectEngine } from "../engines/project-engine.ts";
 import { Listings } from "../engines/readers/listings.ts";
 import { storedProperties } from "../engines/readers/stored-names.ts";
+import { sampleValues } from "../engines/readers/value-samples.ts";
 import { Rollups } from "../engines/rollups/rollups.ts";
 import { SqlCounter } from "../engines/sql/counter.ts";
 import { FootfallError, messageOf } from "../model/errors.ts";
@@ -181,6 +182,8 @@ export class LakeEngine implements ProjectEngine {
       eventNames,
       span,
       ...storedProperties(store.catalog),
+      sampleValues: (scope, properties, events) =>
+        sampleValues(store.catalog.state, (work) => store.catalog.read(work, signal), { scope, properties, events }),
       count: (plan) => counter.count(plan),
       people: (plan) => counter.people(plan),
     };

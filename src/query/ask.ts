@@ -8,6 +8,7 @@ import type { Engine, KnownNames, PeoplePlan, Reader, ReadSettings } from "./eng
 import { filterLabel } from "./expr/labels.ts";
 import type { Plan } from "./expr/plan.ts";
 import type { DimensionInput, Filter } from "./expr/schema.ts";
+import { fewValuedProperties } from "./few-valued-properties.ts";
 import { unionOfKinds } from "./fields.ts";
 import type { Kind, QuestionContext } from "./kind.ts";
 import type { ExperimentCounts, ExperimentPlan } from "./kinds/experiment/plan.ts";
@@ -128,19 +129,23 @@ async function answerOf(
   const context: QuestionContext<Plan> = {
     warnings,
     planner: (frame) => (planner = new Planner(frame, setting)),
-    async count(plan) {
+    countAgain: (plan) => reader.count(plan),
+    fewValuedProperties: (selectors, except) => fewValuedProperties(reader, glossary, selectors, except),
+    async count(plan, asked = query) {
       const counts = await reader.count(plan);
-      const { unit } = query;
-      const uses = kind.selectors(query).map((use) => (unit ? { ...use, keys: [...(use.keys ?? []), unit] } : use));
+      const { unit, filters } = asked;
+      const uses = kind.selectors(asked).map((use) => (unit ? { ...use, keys: [...(use.keys ?? []), unit] } : use));
       const probe = new Probe(plan, planner as Planner, reader, known);
       const suspects = uses.filter((use) => use.looksEmpty(counts.all));
+      const empty = await emptySelectors(uses, suspects, filters, probe);
       rollup = counts.rollup;
       warnings.push(
         ...(await warnOfCut(plan)),
         ...(await unknownNames(events, properties, known, { units, probe })),
         ...(await unknownRecordProperties(dimensions, probe)),
-        ...(await emptySelectors(uses, suspects, query.filters, probe)),
-        ...(await mixedCurrencies(uses, query.filters, probe, { isRolledUp: rollup !== undefined, mayQuote })),
+        // A `move` names a filter by its place in the question as it was written.
+        ...(asked === query ? empty : empty.map(({ code, message }) => ({ code, message }))),
+        ...(await mixedCurrencies(uses, filters, probe, { isRolledUp: rollup !== undefined, mayQuote })),
         ...(await didPeriods(uses, probe, label)),
       );
       if ("variant" in query) {

@@ -26,6 +26,15 @@ export interface KnownNames {
   columnNames(scope: Scope): Promise<string[]>;
 }
 
+/** What some of a property's stored values are like. */
+export interface ValueSample {
+  readonly uses: number;
+  /** How many different ones. */
+  readonly values: number;
+  /** Of more or fewer elements than one. */
+  readonly hasLists: boolean;
+}
+
 /** Counts a project's facts as they were at one moment. */
 export interface Reader extends KnownNames {
   /** That moment as an ISO instant, if it is not the present. */
@@ -34,6 +43,8 @@ export interface Reader extends KnownNames {
   readonly ranAsSql?: boolean;
   count<P extends Plan>(plan: P): Promise<Grouped<CountsOf<P>>>;
   people(plan: PeoplePlan): Promise<PeopleResult<Listed>>;
+  /** One for each property, from the events with these names (`null`: any) or from people. It indexes nothing. */
+  sampleValues(scope: Scope, properties: readonly string[], events: readonly string[] | null): Promise<ValueSample[]>;
   /** How many groups a breakdown could have at most, from an engine that knows without counting. */
   mostGroups?(plan: Plan): Promise<number>;
 }

@@ -3,8 +3,8 @@ import { quoted } from "../model/text.ts";
 import { refuseField } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
 import type { PeoplePlan } from "./engine.ts";
-import type { CountsOf, FocusOf, GroupKey, Plan } from "./expr/plan.ts";
-import type { Dimension, Filter, SelectorQuery } from "./expr/schema.ts";
+import type { CountsOf, FocusOf, GroupKey, Plan, Selector } from "./expr/plan.ts";
+import type { Dimension, Filter, SelectorQuery, StoredProperty } from "./expr/schema.ts";
 import type { Grouped } from "./groups.ts";
 import type { Listed, PeopleResult } from "./people.ts";
 import type { Frame, Planner } from "./planner.ts";
@@ -33,7 +33,12 @@ export interface Kind<Schema extends z.ZodType, P extends Plan, Result, FocusFie
 /** What a kind works with while it answers. */
 export interface QuestionContext<P extends Plan> {
   planner(frame: Frame): Planner;
-  count(plan: P): Promise<Grouped<CountsOf<P>>>;
+  /** `asked` is the query for the warnings to go by, where filters and a unit from inside it have been moved to its top. */
+  count(plan: P, asked?: { filters: Filter[]; unit?: Dimension }): Promise<Grouped<CountsOf<P>>>;
+  /** For a plan that would only repeat the warnings of one that was counted. */
+  countAgain(plan: P): Promise<Grouped<CountsOf<P>>>;
+  /** The most used properties with few values, of these selectors' events and of people. None is personal. */
+  fewValuedProperties(selectors: readonly Selector[], except: readonly string[]): Promise<StoredProperty[]>;
   /** `behind` is the query whose people they are, if there is one. */
   people(plan: PeoplePlan, behind?: { kind: string; filters: Filter[] }): Promise<PeopleResult<Listed>>;
   /** What counting has found so far, such as misspelt names. */

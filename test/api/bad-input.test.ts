@@ -10,7 +10,7 @@ const REFUSED = [
   [
     { kind: "pie" },
     "kind",
-    "trend, funnel, retention, paths, lifecycle, frequency, drivers, campaign, experiment, bandit, power or people",
+    "trend, funnel, retention, paths, lifecycle, frequency, drivers, change, campaign, experiment, bandit, power or people",
   ],
   [{ ...funnel, from: "2024-02-30" }, "from", "a date such as"],
   [{ ...funnel, from: "2024-02-02", to: "2024-02-01" }, "from", "is after to"],

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { KINDS } from "../../query/kinds/registry.ts";
 import { addBanditCommand } from "./bandit.ts";
 import { addCampaignCommand } from "./campaign.ts";
+import { addChangeCommand } from "./change.ts";
 import { addDriversCommand } from "./drivers.ts";
 import { addExperimentCommand } from "./experiment.ts";
 import { addFrequencyCommand } from "./frequency.ts";
@@ -20,6 +21,7 @@ const COMMANDS: Record<keyof typeof KINDS, (program: Command) => void> = {
   lifecycle: addLifecycleCommand,
   frequency: addFrequencyCommand,
   drivers: addDriversCommand,
+  change: addChangeCommand,
   campaign: addCampaignCommand,
   experiment: addExperimentCommand,
   bandit: addBanditCommand,

@@ -1,5 +1,5 @@
 import { FootfallError } from "../../model/errors.ts";
-import type { PeoplePlan, Reader, ReadSettings } from "../../query/engine.ts";
+import type { PeoplePlan, Reader, ReadSettings, ValueSample } from "../../query/engine.ts";
 import { foldCondition, isSameUnit, leavesOf, passesWithNoEvents } from "../../query/expr/conditions.ts";
 import type { Among, Condition, CountsOf, Plan, Unit } from "../../query/expr/plan.ts";
 import type { Scope, StoredProperty } from "../../query/expr/schema.ts";
@@ -21,6 +21,7 @@ import {
   readRecordProperties,
   WORD_KINDS,
 } from "../readers/stored-names.ts";
+import { sampleValues } from "../readers/value-samples.ts";
 import type { ViewSource } from "../readers/view.ts";
 import { storedRecordWrites } from "../readers/write-fold.ts";
 import type { Rollups } from "../rollups/rollups.ts";
@@ -103,6 +104,15 @@ export class IndexReader implements Reader {
 
   columnNames(scope: Scope): Promise<string[]> {
     return this.#view.names.columns(scope, () => this.#read((db) => readColumnNames(db, WORD_KINDS[scope])));
+  }
+
+  sampleValues(scope: Scope, properties: readonly string[], events: readonly string[] | null): Promise<ValueSample[]> {
+    const [{ state }, { views }] = [this.#view, this.#parts];
+    return sampleValues(state, (work) => views.readFor(state, work, this.#settings.signal), {
+      scope,
+      properties,
+      events,
+    });
   }
 
   async count<P extends Plan>(plan: P): Promise<Grouped<CountsOf<P>>> {

@@ -13,6 +13,8 @@ export interface Selection {
   readonly amount?: Expression;
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
   readonly compared?: readonly Expression[];
+  /** For `splits`: properties that each group the same rows on their own. Only the first selection can have them. */
+  readonly splits?: readonly Expression[];
   readonly thinning?: Thinning | undefined;
   /** The kernel reads no other times. The scan may drop them, and does where that saves it work. */
   readonly range?: Range;
@@ -37,6 +39,9 @@ export interface KeyCodec {
   comparedTexts(value: number, selection?: number): GroupKey;
   /** The other way round. NaN if one of the texts never occurs. */
   comparedValue(texts: GroupKey, selection: number): number;
+  /** The value of a key in one of the `splits`, and the other way round: NaN if that value never occurs. */
+  splitText(split: number, key: number): string | null;
+  splitKey(split: number, text: string | null): number;
   groupTexts(key: number): GroupKey;
   /** The group keys that start with these texts are those from `low` up to `high`. */
   keysStarting(texts: GroupKey): [low: number, high: number];

@@ -1,6 +1,7 @@
 import type { Plan } from "../../query/expr/plan.ts";
 import type { PlansByKind } from "../../query/kinds/registry.ts";
 import { campaignKernel } from "./campaign/kernel.ts";
+import { changeKernel } from "./change/kernel.ts";
 import { driversKernel } from "./drivers/kernel.ts";
 import { experimentKernel } from "./experiment/kernel.ts";
 import { frequencyKernel } from "./frequency/kernel.ts";
@@ -19,6 +20,7 @@ const KERNELS: { [Kind in keyof PlansByKind]: Kernel<PlansByKind[Kind]> } = {
   lifecycle: lifecycleKernel,
   frequency: frequencyKernel,
   drivers: driversKernel,
+  change: changeKernel,
   campaign: campaignKernel,
   experiment: experimentKernel,
 };

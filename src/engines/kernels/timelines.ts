@@ -14,6 +14,15 @@ export interface Timelines {
   readonly keys: Float64Array | undefined;
   /** A number for each row, NaN where unset: an amount to add up, or a stand-in for values to compare. */
   readonly values: Float64Array | undefined;
+  /** Left out where the list is empty. */
+  readonly splits?: readonly Split[];
+}
+
+/** One property of a list's rows. The codes are the index's own, so nothing is copied. Several can have one key. */
+export interface Split {
+  readonly codes: Uint32Array;
+  /** By code. */
+  readonly keys: Float64Array;
 }
 
 /** With no rows between people: `offsets` has each one's first row, and then the number of rows. */

@@ -9,6 +9,7 @@ import { QUESTION_LIMITS } from "../../query/limits.ts";
 import type { Listed, PeopleResult } from "../../query/people.ts";
 import { operatedAmong } from "../readers/write-fold.ts";
 import { campaignCompiler } from "./campaign.ts";
+import { changeCompiler } from "./change.ts";
 import type { Compiler } from "./compiler.ts";
 import { driversCompiler } from "./drivers.ts";
 import { experimentCompiler } from "./experiment.ts";
@@ -34,6 +35,7 @@ const COMPILERS: { [Kind in keyof PlansByKind]: Compiler<PlansByKind[Kind]> } = 
   lifecycle: lifecycleCompiler,
   frequency: frequencyCompiler,
   drivers: driversCompiler,
+  change: changeCompiler,
   campaign: campaignCompiler,
   experiment: experimentCompiler,
 };

@@ -61,10 +61,11 @@ function eventsOf({ steps, range, windowMs, holdConstant, breakdown }: FunnelPla
 }
 
 /** `deadline`, and `latest_k`: the last time at which step k can follow this event. Both ignore held values. */
-function withLimits({ steps, windowMs, countsEntries }: FunnelPlan, events: Sql): Sql {
+function withLimits({ steps, windowMs, endsBy, countsEntries }: FunnelPlan, events: Sql): Sql {
   const next = (condition: Sql): Sql =>
     sql`coalesce(min(${onlyIf(condition, TIME)}) ${overFuture(sql`person`, 1)}, ${whole(FAR_MS)})`;
-  const windowEnd = sql`time + ${whole(windowMs)}`;
+  const ownEnd = sql`time + ${whole(windowMs)}`;
+  const windowEnd = endsBy === undefined ? ownEnd : sql`least(${ownEnd}, ${whole(endsBy)})`;
   return withColumns(events, [
     sql`${countsEntries ? sql`least(${windowEnd}, ${next(nth("is_step", 0))})` : windowEnd} as deadline`,
     ...steps.flatMap(({ barriers, withinMs }, step) => {

@@ -27,6 +27,11 @@ export function decodeKey(text: string): GroupKey {
     .map((part) => (part === UNSET ? null : Buffer.from(part, "hex").toString()));
 }
 
+/** One of a key's values, counted from 0, as a key of its own. */
+export function keyPart(key: Sql, place: number): Sql {
+  return sql`(split_part(${key}, '${raw(END)}', ${whole(place + 1)}) || '${raw(END)}')`;
+}
+
 export function hasUnset(key: Sql): Sql {
   return sql`(strpos(${key}, '${raw(UNSET)}') > 0)`;
 }

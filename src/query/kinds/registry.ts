@@ -1,6 +1,7 @@
 import type { Kind } from "../kind.ts";
 import { bandit } from "./bandit/kind.ts";
 import { campaign } from "./campaign/kind.ts";
+import { change } from "./change/kind.ts";
 import { drivers } from "./drivers/kind.ts";
 import { experiment } from "./experiment/kind.ts";
 import { frequency } from "./frequency/kind.ts";
@@ -23,6 +24,7 @@ export const KINDS = {
   lifecycle,
   frequency,
   drivers,
+  change,
   campaign,
   experiment,
   bandit,

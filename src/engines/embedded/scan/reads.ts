@@ -54,7 +54,7 @@ export class Reads {
       if (sessionId && keyParts(reading, selection).some(({ type }) => type === "elements"))
         throw new FootfallError(NEEDS_SQL, "An event that comes for each element has lost its session.");
       for (const selector of selection.selectors) this.#selector(selector);
-      for (const part of [...keyParts(reading, selection), ...(selection.compared ?? [])])
+      for (const part of [...keyParts(reading, selection), ...(selection.compared ?? []), ...(selection.splits ?? [])])
         this.#value(part, "codes", owner);
       if (selection.amount) this.#value(selection.amount, "numbers", owner);
     }

@@ -5,7 +5,7 @@ import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
 import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
-import { NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import { type Column, codesIn, NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
 import type { Steps } from "../time-slicer.ts";
 import { listsOf, rowsBySession, sessionIdOf } from "./by-session.ts";
 import { Dictionaries } from "./dictionaries.ts";
@@ -19,7 +19,7 @@ import { SelectedRows } from "./selected-rows.ts";
 import { markKeys } from "./unit-readers.ts";
 import { rowsInWindow } from "./window.ts";
 
-const [KEYS, VALUES] = ["numbers-keys", "numbers-values"];
+const [KEYS, VALUES, SPLIT] = ["numbers-keys", "numbers-values", "codes-split-"];
 
 type ListReader = (block: number, firstList: Timelines | undefined) => Timelines;
 
@@ -51,6 +51,14 @@ export class Scan implements KeyCodec {
 
   comparedValue(texts: GroupKey, selection: number): number {
     return this.#keySpace(this.#job.selections[selection].compared ?? []).keyOf(texts);
+  }
+
+  splitText(split: number, key: number): string | null {
+    return this.#splitSpace(split).textsOf(key)[0];
+  }
+
+  splitKey(split: number, text: string | null): number {
+    return this.#splitSpace(split).keyOf([text]);
   }
 
   groupTexts(key: number): GroupKey {
@@ -116,6 +124,10 @@ export class Scan implements KeyCodec {
     const readValues = amount
       ? readers.numbers(amount)
       : compared && comparedReader(compared, (parts) => this.#keySpace(parts), readers);
+    const splits = selection.splits?.map((part, i) => ({
+      read: readers.codes(part),
+      keys: this.#splitSpace(i).termsOf(0, false),
+    }));
     const sessionId = sessionIdOf(selection.selectors[0]?.unit);
     const readSessions = sessionId && readers.ofSession(sessionId).numbers(sessionId.value);
     const parts = selection.selectors.map((selector) => selected.rowsOf(selector, readers, selection));
@@ -124,6 +136,7 @@ export class Scan implements KeyCodec {
       const [{ slots, starts, ends }, times, place] = [rows, numbersIn(rows, TIME), { rows, block }];
       if (rows === NO_ROWS) return { slots, starts, ends, times, keys: readKeys && times, values: readValues && times };
       const list = { slots, starts, ends, times, keys: readKeys?.(place), values: readValues?.(place) };
+      if (splits) return { ...list, splits: splits.map(({ read, keys }) => ({ codes: read(place), keys })) };
       return withElements?.(list, place) ?? list;
     };
     return (block, firstList) => {
@@ -133,28 +146,35 @@ export class Scan implements KeyCodec {
         window ? rowsInWindow(rows, own, window, firstList) : rows;
       if (!readSessions) return listOf(inWindow(all, ids), block);
       // Keys and values may depend on the person, and so are read first.
-      const cut = rowsBySession(asRows(listOf(all, block)), readSessions({ rows: all, block }), needsNobody);
-      return asList(inWindow(cut, [...cut.columns.keys()]));
+      const list = listOf(all, block);
+      const cut = rowsBySession(asRows(list), readSessions({ rows: all, block }), needsNobody);
+      return asList(inWindow(cut, [...cut.columns.keys()]), list.splits);
     };
   }
 
-  #keySpace(parts: readonly (Expression | Elements)[]): KeySpace {
-    if (!this.#keySpaces.has(parts)) {
+  #splitSpace(split: number): KeySpace {
+    const part = this.#job.selections[0].splits?.[split] as Expression;
+    return this.#keySpace([part], part);
+  }
+
+  #keySpace(parts: readonly (Expression | Elements)[], owner: object = parts): KeySpace {
+    if (!this.#keySpaces.has(owner)) {
       const texts = parts.map((part) => SortedTexts.of(this.dictionaries.of(part), this.#worker.cache));
-      this.#keySpaces.set(parts, new KeySpace(texts));
+      this.#keySpaces.set(owner, new KeySpace(texts));
     }
-    return this.#keySpaces.get(parts) as KeySpace;
+    return this.#keySpaces.get(owner) as KeySpace;
   }
 }
 
-function asRows({ slots, starts, ends, times, keys, values }: Timelines): Rows {
-  const columns = new Map([[TIME, times]]);
+function asRows({ slots, starts, ends, times, keys, values, splits = [] }: Timelines): Rows {
+  const columns = new Map<string, Column>([[TIME, times]]);
   if (keys) columns.set(KEYS, keys);
   if (values) columns.set(VALUES, values);
+  for (const [i, { codes }] of splits.entries()) columns.set(`${SPLIT}${i}`, codes);
   return { slots, starts, ends, columns };
 }
 
-function asList(rows: Rows): Timelines {
+function asList(rows: Rows, splits: Timelines["splits"]): Timelines {
   const { slots, starts, ends } = rows;
   return {
     slots,
@@ -163,5 +183,6 @@ function asList(rows: Rows): Timelines {
     times: numbersIn(rows, TIME),
     keys: numbersIn(rows, KEYS),
     values: numbersIn(rows, VALUES),
+    ...(splits && { splits: splits.map(({ keys }, i) => ({ codes: codesIn(rows, `${SPLIT}${i}`), keys })) }),
   };
 }

@@ -110,7 +110,7 @@ export class Attempts extends Candidates implements AttemptColumns {
    */
   #chooseBest({ times }: Timelines, walker: Walker, elapsed: Float64Array): void {
     const { length, people, firsts, ends, deadlines, depths, isOpen } = this;
-    const { countsEntries, windowMs } = this.#plan;
+    const { countsEntries, windowMs, endsBy = Number.POSITIVE_INFINITY } = this.#plan;
     const openFrom = this.#plan.nowMs - windowMs;
     const steps = this.arrivalCounts.length | 0;
     const { reached } = walker;
@@ -119,12 +119,13 @@ export class Attempts extends Candidates implements AttemptColumns {
       if (i === 0 || people[i] !== people[i - 1]) walker.begin(people[i] | 0);
       const end = ends[i] | 0;
       const lastTime = times[end - 1];
+      const latest = countsEntries ? Math.min(endsBy, deadlines[i]) : endsBy;
       let bestDepth = 0;
       let bestTime = lastTime;
       let open = 0;
       for (let entry = firsts[i] | 0; entry < end; ) {
         const time = times[entry];
-        const depth = walker.walk(entry, countsEntries ? Math.min(time + windowMs, deadlines[i]) : time + windowMs);
+        const depth = walker.walk(entry, Math.min(time + windowMs, latest));
         if (depth > bestDepth) {
           for (let step = 1; step < steps; step++) elapsed[first + step] = reached[step] - time;
           bestDepth = depth;

@@ -21,6 +21,8 @@ export interface FunnelPlan extends Plan<FunnelCounts, FunnelFocus> {
   /** If so, an event of any step is an entry, and the k-th step to have one reaches step k. No event fits two steps. */
   readonly inAnyOrder: boolean;
   readonly windowMs: number;
+  /** No chain ends after this time, whatever its window. It is not before the last entry. */
+  readonly endsBy?: number;
   readonly firstEntryOnly: boolean;
   readonly countsEntries: boolean;
   readonly holdConstant: readonly Expression[];

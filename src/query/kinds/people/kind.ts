@@ -1,7 +1,8 @@
 import { refuseField } from "../../../model/validation.ts";
 import type { Answered, Kind } from "../../kind.ts";
+import { frameAround } from "../../nested-frame.ts";
 import { type Listed, type ListedKey, type PeopleResult, readCursor } from "../../people.ts";
-import { frameOf, listingOf, planListing, questionOf } from "./plan.ts";
+import { listingOf, planListing, questionOf } from "./plan.ts";
 import { peopleRows } from "./rows.ts";
 import { NUMBER_FIELDS, type PeopleQuery, peopleSchema } from "./schema.ts";
 
@@ -28,7 +29,7 @@ export const people: Kind<typeof peopleSchema, never, PeopleResult<Listed>> = {
       return { ...listed, query: { ...query, ...planner.timeframe.fields } };
     }
     const listing = { ...query, of };
-    const planner = context.planner(frameOf(listing));
+    const planner = context.planner(frameAround(listing));
     const listed = await context.people(
       { who: planListing(listing, planner), unit: planner.unit, page, isOfQuestion: true },
       questionOf(listing),

@@ -2,20 +2,13 @@ import type * as z from "zod";
 import { refuseField } from "../../../model/validation.ts";
 import type { Among, Plan } from "../../expr/plan.ts";
 import type { PeopleListing } from "../../kind.ts";
-import type { Frame, Planner, Setting } from "../../planner.ts";
+import { frameAround } from "../../nested-frame.ts";
+import type { Planner, Setting } from "../../planner.ts";
 import { KINDS } from "../registry.ts";
 import { FOCUS_FIELDS, type Listing, readListing } from "./schema.ts";
 
 export function listingOf({ kind }: Listing["of"]): PeopleListing<Listing["of"], Plan, z.ZodRawShape> {
   return KINDS[kind].people as never;
-}
-
-/** A list's own fields come before those of its question. */
-export function frameOf({ of, ...own }: Listing): Frame {
-  const { timezone = of.timezone, now = of.now, weekStart = of.weekStart, everyone = of.everyone } = own;
-  const { from = of.from, to = of.to, sessionTimeout = of.sessionTimeout, unit = of.unit } = own;
-  const dates = own.last ? own : own.from || own.to ? { from, to, last: undefined } : of;
-  return { from: dates.from, to: dates.to, last: dates.last, timezone, now, weekStart, sessionTimeout, unit, everyone };
 }
 
 /** Its question, with the list's filters too. */
@@ -46,5 +39,5 @@ export function planListing(listing: Listing, planner: Planner): Among {
 
 export const planAmong: Setting["planAmong"] = (filter, plannerFor) => {
   const listing = readListing(filter);
-  return planListing(listing, plannerFor(frameOf(listing)));
+  return planListing(listing, plannerFor(frameAround(listing)));
 };
