@@ -4,7 +4,7 @@ import { webhookReceiver } from "../support/receivers.ts";
 import { cellsOf, eventually, expectAccessible, press, textOf, withDashboard } from "./harness.ts";
 
 test("an admin adds and tests a destination, sends a board's digest to it, and deletes it", () =>
-  withDashboard({}, async ({ page, visit, folder, project }) => {
+  withDashboard({}, async ({ page, visit, url, folder, project }) => {
     const hook = await webhookReceiver();
     await project.ingest([track("ann", "view", new Date(Date.now() - 7 * DAY).toISOString())]);
     const report = { question: { kind: "trend", metrics: ["view"] } };
@@ -12,7 +12,7 @@ test("an admin adds and tests a destination, sends a board's digest to it, and d
     const dialog = page.getByRole("dialog");
     const choose = (name) => page.getByRole("menuitem", { name }).click();
 
-    await visit("alerts?tab=destinations");
+    await visit("alerts", { tab: "destinations" });
     await press(page, "Add destination");
     await dialog.getByText("Signed webhook").click();
     await dialog.getByLabel("Name").fill("Robot");
@@ -23,8 +23,8 @@ test("an admin adds and tests a destination, sends a board's digest to it, and d
     await press(page, "Test Robot");
     await eventually(async () => (await cellsOf(page, "Destinations"))[1][1]).toMatch(/^Failed .*own network/);
 
-    folder.setDelivery({ allowedAddresses: ["loopback"] });
-    await visit(`boards?id=${(await project.saved.list()).boards[0].id}`);
+    folder.setDelivery({ allowedAddresses: ["loopback"], url });
+    await visit("boards", { id: (await project.saved.list()).boards[0].id });
     await press(page, "Board actions");
     await choose("Digest");
     await eventually(() => textOf(dialog.getByRole("region", { name: "Preview" }))).toContain(
@@ -40,11 +40,11 @@ test("an admin adds and tests a destination, sends a board's digest to it, and d
     await press(dialog, "Save");
     await dialog.waitFor({ state: "detached" });
 
-    await visit(hook.requests[0].json.message.figures[0].url.split("/default/")[1]);
+    await page.goto(hook.requests[0].json.message.figures[0].url);
     await page.getByRole("heading", { name: "<b>Views</b>", level: 1 }).waitFor();
     expect(page.url()).toContain("/trend?");
 
-    await visit("alerts?tab=history");
+    await visit("alerts", { tab: "history" });
     await eventually(async () => (await cellsOf(page, "Messages"))[1].join()).toMatch(
       /^Weekly digest: Growth To Robot.*,Sent/,
     );

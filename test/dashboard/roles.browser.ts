@@ -119,7 +119,17 @@ test("each role is offered its own screens, and no page makes a request that is 
     }
 
     await become("analyst");
-    expect(await menu()).toEqual([...ASKING, "Experiments", "People", "Segments", "Boards", "SQL", "Data", "Team"]);
+    expect(await menu()).toEqual([
+      ...ASKING,
+      "Experiments",
+      "People",
+      "Segments",
+      "Boards",
+      "Alerts",
+      "SQL",
+      "Data",
+      "Team",
+    ]);
     expect(await adminsButtons()).toEqual([]);
     await project.publicLinks.add({ boardId: board.id });
     await open("boards");

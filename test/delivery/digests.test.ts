@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { open, restore } from "../../src/index.ts";
 import { digestJob } from "../../src/library/jobs/delivery-jobs.ts";
 import { JobRunner } from "../../src/library/jobs/job-runner.ts";
@@ -8,11 +8,6 @@ import { DAY, HOUR, identify, ORIGIN, track } from "../support/calls.ts";
 import { withServer } from "../support/server.ts";
 
 const BERLIN = { timezone: "Europe/Berlin", weekStart: "monday" };
-
-function setClock(time) {
-  vi.setSystemTime(time);
-  onTestFinished(() => void vi.useRealTimers());
-}
 
 test("a schedule keeps its time of day through changes of the clock", () => {
   function times(schedule, start, calendar = BERLIN) {
@@ -101,7 +96,7 @@ test("each kind of card gives its number for the last finished period, and perso
     const filters = [{ property: "app", op: "eq", value: "web" }];
     await project.saved.setBoard({ id: boardId, settings: { dates: "all", filters } });
     const previewAt = (day) => {
-      setClock(ORIGIN + day * DAY);
+      vi.setSystemTime(ORIGIN + day * DAY);
       return project.digests.preview({ boardId });
     };
     const rowsOf = ({ figures }) => figures.map(({ label, value, note }) => [label, value, note].join(" | "));
@@ -144,7 +139,7 @@ test("each kind of card gives its number for the last finished period, and perso
 
 test("a digest is queued once for each period, through missed times, restarts, edits and a restore", () =>
   withServer(async ({ folder, project }) => {
-    setClock(ORIGIN + 2 * DAY);
+    vi.setSystemTime(ORIGIN + 2 * DAY);
     const { id: boardId } = await project.saved.addBoard({ name: "Shop" });
     const { id } = await project.destinations.add({ name: "Team", kind: "email", to: ["ann@example.com"] });
     await expect(project.digests.set({ boardId, destinationIds: ["gone"] })).rejects.toMatchObject({
@@ -158,7 +153,7 @@ test("a digest is queued once for each period, through missed times, restarts, e
     await folder.backup(backup);
     /** Each run has a new runner, as after a restart. */
     async function queuedBy(time) {
-      setClock(Date.parse(time));
+      vi.setSystemTime(Date.parse(time));
       await new JobRunner(folder, digestJob()).runDue(Date.now());
       return (await project.deliveries.list()).length;
     }

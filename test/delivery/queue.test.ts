@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { Folder, restore } from "../../src/index.ts";
@@ -182,5 +181,5 @@ test("the commands send with the environment's settings, or through a server wit
     expect(await shell.output("destinations remove Hook")).toContain('The digest "Growth" no longer sends to it.');
     expect(await shell.output("digests")).toMatch(/Growth +Fridays at 17:30 +Team +\d/);
     expect(await server.stop()).toBe(0);
-    expect(server.stderr + (await readFile(join(shell.data, "footfall.json"), "utf8"))).not.toContain("private");
+    expect(server.stdout + server.stderr).not.toContain("private");
   }));

@@ -209,5 +209,7 @@ test("a folder with a lake is published at the start, and then on schedule", () 
     } finally {
       await stopJobs();
     }
-    expect(folder.upkeep.statuses()).toMatchObject([{ job: "publishing", failure: null }]);
+    const statuses = folder.upkeep.statuses();
+    expect(statuses.map(({ job }) => job)).toContain("publishing");
+    expect(statuses.filter(({ failure }) => failure)).toEqual([]);
   }));

@@ -97,7 +97,7 @@ const HEADLINES: Headlines = {
     if (last === 0) return [{ measure: counted, ...read((one) => reached(one, 0)) }];
     // The period before has had longer to convert, so without this a fall would look final.
     const { pending } = answer.steps[last];
-    const still = pending > 0 ? `, and ${formatNumber(pending)} may yet convert` : "";
+    const still = pending > 0 ? ` so far, and ${formatNumber(pending)} may yet convert` : "";
     const remark = `${formatNumber(reached(answer, last))} of ${formatNumber(reached(answer, 0))}${still}`;
     return [
       { measure: "conversion", ...read((one) => shareOf(reached(one, last), reached(one, 0))), isShare: true, remark },

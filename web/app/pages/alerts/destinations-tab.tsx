@@ -1,3 +1,4 @@
+import "./destinations.css";
 import { Ellipsis, KeyRound, Pencil, Plus, Send, Trash2 } from "lucide-react";
 import type { ComponentType, ReactNode } from "react";
 import type { ListedDestination } from "../../../../src/library/delivery/destinations.ts";
@@ -92,7 +93,7 @@ function Actions({ destination: { id, name, kind }, open }: { destination: Liste
       },
     );
   return (
-    <div className="row end">
+    <div className="row end destination-actions">
       <Button aria-label={`Test ${name}`} isPending={test.isPending} onPress={sendTest}>
         Test
       </Button>
