@@ -16,7 +16,7 @@ interface Picture {
   /** What the picture waits for. By default, a number of an answer. */
   readonly shows?: string;
   /** What to click first. */
-  readonly clicks?: string;
+  readonly clicks?: string | readonly string[];
   readonly colorScheme?: "light" | "dark";
 }
 
@@ -62,6 +62,12 @@ const PICTURES: readonly Picture[] = [
   { name: "company", path: "key?unit=company_id&key=c105", shows: ".bar-list" },
   { name: "segment", path: `segment?name=${SEGMENT}`, shows: ".people-table" },
   { name: "board", path: "boards", clicks: 'role=link[name="Weekly review"]' },
+  {
+    name: "alert",
+    path: "boards",
+    clicks: ['role=link[name="Product views on iOS"]', 'role=button[name="Alert"]'],
+    shows: "role=dialog >> .chart svg",
+  },
   { name: "sql", path: "sql", clicks: 'role=button[name="Run"]', shows: "main table" },
   { name: "team", path: "team", shows: "main table" },
 ];
@@ -89,6 +95,13 @@ async function addBoard(saved: Project["saved"]): Promise<void> {
   await saved.arrange({ id: boardId, cards: cards.map(({ id }, i) => ({ id, width: [12, 4, 8, 12][i] })) }, analyst);
 }
 
+async function addAlertParts({ saved, destinations }: Project): Promise<void> {
+  const views = { event: "view", name: "Views", filters: [{ property: "os", op: "eq", value: "iOS" }] };
+  const report = { question: { kind: "trend", metrics: [views] }, display: LAST_30_DAYS } as ReportInput;
+  await saved.addQuestion({ name: "Product views on iOS", report }, { by: "analyst@example.com" });
+  await destinations.add({ name: "#shop-alerts", kind: "slack", url: "https://hooks.example.com/shop" });
+}
+
 const asked = process.argv.slice(2);
 const wanted = PICTURES.filter(({ name }) => asked.length === 0 || asked.includes(name));
 
@@ -99,6 +112,7 @@ await withServer(async ({ url, folder }) => {
   const inviter = { ...operatorOf(demo), by: "admin@example.com" };
   await folder.members.invite({ email: "marketing@example.com", role: "viewer" }, inviter);
   await addBoard(saved);
+  await addAlertParts(folder.project(demo));
   const browser = await launchChromium();
   try {
     const context = await browser.newContext({ viewport: { width: 1360, height: 830 } });
@@ -108,7 +122,7 @@ await withServer(async ({ url, folder }) => {
       const page = await context.newPage();
       await page.emulateMedia({ colorScheme });
       await page.goto(`${url}/#/${demo}/${path}`);
-      if (clicks) await page.locator(clicks).click();
+      for (const target of [clicks ?? []].flat()) await page.locator(target).click();
       await page.locator(shows).first().waitFor();
       await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
       await page.screenshot({ path: `docs/images/${name}.webp`, quality: 85, animations: "disabled" });

@@ -9,6 +9,8 @@ export type { PersonExport, PersonExportSummary } from "./engines/readers/person
 export type { PersonFile } from "./engines/readers/person-export/file.ts";
 export type { LakeStatus } from "./lake/engine.ts";
 export type { LakeOptions, LakeSettings } from "./lake/settings.ts";
+export type { AlertPreview } from "./library/alerts/question-alerts.ts";
+export type { Alert, AlertRule } from "./library/alerts/schema.ts";
 export type { AddedAnnotation } from "./library/annotations.ts";
 export type { BackupOptions } from "./library/backups/back-up.ts";
 export {

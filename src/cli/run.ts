@@ -12,6 +12,7 @@ import { addRollupsCommand } from "./admin/rollups.ts";
 import { addServeCommand } from "./admin/serve.ts";
 import { addTeamCommands } from "./admin/team.ts";
 import { addCommonOptions } from "./command.ts";
+import { addAlertsCommands } from "./data/alerts.ts";
 import { addAnnotationsCommands } from "./data/annotations.ts";
 import { addDeletionCommands } from "./data/deletions.ts";
 import { addEraseCommand } from "./data/erase.ts";
@@ -65,6 +66,7 @@ export function createProgram(terminal: Terminal): Command {
   addDefinitionsCommands(program);
   addAnnotationsCommands(program);
   addSqlCommands(program);
+  addAlertsCommands(program);
   addDestinationsCommands(program);
   addDigestsCommands(program);
   addServeCommand(program);

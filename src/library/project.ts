@@ -61,6 +61,7 @@ import { type ImportRecord, listImports, listRejects, type RejectsPage } from ".
 import { withImport } from "../store/imports/pending-import.ts";
 import type { Written } from "../store/ingest/live-commit.ts";
 import type { Compacted, StoreSize } from "../store/store.ts";
+import { Alerts } from "./alerts/alerts.ts";
 import { Annotations } from "./annotations.ts";
 import { listEvents, listUnits, readRecord, searchKeys, searchPeople } from "./browse.ts";
 import { ProjectDefinitions } from "./definitions.ts";
@@ -125,6 +126,8 @@ export class Project extends ProjectMethods {
   readonly definitions = new ProjectDefinitions(this.handle);
   /** Notes that mark a date on every chart over time. */
   readonly annotations = new Annotations(this.handle);
+  /** Watches saved questions, and the project's own health. */
+  readonly alerts: Alerts = new Alerts(this.handle, (question, control) => this.query(question, control));
   /** Where alerts and digests can be sent. */
   readonly destinations = new Destinations(this.handle);
   /** The messages that wait, and those that were sent. */

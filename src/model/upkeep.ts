@@ -7,6 +7,7 @@ export const UPKEEP_JOBS = {
   publishing: "publishing",
   bandits: "bandit update",
   expiry: "expiry",
+  alerts: "checking of alerts",
   delivery: "sending of messages",
   digests: "writing of digests",
   wiping: "wiping of erased data",

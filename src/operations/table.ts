@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { ADMIN_OPERATIONS } from "./admin.ts";
+import { ALERT_OPERATIONS } from "./alerts.ts";
 import { ANNOTATION_OPERATIONS } from "./annotations.ts";
 import { BACKUP_OPERATIONS } from "./backups.ts";
 import { DEFINITION_OPERATIONS } from "./definitions.ts";
@@ -28,6 +29,7 @@ export const OPERATIONS = {
   ...SAVED_OPERATIONS,
   ...ANNOTATION_OPERATIONS,
   ...SQL_OPERATIONS,
+  ...ALERT_OPERATIONS,
   ...DESTINATION_OPERATIONS,
   ...DIGEST_OPERATIONS,
   ...EXPERIMENT_OPERATIONS,

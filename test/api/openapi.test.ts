@@ -116,6 +116,9 @@ test("every operation is in OpenAPI, and answers have the shapes that it gives",
     await call("addRollup", { name: "Daily", dimensions: ["campaign"] });
     const question = await call("addQuestion", { name: "Sales", report: { question: TREND } });
     const { id: boardId } = await call("addBoard", { name: "Shop", questionIds: [question.id] });
+    const rule = { type: "question", questionId: question.id, condition: { type: "threshold", below: 1 } };
+    await call("previewAlert", { rule });
+    await call("addAlert", { rule });
     await call("addNote", { boardId, text: "Weekly" });
     await call("setBoard", { id: boardId, settings: { dates: "all", filters: [{ property: "campaign", op: "set" }] } });
     await call("addPublicLink", { boardId });

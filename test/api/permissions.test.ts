@@ -14,13 +14,14 @@ import { addToken, loggedInAs, operatorOf } from "../support/team.ts";
 
 /** Each level may also do what those above it may. */
 const NEEDS = {
-  viewer: "query vocabulary recordNames definitions saved annotations experiments experiment units indexStatus",
+  viewer: "query vocabulary recordNames definitions saved annotations alerts experiments experiment units indexStatus",
   read: `definitionUses lookalikes rollups sql sqlViews events searchPeople person searchKeys record imports rejects
     quarantine quarantineCounts expiry lake upkeep sources storage`,
   analyst: `applyDefinitions updateDefinitions addQuestion setQuestion removeQuestion duplicateQuestion addBoard renameBoard
     removeBoard duplicateBoard setBoard arrangeBoard pinQuestion unpinQuestion moveQuestion addNote setNote removeNote
     publicLink addPublicLink revokePublicLink addAnnotation changeAnnotation removeAnnotation tokens addToken revokeToken
-    destinations deliveries digests setDigest removeDigest previewDigest sendDigest`,
+    destinations deliveries digests setDigest removeDigest previewDigest sendDigest
+    previewAlert addAlert setAlert removeAlert`,
   admin: `addRollup removeRollup addExperiment setExperiment startExperiment pauseExperiment endExperiment updateBandit
     removeExperiment merge unlink erase eraseRecord exportPerson undoImport acceptQuarantined discardQuarantined
     eraseRequested blockNames unblockNames deleteEvents deletions undoDeletion emptyTrash setExpiry previewUpload

@@ -5,6 +5,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../model/duration.ts";
 import type { UpkeepJob } from "../../model/upkeep.ts";
 import { describeRun } from "../../store/expiry/describe.ts";
 import type { Folder } from "../folder.ts";
+import { alertJob } from "./alert-job.ts";
 import { deliveryJob, digestJob } from "./delivery-jobs.ts";
 import type { ProjectJob } from "./job-runner.ts";
 
@@ -14,6 +15,7 @@ export function serverJobs(folder: Folder, compactEveryMs: number, log: Logger):
     compactionJob(folder, compactEveryMs, log),
     indexingJob(folder, log),
     ...(folder.lake ? [publishingJob(folder, folder.lake.everyMs, log)] : []),
+    alertJob(folder, log),
     deliveryJob(folder, log),
     digestJob(),
     banditJob(log),

@@ -1,4 +1,4 @@
-import { Bookmark, Check, CopyPlus, Ellipsis, Pencil, Pin, Undo2 } from "lucide-react";
+import { Bell, Bookmark, Check, CopyPlus, Ellipsis, Pencil, Pin, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { SavedQuestion } from "../../../src/library/saved/documents.ts";
 import type { Report } from "../../../src/query/report.ts";
@@ -8,6 +8,7 @@ import { Dialog, Menu, useDialog } from "../kit/overlays.tsx";
 import { TOAST_ON_ERROR, toast } from "../kit/toasts.tsx";
 import { navigate, readLocation, useLocation } from "../lib/location.ts";
 import { reportIn, type SavedRevision, savedRevisionIn, useReportHref } from "../reports/report-href.ts";
+import { AlertDialog, canAlertOn } from "./alert-dialog.tsx";
 import { PinDialog, RenameQuestionDialog, SaveDialog } from "./dialogs.tsx";
 import { isConflict, type SavedState, useSaved, useSavedWrite } from "./hooks.ts";
 
@@ -64,6 +65,11 @@ export function SaveControls({ report, state, suggestedName }: SaveControlsProps
   };
   return (
     <>
+      {saved && isSaved && canAlertOn(saved.report) && (
+        <Button icon={Bell} onPress={() => open((close) => <AlertDialog question={saved} onClose={close} />)}>
+          Alert
+        </Button>
+      )}
       {/* One button through all three states, so that it keeps the focus. */}
       <Button
         icon={isSaved ? Check : Bookmark}

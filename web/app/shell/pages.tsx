@@ -67,7 +67,7 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["segments", { view: SegmentsPage, needs: "read", label: "Segments", icon: ChartPie }],
   ["segment", { view: SegmentPage, needs: "read", under: "segments" }],
   ["boards", { view: BoardsPage, label: "Boards", icon: LayoutDashboard }],
-  ["alerts", { view: AlertsPage, needs: "analyst", label: "Alerts", icon: Bell }],
+  ["alerts", { view: AlertsPage, label: "Alerts", icon: Bell }],
   ["sql", { view: SqlPage, needs: "read", label: "SQL", icon: SquareTerminal }],
   ["data", { view: DataPage, needs: "read", label: "Data", icon: Database }],
   ["start", { view: StartPage, under: "data" }],

@@ -2,11 +2,13 @@ import type { ReactNode } from "react";
 import { useProject } from "../../api/project.ts";
 import { Page, Tabs } from "../../kit/layout.tsx";
 import { useHref, useLocation } from "../../lib/location.ts";
+import { AlertsTab } from "./alerts-tab.tsx";
 import { DestinationsTab } from "./destinations-tab.tsx";
 import { DigestsTab } from "./digests-tab.tsx";
 import { HistoryTab } from "./history-tab.tsx";
 
 const TABS = [
+  { name: "alerts", label: "Alerts", View: AlertsTab, needs: "viewer" },
   { name: "digests", label: "Digests", View: DigestsTab, needs: "analyst" },
   { name: "destinations", label: "Destinations", View: DestinationsTab, needs: "analyst" },
   { name: "history", label: "History", View: HistoryTab, needs: "analyst" },

@@ -1,4 +1,4 @@
-import { CopyPlus, Ellipsis, Pencil, Pin, Trash2 } from "lucide-react";
+import { Bell, CopyPlus, Ellipsis, Pencil, Pin, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { SavedQuestion } from "../../../../src/library/saved/documents.ts";
 import type { SavedList } from "../../../../src/library/saved/saved.ts";
@@ -10,6 +10,7 @@ import { Menu, type MenuEntry, useDialog } from "../../kit/overlays.tsx";
 import { HiddenHeading, Table, TableHead } from "../../kit/table.tsx";
 import { NONE } from "../../lib/format.ts";
 import { useReportHref } from "../../reports/report-href.ts";
+import { AlertDialog, canAlertOn } from "../../saved/alert-dialog.tsx";
 import {
   DeleteQuestionDialog,
   DuplicateQuestionDialog,
@@ -19,6 +20,7 @@ import {
 
 const ACTIONS = [
   { label: "Pin to a board", icon: Pin, Dialog: PinDialog },
+  { label: "Set an alert", icon: Bell, Dialog: AlertDialog },
   { label: "Duplicate", icon: CopyPlus, Dialog: DuplicateQuestionDialog },
   { label: "Rename", icon: Pencil, Dialog: RenameQuestionDialog },
   { label: "Delete", icon: Trash2, Dialog: DeleteQuestionDialog },
@@ -29,10 +31,12 @@ export function SavedTable({ questions, boards }: SavedList): ReactNode {
   const reportHref = useReportHref();
   const [dialog, open] = useDialog();
   const entriesFor = (question: SavedQuestion): MenuEntry[] =>
-    ACTIONS.map(({ Dialog, ...entry }) => ({
-      ...entry,
-      onAction: () => open((close) => <Dialog question={question} onClose={close} />),
-    }));
+    ACTIONS.filter(({ Dialog }) => Dialog !== AlertDialog || canAlertOn(question.report)).map(
+      ({ Dialog, ...entry }) => ({
+        ...entry,
+        onAction: () => open((close) => <Dialog question={question} onClose={close} />),
+      }),
+    );
   return (
     <>
       <Table label="Saved questions" className="saved-table">
