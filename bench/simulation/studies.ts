@@ -2,6 +2,7 @@ import { presentPower } from "../../src/query/kinds/power/present.ts";
 import { powerSchema } from "../../src/query/kinds/power/schema.ts";
 import type { Random } from "../../src/sources/demo/random.ts";
 import { total } from "../../src/stats/moments.ts";
+import { DRIVER_STUDIES } from "./driver-studies.ts";
 import { RAMP_STUDIES } from "./ramps.ts";
 import { ratesDiffer, type Study } from "./study.ts";
 import { CONVERSION, converting, type Draw, MEAN_ORDER, type Settings, spending, Trial } from "./trial.ts";
@@ -162,4 +163,5 @@ export const STUDIES: readonly Study[] = [
   regret("the base rate rises fourfold", RISING),
   regret("the base rate falls to a quarter", (progress) => RISING(1 - progress)),
   ...RAMP_STUDIES,
+  ...DRIVER_STUDIES,
 ];

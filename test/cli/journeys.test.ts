@@ -16,7 +16,7 @@ const body = (output) =>
     .slice(2)
     .map((line) => line.trim().split(/\s{2,}/));
 
-test("paths, lifecycles, frequencies and sessions have commands", () =>
+test("paths, lifecycles, frequencies, drivers and sessions have commands", () =>
   withShell(async (shell) => {
     await shell.output(["import", await writeCalls(shell.folder, "calls.jsonl", CALLS)]);
     expect(body(await shell.output("paths signup"))).toEqual([
@@ -37,6 +37,15 @@ test("paths, lifecycles, frequencies and sessions have commands", () =>
       ["2", "1"],
       ["all", "2"],
     ]);
+    const drivers = "drivers signup pay --observe 1h --window 2d --now 2025-01-01T00:00:00Z --properties builtin:hour";
+    expect(body(await shell.output(drivers)).slice(0, 5)).toEqual([
+      ["1 of 2 people reached the goal after 1h and within 2d."],
+      ["Nothing stands out from chance."],
+      [""],
+      ["driver", "with it", "without", "lift", "95% interval", "correlation"],
+      ["pay", "1 of 1", "100.0%", "0 of 1", "0.0%", "∞", "0.52 to ∞", "1.00"],
+    ]);
+    expect(await shell.output(`${drivers} --csv`)).toMatch(/\npay,1,,,1,1,1,0,1,,0\.52\d+,,false\n$/);
 
     const sessions = async (flags = "") => (await shell.json(`trend $session${flags}`)).metrics[0].total;
     expect([await sessions(), await sessions(" --session-timeout 30s")]).toEqual([3, 6]);

@@ -14,4 +14,8 @@ export const EVERY_JOURNEY = [
   { kind: "paths", end: "cart", label: "path", until: "visit", limit: 3 },
   { kind: "lifecycle", activity: "purchase", value: { measure: "sum", property: "revenue" } },
   { kind: "frequency", per: "week" },
+  {
+    ...{ kind: "drivers", start: "visit", goal: "purchase", observe: "1d", window: "7d", leaveOutEarly: true },
+    properties: ["device", { property: "plan", scope: "person" }],
+  },
 ];

@@ -13,6 +13,7 @@ import { ROOT } from "../support/docs.ts";
 const KINDS = [
   "bandit",
   "campaign",
+  "drivers",
   "experiment",
   "frequency",
   "funnel",
@@ -117,6 +118,12 @@ function retentionRows({ query, cohorts, overall }) {
   ];
 }
 
+function driverRow(driver) {
+  const [rounded, side] = [(number) => Number(number.toFixed(2)), ({ people, reached }) => `${reached} of ${people}`];
+  const figures = { interval: driver.interval.map(rounded), correlation: rounded(driver.correlation) };
+  return { ...driver, ...figures, with: side(driver.with), without: side(driver.without) };
+}
+
 /** Each kind's answer as the rows that the manual shows. */
 const ROWS = {
   trend: trendRows,
@@ -129,6 +136,7 @@ const ROWS = {
       return { [query.interval]: bucket, ...Object.fromEntries(figures.map(([name, values]) => [name, values[i]])) };
     }),
   frequency: ({ counts }) => counts,
+  drivers: ({ drivers }) => drivers.map(driverRow),
   campaign: ({ rows, total, unattributed }) => [
     ...rows.map((row) => ({ ...row, row: labelOf(row) })),
     { ...total, row: "total" },

@@ -286,6 +286,7 @@ test("just the answers that look past the cut say that history is cut", () =>
       { kind: "people", filters: [{ segment: "buyers" }] },
       { kind: "people", of: lifecycle, status: "new" },
       { kind: "paths", end: "buy" },
+      { kind: "drivers", start: "view", goal: "buy", from: "2024-01-12" },
       { ...campaign, attribution: { model: "firstTouch", window: "5d" } },
       { ...test, startedAt: "2024-01-05T00:00:00Z" },
       { ...test, from: "2024-01-12", metrics: [{ event: "buy", cuped: { lookback: "7d" } }] },

@@ -28,6 +28,7 @@ const QUESTIONS = [
   { kind: "paths", start: "e1", events: selector("e2"), until: "e3", label: "p2", filters },
   { kind: "lifecycle", activity: selector("e1"), value: { measure: "sum", property: "p2" }, filters },
   { kind: "frequency", activity: selector("e1"), filters },
+  { kind: "drivers", start: "e1", goal: selector("e2"), properties: ["p2"], filters },
   { kind: "experiment", metrics: [metric, { measure: "funnel", steps: ["e2", selector("e3")] }], ...arms },
   { kind: "bandit", metrics: [metric], ...arms },
   { kind: "power", exposure: selector("e1"), metric, lift: 0.1, filters },

@@ -9,6 +9,8 @@ export interface Selection {
   readonly selectors: readonly Selector[];
   /** Whether each event comes with its group of the plan's breakdown, in `keys`. */
   readonly isKeyed?: boolean;
+  /** Whether each event comes with its stored name's code, in `names`. Unlike a key, that takes no work for each row. */
+  readonly isNamed?: boolean;
   /** For `values`: a property's number. */
   readonly amount?: Expression;
   /** For `values`: a number that is equal where all these properties are, in every list that compares them. */
@@ -35,10 +37,10 @@ export interface Window {
 
 /** Kernels see texts as numbers. This translates, for the few places that need the text. */
 export interface KeyCodec {
-  /** What a value stands for, in a selection that has `compared`. By default that is the first. */
-  comparedTexts(value: number, selection?: number): GroupKey;
-  /** The other way round. NaN if one of the texts never occurs. */
-  comparedValue(texts: GroupKey, selection: number): number;
+  /** Of the stored names that the lists can have. */
+  readonly nameCodes: ReadonlyMap<string, number>;
+  /** What a value of the first selection stands for, where that has `compared`. */
+  comparedTexts(value: number): GroupKey;
   /** The value of a key in one of the `splits`, and the other way round: NaN if that value never occurs. */
   splitText(split: number, key: number): string | null;
   splitKey(split: number, text: string | null): number;

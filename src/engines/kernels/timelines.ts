@@ -14,6 +14,8 @@ export interface Timelines {
   readonly keys: Float64Array | undefined;
   /** A number for each row, NaN where unset: an amount to add up, or a stand-in for values to compare. */
   readonly values: Float64Array | undefined;
+  /** Each row's stored name, as a code. Left out where the list is empty. */
+  readonly names?: Uint32Array;
   /** Left out where the list is empty. */
   readonly splits?: readonly Split[];
 }
@@ -74,6 +76,17 @@ export function skipBefore(times: Float64Array, start: number, end: number, time
   let row = start;
   while (row < end && times[row] < time) row++;
   return row;
+}
+
+/** So many rows are stepped through before a search leaps. They lie together in memory, and a leap does not. */
+const NEAR_ROWS = 16;
+
+/** As `firstAtOrAfter`, for a row that is likely to be near the start. */
+export function firstFrom(times: Float64Array, start: number, end: number, time: number): number {
+  const near = Math.min(end, start + NEAR_ROWS);
+  let row = start;
+  while (row < near && times[row] < time) row++;
+  return row < near ? row : firstAtOrAfter(times, row, end, time);
 }
 
 /** The first person after this one whose rows do not follow straight on. Those before can share one loop over rows. */

@@ -4,6 +4,7 @@ import { everything, groupTest } from "../groups.ts";
 import { peopleOf } from "../identity.ts";
 import { View } from "../view.ts";
 import { campaign } from "./campaign.ts";
+import { drivers } from "./drivers.ts";
 import { bandit, experiment } from "./experiment.ts";
 import { frequency } from "./frequency.ts";
 import { funnel } from "./funnel.ts";
@@ -21,7 +22,7 @@ import { trend } from "./trend.ts";
  * - `shownOf(items)`, optionally: what a list adds to a person, from those of them that are theirs;
  * - `axes`, optionally: fields that are the same for every group.
  */
-const ANALYSES = { trend, funnel, retention, paths, lifecycle, frequency, campaign, experiment, bandit };
+const ANALYSES = { trend, funnel, retention, paths, lifecycle, frequency, drivers, campaign, experiment, bandit };
 
 const analyse = (question, view) => ANALYSES[question.kind](question, view, view.frame);
 

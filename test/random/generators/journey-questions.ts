@@ -67,9 +67,8 @@ const changes = fields({
   sessionTimeout: sometimes(40, oneOf("0s", "60s", "1h", "1d")),
 });
 
-const SELECTOR_FIELDS = "event did after steps start end return activity events until click conversion exposure".split(
-  " ",
-);
+const SELECTOR_FIELDS =
+  "event did after steps start end goal return activity events until click conversion exposure".split(" ");
 
 function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   // A funnel in any order may have sessions as a step already, and refuses them as a second one.
@@ -83,6 +82,7 @@ function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   const own = {
     ...(dimension && renamed.breakdown && { breakdown: renamed.breakdown.with(0, dimension) }),
     ...(dimension && renamed.holdConstant && { holdConstant: renamed.holdConstant.with(0, dimension) }),
+    ...(dimension && renamed.properties && { properties: renamed.properties.with(0, dimension) }),
     ...(dimension && renamed.label && { label: dimension }),
     ...(renamed.kind === "trend" && {
       metrics: renamed.metrics.map((metric) => (isMeasured(metric) ? { ...metric, property: dimension } : metric)),
@@ -92,11 +92,12 @@ function withSessions(question, { event, dimension, filter, sessionTimeout }) {
   return { ...renamed, ...own, ...(sessionTimeout && { sessionTimeout }) };
 }
 
+export const aboutSessions = (inquiries) =>
+  fc.tuple(inquiries, changes).map(([one, how]) => ({ ...one, question: withSessions(one.question, how) }));
+
 export function journeyInquiry(season) {
   const own = inquiryOf(season, weighted([5, paths], [3, lifecycle], [1, frequency]));
-  const changed = (drawn) =>
-    fc.tuple(drawn, changes).map(([one, how]) => ({ ...one, question: withSessions(one.question, how) }));
-  return weighted([3, own], [3, changed(own)], [4, changed(inquiry(season))]);
+  return weighted([3, own], [3, aboutSessions(own)], [4, aboutSessions(inquiry(season))]);
 }
 
 /** Calls arrive in any order, so late events and links keep joining sessions that earlier answers had apart. */

@@ -58,6 +58,17 @@ const CELLS = {
     const times = pickIfAny(answer.counts, row)?.times;
     return { times, orMore: (times && column % 2 === 0) || undefined };
   },
+  drivers(answer, { row, column }, { properties }) {
+    const {
+      event,
+      atLeast,
+      dimension = properties?.[0],
+      value,
+    } = pickIfAny(column % 2 ? answer.drivers : preferring(answer.drivers, (one) => !one.event), row) ?? {};
+    const driver = value === undefined ? event && { event, atLeast } : { property: dimension, value };
+    const reached = pickIfAny([undefined, true, false], column);
+    return { driver, with: driver && pickIfAny([undefined, false, true, false, true], column), reached };
+  },
   retention: (answer, { row, column }) => ({
     cohort: pickIfAny(
       preferring(answer.cohorts, (cohort) => cohort.people > 0),

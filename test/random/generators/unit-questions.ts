@@ -136,6 +136,7 @@ function withUnits(given, { unit, filter, isCommon, listFilters, dimension, amou
     breakdown: dimension && question.breakdown?.with(0, { ...dimension, ...each }),
     by: dimension && !question.within && question.by?.with(0, dimension),
     holdConstant: dimension && question.holdConstant?.with(0, dimension),
+    properties: dimension && question.properties?.with(0, dimension),
     label: question.label && dimension,
     metrics: question.metrics?.map(measured),
     value: question.value && measured(question.value),
@@ -144,11 +145,12 @@ function withUnits(given, { unit, filter, isCommon, listFilters, dimension, amou
   return { ...question, ...Object.fromEntries(Object.entries(changed).filter(([, value]) => value)) };
 }
 
+export const aboutUnits = (inquiries) =>
+  fc.tuple(inquiries, changes).map(([one, how]) => ({ ...one, question: withUnits(one.question, how) }));
+
 export function unitInquiry(season) {
   const list = inquiryOf(season, fields({ kind: oneOf("people"), limit: sometimes(30, oneOf(0, 3)) }));
-  return fc
-    .tuple(weighted([6, inquiry(season)], [4, journeyInquiry(season)], [1, list]), changes)
-    .map(([one, how]) => ({ ...one, question: withUnits(one.question, how) }));
+  return aboutUnits(weighted([6, inquiry(season)], [4, journeyInquiry(season)], [1, list]));
 }
 
 const [CUSTOMERS, EMPLOYERS] = COMPANY_SEGMENTS;

@@ -5,6 +5,7 @@ const MAY_NEED_SQL = [
   /"(unit|of)":\{("if"|[^{}]*"(of|bins|builtin)")/,
   // A person's history.
   /session"|"at":/,
+  /"drivers".*"properties":\[.*"scope":"person"/,
   // Amounts that an event's keys share.
   /"campaign"|"perPerson"|"value":\{/,
 ];

@@ -207,8 +207,8 @@ export class Replay {
     const actual = await this.library.query(question, { fromIndex }).catch((cause) => {
       throw new Error(`The library failed on ${asked}`, { cause });
     });
-    // Fitted means are not exact, and the model has no p-values or intervals.
-    expect(unsigned(actual), asked).toEqual(expected.arms ? roughly(expected) : unsigned(expected));
+    // Fitted means and correlations are not exact, and the model has no p-values or intervals.
+    expect(unsigned(actual), asked).toEqual(expected.arms || expected.drivers ? roughly(expected) : unsigned(expected));
     for (const situation of this.newSituations(question, expected)) this.met.add(situation);
   }
 }

@@ -56,6 +56,7 @@ export class Reads {
       for (const selector of selection.selectors) this.#selector(selector);
       for (const part of [...keyParts(reading, selection), ...(selection.compared ?? []), ...(selection.splits ?? [])])
         this.#value(part, "codes", owner);
+      this.needsNames ||= selection.isNamed === true;
       if (selection.amount) this.#value(selection.amount, "numbers", owner);
     }
   }

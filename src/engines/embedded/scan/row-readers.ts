@@ -136,6 +136,12 @@ export class RowReaders {
     });
   }
 
+  /** The codes of the stored names. */
+  names(): Reader<Uint32Array> {
+    this.#use(NAME);
+    return ({ rows }) => codesIn(rows, NAME);
+  }
+
   /** The table's cell for each row's code. */
   lookedUp(expression: Expression, table: Float64Array): Reader<Float64Array> {
     if (expression.type === "name") {

@@ -5,7 +5,7 @@ import type { KeyCodec, Selection } from "../../kernels/kernel.ts";
 import { clearScratch } from "../../kernels/scratch.ts";
 import { checkOrder, type Timelines } from "../../kernels/timelines.ts";
 import { merge } from "../blocks/merge.ts";
-import { type Column, codesIn, NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
+import { type Column, codesIn, NAME, NO_ROWS, numbersIn, type Rows, TIME } from "../blocks/rows.ts";
 import type { Steps } from "../time-slicer.ts";
 import { listsOf, rowsBySession, sessionIdOf } from "./by-session.ts";
 import { Dictionaries } from "./dictionaries.ts";
@@ -45,12 +45,12 @@ export class Scan implements KeyCodec {
     return this.#keySpace(this.#job.breakdown?.properties ?? []);
   }
 
-  comparedTexts(value: number, selection = 0): GroupKey {
-    return this.#keySpace(this.#job.selections[selection].compared ?? []).textsOf(value);
+  get nameCodes(): ReadonlyMap<string, number> {
+    return this.#job.events.nameCodes;
   }
 
-  comparedValue(texts: GroupKey, selection: number): number {
-    return this.#keySpace(this.#job.selections[selection].compared ?? []).keyOf(texts);
+  comparedTexts(value: number): GroupKey {
+    return this.#keySpace(this.#job.selections[0].compared ?? []).textsOf(value);
   }
 
   splitText(split: number, key: number): string | null {
@@ -128,6 +128,7 @@ export class Scan implements KeyCodec {
       read: readers.codes(part),
       keys: this.#splitSpace(i).termsOf(0, false),
     }));
+    const readNames = selection.isNamed ? readers.names() : undefined;
     const sessionId = sessionIdOf(selection.selectors[0]?.unit);
     const readSessions = sessionId && readers.ofSession(sessionId).numbers(sessionId.value);
     const parts = selection.selectors.map((selector) => selected.rowsOf(selector, readers, selection));
@@ -136,6 +137,7 @@ export class Scan implements KeyCodec {
       const [{ slots, starts, ends }, times, place] = [rows, numbersIn(rows, TIME), { rows, block }];
       if (rows === NO_ROWS) return { slots, starts, ends, times, keys: readKeys && times, values: readValues && times };
       const list = { slots, starts, ends, times, keys: readKeys?.(place), values: readValues?.(place) };
+      if (readNames) return { ...list, names: readNames(place) };
       if (splits) return { ...list, splits: splits.map(({ read, keys }) => ({ codes: read(place), keys })) };
       return withElements?.(list, place) ?? list;
     };
@@ -166,8 +168,9 @@ export class Scan implements KeyCodec {
   }
 }
 
-function asRows({ slots, starts, ends, times, keys, values, splits = [] }: Timelines): Rows {
+function asRows({ slots, starts, ends, times, keys, values, names, splits = [] }: Timelines): Rows {
   const columns = new Map<string, Column>([[TIME, times]]);
+  if (names) columns.set(NAME, names);
   if (keys) columns.set(KEYS, keys);
   if (values) columns.set(VALUES, values);
   for (const [i, { codes }] of splits.entries()) columns.set(`${SPLIT}${i}`, codes);
@@ -183,6 +186,7 @@ function asList(rows: Rows, splits: Timelines["splits"]): Timelines {
     times: numbersIn(rows, TIME),
     keys: numbersIn(rows, KEYS),
     values: numbersIn(rows, VALUES),
+    ...(rows.columns.has(NAME) && { names: codesIn(rows, NAME) }),
     ...(splits && { splits: splits.map(({ keys }, i) => ({ codes: codesIn(rows, `${SPLIT}${i}`), keys })) }),
   };
 }

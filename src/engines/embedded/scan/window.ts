@@ -1,7 +1,7 @@
 import type { Range } from "../../../model/calendar.ts";
 import type { Window } from "../../kernels/kernel.ts";
 import { scratchDoubles, scratchWords } from "../../kernels/scratch.ts";
-import { firstAtOrAfter, matchPeople, NOBODY, type Timelines } from "../../kernels/timelines.ts";
+import { firstAtOrAfter, firstFrom, matchPeople, NOBODY, type Timelines } from "../../kernels/timelines.ts";
 import {
   type Column,
   gather,
@@ -13,8 +13,6 @@ import {
   TIME,
 } from "../blocks/rows.ts";
 
-/** So many rows are stepped through before a search leaps. They lie together in memory, and a leap does not. */
-const NEAR_ROWS = 16;
 /** The people whose rows are fetched together. */
 const AHEAD = 128;
 
@@ -77,12 +75,4 @@ function fetchAhead(times: Float64Array, starts: Int32Array, person: number): vo
     if (row < last) sum += times[row] + times[row + 7] + times[row + 14];
   }
   fetched[0] = sum;
-}
-
-/** As `firstAtOrAfter`, for a row that is likely to be near the start. */
-function firstFrom(times: Float64Array, start: number, end: number, time: number): number {
-  const near = Math.min(end, start + NEAR_ROWS);
-  let row = start;
-  while (row < near && times[row] < time) row++;
-  return row < near ? row : firstAtOrAfter(times, row, end, time);
 }

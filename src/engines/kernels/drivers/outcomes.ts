@@ -1,9 +1,15 @@
 import type { DriversPlan } from "../../../query/kinds/drivers/plan.ts";
+import type { Reach } from "../../../query/kinds/drivers/result.ts";
 import { scratchBytes } from "../scratch.ts";
-import { matchPeople, type Timelines } from "../timelines.ts";
+import { matchPeople, type Split, type Timelines } from "../timelines.ts";
 
 /** What became of a person. Only the first two count. */
 export const [MISSED, REACHED, EARLY, PENDING, OUTSIDE] = [0, 1, 2, 3, 4];
+
+/** From two cells that count people by their outcome. */
+export function reachAt(cells: Float64Array, first: number): Reach {
+  return { people: cells[first + MISSED] + cells[first + REACHED], reached: cells[first + REACHED] };
+}
 
 /** For each person of `anchors`. `goals` has only the rows in their windows. */
 export function outcomesOf(plan: DriversPlan, anchors: Timelines, goals: Timelines): Uint8Array {
@@ -21,12 +27,9 @@ export function outcomesOf(plan: DriversPlan, anchors: Timelines, goals: Timelin
   return outcomes;
 }
 
-/** Of a person's start events at their anchor, the first value in key order. It is NaN if none has one. */
-export function valueAtAnchor({ starts, ends, values }: Timelines, person: number): number {
-  let first = Number.NaN;
-  for (let row = starts[person]; row < ends[person]; row++) {
-    const value = (values as Float64Array)[row];
-    if (value < first || Number.isNaN(first)) first = value;
-  }
+/** Of a person's start events at their anchor, the first key. That of an unset value comes last. */
+export function keyAtAnchor({ starts, ends }: Timelines, { codes, keys }: Split, person: number): number {
+  let first = keys[codes[starts[person]]];
+  for (let row = starts[person] + 1; row < ends[person]; row++) first = Math.min(first, keys[codes[row]]);
   return first;
 }
