@@ -87,11 +87,12 @@ export function RangePicker({ value, onChange, timezone, unset }: RangePickerPro
   );
 }
 
-function CustomDates({ value, onChange }: EditorProps<Dates>): ReactNode {
+export function CustomDates({ value, onChange, className }: EditorProps<Dates> & { className?: string }): ReactNode {
   const [from, setFrom] = useState(value.from);
   const [to, setTo] = useState(value.to);
   return (
     <form
+      className={className}
       onSubmit={(event) => {
         event.preventDefault();
         onChange({ from, to });

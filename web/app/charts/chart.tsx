@@ -18,6 +18,7 @@ import { barExtent, type ChartSeries, type Scales, stackExtent, stackedBarExtent
 import { Bars, Lines, StackedBars, Stacks } from "./shapes.tsx";
 import type { TimeAxis } from "./time-axis.ts";
 import { useWidth } from "./use-width.ts";
+import { isWhyKey, useWhy } from "./why.tsx";
 
 export interface ChartProps {
   readonly label: string;
@@ -66,7 +67,8 @@ const clamp = (index: number, count: number): number => Math.max(0, Math.min(cou
 
 /**
  * Lines or bars over evenly spaced positions, in SVG. The pointer and the arrow keys move one cursor. A click, a
- * second tap or Enter opens the people behind the value under it, though not for a viewer.
+ * second tap or Enter opens the people behind the value under it, though not for a viewer. A button above the cursor,
+ * or W, asks why that value changed.
  */
 export function Chart(props: ChartProps): ReactNode {
   const showAnnotations = use(AnnotationsContext);
@@ -93,6 +95,7 @@ function Plot(props: PlotProps): ReactNode {
   const [isTouched, setTouched] = useState(false);
   const [moved, move] = useState<Cursor | null>(null);
   const cursor = moved && moved.position < ticks.length && moved.series in series ? moved : null;
+  const why = useWhy(props);
 
   const { scales, left, levels, shapes } = useMemo(() => {
     const { y, levels } = valueAxis(
@@ -142,6 +145,7 @@ function Plot(props: PlotProps): ReactNode {
     if (positions !== undefined)
       move({ position: clamp(position + positions, ticks.length), series: clamp(index + down, series.length) });
     else if (event.key === "Enter" && cursor) open(cursor);
+    else if (why && isWhyKey(event) && cursor) why.ask(cursor.position, series[cursor.series]);
     else if (event.key === "Escape") move(null);
     else return;
     event.preventDefault();
@@ -162,6 +166,7 @@ function Plot(props: PlotProps): ReactNode {
       role="application"
       aria-roledescription="chart"
       aria-label={`${label}. Arrow keys read the values.`}
+      aria-description={why && "W asks why a value changed."}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it has keys of its own
       tabIndex={0}
       onKeyDown={onKeyDown}
@@ -201,18 +206,25 @@ function Plot(props: PlotProps): ReactNode {
           {cursor && <CursorMarks {...{ cursor, scales, shape, series, height }} />}
         </svg>
       )}
+      {why?.button(cursor?.position, scales)}
       <div aria-live="polite">
         {cursor && <Tooltip {...props} {...{ cursor, width, isTouched }} x={scales.x(cursor.position)} />}
       </div>
     </div>
   );
-  if (!annotated) return plot;
-  // The buttons stand outside the plot, which takes every key and click for its cursor.
+  // The buttons and the menu stand outside the plot, which takes every key and click for its cursor.
   return (
-    <div className="annotated">
-      {plot}
-      {width > 0 && <AnnotationButtons {...{ annotated, scales, baseline }} />}
-    </div>
+    <>
+      {annotated ? (
+        <div className="annotated">
+          {plot}
+          {width > 0 && <AnnotationButtons {...{ annotated, scales, baseline }} />}
+        </div>
+      ) : (
+        plot
+      )}
+      {why?.menu}
+    </>
   );
 }
 

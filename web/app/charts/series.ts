@@ -22,6 +22,8 @@ export interface ChartSeries {
   /** Names a position in the tooltip, for a series whose dates are not the axis's. */
   titleAt?(position: number): string;
   onOpen?(position: number): void;
+  /** The path of the page that says why the value at a position changed. */
+  whyPath?(position: number): string;
 }
 
 export interface Scales {

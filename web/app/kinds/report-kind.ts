@@ -1,7 +1,8 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
+import type { EventTimes } from "../../../src/query/date-ranges.ts";
 import type { Display, ReportInput } from "../../../src/query/report.ts";
-import type { Download, ReportAnswer, ReportQuestion, ViewProps } from "../answers/view.ts";
+import type { Download, ReportAnswer, ReportQuestion, Shown, ViewProps } from "../answers/view.ts";
 import type { Counted } from "../api/units.ts";
 import type { Names } from "../api/vocabulary.ts";
 import type { BuilderProps } from "../builder/controls.tsx";
@@ -29,11 +30,19 @@ export interface ReportKind<Name extends KindName = KindName> {
   readonly Header?: ComponentType<ViewProps<AnswerOf<Name>>>;
   readonly View: ComponentType<ViewProps<AnswerOf<Name>>>;
   readonly download: Download<AnswerOf<Name>>;
+  /** The next questions that an answer raises. `data` says which dates have events. */
+  followUps?(shown: Shown<AnswerOf<Name>>, data: EventTimes): FollowUp[];
   /** What its page opens with: something true of this project, to edit from. */
   firstReport(project: ProjectData): FirstReport<Name>;
   /** Sums the question up on a narrow screen, and is the name suggested for saving it. */
   nameOf(question: QuestionOf<Name>, counted: Counted): string;
   isEmpty(answer: AnswerOf<Name>): boolean;
+}
+
+export interface FollowUp {
+  readonly label: string;
+  readonly icon: LucideIcon;
+  readonly path: string;
 }
 
 /** How a question holds the size of its buckets of time, which the bar above its answer sets. */

@@ -7,6 +7,7 @@ import { navigate, useHref } from "../lib/location.ts";
 
 interface NewSegmentDialogProps {
   readonly title: string;
+  readonly suggestedName?: string;
   readonly description?: string;
   readonly filter: Filter;
   /** Left out for people. */
@@ -16,9 +17,10 @@ interface NewSegmentDialogProps {
 }
 
 /** Asks for a name, saves a segment of one filter, and opens it. */
-export function NewSegmentDialog({ description, filter, unit, children, ...dialog }: NewSegmentDialogProps): ReactNode {
+export function NewSegmentDialog(props: NewSegmentDialogProps): ReactNode {
+  const { suggestedName = "", description, filter, unit, children, ...dialog } = props;
   const href = useHref();
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useState(suggestedName);
   const name = typed.trim();
   const isTaken = useGlossary()?.segments.has(name) ?? false;
   const save = useDefinitionsWrite(() => navigate(href("segment", { name })));

@@ -7,8 +7,11 @@ import type { Answers, ReportAnswer } from "../answers/view.ts";
 import { type ReadOptions, useCall } from "../api/hooks.ts";
 import { useProject } from "../api/project.ts";
 import { useNouns } from "../api/units.ts";
+import { useVocabulary } from "../api/vocabulary.ts";
+import type { FollowUp } from "../kinds/report-kind.ts";
 import { kindOf } from "../kinds/table.ts";
 import type { MenuEntry } from "../kit/overlays.tsx";
+import { useHref } from "../lib/location.ts";
 import { gathered } from "./segments.ts";
 import { chartOf } from "./settings.ts";
 
@@ -46,4 +49,14 @@ export function useShareEntries(report: Report, answers: Answers | undefined): M
     call("POST /api/query", questions as Question[]) as Promise<ReportAnswer[]>;
   const shown = { answers, chart: chartOf(report), display: report.display };
   return shareEntries(() => kindOf(answers[0].query.kind).download(shown, counted, ask), ...answers);
+}
+
+/** Links to the questions that a report's answers raise, such as why it changed. */
+export function useFollowUps(report: Report, answers: Answers | undefined): (FollowUp & { href: string })[] {
+  const [href, { data }] = [useHref(), useVocabulary()];
+  if (!answers || !data) return [];
+  const { followUps, isEmpty } = kindOf(answers[0].query.kind);
+  if (!followUps || isEmpty(answers[0])) return [];
+  const shown = { answers, chart: chartOf(report), display: report.display };
+  return followUps(shown, data).map((one) => ({ ...one, href: href(one.path) }));
 }

@@ -5,8 +5,9 @@ import { ChartMenu } from "../answers/share.tsx";
 import { Card } from "../kit/layout.tsx";
 import type { MenuEntry } from "../kit/overlays.tsx";
 import { WarningNotices } from "../kit/states.tsx";
+import { navigate } from "../lib/location.ts";
 import { AnswerPanel } from "./answer-panel.tsx";
-import { useAnswers, useShareEntries } from "./hooks.ts";
+import { useAnswers, useFollowUps, useShareEntries } from "./hooks.ts";
 import { type SavedRevision, useReportHref } from "./report-href.ts";
 import { chartOf } from "./settings.ts";
 
@@ -25,12 +26,13 @@ export function ReportCard(props: ReportCardProps): ReactNode {
   const { title, report, origin, entries = [], hasMenu = true, notices = [] } = props;
   const answers = useAnswers(report, { keepsLast: false });
   const shareEntries = useShareEntries(report, answers.data);
+  const followUps = useFollowUps(report, answers.data).map((one) => ({ ...one, onAction: () => navigate(one.href) }));
   return (
     <Card
       title={title}
       href={useReportHref()(report, origin)}
       subtitle={answers.data ? datesLine(answers.data) : "\u00a0"}
-      actions={hasMenu && <ChartMenu title={title} entries={[...shareEntries, ...entries]} />}
+      actions={hasMenu && <ChartMenu title={title} entries={[...followUps, ...shareEntries, ...entries]} />}
     >
       <WarningNotices messages={notices} />
       <AnswerPanel answers={answers} chart={chartOf(report)} display={report.display} isCompact />

@@ -34,6 +34,8 @@ import { TeamPage } from "../pages/team/team-page.tsx";
 import { KeyPage } from "../pages/units/key-page.tsx";
 import { UnitPage } from "../pages/units/unit-page.tsx";
 import { WebPage } from "../pages/web/web-page.tsx";
+import { ChangePage } from "../pages/why/change-page.tsx";
+import { DriversPage } from "../pages/why/drivers-page.tsx";
 
 type PageEntry = {
   readonly view: ComponentType;
@@ -55,6 +57,8 @@ export const PAGES: ReadonlyMap<string, PageEntry> = new Map<string, PageEntry>(
   ["", { view: HomePage, label: "Home", icon: House }],
   ["web", { view: WebPage, label: "Web", icon: Globe }],
   ...KIND_NAMES.map(reportEntry),
+  ["change", { view: ChangePage, under: "trend" }],
+  ["drivers", { view: DriversPage, under: "retention" }],
   ["experiments", { view: ListPage, label: "Experiments", icon: FlaskConical }],
   ["experiment", { view: ExperimentPage, under: "experiments" }],
   ["define", { view: DefinePage, needs: "admin", under: "experiments" }],

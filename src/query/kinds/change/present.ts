@@ -1,13 +1,10 @@
-import type { RowCell } from "../../csv.ts";
 import { dimensionLabel } from "../../expr/labels.ts";
 import type { Dimension } from "../../expr/schema.ts";
-import { keyLabels } from "../../groups.ts";
 import { figuresOf, partOf, restOf } from "./parts.ts";
 import type { ComparedPeriods } from "./periods.ts";
 import type { ChangeCounts, ValueMoments } from "./plan.ts";
-import type { Cause, ChangeAnswer, ChangeResult, PropertyValue } from "./result.ts";
+import type { Cause, ChangeResult, PropertyValue } from "./result.ts";
 import type { Found, Place } from "./search.ts";
-import { valueLabel } from "./summary.ts";
 
 /** A cause's numbers are over everything, as in its chart, also where it was found after others were taken away. */
 export function presentCauses(
@@ -48,16 +45,4 @@ export function presentPeriods({ dates, ranges }: ComparedPeriods): ChangeResult
     end: new Date(end).toISOString(),
   }));
   return { before, after };
-}
-
-export function changeRows({ before, after, causes }: ChangeAnswer): RowCell[][] {
-  const change = before === null || after === null ? null : after - before;
-  return [
-    ["property", "value", "before", "after", "contribution", "mix", "rate", "significant", "mirrors"],
-    ["(all)", "(all)", before, after, change, null, null, null, null],
-    ...causes.map((cause) => [
-      ...[cause.property, ...keyLabels([cause.value], 1), cause.before, cause.after, cause.contribution],
-      ...[cause.mix ?? null, cause.rate ?? null, String(cause.significant), cause.mirrors.map(valueLabel).join("; ")],
-    ]),
-  ];
 }

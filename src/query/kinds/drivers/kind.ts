@@ -1,8 +1,9 @@
 import { refuseField } from "../../../model/validation.ts";
 import type { Kind } from "../../kind.ts";
 import { type DriversPlan, planDrivers, planOneDriver, refuseManyValues } from "./plan.ts";
-import { driversRows, presentDrivers } from "./present.ts";
+import { presentDrivers } from "./present.ts";
 import type { DriversResult } from "./result.ts";
+import { driversRows } from "./rows.ts";
 import { driverFields, driversSchema } from "./schema.ts";
 import { goalAsDriver, whyEmpty } from "./warnings.ts";
 

@@ -1,11 +1,10 @@
 import { compareText } from "../../../model/text.ts";
 import { largestDiscovery } from "../../../stats/false-discoveries.ts";
 import { exactP, ratioInterval } from "../../../stats/two-rates.ts";
-import type { RowCell } from "../../csv.ts";
 import { dimensionLabel } from "../../expr/labels.ts";
 import type { Dimension } from "../../expr/schema.ts";
 import type { DriversCounts } from "./plan.ts";
-import type { Candidate, Driver, DriversAnswer, DriversResult, Reach } from "./result.ts";
+import type { Candidate, Driver, DriversResult, Reach } from "./result.ts";
 import { THRESHOLDS } from "./schema.ts";
 
 /** The false discovery rate, and the share that intervals miss. */
@@ -66,18 +65,4 @@ function candidatesOf(counts: DriversCounts, properties: readonly Dimension[]): 
       .map((own) => tried({ property, dimension, value: own.value }, own));
   });
   return [...ofEvents, ...ofValues];
-}
-
-const HEADER = [
-  ...["event", "at_least", "property", "value", "people_with", "reached_with", "people_without", "reached_without"],
-  ...["correlation", "lift", "lift_low", "lift_high", "significant"],
-];
-
-export function driversRows({ drivers }: Pick<DriversAnswer, "drivers">): RowCell[][] {
-  const rows = drivers.map((one): RowCell[] => [
-    ...("event" in one ? [one.event, one.atLeast, null, null] : [null, null, dimensionLabel(one.dimension), one.value]),
-    ...[one.with.people, one.with.reached, one.without.people, one.without.reached],
-    ...[one.correlation, one.lift, ...one.interval, one.significant],
-  ]);
-  return [HEADER, ...rows];
 }

@@ -9,6 +9,7 @@ import { bucketAxis, type ChartSeries } from "../../charts/series.ts";
 import { Skeleton } from "../../kit/states.tsx";
 import { formatBucket } from "../../lib/dates.ts";
 import { formatPercent, formatPercentAxis } from "../../lib/format.ts";
+import { funnelWhy } from "./follow-ups.ts";
 import { type FunnelFields, stagesOf, stepTitle } from "./stages.ts";
 
 export function FunnelHistory({ answers, isCompact }: ViewProps<FunnelAnswer>): ReactNode {
@@ -56,7 +57,9 @@ export function conversionSeries([answer, previous]: Answers<FunnelAnswer>, most
 
 function rates(answer: FunnelAnswer, slice: Slice<FunnelFields>, step: number): Omit<ChartSeries, "label" | "colour"> {
   const periods = (slice.fields.periods ?? []).map((_, position) => stagesOf(answer, slice, position));
+  const why = funnelWhy(answer, slice, step);
   return {
+    whyPath: why && ((position) => why({ bucket: slice.fields.periods?.[position].start })),
     values: periods.map((stages) => stages[step].ofFirst),
     isPartial: (position) => periods[position].slice(0, step + 1).some(({ pending }) => pending > 0),
     onOpen: (position) => openPeople(periods[position][step].peopleBehind("reached")),

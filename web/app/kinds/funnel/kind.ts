@@ -6,6 +6,7 @@ import { activeEvents } from "../../api/vocabulary.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { FunnelBuilder } from "./builder.tsx";
 import { funnelDownload } from "./download.ts";
+import { funnelFollowUps } from "./follow-ups.ts";
 import { FunnelView } from "./view.tsx";
 
 export const funnel: ReportKind<"funnel"> = {
@@ -17,6 +18,7 @@ export const funnel: ReportKind<"funnel"> = {
   Builder: FunnelBuilder,
   View: FunnelView,
   download: funnelDownload,
+  followUps: funnelFollowUps,
   firstReport({ vocabulary, range }) {
     const names = activeEvents(vocabulary).map(({ name }) => name);
     const [first, second = first] = names;

@@ -4,6 +4,7 @@ import { anyActivity } from "../../api/vocabulary.ts";
 import { intervalBuckets, type ReportKind } from "../report-kind.ts";
 import { TrendBuilder } from "./builder.tsx";
 import { trendDownload } from "./download.ts";
+import { trendFollowUps } from "./follow-ups.ts";
 import { metricName } from "./rows.ts";
 import { TrendView } from "./view.tsx";
 
@@ -24,6 +25,7 @@ export const trend: ReportKind<"trend"> = {
   Builder: TrendBuilder,
   View: TrendView,
   download: trendDownload,
+  followUps: trendFollowUps,
   firstReport: ({ vocabulary, range, dates }) => ({
     question: {
       kind: "trend",

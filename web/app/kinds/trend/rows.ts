@@ -7,6 +7,7 @@ import type { TrendAnswer } from "../../../../src/query/kinds/trend/present.ts";
 import { formulaLabel, formulaOf, type TrendQuery, windowOf } from "../../../../src/query/kinds/trend/schema.ts";
 import type { NumberFormat, SeriesChoice } from "../../../../src/query/report.ts";
 import { openPeople, type PeopleBehind } from "../../answers/people-sheet.tsx";
+import { sliceQuestion } from "../../answers/slice-filters.ts";
 import { peopleOf, type Slice, sameSliceIn } from "../../answers/slices.ts";
 import type { Answers } from "../../answers/view.ts";
 import { type Counted, PEOPLE } from "../../api/units.ts";
@@ -15,6 +16,7 @@ import type { ChartSeries } from "../../charts/series.ts";
 import { formatBucket, formatDates } from "../../lib/dates.ts";
 import { dimensionNameOn, isOfSession } from "../../lib/dimension-names.ts";
 import { capitalised, joinWithDots } from "../../lib/format.ts";
+import { type WhyPath, whyPathOf } from "../change/questions.ts";
 
 type Fields = Pick<TrendAnswer, "metrics" | "formulas">;
 type Metric = TrendQuery["metrics"][number];
@@ -37,6 +39,8 @@ export interface TrendRow extends Series {
   readonly previous?: TrendRow;
   /** Of one bucket, or of the total. */
   peopleBehind(position?: number): PeopleBehind;
+  /** Left out for a number that does not split into causes, such as a formula or a median. */
+  readonly whyPath?: WhyPath;
 }
 
 export const letterOf = (metric: number): string => String.fromCharCode(65 + metric);
@@ -97,7 +101,8 @@ export function trendRows(
     ...formulas.map((_, index) => ({ of: "formula" as const, index })),
   ].map((column) => {
     const usual = column.of === "metric" ? usualFormat(metrics[column.index], column) : undefined;
-    return { ...column, counted, format: formatterOf(formatOf(formats, column) ?? usual) };
+    const chosen = formatOf(formats, column) ?? usual;
+    return { ...column, counted, chosen, format: formatterOf(chosen) };
   });
   return slices.flatMap((slice, i) => {
     const before = previous && sameSliceIn<Fields>(previous, slice);
@@ -111,7 +116,7 @@ export function trendRows(
 function rowOf(
   answer: TrendAnswer,
   slice: Slice<Fields>,
-  { of, index, format, counted }: Column & { format: Formatter; counted: Counted },
+  { of, index, format, chosen, counted }: Column & { format: Formatter; chosen?: NumberFormat; counted: Counted },
   colour: SeriesColour,
 ): TrendRow {
   const { query, buckets } = answer;
@@ -131,6 +136,7 @@ function rowOf(
     ...(of === "metric" ? slice.fields.metrics : slice.fields.formulas)[index],
     ...{ id: idOf(series), name, title, colour, series, answer, format, isShare: format.id === "percent" },
     label: slice.label !== "" && metrics.length + formulas.length === 1 ? slice.label : title,
+    whyPath: of === "metric" ? metricWhy(answer, slice, index, chosen) : undefined,
     peopleBehind: (position) => ({
       title: joinWithDots(
         `${capitalised(counted.plural)} with ${selectorLabel({ ...metrics[metric], name: undefined })}`,
@@ -144,9 +150,22 @@ function rowOf(
   };
 }
 
+/** A cumulative metric is asked about what each bucket adds. */
+function metricWhy(
+  answer: TrendAnswer,
+  slice: Slice<Fields>,
+  index: number,
+  format?: NumberFormat,
+): WhyPath | undefined {
+  const { query, filters } = sliceQuestion(answer, slice);
+  const metrics = [{ ...query.metrics[index], cumulative: undefined }];
+  const of = { ...query, metrics, formulas: [], cumulative: undefined, filters: [...query.filters, ...filters] };
+  return whyPathOf(of, format && [{ ...format, index: 0 }]);
+}
+
 /** The row, and then its period before, bucket for bucket. */
 export function chartSeriesOf(row: TrendRow): ChartSeries[] {
-  const plot = ({ label, colour, values, answer, format, peopleBehind }: TrendRow): ChartSeries => {
+  const plot = ({ label, colour, values, answer, format, peopleBehind, whyPath }: TrendRow): ChartSeries => {
     const partial = new Set(answer.partial);
     return {
       label,
@@ -155,6 +174,7 @@ export function chartSeriesOf(row: TrendRow): ChartSeries[] {
       format: format.value,
       isPartial: (position) => partial.has(answer.buckets[position]),
       onOpen: (position) => openPeople(peopleBehind(position)),
+      whyPath: whyPath && ((position) => whyPath({ bucket: answer.buckets[position] })),
     };
   };
   if (!row.previous) return [plot(row)];

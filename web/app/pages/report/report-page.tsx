@@ -26,7 +26,7 @@ import { startingRange } from "../../lib/date-ranges.ts";
 import { explain } from "../../lib/error-wording.ts";
 import { editAddress, useHref, useLocation, useRedirect } from "../../lib/location.ts";
 import { AnswerPanel } from "../../reports/answer-panel.tsx";
-import { useAnswers, useShareEntries } from "../../reports/hooks.ts";
+import { useAnswers, useFollowUps, useShareEntries } from "../../reports/hooks.ts";
 import { ReportBar } from "../../reports/report-bar.tsx";
 import {
   isSameReport,
@@ -102,6 +102,7 @@ function ReportEditor({ report, origin }: { report: Report; origin: SavedRevisio
   const datesOf = useDatesOf(question.timezone ?? projectZone);
   const answers = useAnswers(report);
   const shareEntries = useShareEntries(report, answers.data);
+  const followUps = useFollowUps(report, answers.data);
   const savedState = useSavedState(report, origin);
   const counted = useNouns(question.unit);
   const name = nameOf(question, counted);
@@ -162,6 +163,15 @@ function ReportEditor({ report, origin }: { report: Report; origin: SavedRevisio
               !isAllTime && <Button onPress={() => show(withDates(report, {}, datesOf))}>Show all time</Button>
             }
           />
+          {followUps.length > 0 && (
+            <div className="row">
+              {followUps.map(({ label, icon, href }) => (
+                <LinkButton key={label} icon={icon} href={href}>
+                  {label}
+                </LinkButton>
+              ))}
+            </div>
+          )}
           {answers.data && (
             <AnswerFooter entries={[...segmentEntries, ...shareEntries]} isStale={answers.isPlaceholderData}>
               {datesLine(answers.data)}
