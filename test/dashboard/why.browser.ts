@@ -117,7 +117,7 @@ test("why a number changed opens from a trend, a funnel and a board, by pointer 
     const { page, visit, project, url } = dashboard;
     await project.ingest(SHOPPING);
     const causes = page.getByRole("list", { name: "Causes" });
-    const why = button(page, "Why did it change?");
+    const why = button(page, /^Why\?/);
     async function pointAtMonday() {
       const { width } = await chart(page).boundingBox();
       await chart(page).hover({ position: { x: 0.83 * width, y: 80 } });

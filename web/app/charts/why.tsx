@@ -50,7 +50,6 @@ export function useWhy({
           type="button"
           className="why"
           tabIndex={-1}
-          aria-label={WHY}
           title={WHY}
           style={{ left: `min(${x(position)}px, 100% - 1.25rem)` }}
           onPointerMove={keepFromPlot}
