@@ -125,6 +125,10 @@ test("each kind of card gives its number for the last finished period, and perso
     ]);
     expect(message.data.cards[1].numbers).toEqual([{ measure: "buy: sum price", value: 12.5, before: 10 }]);
     expect(JSON.stringify(message)).not.toMatch(/ann@|Gone/);
+    // On Monday morning, those who entered on Sunday have not had their whole day.
+    expect(rowsOf(await previewAt(21.5))).toContain(
+      "Buying · conversion | 20.0% | ↑ 20.0 pts from 0%; 1 of 5, from Jan 8 – 14, 2024",
+    );
     // The clock decides, also when events have stopped.
     expect(rowsOf(await previewAt(36))).toEqual(
       expect.arrayContaining(["Views | 0 | ↓ 100% from 1", "Life · active people | 0 | ↓ 100% from 1"]),

@@ -53,8 +53,7 @@ export function hasPersonalFilters(settings: BoardSettings, glossary: Glossary):
 /** What a viewer may not see is left out with its name, since a name may quote a value too. */
 export async function composeDigest(source: DigestSource, request: DigestRequest): Promise<Message> {
   const { board, questions, every, now } = request;
-  const dates = lastFinished(every, now, source);
-  const periods = [dates, periodBefore(dates)] as const;
+  const periods = periodsAt(now, every, source);
   const glossary = await source.definitions.glossary();
   const isPersonal = hasPersonalFilters(board.settings, glossary);
   const open = isPersonal ? [] : questions.filter(({ report }) => !isPersonalReport(report, glossary));
@@ -80,15 +79,21 @@ export async function composeDigest(source: DigestSource, request: DigestRequest
       ...{ every, timezone: source.timezone, period: periods[0], periodBefore: periods[1], leftOut },
       cards: cards.map(({ saved, headlines, problem }) => ({
         ...{ id: saved.id, name: saved.name, kind: saved.report.question.kind, problem },
-        numbers: headlines.map(({ measure, segment, value = null, before = null }) => ({
+        numbers: headlines.map(({ measure, segment, period, value = null, before = null }) => ({
           measure,
           segment,
+          period,
           value,
           before,
         })),
       })),
     },
   };
+}
+
+function periodsAt(time: number, every: DigestPeriod, calendar: ProjectCalendar): readonly [Dates, Dates] {
+  const dates = lastFinished(every, time, calendar);
+  return [dates, periodBefore(dates)];
 }
 
 /** Resolves to no card if it turns out to be personal. */
@@ -115,6 +120,7 @@ async function answerCard(
     const context = {
       every,
       periods,
+      periodsAgo: (ms: number) => periodsAt(now - ms, every, source),
       display,
       ask,
       nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),

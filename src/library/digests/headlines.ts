@@ -1,5 +1,6 @@
 import { addDays, daysBetween } from "../../model/calendar.ts";
-import { formatDate } from "../../model/date-format.ts";
+import { formatDate, formatDates } from "../../model/date-format.ts";
+import { durationMs } from "../../model/duration.ts";
 import { formatNumber, formatPercent, type Maybe } from "../../model/number-format.ts";
 import type { Answer } from "../../query/ask.ts";
 import type { Dates } from "../../query/date-ranges.ts";
@@ -26,12 +27,16 @@ export interface Headline {
   /** Default: as a percentage for a share, and otherwise as a plain number. */
   readonly format?: (value: Maybe) => string;
   readonly remark?: string;
+  /** Set where it may be of an earlier period than the digest's. */
+  readonly period?: Dates;
 }
 
 export interface HeadlineContext {
   readonly every: DigestPeriod;
   /** The digest's period, and the one before. */
   readonly periods: readonly [Dates, Dates];
+  /** The same two, as they were this long ago. */
+  periodsAgo(ms: number): readonly [Dates, Dates];
   readonly display: Display;
   readonly nouns: Nouns;
   ask<Asked extends Question>(question: Asked, dates: Dates): Promise<Answer<Asked>>;
@@ -89,19 +94,19 @@ const HEADLINES: Headlines = {
     });
   },
 
+  /** Where windows are still open, the period before would look better. So this takes the latest whose windows have closed. */
   async funnel(question, context) {
-    const { answer, read } = await inBoth({ ...question, interval: undefined, breakdown: [] }, context);
     const last = question.steps.length - 1;
+    const periods = last === 0 ? context.periods : context.periodsAgo(durationMs(question.window));
+    const { answer, read } = await inBoth({ ...question, interval: undefined, breakdown: [] }, { ...context, periods });
     const reached = ({ steps }: typeof answer, step: number): number => steps[step][question.count] ?? 0;
     const counted = question.count === "entries" ? "entries" : context.nouns.plural;
     if (last === 0) return [{ measure: counted, ...read((one) => reached(one, 0)) }];
-    // The period before has had longer to convert, so without this a fall would look final.
-    const { pending } = answer.steps[last];
-    const still = pending > 0 ? ` so far, and ${formatNumber(pending)} may yet convert` : "";
-    const remark = `${formatNumber(reached(answer, last))} of ${formatNumber(reached(answer, 0))}${still}`;
-    return [
-      { measure: "conversion", ...read((one) => shareOf(reached(one, last), reached(one, 0))), isShare: true, remark },
-    ];
+    const [{ from, to }] = periods;
+    const when = to === context.periods[0].to ? "" : `, from ${formatDates(from, to)}`;
+    const remark = `${formatNumber(reached(answer, last))} of ${formatNumber(reached(answer, 0))}${when}`;
+    const numbers = read((one) => shareOf(reached(one, last), reached(one, 0)));
+    return [{ measure: "conversion", ...numbers, isShare: true, remark, period: periods[0] }];
   },
 
   /** The period's own cohorts have had no time to come back, so this takes the latest that have. */
