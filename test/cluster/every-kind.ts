@@ -48,6 +48,8 @@ export const EVERY_KIND = [
       { ...REVENUE, cap: 300, cuped: { lookback: "14d" } },
     ],
   },
+  { kind: "change", of: { ...FUNNEL, last: "14d" }, properties: ["device", PLAN] },
+  { kind: "change", of: { kind: "trend", metrics: [REVENUE], last: "14d" }, properties: ["country", "device"] },
   { kind: "bandit", exposure: exposedTo("home-page-bandit"), metrics: ["cart"] },
   { kind: "funnel", steps: ["view", "cart"], breakdown: ["category"], breakdownBy: "eachEntry", limit: 2 },
   { kind: "people", of: FUNNEL, step: 3, outcome: "dropped", limit: 20 },

@@ -13,6 +13,7 @@ import { ROOT } from "../support/docs.ts";
 const KINDS = [
   "bandit",
   "campaign",
+  "change",
   "drivers",
   "experiment",
   "frequency",
@@ -135,6 +136,11 @@ const ROWS = {
       const figures = Object.entries(amounts ?? people).filter(([, values]) => Array.isArray(values));
       return { [query.interval]: bucket, ...Object.fromEntries(figures.map(([name, values]) => [name, values[i]])) };
     }),
+  change: ({ causes }) =>
+    causes.map((cause) => ({
+      ...cause,
+      mirrors: cause.mirrors.map(({ property, value }) => `${property} = ${value}`),
+    })),
   frequency: ({ counts }) => counts,
   drivers: ({ drivers }) => drivers.map(driverRow),
   campaign: ({ rows, total, unattributed }) => [

@@ -29,6 +29,7 @@ const QUESTIONS = [
   { kind: "lifecycle", activity: selector("e1"), value: { measure: "sum", property: "p2" }, filters },
   { kind: "frequency", activity: selector("e1"), filters },
   { kind: "drivers", start: "e1", goal: selector("e2"), properties: ["p2"], filters },
+  { kind: "change", of: { ...funnel, breakdown: [] }, properties: ["p2"], filters },
   { kind: "experiment", metrics: [metric, { measure: "funnel", steps: ["e2", selector("e3")] }], ...arms },
   { kind: "bandit", metrics: [metric], ...arms },
   { kind: "power", exposure: selector("e1"), metric, lift: 0.1, filters },

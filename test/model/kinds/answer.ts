@@ -5,6 +5,7 @@ import { peopleOf } from "../identity.ts";
 import { View } from "../view.ts";
 import { campaign } from "./campaign.ts";
 import { drivers } from "./drivers.ts";
+import { change } from "./change.ts";
 import { bandit, experiment } from "./experiment.ts";
 import { frequency } from "./frequency.ts";
 import { funnel } from "./funnel.ts";
@@ -89,6 +90,8 @@ export function answer(question, asked) {
       view,
     );
   }
+
+  if (question.kind === "change") return change(question, questionOf(question), viewOf(questionOf(question), asked));
 
   const { axes, figures, groups } = analyse(question, viewOf(question, asked));
   const shown = ({ key, has }) => ({ key, ...(key === null && { other: true }), ...figures(has) });

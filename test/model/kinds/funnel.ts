@@ -51,7 +51,8 @@ function timesInAnyOrder(question, entry, deadline) {
     .sort((a, b) => a - b);
 }
 
-function attemptsOf(person, question, range, now) {
+/** No chain ends after `endsBy`. */
+export function attemptsOf(person, question, range, now, endsBy = Infinity) {
   const inAnyOrder = question.order === "any";
   const starting = inAnyOrder ? question.steps : [question.steps[0]];
   const firstSteps = starting.flatMap((step) => select(person.events, step, question));
@@ -62,14 +63,14 @@ function attemptsOf(person, question, range, now) {
     .map((entry) => {
       const windowEnd = entry.time + windowMs(question);
       const nextEntries = question.count === "entries" ? firstSteps.filter((event) => event.time > entry.time) : [];
-      const deadline = Math.min(windowEnd, ...nextEntries.map((event) => event.time));
+      const deadline = Math.min(windowEnd, endsBy, ...nextEntries.map((event) => event.time));
       const times = (inAnyOrder ? timesInAnyOrder : timesToSteps)(question, entry, deadline);
       return { person, time: entry.time, key: keyOf(entry, question.breakdown), times, open: windowEnd >= now };
     });
 }
 
 /** One person's best attempt, under the key of their first entry. */
-function bestOf(attempts) {
+export function bestOf(attempts) {
   const earliestOf = (some) => lowest(some, (attempt) => attempt.time);
   const deepest = lowest(attempts, (attempt) => -attempt.times.length);
   const best = earliestOf(deepest);

@@ -124,7 +124,7 @@ const retention = fields({
   ),
 });
 
-const funnel = fc.oneof(...[2, 3, 3, 4, 5].map(funnelOf));
+export const funnel = fc.oneof(...[2, 3, 3, 4, 5].map(funnelOf));
 
 function range(season, day, ends) {
   return fc.tuple(day, day, ends).map(([a, b, given]) => {

@@ -1,8 +1,8 @@
 import type { Moments } from "./plan.ts";
 import type { Figures, Part } from "./result.ts";
-import { AMOUNT, difference, ITEMS } from "./scores.ts";
+import { AMOUNT, Comparison, difference, ITEMS } from "./scores.ts";
 
-// From sums to the numbers of an answer. Only the first four of the moments are read here.
+// From sums to the numbers of an answer.
 
 export function figuresOf(sums: Moments, isRatio: boolean): Figures {
   const [before, after] = [0, 1].map((period) =>
@@ -20,7 +20,7 @@ export function restOf(own: Moments, whole: Moments): Moments {
  * measured from the overall rate, so that more entrants of a kind that converts badly count against it.
  */
 export function partOf(value: string | null, own: Moments, whole: Moments, isRatio: boolean): Part {
-  const figures = figuresOf(own, isRatio);
+  const figures = { ...figuresOf(own, isRatio), score: new Comparison(own, whole).score(isRatio).score };
   if (!isRatio) return { value, ...figures, contribution: own[AMOUNT + 1] - own[AMOUNT] };
   const [before, after] = [0, 1].map((period) => quotient(own[ITEMS + period], whole[ITEMS + period]));
   const share = { before, after };

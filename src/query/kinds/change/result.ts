@@ -29,6 +29,8 @@ export interface Part extends Figures {
   readonly rate?: number;
   /** Its share, from 0 to 1, of what the number is divided by: entrants, people or events. */
   readonly share?: Figures;
+  /** How differently from the rest it moved, in standard errors. Chance often gives 1 or 2. */
+  readonly score: number;
 }
 
 export interface Cause extends PropertyValue, Part {

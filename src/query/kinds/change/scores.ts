@@ -60,25 +60,33 @@ export class Comparison {
     return scoreOf(size, variance);
   }
 
+  /** Whether the value moved differently from the rest. */
+  score(isRatio: boolean): { score: number; by?: "mix" | "rate" } {
+    if (!isRatio) return { score: Math.abs(this.#shareScore(AMOUNT)) };
+    const [ofMix, ofRate] = [this.#mixScore(), Math.abs(this.#rateScore())];
+    return ofMix > ofRate ? { score: ofMix, by: "mix" } : { score: ofRate, by: "rate" };
+  }
+
   /** Whether its share of the amounts, or of the items, moved. */
-  shareScore(of: number): number {
+  #shareScore(of: number): number {
     const [own, rest] = [periodsOf(OWN + of), periodsOf(REST + of)];
     const { size, variance } = this.#between(own, [plus(own[0], rest[0]), plus(own[1], rest[1])]);
     return scoreOf(size, variance);
   }
 
   /** A change of share matters only if the value's rate is not the rest's, so it takes both. */
-  mixScore(): number {
+  #mixScore(): number {
     const bothPeriods = (first: number): Form => plus(only(first), only(first + 1));
     const sides = (of: number): Form[] => [bothPeriods(REST + of), bothPeriods(OWN + of)];
     const gap = this.#between(sides(AMOUNT), sides(ITEMS));
-    return agreed(this.shareScore(ITEMS), scoreOf(gap.size, gap.variance), false);
+    return agreed(this.#shareScore(ITEMS), scoreOf(gap.size, gap.variance), false);
   }
 
   /** Rates that all fell by 5 points moved alike, and so did rates that all fell by a fifth. So it takes both. */
-  rateScore(): number {
+  #rateScore(): number {
     const [own, rest] = [this.#ratioChange(OWN), this.#ratioChange(REST)];
-    if (Number.isNaN(own.size + rest.size)) return 0;
+    // A rate that is 0 throughout has kept in proportion with anything.
+    if (Number.isNaN(own.size + rest.size) || own.level * rest.level === 0) return 0;
     const against = (times: number): number =>
       scoreOf(difference(own.size, times * rest.size), own.variance + times ** 2 * rest.variance);
     return own.level * rest.level > 0 ? agreed(against(1), against(own.level / rest.level), true) : against(1);

@@ -36,8 +36,8 @@ interface Candidate extends Place, Pick<Found, "by"> {
   readonly score: number;
   /** How much of the change would be gone had it moved as the rest did. */
   readonly effect: number;
-  /** Whether the rest mostly makes up for it, as when one version of an app replaces another. */
-  readonly isOffset: boolean;
+  /** Whether it mostly traded places with another value, as when one version of an app replaces the last. */
+  readonly isSwap?: boolean;
 }
 
 export async function findCauses(counts: ChangeCounts, search: Search): Promise<Found[]> {
@@ -45,7 +45,7 @@ export async function findCauses(counts: ChangeCounts, search: Search): Promise<
   const leastScore = criticalValue(FALSE_ALARMS / Math.max(1, values * (search.isRatio ? 2 : 1)));
   const all = candidatesIn(counts, search);
   const standingOut = (candidates: readonly Candidate[]): Candidate[] =>
-    candidates.filter(({ score }) => score >= leastScore).sort((a, b) => +a.isOffset - +b.isOffset);
+    candidates.filter(({ score }) => score >= leastScore).sort((a, b) => Number(a.isSwap) - Number(b.isSwap));
   let left = standingOut(all);
   if (left.length === 0) return closest(all);
 
@@ -76,7 +76,9 @@ function candidatesIn({ whole, splits }: ChangeCounts, search: Search): Candidat
     if (!values || values.length < 2) return [];
     const scored = values.map((one) => candidateOf(split, one, whole, search));
     const still = stillOfPair(scored, whole, search);
-    return scored.filter((one) => one !== still && one.score > 0);
+    return scored
+      .filter((one) => one !== still && one.score > 0)
+      .map((one) => ({ ...one, isSwap: !search.isRatio && isSwap(one.moments, values, whole, search) }));
   });
   // Mirrors' scores can differ by rounding.
   return candidates.sort((a, b) => Math.fround(b.score) - Math.fround(a.score));
@@ -84,23 +86,20 @@ function candidatesIn({ whole, splits }: ChangeCounts, search: Search): Candidat
 
 function candidateOf(split: number, { value, moments }: ValueMoments, whole: Moments, search: Search): Candidate {
   const comparison = new Comparison(moments, whole);
-  const place = { split, value, moments };
-  if (search.isRatio) {
-    const [ofMix, ofRate] = [comparison.mixScore(), Math.abs(comparison.rateScore())];
-    const { mix = 0, rate = 0 } = partOf(value, moments, whole, true);
-    const [by, effect] = ofMix > ofRate ? (["mix", mix] as const) : (["rate", rate] as const);
-    return { ...place, by, score: Math.max(ofMix, ofRate), effect: Math.abs(effect), isOffset: false };
-  }
+  const { score, by } = comparison.score(search.isRatio);
+  const own = { split, value, moments, score, by };
+  if (by) return { ...own, effect: Math.abs(partOf(value, moments, whole, true)[by] ?? 0) };
   const [[before, after], [restBefore, restAfter]] = [OWN, REST].map((side) => comparison.sums.slice(side + AMOUNT));
-  const [own, rest] = [after - search.lengthRatio * before, restAfter - search.lengthRatio * restBefore];
   const expected = before * (restBefore === 0 ? search.lengthRatio : restAfter / restBefore);
-  return {
-    ...place,
-    by: undefined,
-    score: Math.abs(comparison.shareScore(AMOUNT)),
-    effect: Math.abs(after - expected),
-    isOffset: Math.abs(own + rest) < Math.abs(own) / 2,
-  };
+  return { ...own, effect: Math.abs(after - expected) };
+}
+
+/** Another value made up for half of its move, which was a large move for that one too, and the whole moved little. */
+function isSwap(own: Moments, values: readonly ValueMoments[], whole: Moments, { lengthRatio }: Search): boolean {
+  const moveOf = (moments: Moments): number => moments[AMOUNT + 1] - lengthRatio * moments[AMOUNT];
+  const makesUp = ({ moments }: ValueMoments): boolean =>
+    moveOf(moments) / moveOf(own) <= -1 / 2 && Math.abs(moveOf(moments)) >= Math.abs(moments[AMOUNT + 1]) / 3;
+  return Math.abs(moveOf(whole)) < Math.abs(moveOf(own)) / 2 && values.some(makesUp);
 }
 
 /** Where two values are nearly all there is, each differs from the other as much. This is the one that moved less. */
