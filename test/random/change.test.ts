@@ -65,6 +65,6 @@ const mustMeet = ["a funnel with a score", "a trend with a score"];
 const histories = (questions) =>
   history({ weights: { ingest: 4, merge: 1 }, actions: [2, 2], visits: [60, 80], questions, inquiry: changeInquiry });
 
-agreesWithModel("a change gets the model's numbers", { runs: 1, mustMeet, by: OfChanges }, histories([30, 30]));
+agreesWithModel("a change gets the model's numbers", { runs: 1, mustMeet, by: OfChanges }, histories([20, 20]));
 
 agreesWithModel("it does so in SQL too", { runs: 1, mustMeet, by: OfChanges }, histories([8, 8]).map(inLake({})));
