@@ -3,7 +3,7 @@ import { CHANGE_STUDIES, simulateChange, targetOf } from "../simulation/changes.
 
 const SEED = 2;
 /** The arguments: a pattern for the names of the studies to run, and the runs of each. */
-const [pattern = "", runs = "700"] = process.argv.slice(2);
+const [pattern = "", runs = "280"] = process.argv.slice(2);
 
 const rows: string[][] = [];
 for (const study of CHANGE_STUDIES.filter(({ name }) => new RegExp(pattern).test(name))) {
