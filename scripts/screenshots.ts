@@ -3,8 +3,11 @@
 import { openDemo } from "../src/library/demo.ts";
 import type { Project } from "../src/library/project.ts";
 import { ROLES } from "../src/model/access.ts";
+import { addDays } from "../src/model/calendar.ts";
 import type { ReportInput } from "../src/query/report.ts";
 import { DASHBOARD_HEADER } from "../src/server/http/protocol.ts";
+import { outageIn } from "../src/sources/demo/outage.ts";
+import { DEMO_SHOP, spanOf } from "../src/sources/demo/shop.ts";
 import { launchChromium } from "../test/browser/chromium.ts";
 import { withServer } from "../test/support/server.ts";
 import { addMember, operatorOf } from "../test/support/team.ts";
@@ -31,6 +34,12 @@ const PATHS = {
   limit: 4,
 };
 const POWER = { kind: "power", exposure: "cart", metric: "purchase", window: "7d", lift: 0.1, horizon: "sequential" };
+const outage = new Date(outageIn(spanOf({ ...DEMO_SHOP, end: Date.now() })).start).toISOString().slice(0, 10);
+const CHANGE = {
+  kind: "change",
+  of: { kind: "funnel", steps: ["visit", "view", "cart"], window: "1d", from: outage, to: addDays(outage, 2) },
+  against: { from: addDays(outage, -7), to: addDays(outage, -5) },
+};
 const SEGMENT = "Window shoppers";
 const SEGMENT_FILTERS = [
   { did: "view", atLeast: 3, last: "30d" },
@@ -46,6 +55,13 @@ const PICTURES: readonly Picture[] = [
   { name: "funnel", path: reportPath("funnel", { ...FUNNEL, breakdown: ["device"] }) },
   { name: "paths", path: reportPath("paths", PATHS), shows: ".flow-node" },
   { name: "retention", path: "retention", colorScheme: "dark" },
+  {
+    name: "drivers",
+    path: reportPath("funnel", FUNNEL),
+    clicks: 'role=link[name="What makes them convert?"]',
+    shows: ".findings",
+  },
+  { name: "change", path: `change?q=${JSON.stringify(CHANGE)}`, shows: ".causes" },
   { name: "lifecycle", path: "lifecycle" },
   { name: "frequency", path: "frequency" },
   { name: "web", path: "web" },

@@ -2,7 +2,9 @@ import { describe, expect, test } from "vitest";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../src/model/duration.ts";
 import type { Event, Fact } from "../src/model/facts.ts";
 import { DEMO_FUNNEL } from "../src/sources/demo/funnel.ts";
+import { outageIn } from "../src/sources/demo/outage.ts";
 import { DEMO_SHOP, shopTraffic } from "../src/sources/demo/shop.ts";
+import { withTempProject } from "./support/temp-project.ts";
 
 const END = Date.parse("2026-03-31T15:20:00Z");
 const START = END - DEMO_SHOP.days * DAY_MS;
@@ -250,3 +252,36 @@ describe("the shop", () => {
     expect(followedBy(exposures.filter(isBest), "cart", HOUR_MS)).toBeGreaterThan(followedBy(others, "cart", HOUR_MS));
   });
 });
+
+test("the outage is the latest Monday to Wednesday with a whole day after it", () => {
+  const startFor = (end: string) => new Date(outageIn({ start: START, end: Date.parse(end) }).start).toISOString();
+  expect(startFor("2026-03-26T23:59Z")).toBe("2026-03-16T00:00:00.000Z");
+  expect(startFor("2026-03-27T00:00Z")).toBe("2026-03-23T00:00:00.000Z");
+});
+
+test("the demo has a driver and an incident to find", { timeout: 120_000 }, () =>
+  withTempProject({}, async (project) => {
+    // Page views are half of the events, and none of these questions needs them.
+    await project.importFacts(
+      facts.filter((fact) => fact.type !== "event" || fact.name !== "page"),
+      "demo",
+    );
+    const { drivers } = await project.query({ kind: "drivers", start: "visit", goal: "purchase" });
+    expect(drivers[0]).toMatchObject({ event: "wishlist_add", atLeast: 1, significant: true });
+    expect(drivers[0].lift).toBeGreaterThan(3);
+
+    const [days, against] = [
+      { from: "2026-03-23", to: "2026-03-25" },
+      { from: "2026-03-16", to: "2026-03-18" },
+    ];
+    const trend = { kind: "trend", metrics: ["view"], ...days };
+    for (const asked of [
+      { of: trend, against },
+      { of: { kind: "funnel", steps: DEMO_FUNNEL.slice(0, 3), ...days }, against },
+    ]) {
+      const { causes } = await project.query({ kind: "change", ...asked });
+      expect(causes[0], asked.of.kind).toMatchObject({ property: "os", value: "iOS", significant: true });
+      expect(causes[0].mirrors).toContainEqual(expect.objectContaining({ property: "browser", value: "Safari" }));
+    }
+  }),
+);
