@@ -160,7 +160,7 @@ function falseSilences(perDay: number, size: number): Study {
 function silenceCaught(perDay: number, hours: number): Study {
   return {
     name: `a stop at noon caught in ${hours} hours: ${perDay} visits a day of 5 events`,
-    runs: 40,
+    runs: 200,
     target: [0.9, 1],
     run(random) {
       const before = visits(random, perDay, 5, SILENCE_WEEKS.most * 7 + 1).slice(0, -12);

@@ -118,9 +118,9 @@ export class Baseline {
       samplingVariance(trials) + doubtOf(own.length) * median(own.map((past) => samplingVariance(past.trials)));
     const least = { count: LEAST_NOISE.count ** 2, rate: 0, amount: ((LEAST_NOISE.amount * level) / 2) ** 2 };
     const extra = Math.max(least[this.#scale], extraVariance(errors));
-    // The hours of one day move together, so it is the days that count. Growth is carried forward, which adds error.
+    // The hours of one day move together, so it is the days that count.
     const days = this.#interval === "hour" ? errors.length / 3 : errors.length;
-    const reach = criticalValue(ALPHA[this.#interval], Math.max(3, 0.6 * days)) * Math.sqrt(1 + 6 / days);
+    const reach = reachOf(this.#interval, days);
 
     const edge = (deviations: number): number => {
       if (this.#scale !== "count") return from(level + deviations * Math.sqrt(sampling + extra));
@@ -160,6 +160,19 @@ export class Baseline {
     const first = Math.max(0, ...slots.flat().map(({ value, weeksAgo }) => (value === 0 ? 0 : weeksAgo)));
     return slots.map((slot) => slot.filter(({ weeksAgo }) => weeksAgo < first + 1));
   }
+}
+
+/** A quantile is slow to work out, and few different ones are needed. */
+const knownReaches = new Map<string, number>();
+
+/** Half the range's width, in standard deviations that were measured on so many days. */
+function reachOf(interval: Interval, days: number): number {
+  const key = `${interval} ${days}`;
+  // Growth is carried forward, which adds error.
+  const reach =
+    knownReaches.get(key) ?? criticalValue(ALPHA[interval], Math.max(3, 0.6 * days)) * Math.sqrt(1 + 6 / days);
+  knownReaches.set(key, reach);
+  return reach;
 }
 
 /** A week's growth, as a logarithm: the median slope between values half of the history apart. */

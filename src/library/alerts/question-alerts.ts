@@ -47,7 +47,7 @@ export const hashOf = (value: unknown): string => hash("sha256", JSON.stringify(
 
 /** Changes with anything that an alert reads of the question. */
 export function questionHash({ question }: Report): string {
-  const { from, to, last, now, timezone, weekStart, ...asked } = reportSchema.shape.question.parse(question);
+  const { from, to, last, now, timezone, weekStart, ...asked } = question;
   return hashOf({ ...asked, interval: undefined, breakdown: undefined, limit: undefined });
 }
 

@@ -12,7 +12,7 @@ export const BUILT_IN: Record<BuiltInType, { readonly name: string; readonly des
   },
   rejects: { name: "Rejects rise", description: "Far more live calls than usual cannot be read." },
   upkeep: { name: "Upkeep fails", description: "A backup, compaction or other timed work keeps failing." },
-  experiments: { name: "Experiments", description: "An experiment reaches its verdict, or its arms' sizes go wrong." },
+  experiments: { name: "Experiments", description: "An experiment reaches its verdict, or its ratio alarm." },
 };
 
 export function valueText(value: number | null, { format, currency = "USD", unit = "ms" }: ValueFormat): string {

@@ -17,6 +17,8 @@ export interface ChartSeries {
   format?(value: number | null): string;
   /** Whether the value at a position may still change, or covers only part of its period. */
   isPartial?(position: number): boolean;
+  /** Where a line has its marks, in place of even spacing. */
+  isMarked?(position: number): boolean;
   /** Of the period before, and drawn faintly. */
   readonly isPrevious?: boolean;
   /** Names a position in the tooltip, for a series whose dates are not the axis's. */

@@ -31,7 +31,8 @@ function Line({ scales, series, isAlone }: { scales: Scales; series: ChartSeries
   const markEvery = Math.ceil(MARK_SPACING_PX / scales.step);
   const hasMark = (position: number): boolean =>
     isSet(position) &&
-    ((!isAlone && !isPrevious && position % markEvery === 0) || (!isSet(position - 1) && !isSet(position + 1)));
+    ((series.isMarked?.(position) ?? (!isAlone && !isPrevious && position % markEvery === 0)) ||
+      (!isSet(position - 1) && !isSet(position + 1)));
 
   return (
     <g className={isPrevious ? "series previous" : "series"} color={cssColour(colour)}>

@@ -186,7 +186,7 @@ function ConditionFields({
           />
           <Select
             label="Against"
-            options={optionsOf({ weekBefore: "A week before", previous: "The period before" })}
+            options={optionsOf({ weekBefore: "A week ago", previous: "Previous" })}
             value={value.against}
             onChange={(against) => onChange({ ...value, against })}
           />

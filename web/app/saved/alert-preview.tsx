@@ -43,6 +43,7 @@ export function AlertPreview({ rule }: { rule: QuestionRule }): ReactNode {
             ticks={bucketTicks(labels, interval)}
             titleAt={(position) => formatBucket(labels[position], interval)}
             series={series}
+            extent={periods.flatMap(({ value, low, high }) => [value ?? 0, low ?? 0, high ?? 0])}
             format={(value) => (value === null ? NONE : valueText(value, format))}
             formatAxis={format.format === "percent" ? formatPercentAxis : undefined}
           />
@@ -73,16 +74,15 @@ function summaryOf({ periods, interval, leastWeeks }: Preview): string {
   return `It would have fired ${times} ${span}${when}.${unjudged}${periods.at(-1)?.isFiring ? " It would be firing now." : ""}`;
 }
 
+/** Two limits are a band around the value, and one alone is a line. */
 function seriesOf({ periods, label }: Preview): ChartSeries[] {
-  const limits = (["low", "high"] as const).flatMap((side): ChartSeries[] => {
-    const values = periods.map((period) => period[side]);
-    const name = side === "low" ? "Lower limit" : "Upper limit";
-    return values.some((value) => value !== null) ? [{ label: name, colour: "other", values, isPrevious: true }] : [];
-  });
+  const band = periods.map(({ low, high }) => (low === null || high === null ? null : ([low, high] as const)));
+  const limits = periods.map(({ low, high }, i) => (band[i] ? null : (low ?? high)));
   const firing = periods.map(({ value, isFiring }) => (isFiring ? value : null));
-  return [
-    ...(firing.some((value) => value !== null) ? [{ label: "Firing", colour: FIRING_COLOUR, values: firing }] : []),
-    { label, colour: 0, values: periods.map(({ value }) => value) },
-    ...limits,
+  const series: ChartSeries[] = [
+    { label: "Firing", colour: FIRING_COLOUR, values: firing, isMarked: (i) => periods[i].turn === "fired" },
+    { label, colour: 0, values: periods.map(({ value }) => value), band, isMarked: () => false },
+    { label: "Limit", colour: "other", values: limits, isMarked: () => false },
   ];
+  return series.filter(({ values }) => values.some((value) => value !== null));
 }

@@ -1,3 +1,4 @@
+import "./alerts-tab.css";
 import { Bell, Ellipsis, Pause, Pencil, Play, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Alert, BuiltInType } from "../../../../src/library/alerts/schema.ts";
@@ -62,7 +63,7 @@ export function AlertsTab(): ReactNode {
               )}
             </Empty>
           ) : (
-            <Table label="Alerts">
+            <Table label="Alerts" className="alerts-table">
               <TableHead text={["Alert", "State"]} numbers={["Last value"]}>
                 {canEdit && <HiddenHeading>Actions</HiddenHeading>}
               </TableHead>
@@ -130,11 +131,11 @@ function Row({ alert, open }: { alert: Alert; open?: Open }): ReactNode {
         ))}
       </td>
       <td className="number">
-        {last && last.value !== null ? last.text : NONE}
+        {last && (last.value === null ? NONE : last.text)}
         {last && rule.type === "question" && <p className="muted small">{periodText(last.period, rule.interval)}</p>}
       </td>
       {open && (
-        <td>
+        <td className="alert-actions">
           <div className="row end">
             <Menu
               trigger={<IconButton icon={Ellipsis} label={`Actions for ${name}`} />}
