@@ -78,7 +78,7 @@ function judgedFrom(
   { interval, scale = "count" }: Traffic,
 ): ReturnType<typeof judge> {
   const first = observations.findIndex(({ wall }) => wall >= day * DAY_MS);
-  return judge(UNUSUAL, { observations, scale, interval }, first, false);
+  return judge(UNUSUAL, { observations, scale, interval }, first);
 }
 
 function describe({ interval, perDay, noise, scale = "count", historyDays }: Traffic): string {
@@ -101,12 +101,12 @@ function falseAlerts(traffic: Traffic): Study {
   };
 }
 
-/** With `afterIncident`, the same weekday of the week before and the two days after it were halved too. */
-function halving(traffic: Traffic, least: number, afterIncident = false): Study {
+/** An earlier halving of `earlierDays` ended 5 days before, so one of 3 days or more covers the same weekday. */
+function halving(traffic: Traffic, least: number, earlierDays = 0): Study {
   const isHalved = (day: number): boolean =>
-    day === HISTORY_DAYS || (afterIncident && day >= HISTORY_DAYS - 7 && day < HISTORY_DAYS - 4);
+    day === HISTORY_DAYS || (day >= HISTORY_DAYS - 4 - earlierDays && day < HISTORY_DAYS - 4);
   return {
-    name: `halving caught on its first day: ${describe(traffic)}${afterIncident ? ", a week after another" : ""}`,
+    name: `halving caught on its first day: ${describe(traffic)}${earlierDays ? `, after one of ${earlierDays} days` : ""}`,
     runs: traffic.interval === "day" ? 200 : 20,
     target: [least, 1],
     run(random) {
@@ -115,6 +115,19 @@ function halving(traffic: Traffic, least: number, afterIncident = false): Study 
     },
   };
 }
+
+const LASTING: Traffic = { interval: "day", perDay: 1_000, noise: 0.08 };
+
+const lastingDrop: Study = {
+  name: `a lasting halving is still firing after 20 days: ${describe(LASTING)}`,
+  runs: 40,
+  target: [0.95, 1],
+  run(random) {
+    const observations = observe(random, LASTING, HISTORY_DAYS + 20, (day) => (day < HISTORY_DAYS ? 1 : 0.5));
+    const judged = judgedFrom(HISTORY_DAYS, observations, LASTING);
+    return [Number(judged[19].isFiring && judged.every(({ turn }) => turn !== "over"))];
+  },
+};
 
 const falseWeeklyAlerts: Study = {
   name: "false alerts a day: by week, 300 events a day, 8% noise",
@@ -127,7 +140,7 @@ const falseWeeklyAlerts: Study = {
       wall: days[7 * week].wall,
       value: total(days.slice(7 * week, 7 * week + 7), ({ value }) => value ?? 0),
     }));
-    const judged = judge(UNUSUAL, { observations, scale: "count", interval: "week" }, history, false);
+    const judged = judge(UNUSUAL, { observations, scale: "count", interval: "week" }, history);
     return [judged.filter(({ turn }) => turn === "fired").length / (7 * weeks)];
   },
 };
@@ -187,13 +200,17 @@ export const ALERT_STUDIES: readonly Study[] = [
     ] as const
   ).map(falseAlerts),
   falseWeeklyAlerts,
+  lastingDrop,
+  // These two are at the limits of the method, and are here to measure them.
   halving({ interval: "day", perDay: 100, noise: 0.08 }, 0.5),
+  halving({ interval: "day", perDay: 1_000, noise: 0.08 }, 0.4, 14),
+
   halving({ interval: "day", perDay: 500, noise: 0.08 }, 0.95),
-  halving({ interval: "day", perDay: 500, noise: 0.08 }, 0.9, true),
+  halving({ interval: "day", perDay: 500, noise: 0.08 }, 0.9, 3),
   halving({ interval: "day", perDay: 100_000, noise: 0.08 }, 0.95),
   halving({ interval: "day", perDay: 1_000, noise: 0.05, scale: "rate" }, 0.95),
   halving({ interval: "hour", perDay: 5_000, noise: 0.08 }, 0.9),
-  halving({ interval: "hour", perDay: 1_000_000, noise: 0.08 }, 0.95, true),
+  halving({ interval: "hour", perDay: 1_000_000, noise: 0.08 }, 0.95, 3),
   falseSilences(0.3, 1),
   falseSilences(10, 5),
   falseSilences(40, 50),

@@ -89,11 +89,11 @@ export class Baseline {
   }
 
   /**
-   * It reads only earlier periods. `rangeAt(1)` is the usual range, and `rangeAt(0.5)` its middle half. With too
+   * It reads only periods that start before `until`. `rangeAt(1)` is the usual range, and `rangeAt(0.5)` its middle half. With too
    * little history it gives `null`.
    */
-  at({ wall, trials = 1 }: Observation): { rangeAt(width: number): UsualRange } | null {
-    const slots = this.#slotsAround(wall);
+  at({ wall, trials = 1 }: Observation, until = wall): { rangeAt(width: number): UsualRange } | null {
+    const slots = this.#slotsAround(wall, until);
     const [own] = slots;
     if (own.length < BASELINE_WEEKS[this.#interval].least) return null;
     // A sum that is often 0 has no usual size.
@@ -141,7 +141,7 @@ export class Baseline {
   }
 
   /** The past of this weekday and hour, and then of those whose noise is like its own: every weekday, and nearby hours. */
-  #slotsAround(wall: number): Past[][] {
+  #slotsAround(wall: number, until: number): Past[][] {
     const days = this.#interval === "week" ? [0] : [0, 1, 2, 3, 4, 5, 6];
     const hours = this.#interval === "hour" ? [0, -1, 1] : [0];
     const slots = days.flatMap((day) =>
@@ -150,7 +150,7 @@ export class Baseline {
         for (let week = 1; week <= BASELINE_WEEKS[this.#interval].most; week++) {
           const ago = week * WEEK_MS - day * DAY_MS + hour * HOUR_MS;
           const { value = null, trials = 1 } = this.#byWall.get(wall - ago) ?? {};
-          if (value !== null) slot.push({ weeksAgo: ago / WEEK_MS, value, trials });
+          if (value !== null && wall - ago < until) slot.push({ weeksAgo: ago / WEEK_MS, value, trials });
         }
         return slot;
       }),
@@ -175,16 +175,25 @@ function reachOf(interval: Interval, days: number): number {
   return reach;
 }
 
-/** A week's growth, as a logarithm: the median slope between values half of the history apart. */
+/**
+ * A week's growth, as a logarithm: the median slope between values half of the history apart. A long incident spoils many
+ * of those, and few steps from one week to the next, so the steps say which to leave out.
+ */
 function growthOf(slots: readonly (readonly Past[])[]): number {
-  const slopes = slots.flatMap((slot) => {
-    const half = Math.ceil(slot.length / 2);
-    return slot.slice(half).flatMap((old, i) => {
-      const ratio = slot[i].value / old.value;
-      return ratio > 0 && Number.isFinite(ratio) ? Math.log(ratio) / (old.weeksAgo - slot[i].weeksAgo) : 0;
-    });
-  });
-  return Math.max(-MOST_GROWTH_A_WEEK, Math.min(MOST_GROWTH_A_WEEK, median(slopes)));
+  const pairs = (apart: (slot: readonly Past[]) => number): { rise: number; weeks: number }[] =>
+    slots.flatMap((slot) =>
+      slot.slice(apart(slot)).map((old, i) => {
+        const rise = Math.log(slot[i].value / old.value);
+        return { rise: Number.isFinite(rise) ? rise : 0, weeks: old.weeksAgo - slot[i].weeksAgo };
+      }),
+    );
+  const steps = pairs(() => 1).map(({ rise, weeks }) => rise / weeks);
+  const rough = median(steps);
+  const limit = 3.5 * median(steps.map((step) => Math.abs(step - rough)));
+  const slopes = pairs((slot) => Math.ceil(slot.length / 2))
+    .filter(({ rise, weeks }) => Math.abs(rise - rough * weeks) <= limit)
+    .map(({ rise, weeks }) => rise / weeks);
+  return Math.max(-MOST_GROWTH_A_WEEK, Math.min(MOST_GROWTH_A_WEEK, slopes.length > 0 ? median(slopes) : rough));
 }
 
 /** The variance beyond sampling: first by the median error, and then by the mean of the errors that were no incident. */

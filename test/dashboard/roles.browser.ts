@@ -54,7 +54,7 @@ test("each role is offered its own screens, and no page makes a request that is 
     }
 
     await become("viewer");
-    expect(await menu()).toEqual([...ASKING, "Experiments", "Boards"]);
+    expect(await menu()).toEqual([...ASKING, "Experiments", "Boards", "Alerts"]);
     const pages = ["", "web", "funnel", "paths", "retention", "lifecycle", "frequency", "campaign", "experiments"];
     for (const [path, params] of [
       ...[...pages, "power", "boards"].map((path) => [path]),

@@ -27,6 +27,8 @@ interface Numbers {
 
 type Limits = Pick<Judgement, "expected" | "low" | "high">;
 
+/** For this long, the periods of a firing alert stay out of its baseline. Else an outage would soon look usual. */
+const INCIDENT_MS = 28 * DAY_MS;
 const NO_LIMITS: Limits = { expected: null, low: null, high: null };
 
 /** How many days before a period its judgement reads. */
@@ -34,19 +36,29 @@ export function historyDays({ type }: Condition, interval: Interval): number {
   return { threshold: 0, change: 8, unusual: 7 * BASELINE_WEEKS[interval].most + 1 }[type];
 }
 
-/** Judges the observations from `first` on, in order. Those before it are history. */
-export function judge(condition: Condition, numbers: Numbers, first: number, wasFiring: boolean): Judgement[] {
+/**
+ * Judges the observations from `first` on, in order. Those before it are history. If the alert is already firing,
+ * `firedAt` is the `wall` of the period that fired it.
+ */
+export function judge(condition: Condition, numbers: Numbers, first: number, firedAt?: number): Judgement[] {
   const limitsAt = limitsOf(condition, numbers);
-  let isFiring = wasFiring;
-  return numbers.observations.slice(first).map(({ value }, i): Judgement => {
-    const found = value === null ? null : limitsAt(first + i);
-    if (value === null || !found) return { value, ...NO_LIMITS, verdict: "unknown", isFiring };
+  let since = firedAt;
+  return numbers.observations.slice(first).map(({ value, wall }, i): Judgement => {
+    const wasFiring = since !== undefined;
+    const found = value === null ? null : limitsAt(first + i, since);
+    if (value === null || !found) return { value, ...NO_LIMITS, verdict: "unknown", isFiring: wasFiring };
     const [limits, inner = limits] = found;
     const side = sideOf(value, limits);
     const verdict = side ?? (sideOf(value, inner) ? "unclear" : "normal");
-    const was = isFiring;
-    if (verdict !== "unclear") isFiring = side !== undefined;
-    return { value, ...limits, verdict, isFiring, ...(isFiring !== was && { turn: isFiring ? "fired" : "over" }) };
+    const isFiring = verdict === "unclear" ? wasFiring : side !== undefined;
+    since = isFiring ? (since ?? wall) : undefined;
+    return {
+      value,
+      ...limits,
+      verdict,
+      isFiring,
+      ...(isFiring !== wasFiring && { turn: isFiring ? "fired" : "over" }),
+    };
   });
 }
 
@@ -56,7 +68,10 @@ function sideOf(value: number, { low, high }: Limits): "low" | "high" | undefine
 }
 
 /** The limits that fire it, and those that a value must be back within, if they are narrower. */
-function limitsOf(condition: Condition, numbers: Numbers): (index: number) => [Limits, Limits?] | null {
+function limitsOf(
+  condition: Condition,
+  numbers: Numbers,
+): (index: number, firedAt?: number) => [Limits, Limits?] | null {
   const { observations, scale, interval } = numbers;
   if (condition.type === "threshold")
     return () => [{ expected: null, low: condition.below ?? null, high: condition.above ?? null }];
@@ -68,8 +83,9 @@ function limitsOf(condition: Condition, numbers: Numbers): (index: number) => [L
   });
   if (condition.type === "unusual") {
     const baseline = new Baseline(observations, scale, interval);
-    return (index) => {
-      const usual = baseline.at(observations[index]);
+    return (index, firedAt = Number.NEGATIVE_INFINITY) => {
+      const observation = observations[index];
+      const usual = baseline.at(observation, observation.wall - firedAt < INCIDENT_MS ? firedAt : undefined);
       return usual && [watched(usual.rangeAt(1)), watched(usual.rangeAt(0.5))];
     };
   }

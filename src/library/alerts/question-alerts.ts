@@ -70,7 +70,7 @@ async function judgePeriods(
   rule: QuestionRule,
   measure: Measure,
   context: CheckContext,
-  { after, wasFiring }: { after: number; wasFiring: boolean },
+  { after, firedAt }: { after: number; firedAt?: number },
 ): Promise<(JudgedPeriod & Period)[]> {
   const { interval, condition } = rule;
   const [calendar, delay] = [new PeriodCalendar(interval, context), delayOf(rule, measure)];
@@ -94,7 +94,7 @@ async function judgePeriods(
   }));
   const first = finished.findIndex((period) => period.end > start);
   if (first < 0) return [];
-  const judged = judge(condition, { observations, scale: measure.scale, interval }, first, wasFiring);
+  const judged = judge(condition, { observations, scale: measure.scale, interval }, first, firedAt);
   return judged.map((judgement, i) => ({ ...finished[first + i], ...judgement }));
 }
 
@@ -103,7 +103,7 @@ export async function previewQuestion(
   measure: Measure,
   context: CheckContext,
 ): Promise<AlertPreview> {
-  const judged = await judgePeriods(rule, measure, context, { after: Number.NEGATIVE_INFINITY, wasFiring: false });
+  const judged = await judgePeriods(rule, measure, context, { after: Number.NEGATIVE_INFINITY });
   return {
     description: ruleText(rule, measure),
     label: measure.label,
@@ -129,7 +129,8 @@ export async function checkQuestion(
   const [calendar, delay] = [new PeriodCalendar(rule.interval, context), delayOf(rule, measure)];
   const open = calendar.at(now - delay);
   const { firing, judgedTo: after = calendar.at(open.start - 1).start } = alert.state;
-  const judged = await judgePeriods(rule, measure, context, { after, wasFiring: firing.length > 0 });
+  const firedAt = firing.length > 0 ? calendar.at(Date.parse(firing[0].since)).wall : undefined;
+  const judged = await judgePeriods(rule, measure, context, { after, firedAt });
   const latest = judged.at(-1);
   const judgedTo = latest?.end ?? after;
   const nextAt = judgedTo < open.start ? now + SNAPSHOT_RETRY_MS : open.end + delay;
