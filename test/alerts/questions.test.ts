@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { restore } from "../../src/index.ts";
+import { judge } from "../../src/library/alerts/judge.ts";
 import { DAY, HOUR, MINUTE, ORIGIN, track } from "../support/calls.ts";
 import { times, withWatched } from "./support.ts";
 
@@ -203,3 +204,13 @@ test("on a lake, a period waits for a snapshot that holds all of it", () =>
     await watched.add(ruleOn(await watched.save(ORDERS), BELOW_3), "Earlier");
     expect(await watched.check(after(1))).toMatchObject([{ title: "Alert: Earlier" }]);
   }));
+
+test("an unusual drop is over once it is well back, or has overshot", () => {
+  const turns = (...last) => {
+    const observations = [...times(56, () => 1_000), ...last].map((value, day) => ({ wall: day * DAY, value }));
+    const condition = { type: "unusual", direction: "either" };
+    return judge(condition, { observations, scale: "count", interval: "day" }, 56).map(({ turn }) => turn ?? "");
+  };
+  expect(turns(890, 500, 890, 990)).toEqual(["", "fired", "", "over"]);
+  expect(turns(500, 1_120)).toEqual(["fired", "over"]);
+});

@@ -11,7 +11,7 @@ export interface Judgement {
   /** The alert fires under `low` and over `high`. */
   readonly low: number | null;
   readonly high: number | null;
-  /** `unknown`: there is no value, or too little history. That and `unclear` leave the alert as it was. */
+  /** `unknown`: there is no value, or too little history. `unclear`: it is firing, and only just within its limit. */
   readonly verdict: "low" | "high" | "normal" | "unclear" | "unknown";
   /** After this period. */
   readonly isFiring: boolean;
@@ -36,22 +36,25 @@ export function historyDays({ type }: Condition, interval: Interval): number {
   return { threshold: 0, change: 8, unusual: 7 * BASELINE_WEEKS[interval].most + 1 }[type];
 }
 
-/**
- * Judges the observations from `first` on, in order. Those before it are history. If the alert is already firing,
- * `firedAt` is the `wall` of the period that fired it.
- */
-export function judge(condition: Condition, numbers: Numbers, first: number, firedAt?: number): Judgement[] {
+/** The period that fired an alert, by its `wall`, and which limit it passed. */
+export interface Fired {
+  readonly wall: number;
+  readonly side: "low" | "high";
+}
+
+/** Judges the observations from `first` on, in order. Those before it are history. `fired` is set if the alert is firing. */
+export function judge(condition: Condition, numbers: Numbers, first: number, fired?: Fired): Judgement[] {
   const limitsAt = limitsOf(condition, numbers);
-  let since = firedAt;
+  let since = fired;
   return numbers.observations.slice(first).map(({ value, wall }, i): Judgement => {
     const wasFiring = since !== undefined;
-    const found = value === null ? null : limitsAt(first + i, since);
+    const found = value === null ? null : limitsAt(first + i, since?.wall);
     if (value === null || !found) return { value, ...NO_LIMITS, verdict: "unknown", isFiring: wasFiring };
     const [limits, inner = limits] = found;
     const side = sideOf(value, limits);
-    const verdict = side ?? (sideOf(value, inner) ? "unclear" : "normal");
-    const isFiring = verdict === "unclear" ? wasFiring : side !== undefined;
-    since = isFiring ? (since ?? wall) : undefined;
+    const verdict = side ?? (since && sideOf(value, inner) === since.side ? "unclear" : "normal");
+    const isFiring = verdict !== "normal";
+    since = isFiring ? (since ?? (side && { wall, side })) : undefined;
     return {
       value,
       ...limits,

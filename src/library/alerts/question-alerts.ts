@@ -12,7 +12,7 @@ import { readExpiry } from "../../store/expiry/setting.ts";
 import type { SavedQuestion } from "../saved/documents.ts";
 import { likelyCause } from "./cause.ts";
 import type { CheckContext, Checked, StoredAlert } from "./documents.ts";
-import { historyDays, type Judgement, judge } from "./judge.ts";
+import { type Fired, historyDays, type Judgement, judge } from "./judge.ts";
 import { type Measure, measureOf, type ValueFormat } from "./measures.ts";
 import { alertMessage } from "./messages.ts";
 import { completeUntil, type Period, PeriodCalendar } from "./periods.ts";
@@ -70,7 +70,7 @@ async function judgePeriods(
   rule: QuestionRule,
   measure: Measure,
   context: CheckContext,
-  { after, firedAt }: { after: number; firedAt?: number },
+  { after, since }: { after: number; since?: Fired },
 ): Promise<(JudgedPeriod & Period)[]> {
   const { interval, condition } = rule;
   const [calendar, delay] = [new PeriodCalendar(interval, context), delayOf(rule, measure)];
@@ -94,7 +94,7 @@ async function judgePeriods(
   }));
   const first = finished.findIndex((period) => period.end > start);
   if (first < 0) return [];
-  const judged = judge(condition, { observations, scale: measure.scale, interval }, first, firedAt);
+  const judged = judge(condition, { observations, scale: measure.scale, interval }, first, since);
   return judged.map((judgement, i) => ({ ...finished[first + i], ...judgement }));
 }
 
@@ -129,8 +129,11 @@ export async function checkQuestion(
   const [calendar, delay] = [new PeriodCalendar(rule.interval, context), delayOf(rule, measure)];
   const open = calendar.at(now - delay);
   const { firing, judgedTo: after = calendar.at(open.start - 1).start } = alert.state;
-  const firedAt = firing.length > 0 ? calendar.at(Date.parse(firing[0].since)).wall : undefined;
-  const judged = await judgePeriods(rule, measure, context, { after, firedAt });
+  const [since] = firing.map((one) => ({
+    wall: calendar.at(Date.parse(one.since)).wall,
+    side: one.key as Fired["side"],
+  }));
+  const judged = await judgePeriods(rule, measure, context, { after, since });
   const latest = judged.at(-1);
   const judgedTo = latest?.end ?? after;
   const nextAt = judgedTo < open.start ? now + SNAPSHOT_RETRY_MS : open.end + delay;
@@ -161,7 +164,7 @@ export async function checkQuestion(
     const lines = [textOf(fired), ...(cause ? [cause.text] : [])];
     messages.push(alertMessage(alert, "fired", { lines, links: cause ? [...links, cause.link] : links, data }));
   }
-  const started = fired && { key: "value", text: textOf(fired), since: new Date(fired.start).toISOString() };
+  const started = fired && { key: fired.verdict, text: textOf(fired), since: new Date(fired.start).toISOString() };
   const { label: period, value, verdict, isFiring } = latest;
   const last = { period, value, text: valueText(value, measure.format), isJudged: verdict !== "unknown" };
   return { state: { judgedTo, nextAt, last, firing: started ? [started] : isFiring ? firing : [] }, messages };
