@@ -277,11 +277,20 @@ test("the demo has a driver and an incident to find", { timeout: 120_000 }, () =
     const trend = { kind: "trend", metrics: ["view"], ...days };
     for (const asked of [
       { of: trend, against },
-      { of: { kind: "funnel", steps: DEMO_FUNNEL.slice(0, 3), ...days }, against },
+      // In the first of these, small companies convert at 100% in both periods.
+      ...[2, 3].map((steps) => ({ of: { kind: "funnel", steps: DEMO_FUNNEL.slice(0, steps), ...days }, against })),
+      { of: { kind: "funnel", steps: DEMO_FUNNEL.slice(0, 2), window: "1h", from: days.to, to: days.to }, against },
     ]) {
       const { causes } = await project.query({ kind: "change", ...asked });
       expect(causes[0], asked.of.kind).toMatchObject({ property: "os", value: "iOS", significant: true });
       expect(causes[0].mirrors).toContainEqual(expect.objectContaining({ property: "browser", value: "Safari" }));
     }
+    // A purchase sets the plan, so its present value would explain any change in purchases.
+    const { causes } = await project.query({
+      kind: "change",
+      of: { kind: "funnel", steps: DEMO_FUNNEL, ...days },
+      against,
+    });
+    expect(causes.filter(({ significant, property }) => significant && property.includes("plan"))).toEqual([]);
   }),
 );

@@ -1,7 +1,7 @@
 import type { Glossary } from "./definitions/glossary.ts";
 import type { Reader } from "./engine.ts";
 import type { Selector } from "./expr/plan.ts";
-import type { Scope, StoredProperty } from "./expr/schema.ts";
+import type { PropertyDimension, Scope } from "./expr/schema.ts";
 import { isOpenName } from "./personal.ts";
 
 /** There is room for every country. */
@@ -19,11 +19,11 @@ export async function fewValuedProperties(
   glossary: Glossary,
   selectors: readonly Selector[],
   except: readonly string[],
-): Promise<StoredProperty[]> {
+): Promise<PropertyDimension[]> {
   const { properties } = glossary;
   const isNamed = selectors.every(({ events, sessions }) => events && !sessions);
   const events = isNamed ? [...new Set(selectors.flatMap(({ events }) => events ?? []))] : null;
-  const found: StoredProperty[] = [];
+  const found: PropertyDimension[] = [];
   for (const scope of ["event", "person"] as const) {
     const isOpen = (name: string): boolean =>
       !except.includes(name) &&
@@ -49,7 +49,8 @@ export async function fewValuedProperties(
       sizes.filter(({ values }) => values > 1 === wanted).map(({ name }) => name),
     );
     const taken = [...varied, ...computed.filter(isOpen), ...single].slice(0, MOST_TAKEN[scope]);
-    found.push(...taken.map((property) => ({ property, scope })));
+    // A person's present value may be an effect of the number, as a plan is of a purchase.
+    found.push(...taken.map((property) => ({ property, scope, ...(scope === "person" && { at: "event" as const }) })));
   }
   return found;
 }

@@ -4,7 +4,7 @@ import { refuseField } from "../model/validation.ts";
 import type { RowCell } from "./csv.ts";
 import type { PeoplePlan } from "./engine.ts";
 import type { CountsOf, FocusOf, GroupKey, Plan, Selector } from "./expr/plan.ts";
-import type { Dimension, Filter, SelectorQuery, StoredProperty } from "./expr/schema.ts";
+import type { Dimension, Filter, SelectorQuery } from "./expr/schema.ts";
 import type { Grouped } from "./groups.ts";
 import type { Listed, PeopleResult } from "./people.ts";
 import type { Frame, Planner } from "./planner.ts";
@@ -38,7 +38,7 @@ export interface QuestionContext<P extends Plan> {
   /** For a plan that would only repeat the warnings of one that was counted. */
   countAgain(plan: P): Promise<Grouped<CountsOf<P>>>;
   /** The most used properties with few values, of these selectors' events and of people. None is personal. */
-  fewValuedProperties(selectors: readonly Selector[], except: readonly string[]): Promise<StoredProperty[]>;
+  fewValuedProperties(selectors: readonly Selector[], except: readonly string[]): Promise<Dimension[]>;
   /** `behind` is the query whose people they are, if there is one. */
   people(plan: PeoplePlan, behind?: { kind: string; filters: Filter[] }): Promise<PeopleResult<Listed>>;
   /** What counting has found so far, such as misspelt names. */

@@ -148,7 +148,7 @@ async function weighsValues(ask) {
   expect(await ask(ofTrend("heavy"))).toMatchObject({
     summary: "The count of heavy rose 400%, from 100 to 500, which may be chance, and nothing stands out.",
     ...{ finding: "none", causes: [{ value: "a", significant: false }] },
-    breakdowns: [{ property: "os" }, { property: "person:tier" }],
+    breakdowns: [{ property: "os" }, { property: "person:tier at the time" }],
   });
 }
 

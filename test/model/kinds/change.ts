@@ -86,7 +86,7 @@ function between(tops, bottoms) {
   const [e0, e1] = [0, 1].map((side) => residuals(side, (y0 + y1) / (n0 + n1)));
   const pooled = (product(e0, e0) + product(e1, e1) - product(e0, e1) * (n0 / n1 + n1 / n0)) / (n0 * n1);
   const variance = Math.max(product(crossed, crossed), n0 * n1 > 0 ? pooled : 0);
-  return { size: y1 / n1 - y0 / n0, variance, level: (y0 / n0 + y1 / n1) / 2 };
+  return { size: y1 / n1 - y0 / n0, variance, level: (y0 / n0 + y1 / n1) / 2, scarcity: 1 / n0 + 1 / n1 };
 }
 
 const scoreOf = ({ size, variance }) => (Math.abs(size) > 1e-12 && variance > 0 ? size / Math.sqrt(variance) : 0);
@@ -97,6 +97,9 @@ function ratioScore(own, rest, all) {
   const mix = Math.min(Math.abs(share), Math.abs(scoreOf(between(sides.map(amounts), sides.map(ones)))));
   const [a, b] = [own, rest].map((items) => between(items.map(amounts), items.map(ones)));
   if (a.level * b.level === 0) return mix;
+  const [small, large] = a.scarcity > b.scarcity ? [a, b] : [b, a];
+  const borrowed = (large.variance * Math.min(1, (small.level / large.level) ** 2) * small.scarcity) / large.scarcity;
+  if (small.scarcity > large.scarcity) small.variance = Math.max(small.variance, borrowed);
   const [inPoints, inProportion] = [1, a.level * b.level > 0 ? a.level / b.level : 1].map((factor) =>
     scoreOf({ size: a.size - factor * b.size, variance: a.variance + factor ** 2 * b.variance }),
   );

@@ -24,6 +24,8 @@ interface Difference {
   readonly variance: number;
   /** Midway between the two ratios. */
   readonly level: number;
+  /** What the variance would be if the items were independent, and each had a variance of 1. */
+  readonly scarcity: number;
 }
 
 /** One value of a property beside all its other values. */
@@ -87,8 +89,9 @@ export class Comparison {
     const [own, rest] = [this.#ratioChange(OWN), this.#ratioChange(REST)];
     // A rate that is 0 throughout has kept in proportion with anything.
     if (Number.isNaN(own.size + rest.size) || own.level * rest.level === 0) return 0;
+    const [ofOwn, ofRest] = [varianceBeside(own, rest), varianceBeside(rest, own)];
     const against = (times: number): number =>
-      scoreOf(difference(own.size, times * rest.size), own.variance + times ** 2 * rest.variance);
+      scoreOf(difference(own.size, times * rest.size), ofOwn + times ** 2 * ofRest);
     return own.level * rest.level > 0 ? agreed(against(1), against(own.level / rest.level), true) : against(1);
   }
 
@@ -99,7 +102,8 @@ export class Comparison {
   /** The second ratio less the first. It is NaN where one has nothing to divide by. */
   #between(tops: readonly Form[], bottoms: readonly Form[]): Difference {
     const [[y0, y1], [n0, n1]] = [tops, bottoms].map((forms) => forms.map((form) => this.#sum(form)));
-    if (n0 === 0 || n1 === 0) return { size: Number.NaN, variance: Number.NaN, level: Number.NaN };
+    if (n0 === 0 || n1 === 0)
+      return { size: Number.NaN, variance: Number.NaN, level: Number.NaN, scarcity: Number.NaN };
     const residual = (side: number, ratio: number): Form => plus(tops[side], bottoms[side], -ratio);
     // Each side is measured from the other's ratio. So one person who makes up a side cannot vouch for it.
     const crossed = plus(
@@ -115,6 +119,7 @@ export class Comparison {
       size: difference(y1 / n1, y0 / n0),
       variance: Math.max(this.#product(crossed, crossed), pooled),
       level: (y0 / n0 + y1 / n1) / 2,
+      scarcity: 1 / n0 + 1 / n1,
     };
   }
 
@@ -127,6 +132,12 @@ export class Comparison {
     for (const j of PLACES) if (a[j] !== 0) for (const k of PLACES) sum += a[j] * b[k] * this.#products[j][k];
     return sum;
   }
+}
+
+/** Three people who all convert, twice, show no spread. So the smaller side has at least the other's, scaled to its size and level. */
+function varianceBeside(side: Difference, other: Difference): number {
+  const scale = Math.min(1, (side.level / other.level) ** 2) * (side.scarcity / other.scarcity);
+  return Math.max(side.variance, side.scarcity > other.scarcity ? scale * other.variance : 0);
 }
 
 export function difference(a: number, b: number): number {
