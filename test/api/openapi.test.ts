@@ -37,6 +37,7 @@ const QUESTIONS = [
   { kind: "lifecycle", value: { measure: "sum", property: "revenue" } },
   { kind: "frequency" },
   { kind: "drivers", start: "view", goal: "purchase", observe: "0s", window: "1h", properties: ["campaign"] },
+  { kind: "change", of: { kind: "funnel", steps: ["view", "purchase"], last: "7d" }, properties: ["campaign"] },
   { kind: "experiment", ...TEST, plannedPerArm: 100 },
   { kind: "bandit", ...TEST },
   { kind: "power", exposure: "view", metric: "purchase", lift: 0.1 },
