@@ -15,7 +15,7 @@ const ORDERS = {
   "src/cli": ["data", "admin", "questions"],
   "src/engines": ["embedded", ".", "rollups", "kernels sql", "readers"],
   "src/lake": [".", "publishing", "querying", "storage"],
-  "src/library": ["jobs", ".", "alerts digests", "backups experiments saved team", "delivery", "runtime"],
+  "src/library": ["jobs", ".", "backups", "alerts digests", "experiments saved team", "delivery", "runtime"],
   "src/query": ["warnings", "kinds", "definitions sessions", "expr"],
   "src/server": [".", "collector monitoring public", "auth", "http"],
   "src/sources": ["demo edges email kafka trino", "files", "exports", "protocols", "calls"],

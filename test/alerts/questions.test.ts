@@ -13,8 +13,8 @@ const daily = (counts) =>
 const after = (day) => (day + 1) * DAY + 10 * MINUTE;
 const ruleOn = (questionId, condition, more = {}) => ({ type: "question", questionId, condition, ...more });
 
-test("an alert fires once and is over once, by the clock, through restarts, gaps, a pause and a restore", () =>
-  withWatched("UTC", async (watched, path) => {
+test("an alert fires once and is over once, by the clock, through restarts, gaps and a pause", () =>
+  withWatched("UTC", async (watched) => {
     await watched.project.ingest(daily([5, 1, 2, 5, 1, 5, 5, 2, 5, 1, 5, 5]));
     const rule = ruleOn(await watched.save({ ...ORDERS, last: "7d", breakdown: ["os"] }), BELOW_3);
     const { id, status } = await watched.add(rule);
@@ -35,9 +35,6 @@ test("an alert fires once and is over once, by the clock, through restarts, gaps
       { status: "firing", last: { period: "2024-01-03", value: 2 }, createdBy: "ann@example.com" },
     ]);
 
-    await watched.folder.backup(join(path, "backup"));
-    await restore(join(path, "backup"), join(path, "restored"));
-    await watched.restart(join(path, "restored"));
     expect(await watched.texts(after(7))).toEqual([
       ["Over: Orders", "Orders was 5 on Thu 4 Jan."],
       ["Missed, and already over: Orders", "Orders was 1 on Fri 5 Jan, which is below 3. It was over on Sat 6 Jan."],
@@ -59,6 +56,23 @@ test("an alert fires once and is over once, by the clock, through restarts, gaps
       ...["02 fired", "04 over", "05 fired", "06 over", "08 fired", "09 over", "10 fired", "11 over", "13 fired"],
     ]);
     expect(periods.filter(({ verdict }) => verdict !== "unknown")).toHaveLength(13);
+  }));
+
+test("a restored alert does not repeat what the original judged after the backup", () =>
+  withWatched("UTC", async (watched, path) => {
+    await watched.project.ingest(daily([5, 1, 5, 1]));
+    await watched.add(ruleOn(await watched.save(ORDERS), BELOW_3));
+    await watched.add({ type: "upkeep" });
+    const failing = [{ job: "expiry", since: new Date(ORIGIN).toISOString() }];
+    expect(await watched.texts(after(0), failing)).toHaveLength(1);
+    await watched.folder.backup(join(path, "backup"));
+    expect([await watched.texts(after(1), failing), await watched.texts(after(2), failing)].flat()).toHaveLength(2);
+
+    const clock = vi.spyOn(Date, "now").mockReturnValue(ORIGIN + after(2) + HOUR);
+    await restore(join(path, "backup"), join(path, "restored")).finally(() => clock.mockRestore());
+    await watched.restart(join(path, "restored"));
+    expect(await watched.texts(after(2) + 2 * HOUR)).toEqual([]);
+    expect(await watched.texts(after(3))).toEqual([["Alert: Orders", "Orders was 1 on Thu 4 Jan, which is below 3."]]);
   }));
 
 test("an unusual day brings its cause, and goes without one if that fails", () =>
@@ -179,10 +193,12 @@ test("a question that is changed, made personal or deleted shows in the list, an
     expect(await alerts.list()).toMatchObject([{ status: "ok", hasQuestionChanged: false }]);
 
     await change({ filters: [{ property: "email", scope: "person", op: "eq", value: "bo@example.com" }] });
-    expect(await alerts.list()).toMatchObject([{ status: "broken", hasQuestionChanged: true }]);
+    expect(await alerts.list()).toMatchObject([
+      { status: "broken", hasQuestionChanged: true, problem: expect.stringContaining('"email" is personal') },
+    ]);
     expect(await alerts.list({ hidesPersonal: true })).toEqual([]);
     const broken = await watched.check(after(0));
-    expect(broken).toMatchObject([{ type: "alert.broken", lines: [expect.stringContaining('"email" is personal')] }]);
+    expect(broken).toMatchObject([{ type: "alert.broken", lines: ["The list of alerts says why."] }]);
     expect(JSON.stringify(broken)).not.toContain("bo@");
     expect(await watched.check(after(1))).toEqual([]);
 
@@ -190,7 +206,7 @@ test("a question that is changed, made personal or deleted shows in the list, an
     expect((await watched.check(after(1))).map(({ type }) => type)).toEqual(["alert.mended", "alert.fired"]);
     await saved.removeQuestion({ id });
     expect(await alerts.list()).toMatchObject([{ status: "broken", problem: "Its saved question is gone." }]);
-    expect(await watched.texts(after(1))).toEqual([["Cannot be checked: Orders", "Its saved question is gone."]]);
+    expect(await watched.texts(after(1))).toEqual([["Cannot be checked: Orders", "The list of alerts says why."]]);
   }));
 
 test("on a lake, a period waits for a snapshot that holds all of it", () =>

@@ -221,7 +221,8 @@ export class Alerts extends ProjectMethods {
       if (!isLasting(error)) context.onFault?.(error);
       // A fault is told when it comes a second time.
       const isTold = isLasting(error) || old.problem !== undefined;
-      const broken = alertMessage(alert, "broken", { lines: [text], links: [ALERTS_LINK] });
+      // The error's own words may quote a filter or a segment's name, so they stay on the server.
+      const broken = alertMessage(alert, "broken", { lines: ["The list of alerts says why."], links: [ALERTS_LINK] });
       const state = { ...reset, problem: { text, isTold }, nextAt: context.now + RETRY_MS };
       return { state, messages: isTold && !old.problem?.isTold ? [broken] : [] };
     }

@@ -24,6 +24,8 @@ export interface AlertState {
   readonly asked?: string;
   /** The end of the last period that was judged. */
   readonly judgedTo?: number;
+  /** When it came back from a backup, until its next check. */
+  readonly restoredAt?: number;
   readonly last?: LastValue;
   /** For experiments: the verdicts that have been sent. */
   readonly told?: readonly string[];

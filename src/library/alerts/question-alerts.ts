@@ -128,7 +128,8 @@ export async function checkQuestion(
   const { now } = context;
   const [calendar, delay] = [new PeriodCalendar(rule.interval, context), delayOf(rule, measure)];
   const open = calendar.at(now - delay);
-  const { firing, judgedTo: after = calendar.at(open.start - 1).start } = alert.state;
+  const { firing, restoredAt, judgedTo: known = calendar.at(open.start - 1).start } = alert.state;
+  const after = restoredAt === undefined ? known : Math.max(known, calendar.at(restoredAt - delay).start);
   const [since] = firing.map((one) => ({
     wall: calendar.at(Date.parse(one.since)).wall,
     side: one.key as Fired["side"],
@@ -137,7 +138,8 @@ export async function checkQuestion(
   const latest = judged.at(-1);
   const judgedTo = latest?.end ?? after;
   const nextAt = judgedTo < open.start ? now + SNAPSHOT_RETRY_MS : open.end + delay;
-  if (!latest) return { state: { judgedTo, nextAt }, messages: [] };
+  const progress = { judgedTo, nextAt, restoredAt: undefined };
+  if (!latest) return { state: progress, messages: [] };
 
   const textOf = (period: JudgedPeriod): string => judgementText(period, rule, measure);
   const links = [{ label: "Open the question", path: savedQuestionPath(rule.questionId) }];
@@ -167,5 +169,5 @@ export async function checkQuestion(
   const started = fired && { key: fired.verdict, text: textOf(fired), since: new Date(fired.start).toISOString() };
   const { label: period, value, verdict, isFiring } = latest;
   const last = { period, value, text: valueText(value, measure.format), isJudged: verdict !== "unknown" };
-  return { state: { judgedTo, nextAt, last, firing: started ? [started] : isFiring ? firing : [] }, messages };
+  return { state: { ...progress, last, firing: started ? [started] : isFiring ? firing : [] }, messages };
 }

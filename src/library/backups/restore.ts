@@ -15,6 +15,7 @@ import { explainFullDisk } from "../../store/duckdb/faults.ts";
 import { repeatErasures } from "../../store/erasure/logging.ts";
 import { spoolPath } from "../../store/folder/data-folder.ts";
 import { NO_TEAM, type Team } from "../../store/folder/team.ts";
+import { markAlertsRestored } from "../alerts/after-restore.ts";
 import { dropOldMessages } from "../delivery/after-restore.ts";
 import type { FailedProject } from "../runtime/each-project.ts";
 import { LockedFolder } from "../runtime/locked-folder.ts";
@@ -162,6 +163,7 @@ async function restoreProjects(
     const { ids = 0, records = 0 } = log ? await handle.using(({ store }) => repeatErasures(store, log)) : {};
     if (ids + records > 0) await wipeErased(handle);
     warnings.push(...(await dropOldMessages(handle)));
+    await markAlertsRestored(handle);
     erasedIds += ids;
     erasedRecords += records;
     await handle.using(async ({ store, engine, timezone }) => {
