@@ -109,6 +109,20 @@ test("an unusual day brings its cause, and goes without one if that fails", () =
     expect((await watched.check(after(36))).map(({ type }) => type)).toEqual(["alert.over", "alert.over"]);
   }));
 
+test("a drop is not explained by the recovery from a worse one a week before", () =>
+  withWatched("UTC", async (watched) => {
+    const orders = (day, os, count) => times(count, (i) => track(`${os}${day} ${i}`, "order", day * DAY, { os }));
+    await watched.project.ingest([...orders(0, "Android", 100), ...orders(7, "Android", 70), ...orders(7, "iOS", 70)]);
+    await watched.add(ruleOn(await watched.save(ORDERS), { type: "threshold", below: 150 }));
+    const week = { from: "2024-01-01", to: "2024-01-01" };
+    const of = { ...ORDERS, from: "2024-01-08", to: "2024-01-08" };
+    const { finding } = await watched.project.query({ kind: "change", of, against: week, now: "2024-01-09T00:10:00Z" });
+    expect(finding).toBe("cause");
+    expect(await watched.texts(after(7))).toEqual([
+      ["Alert: Orders", "Orders was 140 on Mon 8 Jan, which is below 150."],
+    ]);
+  }));
+
 test("hours follow the project's clock when it is changed", () =>
   withWatched("Europe/Paris", async (watched) => {
     // At 09:00 in Paris each day, which is 07:00 in UTC until the 27th of October, and 08:00 from then on.

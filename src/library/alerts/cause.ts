@@ -3,6 +3,7 @@ import { SECOND_MS } from "../../model/duration.ts";
 import type { MessageLink } from "../../model/message.ts";
 import { questionPath } from "../../query/dashboard-paths.ts";
 import { type CheckContext, isLasting } from "./documents.ts";
+import type { Judgement } from "./judge.ts";
 import type { Measure } from "./measures.ts";
 import { type Period, PeriodCalendar } from "./periods.ts";
 import type { QuestionRule } from "./schema.ts";
@@ -17,7 +18,7 @@ interface LikelyCause {
 
 /** What the kind `change` makes of the period. If it fails, is slow or finds no change, the alert goes without. */
 export async function likelyCause(
-  period: Period,
+  period: Period & Pick<Judgement, "verdict">,
   { condition, interval }: QuestionRule,
   { explained }: Measure,
   context: CheckContext,
@@ -37,6 +38,9 @@ export async function likelyCause(
     if (!isLasting(error)) context.onFault?.(error);
   });
   if (!answer || answer.finding === "none") return undefined;
+  // If the earlier period was worse still, the answer explains that one's incident.
+  const move = (answer.after ?? 0) - (answer.before ?? 0);
+  if (period.verdict === "low" ? move > 0 : move < 0) return undefined;
   const cause = answer.causes.find(({ significant }) => significant);
   return {
     text: `Compared with a ${days === 1 ? "day" : "week"} before: ${answer.summary}`,
