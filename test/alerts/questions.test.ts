@@ -187,6 +187,7 @@ test("each kind gives its number, once that is final", () =>
       [{ ...trend, filters: [{ property: "email", scope: "person", op: "set" }] }, {}, /"email" is personal/],
       [trend, { metric: 2 }, /has 2 metrics/],
       [funnel, { formula: 0 }, /Only a trend/],
+      [funnel, {}, /For 50%, give 0.5/],
       [retention, { interval: "week" }, /only be judged by day/],
       [trend, { wait: "8d" }, /at most 7d/],
       [trend, { condition: { type: "threshold" } }, /give below, above or both/],

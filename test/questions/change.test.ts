@@ -141,7 +141,7 @@ async function weighsValues(ask) {
   ]);
   expect(await ask(ofTrend("alike", { properties: ["os"] }))).toMatchObject({
     summary:
-      "The count of alike rose 100%, from 240 to 480, and everything moved alike: no value stands out from the rest.",
+      "The count of alike rose 100%, from 240 to 480, and no value stands out from the rest.",
     ...{ finding: "alike", causes: [] },
   });
   // One person's 400 events are one draw, and their serial numbers are no default property.

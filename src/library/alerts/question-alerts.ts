@@ -56,11 +56,20 @@ export function watchedMeasure(saved: SavedQuestion | undefined, rule: QuestionR
   const path = "rule.questionId";
   if (!saved) throw new FootfallError("not_found", "Its saved question is gone.", { kind: "missing", path });
   const report = reportSchema.parse(saved.report);
-  if (!isPersonalReport(report, glossary)) return measureOf(report, rule);
+  if (!isPersonalReport(report, glossary)) return withPossibleLimits(measureOf(report, rule), rule);
   const cause =
     personalCause(reportSchema.shape.question, report.question, glossary) ?? "it compares a personal segment";
   const message = `An alert's messages leave Footfall, so it cannot watch a question that a viewer could not ask: ${cause}.`;
   throw new FootfallError("personal_question", message, { path });
+}
+
+/** A limit of 50 on a conversion was meant as 50%, and would fire at once. */
+function withPossibleLimits(measure: Measure, { condition }: QuestionRule): Measure {
+  if (measure.scale !== "rate" || condition.type !== "threshold") return measure;
+  const side = (["below", "above"] as const).find((one) => Math.abs((condition[one] ?? 0) - 0.5) > 0.5);
+  if (!side) return measure;
+  const message = "This number is a share, so its limit is from 0 to 1. For 50%, give 0.5.";
+  throw new FootfallError("invalid_field", message, { path: `rule.condition.${side}` });
 }
 
 const delayOf = (rule: QuestionRule, { lagMs }: Measure): number => lagMs + durationMs(rule.wait);

@@ -2,7 +2,7 @@ import { formatDates } from "../../model/date-format.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Message, MessageFigure } from "../../model/message.ts";
 import { formatChange } from "../../model/number-format.ts";
-import { counted } from "../../model/text.ts";
+import { counted, foldCase } from "../../model/text.ts";
 import type { Answer, Question } from "../../query/ask.ts";
 import { applyBoardSettings, type BoardSettings, filtersOfBoard } from "../../query/board-settings.ts";
 import { boardPath, savedQuestionPath } from "../../query/dashboard-paths.ts";
@@ -152,7 +152,7 @@ function figuresOf({ saved: { id, name, report }, headlines, problem }: Card): M
       change &&
       (value === before ? change : `${change === "new" ? "↑" : change} from ${formatHeadline(headline, before)}`);
     return {
-      label: [name, segment, !isPlain && measure].filter(Boolean).join(" · "),
+      label: [name, segment, !isPlain && foldCase(name) !== foldCase(measure) && measure].filter(Boolean).join(" · "),
       path,
       value: formatHeadline(headline, value),
       note: [comparison, remark, problem].filter(Boolean).join("; ") || undefined,

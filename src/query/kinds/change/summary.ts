@@ -27,7 +27,7 @@ export function summaryOf(result: Omit<ChangeResult, "summary">, of: Explained, 
   const start = `${subject} ${movement(result, of, true)}`;
   if (finding === "cause") return `${start}${reasonOf(causes[0], after - before, of, nouns)}.`;
   if (breakdowns.every(({ values }) => values.length < 2)) return `${start}, and no property splits it.`;
-  if (finding === "alike") return `${start}, and everything moved alike: no value stands out from the rest.`;
+  if (finding === "alike") return `${start}, and no value stands out from the rest.`;
   return `${start}${before === after ? "" : ", which may be chance"}, and nothing stands out.`;
 }
 
