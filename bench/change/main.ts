@@ -18,10 +18,16 @@ const FULL_SIZE = 100_000_000;
 const EVENTS_PER_FILE = 25_000_000;
 const RUNS = 11;
 
-const QUESTIONS: Record<string, ChangeQuestion["of"]> = {
-  "a trend of events": { kind: "trend", metrics: ["cart"], ...DATES },
-  "a trend of people": { kind: "trend", metrics: [{ event: "cart", measure: "people" }], ...DATES },
-  "a funnel": { kind: "funnel", steps: ["view", "cart", "checkout", "purchase"], window: "7d", ...DATES },
+type Asked = Pick<ChangeQuestion, "of" | "bucket" | "against">;
+
+const COUNT: Asked["of"] = { kind: "trend", metrics: ["cart"], ...DATES };
+const FIRST_DAY = { bucket: DATES.from, against: { from: "2026-03-02", to: "2026-03-02" } };
+
+const QUESTIONS: Record<string, Asked> = {
+  "a trend of events": { of: COUNT },
+  "one day of that trend": { of: COUNT, ...FIRST_DAY },
+  "a trend of people": { of: { kind: "trend", metrics: [{ event: "cart", measure: "people" }], ...DATES } },
+  "a funnel": { of: { kind: "funnel", steps: ["view", "cart", "checkout", "purchase"], window: "7d", ...DATES } },
 };
 
 const { events, threads, keep } = new Command("npm run bench:change --")
@@ -40,7 +46,7 @@ await withWorkspace(threads, async (workspace) => {
     if (!isImported) await importEvents(workspace, server);
     announce("Indexing");
     await server.untilIndexed();
-    for (const [name, of] of Object.entries(QUESTIONS)) await measure(name, of, server);
+    for (const [name, asked] of Object.entries(QUESTIONS)) await measure(name, asked, server);
   });
   conclude(findings, { about: counted(events, "event"), threads, hasTargets: events >= FULL_SIZE });
 });
@@ -56,10 +62,10 @@ async function importEvents(workspace: Workspace, server: Server): Promise<void>
   }
 }
 
-async function measure(name: string, of: ChangeQuestion["of"], server: Server): Promise<void> {
+async function measure(name: string, asked: Asked, server: Server): Promise<void> {
   announce(`Asking about ${name}`);
-  const askOwn = () => server.ask(of);
-  const askChange = () => server.ask({ kind: "change", of, properties: PROPERTIES });
+  const askOwn = () => server.ask(asked.of);
+  const askChange = () => server.ask({ kind: "change", ...asked, properties: PROPERTIES });
   const [own, change] = [await repeated(askOwn, RUNS), await repeated(askChange, RUNS)];
   const processorMs: string[] = [];
   for (const ask of [askChange, askOwn]) {

@@ -154,7 +154,7 @@ test("each kind gives its number, once that is final", () =>
     ];
     await watched.project.ingest([...day(0, 4), ...day(1, 1), ...day(2, 3), ...day(3, 0)]);
     const values = async (question, more, time = after(3)) => {
-      const rule = ruleOn(await watched.save(question), BELOW_3, more);
+      const rule = ruleOn(await watched.save(question), { type: "threshold", below: 1 }, more);
       const { periods } = await watched.project.alerts.preview({ rule }, { now: ORIGIN + time });
       return periods.flatMap(({ value }) => value ?? []);
     };

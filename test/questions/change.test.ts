@@ -140,8 +140,7 @@ async function weighsValues(ask) {
     { value: null, significant: true, filter: { property: "os", op: "notSet" } },
   ]);
   expect(await ask(ofTrend("alike", { properties: ["os"] }))).toMatchObject({
-    summary:
-      "The count of alike rose 100%, from 240 to 480, and no value stands out from the rest.",
+    summary: "The count of alike rose 100%, from 240 to 480, and no value stands out from the rest.",
     ...{ finding: "alike", causes: [] },
   });
   // One person's 400 events are one draw, and their serial numbers are no default property.

@@ -10,7 +10,7 @@ import { AMOUNT, Comparison, ITEMS, OWN, REST } from "./scores.ts";
 const FALSE_ALARMS = 0.025;
 const MOST_CAUSES = 5;
 const MOST_CLOSEST = 3;
-/** A later cause must have this share of the first one's effect. With millions of people, trifles are significant too. */
+/** A cause must have this share of the largest effect that stands out. With millions of people, trifles are significant too. */
 const LEAST_EFFECT = 0.1;
 /** Two values are a pair when each is this much of the other's rest. */
 const PAIRED = 0.8;
@@ -46,16 +46,18 @@ export async function findCauses(counts: ChangeCounts, search: Search): Promise<
   const all = candidatesIn(counts, search);
   const standingOut = (candidates: readonly Candidate[]): Candidate[] =>
     candidates.filter(({ score }) => score >= leastScore).sort((a, b) => Number(a.isSwap) - Number(b.isSwap));
-  let left = standingOut(all);
+  const leastEffect = LEAST_EFFECT * standingOut(all).reduce((most, { effect }) => Math.max(most, effect), 0);
+  const mattering = (candidates: readonly Candidate[]): Candidate[] =>
+    standingOut(candidates).filter(({ effect }) => effect >= leastEffect);
+  let left = mattering(all);
   if (left.length === 0) return closest(all);
 
-  const leastEffect = LEAST_EFFECT * left[0].effect;
   const found: Found[] = [];
   for (let current = counts; left.length > 0 && found.length < MOST_CAUSES; ) {
     const [cause, ...others] = left;
     const splits = [...new Set(others.map(({ split }) => split))];
     const next = splits.length > 0 ? await search.recount(splits, [...found, cause].map(placeOf)) : undefined;
-    left = standingOut(next ? candidatesIn(next, search) : []).filter(({ effect }) => effect >= leastEffect);
+    left = mattering(next ? candidatesIn(next, search) : []);
     const explained = others.filter((one) => one.split !== cause.split && !left.some((still) => isAt(one, still)));
     const mirrors = next ? explained.filter((one) => holdsMostOf(one, cause, current, next, search)) : [];
     found.push({ ...placeOf(cause), by: cause.by, significant: true, mirrors: mirrors.map(placeOf) });

@@ -58,7 +58,7 @@ function reasonOf(cause: Cause, change: number, of: Explained, nouns: Nouns): st
   const [own, rest] = [cause[period] ?? cause.after, cause.rest[period] ?? cause.rest.after];
   const rates = `${verb} ${figureText(own, of)} against the rest's ${figureText(rest, of)}`;
   // A mix also moves the other values' parts, so its own is less than its effect.
-  const lead = (cause.mix ?? 0) * change > 0 ? ", as the mix changed" : ", and the mix changed too";
+  const lead = change !== 0 && (cause.mix ?? 0) / change >= 0.2 ? ", as the mix changed" : ", and the mix changed too";
   return `${lead}: ${name} ${share}, and ${rates}`;
 }
 
