@@ -10,6 +10,7 @@ const READ_BY_COMMAND = {
   campaign: ["model", "window", "viewWindow"],
   paths: ["before"],
   lifecycle: ["sum"],
+  change: ["measure", "property", "window"],
 };
 
 // A flag that is named like no field would be left out of the question without a word.
