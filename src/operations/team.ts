@@ -4,6 +4,7 @@ import { newTokenSchema, tokenNameSchema } from "../library/team/tokens.ts";
 import { hasAccess, ROLES } from "../model/access.ts";
 import { AUDIT_ACTIONS, type AuditEvent, changed, exported } from "../model/audit.ts";
 import { counted, quoted } from "../model/text.ts";
+import { USUAL_URL } from "../outbound/settings.ts";
 import { type Context, count, operation, project, requireAccess, SHORT_LIST } from "./operation.ts";
 
 export interface OneTimeLink {
@@ -12,9 +13,6 @@ export interface OneTimeLink {
   /** An ISO instant. */
   readonly expiresAt: string;
 }
-
-/** Where `serve` listens unless it is told otherwise. */
-const USUAL_URL = "http://127.0.0.1:4400";
 
 const member = z.strictObject({ email: emailSchema });
 

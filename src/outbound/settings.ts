@@ -39,8 +39,11 @@ const smtpSchema = z.strictObject({
   login: z.strictObject({ user: z.string().min(1), password: z.string().min(1) }).optional(),
 });
 
+/** Where `serve` listens unless it is told otherwise. */
+export const USUAL_URL = "http://127.0.0.1:4400";
+
 const settingsSchema = z.strictObject({
-  url: z.string().default("http://127.0.0.1:4400"),
+  url: z.string().default(USUAL_URL),
   smtp: smtpSchema.optional(),
   allowedAddresses: z
     .array(z.string().refine(isRange, "expected an IP address, a range such as 10.0.0.0/8, or loopback."))

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { type Authorship, authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import type { Message } from "../../model/message.ts";
@@ -9,6 +8,7 @@ import type { Target } from "../../outbound/send.ts";
 import { newSigningSecret } from "../../outbound/signed-webhook.ts";
 import { pathOf } from "../../query/dashboard-paths.ts";
 import type { Commit } from "../../store/catalog/catalog.ts";
+import { randomId } from "../../store/catalog/documents.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { type CallControl, ProjectMethods } from "../runtime/project-handle.ts";
 import { DESTINATIONS, type Delivery, type StoredDestination } from "./documents.ts";
@@ -69,7 +69,7 @@ export class Destinations extends ProjectMethods {
         const message = `A project holds at most ${DELIVERY_LIMITS.destinations} destinations. Delete one first.`;
         throw new FootfallError("too_large", message);
       }
-      const [id, target] = [randomBytes(8).toString("hex"), targetOf(kind, fields)];
+      const [id, target] = [randomId(), targetOf(kind, fields)];
       const stored = await DESTINATIONS.put(db, { id, name, target, ...authorshipAfter(undefined, control) });
       return { ...this.#shown(stored), ...secretOf(target) };
     });

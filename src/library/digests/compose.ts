@@ -8,8 +8,6 @@ import { applyBoardSettings, type BoardSettings, filtersOfBoard } from "../../qu
 import { boardPath, savedQuestionPath } from "../../query/dashboard-paths.ts";
 import { type Dates, periodBefore } from "../../query/date-ranges.ts";
 import type { Glossary } from "../../query/definitions/glossary.ts";
-import { definitionsSchema } from "../../query/definitions/schema.ts";
-import { nounsOf } from "../../query/definitions/units.ts";
 import { type DigestPeriod, lastFinished, type ProjectCalendar } from "../../query/digest-schedule.ts";
 import { filtersSchema } from "../../query/expr/schema.ts";
 import { isPersonalReport, personalCause } from "../../query/personal.ts";
@@ -22,10 +20,7 @@ export interface DigestSource extends ProjectCalendar {
     question: Q,
     control: { hidesPersonal: true; signal?: AbortSignal },
   ): Promise<Answer<Q>>;
-  readonly definitions: {
-    glossary(): Promise<Glossary>;
-    get(): Promise<{ readonly definitions: { readonly units?: unknown; readonly properties?: unknown } }>;
-  };
+  readonly definitions: { glossary(): Promise<Glossary> };
 }
 
 export interface DigestRequest {
@@ -58,7 +53,7 @@ export async function composeDigest(source: DigestSource, request: DigestRequest
   const isPersonal = hasPersonalFilters(board.settings, glossary);
   const open = isPersonal ? [] : questions.filter(({ report }) => !isPersonalReport(report, glossary));
   const cards: Card[] = [];
-  for (const saved of open) cards.push(...(await answerCard(source, request, saved, periods)));
+  for (const saved of open) cards.push(...(await answerCard(source, request, saved, periods, glossary)));
 
   const [name, leftOut] = [isPersonal ? "A board" : board.name, questions.length - cards.length];
   const [days, daysBefore] = periods.map(({ from, to }) => formatDates(from, to));
@@ -102,6 +97,7 @@ async function answerCard(
   { board, every, now, signal }: DigestRequest,
   saved: SavedQuestion,
   periods: readonly [Dates, Dates],
+  glossary: Glossary,
 ): Promise<Card[]> {
   if (saved.report.question.now) return [{ saved, headlines: [], problem: "It is asked as of a fixed time." }];
   const { timezone, weekStart } = source;
@@ -116,14 +112,13 @@ async function answerCard(
       signal,
     })) as HeadlineContext["ask"];
   try {
-    const { units, properties } = (await source.definitions.get()).definitions;
     const context = {
       every,
       periods,
       periodsAgo: (ms: number) => periodsAt(now - ms, every, source),
       display,
       ask,
-      nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),
+      nouns: glossary.nounsOf(question.unit),
     };
     const headlines: Card["headlines"][number][] = [];
     for (const segment of display.segments?.length ? display.segments : [null]) {

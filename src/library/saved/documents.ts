@@ -1,10 +1,9 @@
-import { randomBytes } from "node:crypto";
 import { type Authorship, authorshipAfter, type ChangeControl } from "../../model/authorship.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { counted, quoted } from "../../model/text.ts";
 import type { BoardSettings } from "../../query/board-settings.ts";
 import type { Report } from "../../query/report.ts";
-import { Documents, type Stored } from "../../store/catalog/documents.ts";
+import { Documents, randomId, type Stored } from "../../store/catalog/documents.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
 import { type BoardCard, isNote, questionIdsOf, withQuestions } from "./cards.ts";
 import { SAVED_LIMITS } from "./limits.ts";
@@ -72,8 +71,6 @@ export const BOARDS = new SharedDocuments<Board>("board", (board) => ({
   cards: withQuestions(board.cards ?? [], board.questionIds),
   settings: board.settings ?? { filters: [] },
 }));
-
-export const randomId = (): string => randomBytes(8).toString("hex");
 
 /** An id for a new document. Throws if the project has `limit` of them. */
 export async function newId(db: Connection, documents: Documents<Stored>, limit: number): Promise<string> {

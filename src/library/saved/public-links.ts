@@ -1,10 +1,11 @@
-import { hash, randomBytes } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ChangeControl } from "../../model/authorship.ts";
 import { validate } from "../../model/validation.ts";
 import type { EventTimes } from "../../query/date-ranges.ts";
 import { Documents, type Stored } from "../../store/catalog/documents.ts";
 import { readEventNames } from "../../store/catalog/vocabulary.ts";
 import type { Connection } from "../../store/duckdb/database.ts";
+import { generateKey } from "../../store/folder/data-folder.ts";
 import { ProjectMethods } from "../runtime/project-handle.ts";
 import { BOARDS, type Board, QUESTIONS, type SavedQuestion } from "./documents.ts";
 import { SAVED_INPUTS, type SavedInput } from "./inputs.ts";
@@ -40,7 +41,7 @@ export class PublicLinks extends ProjectMethods {
   /** A board that has a link keeps it. */
   add(input: SavedInput<"link">, { by }: ChangeControl = {}): Promise<PublicLink> {
     return this.#change(input, async (db, board) => {
-      const secret = `ff_public_${randomBytes(20).toString("hex")}`;
+      const secret = generateKey("public");
       const made = { id: idOf(secret), boardId: board.id, secret, createdBy: by, createdAt: new Date().toISOString() };
       return shown((await linkOf(db, board.id)) ?? (await LINKS.put(db, made)), board);
     });

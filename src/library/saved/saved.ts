@@ -5,6 +5,7 @@ import { quoted } from "../../model/text.ts";
 import { validate } from "../../model/validation.ts";
 import { boardSettingsSchema } from "../../query/board-settings.ts";
 import { nodesIn } from "../../query/rewrite.ts";
+import { randomId } from "../../store/catalog/documents.ts";
 import { DIGESTS } from "../delivery/documents.ts";
 import { ProjectMethods } from "../runtime/project-handle.ts";
 import { arranged, type BoardCard, isNote, withQuestions } from "./cards.ts";
@@ -16,7 +17,6 @@ import {
   createQuestion,
   pinTo,
   QUESTIONS,
-  randomId,
   refuseTakenName,
   type SavedQuestion,
   saveBoard,

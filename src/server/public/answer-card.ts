@@ -1,8 +1,6 @@
 import type { Project } from "../../library/project.ts";
 import { FootfallError } from "../../model/errors.ts";
 import { applyBoardSettings, type BoardSettings } from "../../query/board-settings.ts";
-import { definitionsSchema } from "../../query/definitions/schema.ts";
-import { nounsOf } from "../../query/definitions/units.ts";
 import type { FunnelAnswer } from "../../query/kinds/funnel/present.ts";
 import { withShorterWindows } from "../../query/kinds/funnel/shorter-windows.ts";
 import { isPersonalReport } from "../../query/personal.ts";
@@ -34,11 +32,10 @@ export async function answerCard(
   const answers = await answerEach(withinSegments(periods, display.segments));
   const showsTimes = question.kind === "funnel" && display.chart === "time" && answers.length === periods.length;
   const completions = showsTimes && (await answerEach(withShorterWindows((answers[0] as FunnelAnswer).query)));
-  const { units, properties } = (await project.definitions.get()).definitions;
   return {
     ...redactCard(answers, display, periods.length),
     ...(completions && { completions: completions.map(redactAnswer) }),
-    nouns: nounsOf(question.unit, definitionsSchema.parse({ units, properties })),
+    nouns: glossary.nounsOf(question.unit),
     notices: [...notices, ...publicWarnings(answers, periods.length)],
   };
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import sql, { empty, type Sql } from "sql-template-tag";
 import { FootfallError } from "../../model/errors.ts";
 import { quoted } from "../../model/text.ts";
@@ -8,6 +9,8 @@ export interface Stored {
   /** The version of its shape, not a count of its edits. */
   readonly version: number;
 }
+
+export const randomId = (): string => randomBytes(8).toString("hex");
 
 /**
  * What users define, as JSON in the catalog. Each is stored with the version of its shape, so that a later Footfall

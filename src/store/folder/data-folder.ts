@@ -37,7 +37,7 @@ export interface ProjectEntry {
   readonly hasCatalog?: boolean;
 }
 
-export function generateKey(kind: KeyKind | "token" | "operator"): string {
+export function generateKey(kind: KeyKind | "token" | "public" | "operator"): string {
   return `ff_${kind}_${randomBytes(20).toString("hex")}`;
 }
 

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
-import { useProject } from "../../api/project.ts";
-import { Page, Tabs } from "../../kit/layout.tsx";
-import { useHref, useLocation } from "../../lib/location.ts";
+import { Page } from "../../kit/layout.tsx";
+import { useTabs } from "../../kit/use-tabs.tsx";
 import { AlertsTab } from "./alerts-tab.tsx";
 import { DestinationsTab } from "./destinations-tab.tsx";
 import { DigestsTab } from "./digests-tab.tsx";
@@ -15,23 +14,10 @@ const TABS = [
 ] as const;
 
 export function AlertsPage(): ReactNode {
-  const { can } = useProject();
-  const { params } = useLocation();
-  const href = useHref();
-  const tabs = TABS.filter(({ needs }) => can(needs));
-  const current = tabs.find(({ name }) => name === params.get("tab")) ?? tabs[0];
+  const { current, links } = useTabs("alerts", "Alerts", TABS);
   return (
     <Page title="Alerts">
-      {tabs.length > 1 && (
-        <Tabs
-          label="Alerts"
-          tabs={tabs.map((tab) => ({
-            label: tab.label,
-            href: href("alerts", { tab: tab.name }),
-            isCurrent: tab === current,
-          }))}
-        />
-      )}
+      {links}
       <current.View />
     </Page>
   );

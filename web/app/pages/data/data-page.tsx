@@ -3,8 +3,9 @@ import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { useProject } from "../../api/project.ts";
 import { LinkButton } from "../../kit/button.tsx";
-import { Page, Tabs } from "../../kit/layout.tsx";
-import { useHref, useLocation } from "../../lib/location.ts";
+import { Page } from "../../kit/layout.tsx";
+import { useTabs } from "../../kit/use-tabs.tsx";
+import { useHref } from "../../lib/location.ts";
 import { EventsTab } from "./events/events-tab.tsx";
 import { PropertiesTab } from "./events/properties-tab.tsx";
 import { ImportsTab } from "./imports/imports-tab.tsx";
@@ -33,9 +34,8 @@ const TABS = [
 
 export function DataPage(): ReactNode {
   const { can } = useProject();
-  const { params } = useLocation();
   const href = useHref();
-  const current = TABS.find(({ name }) => name === params.get("tab")) ?? TABS[0];
+  const { current, links } = useTabs("data", "Data", TABS);
   return (
     <Page
       title="Data"
@@ -47,16 +47,7 @@ export function DataPage(): ReactNode {
         )
       }
     >
-      <div className="data-tabs">
-        <Tabs
-          label="Data"
-          tabs={TABS.map((tab) => ({
-            label: tab.label,
-            href: href("data", { tab: tab.name }),
-            isCurrent: tab === current,
-          }))}
-        />
-      </div>
+      <div className="data-tabs">{links}</div>
       {current.name !== "quarantine" && <QuarantineNotice />}
       <current.View />
     </Page>

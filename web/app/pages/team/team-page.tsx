@@ -1,8 +1,7 @@
 import "./team.css";
 import type { ReactNode } from "react";
-import { useProject } from "../../api/project.ts";
-import { Page, Tabs } from "../../kit/layout.tsx";
-import { useHref, useLocation } from "../../lib/location.ts";
+import { Page } from "../../kit/layout.tsx";
+import { useTabs } from "../../kit/use-tabs.tsx";
 import { AuditTab } from "./audit-tab.tsx";
 import { KeysTab } from "./keys-tab.tsx";
 import { MembersTab } from "./members-tab.tsx";
@@ -16,23 +15,10 @@ const TABS = [
 ] as const;
 
 export function TeamPage(): ReactNode {
-  const { can } = useProject();
-  const { params } = useLocation();
-  const href = useHref();
-  const tabs = TABS.filter(({ needs }) => can(needs));
-  const current = tabs.find(({ name }) => name === params.get("tab")) ?? tabs[0];
+  const { current, links } = useTabs("team", "Team", TABS);
   return (
     <Page title="Team">
-      {tabs.length > 1 && (
-        <Tabs
-          label="Team"
-          tabs={tabs.map((tab) => ({
-            label: tab.label,
-            href: href("team", { tab: tab.name }),
-            isCurrent: tab === current,
-          }))}
-        />
-      )}
+      {links}
       <current.View />
     </Page>
   );
