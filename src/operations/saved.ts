@@ -1,9 +1,9 @@
 import { SAVED_INPUTS } from "../library/saved/inputs.ts";
 import type { SavedList } from "../library/saved/saved.ts";
-import { hasAccess } from "../model/access.ts";
+import { hasAccess, isViewer } from "../model/access.ts";
 import { changed } from "../model/audit.ts";
 import { quoted } from "../model/text.ts";
-import { openSaved, shownTo } from "./for-viewers.ts";
+import { openSaved } from "./for-viewers.ts";
 import { operation, project } from "./operation.ts";
 
 export const SAVED_OPERATIONS = {
@@ -12,7 +12,8 @@ export const SAVED_OPERATIONS = {
     summary: "List the saved questions and the boards",
     access: "viewer",
     run: async (_, context): Promise<SavedList> => {
-      const list = await shownTo(context, project(context).saved.list(), openSaved);
+      const list = await project(context).saved.list();
+      if (isViewer(context)) return openSaved(list, context);
       if (!hasAccess(context, "analyst")) return list;
       const ids = await project(context).publicLinks.boardIds();
       return {

@@ -223,6 +223,19 @@ test("an analyst marks a property as personal, and only an admin unmarks one", (
     expect([await asks("note"), await asks("url"), await asks("email")]).toEqual([true, true, "forbidden"]);
   }));
 
+test("a viewer is not shown a saved question that spells a personal column loosely", () =>
+  withServer(async ({ url, folder, project }) => {
+    await project.ingest([
+      track("ann", "view", 0, { "Date Of Birth": "1990-02-03", "Billing Email": "a", "Plan Name": "b" }),
+    ]);
+    for (const property of ["dateofbirth", "billingemail", "planname"]) {
+      const question = { kind: "trend", metrics: ["view"], filters: [{ property, op: "eq", value: "1990-02-03" }] };
+      await project.saved.addQuestion({ name: property, report: { question } });
+    }
+    const { body } = await callApi(`${url}/api/saved`, await addToken(folder, "viewer"));
+    expect(body.questions.map(({ name }) => name)).toEqual(["planname"]);
+  }));
+
 test("which names start as personal", () => {
   const personal = (holder, names) => names.split(", ").filter((name) => isPersonalByDefault(name, holder));
   const always = `email, $email, E-Mail, emailAddress, customer_email, useremail, email_sha256, $set.email, phone, phoneNumber, mobilephone, First Name, lastname, $first_name, username, user.name, address, shipping_address.line1, zip, $ip, IPAddress, $geoip_latitude, birthday, date_of_birth, userId, USER_ID, $device_id, distinct_id, user_pseudo_id, $session_id, gclid, url, $current_url, [Amplitude] Page Location, $initial_referrer`;

@@ -70,11 +70,12 @@ export class Glossary {
   readonly segments: ReadonlyMap<string, Segment>;
   readonly units: ReadonlyMap<string, UnitDefinition>;
   readonly leaveOut: readonly Filter[];
-  readonly #words: Pick<Definitions, "units" | "properties">;
   /** The names that are marked as personal, loosened, since a question's `support_note` finds a column `Support Note`. */
   readonly #marked: ReadonlySet<string>;
+  readonly #definitions: Definitions;
 
-  constructor({ events, properties, segments, units, leaveOut }: Definitions) {
+  constructor(definitions: Definitions, alsoMarked: readonly string[] = []) {
+    const { events, properties, segments, units, leaveOut } = definitions;
     const builtIn = BUILT_IN_EVENTS.find((name) => Object.hasOwn(events, name));
     if (builtIn) throw badDefinition("event", builtIn, "that name is built in.");
     this.events = new Entries("event", events);
@@ -82,9 +83,11 @@ export class Glossary {
     this.segments = new Map(Object.entries(segments));
     this.units = new Map(Object.entries(units));
     this.leaveOut = leaveOut;
-    this.#words = { units, properties };
+    this.#definitions = definitions;
     const marked = Object.keys(properties).filter((name) => properties[name].personal);
-    this.#marked = new Set(marked.flatMap((name) => this.properties.spellingsOf(name)).map(looseName));
+    this.#marked = new Set(
+      [...marked.flatMap((name) => this.properties.spellingsOf(name)), ...alsoMarked].map(looseName),
+    );
   }
 
   /** Only events have computed properties. */
@@ -93,7 +96,7 @@ export class Glossary {
   }
 
   nounsOf(unit: Dimension | undefined): Nouns {
-    return nounsOf(unit, this.#words);
+    return nounsOf(unit, this.#definitions);
   }
 
   /** The same dimension, with an alias replaced by the name that it counts as. */
@@ -115,6 +118,17 @@ export class Glossary {
     const { properties } = this;
     const isSo = (one: string): boolean => this.#marked.has(looseName(one)) || isPersonalByDefault(one, holder);
     return properties.get(name)?.personal ?? properties.spellingsOf(name).some(isSo);
+  }
+
+  /** For judging a question that has not been respelt, whose `dateofbirth` would find a stored `Date Of Birth`. */
+  withStored(stored: readonly { name: string; holder: Holder }[]): Glossary {
+    const missed = stored.filter(
+      ({ name, holder }) => this.isPersonal(name, holder) && !this.isPersonal(looseName(name), holder),
+    );
+    return new Glossary(
+      this.#definitions,
+      missed.map(({ name }) => name),
+    );
   }
 
   /** A property that is personal here, and would not be with those other definitions. */
