@@ -183,7 +183,7 @@ test("a table of records loses its IP addresses and user agents, in its rejects 
     expect(JSON.stringify(rejects)).not.toMatch(/203\.0|curl|Mozilla/);
   }));
 
-test("Mixpanel's profiles are refused as people if no id is a person's, and they are a unit's keys or show no sign of people", () =>
+test("Mixpanel's profiles are refused as people if they are a unit's keys, or show too few signs of people", () =>
   withTables(async ({ project, load, records }) => {
     const profiles = (ids, $properties = { plan: "gold" }) =>
       jsonLines(ids.map(($distinct_id) => ({ $distinct_id, $properties })));
@@ -197,23 +197,31 @@ test("Mixpanel's profiles are refused as people if no id is a person's, and they
     const groups = { "groups.json": profiles(["acme", "beta", "idle"]) };
     const refusal = { code: "ambiguous_profiles", message: expect.stringContaining("--records company,") };
     const unclear = { code: "ambiguous_profiles", message: expect.stringContaining("of people or of groups") };
+    const contact = { $email: "billing@example.com" };
     await expect(load(groups, {})).rejects.toMatchObject(unclear);
+    await expect(load({ "contacts.json": profiles(["acme"], contact) }, {})).rejects.toMatchObject(unclear);
     await expect(load({ ...groups, ...events }, {})).rejects.toMatchObject(refusal);
     await load(events, {});
     await expect(load(groups, {})).rejects.toMatchObject(refusal);
-    await expect(load({ "teams.json": profiles([1, 2]) }, {})).rejects.toThrow("--records team_id,");
+    await expect(load({ "shared.json": profiles(["acme", "beta", "cat"]) }, {})).rejects.toMatchObject(refusal);
+    await expect(load({ "shops.json": profiles(["north", "south", "cat"]) }, {})).rejects.toMatchObject(unclear);
+    await load({ "numbered.jsonl": jsonLines([event("1"), event("2"), event("3")]) }, {});
+    for (const teams of [profiles([1, 2]), profiles([1, 2], contact)])
+      await expect(load({ "teams.json": teams }, {})).rejects.toThrow("--records team_id,");
     await project.ingest([group("", "eton", 0, { a: 1 })]);
     await expect(load({ "schools.json": profiles(["eton"]) }, {})).rejects.toThrow("--records group_id,");
 
     await expect(load({ "invited.json": profiles(["bob", "dan"]) }, {})).rejects.toMatchObject(unclear);
 
     const people = [
-      profiles(["cat", "acme"]),
-      profiles(["bob", "dan"], { $os: "Linux" }),
-      profiles([1, 2], { $email: "a@example.com" }),
+      profiles(["cat", "ann", "bob"]),
+      profiles(["bob", "dan", "eve"], { $os: "Linux" }),
+      profiles(["ann", "bob", "dan"], { $email: "a@example.com" }),
+      profiles([1, 2, 3]),
+      profiles([1, 2, 4], { $first_name: "Ann" }),
     ];
     for (const text of people)
-      expect(await load({ "people.json": text }, { dryRun: true })).toMatchObject({ profiles: 2 });
+      expect(await load({ "people.json": text }, { dryRun: true })).toMatchObject({ profiles: 3 });
     expect(await load(groups, { people: true, dryRun: true })).toMatchObject({ profiles: 3 });
     await load(groups, { records: "company" });
     expect((await records("company")).acme).toEqual({ plan: "gold" });

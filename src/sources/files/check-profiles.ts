@@ -10,31 +10,33 @@ import { STAGED_EVENT_IDS, type Staging } from "../../store/staging/staging.ts";
 import { listHeldKeys } from "./held-keys.ts";
 import { isGroupName } from "./inference/key-column.ts";
 
-// Mixpanel exports the profiles of groups exactly as it does those of people, so only their ids can tell them apart.
+// Mixpanel exports the profiles of groups exactly as it does those of people, so only ids and fields can tell them apart.
 
 /** Mixpanel's browser library adds `$browser` and `$os` to a person's profile, and not to a group's. */
-const PERSON_FIELDS = ["$first_name", "$last_name", "$email", "$browser", "$os"];
+const PERSON_FIELDS = ["$first_name", "$last_name", "$browser", "$os"];
 
-/**
- * Stops an import if a file of its `doubtfulProfiles` has no known person's id, and either has mostly the keys of one
- * unit or has none of a person's fields.
- */
+interface Signs {
+  readonly total: number;
+  /** How many of the ids are known people's. */
+  readonly known: number;
+  readonly areNumbered: boolean;
+  readonly hasPersonFields: boolean;
+  /** A weaker sign, since a company may have one too. */
+  readonly hasEmail: boolean;
+}
+
+interface ProfileFile extends Signs {
+  readonly name: string;
+  readonly ids: Sql;
+}
+
+/** Stops an import if a file of its `doubtfulProfiles` has mostly the keys of one unit, or too few signs of people. */
 export async function refuseGroupsAsPeople(snapshot: Snapshot, staging: Staging, glossary: Glossary): Promise<void> {
   const { db } = staging;
-  const suspects: { name: string; ids: Sql; hasPersonFields: boolean }[] = [];
-  for (const { name, firstRow, endRow } of staging.doubtfulProfiles) {
-    const writes = sql`(from staged_writes where rowid >= ${firstRow} and rowid < ${endRow})`;
-    const ids = sql`(select distinct owner_text as key from ${writes})`;
-    if (!(await db.hasRows(writes))) continue;
-    const { areNumbered, hasPersonFields } = await db.row<{ areNumbered: boolean; hasPersonFields: boolean }>(sql`
-      select bool_and(regexp_full_match(owner_text, '\\d+')) as "areNumbered",
-        bool_or(name in ${PERSON_FIELDS}) as "hasPersonFields"
-      from ${writes}`);
-    // People and companies are often both numbered from 1, so such ids prove little.
-    if (areNumbered && hasPersonFields) continue;
-    const known = sql`(select text as key from ids union all select text from ${STAGED_EVENT_IDS})`;
-    if (!(await db.hasRows(sql`${known} semi join ${ids} using (key)`))) suspects.push({ name, ids, hasPersonFields });
-  }
+  // People and companies are often both numbered from 1, so a field says more than such ids do.
+  const suspects = (await readSigns(staging)).filter(
+    ({ hasPersonFields, areNumbered, known }) => !(hasPersonFields && (areNumbered || known > 0)),
+  );
   if (suspects.length === 0) return;
 
   const withRecords = await readRecordUnits(db);
@@ -42,25 +44,47 @@ export async function refuseGroupsAsPeople(snapshot: Snapshot, staging: Staging,
   for (const unit of new Set([...withRecords, ...glossary.units.keys(), ...groupNames])) {
     await listHeldKeys(snapshot, staging, [unit]);
     const keys = sql`(select key from held_keys union select key from record_writes where unit = ${unit})`;
-    for (const { name, ids } of suspects) {
+    for (const { name, ids, total, known } of suspects) {
       const [found] = await db.column<string>(sql`
-        select min(key) from ${ids} semi join ${keys} using (key) having 2 * count(*) >= (select count(*) from ${ids})`);
+        select min(key) from ${ids} semi join ${keys} using (key) having count(*) >= ${Math.max(total / 2, known)}::double`);
       if (!found) continue;
       const message =
         `${name} seems to hold the profiles of groups. Its ids, such as ${quoted(found)}, are values of the property ` +
-        `${quoted(unit)}, and none is a known person's. Nothing was stored. Import this file by itself with ` +
+        `${quoted(unit)}. Nothing was stored. Import this file by itself with ` +
         `--records ${/^\w+$/.test(unit) ? unit : `'${unit}'`}, or pass --people if they are people.`;
       throw new FootfallError("ambiguous_profiles", message, { path: "records" });
     }
   }
 
-  const unclear = suspects.find(({ hasPersonFields }) => !hasPersonFields);
+  const unclear = suspects.find((file) => !showsPeople(file));
   if (!unclear) return;
   const message =
-    `${unclear.name} could hold the profiles of people or of groups. None of its ids is a known person's, and no ` +
-    "profile has a field such as $email. Nothing was stored. Import this file by itself with --people, or with " +
-    "--records and the property that holds the groups' ids, such as --records company.";
+    `${unclear.name} could hold the profiles of people or of groups. ${unclear.known > 0 ? "Few" : "None"} of its ids ` +
+    "are known people's, and no profile has a field such as $first_name. Nothing was stored. Import this file by " +
+    "itself with --people, or with --records and the property that holds the groups' ids, such as --records company.";
   throw new FootfallError("ambiguous_profiles", message, { path: "records" });
+}
+
+function showsPeople({ total, known, hasPersonFields, hasEmail }: Signs): boolean {
+  return hasPersonFields || 2 * known >= total || (hasEmail && known > 0);
+}
+
+async function readSigns({ db, doubtfulProfiles }: Staging): Promise<ProfileFile[]> {
+  const people = sql`(select text as key from ids union all select text from ${STAGED_EVENT_IDS})`;
+  const files: ProfileFile[] = [];
+  for (const { name, firstRow, endRow } of doubtfulProfiles) {
+    const writes = sql`(from staged_writes where rowid >= ${firstRow} and rowid < ${endRow})`;
+    const ids = sql`(select distinct owner_text as key from ${writes})`;
+    const signs = await db.row<Signs>(sql`
+      select count(distinct owner_text)::integer as total,
+        (select count(distinct key)::integer from ${people} semi join ${ids} using (key)) as known,
+        bool_and(regexp_full_match(owner_text, '\\d+')) as "areNumbered",
+        bool_or(name in ${PERSON_FIELDS}) as "hasPersonFields",
+        bool_or(name = '$email') as "hasEmail"
+      from ${writes}`);
+    if (signs.total > 0) files.push({ name, ids, ...signs });
+  }
+  return files;
 }
 
 /** Of events and people, stored or staged. */
