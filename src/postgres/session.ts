@@ -244,7 +244,14 @@ export class Session {
         this.#endTransaction(isCommitted);
         return isCommitted ? "COMMIT" : "ROLLBACK";
       }
+      case "savepoint":
+        settings.addSavepoint(work.name);
+        return "SAVEPOINT";
+      case "release":
+        settings.releaseSavepoint(work.name);
+        return "RELEASE";
       case "rollbackTo":
+        settings.rollBackTo(work.name);
         if (this.#transaction === "failed") this.#transaction = "open";
         return "ROLLBACK";
       case "set":

@@ -7,6 +7,8 @@ import { PostgresError } from "./wire/errors.ts";
 
 const MOST_SETTINGS = 100;
 const MOST_LENGTH = 1_000;
+/** JDBC can make one for each query and release none, so the oldest are forgotten. */
+const MOST_SAVEPOINTS = 100;
 
 /** A client is told these on connecting, and whenever they change. The others' names are all in lower case. */
 const REPORTED = [
@@ -62,6 +64,12 @@ interface Database {
   readonly timezone: string;
 }
 
+interface Savepoint {
+  readonly name: string;
+  readonly values: ReadonlyMap<string, string>;
+  readonly local: ReadonlyMap<string, string>;
+}
+
 /** One connection's settings. Only `statement_timeout` and `timezone` act. Others that would change a result are refused. */
 export class Settings {
   readonly #database: Database;
@@ -69,8 +77,9 @@ export class Settings {
   readonly #told = new Map<string, string>();
   #values = new Map(Object.entries(DEFAULTS));
   /** Those of SET LOCAL. */
-  readonly #local = new Map<string, string>();
+  #local = new Map<string, string>();
   #beforeTransaction: Map<string, string> | undefined;
+  #savepoints: Savepoint[] = [];
 
   /** Drivers send their machine's time zone and encoding unasked, so those are passed over. They are told the real ones. */
   constructor(database: Database, startup: ReadonlyMap<string, string>) {
@@ -123,6 +132,26 @@ export class Settings {
     if (!isCommitted) this.#values = this.#beforeTransaction ?? this.#values;
     this.#beforeTransaction = undefined;
     this.#local.clear();
+    this.#savepoints = [];
+  }
+
+  addSavepoint(name: string): void {
+    if (name.length > MOST_LENGTH)
+      throw new PostgresError("program_limit_exceeded", "The savepoint's name is too long.");
+    const savepoint = { name, values: new Map(this.#values), local: new Map(this.#local) };
+    if (this.#savepoints.push(savepoint) > MOST_SAVEPOINTS) this.#savepoints.shift();
+  }
+
+  releaseSavepoint(name: string): void {
+    this.#savepoints.length = this.#placeOf(name);
+  }
+
+  rollBackTo(name: string): void {
+    const place = this.#placeOf(name);
+    const { values, local } = this.#savepoints[place];
+    this.#savepoints.length = place + 1;
+    this.#values = new Map(values);
+    this.#local = new Map(local);
   }
 
   /** The reported settings whose values the client has yet to be told. */
@@ -131,6 +160,12 @@ export class Settings {
     const changes = current.filter(({ name, value }) => this.#told.get(name) !== value);
     for (const { name, value } of changes) this.#told.set(name, value);
     return changes;
+  }
+
+  #placeOf(name: string): number {
+    const place = this.#savepoints.findLastIndex((savepoint) => savepoint.name === name);
+    if (place < 0) throw new PostgresError("invalid_savepoint_specification", `There is no savepoint ${quoted(name)}.`);
+    return place;
   }
 
   #constant(name: string): string | undefined {

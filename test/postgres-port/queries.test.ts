@@ -93,6 +93,13 @@ test("a parameter with no type keeps its fraction", async () => {
   ]);
 });
 
+test("a number in quotes is compared unrounded, and text in quotes as text", async () => {
+  const client = await shop.connect();
+  const query = `select count(*) = '4.4', count(*) > '3.6', '4.4' <= count(*), count(*) in ('3.6', '4.4'), max(event) > '4.4',
+    count(*) = $1 from events`;
+  expect(await textRows(client, query, [4])).toEqual([["f", "t", "f", "f", "t", "t"]]);
+});
+
 test("SIMILAR TO is refused, since DuckDB would match other rows", async () => {
   const client = await shop.connect();
   await expect(client.query("select count(*) from events where event similar to 'pur%'")).rejects.toThrow("Use LIKE");
@@ -161,6 +168,21 @@ test("settings and transactions", async () => {
   expect(await codeOf(client.query(SLOW))).toBe("57014");
   await client.query("discard all");
   expect(await timeout()).toBe("120s");
+});
+
+test("a rollback to a savepoint undoes the settings since, and mends a failed transaction", async () => {
+  const client = await shop.connect();
+  const lastDay = async () => (await textRows(client, "select max(time)::date from events"))[0][0];
+  await client.query(
+    "begin; savepoint a; set time zone 'America/New_York'; savepoint b; set local time zone 'Asia/Tokyo'",
+  );
+  expect(await lastDay()).toBe("2026-03-04");
+  expect(await codeOf(client.query("select nothing"))).toBe("42000");
+  await client.query("rollback to savepoint b");
+  expect(await lastDay()).toBe("2026-03-03");
+  await client.query("release b; rollback to a; rollback to a");
+  expect(await lastDay()).toBe("2026-03-04");
+  expect(await codeOf(client.query("rollback to b"))).toBe("3B001");
 });
 
 test("portals and cursors give their rows in parts", async () => {

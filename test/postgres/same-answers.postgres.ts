@@ -51,6 +51,9 @@ const QUERIES = [
     s like '{"a": "a_b"}'::json ->> 'a' as c, s like 'a' || n + 1 as d, s like text 'a\\_b' e from ${TABLE} order by n`,
   "select numeric '1.23456' as n, float '16777217' as f, 1.23456::float::dec as d, 1.23456::float::\"numeric\" as q",
   `select (100 * round(count(*)) / 8)::float as a, (trunc(max(n) + 1) / 2)::float as b, round(7 / 4.0, 1)::float as c from ${TABLE}`,
+  `select d = '1.54', '1.54' > d, d in ('1.46', '2'), d between '1.46' and '1.49', d is distinct from '1.54', v = '1.50', v = '1.5',
+    case d when '1.54' then 1 end, numeric '1.5' = d, d = '1.54'::numeric(2, 1) from (select 1.5 as d, '1.50' as v) as one`,
+  `select t.s > '1.4' as late, sum(n::bigint) > '2.6' as a, avg(n) > '2.6' as b from ${TABLE} group by s > '1.4' order by 1`,
   "select 'd.daticulocale' as text from pg_am limit 1",
   "select (date '0001-01-01' - 1)::date as bc",
 ];

@@ -10,7 +10,8 @@ export interface Select {
 
 /** A statement that gives no rows. Where a `name` is left out, it means all. */
 export type Action =
-  | { readonly kind: "empty" | "begin" | "commit" | "rollback" | "rollbackTo" | "discardAll" }
+  | { readonly kind: "empty" | "begin" | "commit" | "rollback" | "discardAll" }
+  | { readonly kind: "savepoint" | "release" | "rollbackTo"; readonly name: string }
   | { readonly kind: "ignored"; readonly tag: string }
   | { readonly kind: "set"; readonly name: string; readonly value?: string; readonly isLocal: boolean }
   | { readonly kind: "reset" | "deallocate" | "close"; readonly name?: string }
@@ -76,11 +77,13 @@ function otherCommand(verb: string, rest: readonly Token[]): Command | undefined
       return { kind: "commit" };
     case "rollback":
     case "abort":
-      return { kind: rest.some((token) => is(token, "to")) ? "rollbackTo" : "rollback" };
+      if (!rest.some((token) => is(token, "to"))) return { kind: "rollback" };
+      return name === undefined ? undefined : { kind: "rollbackTo", name };
     case "savepoint":
     case "release":
+      return name === undefined ? undefined : { kind: verb, name };
     case "unlisten":
-      return { kind: "ignored", tag: verb.toUpperCase() };
+      return { kind: "ignored", tag: "UNLISTEN" };
     case "discard":
       return is(rest[0], "all") ? { kind: "discardAll" } : { kind: "ignored", tag: "DISCARD" };
     case "deallocate":

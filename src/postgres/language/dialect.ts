@@ -3,6 +3,7 @@ import { typeWithOid } from "../types/lookup.ts";
 import { NUMERIC, TEXT } from "../types/scalars.ts";
 import { PostgresError } from "../wire/errors.ts";
 import { withLikeEscapes } from "./like-escapes.ts";
+import { bindQuotedNumbers } from "./quoted-numbers.ts";
 import { withResultNames } from "./result-names.ts";
 import { strftimeFormat } from "./time-patterns.ts";
 import {
@@ -25,6 +26,8 @@ export interface Translation {
   readonly query: string;
   /** The parameters that stand where an array must, from 0. */
   readonly arrays: ReadonlySet<number>;
+  /** The values of the parameters that were added after the statement's own. */
+  readonly added: readonly string[];
 }
 
 interface Statement {
@@ -45,10 +48,11 @@ interface Place {
 /** The SQL that replaces the tokens from the place up to `end`, or else the one token. */
 type Rule = (place: Place, statement: Statement) => { sql: string; end?: number } | undefined;
 
-export function translate(tokens: readonly Token[], oids: readonly number[]): Translation {
+export function translate(written: readonly Token[], oids: readonly number[]): Translation {
+  const { tokens, values: added } = bindQuotedNumbers(written, oids.length);
   const divides = some(tokens, (siblings, at) => is(siblings[at], "/"));
   const arrays = new Set<number>();
-  return { query: render(respell(tokens, undefined, { oids, divides, arrays })).trim(), arrays };
+  return { query: render(respell(tokens, undefined, { oids, divides, arrays })).trim(), arrays, added };
 }
 
 function respell(written: readonly Token[], caller: Token | undefined, statement: Statement): Token[] {

@@ -37,9 +37,10 @@ export class DataQuery implements Query {
     const needsType = (value: Buffer | null, i: number): boolean =>
       value !== null && !this.#oids[i] && (isBinaryAt(i) || ZONED_DATE.test(`${value}`));
     if (binding.values.some(needsType)) await this.describe(call);
+    const given = binding.values.map((value, i) => value && this.#read(value, i, isBinaryAt(i)));
     const request = {
       query: this.#translation.query,
-      parameters: binding.values.map((value, i) => value && this.#read(value, i, isBinaryAt(i))),
+      parameters: [...given, ...this.#translation.added],
       limit: SQL_LIMITS.rows,
       timeoutSeconds: call.timeoutSeconds,
     };

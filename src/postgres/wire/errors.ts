@@ -15,6 +15,7 @@ const CODES = {
   invalid_authorization_specification: "28000",
   invalid_password: "28P01",
   invalid_cursor_name: "34000",
+  invalid_savepoint_specification: "3B001",
   invalid_catalog_name: "3D000",
   syntax_error_or_access_rule_violation: "42000",
   insufficient_privilege: "42501",
